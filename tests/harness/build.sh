@@ -1,0 +1,97 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# usage: build.sh KERNEL [tracer|fabric|reader|workloads]...
+#
+# Builds what a guest needs (by default all of it) in the cache, so that the
+# checkout stays clean and kernels do not share objects. Prints the directory
+# with the results: rdmatrace.ko, softib.ko, kcm.ko and bin/.
+set -euo pipefail
+. "$(dirname "$0")/common.sh"
+
+list_sources() {
+	git ls-files --cached --others --exclude-standard 2>/dev/null | grep . ||
+		find . -type f ! -path '*/.*' ! -name '*.[oad]' ! -name '*.ko' ! -name '*.mod*' \
+			! -name rdmatrace -printf '%P\n'
+}
+
+# Keeps times, for make, and removes what has left the checkout since the last copy.
+copy_sources() (
+	local to=$1 file
+
+	cd "$ROOT"
+	mkdir -p "$to"
+	touch "$to.list"
+	list_sources | while read -r file; do
+		[ ! -f "$file" ] || echo "$file"
+	done | sort >"$to.list.new"
+	comm -23 "$to.list" "$to.list.new" | (cd "$to" && xargs -r -d '\n' rm -f)
+	xargs -d '\n' cp -pu --parents -t "$to" <"$to.list.new"
+	mv "$to.list.new" "$to.list"
+)
+
+# quietly WHAT COMMAND...: shows the output only if it holds an error or a warning.
+quietly() {
+	local log
+
+	log=$("${@:2}" 2>&1) || { say "$log"; die "cannot build $1"; }
+	[[ $log != *": warning: "[!t]* ]] || say "$log"
+}
+
+# A guest may be copying the old file just now.
+publish() { cmp -s "$1" "$2" || { cp "$1" "$2.new" && mv "$2.new" "$2"; }; }
+
+build_modules() {
+	local tree=$out/tree
+
+	# Objects for another build of this kernel cannot be told stale by their times.
+	[ "$out/tree.stamp" -nt "$kernel/release" ] || rm -rf "$tree" "$tree.list"
+	copy_sources "$tree"
+	touch "$out/tree.stamp"
+	if wanted tracer; then
+		quietly "rdmatrace.ko for $name" "$kernel/make" -j"$(nproc)" M="$tree" modules
+		publish "$(find "$tree" -name rdmatrace.ko -print -quit)" "$out/rdmatrace.ko"
+	fi
+	if wanted fabric && [ -e "$tree/tests/softib/kcm.c" ]; then
+		quietly "softib for $name" "$kernel/make" -j"$(nproc)" M="$tree/tests/softib" modules
+		publish "$tree/tests/softib/softib.ko" "$out/softib.ko"
+		publish "$tree/tests/softib/kcm.ko" "$out/kcm.ko"
+	fi
+}
+
+build_programs() {
+	local tree=$BUILDS/user/tree bin=$BUILDS/user/bin source program
+
+	copy_sources "$tree"
+	mkdir -p "$bin"
+	if wanted reader; then
+		quietly "the reader" make -j"$(nproc)" -C "$tree" reader
+		publish "$tree/userspace/rdmatrace" "$bin/rdmatrace"
+	fi
+	wanted workloads || return 0
+	for source in "$tree"/tests/workloads/*.c; do
+		program=${source%.c}
+		[ "$program" -nt "$source" ] ||
+			quietly "${program##*/}" gcc -O2 -g -Wall -pthread -I"$tree/include" -o "$program" \
+				"$source" -Wl,--as-needed -lrdmacm -libverbs -libumad
+		publish "$program" "$bin/${program##*/}"
+	done
+}
+
+wanted() { [[ " $parts " == *" $1 "* ]]; }
+
+(($#)) || bad_usage "name a kernel"
+name=$1 out=$BUILDS/$1
+shift
+parts=${*:-tracer fabric reader workloads}
+for part in $parts; do
+	[[ $part =~ ^(tracer|fabric|reader|workloads)$ ]] || bad_usage "cannot build '$part'"
+done
+# A calling make's variables and job server are not meant for these builds.
+unset MAKEFLAGS MAKELEVEL MFLAGS
+kernel=$("$HARNESS/kernel.sh" "$name")
+[ -d "$out" ] || say "Building for Linux $(<"$kernel/release")"
+mkdir -p "$out"
+ln -sfn ../user/bin "$out/bin"
+if wanted tracer || wanted fabric; then locked "$out" build_modules; fi
+if wanted reader || wanted workloads; then locked "$BUILDS/user" build_programs; fi
+echo "$out"

@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034
+# Paths and messages that the host's side of the harness shares.
+
+HARNESS=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd -P)
+ROOT=${HARNESS%/tests/harness}
+CACHE=$(realpath -m "${RDMATRACE_CACHE:-$HOME/.cache/rdmatrace}")
+BUILDS=$CACHE/builds/$(cksum <<<"$ROOT" | cut -d' ' -f1)
+KERNELS="5.10 6.1 6.12 newest debug builtin"
+DEFAULT_KERNEL=6.1
+PATH=$PATH:/usr/sbin:/sbin
+
+say() { echo "$*" >&2; }
+die() { say "${0##*/}: $*"; exit 1; }
+
+# Prints the comment that opens the calling script.
+usage() { sed -n '3,/^[^#]/s/^# \?//p' "$0"; }
+bad_usage() { say "${0##*/}: $*"; usage >&2; exit 2; }
+
+check_kernel_name() {
+	[[ " $KERNELS " == *" $1 "* ]] || die "no kernel is called '$1'; there are: $KERNELS"
+}
+
+# locked PATH COMMAND...: runs COMMAND while no other process works on PATH.
+locked() {
+	local path=$1
+	shift
+	mkdir -p "${path%/*}"
+	{
+		flock -n 9 || { say "Waiting for another job on $path"; flock 9; }
+		"$@"
+	} 9>"$path.lock"
+}
+
+# Debian built its 6.x kernels with gcc 12, and the other kernels accept it.
+kernel_compiler() { if command -v gcc-12 >/dev/null; then echo gcc-12; else echo gcc; fi; }

@@ -1,0 +1,67 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# A guest's init once it has its root: finishes the set-up, runs the command,
+# and tells the host how that went. /run/guest is shared with guest.sh.
+set -a
+# shellcheck source=/dev/null
+. /run/settings
+TESTS=$ROOT/tests
+KO=$PRODUCTS/rdmatrace.ko SOFTIB_KO=$PRODUCTS/softib.ko KCM_KO=$PRODUCTS/kcm.ko
+PATH=$PRODUCTS/bin:/usr/sbin:/usr/bin:/sbin:/bin HOME=/root
+set +a
+export -n ROOT CACHE PRODUCTS LINK
+. "$TESTS/harness/leftovers.sh"
+
+set_up() {
+	local release
+
+	read -r release <"$KERNEL_DIR/release" &&
+		ln -s "$KERNEL_DIR/lib/modules/$release" /lib/modules/ &&
+		ln -s /proc/self/fd /dev/fd &&
+		ln -s fd/0 /dev/stdin && ln -s fd/1 /dev/stdout && ln -s fd/2 /dev/stderr &&
+		mkdir /dev/pts && busybox mount -t devpts devpts /dev/pts &&
+		busybox mount -t debugfs debugfs /sys/kernel/debug &&
+		busybox mount -t tracefs tracefs /sys/kernel/tracing &&
+		busybox mount -t configfs configfs /sys/kernel/config &&
+		busybox ip link set lo up &&
+		echo guest >/proc/sys/kernel/hostname &&
+		{ [ -z "$LINK" ] || modprobe virtio_net; } &&
+		cd "$ROOT" || return
+}
+
+run_command() {
+	local copier status
+
+	# A pipe, unlike a file, survives a program that opens /dev/stderr again.
+	mkfifo /run/output
+	cat /run/output >>/run/guest/output &
+	copier=$!
+	bash /run/guest/command </dev/null >/run/output 2>&1
+	status=$?
+	kill_leftovers "$copier"
+	wait "$copier"
+	return "$status"
+}
+
+# An object counts as leaked once it is 5 s old and two scans have found it unchanged.
+report_leaks() {
+	local kmemleak=/sys/kernel/debug/kmemleak
+
+	[ -e $kmemleak ] || return 0
+	echo scan >$kmemleak || { echo "BUG: kmemleak is not running"; return; }
+	sleep 5
+	echo scan >$kmemleak
+	cat $kmemleak
+}
+
+if set_up; then
+	if [ -e /run/guest/command ]; then
+		run_command
+	else
+		setsid --ctty --wait bash --norc -i <>/dev/ttyS0 >&0 2>&0
+	fi
+	status=$?
+	report_leaks
+	echo "finished $status" >/run/guest/verdict
+fi
+busybox reboot -nf

@@ -1,0 +1,183 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# usage: guest.sh [OPTION...] [--] [COMMAND [ARGUMENT...]]
+#
+# Boots a throw-away guest and runs COMMAND in it as root, or else a shell.
+# Exits as COMMAND did; with 124 at the time limit; with 125 if the guest died
+# or its kernel reported a bug.
+#
+#   -k, --kernel NAME    5.10, 6.1 (default), 6.12, newest, debug or builtin
+#   --cpus N             default 2
+#   --memory MIB         default 2048
+#   --timeout SECONDS    default 600 for a command; 0 is no limit
+#   --append WORD        add to the kernel's command line, such as maxcpus=1
+#   --icount             one guest nanosecond is one instruction
+#   --clock SECONDS      start the guest's clock this far ahead or behind
+#   --link SELF,PEER     give it eth0, wired to the guest that has PEER,SELF;
+#                        both are paths for unix sockets
+#   --out DIRECTORY      share this as $OUT, instead of a temporary one
+#   --console FILE       keep the kernel's console there
+#   --env NAME=VALUE     add to the command's environment
+#   --no-build           use what build.sh last built
+set -euo pipefail
+. "$(dirname "$0")/common.sh"
+. "$HARNESS/reports.sh"
+
+name=$DEFAULT_KERNEL cpus=2 memory=2048 limit='' icount='' clock=0 link='' out='' console=''
+build=yes environment=()
+cmdline="console=ttyS0 loglevel=5 panic=-1 oops=panic reboot=t no_timer_check tsc=reliable"
+cmdline+=" mitigations=off cryptomgr.notests random.trust_cpu=on log_buf_len=4M printk.devkmsg=on"
+
+parse_options() {
+	while [[ ${1:-} == -* ]]; do
+		case $1 in
+		--) shift; break ;;
+		-h | --help) usage; exit ;;
+		--icount) icount=yes; shift; continue ;;
+		--no-build) build=; shift; continue ;;
+		esac
+		(($# > 1)) || bad_usage "$1 is unknown, or lacks its value"
+		case $1 in
+		-k | --kernel) name=$2 ;;
+		--cpus) cpus=$2 ;;
+		--memory) memory=$2 ;;
+		--timeout) limit=$2 ;;
+		--append) cmdline+=" $2" ;;
+		--clock) clock=$2 ;;
+		--link) link=$2 ;;
+		--out) out=$(realpath -m "$2") ;;
+		--console) console=$2 ;;
+		--env) environment+=("$2") ;;
+		*) bad_usage "unknown option $1" ;;
+		esac
+		shift 2
+	done
+	command=("$@")
+	[[ "$cpus $memory ${limit:-0} $clock" =~ ^[0-9]+\ [0-9]+\ [0-9]+\ [-+]?[0-9]+$ ]] ||
+		bad_usage "--cpus, --memory, --timeout and --clock take whole numbers"
+	[[ -z $link || $link == ?*,?* ]] || bad_usage "--link takes two paths"
+}
+
+# The guest gets copies, so that a build meanwhile does not change its files.
+copy_products() {
+	[ -z "$build" ] || "$HARNESS/build.sh" "$name" >/dev/null
+	mkdir "$run/products"
+	[ -d "$BUILDS/$name" ] || return 0
+	find "$BUILDS/$name" -maxdepth 1 \( -name '*.ko' -o -name bin -xtype d \) \
+		-exec cp -rL -t "$run/products" {} +
+}
+
+write_settings() {
+	local setting
+
+	for setting in "ROOT=$ROOT" "CACHE=$CACHE" "OUT=$out" "KERNEL=$name" "KERNEL_DIR=$kernel" \
+		"PRODUCTS=$run/products" "LINK=$link" "TERM=${TERM:-dumb}" "${environment[@]}"; do
+		local value=${setting#*=}
+		echo "${setting%%=*}=${value@Q}"
+	done
+}
+
+make_initramfs() {
+	local tree=$run/initramfs busybox file n=10
+
+	busybox=$(command -v busybox) || die "no busybox; run $HARNESS/packages.sh demo"
+	mkdir -p "$tree"/{bin,modules}
+	cp "$busybox" "$tree/bin/"
+	for file in $(ldd "$busybox" 2>/dev/null | grep -o '/[^ ]*'); do
+		cp -L --parents "$file" "$tree"
+	done
+	install -m 755 "$HARNESS/initramfs-init.sh" "$tree/init"
+	write_settings >"$tree/settings"
+	for file in $(modprobe -C /dev/null -d "$kernel" -S "$(<"$kernel/release")" --show-depends \
+		-a virtio_pci 9pnet_virtio 9p overlay configfs |
+		awk '$1 == "insmod" && !seen[$2]++ { print $2 }'); do
+		cp "$file" "$tree/modules/$((n++)).ko"
+	done
+	(cd "$tree" && find . | cpio --quiet -o -H newc -R 0:0) >"$run/initramfs.cpio"
+}
+
+describe_machine() {
+	local image=$kernel/vmlinux share=local,security_model=none,multidevs=remap mac
+
+	[ -e "$image" ] || image=$kernel/vmlinuz
+	qemu=(qemu-system-x86_64 -nodefaults -no-user-config -display none -no-reboot -nic none
+		-smp "$cpus" -m "$memory" -kernel "$image" -initrd "$run/initramfs.cpio"
+		-append "$cmdline" -rtc "base=$(date -u -d "$clock seconds" +%FT%T)"
+		-virtfs "$share,mount_tag=host,path=/,readonly=on"
+		-virtfs "$share,mount_tag=out,path=$out"
+		-virtfs "$share,mount_tag=control,path=$run/control")
+	if [ -z "$icount" ] && [ -w /dev/kvm ] && grep -qwE 'vmx|svm' /proc/cpuinfo; then
+		qemu+=(-accel kvm -cpu host)
+	else
+		# With a thread per CPU, QEMU crashes the guest when a kprobe is switched.
+		qemu+=(-accel "tcg,thread=single" -cpu "qemu64,+rdrand")
+	fi
+	[ -z "$icount" ] || qemu+=(-icount "shift=0,sleep=off")
+	if [ -n "$link" ]; then
+		mac=$(md5sum <<<"$link" | sed -E 's/(..)(..)(..)(..).*/02:00:\1:\2:\3:\4/')
+		qemu+=(-device "virtio-net-pci,netdev=link,mac=$mac,romfile=" -netdev
+			"dgram,id=link,local.type=unix,local.path=${link%,*},remote.type=unix,remote.path=${link#*,}")
+	fi
+}
+
+boot() {
+	if ((${#command[@]} == 0)); then
+		say "Booting Linux $(<"$kernel/release"). Try: insmod \$KO. Leave with exit, or Ctrl-A x."
+		timeout --foreground "${limit:-0}" "${qemu[@]}" -serial chardev:console -mon console \
+			-chardev "stdio,id=console,mux=on,signal=off,logfile=$console" || qemu_status=$?
+		return
+	fi
+	echo "${command[*]@Q}" >"$run/control/command"
+	: >"$run/control/output"
+	timeout --foreground -k 5 "${limit:-600}" "${qemu[@]}" -serial "file:$console" </dev/null >&2 &
+	qemu_pid=$!
+	tail -c +1 -f -s 0.05 --pid "$qemu_pid" "$run/control/output" &
+	wait "$qemu_pid" || qemu_status=$?
+	qemu_pid=
+	wait
+}
+
+give_up() {
+	say "guest.sh: $2. The console of Linux $name ended with:"
+	tail -n 30 "$console" >&2
+	exit "$1"
+}
+
+judge() {
+	local report word status
+
+	if report=$(first_report <"$console"); then
+		say "guest.sh: Linux $name reported a bug:"
+		say "$report"
+		exit 125
+	fi
+	((qemu_status != 124)) || give_up 124 "the guest ran out of time"
+	{ read -r word status <"$run/control/verdict"; } 2>/dev/null && [ "$word" = finished ] ||
+		give_up 125 "the guest stopped without a verdict"
+	exit "$status"
+}
+
+clean_up() {
+	if [ -n "$qemu_pid" ]; then
+		kill "$qemu_pid" 2>/dev/null || true
+		wait
+	fi
+	rm -rf "$run"
+}
+
+parse_options "$@"
+command -v qemu-system-x86_64 >/dev/null || die "no QEMU; run $HARNESS/packages.sh demo"
+kernel=$("$HARNESS/kernel.sh" "$name")
+mkdir -p "$CACHE/guests"
+run=$(mktemp -d "$CACHE/guests/XXXXXX") qemu_pid='' qemu_status=0
+trap clean_up EXIT
+trap 'exit 130' INT
+trap 'exit 143' TERM HUP
+: "${out:=$run/out}" "${console:=$run/console}"
+mkdir -p "$out" "$run/control"
+: >"$console"
+copy_products
+make_initramfs
+describe_machine
+boot
+judge

@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Makes Debian's kernel headers work where they were unpacked, on an older host.
+
+# Tools from a newer Debian than the host's run on that Debian's C library.
+wrap_newer_tools() {
+	local dir=$1 libs=$1/libc/usr/lib/x86_64-linux-gnu tool
+
+	while read -r tool; do
+		[[ $(ldd "$tool" 2>&1) == *"version \`GLIBC_"*"not found"* ]] || continue
+		if [ ! -d "$libs" ]; then
+			grep -q '^libc6 ' "$SCRATCH/index" || archive_use stable
+			archive_unpack libc6 "$dir/libc"
+			[ -e "$libs/libc.so.6" ] || libs=$dir/libc/lib/x86_64-linux-gnu
+		fi
+		mv "$tool" "$tool.elf"
+		cat >"$tool" <<-END
+			#!/bin/sh
+			exec "$libs/ld-linux-x86-64.so.2" --library-path "$libs" --argv0 "\$0" "$tool.elf" "\$@"
+		END
+		chmod +x "$tool"
+	done < <(find "$dir"/usr/lib/linux-kbuild-* -type f -perm -u+x ! -name '*.elf')
+}
+
+# write_make_wrapper DIRECTORY ARGUMENT...
+write_make_wrapper() {
+	printf '#!/bin/bash\nexec make -C %q %s "$@"\n' "$1/build" "${*:2}" >"$1/make"
+	chmod +x "$1/make"
+}
+
+# adapt_headers DIRECTORY RELEASE COMPILER: gives DIRECTORY its "build" and "make".
+adapt_headers() {
+	local dir=$1 headers=$1/usr/src/linux-headers-$2 link
+
+	sed -i "s|/usr/src/|$dir/usr/src/|g" "$headers/Makefile"
+	while read -r link; do
+		ln -sfn "$dir$(readlink "$link")" "$link"
+	done < <(find "$dir/usr/src" -type l -lname '/*')
+	echo "CC = $3" >>"$headers/.kernelvariables"
+	# The first needs gcc 14; the second needs pahole and the kernel's vmlinux.
+	sed -i '/^CONFIG_CC_HAS_MIN_FUNCTION_ALIGNMENT=/d; /^CONFIG_DEBUG_INFO_BTF_MODULES=/d' \
+		"$headers/include/config/auto.conf"
+	wrap_newer_tools "$dir"
+	ln -s "$headers" "$dir/build"
+	write_make_wrapper "$dir" "CC=$3"
+}

@@ -1,0 +1,39 @@
+#!/bin/busybox sh
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
+# A guest's first process: assembles its root from the host's, which stays
+# read-only below an overlay in the guest's memory.
+set -e
+# shellcheck source=/dev/null
+. /settings
+bb=/bin/busybox
+share=trans=virtio,version=9p2000.L,msize=512000
+
+for module in /modules/*.ko; do
+	[ ! -e "$module" ] || $bb insmod "$module"
+done
+$bb mkdir /host /memory /new /view
+$bb mount -t 9p -o "ro,$share,cache=loose" host /host
+$bb mount -t tmpfs -o size=80% memory /memory
+$bb mkdir /memory/upper /memory/work
+$bb mount -t overlay -o lowerdir=/host,upperdir=/memory/upper,workdir=/memory/work,redirect_dir=on \
+	root /view
+$bb mount --bind /view /new
+
+$bb mount -t devtmpfs dev /new/dev
+$bb mount -t proc proc /new/proc
+$bb mount -t sysfs sys /new/sys
+for dir in tmp run var/tmp dev/shm lib/modules etc/modprobe.d; do
+	$bb mkdir -p "/new/$dir"
+	$bb mount -t tmpfs tmp "/new/$dir"
+done
+# These may lie below a directory that was just covered.
+for dir in "$ROOT" "$CACHE"; do
+	$bb mkdir -p "/new$dir"
+	$bb mount --bind "/view$dir" "/new$dir"
+done
+$bb mkdir -p "/new$OUT" /new/run/guest
+$bb mount -t 9p -o "$share" out "/new$OUT"
+$bb mount -t 9p -o "$share" control /new/run/guest
+$bb cp /settings /new/run/settings
+exec $bb switch_root /new /bin/bash "$ROOT/tests/harness/guest-init.sh"

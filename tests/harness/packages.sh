@@ -1,0 +1,70 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# usage: packages.sh SET...
+#
+# Installs, with apt, those of the sets' packages that are missing.
+# Sets: demo test lint debug-kernel cross deb bench
+set -euo pipefail
+. "$(dirname "$0")/common.sh"
+
+# Not rdma-core itself: it would set up services on the host.
+demo="gcc make libc6-dev libelf1 kmod cpio xz-utils zstd gpgv debian-archive-keyring
+	qemu-system-x86 busybox iproute2 procps rdmacm-utils ibverbs-providers
+	librdmacm-dev libibverbs-dev libibumad-dev"
+declare -A sets=(
+	[demo]=$demo
+	[test]="$demo ibverbs-utils infiniband-diags perftest nvme-cli nftables iputils-ping
+		jq python3 tshark wireshark-common clang libclang-rt-dev"
+	[lint]="$demo perl sparse shellcheck clang clang-tidy mandoc"
+	[debug-kernel]="$demo bc bison flex perl openssl libelf-dev libssl-dev"
+	[cross]="$demo gcc-aarch64-linux-gnu"
+	[deb]="$demo build-essential debhelper dh-dkms dkms fakeroot lintian git"
+	[bench]="$demo trace-cmd bpftrace tshark time iputils-ping"
+)
+
+installed() {
+	# Any busybox will do, and its packages displace each other.
+	[ "$1" = busybox ] && command -v busybox >/dev/null && return
+	[[ $present == *" $1 "* ]]
+}
+
+as_root() {
+	if ((EUID == 0)); then
+		"$@"
+	else
+		command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
+		sudo "$@"
+	fi
+}
+
+(($#)) || bad_usage "name a set"
+wanted=
+for set; do
+	[ -n "${sets[$set]:-}" ] || bad_usage "no set is called '$set'"
+	wanted+=" ${sets[$set]}"
+done
+command -v dpkg-query >/dev/null ||
+	die "this is not Debian or Ubuntu; install the equivalents of:$wanted"
+
+# shellcheck disable=SC2016 # dpkg expands these
+present=" $(dpkg-query -W -f '${db:Status-Status} ${Package} ${Provides}\n' |
+	sed -n 's/^installed //p' | tr ',\n' '  ')"
+missing=()
+for package in $wanted; do
+	installed "$package" || [[ " ${missing[*]} " == *" $package "* ]] || missing+=("$package")
+done
+((${#missing[@]})) || exit 0
+
+say "Installing with apt: ${missing[*]}"
+# One unreachable third-party source must not stop us; the install decides.
+as_root apt-get -qq update >&2 || say "apt-get update failed; trying the lists at hand"
+available=()
+for package in "${missing[@]}"; do
+	# Older releases ship these two inside clang and dkms.
+	case $package in
+	libclang-rt-dev | dh-dkms) apt-cache show "$package" >/dev/null 2>&1 || continue ;;
+	esac
+	available+=("$package")
+done
+as_root env DEBIAN_FRONTEND=noninteractive apt-get -q -y -o DPkg::Lock::Timeout=600 \
+	install --no-install-recommends "${available[@]}" >&2
