@@ -1,0 +1,450 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The record format: the one contract between the module and user space.
+ *
+ * A binary stream is one preamble followed by records. A record is
+ *
+ *	header | conn | body | device name | data
+ *
+ * and the header gives the size of each part. Numbers are little-endian.
+ * Structs grow only at their end and no number is ever given a new meaning,
+ * so a reader skips what it does not know.
+ */
+#ifndef RDMATRACE_H
+#define RDMATRACE_H
+
+#include <linux/types.h>
+
+#define RDMATRACE_MAGIC		"RDMATRC"
+/* Moves when an older reader would misread a record. */
+#define RDMATRACE_FORMAT_MAJOR	1
+/* Moves when a type, field or flag is added. */
+#define RDMATRACE_FORMAT_MINOR	0
+
+#define RDMATRACE_ALIGN		8
+#define RDMATRACE_RECORD_MAX	5120
+#define RDMATRACE_SNAPLEN_MAX	4096
+#define RDMATRACE_SGE_MAX	32
+#define RDMATRACE_LISTENERS_MAX	4
+#define RDMATRACE_MAD_SIZE	256
+#define RDMATRACE_MAD_HDR_SIZE	24
+
+/* Names end at their first NUL, or else with their array. */
+#define RDMATRACE_DEV_LEN	64
+#define RDMATRACE_OWNER_LEN	20
+#define RDMATRACE_NETDEV_LEN	16
+
+struct rdmatrace_preamble {
+	char magic[8];
+	__le16 major;
+	__le16 minor;
+	__le32 size;		/* of this struct; the records follow it */
+	__u8 load_id[16];	/* random: one load of the module on one host */
+	char host[72];
+	char kernel[72];
+	char release[32];	/* of the module */
+};
+
+/* Beside each type stand its body and, after "+", its data. */
+enum rdmatrace_type {
+	RDMATRACE_LOST			= 1,	/* gap */
+	RDMATRACE_HORIZON		= 2,	/* gap */
+	RDMATRACE_TRACER_EVENT		= 3,	/* tracer */
+	RDMATRACE_CMA_EVENT		= 4,	/* cma_event + private data */
+	RDMATRACE_CMA_CALL		= 5,	/* cma_call + private data, for reject */
+	RDMATRACE_CMA_HANDLER		= 6,	/* refusal + listeners */
+	RDMATRACE_CM_SEND		= 7,	/* cm_msg + MAD */
+	RDMATRACE_CM_RESEND		= 8,	/* cm_msg + MAD */
+	RDMATRACE_CM_RECV		= 9,	/* cm_msg + MAD */
+	RDMATRACE_CM_SENT		= 10,	/* cm_msg */
+	RDMATRACE_CM_EVENT		= 11,	/* cm_event */
+	RDMATRACE_CM_HANDLER		= 12,	/* refusal + listeners */
+	RDMATRACE_CM_NO_LISTENER	= 13,	/* refusal + listeners */
+	RDMATRACE_CM_DROP		= 14,	/* refusal */
+	RDMATRACE_UMAD_WRITE		= 15,	/* umad + MAD */
+	RDMATRACE_UMAD_READ_RECV	= 16,	/* umad + MAD */
+	RDMATRACE_UMAD_READ_SEND	= 17,	/* umad + MAD */
+	RDMATRACE_QP_MODIFY		= 18,	/* qp_modify */
+	RDMATRACE_DEV_EVENT		= 19,	/* dev_event */
+	RDMATRACE_SA_QUERY		= 20,	/* sa + MAD */
+	RDMATRACE_SA_REPLY		= 21,	/* sa + MAD: the answer, or else the query */
+	RDMATRACE_IPOIB_EVENT		= 22,	/* ipoib_event */
+	RDMATRACE_IPOIB_XMIT		= 23,	/* packet + bytes */
+	RDMATRACE_IPOIB_POST_SEND	= 24,	/* packet + SGEs */
+	RDMATRACE_IPOIB_POST_RECV	= 25,	/* packet + SGEs */
+	RDMATRACE_IPOIB_SEND_DONE	= 26,	/* packet */
+	RDMATRACE_IPOIB_RECV_DONE	= 27,	/* packet + bytes */
+	RDMATRACE_TYPE_END
+};
+
+/* Bit numbers in a set of groups. */
+enum rdmatrace_group {
+	RDMATRACE_GROUP_CMA,
+	RDMATRACE_GROUP_CM,
+	RDMATRACE_GROUP_UMAD,
+	RDMATRACE_GROUP_QP,
+	RDMATRACE_GROUP_DEV,
+	RDMATRACE_GROUP_SA,
+	RDMATRACE_GROUP_IPOIB,
+	RDMATRACE_GROUP_END
+};
+
+enum rdmatrace_flag {
+	RDMATRACE_ERROR			= 1 << 0,	/* a failure or a retry */
+	RDMATRACE_BEFORE_HORIZON	= 1 << 1,	/* its neighbours may be overwritten */
+};
+
+struct rdmatrace_header {
+	__le16 size;		/* of the whole record, padded to RDMATRACE_ALIGN */
+	__le16 type;
+	__le16 flags;
+	__le16 cpu;
+	__le64 seq;		/* counts the records of one buffer */
+	__le64 mono_ns;		/* CLOCK_MONOTONIC; a stream is in this order */
+	__le64 real_ns;		/* UTC */
+	__le16 dev_port;	/* 0: unknown */
+	__u8 dev_size;		/* these three are multiples of RDMATRACE_ALIGN */
+	__u8 conn_size;
+	__le16 body_size;
+	__le16 data_size;	/* MADs and private data lack their trailing zeros */
+};
+
+enum rdmatrace_family {
+	RDMATRACE_AF_UNKNOWN,
+	RDMATRACE_AF_INET,	/* in the first four bytes */
+	RDMATRACE_AF_INET6,
+	RDMATRACE_AF_IB,	/* a GID and a port */
+	RDMATRACE_AF_GID,	/* a GID alone: ib_cm used without rdma_cm */
+};
+
+enum rdmatrace_conn_flag {
+	RDMATRACE_CONN_HAS_ID	= 1 << 0,	/* serial is the `id` of an rdma_cm id */
+	RDMATRACE_CONN_ACTIVE	= 1 << 1,	/* with neither role it is no attempt */
+	RDMATRACE_CONN_PASSIVE	= 1 << 2,
+	RDMATRACE_CONN_DATAGRAM	= 1 << 3,
+	RDMATRACE_CONN_IWARP	= 1 << 4,	/* there are no CM messages */
+	RDMATRACE_CONN_PARTIAL	= 1 << 5,	/* older than the probes, or one is missing */
+};
+
+/* Calls count from their entry. */
+enum rdmatrace_milestone {
+	RDMATRACE_DID_RESOLVE_ADDR	= 1 << 0,
+	RDMATRACE_GOT_ADDR		= 1 << 1,
+	RDMATRACE_DID_RESOLVE_ROUTE	= 1 << 2,
+	RDMATRACE_GOT_ROUTE		= 1 << 3,
+	RDMATRACE_DID_CONNECT		= 1 << 4,
+	RDMATRACE_DID_LISTEN		= 1 << 5,
+	RDMATRACE_GOT_REQUEST		= 1 << 6,	/* it reached the consumer */
+	RDMATRACE_DID_ACCEPT		= 1 << 7,
+	RDMATRACE_DID_REJECT		= 1 << 8,
+	RDMATRACE_ESTABLISHED		= 1 << 9,	/* or a SIDR lookup was answered */
+	RDMATRACE_DID_DISCONNECT	= 1 << 10,
+	RDMATRACE_DISCONNECTED		= 1 << 11,
+	RDMATRACE_DID_DESTROY		= 1 << 12,
+	RDMATRACE_DID_JOIN		= 1 << 13,
+	RDMATRACE_TIMED_OUT		= 1 << 14,	/* a message ran out of retries */
+	RDMATRACE_FAILED		= 1 << 15,	/* by this record or an earlier one */
+};
+
+/* The bit in `sent` and `received` for a CM attribute id, REQ (0x10) to APR (0x1a). */
+#define RDMATRACE_MSG_BIT(attr_id)	(1U << ((attr_id) - 0x10))
+
+/*
+ * Whom a record concerns, and all that has happened to this end of the
+ * connection, this record included. Every record repeats it, so that a failure
+ * explains itself when its neighbours are gone. Zero means unknown.
+ */
+struct rdmatrace_conn {
+	__le64 serial;		/* unique in one load; 0: not a tracked connection */
+	__le64 start_ns;	/* monotonic; when the attempt began */
+	__le64 tid;		/* of the REQ or SIDR_REQ: the same at both ends */
+	__u8 src[16];
+	__u8 dst[16];
+	__le16 sport;
+	__le16 dport;
+	__u8 src_family;
+	__u8 dst_family;
+	__u8 flags;
+	__u8 reserved;
+	__le32 pid;		/* 0: the owner is a module */
+	__le32 netns;
+	char owner[RDMATRACE_OWNER_LEN];
+	__le32 milestones;
+	__le16 sent;
+	__le16 received;
+	__le16 step;		/* numbers this serial's records from 1; stops at 65535 */
+	__le16 retries;		/* messages that this end retransmitted */
+	__le32 local_id;
+	__le32 remote_id;
+	__le32 qpn;
+	__le32 remote_qpn;
+	__le32 setup_us;	/* from start_ns to RDMATRACE_ESTABLISHED */
+	__le32 resolve_us;	/* the slower of address and route resolution */
+};
+
+enum rdmatrace_lost_why {
+	RDMATRACE_LOST_OVERRUN		= 1,
+	RDMATRACE_LOST_MISSED		= 2,	/* milestones may be missing too */
+};
+
+struct rdmatrace_gap {
+	__le64 count;
+	__le64 since_ns;	/* monotonic; the gap lies between this and the record */
+	__u8 why;		/* 0 for a horizon */
+	__u8 packets_only;	/* only per-packet events are missing */
+	__u8 reserved[6];
+};
+
+enum rdmatrace_tracer_event {
+	RDMATRACE_TRACER_ATTACHED	= 1,
+	RDMATRACE_TRACER_DETACHED	= 2,
+	RDMATRACE_TRACER_REFUSED	= 3,	/* not the module that we were built for */
+	RDMATRACE_TRACER_EVENTS_CHANGED	= 4,
+};
+
+struct rdmatrace_tracer {
+	__le32 event;
+	__le32 groups;
+	char target[16];	/* a module's name, or "packets" */
+};
+
+struct rdmatrace_cma_event {
+	__le32 event;		/* enum rdma_cm_event_type */
+	__le32 status;		/* signed */
+	__le32 actor_pid;	/* DEVICE_REMOVAL: the task that removes it */
+	__u8 neighbour_changed;	/* UNREACHABLE: the peer's MAC changed */
+	__u8 reserved[3];
+	char actor[16];
+	char netdev[RDMATRACE_NETDEV_LEN];	/* errors: where the route leads */
+};
+
+enum rdmatrace_call {
+	RDMATRACE_CALL_BIND_ADDR	= 1,
+	RDMATRACE_CALL_RESOLVE_ADDR	= 2,
+	RDMATRACE_CALL_RESOLVE_ROUTE	= 3,
+	RDMATRACE_CALL_LISTEN		= 4,
+	RDMATRACE_CALL_CONNECT		= 5,
+	RDMATRACE_CALL_ACCEPT		= 6,
+	RDMATRACE_CALL_REJECT		= 7,
+	RDMATRACE_CALL_DISCONNECT	= 8,
+	RDMATRACE_CALL_JOIN_MULTICAST	= 9,
+	RDMATRACE_CALL_DESTROY_ID	= 10,	/* stamped at entry; it has no duration */
+};
+
+struct rdmatrace_cma_call {
+	__le64 duration_ns;
+	__le32 ret;		/* signed */
+	__le32 arg;		/* resolve_*: timeout_ms; listen: backlog; reject: reason */
+	__le16 call;
+	__u8 exiting;		/* destroy_id: because its owner is ending, */
+	__u8 signal;		/* and the signal that killed it, or 0 */
+	__u8 reserved[4];
+};
+
+/*
+ * A request that went no further. cma.handler: the consumer's handler returned
+ * ret. cm.handler: rdma_cm's did, before any consumer saw the request.
+ * cm.no_listener: ib_cm has no listener for the service on this device.
+ * cm.drop: ib_cm found no way to address an answer, and sends none.
+ */
+struct rdmatrace_refusal {
+	__le32 ret;		/* signed; 0 for cm.no_listener */
+	__le32 event;		/* cma.handler: enum rdma_cm_event_type */
+};
+
+/* A listener on the requested port. Those older than the probes are not known. */
+struct rdmatrace_listener {
+	__le64 id;
+	__u8 addr[16];
+	__le32 pid;
+	__le32 netns;
+	__le32 backlog;
+	char owner[RDMATRACE_OWNER_LEN];
+	__le16 port;
+	__u8 family;
+	__u8 reserved[5];
+	char dev[RDMATRACE_DEV_LEN];	/* empty: all devices */
+};
+
+struct rdmatrace_cm_msg {
+	__le64 tid;
+	__le32 local_id;	/* as far as the message names them */
+	__le32 remote_id;
+	__le32 timeout_ms;	/* cm.send, cm.resend: for each try; 0: needs no answer */
+	__le16 attr_id;
+	__u8 retries;		/* cm.send: the limit; cm.resend, cm.sent: so far */
+	__u8 wc_status;		/* cm.recv, cm.sent: enum ib_wc_status */
+	__u8 cm_state;		/* cm.sent: enum ib_cm_state; IDLE if it awaited no answer */
+	__u8 duplicate;		/* cm.send, cm.recv: not the first of its kind */
+	__u8 reserved[6];
+};
+
+struct rdmatrace_cm_event {
+	__le32 local_id;
+	__le32 remote_id;
+	__le32 event;		/* enum ib_cm_event_type */
+	__le32 cm_state;	/* enum ib_cm_state */
+};
+
+/* The conn part names the process. */
+struct rdmatrace_umad {
+	__le32 agent_id;
+	__le32 status;
+	__le32 timeout_ms;
+	__le32 retries;
+	__le32 length;
+	__le32 remote_qpn;
+	__le32 qkey;
+	__le32 flow_label;
+	__u8 gid[16];
+	__le16 lid;
+	__le16 pkey_index;
+	__u8 sl;
+	__u8 path_bits;
+	__u8 grh_present;
+	__u8 gid_index;
+	__u8 hop_limit;
+	__u8 traffic_class;
+	__le16 mad_size;	/* RDMATRACE_MAD_SIZE, or only RDMATRACE_MAD_HDR_SIZE */
+	__le32 ret;		/* signed; umad.write: 0, or why the write failed */
+};
+
+/* Which fields of struct rdmatrace_qp_modify the call set. */
+enum rdmatrace_qp_field {
+	RDMATRACE_QP_STATE	= 1 << 0,
+	RDMATRACE_QP_REMOTE_QPN	= 1 << 1,
+	RDMATRACE_QP_GRH	= 1 << 2,	/* dgid and gid_index */
+	RDMATRACE_QP_DLID	= 1 << 3,
+	RDMATRACE_QP_MTU	= 1 << 4,
+	RDMATRACE_QP_TIMEOUT	= 1 << 5,
+	RDMATRACE_QP_RETRY	= 1 << 6,
+	RDMATRACE_QP_RNR_RETRY	= 1 << 7,
+};
+
+/* Without a connection, the conn part names the QP's owner. */
+struct rdmatrace_qp_modify {
+	__le64 duration_ns;
+	__le32 ret;		/* signed */
+	__le32 qpn;
+	__le32 remote_qpn;
+	__le32 dlid;
+	__u8 dgid[16];
+	__le32 attr_mask;	/* enum ib_qp_attr_mask, as passed */
+	__le16 fields;
+	__u8 qp_type;		/* enum ib_qp_type */
+	__u8 qp_state;		/* enum ib_qp_state */
+	__u8 gid_index;
+	__u8 mtu;		/* enum ib_mtu */
+	__u8 timeout;		/* the exponent, as passed */
+	__u8 retry_count;
+	__u8 rnr_retry;
+	__u8 reserved[3];
+};
+
+/* Beyond enum ib_event_type. */
+enum rdmatrace_dev_change {
+	RDMATRACE_DEVICE_ADD	= 0x100,
+	RDMATRACE_DEVICE_REMOVE	= 0x101,
+};
+
+/* The conn part names the QP's owner, or who adds or removes the device. */
+struct rdmatrace_dev_event {
+	__le32 event;		/* enum ib_event_type or enum rdmatrace_dev_change */
+	__le32 qpn;		/* 0: not a QP's event */
+};
+
+struct rdmatrace_sa {
+	__le32 timeout_ms;	/* for each try */
+	__le32 retries;		/* sa.query: the limit; sa.reply: how many were made */
+	__le16 mad_size;	/* RDMATRACE_MAD_SIZE, or only RDMATRACE_MAD_HDR_SIZE */
+	__u8 wc_status;		/* sa.reply: enum ib_wc_status */
+	__u8 answered;		/* sa.reply: the MAD is the answer */
+	__u8 reserved[4];
+};
+
+enum rdmatrace_ipoib_kind {
+	RDMATRACE_IPOIB_CM_EVENT	= 1,	/* event is an enum ib_cm_event_type */
+	RDMATRACE_IPOIB_QP_EVENT	= 2,	/* event is an enum ib_event_type */
+	RDMATRACE_IPOIB_REQ_SENT	= 3,
+	RDMATRACE_IPOIB_REP_SENT	= 4,
+};
+
+enum rdmatrace_rx_state {
+	RDMATRACE_RX_UNKNOWN,
+	RDMATRACE_RX_LIVE,
+	RDMATRACE_RX_ERROR,
+	RDMATRACE_RX_FLUSH,
+};
+
+struct rdmatrace_ipoib_event {
+	char netdev[RDMATRACE_NETDEV_LEN];
+	__le32 netns;
+	__le32 qpn;
+	__le32 local_id;
+	__le32 remote_id;
+	__u8 kind;
+	__u8 event;
+	__u8 cm_state;		/* RDMATRACE_IPOIB_CM_EVENT: enum ib_cm_state */
+	__u8 rx_state;		/* before IPoIB handles the event */
+	__u8 receiving;		/* the passive side */
+	__u8 reserved[3];
+};
+
+/* Which fields of struct rdmatrace_packet are known, and how to read them. */
+enum rdmatrace_packet_flag {
+	RDMATRACE_PACKET_CONNECTED	= 1 << 0,	/* mode CM, or else UD */
+	RDMATRACE_PACKET_WR_ID		= 1 << 1,
+	RDMATRACE_PACKET_OPCODE		= 1 << 2,	/* opcode and op_flags */
+	RDMATRACE_PACKET_STATUS		= 1 << 3,
+	RDMATRACE_PACKET_LENGTH		= 1 << 4,
+	RDMATRACE_PACKET_SRQ		= 1 << 5,	/* posted to a shared receive queue */
+	RDMATRACE_PACKET_SG		= 1 << 6,	/* data is struct rdmatrace_sge[] */
+	RDMATRACE_PACKET_SG_ADDR	= 1 << 7,	/* and their addresses are kept */
+	RDMATRACE_PACKET_BYTES		= 1 << 8,	/* data starts at the network header */
+};
+
+struct rdmatrace_packet {
+	char netdev[RDMATRACE_NETDEV_LEN];
+	__le64 wr_id;		/* without IPoIB's flag bits; 0xffffffff marks a drain */
+	__le32 netns;
+	__le32 qpn;
+	__le32 remote_qpn;
+	__le32 length;		/* as the skb, work request or completion gives it */
+	__le32 full_size;	/* RDMATRACE_PACKET_BYTES: data_size, had it not been cut */
+	__le32 op_flags;	/* post_send: enum ib_send_flags; *_done: enum ib_wc_flags */
+	__le16 flags;
+	__le16 protocol;	/* the EtherType; 0: unknown */
+	__u8 opcode;		/* post_send: enum ib_wr_opcode; *_done: enum ib_wc_opcode */
+	__u8 wc_status;
+	__u8 reserved[2];
+};
+
+struct rdmatrace_sge {
+	__le64 addr;
+	__le32 length;
+	__le32 lkey;
+};
+
+#define RDMATRACE_ASSERT_SIZE(name, size) \
+	_Static_assert(sizeof(struct rdmatrace_##name) == (size), "the format is fixed")
+
+RDMATRACE_ASSERT_SIZE(preamble, 208);
+RDMATRACE_ASSERT_SIZE(header, 40);
+RDMATRACE_ASSERT_SIZE(conn, 128);
+RDMATRACE_ASSERT_SIZE(gap, 24);
+RDMATRACE_ASSERT_SIZE(tracer, 24);
+RDMATRACE_ASSERT_SIZE(cma_event, 48);
+RDMATRACE_ASSERT_SIZE(cma_call, 24);
+RDMATRACE_ASSERT_SIZE(refusal, 8);
+RDMATRACE_ASSERT_SIZE(listener, 128);
+RDMATRACE_ASSERT_SIZE(cm_msg, 32);
+RDMATRACE_ASSERT_SIZE(cm_event, 16);
+RDMATRACE_ASSERT_SIZE(umad, 64);
+RDMATRACE_ASSERT_SIZE(qp_modify, 56);
+RDMATRACE_ASSERT_SIZE(dev_event, 8);
+RDMATRACE_ASSERT_SIZE(sa, 16);
+RDMATRACE_ASSERT_SIZE(ipoib_event, 40);
+RDMATRACE_ASSERT_SIZE(packet, 56);
+RDMATRACE_ASSERT_SIZE(sge, 16);
+
+#endif
