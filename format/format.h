@@ -6,17 +6,13 @@
 #ifndef RDMT_FORMAT_H
 #define RDMT_FORMAT_H
 
-#ifdef __KERNEL__
-#include <linux/types.h>
-#else
-#include <stdbool.h>
-#include <stddef.h>
-#endif
-
+#include "base.h"
 #include "rdmatrace.h"
 
-/* Holds any brief line, with its newline. */
+/* Holds a brief line with its newline. One that would not fit ends in "...". */
 #define RDMT_LINE_MAX	2048
+/* Holds any event in any style. */
+#define RDMT_EVENT_MAX	16384
 /* Holds "2026-12-25T07:30:01.120412345Z". */
 #define RDMT_TIME_MAX	32
 
@@ -38,15 +34,49 @@ enum rdmt_parse_result {
 	RDMT_MALFORMED,
 };
 
+enum rdmt_style {
+	RDMT_BRIEF,
+	RDMT_VERBOSE,
+	RDMT_JSON,
+};
+
 /* The record is untrusted, and aligned to RDMATRACE_ALIGN. */
 enum rdmt_parse_result rdmt_event_parse(struct rdmt_event *event, const void *record, size_t size);
 
 /* Writes the line that `cat trace` shows, without a NUL, and returns its length. */
 size_t rdmt_format_line(const struct rdmt_event *event, char line[RDMT_LINE_MAX]);
 
+/* The same in any style. All but the brief one name the host. */
+size_t rdmt_format_event(const struct rdmt_event *event, enum rdmt_style style, const char *host,
+			 char text[RDMT_EVENT_MAX]);
+
 /* Writes the time as a line shows it, without a NUL, and returns its length. */
 size_t rdmt_format_time(__u64 real_ns, char text[RDMT_TIME_MAX]);
 
+/* These return NULL for a value that has no name. */
 const char *rdmt_group_name(enum rdmatrace_group group);
+const char *rdmt_type_name(enum rdmatrace_type type);
+
+static inline struct rdmt_bytes rdmt_event_data(const struct rdmt_event *event)
+{
+	struct rdmt_bytes bytes = { event->data, event->data_size };
+
+	return bytes;
+}
+
+static inline bool rdmt_event_failed(const struct rdmt_event *event)
+{
+	return le16_to_cpu(event->header->flags) & RDMATRACE_ERROR;
+}
+
+static inline bool rdmt_event_is_gap(const struct rdmt_event *event)
+{
+	return event->type == RDMATRACE_LOST || event->type == RDMATRACE_HORIZON;
+}
+
+static inline bool rdmt_type_is_packet(enum rdmatrace_type type)
+{
+	return type >= RDMATRACE_IPOIB_XMIT && type <= RDMATRACE_IPOIB_RECV_DONE;
+}
 
 #endif

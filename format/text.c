@@ -1,0 +1,305 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Numbers, times, addresses and untrusted names as text, without printf. */
+#include "text.h"
+
+#define BILLION			1000000000U
+#define SECONDS_PER_DAY		86400U
+#define REPLACEMENT_CHARACTER	0xfffd
+
+static const char hex_digits[] = "0123456789abcdef";
+
+static const char digit_pairs[] =
+	"00010203040506070809101112131415161718192021222324"
+	"25262728293031323334353637383940414243444546474849"
+	"50515253545556575859606162636465666768697071727374"
+	"75767778798081828384858687888990919293949596979899";
+
+static inline char *two_digits(char *at, __u32 value)
+{
+	__builtin_memcpy(at, &digit_pairs[(size_t)value * 2], 2);
+	return at + 2;
+}
+
+static inline char *four_digits(char *at, __u32 value)
+{
+	return two_digits(two_digits(at, value / 100), value % 100);
+}
+
+static inline char *up_to_four_digits(char *at, __u32 value)
+{
+	if (value < 10) {
+		*at = (char)('0' + value);
+		return at + 1;
+	}
+	if (value < 100)
+		return two_digits(at, value);
+	if (value >= 1000)
+		return four_digits(at, value);
+	*at = (char)('0' + value / 100);
+	return two_digits(at + 1, value % 100);
+}
+
+static char *many_digits(char *at, __u64 value)
+{
+	__u32 groups[4];
+	unsigned int count = 0;
+
+	while (value >= 10000)
+		value = div_u64_rem(value, 10000, &groups[count++]);
+	at = up_to_four_digits(at, value);
+	while (count)
+		at = four_digits(at, groups[--count]);
+	return at;
+}
+
+char *rdmt_text_uint(char *at, __u64 value)
+{
+	__u32 low = value;
+
+	if (value < 10000)
+		return up_to_four_digits(at, low);
+	if (value < 100000000)
+		return four_digits(up_to_four_digits(at, low / 10000), low % 10000);
+	return many_digits(at, value);
+}
+
+char *rdmt_text_int(char *at, __s32 value)
+{
+	if (value >= 0)
+		return rdmt_text_uint(at, value);
+	*at = '-';
+	return rdmt_text_uint(at + 1, -(__s64)value);
+}
+
+static inline char *fixed_hex(char *at, __u64 value, unsigned int digits)
+{
+	char *end = at + digits, *digit = end;
+
+	do {
+		*--digit = hex_digits[value & 15];
+		value >>= 4;
+	} while (digit != at);
+	return end;
+}
+
+static inline char *shortest_hex(char *at, __u64 value)
+{
+	return fixed_hex(at, value, (fls64(value | 1) + 3) / 4);
+}
+
+char *rdmt_text_hex(char *at, __u64 value)
+{
+	return shortest_hex(rdmt_text_str(at, RDMT_STR("0x")), value);
+}
+
+char *rdmt_text_bytes(char *at, struct rdmt_bytes bytes)
+{
+	unsigned int i;
+
+	for (i = 0; i < bytes.size; i++)
+		at = fixed_hex(at, bytes.data[i], 2);
+	return at;
+}
+
+/* Counts from 1 March 1600, so that each leap day ends a year and a 400-year cycle. */
+static inline char *date(char *at, __u32 days_since_1970)
+{
+	__u32 quarter_days = 4 * (days_since_1970 + 135080) + 3;
+	__u32 century = quarter_days / 146097;
+	__u32 in_century = quarter_days % 146097 | 3;
+	__u32 year = 1600 + 100 * century + in_century / 1461;
+	__u32 fifth_days = 5 * (in_century % 1461 / 4) + 2;
+	__u32 month = fifth_days / 153 + 3;
+
+	if (month > 12) {
+		month -= 12;
+		year++;
+	}
+	at = four_digits(at, year);
+	*at++ = '-';
+	at = two_digits(at, month);
+	*at++ = '-';
+	return two_digits(at, fifth_days % 153 / 5 + 1);
+}
+
+char *rdmt_text_time(char *at, __u64 real_ns, bool nanoseconds)
+{
+	__u32 ns, second;
+	__u64 seconds = div_u64_rem(real_ns, BILLION, &ns);
+
+	at = date(at, div_u64_rem(seconds, SECONDS_PER_DAY, &second));
+	*at++ = 'T';
+	at = two_digits(at, second / 3600);
+	*at++ = ':';
+	at = two_digits(at, second % 3600 / 60);
+	*at++ = ':';
+	at = two_digits(at, second % 60);
+	*at++ = '.';
+	at = two_digits(at, ns / 10000000);
+	at = four_digits(at, ns % 10000000 / 1000);
+	if (nanoseconds) {
+		*at++ = (char)('0' + ns % 1000 / 100);
+		at = two_digits(at, ns % 100);
+	}
+	*at++ = 'Z';
+	return at;
+}
+
+static char *ipv4(char *at, const __u8 addr[4])
+{
+	unsigned int i;
+
+	for (i = 0; i < 4; i++) {
+		at = up_to_four_digits(at, addr[i]);
+		*at++ = '.';
+	}
+	return at - 1;
+}
+
+/* As RFC 5952 has it: the first of the longest runs of zeros becomes "::". */
+static char *ipv6(char *at, const __u8 addr[16])
+{
+	size_t i, run = 0, gap = 8, gap_len = 1;
+
+	for (i = 0; i < 8; i++) {
+		run = addr[2 * i] | addr[2 * i + 1] ? 0 : run + 1;
+		if (run > gap_len) {
+			gap_len = run;
+			gap = i + 1 - run;
+		}
+	}
+	if (gap == 0 && gap_len == 5 && (addr[10] & addr[11]) == 0xff)
+		return ipv4(rdmt_text_str(at, RDMT_STR("::ffff:")), addr + 12);
+
+	for (i = 0; i < 8; i++) {
+		if (i == gap) {
+			at = rdmt_text_str(at, RDMT_STR("::"));
+			i += gap_len - 1;
+			continue;
+		}
+		if (i && i != gap + gap_len)
+			*at++ = ':';
+		at = shortest_hex(at, addr[2 * i] << 8 | addr[2 * i + 1]);
+	}
+	return at;
+}
+
+char *rdmt_text_addr(char *at, enum rdmatrace_family family, const __u8 addr[16])
+{
+	return family == RDMATRACE_AF_INET ? ipv4(at, addr) : ipv6(at, addr);
+}
+
+char *rdmt_text_endpoint(char *at, enum rdmatrace_family family, const __u8 addr[16], __u16 port)
+{
+	if (!port)
+		return rdmt_text_addr(at, family, addr);
+	if (family == RDMATRACE_AF_INET) {
+		at = ipv4(at, addr);
+	} else {
+		*at = '[';
+		at = ipv6(at + 1, addr);
+		*at++ = ']';
+	}
+	*at++ = ':';
+	return rdmt_text_uint(at, port);
+}
+
+static inline char *escape(char *at, const char *text, size_t size, __u8 lowest_plain)
+{
+	const __u8 *byte = (const __u8 *)text, *end = byte + size;
+
+	for (; byte != end; byte++) {
+		__u8 c = *byte;
+
+		/* Most bytes are lower-case letters, which one test settles. */
+		if ((c > '\\' && c <= '~') || (c >= lowest_plain && c < '\\' && c != '"'))
+			*at++ = (char)c;
+		else if (c)
+			at = fixed_hex(rdmt_text_str(at, RDMT_STR("\\x")), c, 2);
+		else
+			break;
+	}
+	return at;
+}
+
+char *rdmt_text_word(char *at, const char *text, size_t size)
+{
+	return escape(at, text, size, '!');
+}
+
+char *rdmt_text_quoted(char *at, const char *text, size_t size)
+{
+	*at = '"';
+	at = escape(at + 1, text, size, ' ');
+	*at = '"';
+	return at + 1;
+}
+
+/* Returns how many bytes the first character takes, or 0 if they are not UTF-8. */
+static size_t decode_utf8(const __u8 *text, size_t size, __u32 *character)
+{
+	static const __u32 lowest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+	size_t i, len = text[0] < 0xe0 ? 2 : text[0] < 0xf0 ? 3 : 4;
+	__u32 c = text[0] & (0x7f >> len);
+
+	if (text[0] < 0x80) {
+		*character = text[0];
+		return 1;
+	}
+	if (text[0] < 0xc0 || text[0] > 0xf4 || len > size)
+		return 0;
+	for (i = 1; i < len; i++) {
+		if ((text[i] & 0xc0) != 0x80)
+			return 0;
+		c = c << 6 | (text[i] & 0x3f);
+	}
+	if (c < lowest[len] || c > 0x10ffff || (c >= 0xd800 && c <= 0xdfff))
+		return 0;
+	*character = c;
+	return len;
+}
+
+static char *json_escape(char *at, __u32 unit)
+{
+	return fixed_hex(rdmt_text_str(at, RDMT_STR("\\u")), unit, 4);
+}
+
+char *rdmt_text_json(char *at, const char *text, size_t size)
+{
+	size_t i, len;
+
+	*at++ = '"';
+	for (i = 0; i < size && text[i]; i += len ? len : 1) {
+		__u32 c = REPLACEMENT_CHARACTER;
+
+		len = decode_utf8((const __u8 *)text + i, size - i, &c);
+		if (c == '"' || c == '\\')
+			*at++ = '\\';
+		if (c >= ' ' && c <= '~') {
+			*at++ = (char)c;
+		} else if (c < 0x10000) {
+			at = json_escape(at, c);
+		} else {
+			at = json_escape(at, 0xd800 | (c - 0x10000) >> 10);
+			at = json_escape(at, 0xdc00 | (c & 0x3ff));
+		}
+	}
+	*at++ = '"';
+	return at;
+}
+
+bool rdmt_is_text(struct rdmt_bytes bytes)
+{
+	size_t i, len;
+	__u32 c;
+
+	for (i = 0; i < bytes.size; i += len) {
+		len = decode_utf8(bytes.data + i, bytes.size - i, &c);
+		if (!len || (c >= 0x7f && c < 0xa0))
+			return false;
+		if (c < ' ' && c != '\t' && c != '\n' && c != '\r')
+			return false;
+	}
+	/* A single printable byte is more likely a status code. */
+	return bytes.size > 1;
+}

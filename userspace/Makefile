@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: GPL-2.0
+CFLAGS ?= -O2 -g
+# Objects stay out of format/, where kbuild puts its own.
+OBJDIR ?= ../build/reader
+PROGRAM ?= rdmatrace
+
+VERSION := $(shell cat ../VERSION)
+SOURCES := $(patsubst ../%,%,$(wildcard ../userspace/*.c ../userspace/conns/*.c ../format/*.c))
+OBJECTS := $(SOURCES:%.c=$(OBJDIR)/%.o)
+OWN_FLAGS := -std=gnu11 -Wall -Wextra -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
+	-DRDMT_VERSION='"$(VERSION)"' -I. -I../include -I../format
+
+$(PROGRAM): $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+# All but main(), for tests.
+$(OBJDIR)/librdmatrace.a: $(filter-out %/userspace/main.o,$(OBJECTS))
+	$(RM) $@
+	$(AR) rcs $@ $^
+
+$(OBJDIR)/%.o: ../%.c ../VERSION Makefile
+	@mkdir -p $(@D)
+	$(CC) $(OWN_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+clean:
+	$(RM) -r $(OBJDIR) $(PROGRAM)
+
+.PHONY: clean
+
+-include $(OBJECTS:.o=.d)

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The events that the options ask for, unfiltered: from the module or from captures. */
+#ifndef RDMT_INPUT_H
+#define RDMT_INPUT_H
+
+#include "options.h"
+
+struct rdmt_input;
+
+enum rdmt_input_order {
+	RDMT_BY_TIME,
+	RDMT_FILE_AFTER_FILE,	/* quicker, with many captures */
+};
+
+enum rdmt_input_result {
+	RDMT_INPUT_END,
+	RDMT_INPUT_EVENT,
+	RDMT_INPUT_PAUSE,	/* the next call may wait, so flush what you have */
+};
+
+/* Starts the command too, if there is one. Returns NULL once it has said why. */
+struct rdmt_input *rdmt_input_open(const struct rdmt_options *options, enum rdmt_input_order order);
+
+/* The item is good until the next call; its source, for ever. */
+enum rdmt_input_result rdmt_input_next(struct rdmt_input *input, struct rdmt_item *item);
+
+/*
+ * Reports damage and skipped records, waits for the command, and returns the
+ * exit status. Flush standard output first.
+ */
+int rdmt_input_close(struct rdmt_input *input);
+
+#endif

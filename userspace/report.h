@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Messages on standard error, and exit statuses. */
+#ifndef RDMT_REPORT_H
+#define RDMT_REPORT_H
+
+#include <stddef.h>
+
+enum rdmt_exit {
+	RDMT_EXIT_OK,
+	RDMT_EXIT_FAILED,
+	RDMT_EXIT_USAGE,
+};
+
+#define RDMT_PRINTF(n)	__attribute__((format(printf, n, (n) + 1)))
+
+/* One line that starts with "rdmatrace: ". Control characters in it are escaped. */
+RDMT_PRINTF(1) void rdmt_report(const char *format, ...);
+/* The same, then exit with RDMT_EXIT_USAGE. */
+RDMT_PRINTF(1) _Noreturn void rdmt_usage_error(const char *format, ...);
+
+/* These exit when memory runs out. The first one zeroes it. */
+void *rdmt_alloc(size_t count, size_t size);
+void *rdmt_realloc(void *old, size_t count, size_t size);
+
+/* Adds a word to a list in a message: "a, b, c". What does not fit becomes "...". */
+void rdmt_list_add(char *list, size_t size, const char *word);
+
+#endif

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Writes captures, as docs/format.md describes them. */
+#ifndef RDMT_WRITER_H
+#define RDMT_WRITER_H
+
+#include "options.h"
+
+struct rdmt_writer;
+
+/* The path may be "-", and rotation NULL. Each of these says why when it fails. */
+struct rdmt_writer *rdmt_writer_open(const char *path, const struct rdmt_rotation *rotation);
+/* The source must come from rdmt_source_intern(). */
+bool rdmt_writer_add(struct rdmt_writer *writer, const struct rdmt_item *item);
+bool rdmt_writer_flush(struct rdmt_writer *writer);
+/* Fails if any write did, except to a closed pipe. */
+bool rdmt_writer_close(struct rdmt_writer *writer);
+
+#endif
