@@ -1,0 +1,141 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034
+# An InfiniBand fabric for guest tests, on softib.
+#
+#   this namespace                          namespace "far"
+#   ib0  $IB_NEAR $IB_NEAR6  ------------   ib1  $IB_FAR $IB_FAR6
+#   softib0, LID 1, $IB_NEAR_GID, the SA    softib1, LID 2, $IB_FAR_GID
+#
+# Every function returns non-zero, with a message, if it did not do its job.
+#
+#   ib_up [datagram|connected] [srq|nosrq] [noipv6]
+#                             all of the above, with carrier. Without IPv6, nothing
+#                             is sent unasked, so packets can be counted.
+#   ib_load [PARAMETER...]    only softib: ib0 and ib1 exist, and are down
+#   ib_down                   undo everything here; safe to call at any time
+#   ib_child_up               ib0.8001 ($IB_CHILD_NEAR) and ib1.8001 ($IB_CHILD_FAR)
+#   ib_far COMMAND...         run in the far namespace
+#   ib_ping [OPTION...] ADDRESS   one answered ping, or as many as -c says
+#   ib_connect                ping until both directions use connected mode
+#   ib_carrier INTERFACE      is there one now? ib1 and its child are looked up in "far"
+#   ib_qps DEVICE UD|RC       the numbers of IPoIB's QPs
+#   ib_await COMMAND...       repeat until it succeeds, for up to $IB_PATIENCE seconds
+#
+#   ib_fault path_queries answer|ignore|refuse
+#   ib_fault joins answer|ignore|refuse
+#   ib_fault fail_sends N     the next N sends on UD and RC QPs, on either device
+#   ib_fault qp_error QPN     QP_FATAL, and a move to ERR
+#   ib_fault port_down|port_up 0|1
+#   ib_fault pkey_remove|pkey_add 0|1     P_Key 0x8001, with a PKEY_CHANGE event
+#   ib_fault stray_posts 0|1  posts on a QP that is not IPoIB's, and NULL ones on every QP
+#
+# rdma_cm, through the kernel consumer in softib/kcm.c, on any RDMA device:
+#   kcm [far] listen NAME ADDRESS PORT [accept|reject|ignore|fail]
+#   kcm [far] connect NAME ADDRESS PORT [SOURCE]      AF_IB: gid:$IB_FAR_GID
+#   kcm disconnect|close NAME
+#   kcm_events NAME           its events so far, as "EVENT status=N" lines
+#   kcm_await NAME TEXT       wait for such a line
+
+IB_NEAR=198.51.100.1 IB_NEAR6=2001:db8:1::1 IB_NEAR_GID=fe80::200:0:0:101
+IB_FAR=198.51.100.2 IB_FAR6=2001:db8:1::2 IB_FAR_GID=fe80::200:0:0:102
+IB_CHILD_NEAR=203.0.113.1 IB_CHILD_FAR=203.0.113.2
+IB_PATIENCE=60
+
+ib_far() { ip netns exec far "$@"; }
+
+ib_await() {
+	local end=$((SECONDS + IB_PATIENCE))
+
+	until "$@"; do
+		((SECONDS < end)) || { echo "never came true: $*" >&2; return 1; }
+		sleep 0.05
+	done
+}
+
+# ib_on INTERFACE COMMAND...: runs it in that interface's namespace.
+ib_on() { if [[ $1 == ib1* ]]; then ib_far "${@:2}"; else "${@:2}"; fi; }
+
+ib_carrier() { [[ $(ib_on "$1" ip link show "$1") == *LOWER_UP* ]]; }
+
+ib_load() {
+	modprobe -a ib_ipoib ib_umad rdma_cm && insmod "$SOFTIB_KO" "$@" &&
+		ip netns add far && ip link set ib1 netns far && ip -n far link set lo up
+}
+
+# ib_configure INTERFACE MODE IPV4 [IPV6]
+ib_configure() {
+	# shellcheck disable=SC2016 # for the inner shell
+	ib_on "$1" sh -ec '
+		ip link set "$1" type ipoib mode "$2"
+		[ "$2" = datagram ] || ip link set "$1" mtu 65520
+		[ -n "$4" ] || echo 1 >"/proc/sys/net/ipv6/conf/$1/disable_ipv6"
+		[ -z "$4" ] || ip address add "$4/64" dev "$1" nodad
+		ip address add "$3/24" dev "$1"
+		ip link set "$1" up' - "$@"
+}
+
+ib_up() {
+	local word mode=datagram srq=1 near6=$IB_NEAR6 far6=$IB_FAR6
+
+	for word; do
+		case $word in
+		datagram | connected) mode=$word ;;
+		srq) srq=1 ;;
+		nosrq) srq=0 ;;
+		noipv6) near6='' far6='' ;;
+		*) echo "ib_up: what is '$word'?" >&2; return 2 ;;
+		esac
+	done
+	ib_load srq=$srq &&
+		ib_configure ib0 "$mode" $IB_NEAR "$near6" && ib_configure ib1 "$mode" $IB_FAR "$far6" &&
+		ib_await ib_carrier ib0 && ib_await ib_carrier ib1
+}
+
+# A child is born in the initial namespace, wherever its parent is.
+ib_child_up() {
+	local mode
+
+	read -r mode </sys/class/net/ib0/mode &&
+		ip link add link ib0 name ib0.8001 type ipoib pkey 0x8001 &&
+		ip -n far link add link ib1 name ib1.8001 type ipoib pkey 0x8001 &&
+		{ [ ! -e /sys/class/net/ib1.8001 ] || ip link set ib1.8001 netns far; } &&
+		ib_configure ib0.8001 "$mode" $IB_CHILD_NEAR && ib_configure ib1.8001 "$mode" $IB_CHILD_FAR &&
+		ib_await ib_carrier ib0.8001 && ib_await ib_carrier ib1.8001
+}
+
+ib_down() {
+	{ [ ! -d /sys/module/kcm ] || rmmod kcm; } &&
+		{ [ ! -d /sys/module/softib ] || rmmod softib; } &&
+		{ [ ! -e /run/netns/far ] || ip netns delete far; }
+}
+
+ib_ping() {
+	local output
+
+	output=$(ping -q -n -c 1 -i 0.02 -W 10 "$@" 2>&1)
+	[[ $output == *" 0% packet loss"* ]] || { echo "$output" >&2; return 1; }
+}
+
+ib_has_accepted() { (($(<"/sys/class/infiniband/$1/ports/1/cm_rx_msgs/rtu") > 0)); }
+
+ib_connect() { ib_ping $IB_FAR && ib_await ib_has_accepted softib0 && ib_await ib_has_accepted softib1; }
+
+ib_qps() {
+	rdma resource show qp link "$1/1" type "$2" | sed -n 's/.* lqpn \([0-9]*\) .*\[ib_ipoib\].*/\1/p'
+}
+
+ib_fault() { echo "$2" >"/sys/module/softib/parameters/$1"; }
+
+kcm() {
+	local via=()
+
+	[ -d /sys/module/kcm ] || { modprobe rdma_cm && insmod "$KCM_KO"; } || return
+	[ "$1" != far ] || { via=(ib_far); shift; }
+	"${via[@]}" echo "$*" >/sys/kernel/debug/kcm/control
+}
+
+kcm_events() { sed -n "s/^$1 //p" /sys/kernel/debug/kcm/events; }
+
+kcm_has() { [[ $(kcm_events "$1") == *"$2"* ]]; }
+
+kcm_await() { ib_await kcm_has "$@" || { kcm_events "$1" >&2; return 1; }; }
