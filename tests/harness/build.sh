@@ -7,34 +7,14 @@
 # with the results: rdmatrace.ko, softib.ko, kcm.ko and bin/.
 set -euo pipefail
 . "$(dirname "$0")/common.sh"
-
-list_sources() {
-	git ls-files --cached --others --exclude-standard 2>/dev/null | grep . ||
-		find . -type f ! -path '*/.*' ! -name '*.[oad]' ! -name '*.ko' ! -name '*.mod*' \
-			! -name rdmatrace -printf '%P\n'
-}
-
-# Keeps times, for make, and removes what has left the checkout since the last copy.
-copy_sources() (
-	local to=$1 file
-
-	cd "$ROOT"
-	mkdir -p "$to"
-	touch "$to.list"
-	list_sources | while read -r file; do
-		[ ! -f "$file" ] || echo "$file"
-	done | sort >"$to.list.new"
-	comm -23 "$to.list" "$to.list.new" | (cd "$to" && xargs -r -d '\n' rm -f)
-	xargs -d '\n' cp -pu --parents -t "$to" <"$to.list.new"
-	mv "$to.list.new" "$to.list"
-)
+. "$HARNESS/tree.sh"
 
 # quietly WHAT COMMAND...: shows the output only if it holds an error or a warning.
 quietly() {
 	local log
 
 	log=$("${@:2}" 2>&1) || { say "$log"; die "cannot build $1"; }
-	[[ $log != *": warning: "[!t]* ]] || say "$log"
+	[[ $log != *": warning: "* ]] || say "$log"
 }
 
 # A guest may be copying the old file just now.
@@ -43,15 +23,12 @@ publish() { cmp -s "$1" "$2" || { cp "$1" "$2.new" && mv "$2.new" "$2"; }; }
 build_modules() {
 	local tree=$out/tree
 
-	# Objects for another build of this kernel cannot be told stale by their times.
-	[ "$out/tree.stamp" -nt "$kernel/release" ] || rm -rf "$tree" "$tree.list"
-	copy_sources "$tree"
-	touch "$out/tree.stamp"
+	copy_for_kernel "$tree" "$kernel"
 	if wanted tracer; then
 		quietly "rdmatrace.ko for $name" "$kernel/make" -j"$(nproc)" M="$tree" modules
 		publish "$(find "$tree" -name rdmatrace.ko -print -quit)" "$out/rdmatrace.ko"
 	fi
-	if wanted fabric && [ -e "$tree/tests/softib/kcm.c" ]; then
+	if wanted fabric; then
 		quietly "softib for $name" "$kernel/make" -j"$(nproc)" M="$tree/tests/softib" modules
 		publish "$tree/tests/softib/softib.ko" "$out/softib.ko"
 		publish "$tree/tests/softib/kcm.ko" "$out/kcm.ko"

@@ -5,10 +5,10 @@
 set -a
 # shellcheck source=/dev/null
 . /run/settings
-TESTS=$ROOT/tests
-KO=$PRODUCTS/rdmatrace.ko SOFTIB_KO=$PRODUCTS/softib.ko KCM_KO=$PRODUCTS/kcm.ko
-PATH=$PRODUCTS/bin:/usr/sbin:/usr/bin:/sbin:/bin HOME=/root
 set +a
+export TESTS=$ROOT/tests
+export KO=$PRODUCTS/rdmatrace.ko SOFTIB_KO=$PRODUCTS/softib.ko KCM_KO=$PRODUCTS/kcm.ko
+export PATH=$PRODUCTS/bin:/usr/sbin:/usr/bin:/sbin:/bin HOME=/root
 export -n ROOT CACHE PRODUCTS LINK
 . "$TESTS/harness/leftovers.sh"
 

@@ -60,11 +60,13 @@ parse_options() {
 
 # The guest gets copies, so that a build meanwhile does not change its files.
 copy_products() {
+	local product
+
 	[ -z "$build" ] || "$HARNESS/build.sh" "$name" >/dev/null
 	mkdir "$run/products"
-	[ -d "$BUILDS/$name" ] || return 0
-	find "$BUILDS/$name" -maxdepth 1 \( -name '*.ko' -o -name bin -xtype d \) \
-		-exec cp -rL -t "$run/products" {} +
+	for product in "$BUILDS/$name"/*.ko "$BUILDS/user/bin"; do
+		[ ! -e "$product" ] || cp -r "$product" "$run/products"
+	done
 }
 
 write_settings() {
@@ -101,7 +103,7 @@ describe_machine() {
 
 	[ -e "$image" ] || image=$kernel/vmlinuz
 	qemu=(qemu-system-x86_64 -nodefaults -no-user-config -display none -no-reboot -nic none
-		-smp "$cpus" -m "$memory" -kernel "$image" -initrd "$run/initramfs.cpio"
+		-smp "$cpus,sockets=$cpus" -m "$memory" -kernel "$image" -initrd "$run/initramfs.cpio"
 		-append "$cmdline" -rtc "base=$(date -u -d "$clock seconds" +%FT%T)"
 		-virtfs "$share,mount_tag=host,path=/,readonly=on"
 		-virtfs "$share,mount_tag=out,path=$out"
@@ -144,7 +146,7 @@ give_up() {
 }
 
 judge() {
-	local report word status
+	local report word='' status
 
 	if report=$(first_report <"$console"); then
 		say "guest.sh: Linux $name reported a bug:"
@@ -152,9 +154,9 @@ judge() {
 		exit 125
 	fi
 	((qemu_status != 124)) || give_up 124 "the guest ran out of time"
-	{ read -r word status <"$run/control/verdict"; } 2>/dev/null && [ "$word" = finished ] ||
-		give_up 125 "the guest stopped without a verdict"
-	exit "$status"
+	[ ! -s "$run/control/verdict" ] || read -r word status <"$run/control/verdict"
+	[ "$word" = finished ] || give_up 125 "the guest stopped without a verdict"
+	return "$status"
 }
 
 clean_up() {

@@ -37,9 +37,10 @@ adapt_headers() {
 		ln -sfn "$dir$(readlink "$link")" "$link"
 	done < <(find "$dir/usr/src" -type l -lname '/*')
 	echo "CC = $3" >>"$headers/.kernelvariables"
-	# The first needs gcc 14; the second needs pahole and the kernel's vmlinux.
-	sed -i '/^CONFIG_CC_HAS_MIN_FUNCTION_ALIGNMENT=/d; /^CONFIG_DEBUG_INFO_BTF_MODULES=/d' \
-		"$headers/include/config/auto.conf"
+	# What needs a newer gcc, or pahole and the kernel's vmlinux. No layout changes.
+	sed -i -E '/^CONFIG_(CC_HAS_MIN_FUNCTION_ALIGNMENT|DEBUG_INFO_BTF_MODULES)=/d
+		s/^(CONFIG_PAHOLE_VERSION)=.*/\1=0/' "$headers/include/config/auto.conf"
+	sed -i '/^#define CONFIG_CC_HAS_COUNTED_BY/d' "$headers/include/generated/autoconf.h"
 	wrap_newer_tools "$dir"
 	ln -s "$headers" "$dir/build"
 	write_make_wrapper "$dir" "CC=$3"

@@ -35,6 +35,18 @@ static struct rdma_cm_id *expect(struct rdma_event_channel *ch, enum rdma_cm_eve
 	return id;
 }
 
+static int number(const char *text)
+{
+	char *rest;
+	long value = strtol(text, &rest, 10);
+
+	if (rest == text || *rest || value != (int)value) {
+		fprintf(stderr, "cmchurn: not an integer: %s\n", text);
+		exit(2);
+	}
+	return value;
+}
+
 static long long now(void)
 {
 	struct timespec t;
@@ -48,14 +60,16 @@ int main(int argc, char **argv)
 	struct rdma_event_channel *cch, *sch;
 	struct rdma_cm_id *listener, *c, *s;
 	struct addrinfo *ai, hints = { .ai_flags = AI_NUMERICHOST };
-	int connecting;
+	int connecting, first_qpn;
 	long long t0;
 	long n;
 
 	if (argc < 4)
 		return 2;
 	connecting = !strcmp(argv[1], "connect");
-	n = atol(argv[3]);
+	n = number(argv[3]);
+	/* Runs on different ports must not look like each other's stale connections. */
+	first_qpn = ((argc > 4 ? number(argv[4]) : 0) % 8 + 1) * 0x100000;
 	MUST(getaddrinfo(argv[2], argc > 4 ? argv[4] : "7471", &hints, &ai));
 	MUST(!(cch = rdma_create_event_channel()) || !(sch = rdma_create_event_channel()));
 	/* Also keeps the device open, so that the loop does not reopen it. */
@@ -73,7 +87,7 @@ int main(int argc, char **argv)
 		MUST(rdma_resolve_route(c, 2000));
 		expect(cch, RDMA_CM_EVENT_ROUTE_RESOLVED);
 		if (connecting) {
-			p.qp_num = (atoi(argc > 4 ? argv[4] : "0") % 8 + 1) * 0x100000 + 2 * i;
+			p.qp_num = first_qpn + 2 * i;
 			MUST(rdma_connect(c, &p));
 			s = expect(sch, RDMA_CM_EVENT_CONNECT_REQUEST);
 			p.qp_num++;

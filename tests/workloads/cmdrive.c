@@ -3,8 +3,6 @@
  * cmdrive: a small rdma_cm peer that misbehaves on request and prints every
  * event that it gets. It moves no data.
  *
- *   cc -O2 -Wall -o cmdrive cmdrive.c -lrdmacm -libverbs
- *
  * Exits 0 when every connection has ended or -w has passed, whatever the
  * outcome; the printed lines are the result.
  */
@@ -88,6 +86,29 @@ static void must(int failed, const char *what)
 	}
 }
 
+static int number(const char *text)
+{
+	char *rest;
+	long value = strtol(text, &rest, 10);
+
+	if (rest == text || *rest || value != (int)value) {
+		fprintf(stderr, "cmdrive: not an integer: %s\n", text);
+		exit(2);
+	}
+	return value;
+}
+
+static int parse_data(const char *hex)
+{
+	size_t digits = strlen(hex);
+
+	if (digits % 2 || digits > 2 * sizeof(data) || hex[strspn(hex, "0123456789abcdefABCDEF")])
+		return -1;
+	for (data_len = 0; *hex; hex += 2)
+		data[data_len++] = strtoul((char[]){ hex[0], hex[1], 0 }, NULL, 16);
+	return 0;
+}
+
 static int is(const char *name)
 {
 	return !strcmp(mode, name);
@@ -115,7 +136,7 @@ static void end(struct conn *c)
 }
 
 /* A failed call ends the connection, not the program. */
-static int failed(struct conn *c, int ret, const char *what)
+static int check_call(struct conn *c, int ret, const char *what)
 {
 	if (ret) {
 		say(c, "%s failed errno=%d (%s)", what, errno, strerror(errno));
@@ -131,7 +152,7 @@ static int make_qp(struct conn *c)
 		.cap = { 1, 1, 1, 1, 0 },
 	};
 
-	return failed(c, rdma_create_qp(c->id, NULL, &attr), "rdma_create_qp");
+	return check_call(c, rdma_create_qp(c->id, NULL, &attr), "rdma_create_qp");
 }
 
 static void start_client(void)
@@ -143,7 +164,7 @@ static void start_client(void)
 	if (ack_timeout >= 0)
 		must(rdma_set_option(c->id, RDMA_OPTION_ID, RDMA_OPTION_ID_ACK_TIMEOUT,
 				     &exp, sizeof(exp)), "rdma_set_option");
-	failed(c, rdma_resolve_addr(c->id, src, dst, resolve_ms), "rdma_resolve_addr");
+	check_call(c, rdma_resolve_addr(c->id, src, dst, resolve_ms), "rdma_resolve_addr");
 }
 
 static struct rdma_conn_param conn_param(void)
@@ -162,11 +183,11 @@ static void do_connect(struct conn *c)
 		p.qp_num = conns[0].id->qp->qp_num;
 	else if (is("noack"))
 		p.qp_num = 0x1234;	/* without a QP the library leaves the RTU to us */
-	else if (make_qp(c))
-		return;
-	else
+	else if (!make_qp(c))
 		p.qp_num = c->id->qp->qp_num;
-	if (!failed(c, rdma_connect(c->id, &p), "rdma_connect"))
+	else
+		return;
+	if (!check_call(c, rdma_connect(c->id, &p), "rdma_connect"))
 		say(c, "connecting sport=%u qpn=%u", ntohs(rdma_get_src_port(c->id)), p.qp_num);
 }
 
@@ -178,7 +199,7 @@ static void do_answer(struct conn *c)
 		return;
 	poll(NULL, 0, stall);
 	if (is("reject") || is("drop")) {
-		if (is("drop") || !failed(c, rdma_reject(c->id, data, data_len), "rdma_reject"))
+		if (is("drop") || !check_call(c, rdma_reject(c->id, data, data_len), "rdma_reject"))
 			end(c);
 		return;
 	}
@@ -191,7 +212,7 @@ static void do_answer(struct conn *c)
 		p.private_data = too_long;
 		p.private_data_len = sizeof(too_long);
 	}
-	if (!failed(c, rdma_accept(c->id, &p), "rdma_accept") && space == RDMA_PS_UDP)
+	if (!check_call(c, rdma_accept(c->id, &p), "rdma_accept") && space == RDMA_PS_UDP)
 		end(c);
 }
 
@@ -210,7 +231,8 @@ static void one_event(void)
 	if (type == RDMA_CM_EVENT_CONNECT_REQUEST) {
 		errno = ENOSPC;
 		must(started == MAX_CONN, "taking a request");
-		c = ev->id->context = &conns[started++];
+		c = &conns[started++];
+		ev->id->context = c;
 		c->id = ev->id;
 	}
 	/* Private data arrives padded with zeros; print it without them. */
@@ -227,7 +249,7 @@ static void one_event(void)
 
 	switch (type) {
 	case RDMA_CM_EVENT_ADDR_RESOLVED:
-		failed(c, rdma_resolve_route(c->id, resolve_ms), "rdma_resolve_route");
+		check_call(c, rdma_resolve_route(c->id, resolve_ms), "rdma_resolve_route");
 		break;
 	case RDMA_CM_EVENT_ROUTE_RESOLVED:
 		do_connect(c);
@@ -268,22 +290,39 @@ int main(int argc, char **argv)
 	optind = 2;
 	while ((opt = getopt(argc, argv, "m:n:s:p:H:w:a:b:r:T:u")) != -1) {
 		switch (opt) {
-		case 'm': mode = optarg; break;
-		case 'n': count = atoi(optarg); break;
-		case 's': src = parse_addr(optarg, "0"); break;
-		case 'H': hold = atoi(optarg); break;
-		case 'w': limit = atoi(optarg); break;
-		case 'a': stall = atoi(optarg); break;
-		case 'b': backlog = atoi(optarg); break;
-		case 'r': resolve_ms = atoi(optarg); break;
-		case 'T': ack_timeout = atoi(optarg); break;
-		case 'u': space = RDMA_PS_UDP; break;
+		case 'm':
+			mode = optarg;
+			break;
+		case 'n':
+			count = number(optarg);
+			break;
+		case 's':
+			src = parse_addr(optarg, "0");
+			break;
+		case 'H':
+			hold = number(optarg);
+			break;
+		case 'w':
+			limit = number(optarg);
+			break;
+		case 'a':
+			stall = number(optarg);
+			break;
+		case 'b':
+			backlog = number(optarg);
+			break;
+		case 'r':
+			resolve_ms = number(optarg);
+			break;
+		case 'T':
+			ack_timeout = number(optarg);
+			break;
+		case 'u':
+			space = RDMA_PS_UDP;
+			break;
 		case 'p':
-			if (strlen(optarg) % 2 || strlen(optarg) > 2 * sizeof(data))
+			if (parse_data(optarg))
 				goto bad;
-			for (data_len = 0; optarg[2 * data_len]; data_len++)
-				if (sscanf(optarg + 2 * data_len, "%2hhx", &data[data_len]) != 1)
-					goto bad;
 			break;
 		default:
 			goto bad;
@@ -291,7 +330,8 @@ int main(int argc, char **argv)
 	}
 	snprintf(word, sizeof(word), " %s ", mode);
 	if (argc - optind != 2 || count < 1 || count > MAX_CONN ||
-	    !strstr(server ? " accept reject ignore drop badaccept " : " connect stale noack ", word))
+	    !strstr(server ? " accept reject ignore drop badaccept " :
+			     " connect stale noack ", word))
 		goto bad;
 	dst = parse_addr(argv[optind], argv[optind + 1]);
 
@@ -326,7 +366,7 @@ int main(int argc, char **argv)
 			if (c->disconnect_at && c->disconnect_at <= now()) {
 				c->disconnect_at = 0;
 				say(c, "disconnecting");
-				failed(c, rdma_disconnect(c->id), "rdma_disconnect");
+				check_call(c, rdma_disconnect(c->id), "rdma_disconnect");
 				wake = 0;
 			} else if (c->disconnect_at && c->disconnect_at < wake) {
 				wake = c->disconnect_at;

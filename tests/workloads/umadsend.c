@@ -3,8 +3,6 @@
  * umadsend: sends GSI MADs through /dev/infiniband/umadN of a RoCE device to
  * that same port, and prints the values that it used.
  *
- *   cc -O2 -Wall -o umadsend umadsend.c -libumad
- *
  *   umadsend [-d DEVICE] [-g GID_INDEX]
  *       1. a vendor-class MAD that comes back: one write, one read of a
  *          received MAD;
@@ -47,6 +45,18 @@ static int must(int ret, const char *what)
 	return ret;
 }
 
+static int number(const char *text)
+{
+	char *rest;
+	long value = strtol(text, &rest, 10);
+
+	if (rest == text || *rest || value != (int)value) {
+		fprintf(stderr, "umadsend: not an integer: %s\n", text);
+		exit(2);
+	}
+	return value;
+}
+
 static void read_gid(void)
 {
 	char path[256], text[64];
@@ -54,7 +64,8 @@ static void read_gid(void)
 
 	snprintf(path, sizeof(path), "/sys/class/infiniband/%s/ports/1/gids/%d", device, gid_index);
 	f = fopen(path, "r");
-	must(f && fscanf(f, "%63s", text) == 1 && inet_pton(AF_INET6, text, gid) == 1 ? 0 : -EINVAL, path);
+	if (!f || fscanf(f, "%63s", text) != 1 || inet_pton(AF_INET6, text, gid) != 1)
+		must(-EINVAL, path);
 	fclose(f);
 	printf("device=%s port=1 gid_index=%d gid=%s\n", device, gid_index,
 	       inet_ntop(AF_INET6, gid, text, sizeof(text)));
@@ -118,9 +129,15 @@ int main(int argc, char **argv)
 
 	while ((opt = getopt(argc, argv, "d:g:M:")) != -1) {
 		switch (opt) {
-		case 'd': device = optarg; break;
-		case 'g': gid_index = atoi(optarg); break;
-		case 'M': comm_id = optarg; break;
+		case 'd':
+			device = optarg;
+			break;
+		case 'g':
+			gid_index = number(optarg);
+			break;
+		case 'M':
+			comm_id = optarg;
+			break;
 		default:
 			fputs("usage: umadsend [-d DEVICE] [-g GID_INDEX] [-M COMM_ID]\n", stderr);
 			return 2;

@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Copies of the checkout, to build in.
+
+list_sources() {
+	git ls-files --cached --others --exclude-standard 2>/dev/null | grep . ||
+		find . -type f ! -path '*/.*' ! -name '*.[oad]' ! -name '*.ko' ! -name '*.mod*' \
+			! -name rdmatrace -printf '%P\n'
+}
+
+# Keeps times, for make, and removes what has left the checkout since the last copy.
+copy_sources() (
+	local to=$1 file
+
+	cd "$ROOT" || exit
+	mkdir -p "$to"
+	touch "$to.list"
+	list_sources | while read -r file; do
+		[ ! -f "$file" ] || echo "$file"
+	done | sort >"$to.list.new"
+	comm -23 "$to.list" "$to.list.new" | (cd "$to" && xargs -r -d '\n' rm -f)
+	xargs -d '\n' cp -pu --parents -t "$to" <"$to.list.new"
+	mv "$to.list.new" "$to.list"
+)
+
+# copy_for_kernel TREE KERNEL_DIRECTORY
+copy_for_kernel() {
+	# Objects for another build of this kernel cannot be told stale by their times.
+	[ "$1.stamp" -nt "$2/release" ] || rm -rf "$1" "$1.list"
+	copy_sources "$1"
+	touch "$1.stamp"
+}
