@@ -144,6 +144,7 @@ enum rdmatrace_milestone {
 	RDMATRACE_DID_JOIN		= 1 << 13,
 	RDMATRACE_TIMED_OUT		= 1 << 14,	/* a message ran out of retries */
 	RDMATRACE_FAILED		= 1 << 15,	/* by this record or an earlier one */
+	RDMATRACE_FAILED_EARLIER	= 1 << 16,	/* by an earlier record */
 };
 
 /* The bit in `sent` and `received` for a CM attribute id, REQ (0x10) to APR (0x1a). */

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * All differences between kernels. This is included before every source file;
+ * detect.sh writes found.h by compiling the questions in features.c.
+ */
+#ifndef RDMT_COMPAT_H
+#define RDMT_COMPAT_H
+
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include "found.h"
+
+/* The work item that reports a changed neighbour; older kernels report none. */
+#ifdef HAVE_CM_ID_NET_WORK
+#define rdmt_cm_id_net_work(id)		(&(id)->net_work)
+#else
+#define rdmt_cm_id_net_work(id)		((struct work_struct *)NULL)
+#endif
+
+#ifdef HAVE_MODULE_MEMORY
+#define rdmt_module_rodata(mod, len)	\
+	(*(len) = (mod)->mem[MOD_RODATA].size, (mod)->mem[MOD_RODATA].base)
+#else
+#define rdmt_module_rodata(mod, len)	\
+	(*(len) = (mod)->core_layout.ro_size - (mod)->core_layout.text_size, \
+	 (mod)->core_layout.base + (mod)->core_layout.text_size)
+#endif
+
+#endif

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * kprobes only counts what it skips: a hit inside another probe's handler, or a
+ * call when all return instances are taken. So the counters are polled, by
+ * writers between blocks and by readers between batches.
+ */
+#include <linux/ktime.h>
+
+#include "missed.h"
+#include "probe.h"
+#include "recorder.h"
+
+static DEFINE_RAW_SPINLOCK(lock);
+static u64 total;
+
+/* When this CPU last found nothing new, for the other probes and for per-packet ones. */
+static DEFINE_PER_CPU(u64, clean_ns[2]);
+
+void rdmt_missed_init(void)
+{
+	this_cpu_write(clean_ns[false], ktime_get_ns());
+	this_cpu_write(clean_ns[true], ktime_get_ns());
+}
+
+static u32 unreported(const struct rdmt_probe *probe)
+{
+	return READ_ONCE(probe->rp.kp.nmissed) + READ_ONCE(probe->rp.nmissed) -
+	       READ_ONCE(probe->missed_reported);
+}
+
+static void record_missed(u32 count, bool packets)
+{
+	struct rdmatrace_gap gap = {
+		.count = cpu_to_le64(count),
+		.why = RDMATRACE_LOST_MISSED,
+		.packets_only = packets,
+	};
+	struct rdmt_record record = { .type = RDMATRACE_LOST, .error = true, RDMT_BODY(gap) };
+	u64 since = 0;
+	int cpu;
+
+	if (!count)
+		return;
+	for_each_possible_cpu(cpu)
+		since = max(since, READ_ONCE(per_cpu(clean_ns[packets], cpu)));
+	gap.since_ns = cpu_to_le64(since);
+	rdmt_write(packets ? &rdmt_packet_buffers : &rdmt_history, &record);
+}
+
+static u32 collect(struct rdmt_probe *probe, bool retire)
+{
+	unsigned long flags;
+	u32 count;
+
+	raw_spin_lock_irqsave(&lock, flags);
+	count = unreported(probe);
+	total += count;
+	WRITE_ONCE(probe->missed_reported, retire ? 0 : probe->missed_reported + count);
+	if (retire) {
+		WRITE_ONCE(probe->rp.kp.nmissed, 0);
+		WRITE_ONCE(probe->rp.nmissed, 0);
+	}
+	raw_spin_unlock_irqrestore(&lock, flags);
+	return count;
+}
+
+/* With `packets`, the caller must keep the packet buffers open. */
+void rdmt_missed_report(bool packets)
+{
+	struct rdmt_probe *const *set, *probe;
+	u64 now = ktime_get_ns();
+	u32 count = 0;
+
+	rdmt_for_each_probe(set, probe)
+		if (unlikely(unreported(probe)) && rdmt_probe_is_per_packet(probe) == packets)
+			count += collect(probe, false);
+	record_missed(count, packets);
+	this_cpu_write(clean_ns[packets], now);
+}
+
+/* For a probe that has just been unregistered. */
+void rdmt_missed_retire(struct rdmt_probe *probe)
+{
+	record_missed(collect(probe, true), rdmt_probe_is_per_packet(probe));
+}
+
+u64 rdmt_missed_total(void)
+{
+	return READ_ONCE(total);
+}

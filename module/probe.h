@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Keeps every probe attached exactly while it is wanted. */
+#ifndef RDMT_PROBE_H
+#define RDMT_PROBE_H
+
+#include <linux/kprobes.h>
+#include <linux/mutex.h>
+#include <linux/ptrace.h>
+#include <linux/uaccess.h>
+
+#include "target.h"
+
+struct seq_file;
+
+/* What, besides its target, a probe waits for. */
+enum rdmt_demand {
+	RDMT_ALWAYS,
+	RDMT_FOR_PACKETS,
+	RDMT_FOR_SKBS,		/* received skbs; this costs every network interface */
+};
+
+struct rdmt_probe {
+	enum rdmt_target_id target;
+	const char *symbol;
+	const char *gives;			/* NULL ends a set */
+	/* One of: a tracepoint's handler, a kprobe's, or a kretprobe's two. */
+	void *on_trace;
+	kprobe_pre_handler_t on_call;
+	kretprobe_handler_t on_entry;
+	kretprobe_handler_t on_return;
+	size_t data_size;
+
+	enum rdmt_demand demand;
+	bool essential;				/* without it milestones are unreliable */
+	bool optional;				/* not every kernel has the symbol */
+	bool in_vmlinux;			/* it serves the target, but is not in it */
+	bool in_driver;				/* placed by rdmt_probe_aim() */
+	const char *neighbour;			/* see rdmt_find_function_near() */
+	const struct rdmt_probe *instead_of;	/* an earlier probe that sees more */
+
+	bool attached;
+	bool registered;			/* lags behind attached, while detaching */
+	int error;
+	u32 missed_reported;
+	void *address;
+	struct tracepoint *tracepoint;
+	struct kretprobe rp;
+};
+
+extern struct rdmt_probe *const rdmt_probe_sets[];
+extern struct mutex rdmt_probes_lock;
+extern bool rdmt_probes_complete;
+
+#define rdmt_for_each_probe(set, probe)					\
+	for (set = rdmt_probe_sets, probe = *set;			\
+	     probe->gives || ((probe = *++set) != NULL); probe++)
+
+#define rdmt_argument(regs, n)	((void *)regs_get_kernel_argument(regs, n))
+
+/* Copies from an address that the kernel has not promised to be valid. */
+#define rdmt_peek(to, from)	(!copy_from_kernel_nofault(to, from, sizeof(*(to))))
+
+static inline bool rdmt_probe_is_per_packet(const struct rdmt_probe *probe)
+{
+	return probe->demand != RDMT_ALWAYS;
+}
+
+/* These need rdmt_probes_lock. */
+int rdmt_probes_update(void);
+int rdmt_probes_demand(enum rdmt_demand demand);
+void rdmt_probe_aim(struct rdmt_probe *probe, void *address);
+void rdmt_probes_show(struct seq_file *file);
+size_t rdmt_probes_memory(void);
+
+bool rdmt_probe_is_at(const struct rdmt_probe *probe, const void *function);
+
+#endif

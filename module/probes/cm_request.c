@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Fills a connection's entry from its REQ or SIDR_REQ. A received one is untrusted. */
+#include <linux/hash.h>
+#include <linux/ktime.h>
+
+#include "probes.h"
+
+/* How rdma_cm starts its private data: IBA Annex A11. */
+struct ip_header {
+	u8 version;
+	u8 ip_version;		/* in the upper half */
+	__be16 port;
+	u8 src[16];		/* an IPv4 address is the last four bytes */
+	u8 dst[16];
+};
+
+/* A request's view of the two ends. */
+struct request {
+	u8 family;
+	u16 port_space;
+	u16 requester_port;
+	u16 service_port;
+	const u8 *requester;
+	const u8 *service;
+};
+
+u64 rdmt_request_key(const struct ib_device *device, u32 remote_id)
+{
+	return rdmt_device_key(RDMT_KEY_REQUEST, device, remote_id);
+}
+
+/* Until its REP names the local QP, a passive end is known by the QP that it will connect to. */
+u64 rdmt_peer_qp_key(const struct ib_device *device, u32 qpn, u64 address)
+{
+	return rdmt_key(RDMT_KEY_QP, (rdmt_device_key(RDMT_KEY_QP, device, qpn) ^
+				      address * GOLDEN_RATIO_64) * GOLDEN_RATIO_64 >> 3);
+}
+
+static void read_ip_header(struct request *request, const struct ip_header *ip)
+{
+	u32 skip = ip->ip_version >> 4 == 4 ? 12 : 0;
+
+	if (ip->version || (!skip && ip->ip_version >> 4 != 6))
+		return;
+	request->family = skip ? RDMATRACE_AF_INET : RDMATRACE_AF_INET6;
+	request->requester = ip->src + skip;
+	request->service = ip->dst + skip;
+	request->requester_port = be16_to_cpu(ip->port);
+}
+
+static void read_request(struct request *request, struct ib_mad_hdr *mad)
+{
+	const struct ip_header *ip;
+	u64 service_id;
+
+	*request = (struct request){};
+	if (mad->attr_id == CM_REQ_ATTR_ID) {
+		struct cm_req_msg *msg = (void *)mad;
+
+		service_id = IBA_GET(CM_REQ_SERVICE_ID, msg);
+		ip = IBA_GET_MEM_PTR(CM_REQ_PRIVATE_DATA, msg);
+		request->family = RDMATRACE_AF_GID;
+		request->requester = IBA_GET_MEM_PTR(CM_REQ_PRIMARY_LOCAL_PORT_GID, msg)->raw;
+		request->service = IBA_GET_MEM_PTR(CM_REQ_PRIMARY_REMOTE_PORT_GID, msg)->raw;
+	} else {
+		struct cm_sidr_req_msg *msg = (void *)mad;
+
+		service_id = IBA_GET(CM_SIDR_REQ_SERVICEID, msg);
+		ip = IBA_GET_MEM_PTR(CM_SIDR_REQ_PRIVATE_DATA, msg);
+	}
+
+	switch (service_id >> 16) {
+	case RDMA_PS_IPOIB:
+	case RDMA_PS_IB:
+	case RDMA_PS_TCP:
+	case RDMA_PS_UDP:
+		request->port_space = service_id >> 16;
+		request->service_port = service_id;
+		if (request->family)
+			request->family = RDMATRACE_AF_IB;
+		read_ip_header(request, ip);
+	}
+}
+
+static void set_addresses(struct rdmt_conn *conn, struct ib_mad_hdr *mad, bool passive)
+{
+	struct rdmatrace_conn *info = &conn->info;
+	struct request request;
+	size_t size;
+
+	read_request(&request, mad);
+	conn->port_space = request.port_space;
+	info->sport = cpu_to_le16(passive ? request.service_port : request.requester_port);
+	info->dport = cpu_to_le16(passive ? request.requester_port : request.service_port);
+	if (!request.family)
+		return;
+
+	size = request.family == RDMATRACE_AF_INET ? 4 : 16;
+	memcpy(info->src, passive ? request.service : request.requester, size);
+	memcpy(info->dst, passive ? request.requester : request.service, size);
+	info->src_family = request.family;
+	info->dst_family = request.family;
+}
+
+static void begin(struct rdmt_conn *conn, enum rdmatrace_conn_flag role, bool datagram)
+{
+	rdmt_conn_begin(conn, role, ktime_get_ns());
+	if (datagram)
+		conn->info.flags |= RDMATRACE_CONN_DATAGRAM;
+	if (!READ_ONCE(rdmt_probes_complete))
+		conn->info.flags |= RDMATRACE_CONN_PARTIAL;
+}
+
+void rdmt_request_sent(struct rdmt_conn *conn, const struct ib_device *device,
+		       struct ib_mad_hdr *mad)
+{
+	if (!conn->id)
+		set_addresses(conn, mad, false);
+	if (!conn->info.start_ns)
+		begin(conn, RDMATRACE_CONN_ACTIVE, mad->attr_id == CM_SIDR_REQ_ATTR_ID);
+	conn->info.tid = cpu_to_le64(be64_to_cpu(mad->tid));
+
+	if (mad->attr_id == CM_REQ_ATTR_ID) {
+		u32 qpn = IBA_GET(CM_REQ_LOCAL_QPN, (struct cm_req_msg *)mad);
+
+		conn->info.qpn = cpu_to_le32(qpn);
+		rdmt_conn_set_key(conn, rdmt_device_key(RDMT_KEY_QP, device, qpn));
+	}
+}
+
+struct rdmt_conn *rdmt_request_find(const struct ib_device *device, u32 remote_id, __be64 tid)
+{
+	struct rdmt_conn *conn = rdmt_conn_find(rdmt_request_key(device, remote_id));
+
+	if (!conn || le64_to_cpu(conn->info.tid) == be64_to_cpu(tid))
+		return conn;
+	rdmt_conn_unlock(conn);
+	return NULL;
+}
+
+static void expect_peer_qp(struct rdmt_conn *conn, const struct ib_device *device,
+			   struct cm_req_msg *msg)
+{
+	u32 qpn = IBA_GET(CM_REQ_LOCAL_QPN, msg);
+	u64 address = IBA_GET(CM_REQ_PRIMARY_LOCAL_PORT_LID, msg);
+
+	if (rdma_protocol_roce(device, conn->port))
+		memcpy(&address, IBA_GET_MEM_PTR(CM_REQ_PRIMARY_LOCAL_PORT_GID, msg)->raw + 8, 8);
+	conn->info.remote_qpn = cpu_to_le32(qpn);
+	rdmt_conn_set_key(conn, rdmt_peer_qp_key(device, qpn, address));
+}
+
+/* A request is an attempt from here on, whether or not it ever gets an id. */
+struct rdmt_conn *rdmt_request_received(const struct ib_device *device, u32 port,
+					struct ib_mad_hdr *mad)
+{
+	u32 remote_id = IBA_GET(CM_REQ_LOCAL_COMM_ID, (struct cm_req_msg *)mad);
+	struct rdmt_conn *conn = rdmt_request_find(device, remote_id, mad->tid);
+
+	if (conn)
+		return conn;
+	conn = rdmt_conn_new();
+	if (!conn)
+		return NULL;
+
+	begin(conn, RDMATRACE_CONN_PASSIVE, mad->attr_id == CM_SIDR_REQ_ATTR_ID);
+	conn->port = port;
+	conn->info.tid = cpu_to_le64(be64_to_cpu(mad->tid));
+	conn->info.remote_id = cpu_to_le32(remote_id);
+	set_addresses(conn, mad, true);
+	rdmt_conn_set_key(conn, rdmt_request_key(device, remote_id));
+	if (mad->attr_id == CM_REQ_ATTR_ID)
+		expect_peer_qp(conn, device, (void *)mad);
+	return conn;
+}
+
+/* Trades the entry of a request that ib_cm has dealt with before for a new one. */
+static struct rdmt_conn *renew(struct rdmt_conn *old, bool datagram)
+{
+	u64 peer_key = old->info.qpn ? 0 : rdmt_conn_key(old, RDMT_KEY_QP);
+	u16 port = old->port, port_space = old->port_space;
+	struct rdmatrace_conn was = old->info;
+	struct rdmt_conn *conn;
+
+	rdmt_conn_unlock(old);
+	conn = rdmt_conn_new();
+	if (!conn)
+		return NULL;
+
+	begin(conn, RDMATRACE_CONN_PASSIVE, datagram);
+	conn->port = port;
+	conn->port_space = port_space;
+	conn->info.tid = was.tid;
+	memcpy(conn->info.src, was.src, sizeof(was.src));
+	memcpy(conn->info.dst, was.dst, sizeof(was.dst));
+	conn->info.sport = was.sport;
+	conn->info.dport = was.dport;
+	conn->info.src_family = was.src_family;
+	conn->info.dst_family = was.dst_family;
+	conn->info.remote_qpn = was.remote_qpn;
+	conn->info.received = cpu_to_le16(datagram ? RDMT_MSG(SIDR_REQ) : RDMT_MSG(REQ));
+	rdmt_conn_set_key(conn, peer_key);
+	return conn;
+}
+
+/* For a request that ib_cm hands to a listener, under a new ib_cm id. */
+struct rdmt_conn *rdmt_request_handled(const struct ib_cm_id *cm_id, bool datagram)
+{
+	u64 key = rdmt_request_key(cm_id->device, be32_to_cpu(cm_id->remote_id));
+	struct rdmt_conn *conn = rdmt_conn_find(key);
+
+	if (conn && !conn->info.local_id) {
+		rdmt_conn_try_again(conn);
+		return conn;
+	}
+
+	if (conn) {
+		conn = renew(conn, datagram);
+	} else {
+		conn = rdmt_conn_new();
+		if (conn) {
+			begin(conn, RDMATRACE_CONN_PASSIVE, datagram);
+			conn->info.flags |= RDMATRACE_CONN_PARTIAL;
+		}
+	}
+	if (conn) {
+		conn->info.remote_id = cpu_to_le32(be32_to_cpu(cm_id->remote_id));
+		rdmt_conn_set_key(conn, key);
+	}
+	return conn;
+}

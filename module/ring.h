@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A ring of records that overwrites its oldest. It has one writer, which never
+ * waits, and any number of readers, of which the writer knows nothing.
+ *
+ * Positions count bytes and never wrap. The ring is cut into blocks that no
+ * record straddles, so an overtaken reader can start again at any block.
+ */
+#ifndef RDMT_RING_H
+#define RDMT_RING_H
+
+#include <linux/atomic.h>
+#include <linux/types.h>
+
+#include "rdmatrace.h"
+
+#define RDMT_BLOCK_SIZE	8192
+#define RDMT_BLOCKS_MIN	2
+
+/* All zeros is an empty ring that can be read. */
+struct rdmt_ring {
+	u64 turn;		/* twice the number of records; odd while one is written */
+	u64 head;		/* all before this position is complete */
+	u64 block;		/* the newest block that the writer has touched */
+	void *block_start;
+	void *base;
+	u32 blocks;
+};
+
+struct rdmt_cursor {
+	const struct rdmt_ring *ring;
+	u64 pos;
+	u64 head;		/* as last seen, to stay off the writer's cache line */
+	const void *block_start;
+};
+
+void rdmt_ring_init(struct rdmt_ring *ring, void *base, u32 blocks);
+void rdmt_ring_next_block(struct rdmt_ring *ring);
+
+/* Read the clock only after this: rdmt_ring_settle() depends on it. */
+static inline struct rdmatrace_header *rdmt_ring_reserve(struct rdmt_ring *ring, u32 size)
+{
+	WRITE_ONCE(ring->turn, ring->turn + 1);
+	/* Pairs with the barrier that a reader has between its clock and settling. */
+	smp_mb();
+
+	/* Leaves room for the mark at the block's end. */
+	if (unlikely(ring->head % RDMT_BLOCK_SIZE + size >= RDMT_BLOCK_SIZE))
+		rdmt_ring_next_block(ring);
+	return ring->block_start + ring->head % RDMT_BLOCK_SIZE;
+}
+
+static inline void rdmt_ring_commit(struct rdmt_ring *ring, struct rdmatrace_header *header,
+				    u32 size)
+{
+	header->size = cpu_to_le16(size);
+	header->seq = cpu_to_le64(ring->turn / 2);
+	/* Publishes the record to rdmt_cursor_peek(). */
+	smp_store_release(&ring->head, ring->head + size);
+	/* Publishes the head to rdmt_ring_settle(). */
+	smp_store_release(&ring->turn, ring->turn + 1);
+}
+
+/* Counts the record that is being written, too. */
+static inline u64 rdmt_ring_count(const struct rdmt_ring *ring)
+{
+	return (READ_ONCE(ring->turn) + 1) / 2;
+}
+
+u64 rdmt_ring_settle(const struct rdmt_ring *ring);
+
+void rdmt_cursor_at_oldest(struct rdmt_cursor *cursor, const struct rdmt_ring *ring);
+u64 rdmt_cursor_at_head(struct rdmt_cursor *cursor, const struct rdmt_ring *ring);
+bool rdmt_cursor_peek(struct rdmt_cursor *cursor, struct rdmatrace_header *header);
+bool rdmt_cursor_take(struct rdmt_cursor *cursor, void *record, u32 size);
+
+#endif
