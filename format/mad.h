@@ -63,6 +63,8 @@ enum rdmt_sa_attr {
 };
 
 #define RDMT_REJ_CONSUMER_DEFINED	28
+/* In this class version, a path record has another layout after its GIDs. */
+#define RDMT_SA_VERSION_OPA		0x80
 
 /* Returns 0 for a code that stands for no MTU. */
 static inline unsigned int rdmt_mtu_bytes(unsigned int code)

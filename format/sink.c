@@ -210,16 +210,20 @@ void rdmt_put_flags(struct rdmt_sink *sink, struct rdmt_str key, const struct rd
 	rdmt_close_array(sink);
 }
 
-static void put_addr(struct rdmt_sink *sink, struct rdmt_str key, enum rdmatrace_family family,
-		     const __u8 addr[16])
+void rdmt_put_addr(struct rdmt_sink *sink, struct rdmt_str key, enum rdmatrace_family family,
+		   const __u8 addr[16])
 {
 	if (has_room(sink, 0))
 		close_string(sink, rdmt_text_addr(open_string(sink, key), family, addr));
 }
 
-void rdmt_put_gid(struct rdmt_sink *sink, struct rdmt_str key, const __u8 gid[16])
+void rdmt_put_gid(struct rdmt_sink *sink, struct rdmt_str key, struct rdmt_bytes bytes,
+		  unsigned int offset)
 {
-	put_addr(sink, key, RDMATRACE_AF_GID, gid);
+	__u8 gid[16];
+
+	rdmt_copy_gid(gid, bytes, offset);
+	rdmt_put_addr(sink, key, RDMATRACE_AF_GID, gid);
 }
 
 static inline void put_endpoint(struct rdmt_sink *sink, struct rdmt_str key,
@@ -232,7 +236,7 @@ static inline void put_endpoint(struct rdmt_sink *sink, struct rdmt_str key,
 		return;
 	}
 	if (end.family)
-		put_addr(sink, key, end.family, end.addr);
+		rdmt_put_addr(sink, key, end.family, end.addr);
 	if (end.port)
 		rdmt_put_uint(sink, port_key, end.port);
 }

@@ -76,13 +76,30 @@ void rdmt_put_coded(struct rdmt_sink *sink, struct rdmt_str key, struct rdmt_str
 void rdmt_put_flags(struct rdmt_sink *sink, struct rdmt_str key, const struct rdmt_names *names,
 		    __u32 flags);
 
-void rdmt_put_gid(struct rdmt_sink *sink, struct rdmt_str key, const __u8 gid[16]);
+void rdmt_put_addr(struct rdmt_sink *sink, struct rdmt_str key, enum rdmatrace_family family,
+		   const __u8 addr[16]);
+void rdmt_put_gid(struct rdmt_sink *sink, struct rdmt_str key, struct rdmt_bytes bytes,
+		  unsigned int offset);
 
 struct rdmt_endpoint {
 	const __u8 *addr;
 	__u16 port;
 	__u8 family;
 };
+
+static inline struct rdmt_endpoint rdmt_conn_src(const struct rdmatrace_conn *conn)
+{
+	struct rdmt_endpoint src = { conn->src, le16_to_cpu(conn->sport), conn->src_family };
+
+	return src;
+}
+
+static inline struct rdmt_endpoint rdmt_conn_dst(const struct rdmatrace_conn *conn)
+{
+	struct rdmt_endpoint dst = { conn->dst, le16_to_cpu(conn->dport), conn->dst_family };
+
+	return dst;
+}
 
 /* ADDRESS:PORT in text, two keys in JSON. What is unknown is left out. */
 void rdmt_put_src(struct rdmt_sink *sink, struct rdmt_endpoint endpoint);

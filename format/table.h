@@ -19,7 +19,7 @@
 #endif
 
 #define NAME(prefix, name, value) \
-	{ RDMT_STR_INIT(#name), CHECKED(value, prefix##name == (value)) }
+	{ RDMT_STR_INIT(#name), CHECKED(value, (int)prefix##name == (int)(value)) }
 #define NAME_BE16(prefix, name, value) \
 	{ RDMT_STR_INIT(#name), CHECKED(value, prefix##name == cpu_to_be16(value)) }
 /* The kernel has no constant of this name. */

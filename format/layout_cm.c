@@ -1,0 +1,335 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The eleven CM messages, from chapter 12 of the InfiniBand specification.
+ * Building the module checks each field's place against the kernel's.
+ */
+#ifdef __KERNEL__
+#include <rdma/ib_mad.h>
+#include <rdma/ibta_vol1_c12.h>
+
+/* Make the kernel's definition of a field read as its place. */
+#undef CM_FIELD_BLOC
+#undef CM_FIELD8_LOC
+#undef CM_FIELD16_LOC
+#undef CM_FIELD32_LOC
+#undef CM_FIELD64_LOC
+#undef CM_FIELD_MLOC
+#define PLACE(byte, bit, bits)			(((byte) * 8 + (bit)) << 16 | (bits))
+#define CM_FIELD_BLOC(msg, byte, bit, bits)	PLACE(byte, bit, bits)
+#define CM_FIELD8_LOC(msg, byte, bits)		PLACE(byte, 0, bits)
+#define CM_FIELD16_LOC(msg, byte, bits)		PLACE(byte, 0, bits)
+#define CM_FIELD32_LOC(msg, byte, bits)		PLACE(byte, 0, bits)
+#define CM_FIELD64_LOC(msg, byte)		PLACE(byte, 0, 64)
+#define CM_FIELD_MLOC(msg, byte, bits, type)	PLACE(byte, 0, bits)
+#endif
+
+#include "layout.h"
+#include "table.h"
+#include "walk.h"
+
+/* Bytes are counted from the end of the common header. */
+#define AT(name, byte, bit, bits) \
+	CHECKED((byte) * 8 + (bit), CM_##name == PLACE(byte, bit, bits))
+#define FIELD(key, kind, name, byte, bit, bits) \
+	{ RDMT_STR_INIT(key), NULL, AT(name, byte, bit, bits), bits, RDMT_FIELD_##kind }
+#define ENUM(key, names, name, byte, bit, bits) \
+	{ RDMT_STR_INIT(key), &(names), AT(name, byte, bit, bits), bits, RDMT_FIELD_ENUM }
+
+/* rdma_cm's header at the start of a request's private data, from annex A11. */
+enum {
+	IP_CM_VERSION		= 0,
+	IP_CM_IP_VERSION	= 1,	/* the upper 4 bits */
+	IP_CM_SPORT		= 2,
+	IP_CM_SRC		= 4,
+	IP_CM_DST		= 20,
+	IP_CM_SIZE		= 36,
+	IP_CM_IPV4_PADDING	= 12,
+};
+
+/* A service id of 0x0000000001, an IP protocol and a port announces that header. */
+#define IP_CM_SERVICE_PREFIX	0x01
+/* RDMA_PS_IPOIB does too, though it lacks the prefix. */
+#define IPOIB_PORT_SPACE	0x0002
+
+static const struct rdmt_name transport_rows[] = {
+	OWN_NAME(RC, 0), OWN_NAME(UC, 1), OWN_NAME(RD, 2), OWN_NAME(EXTENDED, 3),
+};
+
+static const struct rdmt_names transports = NAMES(transport_rows);
+
+static const struct rdmt_name mra_subject_rows[] = {
+	OWN_NAME(REQ, 0), OWN_NAME(REP, 1), OWN_NAME(LAP, 2),
+};
+
+static const struct rdmt_names mra_subjects = NAMES(mra_subject_rows);
+
+static const struct rdmt_name rej_subject_rows[] = {
+	OWN_NAME(REQ, 0), OWN_NAME(REP, 1), OWN_NAME(OTHER, 2),
+};
+
+static const struct rdmt_names rej_subjects = NAMES(rej_subject_rows);
+
+static const struct rdmt_field req[] = {
+	FIELD("local_comm_id", HEX, REQ_LOCAL_COMM_ID, 0, 0, 32),
+	FIELD("vendor_id", HEX, REQ_VENDOR_ID, 5, 0, 24),
+	FIELD("service_id", HEX64, REQ_SERVICE_ID, 8, 0, 64),
+	FIELD("local_ca_guid", HEX64, REQ_LOCAL_CA_GUID, 16, 0, 64),
+	FIELD("local_qkey", HEX, REQ_LOCAL_Q_KEY, 28, 0, 32),
+	FIELD("local_qpn", UINT, REQ_LOCAL_QPN, 32, 0, 24),
+	FIELD("responder_resources", UINT, REQ_RESPONDER_RESOURCES, 35, 0, 8),
+	FIELD("local_eecn", UINT, REQ_LOCAL_EECN, 36, 0, 24),
+	FIELD("initiator_depth", UINT, REQ_INITIATOR_DEPTH, 39, 0, 8),
+	FIELD("remote_eecn", UINT, REQ_REMOTE_EECN, 40, 0, 24),
+	FIELD("remote_response_timeout", UINT, REQ_REMOTE_CM_RESPONSE_TIMEOUT, 43, 0, 5),
+	FIELD("remote_response_timeout_us", US, REQ_REMOTE_CM_RESPONSE_TIMEOUT, 43, 0, 5),
+	ENUM("transport", transports, REQ_TRANSPORT_SERVICE_TYPE, 43, 5, 2),
+	FIELD("flow_control", UINT, REQ_END_TO_END_FLOW_CONTROL, 43, 7, 1),
+	FIELD("starting_psn", HEX, REQ_STARTING_PSN, 44, 0, 24),
+	FIELD("local_response_timeout", UINT, REQ_LOCAL_CM_RESPONSE_TIMEOUT, 47, 0, 5),
+	FIELD("local_response_timeout_us", US, REQ_LOCAL_CM_RESPONSE_TIMEOUT, 47, 0, 5),
+	FIELD("retry_count", UINT, REQ_RETRY_COUNT, 47, 5, 3),
+	FIELD("pkey", HEX, REQ_PARTITION_KEY, 48, 0, 16),
+	FIELD("mtu_code", UINT, REQ_PATH_PACKET_PAYLOAD_MTU, 50, 0, 4),
+	FIELD("mtu", MTU, REQ_PATH_PACKET_PAYLOAD_MTU, 50, 0, 4),
+	FIELD("rdc_exists", UINT, REQ_RDC_EXISTS, 50, 4, 1),
+	FIELD("rnr_retry_count", UINT, REQ_RNR_RETRY_COUNT, 50, 5, 3),
+	FIELD("max_cm_retries", UINT, REQ_MAX_CM_RETRIES, 51, 0, 4),
+	FIELD("srq", UINT, REQ_SRQ, 51, 4, 1),
+	FIELD("extended_transport", UINT, REQ_EXTENDED_TRANSPORT_TYPE, 51, 5, 3),
+	FIELD("primary_local_lid", UINT, REQ_PRIMARY_LOCAL_PORT_LID, 52, 0, 16),
+	FIELD("primary_remote_lid", UINT, REQ_PRIMARY_REMOTE_PORT_LID, 54, 0, 16),
+	FIELD("primary_local_gid", GID, REQ_PRIMARY_LOCAL_PORT_GID, 56, 0, 128),
+	FIELD("primary_remote_gid", GID, REQ_PRIMARY_REMOTE_PORT_GID, 72, 0, 128),
+	FIELD("primary_flow_label", HEX, REQ_PRIMARY_FLOW_LABEL, 88, 0, 20),
+	ENUM("primary_rate", rdmt_rates, REQ_PRIMARY_PACKET_RATE, 91, 2, 6),
+	FIELD("primary_traffic_class", UINT, REQ_PRIMARY_TRAFFIC_CLASS, 92, 0, 8),
+	FIELD("primary_hop_limit", UINT, REQ_PRIMARY_HOP_LIMIT, 93, 0, 8),
+	FIELD("primary_sl", UINT, REQ_PRIMARY_SL, 94, 0, 4),
+	FIELD("primary_subnet_local", UINT, REQ_PRIMARY_SUBNET_LOCAL, 94, 4, 1),
+	FIELD("primary_ack_timeout", UINT, REQ_PRIMARY_LOCAL_ACK_TIMEOUT, 95, 0, 5),
+	FIELD("primary_ack_timeout_us", ACK_US, REQ_PRIMARY_LOCAL_ACK_TIMEOUT, 95, 0, 5),
+	FIELD("alternate_local_lid", UINT, REQ_ALTERNATE_LOCAL_PORT_LID, 96, 0, 16),
+	FIELD("alternate_remote_lid", UINT, REQ_ALTERNATE_REMOTE_PORT_LID, 98, 0, 16),
+	FIELD("alternate_local_gid", GID, REQ_ALTERNATE_LOCAL_PORT_GID, 100, 0, 128),
+	FIELD("alternate_remote_gid", GID, REQ_ALTERNATE_REMOTE_PORT_GID, 116, 0, 128),
+	FIELD("alternate_flow_label", HEX, REQ_ALTERNATE_FLOW_LABEL, 132, 0, 20),
+	ENUM("alternate_rate", rdmt_rates, REQ_ALTERNATE_PACKET_RATE, 135, 2, 6),
+	FIELD("alternate_traffic_class", UINT, REQ_ALTERNATE_TRAFFIC_CLASS, 136, 0, 8),
+	FIELD("alternate_hop_limit", UINT, REQ_ALTERNATE_HOP_LIMIT, 137, 0, 8),
+	FIELD("alternate_sl", UINT, REQ_ALTERNATE_SL, 138, 0, 4),
+	FIELD("alternate_subnet_local", UINT, REQ_ALTERNATE_SUBNET_LOCAL, 138, 4, 1),
+	FIELD("alternate_ack_timeout", UINT, REQ_ALTERNATE_LOCAL_ACK_TIMEOUT, 139, 0, 5),
+	FIELD("alternate_ack_timeout_us", ACK_US, REQ_ALTERNATE_LOCAL_ACK_TIMEOUT, 139, 0, 5),
+	FIELD("sap_supported", UINT, REQ_SAP_SUPPORTED, 139, 5, 1),
+};
+
+static const struct rdmt_field mra[] = {
+	FIELD("local_comm_id", HEX, MRA_LOCAL_COMM_ID, 0, 0, 32),
+	FIELD("remote_comm_id", HEX, MRA_REMOTE_COMM_ID, 4, 0, 32),
+	ENUM("message_mraed", mra_subjects, MRA_MESSAGE_MRAED, 8, 0, 2),
+	FIELD("service_timeout", UINT, MRA_SERVICE_TIMEOUT, 9, 0, 5),
+	FIELD("service_timeout_us", US, MRA_SERVICE_TIMEOUT, 9, 0, 5),
+};
+
+static const struct rdmt_field rej[] = {
+	FIELD("local_comm_id", HEX, REJ_LOCAL_COMM_ID, 0, 0, 32),
+	FIELD("remote_comm_id", HEX, REJ_REMOTE_COMM_ID, 4, 0, 32),
+	ENUM("message_rejected", rej_subjects, REJ_MESSAGE_REJECTED, 8, 0, 2),
+	FIELD("info_length", UINT, REJ_REJECTED_INFO_LENGTH, 9, 0, 7),
+	ENUM("reason", rdmt_reject_reasons, REJ_REASON, 10, 0, 16),
+	FIELD("reason_code", UINT, REJ_REASON, 10, 0, 16),
+	FIELD("ari", BYTES, REJ_ARI, 12, 0, 576),
+};
+
+static const struct rdmt_field rep[] = {
+	FIELD("local_comm_id", HEX, REP_LOCAL_COMM_ID, 0, 0, 32),
+	FIELD("remote_comm_id", HEX, REP_REMOTE_COMM_ID, 4, 0, 32),
+	FIELD("local_qkey", HEX, REP_LOCAL_Q_KEY, 8, 0, 32),
+	FIELD("local_qpn", UINT, REP_LOCAL_QPN, 12, 0, 24),
+	FIELD("local_eecn", UINT, REP_LOCAL_EE_CONTEXT_NUMBER, 16, 0, 24),
+	FIELD("starting_psn", HEX, REP_STARTING_PSN, 20, 0, 24),
+	FIELD("responder_resources", UINT, REP_RESPONDER_RESOURCES, 24, 0, 8),
+	FIELD("initiator_depth", UINT, REP_INITIATOR_DEPTH, 25, 0, 8),
+	FIELD("target_ack_delay", UINT, REP_TARGET_ACK_DELAY, 26, 0, 5),
+	FIELD("target_ack_delay_us", US, REP_TARGET_ACK_DELAY, 26, 0, 5),
+	FIELD("failover_accepted", UINT, REP_FAILOVER_ACCEPTED, 26, 5, 2),
+	FIELD("flow_control", UINT, REP_END_TO_END_FLOW_CONTROL, 26, 7, 1),
+	FIELD("rnr_retry_count", UINT, REP_RNR_RETRY_COUNT, 27, 0, 3),
+	FIELD("srq", UINT, REP_SRQ, 27, 3, 1),
+	FIELD("local_ca_guid", HEX64, REP_LOCAL_CA_GUID, 28, 0, 64),
+};
+
+static const struct rdmt_field rtu[] = {
+	FIELD("local_comm_id", HEX, RTU_LOCAL_COMM_ID, 0, 0, 32),
+	FIELD("remote_comm_id", HEX, RTU_REMOTE_COMM_ID, 4, 0, 32),
+};
+
+static const struct rdmt_field dreq[] = {
+	FIELD("local_comm_id", HEX, DREQ_LOCAL_COMM_ID, 0, 0, 32),
+	FIELD("remote_comm_id", HEX, DREQ_REMOTE_COMM_ID, 4, 0, 32),
+	FIELD("remote_qpn_eecn", UINT, DREQ_REMOTE_QPN_EECN, 8, 0, 24),
+};
+
+static const struct rdmt_field drep[] = {
+	FIELD("local_comm_id", HEX, DREP_LOCAL_COMM_ID, 0, 0, 32),
+	FIELD("remote_comm_id", HEX, DREP_REMOTE_COMM_ID, 4, 0, 32),
+};
+
+static const struct rdmt_field sidr_req[] = {
+	FIELD("request_id", HEX, SIDR_REQ_REQUESTID, 0, 0, 32),
+	FIELD("pkey", HEX, SIDR_REQ_PARTITION_KEY, 4, 0, 16),
+	FIELD("service_id", HEX64, SIDR_REQ_SERVICEID, 8, 0, 64),
+};
+
+static const struct rdmt_field sidr_rep[] = {
+	FIELD("request_id", HEX, SIDR_REP_REQUESTID, 0, 0, 32),
+	ENUM("sidr_status", rdmt_sidr_statuses, SIDR_REP_STATUS, 4, 0, 8),
+	FIELD("info_length", UINT, SIDR_REP_ADDITIONAL_INFORMATION_LENGTH, 5, 0, 8),
+	FIELD("service_qpn", UINT, SIDR_REP_QPN, 8, 0, 24),
+	FIELD("service_id", HEX64, SIDR_REP_SERVICEID, 12, 0, 64),
+	FIELD("qkey", HEX, SIDR_REP_Q_KEY, 20, 0, 32),
+	FIELD("info", BYTES, SIDR_REP_ADDITIONAL_INFORMATION, 24, 0, 576),
+};
+
+static const struct rdmt_field lap[] = {
+	FIELD("local_comm_id", HEX, LAP_LOCAL_COMM_ID, 0, 0, 32),
+	FIELD("remote_comm_id", HEX, LAP_REMOTE_COMM_ID, 4, 0, 32),
+	FIELD("remote_qpn_eecn", UINT, LAP_REMOTE_QPN_EECN, 12, 0, 24),
+	FIELD("remote_response_timeout", UINT, LAP_REMOTE_CM_RESPONSE_TIMEOUT, 15, 0, 5),
+	FIELD("remote_response_timeout_us", US, LAP_REMOTE_CM_RESPONSE_TIMEOUT, 15, 0, 5),
+	FIELD("alternate_local_lid", UINT, LAP_ALTERNATE_LOCAL_PORT_LID, 20, 0, 16),
+	FIELD("alternate_remote_lid", UINT, LAP_ALTERNATE_REMOTE_PORT_LID, 22, 0, 16),
+	FIELD("alternate_local_gid", GID, LAP_ALTERNATE_LOCAL_PORT_GID, 24, 0, 128),
+	FIELD("alternate_remote_gid", GID, LAP_ALTERNATE_REMOTE_PORT_GID, 40, 0, 128),
+	FIELD("alternate_flow_label", HEX, LAP_ALTERNATE_FLOW_LABEL, 56, 0, 20),
+	FIELD("alternate_traffic_class", UINT, LAP_ALTERNATE_TRAFFIC_CLASS, 59, 0, 8),
+	FIELD("alternate_hop_limit", UINT, LAP_ALTERNATE_HOP_LIMIT, 60, 0, 8),
+	ENUM("alternate_rate", rdmt_rates, LAP_ALTERNATE_PACKET_RATE, 61, 2, 6),
+	FIELD("alternate_sl", UINT, LAP_ALTERNATE_SL, 62, 0, 4),
+	FIELD("alternate_subnet_local", UINT, LAP_ALTERNATE_SUBNET_LOCAL, 62, 4, 1),
+	FIELD("alternate_ack_timeout", UINT, LAP_ALTERNATE_LOCAL_ACK_TIMEOUT, 63, 0, 5),
+	FIELD("alternate_ack_timeout_us", ACK_US, LAP_ALTERNATE_LOCAL_ACK_TIMEOUT, 63, 0, 5),
+};
+
+static const struct rdmt_field apr[] = {
+	FIELD("local_comm_id", HEX, APR_LOCAL_COMM_ID, 0, 0, 32),
+	FIELD("remote_comm_id", HEX, APR_REMOTE_COMM_ID, 4, 0, 32),
+	FIELD("info_length", UINT, APR_ADDITIONAL_INFORMATION_LENGTH, 8, 0, 8),
+	ENUM("apr_status", rdmt_apr_statuses, APR_AR_STATUS, 9, 0, 8),
+	FIELD("info", BYTES, APR_ADDITIONAL_INFORMATION, 12, 0, 576),
+};
+
+struct message {
+	struct rdmt_layout_table layout;
+	unsigned int private_bit;	/* private data fills the rest */
+};
+
+#define MESSAGE(fields, name, byte) \
+	{ LAYOUT(fields), AT(name##_PRIVATE_DATA, byte, 0, (232 - (byte)) * 8) }
+
+/* In the order of their attribute ids. */
+static const struct message messages[] = {
+	MESSAGE(req, REQ, 140),
+	MESSAGE(mra, MRA, 10),
+	MESSAGE(rej, REJ, 84),
+	MESSAGE(rep, REP, 36),
+	MESSAGE(rtu, RTU, 8),
+	MESSAGE(dreq, DREQ, 12),
+	MESSAGE(drep, DREP, 8),
+	MESSAGE(sidr_req, SIDR_REQ, 16),
+	MESSAGE(sidr_rep, SIDR_REP, 96),
+	MESSAGE(lap, LAP, 64),
+	MESSAGE(apr, APR, 84),
+};
+
+static const struct message *message_in(struct rdmt_bytes mad)
+{
+	unsigned int index = rdmt_be16(mad, RDMT_MAD_ATTR_ID) - RDMT_CM_REQ;
+
+	return index < ARRAY_SIZE(messages) ? &messages[index] : NULL;
+}
+
+static struct rdmt_bytes rest_of_mad(struct rdmt_bytes mad, unsigned int offset)
+{
+	return rdmt_slice(mad, offset, RDMATRACE_MAD_SIZE - offset);
+}
+
+static struct rdmt_bytes whole_private_data(const struct message *message, struct rdmt_bytes mad)
+{
+	return rest_of_mad(mad, RDMATRACE_MAD_HDR_SIZE + message->private_bit / 8);
+}
+
+/* AF_IB uses the same service ids without the header, so its versions must fit too. */
+static bool has_ip_header(struct rdmt_bytes mad, struct rdmt_bytes private_data)
+{
+	unsigned int attr_id = rdmt_be16(mad, RDMT_MAD_ATTR_ID);
+	__u64 service_id = rdmt_be64(mad, RDMT_REQ_SERVICE_ID);
+	__u8 ip_version = rdmt_byte(private_data, IP_CM_IP_VERSION) >> 4;
+
+	return (attr_id == RDMT_CM_REQ || attr_id == RDMT_CM_SIDR_REQ) &&
+	       (service_id >> 24 == IP_CM_SERVICE_PREFIX || service_id >> 16 == IPOIB_PORT_SPACE) &&
+	       !rdmt_byte(private_data, IP_CM_VERSION) && (ip_version == 4 || ip_version == 6);
+}
+
+struct rdmt_bytes rdmt_cm_private_data(struct rdmt_bytes mad)
+{
+	const struct message *message = message_in(mad);
+	struct rdmt_bytes data;
+
+	if (!message)
+		return rdmt_slice(mad, 0, 0);
+	data = whole_private_data(message, mad);
+	return has_ip_header(mad, data) ? rdmt_slice(data, IP_CM_SIZE, data.size) : data;
+}
+
+static void put_ip_header(struct rdmt_sink *sink, struct rdmt_bytes mad, struct rdmt_bytes header)
+{
+	__u8 ip_version = rdmt_byte(header, IP_CM_IP_VERSION) >> 4;
+	enum rdmatrace_family family = ip_version == 4 ? RDMATRACE_AF_INET : RDMATRACE_AF_INET6;
+	unsigned int padding = ip_version == 4 ? IP_CM_IPV4_PADDING : 0;
+	__u8 addr[16];
+
+	rdmt_put_uint(sink, KEY("ip_version"), ip_version);
+	rdmt_copy_gid(addr, header, IP_CM_SRC + padding);
+	rdmt_put_addr(sink, KEY("ip_src"), family, addr);
+	rdmt_put_uint(sink, KEY("ip_sport"), rdmt_be16(header, IP_CM_SPORT));
+	rdmt_copy_gid(addr, header, IP_CM_DST + padding);
+	rdmt_put_addr(sink, KEY("ip_dst"), family, addr);
+	rdmt_put_uint(sink, KEY("ip_dport"), rdmt_be64(mad, RDMT_REQ_SERVICE_ID) & 0xffff);
+	rdmt_put_hex(sink, KEY("port_space"), rdmt_be64(mad, RDMT_REQ_SERVICE_ID) >> 16);
+}
+
+/* In the two replies, the vendor's id is spread over bytes that were once reserved. */
+static void put_split_vendor_id(struct rdmt_sink *sink, unsigned int attr_id,
+				struct rdmt_bytes body)
+{
+	if (attr_id == RDMT_CM_REP)
+		rdmt_put_hex(sink, KEY("vendor_id"),
+			     rdmt_byte(body, AT(REP_VENDOR_ID_H, 15, 0, 8) / 8) << 16 |
+			     rdmt_byte(body, AT(REP_VENDOR_ID_M, 19, 0, 8) / 8) << 8 |
+			     rdmt_byte(body, AT(REP_VENDOR_ID_L, 23, 0, 8) / 8));
+	else if (attr_id == RDMT_CM_SIDR_REP)
+		rdmt_put_hex(sink, KEY("vendor_id"),
+			     rdmt_be16(body, AT(SIDR_REP_VENDOR_ID_H, 6, 0, 16) / 8) << 8 |
+			     rdmt_byte(body, AT(SIDR_REP_VENDOR_ID_L, 11, 0, 8) / 8));
+}
+
+void rdmt_put_cm_body(struct rdmt_sink *sink, struct rdmt_bytes mad)
+{
+	struct rdmt_bytes data, body = rest_of_mad(mad, RDMATRACE_MAD_HDR_SIZE);
+	const struct message *message = message_in(mad);
+
+	if (!message)
+		return;
+	rdmt_open_object(sink, KEY("body"));
+	rdmt_put_fields(sink, &message->layout, body);
+	put_split_vendor_id(sink, rdmt_be16(mad, RDMT_MAD_ATTR_ID), body);
+	rdmt_put_hex(sink, KEY("attr_mod"), rdmt_be32(mad, RDMT_MAD_ATTR_MOD));
+	data = whole_private_data(message, mad);
+	if (has_ip_header(mad, data))
+		put_ip_header(sink, mad, data);
+	data = rdmt_cm_private_data(mad);
+	if (data.size)
+		rdmt_put_bytes(sink, KEY("private_data"), data);
+	rdmt_close_object(sink);
+}

@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The field walk of each type. A walk puts its main word, then the fields of a
+ * brief line, then, if the sink wants all, the rest.
+ */
+#ifndef RDMT_WALK_H
+#define RDMT_WALK_H
+
+#include "mad.h"
+#include "sink.h"
+
+void rdmt_walk_lost(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_horizon(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_tracer(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_cma_event(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_cma_call(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_refusal(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_cm_msg(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_cm_sent(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_cm_event(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_umad(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_sa(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_qp_modify(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_dev_event(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_ipoib_event(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_packet(struct rdmt_sink *sink, const struct rdmt_event *event);
+
+/* The keys that struct rdmatrace_conn can supply. */
+enum rdmt_conn_key {
+	RDMT_KEY_ID		= BIT(0),
+	RDMT_KEY_OWNER		= BIT(1),
+	RDMT_KEY_ADDRESSES	= BIT(2),
+	RDMT_KEY_NETNS		= BIT(3),
+	RDMT_KEY_LOCAL_ID	= BIT(4),
+	RDMT_KEY_REMOTE_ID	= BIT(5),
+	RDMT_KEY_QPN		= BIT(6),
+	RDMT_KEY_REMOTE_QPN	= BIT(7),
+	RDMT_KEY_RETRIES	= BIT(8),
+
+	RDMT_KEYS_WHO		= RDMT_KEY_ID | RDMT_KEY_OWNER | RDMT_KEY_ADDRESSES,
+};
+
+/* Puts those of RDMT_KEYS_WHO that are asked for, known and not yet written. */
+void rdmt_put_who(struct rdmt_sink *sink, const struct rdmt_event *event, unsigned int keys);
+/* Puts all that the walk has not. */
+void rdmt_put_conn_rest(struct rdmt_sink *sink, const struct rdmatrace_conn *conn);
+
+/* A routine line names its id; a failure, its owner and addresses too. */
+static inline void rdmt_put_subject(struct rdmt_sink *sink, const struct rdmt_event *event)
+{
+	rdmt_put_who(sink, event, rdmt_event_failed(event) ? RDMT_KEYS_WHO : RDMT_KEY_ID);
+}
+
+/* These put a key from the body, in place of the conn part's. Zero is unknown. */
+void rdmt_put_qpn(struct rdmt_sink *sink, __u32 qpn);
+void rdmt_put_remote_qpn(struct rdmt_sink *sink, __u32 qpn);
+void rdmt_put_netns(struct rdmt_sink *sink, __u32 netns);
+/* A brief line shows the peer's only while this end has none. */
+void rdmt_put_comm_ids(struct rdmt_sink *sink, __u32 local_id, __u32 remote_id);
+
+static inline void rdmt_put_retries(struct rdmt_sink *sink, __u32 retries)
+{
+	sink->conn_done |= RDMT_KEY_RETRIES;
+	rdmt_put_uint(sink, KEY("retries"), retries);
+}
+
+/* Puts `error` if the value is minus an errno. */
+static inline void rdmt_put_error(struct rdmt_sink *sink, __s32 value)
+{
+	if (value < 0)
+		rdmt_put_enum(sink, KEY("error"), &rdmt_errnos, -(__u32)value);
+}
+
+static inline void rdmt_put_ret(struct rdmt_sink *sink, __le32 ret)
+{
+	rdmt_put_int(sink, KEY("ret"), (__s32)le32_to_cpu(ret));
+	rdmt_put_error(sink, (__s32)le32_to_cpu(ret));
+}
+
+static inline void rdmt_put_reason(struct rdmt_sink *sink, __u32 reason)
+{
+	rdmt_put_coded(sink, KEY("reason"), KEY("reason_code"), &rdmt_reject_reasons, reason);
+}
+
+/* Leaves out a code that stands for no MTU. */
+static inline void rdmt_put_mtu(struct rdmt_sink *sink, unsigned int code)
+{
+	if (rdmt_mtu_bytes(code))
+		rdmt_put_uint(sink, KEY("mtu"), rdmt_mtu_bytes(code));
+}
+
+/* msg is the enum rdmt_cm_attr that carried the data, or 0. */
+void rdmt_put_private_data(struct rdmt_sink *sink, const struct rdmatrace_conn *conn,
+			   unsigned int msg, struct rdmt_bytes data);
+
+/* A message's own fields, as the object `body`, if its layout is known. */
+void rdmt_put_cm_body(struct rdmt_sink *sink, struct rdmt_bytes mad);
+void rdmt_put_sa_body(struct rdmt_sink *sink, struct rdmt_bytes mad);
+
+#endif

@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0
+/* rdma_cm's events and calls, and the requests that went no further. */
+#include "walk.h"
+
+static bool conn_is(const struct rdmt_event *event, unsigned int flags)
+{
+	return event->conn && (event->conn->flags & flags);
+}
+
+/* The message whose private data the event hands to the consumer. */
+static unsigned int carrier(const struct rdmt_event *event, __u32 type)
+{
+	switch (type) {
+	case RDMT_CMA_CONNECT_REQUEST:
+		return RDMT_CM_REQ;
+	case RDMT_CMA_CONNECT_RESPONSE:
+		return RDMT_CM_REP;
+	case RDMT_CMA_ESTABLISHED:
+		return conn_is(event, RDMATRACE_CONN_PASSIVE) ? RDMT_CM_RTU : RDMT_CM_REP;
+	case RDMT_CMA_REJECTED:
+		return RDMT_CM_REJ;
+	default:
+		return 0;
+	}
+}
+
+/* A status is minus an errno, or else a code from the peer's REJ or SIDR_REP. */
+static void put_status(struct rdmt_sink *sink, const struct rdmt_event *event, __u32 type,
+		       __s32 status)
+{
+	bool from_peer = status > 0 && !conn_is(event, RDMATRACE_CONN_IWARP);
+	bool is_reason = from_peer && type == RDMT_CMA_REJECTED;
+
+	if (rdmt_wants_all(sink) || (status && !is_reason))
+		rdmt_put_int(sink, KEY("status"), status);
+	rdmt_put_error(sink, status);
+	if (is_reason)
+		rdmt_put_reason(sink, status);
+	else if (from_peer && type == RDMT_CMA_UNREACHABLE)
+		rdmt_put_enum(sink, KEY("sidr_status"), &rdmt_sidr_statuses, status);
+}
+
+void rdmt_walk_cma_event(struct rdmt_sink *sink, const struct rdmt_event *event)
+{
+	const struct rdmatrace_cma_event *cma = event->body;
+	__u32 type = le32_to_cpu(cma->event);
+
+	rdmt_put_main(sink, KEY("event"), &rdmt_cma_events, type);
+	rdmt_put_who(sink, event, RDMT_KEYS_WHO);
+	put_status(sink, event, type, (__s32)le32_to_cpu(cma->status));
+	if (cma->neighbour_changed)
+		rdmt_put_bool(sink, KEY("neighbour_changed"), true);
+	if (cma->netdev[0])
+		rdmt_put_name(sink, KEY("netdev"), cma->netdev, sizeof(cma->netdev));
+	if (cma->actor[0])
+		rdmt_put_name(sink, KEY("actor"), cma->actor, sizeof(cma->actor));
+	if (cma->actor_pid)
+		rdmt_put_uint(sink, KEY("actor_pid"), le32_to_cpu(cma->actor_pid));
+	if (rdmt_wants_all(sink) || rdmt_event_failed(event))
+		rdmt_put_private_data(sink, event->conn, carrier(event, type),
+				      rdmt_event_data(event));
+}
+
+static void put_arguments(struct rdmt_sink *sink, const struct rdmt_event *event)
+{
+	const struct rdmatrace_cma_call *call = event->body;
+	__u32 arg = le32_to_cpu(call->arg);
+
+	switch (le16_to_cpu(call->call)) {
+	case RDMATRACE_CALL_RESOLVE_ADDR:
+	case RDMATRACE_CALL_RESOLVE_ROUTE:
+		if (rdmt_wants_all(sink))
+			rdmt_put_uint(sink, KEY("timeout_ms"), arg);
+		break;
+	case RDMATRACE_CALL_LISTEN:
+		rdmt_put_int(sink, KEY("backlog"), (__s32)arg);
+		break;
+	case RDMATRACE_CALL_REJECT:
+		/* Only a REJ has room for a reason. */
+		if (arg && !conn_is(event, RDMATRACE_CONN_DATAGRAM | RDMATRACE_CONN_IWARP))
+			rdmt_put_reason(sink, arg);
+		rdmt_put_private_data(sink, event->conn, RDMT_CM_REJ, rdmt_event_data(event));
+		break;
+	case RDMATRACE_CALL_DESTROY_ID:
+		if (call->exiting || rdmt_wants_all(sink))
+			rdmt_put_bool(sink, KEY("exiting"), call->exiting);
+		if (call->signal)
+			rdmt_put_coded(sink, KEY("signal"), KEY("signal_code"), &rdmt_signals,
+				       call->signal);
+		break;
+	default:
+		break;
+	}
+}
+
+void rdmt_walk_cma_call(struct rdmt_sink *sink, const struct rdmt_event *event)
+{
+	const struct rdmatrace_cma_call *call = event->body;
+
+	rdmt_put_main(sink, KEY("call"), &rdmt_calls, le16_to_cpu(call->call));
+	rdmt_put_who(sink, event, RDMT_KEYS_WHO);
+	rdmt_put_ret(sink, call->ret);
+	put_arguments(sink, event);
+	if (rdmt_wants_all(sink) && le16_to_cpu(call->call) != RDMATRACE_CALL_DESTROY_ID)
+		rdmt_put_uint(sink, KEY("duration_ns"), le64_to_cpu(call->duration_ns));
+}
+
+static void put_listener(struct rdmt_sink *sink, const struct rdmatrace_listener *listener)
+{
+	struct rdmt_endpoint src = {
+		listener->addr, le16_to_cpu(listener->port), listener->family
+	};
+
+	rdmt_open_item(sink, KEY("listener"));
+	if (listener->id)
+		rdmt_put_uint(sink, KEY("id"), le64_to_cpu(listener->id));
+	rdmt_put_owner(sink, listener->owner, le32_to_cpu(listener->pid));
+	rdmt_put_src(sink, src);
+	rdmt_put_name(sink, KEY("dev"), listener->dev, sizeof(listener->dev));
+	if (listener->netns)
+		rdmt_put_uint(sink, KEY("netns"), le32_to_cpu(listener->netns));
+	rdmt_put_int(sink, KEY("backlog"), (__s32)le32_to_cpu(listener->backlog));
+	rdmt_close_object(sink);
+}
+
+static void put_request_kind(struct rdmt_sink *sink, const struct rdmatrace_conn *conn)
+{
+	unsigned int received = conn ? le16_to_cpu(conn->received) : 0;
+
+	if (received & RDMATRACE_MSG_BIT(RDMT_CM_SIDR_REQ))
+		rdmt_put_main(sink, KEY("msg"), &rdmt_cm_messages, RDMT_CM_SIDR_REQ);
+	else if (received & RDMATRACE_MSG_BIT(RDMT_CM_REQ))
+		rdmt_put_main(sink, KEY("msg"), &rdmt_cm_messages, RDMT_CM_REQ);
+	else
+		rdmt_put_no_main(sink);
+}
+
+void rdmt_walk_refusal(struct rdmt_sink *sink, const struct rdmt_event *event)
+{
+	const struct rdmatrace_listener *listeners = (const void *)event->data;
+	const struct rdmatrace_refusal *refusal = event->body;
+	unsigned int i, count = event->data_size / sizeof(*listeners);
+
+	if (event->type == RDMATRACE_CMA_HANDLER)
+		rdmt_put_main(sink, KEY("event"), &rdmt_cma_events, le32_to_cpu(refusal->event));
+	else
+		put_request_kind(sink, event->conn);
+	rdmt_put_who(sink, event, RDMT_KEYS_WHO);
+	if (refusal->ret)
+		rdmt_put_ret(sink, refusal->ret);
+	if (event->type == RDMATRACE_CM_DROP)
+		return;
+
+	/* A listener in another namespace is a common reason. */
+	if (count && event->conn)
+		rdmt_put_netns(sink, le32_to_cpu(event->conn->netns));
+	rdmt_open_array(sink, KEY("listeners"));
+	for (i = 0; i < count && i < RDMATRACE_LISTENERS_MAX; i++)
+		put_listener(sink, &listeners[i]);
+	rdmt_close_array(sink);
+}

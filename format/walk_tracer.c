@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What the tracer says about itself: lost, horizon and tracer.event. */
+#include "table.h"
+#include "walk.h"
+
+static const struct rdmt_name why_rows[] = {
+	OWN_NAME(overrun, RDMATRACE_LOST_OVERRUN),
+	OWN_NAME(missed, RDMATRACE_LOST_MISSED),
+};
+
+static const struct rdmt_names whys = NAMES(why_rows);
+
+static const struct rdmt_name event_rows[] = {
+	OWN_NAME(ATTACHED, RDMATRACE_TRACER_ATTACHED),
+	OWN_NAME(DETACHED, RDMATRACE_TRACER_DETACHED),
+	OWN_NAME(REFUSED, RDMATRACE_TRACER_REFUSED),
+	OWN_NAME(EVENTS_CHANGED, RDMATRACE_TRACER_EVENTS_CHANGED),
+};
+
+static const struct rdmt_names events = NAMES(event_rows);
+
+static void put_gap(struct rdmt_sink *sink, const struct rdmatrace_gap *gap)
+{
+	rdmt_put_uint(sink, KEY("count"), le64_to_cpu(gap->count));
+	if (gap->packets_only)
+		rdmt_put_bool(sink, KEY("packets_only"), true);
+}
+
+void rdmt_walk_lost(struct rdmt_sink *sink, const struct rdmt_event *event)
+{
+	const struct rdmatrace_gap *gap = event->body;
+
+	rdmt_put_main(sink, KEY("why"), &whys, gap->why);
+	put_gap(sink, gap);
+}
+
+void rdmt_walk_horizon(struct rdmt_sink *sink, const struct rdmt_event *event)
+{
+	rdmt_put_no_main(sink);
+	put_gap(sink, event->body);
+}
+
+void rdmt_walk_tracer(struct rdmt_sink *sink, const struct rdmt_event *event)
+{
+	const struct rdmatrace_tracer *tracer = event->body;
+
+	rdmt_put_main(sink, KEY("event"), &events, le32_to_cpu(tracer->event));
+	rdmt_put_name(sink, KEY("target"), tracer->target, sizeof(tracer->target));
+	rdmt_put_flags(sink, KEY("groups"), &rdmt_groups, le32_to_cpu(tracer->groups));
+}
