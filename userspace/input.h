@@ -18,10 +18,13 @@ enum rdmt_input_result {
 	RDMT_INPUT_PAUSE,	/* the next call may wait, so flush what you have */
 };
 
-/* Starts the command too, if there is one. Returns NULL once it has said why. */
+/* Returns NULL once it has said why. */
 struct rdmt_input *rdmt_input_open(const struct rdmt_options *options, enum rdmt_input_order order);
 
-/* The item is good until the next call; its source, for ever. */
+/*
+ * The first call starts the command, if there is one. The item is good until
+ * the next call; its source, for ever.
+ */
 enum rdmt_input_result rdmt_input_next(struct rdmt_input *input, struct rdmt_item *item);
 
 /*

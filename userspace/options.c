@@ -1,0 +1,319 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <getopt.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "options.h"
+#include "report.h"
+#include "values.h"
+
+#define SEE_HELP	"; see rdmatrace --help"
+
+enum {
+	OPT_WORD = 1,	/* how getopt hands over an argument that is no option */
+	OPT_DUMP = UCHAR_MAX + 1,
+	OPT_HISTORY,
+	OPT_PACKETS,
+	OPT_SG,
+	OPT_ADDR,
+	OPT_PORT,
+	OPT_QP,
+	OPT_NETNS,
+	OPT_SINCE,
+	OPT_UNTIL,
+	OPT_ERRORS,
+	OPT_FORMAT,
+	OPT_COLOR,
+};
+
+/* -l, -U and -n are tcpdump's, and ask for what is always so here. */
+static const char short_options[] = "-:r:c:s:e:i:p:vjw:C:W:hVlUn";
+
+static const struct option long_options[] = {
+	{ "dump", no_argument, NULL, OPT_DUMP },
+	{ "history", no_argument, NULL, OPT_HISTORY },
+	{ "read", required_argument, NULL, 'r' },
+	{ "count", required_argument, NULL, 'c' },
+	{ "packets", no_argument, NULL, OPT_PACKETS },
+	{ "snaplen", required_argument, NULL, 's' },
+	{ "sg", no_argument, NULL, OPT_SG },
+	{ "events", required_argument, NULL, 'e' },
+	{ "interface", required_argument, NULL, 'i' },
+	{ "pid", required_argument, NULL, 'p' },
+	{ "addr", required_argument, NULL, OPT_ADDR },
+	{ "port", required_argument, NULL, OPT_PORT },
+	{ "qp", required_argument, NULL, OPT_QP },
+	{ "netns", required_argument, NULL, OPT_NETNS },
+	{ "since", required_argument, NULL, OPT_SINCE },
+	{ "until", required_argument, NULL, OPT_UNTIL },
+	{ "errors", no_argument, NULL, OPT_ERRORS },
+	{ "verbose", no_argument, NULL, 'v' },
+	{ "json", no_argument, NULL, 'j' },
+	{ "format", required_argument, NULL, OPT_FORMAT },
+	{ "color", optional_argument, NULL, OPT_COLOR },
+	{ "colour", optional_argument, NULL, OPT_COLOR },
+	{ "write", required_argument, NULL, 'w' },
+	{ "file-size", required_argument, NULL, 'C' },
+	{ "file-count", required_argument, NULL, 'W' },
+	{ "help", no_argument, NULL, 'h' },
+	{ "version", no_argument, NULL, 'V' },
+	{ 0 }
+};
+
+static const struct {
+	int option;
+	enum rdmt_criterion criterion;
+} criteria[] = {
+	{ 'e', RDMT_BY_TYPE }, { 'i', RDMT_BY_DEVICE }, { 'p', RDMT_BY_PID },
+	{ OPT_ADDR, RDMT_BY_ADDR }, { OPT_PORT, RDMT_BY_PORT }, { OPT_QP, RDMT_BY_QP },
+	{ OPT_NETNS, RDMT_BY_NETNS }, { OPT_SINCE, RDMT_BY_SINCE }, { OPT_UNTIL, RDMT_BY_UNTIL },
+};
+
+enum color { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER };
+
+/* What was typed, beyond what goes straight into the options. */
+struct typed {
+	bool any_option;
+	bool dump;
+	enum color color;
+};
+
+static void take_word(struct rdmt_options *options, const char *word)
+{
+	bool first = options->action == RDMT_ACTION_TRACE;
+
+	if (first && !strcasecmp(word, "conns")) {
+		options->action = RDMT_ACTION_CONNS;
+	} else if (options->capture_count) {
+		options->captures[options->capture_count++] = word;
+	} else if (first && !strcasecmp(word, "status")) {
+		options->action = RDMT_ACTION_STATUS;
+	} else if (first && !strcasecmp(word, "help")) {
+		rdmt_print_help();
+		exit(RDMT_EXIT_OK);
+	} else {
+		rdmt_usage_error("unexpected '%s': the actions are conns and status; %s", word,
+				 "a capture goes after -r, and a command after --");
+	}
+}
+
+static void take_output_option(struct rdmt_options *options, struct typed *typed, int option)
+{
+	static const char *const layouts[] = { "rdmaucma", "mad.d", NULL };
+	static const char *const colors[] = { "auto", "always", "never", NULL };
+
+	switch (option) {
+	case 'v':
+		options->verbose = true;
+		break;
+	case 'j':
+		options->json = true;
+		break;
+	case OPT_FORMAT:
+		options->layout = RDMT_LAYOUT_RDMAUCMA +
+				  rdmt_option_choice("--format", optarg, layouts);
+		break;
+	case OPT_COLOR:
+		typed->color = optarg ? rdmt_option_choice("--color", optarg, colors) : COLOR_ALWAYS;
+		break;
+	case 'w':
+		options->save_path = optarg;
+		break;
+	case 'C':
+		options->rotation.file_size = rdmt_option_size("-C", optarg);
+		break;
+	case 'W':
+		options->rotation.files = rdmt_option_number("-W", optarg, 1, INT_MAX);
+		break;
+	case 'h':
+		rdmt_print_help();
+		exit(RDMT_EXIT_OK);
+	case 'V':
+		printf("rdmatrace %s (record format %d.%d)\n", RDMT_VERSION, RDMATRACE_FORMAT_MAJOR,
+		       RDMATRACE_FORMAT_MINOR);
+		exit(RDMT_EXIT_OK);
+	default:
+		break;
+	}
+}
+
+static void take_option(struct rdmt_options *options, struct typed *typed, int option)
+{
+	typed->any_option = true;
+	for (size_t i = 0; i < ARRAY_SIZE(criteria); i++)
+		if (option == criteria[i].option)
+			rdmt_filter_add(options->filter, criteria[i].criterion, optarg);
+
+	switch (option) {
+	case OPT_DUMP:
+		typed->dump = true;
+		break;
+	case OPT_HISTORY:
+		options->history = true;
+		break;
+	case 'r':
+		options->captures[options->capture_count++] = optarg;
+		break;
+	case 'c':
+		options->count = rdmt_option_number("-c", optarg, 1, LLONG_MAX);
+		break;
+	case 's':
+		options->snaplen = rdmt_option_number("--snaplen", optarg, 0, INT_MAX);
+		options->snaplen_all = !options->snaplen;
+		if (options->snaplen_all || options->snaplen > RDMATRACE_SNAPLEN_MAX)
+			options->snaplen = RDMATRACE_SNAPLEN_MAX;
+		options->packets = true;
+		break;
+	case OPT_SG:
+		options->sg = true;
+		options->packets = true;
+		break;
+	case OPT_PACKETS:
+		options->packets = true;
+		break;
+	case OPT_ERRORS:
+		options->filter->given |= RDMT_BY_ERROR;
+		break;
+	default:
+		take_output_option(options, typed, option);
+	}
+}
+
+static void refuse_if(bool wrong, const char *why)
+{
+	if (wrong)
+		rdmt_usage_error("%s", why);
+}
+
+/* Naming a per-packet type asks for packets; naming their group does not. */
+static bool names_packet_type(const struct rdmt_filter *filter)
+{
+	if (filter->types & 1ULL << RDMATRACE_IPOIB_EVENT)
+		return false;
+	for (unsigned int type = 1; type < RDMATRACE_TYPE_END; type++)
+		if (rdmt_type_is_packet(type) && (filter->types & 1ULL << type))
+			return true;
+	return false;
+}
+
+static void settle_input(struct rdmt_options *options, const struct typed *typed)
+{
+	const struct rdmt_filter *filter = options->filter;
+	unsigned int window = filter->given & (RDMT_BY_SINCE | RDMT_BY_UNTIL);
+	bool conns = options->action == RDMT_ACTION_CONNS;
+	size_t pipes = 0;
+
+	for (size_t i = 0; i < options->capture_count; i++)
+		pipes += !strcmp(options->captures[i], "-");
+	refuse_if(pipes > 1, "-r: standard input can be read only once");
+	refuse_if(pipes && isatty(STDIN_FILENO), "-r -: standard input is a terminal");
+	refuse_if(typed->dump && options->history, "--dump ends and --history follows: give one");
+	refuse_if(typed->dump && options->command,
+		  "--dump ends at once; for the history and then a command, use --history");
+	refuse_if(options->capture_count && (options->history || options->command),
+		  "-r reads captures, so it goes with neither --history nor a command");
+	refuse_if(window == (RDMT_BY_SINCE | RDMT_BY_UNTIL) && filter->since_ns > filter->until_ns,
+		  "--since is later than --until");
+	refuse_if(conns && options->packets, "conns does not look at packets");
+	if (options->capture_count)
+		return;
+
+	options->packets |= !conns && names_packet_type(filter);
+	options->follow = !typed->dump && (!conns || options->command);
+	options->history |= !options->follow || window;
+	refuse_if(options->packets && !options->follow,
+		  "packets are recorded only while they are read, so --dump has none");
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+	struct stat x, y;
+
+	return !(strcmp(a, "-") ? stat(a, &x) : fstat(STDIN_FILENO, &x)) && !stat(b, &y) &&
+	       S_ISREG(x.st_mode) && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
+}
+
+/* Rotation writes to the path with a number after it. */
+static bool would_overwrite(const struct rdmt_options *options, const char *capture)
+{
+	size_t len = strlen(capture), stem = len;
+	char path[PATH_MAX];
+
+	if (is_same_file(capture, options->save_path))
+		return true;
+	while (options->rotation.file_size && stem && strchr("0123456789", capture[--stem])) {
+		snprintf(path, sizeof(path), "%s%s", options->save_path, capture + stem);
+		if (is_same_file(capture, path))
+			return true;
+	}
+	return false;
+}
+
+static void settle_output(struct rdmt_options *options, const struct typed *typed)
+{
+	bool styled = options->json || options->verbose || options->layout;
+	bool to_stdout = options->save_path && !strcmp(options->save_path, "-");
+	const char *no_color = getenv("NO_COLOR"), *term = getenv("TERM");
+
+	refuse_if(options->layout && (options->json || options->verbose),
+		  "--format goes with neither -j nor -v");
+	refuse_if(options->action == RDMT_ACTION_CONNS && (options->save_path || options->layout),
+		  "conns takes neither -w nor --format; save with rdmatrace --dump -w FILE");
+	refuse_if(options->rotation.files && !options->rotation.file_size, "-W needs -C");
+	refuse_if(options->rotation.file_size && (!options->save_path || to_stdout),
+		  "-C needs -w with the name of a file");
+	refuse_if(to_stdout && styled, "-w - takes standard output, so -j, -v and --format cannot");
+	refuse_if(to_stdout && isatty(STDOUT_FILENO), "-w -: standard output is a terminal");
+	for (size_t i = 0; options->save_path && i < options->capture_count; i++)
+		if (would_overwrite(options, options->captures[i]))
+			rdmt_usage_error("-w would overwrite %s while -r reads it",
+					 options->captures[i]);
+
+	options->print = !options->save_path || styled;
+	if (typed->color == COLOR_AUTO)
+		options->color = isatty(STDOUT_FILENO) && !(no_color && *no_color) &&
+				 term && strcmp(term, "dumb") != 0;
+	else
+		options->color = typed->color == COLOR_ALWAYS;
+	options->color &= !options->json;
+}
+
+void rdmt_options_parse(struct rdmt_options *options, int argc, char **argv)
+{
+	struct typed typed = { 0 };
+	int option, at = optind;
+
+	*options = (struct rdmt_options){
+		.captures = rdmt_alloc(argc, sizeof(*options->captures)),
+		.filter = rdmt_alloc(1, sizeof(*options->filter)),
+	};
+	for (; (option = getopt_long(argc, argv, short_options, long_options, NULL)) != -1;
+	     at = optind) {
+		if (option == ':')
+			rdmt_usage_error("%s needs a value" SEE_HELP, argv[at]);
+		if (option == '?')
+			rdmt_usage_error("unknown or ambiguous option '%s'" SEE_HELP, argv[at]);
+		if (option == OPT_WORD)
+			take_word(options, optarg);
+		else
+			take_option(options, &typed, option);
+	}
+	/* All that getopt passes over without a word is "--". */
+	refuse_if(optind > at && optind == argc, "a command must follow --");
+	if (optind < argc)
+		options->command = argv + optind;
+	refuse_if(options->action == RDMT_ACTION_STATUS && (typed.any_option || options->command),
+		  "status takes no options");
+	settle_input(options, &typed);
+	settle_output(options, &typed);
+}
+
+void rdmt_options_free(struct rdmt_options *options)
+{
+	rdmt_filter_free(options->filter);
+	free(options->captures);
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The values of options, as people type them. A wrong one is a usage error. */
+#ifndef RDMT_VALUES_H
+#define RDMT_VALUES_H
+
+#include "filter.h"
+
+/* Decimal, or hexadecimal after "0x". */
+bool rdmt_parse_number(const char *text, __u64 *value);
+__u64 rdmt_option_number(const char *option, const char *text, __u64 min, __u64 max);
+/* In millions of bytes, unless it has a unit. */
+__u64 rdmt_option_size(const char *option, const char *text);
+/* Returns the index of the choice, in a list that ends with NULL. */
+unsigned int rdmt_option_choice(const char *option, const char *text, const char *const choices[]);
+
+/* Adds one option's value, which for most criteria may be a list with commas. */
+void rdmt_filter_add(struct rdmt_filter *filter, enum rdmt_criterion criterion, const char *text);
+
+#endif

@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Writes pcapng in this machine's byte order, and rotates files as tcpdump does. */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "dissect.h"
+#include "output.h"
+#include "report.h"
+#include "text.h"
+#include "writer.h"
+
+/* Holds the blocks of one event, with those of its interfaces. */
+#define BLOCKS_MAX	(RDMATRACE_RECORD_MAX + RDMT_FRAME_MAX + 4 * RDMT_DESCRIPTION_MAX)
+/* Beyond so many, a new section begins. */
+#define INTERFACES_MAX	1024
+
+/* A source's records, or the frames of one of its ports. */
+struct interface {
+	const struct rdmt_source *source;
+	bool for_frames;
+	__u16 port;
+	unsigned int dev_len;
+	char dev[RDMATRACE_DEV_LEN];
+};
+
+struct rdmt_writer {
+	const char *path;
+	char name[PATH_MAX + 32];
+	struct rdmt_rotation rotation;
+	__u64 files_opened;
+	__u64 file_size;
+	bool file_has_events;
+	unsigned int interface_count;
+	struct interface interfaces[INTERFACES_MAX];
+	struct rdmt_output output;
+};
+
+static __u8 *put16(__u8 *at, __u16 value)
+{
+	return mempcpy(at, &value, sizeof(value));
+}
+
+static __u8 *put32(__u8 *at, __u32 value)
+{
+	return mempcpy(at, &value, sizeof(value));
+}
+
+static __u8 *pad(__u8 *start, size_t size)
+{
+	put32(start + size, 0);
+	return start + pcapng_padded(size);
+}
+
+static __u8 *put_option(__u8 *at, enum pcapng_option code, const void *value, size_t size)
+{
+	at = put16(put16(at, code), size);
+	return pad(memcpy(at, value, size), size);
+}
+
+/* Returns where the block's contents go. The caller has reserved the room. */
+static __u8 *begin_block(struct rdmt_writer *writer, enum pcapng_block_type type)
+{
+	return put32((__u8 *)writer->output.buffer + writer->output.used, type) + sizeof(__u32);
+}
+
+static void end_block(struct rdmt_writer *writer, __u8 *at)
+{
+	__u8 *start = (__u8 *)writer->output.buffer + writer->output.used;
+	__u32 size = at + sizeof(size) - start;
+
+	put32(start + PCAPNG_BLOCK_SIZE, size);
+	put32(at, size);
+	writer->output.used += size;
+	writer->file_size += size;
+}
+
+static void begin_section(struct rdmt_writer *writer)
+{
+	static const char application[] = "rdmatrace " RDMT_VERSION;
+	__u8 *at = put32(begin_block(writer, PCAPNG_SECTION), PCAPNG_BYTE_ORDER);
+
+	at = put16(put16(at, PCAPNG_MAJOR), 0);
+	at = put32(put32(at, ~0U), ~0U);	/* of unknown length */
+	at = put_option(at, PCAPNG_SHB_USERAPPL, application, strlen(application));
+	end_block(writer, put32(at, PCAPNG_OPT_END));
+	writer->interface_count = 0;
+}
+
+/* mergecap folds interfaces that look the same, so each names its host or its load. */
+static void describe_interface(struct rdmt_writer *writer, const struct interface *interface)
+{
+	const struct rdmt_source *source = interface->source;
+	const __u8 resolution = PCAPNG_NANOSECONDS;
+	__u8 *at = begin_block(writer, PCAPNG_INTERFACE);
+	char text[RDMT_DESCRIPTION_MAX], *end;
+
+	at = put32(put16(put16(at, LINKTYPE_UPPER_PDU), 0), 0);	/* no limit on length */
+	end = stpcpy(rdmt_text_word(text, source->host, sizeof(source->host)), ":");
+	if (interface->for_frames) {
+		end = rdmt_text_word(end, interface->dev, interface->dev_len);
+		end = rdmt_text_uint(stpcpy(end, "/"), interface->port);
+	} else {
+		end = stpcpy(end, "rdmatrace");
+	}
+	at = put_option(at, PCAPNG_IF_NAME, text, end - text);
+	if (!interface->for_frames)
+		at = put_option(at, PCAPNG_IF_DESCRIPTION, text, rdmt_source_describe(source, text));
+	end = rdmt_text_word(stpcpy(text, "Linux "), source->kernel, sizeof(source->kernel));
+	at = put_option(at, PCAPNG_IF_OS, text, end - text);
+	at = put_option(at, PCAPNG_IF_TSRESOL, &resolution, sizeof(resolution));
+	end_block(writer, put32(at, PCAPNG_OPT_END));
+}
+
+/* The interface for an event's frame, or, without an event, for the source's records. */
+static unsigned int interface_id(struct rdmt_writer *writer, const struct rdmt_source *source,
+				 const struct rdmt_event *event)
+{
+	struct interface *interface;
+
+	for (unsigned int id = 0; id < writer->interface_count; id++) {
+		interface = &writer->interfaces[id];
+		if (interface->source != source || interface->for_frames != !!event)
+			continue;
+		if (!event || (interface->port == le16_to_cpu(event->header->dev_port) &&
+			       interface->dev_len == event->dev_len &&
+			       !memcmp(interface->dev, event->dev, event->dev_len)))
+			return id;
+	}
+	interface = &writer->interfaces[writer->interface_count];
+	*interface = (struct interface){ .source = source, .for_frames = event };
+	if (event) {
+		interface->port = le16_to_cpu(event->header->dev_port);
+		interface->dev_len = event->dev_len;
+		memcpy(interface->dev, event->dev, event->dev_len);
+	}
+	describe_interface(writer, interface);
+	return writer->interface_count++;
+}
+
+/* Returns where the packet's two lengths go. */
+static __u8 *begin_packet(struct rdmt_writer *writer, unsigned int interface,
+			  const struct rdmt_event *event)
+{
+	__u64 ns = le64_to_cpu(event->header->real_ns);
+
+	return put32(put32(put32(begin_block(writer, PCAPNG_PACKET), interface), ns >> 32), ns);
+}
+
+static void add_record(struct rdmt_writer *writer, const struct rdmt_item *item)
+{
+	const size_t tags_size = UPPER_PDU_SIZE(UPPER_PDU_RECORD);
+	size_t size = le16_to_cpu(item->event.header->size);
+	__u8 *at = begin_packet(writer, interface_id(writer, item->source, NULL), &item->event);
+
+	at = put32(put32(at, tags_size + size), tags_size + size);
+	at = mempcpy(at, UPPER_PDU_RECORD, tags_size);
+	end_block(writer, mempcpy(at, item->event.header, size));
+}
+
+static void add_frame(struct rdmt_writer *writer, const struct rdmt_item *item)
+{
+	unsigned int interface = interface_id(writer, item->source, &item->event);
+	__u8 *at = begin_packet(writer, interface, &item->event);
+	struct rdmt_frame frame = rdmt_frame_build(at + 2 * sizeof(__u32), &item->event);
+	__u32 flags = frame.direction;
+
+	at = pad(put32(put32(at, frame.size), frame.size + frame.missing), frame.size);
+	at = put_option(at, PCAPNG_EPB_FLAGS, &flags, sizeof(flags));
+	end_block(writer, put32(at, PCAPNG_OPT_END));
+}
+
+/* FILE, FILE1, FILE2 and so on; a ring of ten or fewer is FILE0 to FILE9. */
+static void name_next_file(struct rdmt_writer *writer)
+{
+	unsigned long long number = writer->files_opened++;
+	__u32 ring = writer->rotation.files;
+
+	if (ring)
+		snprintf(writer->name, sizeof(writer->name), "%s%0*llu", writer->path,
+			 snprintf(NULL, 0, "%u", ring - 1), number % ring);
+	else if (number)
+		snprintf(writer->name, sizeof(writer->name), "%s%llu", writer->path, number);
+	else
+		snprintf(writer->name, sizeof(writer->name), "%s", writer->path);
+}
+
+/* Private data can hold memory keys, so a file that was there before loses its mode too. */
+static int create_private(const char *path)
+{
+	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0600);
+	struct stat status;
+
+	if (fd >= 0 && !fstat(fd, &status) && S_ISREG(status.st_mode) && (status.st_mode & 077) &&
+	    fchmod(fd, 0600))
+		rdmt_report("others can read %s: %s", path, strerror(errno));
+	return fd;
+}
+
+static bool open_next_file(struct rdmt_writer *writer)
+{
+	name_next_file(writer);
+	if (!strcmp(writer->path, "-"))
+		rdmt_output_init(&writer->output, STDOUT_FILENO, "standard output");
+	else
+		rdmt_output_init(&writer->output, create_private(writer->name), writer->name);
+	if (writer->output.fd < 0) {
+		writer->output.error = errno;
+		rdmt_report("cannot create %s: %s", writer->name, strerror(errno));
+		return false;
+	}
+	writer->file_size = 0;
+	writer->file_has_events = false;
+	begin_section(writer);
+	/* Even without events, a capture says who made it. */
+	if (rdmt_source_at(0) && !rdmt_source_at(1))
+		interface_id(writer, rdmt_source_at(0), NULL);
+	return rdmt_output_flush(&writer->output);
+}
+
+static bool close_file(struct rdmt_writer *writer)
+{
+	struct rdmt_output *output = &writer->output;
+
+	if (!writer->interface_count && rdmt_source_at(0))
+		interface_id(writer, rdmt_source_at(0), NULL);
+	rdmt_output_flush(output);
+	if (output->fd > STDERR_FILENO && close(output->fd) && !output->error) {
+		output->error = errno;
+		rdmt_report("cannot write to %s: %s", output->name, strerror(errno));
+	}
+	output->fd = -1;
+	return !rdmt_output_failed(output);
+}
+
+struct rdmt_writer *rdmt_writer_open(const char *path, const struct rdmt_rotation *rotation)
+{
+	struct rdmt_writer *writer = rdmt_alloc(1, sizeof(*writer));
+
+	writer->path = path;
+	if (rotation)
+		writer->rotation = *rotation;
+	if (open_next_file(writer) || !rdmt_output_failed(&writer->output))
+		return writer;
+	rdmt_writer_close(writer);
+	return NULL;
+}
+
+bool rdmt_writer_add(struct rdmt_writer *writer, const struct rdmt_item *item)
+{
+	if (writer->rotation.file_size && writer->file_size >= writer->rotation.file_size &&
+	    writer->file_has_events && !(close_file(writer) && open_next_file(writer)))
+		return false;
+
+	rdmt_output_reserve(&writer->output, BLOCKS_MAX);
+	if (writer->interface_count + 2 > INTERFACES_MAX)
+		begin_section(writer);
+	add_record(writer, item);
+	if (rdmt_has_frame(&item->event))
+		add_frame(writer, item);
+	writer->file_has_events = true;
+	return !writer->output.error;
+}
+
+bool rdmt_writer_flush(struct rdmt_writer *writer)
+{
+	return rdmt_output_flush(&writer->output);
+}
+
+bool rdmt_writer_close(struct rdmt_writer *writer)
+{
+	bool closed = close_file(writer);
+
+	free(writer);
+	return closed;
+}
