@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "explain.h"
+
+bool say_template(struct words *words, const struct story *story, const char *template)
+{
+	bool well_formed = true, optional = false, known = true;
+	size_t part_start = 0;
+
+	for (const char *at = template;;) {
+		size_t length = strcspn(at, "[]{");
+		enum fact_result result;
+
+		say_span(words, at, length);
+		at += length;
+		switch (*at++) {
+		case '[':
+			part_start = words->length;
+			optional = true;
+			known = true;
+			break;
+		case ']':
+			if (!known)
+				words_cut(words, part_start);
+			optional = false;
+			break;
+		case '{':
+			length = strcspn(at, "}");
+			result = say_fact(words, story, at, length);
+			at += length + !!at[length];
+			well_formed &= result != FACT_MISSPELLED;
+			known &= result == FACT_SAID;
+			if (result != FACT_SAID && !optional)
+				say(words, "(unknown)");
+			break;
+		default:
+			return well_formed && !optional;
+		}
+	}
+}
+
+static void tell(struct words *words, const struct table *table, const struct end *end,
+		 const char *template)
+{
+	const struct story story = {
+		.load = &table->loads[end->load],
+		.end = end,
+		.clue = end->rule ? end_clue(end, end->rule->clue) : NULL,
+	};
+
+	say_template(words, &story, template);
+}
+
+static void say_peer_host(struct words *words, const struct table *table, const struct end *end)
+{
+	const struct end *peer = end_peer(table, end);
+	const char *host = table->loads[peer ? peer->load : end->peer].host;
+
+	if ((peer ? peer->load : end->peer) == end->load || !say_word(words, host, strlen(host)))
+		say(words, "the other end");
+}
+
+static void say_lost_message(struct words *words, const struct table *table, const struct end *end)
+{
+	bool active = end_is(end, RDMATRACE_CONN_ACTIVE);
+
+	switch (end->lost_message) {
+	case RDMT_CM_REQ:
+	case RDMT_CM_SIDR_REQ:
+		say(words, " The request never arrived at ");
+		break;
+	case RDMT_CM_DREQ:
+		say(words, " The DREQ never arrived at ");
+		break;
+	case RDMT_CM_RTU:
+		say(words, " The RTU was lost on its way from ");
+		break;
+	default:
+		say(words, active || end->lost_message == RDMT_CM_DREP ? " The request arrived, but the" :
+									 " The");
+		say(words, " reply was lost: a ");
+		say_name(words, &rdmt_cm_messages, end->lost_message);
+		say(words, active || end->lost_message == RDMT_CM_DREP ? " from " : " to ");
+	}
+	say_peer_host(words, table, end);
+	say(words, ".");
+}
+
+/* Returns whether the other end settles what this one could not know. */
+static bool say_delivery(struct words *words, const struct table *table, const struct end *end)
+{
+	const struct end *peer = end_peer(table, end);
+
+	if (end->lost_message) {
+		say_lost_message(words, table, end);
+		return true;
+	}
+	if (end->peer_host_known) {
+		say(words, " The records of ");
+		say_peer_host(words, table, end);
+		say(words, " hold no such request, but nothing proves that they cover that time.");
+		return false;
+	}
+	if (!peer || !end->rule->unanswered)
+		return false;
+	if (end->now.sent & MSG(DREQ)) {
+		if (!(peer->now.received & MSG(DREQ)))
+			return false;
+		say(words, " The DREQ did arrive at ");
+	} else if (end_is(end, RDMATRACE_CONN_ACTIVE)) {
+		say(words, " The request did arrive at ");
+	} else if (peer->now.received & MSG(REP)) {
+		say(words, " The REP did arrive at ");
+	} else {
+		return false;
+	}
+	say_peer_host(words, table, end);
+	say(words, ".");
+	return true;
+}
+
+static bool explain_without_rule(struct words *words, const struct end *end)
+{
+	if (end->outcome == OUTCOME_FAILED)
+		say(words, end->complete ? "It failed in a way that rdmatrace has no rule for." :
+					   "It failed, but the events that say why are missing.");
+	else if (end->outcome == OUTCOME_UNKNOWN && end_is(end, RDMATRACE_CONN_PARTIAL))
+		say(words, "It is older than the probes, or a probe is missing.");
+	else if (end->outcome == OUTCOME_UNKNOWN && reached(&end->now, RDMATRACE_ESTABLISHED))
+		say(words, "It connected, but events after that may be missing.");
+	else if (end->outcome == OUTCOME_UNKNOWN)
+		say(words, "The events that say how it went on may be missing.");
+	return words->length;
+}
+
+bool explain(struct words *words, const struct table *table, const struct end *end,
+	     bool peer_shown)
+{
+	const struct end *peer = end_peer(table, end);
+	bool settled;
+
+	words_cut(words, 0);
+	if (!end->rule)
+		return explain_without_rule(words, end);
+
+	tell(words, table, end, end->rule->explanation);
+	settled = say_delivery(words, table, end);
+	if (peer && peer->rule) {
+		if (!peer_shown || (end->rule->doubt && !end->lost_message)) {
+			say(words, " At ");
+			say_peer_host(words, table, end);
+			say(words, ": ");
+			tell(words, table, peer, peer->rule->explanation);
+		}
+	} else if (end->rule->doubt && !settled) {
+		say(words, " ");
+		say(words, end->rule->doubt);
+	}
+	return true;
+}
+
+bool advise(struct words *words, const struct table *table, const struct end *end)
+{
+	const struct end *peer = end_peer(table, end);
+
+	words_cut(words, 0);
+	if (!end->rule) {
+		if (end->outcome == OUTCOME_FAILED)
+			say(words, "`rdmatrace conns -v` shows what is known of it.");
+	} else if (end->lost_message && end->lost_message != RDMT_CM_RTU) {
+		tell(words, table, end, end->now.sent & RDMATRACE_MSG_BIT(end->lost_message) ?
+		     "On the way from {local} to {peer}, check {transport}." :
+		     "On the way from {peer} to {local}, check {transport}.");
+	} else if (end->rule->doubt && peer && peer->rule && !peer->rule->doubt) {
+		say(words, "At ");
+		say_peer_host(words, table, end);
+		say(words, ": ");
+		tell(words, table, peer, peer->rule->hint);
+	} else {
+		tell(words, table, end, end->rule->hint);
+	}
+	return words->length;
+}
