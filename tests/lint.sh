@@ -59,7 +59,8 @@ checkpatch() {
 
 tidy_user_space() {
 	printf '%s\0' "${user_sources[@]}" | xargs -0 -P "$(nproc)" -I{} \
-		clang-tidy --quiet {} -- -std=gnu11 -D_GNU_SOURCE -I. -Iinclude -Iformat -Iuserspace 2>&1 |
+		clang-tidy --quiet {} -- -std=gnu11 -D_GNU_SOURCE -DRDMT_VERSION='"0"' \
+		-I. -Iinclude -Iformat -Iuserspace -Iuserspace/conns 2>&1 |
 		sed '/^[0-9]* warnings\? generated/d'
 }
 

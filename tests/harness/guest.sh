@@ -102,6 +102,8 @@ describe_machine() {
 	local image=$kernel/vmlinux share=local,security_model=none,multidevs=remap mac
 
 	[ -e "$image" ] || image=$kernel/vmlinuz
+	# Under KASAN, ACPI's interpreter times out while it routes an interrupt.
+	! grep -q '^CONFIG_KASAN=y' "$kernel/config" || cmdline+=" pci=noacpi"
 	qemu=(qemu-system-x86_64 -nodefaults -no-user-config -display none -no-reboot -nic none
 		-smp "$cpus,sockets=$cpus" -m "$memory" -kernel "$image" -initrd "$run/initramfs.cpio"
 		-append "$cmdline" -rtc "base=$(date -u -d "$clock seconds" +%FT%T)"
