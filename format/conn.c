@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The keys that say whom a record concerns. Each is written once, by body or conn part. */
+#include "table.h"
 #include "walk.h"
 
 void rdmt_put_who(struct rdmt_sink *sink, const struct rdmt_event *event, unsigned int keys)
@@ -54,8 +55,21 @@ void rdmt_put_comm_ids(struct rdmt_sink *sink, __u32 local_id, __u32 remote_id)
 		rdmt_put_hex(sink, KEY("remote_id"), remote_id);
 }
 
+static const struct rdmt_name family_rows[] = {
+	OWN_NAME(INET, RDMATRACE_AF_INET),
+	OWN_NAME(INET6, RDMATRACE_AF_INET6),
+	OWN_NAME(IB, RDMATRACE_AF_IB),
+	OWN_NAME(GID, RDMATRACE_AF_GID),
+};
+
+static const struct rdmt_names families = NAMES(family_rows);
+
 void rdmt_put_conn_rest(struct rdmt_sink *sink, const struct rdmatrace_conn *conn)
 {
+	unsigned int family = conn->dst_family ? conn->dst_family : conn->src_family;
+
+	if (family)
+		rdmt_put_enum(sink, KEY("family"), &families, family);
 	rdmt_put_netns(sink, le32_to_cpu(conn->netns));
 	rdmt_put_comm_ids(sink, le32_to_cpu(conn->local_id), le32_to_cpu(conn->remote_id));
 	rdmt_put_qpn(sink, le32_to_cpu(conn->qpn));

@@ -8,7 +8,9 @@
 /* No field of up to 32 bits spans more than four bytes. */
 static __u32 field_value(const struct rdmt_field *field, struct rdmt_bytes bytes)
 {
-	return rdmt_be32(bytes, field->first_bit / 8) << field->first_bit % 8 >> (32 - field->bits);
+	__u32 word = rdmt_be32(bytes, PLACE_BYTE(field->place));
+
+	return word << PLACE_BIT(field->place) >> (32 - PLACE_BITS(field->place));
 }
 
 static void put_number(struct rdmt_sink *sink, const struct rdmt_field *field, __u32 value)
@@ -37,7 +39,7 @@ static void put_number(struct rdmt_sink *sink, const struct rdmt_field *field, _
 static void put_field(struct rdmt_sink *sink, const struct rdmt_field *field,
 		      struct rdmt_bytes bytes)
 {
-	unsigned int offset = field->first_bit / 8;
+	unsigned int offset = PLACE_BYTE(field->place);
 
 	switch (field->kind) {
 	case RDMT_FIELD_HEX64:
@@ -47,7 +49,7 @@ static void put_field(struct rdmt_sink *sink, const struct rdmt_field *field,
 		rdmt_put_gid(sink, field->key, bytes, offset);
 		break;
 	case RDMT_FIELD_BYTES:
-		bytes = rdmt_slice(bytes, offset, field->bits / 8);
+		bytes = rdmt_slice(bytes, offset, PLACE_BITS(field->place) / 8);
 		if (bytes.size)
 			rdmt_put_bytes(sink, field->key, bytes);
 		break;

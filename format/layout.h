@@ -17,11 +17,16 @@ enum rdmt_field_kind {
 	RDMT_FIELD_ACK_US,	/* the same, where 0 means none */
 };
 
+/* Bit 0 is the most significant one. */
+#define PLACE(byte, bit, bits)	(((byte) * 8 + (bit)) << 16 | (bits))
+#define PLACE_BYTE(place)	((place) >> 19)
+#define PLACE_BIT(place)	((place) >> 16 & 7)
+#define PLACE_BITS(place)	((place) & 0xffff)
+
 struct rdmt_field {
 	struct rdmt_str key;
 	const struct rdmt_names *names;
-	__u16 first_bit;	/* counted from the most significant one */
-	__u16 bits;
+	__u32 place;
 	enum rdmt_field_kind kind;
 };
 
@@ -30,7 +35,7 @@ struct rdmt_layout_table {
 	unsigned int count;
 };
 
-#define LAYOUT(fields)	{ fields, ARRAY_SIZE(fields) }
+#define LAYOUT(fields)	{ fields, sizeof(fields) / sizeof(struct rdmt_field) }
 
 void rdmt_put_fields(struct rdmt_sink *sink, const struct rdmt_layout_table *layout,
 		     struct rdmt_bytes bytes);

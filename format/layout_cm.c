@@ -14,13 +14,13 @@
 #undef CM_FIELD32_LOC
 #undef CM_FIELD64_LOC
 #undef CM_FIELD_MLOC
-#define PLACE(byte, bit, bits)			(((byte) * 8 + (bit)) << 16 | (bits))
-#define CM_FIELD_BLOC(msg, byte, bit, bits)	PLACE(byte, bit, bits)
-#define CM_FIELD8_LOC(msg, byte, bits)		PLACE(byte, 0, bits)
-#define CM_FIELD16_LOC(msg, byte, bits)		PLACE(byte, 0, bits)
-#define CM_FIELD32_LOC(msg, byte, bits)		PLACE(byte, 0, bits)
-#define CM_FIELD64_LOC(msg, byte)		PLACE(byte, 0, 64)
-#define CM_FIELD_MLOC(msg, byte, bits, type)	PLACE(byte, 0, bits)
+#define CM_FIELD_BLOC(msg, byte, bit, bits) \
+	(sizeof(msg) == RDMATRACE_MAD_SIZE ? PLACE(byte, bit, bits) : 0)
+#define CM_FIELD_MLOC(msg, byte, bits, ...)	CM_FIELD_BLOC(msg, byte, 0, bits)
+#define CM_FIELD8_LOC(msg, byte, bits)		CM_FIELD_BLOC(msg, byte, 0, bits)
+#define CM_FIELD16_LOC(msg, byte, bits)		CM_FIELD_BLOC(msg, byte, 0, bits)
+#define CM_FIELD32_LOC(msg, byte, bits)		CM_FIELD_BLOC(msg, byte, 0, bits)
+#define CM_FIELD64_LOC(msg, byte)		CM_FIELD_BLOC(msg, byte, 0, 64)
 #endif
 
 #include "layout.h"
@@ -28,12 +28,11 @@
 #include "walk.h"
 
 /* Bytes are counted from the end of the common header. */
-#define AT(name, byte, bit, bits) \
-	CHECKED((byte) * 8 + (bit), CM_##name == PLACE(byte, bit, bits))
+#define AT(name, byte, bit, bits)	CHECKED(PLACE(byte, bit, bits), CM_##name)
 #define FIELD(key, kind, name, byte, bit, bits) \
-	{ RDMT_STR_INIT(key), NULL, AT(name, byte, bit, bits), bits, RDMT_FIELD_##kind }
+	{ RDMT_STR_INIT(key), NULL, AT(name, byte, bit, bits), RDMT_FIELD_##kind }
 #define ENUM(key, names, name, byte, bit, bits) \
-	{ RDMT_STR_INIT(key), &(names), AT(name, byte, bit, bits), bits, RDMT_FIELD_ENUM }
+	{ RDMT_STR_INIT(key), &(names), AT(name, byte, bit, bits), RDMT_FIELD_ENUM }
 
 /* rdma_cm's header at the start of a request's private data, from annex A11. */
 enum {
@@ -221,25 +220,25 @@ static const struct rdmt_field apr[] = {
 
 struct message {
 	struct rdmt_layout_table layout;
-	unsigned int private_bit;	/* private data fills the rest */
+	__u32 private_data;	/* its place, which ends with the MAD */
 };
 
-#define MESSAGE(fields, name, byte) \
-	{ LAYOUT(fields), AT(name##_PRIVATE_DATA, byte, 0, (232 - (byte)) * 8) }
+#define MESSAGE(fields, name, byte, size) \
+	{ LAYOUT(fields), AT(name##_PRIVATE_DATA, byte, 0, (size) * 8) }
 
 /* In the order of their attribute ids. */
 static const struct message messages[] = {
-	MESSAGE(req, REQ, 140),
-	MESSAGE(mra, MRA, 10),
-	MESSAGE(rej, REJ, 84),
-	MESSAGE(rep, REP, 36),
-	MESSAGE(rtu, RTU, 8),
-	MESSAGE(dreq, DREQ, 12),
-	MESSAGE(drep, DREP, 8),
-	MESSAGE(sidr_req, SIDR_REQ, 16),
-	MESSAGE(sidr_rep, SIDR_REP, 96),
-	MESSAGE(lap, LAP, 64),
-	MESSAGE(apr, APR, 84),
+	MESSAGE(req, REQ, 140, 92),
+	MESSAGE(mra, MRA, 10, 222),
+	MESSAGE(rej, REJ, 84, 148),
+	MESSAGE(rep, REP, 36, 196),
+	MESSAGE(rtu, RTU, 8, 224),
+	MESSAGE(dreq, DREQ, 12, 220),
+	MESSAGE(drep, DREP, 8, 224),
+	MESSAGE(sidr_req, SIDR_REQ, 16, 216),
+	MESSAGE(sidr_rep, SIDR_REP, 96, 136),
+	MESSAGE(lap, LAP, 64, 168),
+	MESSAGE(apr, APR, 84, 148),
 };
 
 static const struct message *message_in(struct rdmt_bytes mad)
@@ -256,7 +255,7 @@ static struct rdmt_bytes rest_of_mad(struct rdmt_bytes mad, unsigned int offset)
 
 static struct rdmt_bytes whole_private_data(const struct message *message, struct rdmt_bytes mad)
 {
-	return rest_of_mad(mad, RDMATRACE_MAD_HDR_SIZE + message->private_bit / 8);
+	return rest_of_mad(mad, RDMATRACE_MAD_HDR_SIZE + PLACE_BYTE(message->private_data));
 }
 
 /* AF_IB uses the same service ids without the header, so its versions must fit too. */
@@ -305,13 +304,13 @@ static void put_split_vendor_id(struct rdmt_sink *sink, unsigned int attr_id,
 {
 	if (attr_id == RDMT_CM_REP)
 		rdmt_put_hex(sink, KEY("vendor_id"),
-			     rdmt_byte(body, AT(REP_VENDOR_ID_H, 15, 0, 8) / 8) << 16 |
-			     rdmt_byte(body, AT(REP_VENDOR_ID_M, 19, 0, 8) / 8) << 8 |
-			     rdmt_byte(body, AT(REP_VENDOR_ID_L, 23, 0, 8) / 8));
+			     rdmt_byte(body, PLACE_BYTE(AT(REP_VENDOR_ID_H, 15, 0, 8))) << 16 |
+			     rdmt_byte(body, PLACE_BYTE(AT(REP_VENDOR_ID_M, 19, 0, 8))) << 8 |
+			     rdmt_byte(body, PLACE_BYTE(AT(REP_VENDOR_ID_L, 23, 0, 8))));
 	else if (attr_id == RDMT_CM_SIDR_REP)
 		rdmt_put_hex(sink, KEY("vendor_id"),
-			     rdmt_be16(body, AT(SIDR_REP_VENDOR_ID_H, 6, 0, 16) / 8) << 8 |
-			     rdmt_byte(body, AT(SIDR_REP_VENDOR_ID_L, 11, 0, 8) / 8));
+			     rdmt_be16(body, PLACE_BYTE(AT(SIDR_REP_VENDOR_ID_H, 6, 0, 16))) << 8 |
+			     rdmt_byte(body, PLACE_BYTE(AT(SIDR_REP_VENDOR_ID_L, 11, 0, 8))));
 }
 
 void rdmt_put_cm_body(struct rdmt_sink *sink, struct rdmt_bytes mad)

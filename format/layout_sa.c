@@ -4,9 +4,9 @@
 #include "walk.h"
 
 #define FIELD(key, kind, byte, bit, bits) \
-	{ RDMT_STR_INIT(key), NULL, (byte) * 8 + (bit), bits, RDMT_FIELD_##kind }
+	{ RDMT_STR_INIT(key), NULL, PLACE(byte, bit, bits), RDMT_FIELD_##kind }
 #define RATE(byte, bit, bits) \
-	{ RDMT_STR_INIT("rate"), &rdmt_rates, (byte) * 8 + (bit), bits, RDMT_FIELD_ENUM }
+	{ RDMT_STR_INIT("rate"), &rdmt_rates, PLACE(byte, bit, bits), RDMT_FIELD_ENUM }
 
 static const struct rdmt_field path_fields[] = {
 	FIELD("service_id", HEX64, 0, 0, 64),

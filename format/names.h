@@ -13,6 +13,7 @@ struct rdmt_name {
 struct rdmt_names {
 	const struct rdmt_name *rows;
 	unsigned int count;
+	bool hex;	/* how text shows a value that has no name */
 };
 
 const struct rdmt_str *rdmt_name_search(const struct rdmt_names *names, __u32 value);
@@ -40,6 +41,8 @@ extern const struct rdmt_names rdmt_calls;
 
 /* Connection management. */
 enum {
+	RDMT_CMA_ADDR_ERROR		= 1,
+	RDMT_CMA_ROUTE_ERROR		= 3,
 	RDMT_CMA_CONNECT_REQUEST	= 4,
 	RDMT_CMA_CONNECT_RESPONSE	= 5,
 	RDMT_CMA_UNREACHABLE		= 7,

@@ -11,9 +11,9 @@
 
 static const struct rdmt_name cma_events[] = {
 	NAME(RDMA_CM_EVENT_, ADDR_RESOLVED, 0),
-	NAME(RDMA_CM_EVENT_, ADDR_ERROR, 1),
+	NAME(RDMA_CM_EVENT_, ADDR_ERROR, RDMT_CMA_ADDR_ERROR),
 	NAME(RDMA_CM_EVENT_, ROUTE_RESOLVED, 2),
-	NAME(RDMA_CM_EVENT_, ROUTE_ERROR, 3),
+	NAME(RDMA_CM_EVENT_, ROUTE_ERROR, RDMT_CMA_ROUTE_ERROR),
 	NAME(RDMA_CM_EVENT_, CONNECT_REQUEST, RDMT_CMA_CONNECT_REQUEST),
 	NAME(RDMA_CM_EVENT_, CONNECT_RESPONSE, RDMT_CMA_CONNECT_RESPONSE),
 	NAME(RDMA_CM_EVENT_, CONNECT_ERROR, 6),
@@ -35,7 +35,7 @@ static const struct rdmt_name cma_events[] = {
 const struct rdmt_names rdmt_cma_events = NAMES(cma_events);
 
 #define MESSAGE(name, value) \
-	{ RDMT_STR_INIT(#name), CHECKED(value, CM_##name##_ATTR_ID == cpu_to_be16(value)) }
+	{ RDMT_STR_INIT(#name), CHECKED(value, be16_to_cpu(CM_##name##_ATTR_ID)) }
 
 static const struct rdmt_name cm_messages[] = {
 	MESSAGE(REQ, RDMT_CM_REQ),
@@ -51,7 +51,7 @@ static const struct rdmt_name cm_messages[] = {
 	MESSAGE(APR, RDMT_CM_APR),
 };
 
-const struct rdmt_names rdmt_cm_messages = NAMES(cm_messages);
+const struct rdmt_names rdmt_cm_messages = HEX_NAMES(cm_messages);
 
 static const struct rdmt_name cm_states[] = {
 	NAME(IB_CM_, IDLE, 0),

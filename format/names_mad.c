@@ -25,7 +25,7 @@ static const struct rdmt_name mad_classes[] = {
 	NAME(IB_MGMT_CLASS_, SUBN_DIRECTED_ROUTE, 0x81),
 };
 
-const struct rdmt_names rdmt_mad_classes = NAMES(mad_classes);
+const struct rdmt_names rdmt_mad_classes = HEX_NAMES(mad_classes);
 
 static const struct rdmt_name methods_rows[] = {
 	NAME(IB_MGMT_METHOD_, GET, 0x01),
@@ -38,7 +38,7 @@ static const struct rdmt_name methods_rows[] = {
 	NAME(IB_MGMT_METHOD_, REPORT_RESP, 0x86),
 };
 
-static const struct rdmt_names methods = NAMES(methods_rows);
+static const struct rdmt_names methods = HEX_NAMES(methods_rows);
 
 static const struct rdmt_name sa_methods_rows[] = {
 	NAME(IB_SA_METHOD_, GET_TABLE, 0x12),
@@ -50,7 +50,7 @@ static const struct rdmt_name sa_methods_rows[] = {
 	NAME(IB_SA_METHOD_, DELETE_RESP, 0x95),
 };
 
-static const struct rdmt_names sa_methods = NAMES(sa_methods_rows);
+static const struct rdmt_names sa_methods = HEX_NAMES(sa_methods_rows);
 
 static const struct rdmt_name attrs_rows[] = {
 	OWN_NAME(CLASS_PORT_INFO, 0x0001),
@@ -58,7 +58,7 @@ static const struct rdmt_name attrs_rows[] = {
 	OWN_NAME(INFORM_INFO, 0x0003),
 };
 
-static const struct rdmt_names attrs = NAMES(attrs_rows);
+static const struct rdmt_names attrs = HEX_NAMES(attrs_rows);
 
 static const struct rdmt_name sm_attrs_rows[] = {
 	NAME_BE16(IB_SMP_ATTR_, NODE_DESC, 0x0010),
@@ -83,7 +83,7 @@ static const struct rdmt_name sm_attrs_rows[] = {
 	OWN_NAME(MLNX_EXT_PORT_INFO, 0xff90),
 };
 
-static const struct rdmt_names sm_attrs = NAMES(sm_attrs_rows);
+static const struct rdmt_names sm_attrs = HEX_NAMES(sm_attrs_rows);
 
 static const struct rdmt_name sa_attrs_rows[] = {
 	NAME(IB_SA_ATTR_, CLASS_PORTINFO, 0x0001),
@@ -112,7 +112,7 @@ static const struct rdmt_name sa_attrs_rows[] = {
 	NAME(IB_SA_ATTR_, INFORM_INFO_REC, 0x00f3),
 };
 
-static const struct rdmt_names sa_attrs = NAMES(sa_attrs_rows);
+static const struct rdmt_names sa_attrs = HEX_NAMES(sa_attrs_rows);
 
 static const struct rdmt_name pm_attrs_rows[] = {
 	NAME_BE16(IB_PMA_, PORT_SAMPLES_CONTROL, 0x0010),
@@ -131,7 +131,7 @@ static const struct rdmt_name pm_attrs_rows[] = {
 	OWN_NAME(PORT_EXT_SPEEDS_COUNTERS, 0x001f),
 };
 
-static const struct rdmt_names pm_attrs = NAMES(pm_attrs_rows);
+static const struct rdmt_names pm_attrs = HEX_NAMES(pm_attrs_rows);
 
 static const struct rdmt_name statuses_rows[] = {
 	NAME(IB_MGMT_MAD_STATUS_, SUCCESS, 0x0000),
@@ -143,7 +143,7 @@ static const struct rdmt_name statuses_rows[] = {
 	NAME(IB_MGMT_MAD_STATUS_, INVALID_ATTRIB_VALUE, 0x001c),
 };
 
-static const struct rdmt_names statuses = NAMES(statuses_rows);
+static const struct rdmt_names statuses = HEX_NAMES(statuses_rows);
 
 /* As rdma-core calls them. */
 static const struct rdmt_name sa_statuses_rows[] = {
@@ -157,7 +157,7 @@ static const struct rdmt_name sa_statuses_rows[] = {
 	OWN_NAME(PRI_SUGGESTED, 0x0800),
 };
 
-static const struct rdmt_names sa_statuses = NAMES(sa_statuses_rows);
+static const struct rdmt_names sa_statuses = HEX_NAMES(sa_statuses_rows);
 
 const struct rdmt_names *rdmt_mad_methods(__u8 mgmt_class, __u8 method)
 {

@@ -143,18 +143,21 @@ void rdmt_put_quoted(struct rdmt_sink *sink, struct rdmt_str key, const char *te
 		sink->at = rdmt_text_quoted(put_key(sink, key), text, size);
 }
 
-static inline char *name_or_number(char *at, const struct rdmt_names *names, __u32 value)
+static inline char *name_or_number(const struct rdmt_sink *sink, char *at,
+				   const struct rdmt_names *names, __u32 value)
 {
 	const struct rdmt_str *name = rdmt_name_find(names, value);
 
-	return name ? rdmt_text_str(at, *name) : rdmt_text_uint(at, value);
+	if (name)
+		return rdmt_text_str(at, *name);
+	return names->hex && !is_json(sink) ? rdmt_text_hex(at, value) : rdmt_text_uint(at, value);
 }
 
 void rdmt_put_enum(struct rdmt_sink *sink, struct rdmt_str key, const struct rdmt_names *names,
 		   __u32 value)
 {
 	if (has_room(sink, 0))
-		close_string(sink, name_or_number(open_string(sink, key), names, value));
+		close_string(sink, name_or_number(sink, open_string(sink, key), names, value));
 }
 
 void rdmt_put_main(struct rdmt_sink *sink, struct rdmt_str key, const struct rdmt_names *names,
@@ -164,7 +167,7 @@ void rdmt_put_main(struct rdmt_sink *sink, struct rdmt_str key, const struct rdm
 		rdmt_put_enum(sink, key, names, value);
 	} else if (has_room(sink, 0)) {
 		*sink->at = ' ';
-		sink->at = name_or_number(sink->at + 1, names, value);
+		sink->at = name_or_number(sink, sink->at + 1, names, value);
 	}
 }
 
@@ -202,7 +205,7 @@ void rdmt_put_flags(struct rdmt_sink *sink, struct rdmt_str key, const struct rd
 	while (flags && has_room(sink, 0)) {
 		__u32 lowest = flags & -flags;
 
-		close_string(sink, name_or_number(json_quote(sink, sink->at), names, lowest));
+		close_string(sink, name_or_number(sink, json_quote(sink, sink->at), names, lowest));
 		flags -= lowest;
 		if (flags)
 			*sink->at++ = ',';

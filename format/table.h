@@ -9,29 +9,29 @@
 #include "names.h"
 
 #ifdef __KERNEL__
-#include <linux/build_bug.h>
-#include <linux/version.h>
-#define CHECKED(value, holds)		((value) + BUILD_BUG_ON_ZERO(!(holds)))
-#define HAS_ALL_CONSTANTS		(LINUX_VERSION_CODE >= KERNEL_VERSION(7, 3, 0))
+/* A wrong number makes the compiler complain of a void value. */
+#define CHECKED(value, constant) \
+	__builtin_choose_expr((value) == (int)(constant), value, (void)0)
 #else
 #define CHECKED(value, ...)		(value)
-#define HAS_ALL_CONSTANTS		0
 #endif
 
-#define NAME(prefix, name, value) \
-	{ RDMT_STR_INIT(#name), CHECKED(value, (int)prefix##name == (int)(value)) }
+#define NAME(prefix, name, value)	{ RDMT_STR_INIT(#name), CHECKED(value, prefix##name) }
 #define NAME_BE16(prefix, name, value) \
-	{ RDMT_STR_INIT(#name), CHECKED(value, prefix##name == cpu_to_be16(value)) }
+	{ RDMT_STR_INIT(#name), CHECKED(value, be16_to_cpu(prefix##name)) }
 /* The kernel has no constant of this name. */
 #define OWN_NAME(name, value)		{ RDMT_STR_INIT(#name), value }
 
-/* Older kernels lack this constant, so only the newest checks it. */
-#if HAS_ALL_CONSTANTS
-#define RECENT_NAME			NAME
+/* Older kernels lack the constant. tests/unit/kernel-names.sh checks it on the newest. */
+#ifdef RDMT_CHECK_RECENT_NAMES
+#define CHECKED_IF_RECENT		CHECKED
 #else
-#define RECENT_NAME(prefix, name, value) { RDMT_STR_INIT(#name), value }
+#define CHECKED_IF_RECENT(value, ...)	(value)
 #endif
+#define RECENT_NAME(prefix, name, value) \
+	{ RDMT_STR_INIT(#name), CHECKED_IF_RECENT(value, prefix##name) }
 
-#define NAMES(rows)			{ rows, ARRAY_SIZE(rows) }
+#define NAMES(rows)			{ rows, sizeof(rows) / sizeof(struct rdmt_name), false }
+#define HEX_NAMES(rows)			{ rows, sizeof(rows) / sizeof(struct rdmt_name), true }
 
 #endif

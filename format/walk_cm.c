@@ -6,12 +6,17 @@ static void put_head(struct rdmt_sink *sink, const struct rdmt_event *event)
 {
 	const struct rdmatrace_cm_msg *msg = event->body;
 	unsigned int attr_id = le16_to_cpu(msg->attr_id);
+	bool request = attr_id == RDMT_CM_REQ || attr_id == RDMT_CM_SIDR_REQ;
 
 	rdmt_put_main(sink, KEY("msg"), &rdmt_cm_messages, attr_id);
-	rdmt_put_subject(sink, event);
+	/* An arriving request has no id yet. */
+	if (request && event->type == RDMATRACE_CM_RECV)
+		rdmt_put_who(sink, event, RDMT_KEYS_WHO);
+	else
+		rdmt_put_subject(sink, event);
 	rdmt_put_comm_ids(sink, le32_to_cpu(msg->local_id), le32_to_cpu(msg->remote_id));
 	/* A request's is what finds it in the peer's trace. */
-	if (rdmt_wants_all(sink) || attr_id == RDMT_CM_REQ || attr_id == RDMT_CM_SIDR_REQ)
+	if (rdmt_wants_all(sink) || request)
 		rdmt_put_hex64(sink, KEY("tid"), le64_to_cpu(msg->tid));
 }
 

@@ -50,7 +50,9 @@ void rdmt_walk_cma_event(struct rdmt_sink *sink, const struct rdmt_event *event)
 	put_status(sink, event, type, (__s32)le32_to_cpu(cma->status));
 	if (cma->neighbour_changed)
 		rdmt_put_bool(sink, KEY("neighbour_changed"), true);
-	if (cma->netdev[0])
+	/* Where the route leads matters when the peer could not be reached. */
+	if (cma->netdev[0] && (rdmt_wants_all(sink) || type == RDMT_CMA_ADDR_ERROR ||
+			       type == RDMT_CMA_ROUTE_ERROR || type == RDMT_CMA_UNREACHABLE))
 		rdmt_put_name(sink, KEY("netdev"), cma->netdev, sizeof(cma->netdev));
 	if (cma->actor[0])
 		rdmt_put_name(sink, KEY("actor"), cma->actor, sizeof(cma->actor));

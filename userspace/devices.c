@@ -48,7 +48,8 @@ void rdmt_devices_add(struct rdmt_devices **devices, const char *word)
 	choice = memset(&(*devices)->choices[count], 0, sizeof(*choice));
 	memcpy(choice->given.dev, word, len);
 	if (word[len])
-		choice->given.number = rdmt_option_number("-i DEV/PORT", word + len + 1, 1, PORT_MAX);
+		choice->given.number = rdmt_option_number("-i DEV/PORT", word + len + 1, 1,
+							  PORT_MAX);
 }
 
 static void remember(struct rdmt_devices *devices, const char *name)

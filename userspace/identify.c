@@ -17,7 +17,7 @@ static const struct {
 } foreign[] = {
 	KIND("\x1f\x8b", PACKED("gzip", "zcat")),
 	KIND("\x28\xb5\x2f\xfd", PACKED("zstd", "zstdcat")),
-	KIND("\xfd" "7zXZ", PACKED("xz", "xzcat")),
+	KIND("\3757zXZ", PACKED("xz", "xzcat")),
 	KIND("BZh", PACKED("bzip2", "bzcat")),
 	KIND("\x04\x22\x4d\x18", PACKED("lz4", "lz4cat")),
 	KIND("PK\x03\x04", "a zip archive; unpack it first"),

@@ -48,7 +48,8 @@ static void sift_down(struct rdmt_input *input, size_t at)
 	struct rdmt_file **heap = input->heap, *file = heap[at];
 
 	for (size_t child; (child = 2 * at + 1) < input->heap_size; at = child) {
-		if (child + 1 < input->heap_size && comes_first(input, heap[child + 1], heap[child]))
+		if (child + 1 < input->heap_size &&
+		    comes_first(input, heap[child + 1], heap[child]))
 			child++;
 		if (!comes_first(input, heap[child], file))
 			break;

@@ -32,11 +32,9 @@ static int run(const struct rdmt_options *options)
 		if (!options->history && !options->command && !rdmt_devices_check(devices))
 			return RDMT_EXIT_USAGE;
 	}
-#if __has_include("conns/conns.h")
 	if (options->action == RDMT_ACTION_CONNS)
 		status = rdmt_conns_main(options);
 	else
-#endif
 		status = rdmt_trace_main(options);
 	/* With -c, the rest of the input was never seen. */
 	if (devices && !status && !options->count && !rdmt_devices_check(devices) &&

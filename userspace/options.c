@@ -118,7 +118,7 @@ static void take_output_option(struct rdmt_options *options, struct typed *typed
 				  rdmt_option_choice("--format", optarg, layouts);
 		break;
 	case OPT_COLOR:
-		typed->color = optarg ? rdmt_option_choice("--color", optarg, colors) : COLOR_ALWAYS;
+		typed->color = rdmt_option_choice("--color", optarg ? optarg : "always", colors);
 		break;
 	case 'w':
 		options->save_path = optarg;

@@ -13,7 +13,7 @@ struct rdmt_output {
 	int fd;
 	int error;	/* the errno of the first write that failed; the rest is dropped */
 	size_t used;
-	_Alignas(8) char buffer[RDMT_OUTPUT_SIZE];
+	char buffer[RDMT_OUTPUT_SIZE];
 };
 
 void rdmt_output_init(struct rdmt_output *output, int fd, const char *name);

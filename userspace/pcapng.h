@@ -51,12 +51,15 @@ enum pcapng_direction {
 #define PCAPNG_NANOSECONDS	9
 #define LINKTYPE_UPPER_PDU	252
 
-/* Tags are a big-endian type and length, then the value. These send a packet to a dissector. */
-#define UPPER_PDU_RECORD	"\0\x0c\0\x04" "data" "\0\x21\0\x0c" "rdmatrace\0\0\0" "\0\0\0\0"
-#define UPPER_PDU_INFINIBAND	"\0\x0c\0\x0c" "infiniband\0\0" "\0\0\0\0"
-#define UPPER_PDU_IPV4		"\0\x0c\0\x04" "ip\0\0" "\0\0\0\0"
-#define UPPER_PDU_IPV6		"\0\x0c\0\x04" "ipv6" "\0\0\0\0"
-#define UPPER_PDU_ARP		"\0\x0c\0\x04" "arp\0" "\0\0\0\0"
+/*
+ * A tag is a big-endian type and length, then its value; four zeros end the list.
+ * Type 12 names the dissector, and 33 fills the Protocol column.
+ */
+#define UPPER_PDU_RECORD	"\0\14\0\4data\0\41\0\14rdmatrace\0\0\0\0\0\0\0"
+#define UPPER_PDU_INFINIBAND	"\0\14\0\14infiniband\0\0\0\0\0\0"
+#define UPPER_PDU_IPV4		"\0\14\0\4ip\0\0\0\0\0\0"
+#define UPPER_PDU_IPV6		"\0\14\0\4ipv6\0\0\0\0"
+#define UPPER_PDU_ARP		"\0\14\0\4arp\0\0\0\0\0"
 #define UPPER_PDU_SIZE(tags)	(sizeof(tags) - 1)
 
 static inline size_t pcapng_padded(size_t size)

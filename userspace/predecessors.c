@@ -28,8 +28,10 @@ static struct tm local_time(const struct rdmt_event *event)
 
 size_t rdmt_rdmaucma_heading(char text[RDMT_LINE_MAX])
 {
-	return snprintf(text, RDMT_LINE_MAX, "%s\n%-9s %-16s %-4s %-45s %-45s\n",
-			"Tracing RDMA Userspace Connection Manager Access event... Hit Ctrl-C to end.",
+	static const char banner[] =
+		"Tracing RDMA Userspace Connection Manager Access event... Hit Ctrl-C to end.";
+
+	return snprintf(text, RDMT_LINE_MAX, "%s\n%-9s %-16s %-4s %-45s %-45s\n", banner,
 			"Timestamp", "Event", "Family", "Local", "Remote");
 }
 
@@ -59,7 +61,8 @@ size_t rdmt_rdmaucma_line(const struct rdmt_event *event, char line[RDMT_LINE_MA
 	addr_and_port(local, family, conn->src, conn->sport);
 	addr_and_port(remote, family, conn->dst, conn->dport);
 	return snprintf(line, RDMT_LINE_MAX, "%-9s %-16s %-6s %-45s %-45s\n", clock,
-			type < ARRAY_SIZE(rdmaucma_events) ? rdmaucma_events[type] : "unknown event",
+			type < ARRAY_SIZE(rdmaucma_events) ? rdmaucma_events[type] :
+							     "unknown event",
 			family == RDMATRACE_AF_INET ? "IPv4" :
 			family == RDMATRACE_AF_INET6 ? "IPv6" : family ? "IB" : "-", local, remote);
 }

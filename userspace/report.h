@@ -11,7 +11,10 @@ enum rdmt_exit {
 	RDMT_EXIT_USAGE,
 };
 
-#define RDMT_PRINTF(n)	__attribute__((format(printf, n, (n) + 1)))
+/* The format is argument n, and its values follow. */
+#define RDMT_PRINTF(n)	RDMT_PRINTF_##n
+#define RDMT_PRINTF_1	__attribute__((format(printf, 1, 2)))
+#define RDMT_PRINTF_2	__attribute__((format(printf, 2, 3)))
 
 /* One line that starts with "rdmatrace: ". Control characters in it are escaped. */
 RDMT_PRINTF(1) void rdmt_report(const char *format, ...);

@@ -8,6 +8,7 @@
 #include "report.h"
 
 #define NOT_ATTACHED	": not attached: "
+#define SEPARATORS	" ,\n"
 #define LIST_SIZE	512
 
 /* Why a probe is not attached. Reasons that are not here need no action. */
@@ -39,10 +40,10 @@ static bool has_word(const char *list, const char *word)
 {
 	size_t len = strlen(word);
 
-	for (; *list; list += strspn(list, ", \n")) {
-		if (strcspn(list, ", \n") == len && !strncmp(list, word, len))
+	for (; *list; list += strspn(list, SEPARATORS)) {
+		if (strcspn(list, SEPARATORS) == len && !strncmp(list, word, len))
 			return true;
-		list += strcspn(list, ", \n");
+		list += strcspn(list, SEPARATORS);
 	}
 	return false;
 }

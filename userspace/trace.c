@@ -19,7 +19,7 @@ struct trace {
 	unsigned long long events;
 	unsigned long long lost;
 	struct rdmt_output output;
-	_Alignas(RDMATRACE_ALIGN) __u8 shortened[RDMATRACE_RECORD_MAX];
+	__u64 shortened[RDMATRACE_RECORD_MAX / sizeof(__u64)];
 };
 
 static void report_counts(const struct trace *trace)

@@ -110,7 +110,8 @@ static void describe_interface(struct rdmt_writer *writer, const struct interfac
 	}
 	at = put_option(at, PCAPNG_IF_NAME, text, end - text);
 	if (!interface->for_frames)
-		at = put_option(at, PCAPNG_IF_DESCRIPTION, text, rdmt_source_describe(source, text));
+		at = put_option(at, PCAPNG_IF_DESCRIPTION, text,
+				rdmt_source_describe(source, text));
 	end = rdmt_text_word(stpcpy(text, "Linux "), source->kernel, sizeof(source->kernel));
 	at = put_option(at, PCAPNG_IF_OS, text, end - text);
 	at = put_option(at, PCAPNG_IF_TSRESOL, &resolution, sizeof(resolution));
