@@ -15,7 +15,7 @@ struct ip_header {
 };
 
 /* A request's view of the two ends. */
-struct request {
+struct ends {
 	u8 family;
 	u16 port_space;
 	u16 requester_port;
@@ -36,32 +36,32 @@ u64 rdmt_peer_qp_key(const struct ib_device *device, u32 qpn, u64 address)
 				      address * GOLDEN_RATIO_64) * GOLDEN_RATIO_64 >> 3);
 }
 
-static void read_ip_header(struct request *request, const struct ip_header *ip)
+static void read_ip_header(struct ends *ends, const struct ip_header *ip)
 {
 	u32 skip = ip->ip_version >> 4 == 4 ? 12 : 0;
 
 	if (ip->version || (!skip && ip->ip_version >> 4 != 6))
 		return;
-	request->family = skip ? RDMATRACE_AF_INET : RDMATRACE_AF_INET6;
-	request->requester = ip->src + skip;
-	request->service = ip->dst + skip;
-	request->requester_port = be16_to_cpu(ip->port);
+	ends->family = skip ? RDMATRACE_AF_INET : RDMATRACE_AF_INET6;
+	ends->requester = ip->src + skip;
+	ends->service = ip->dst + skip;
+	ends->requester_port = be16_to_cpu(ip->port);
 }
 
-static void read_request(struct request *request, struct ib_mad_hdr *mad)
+static void read_ends(struct ends *ends, struct ib_mad_hdr *mad)
 {
 	const struct ip_header *ip;
 	u64 service_id;
 
-	*request = (struct request){};
+	*ends = (struct ends){};
 	if (mad->attr_id == CM_REQ_ATTR_ID) {
 		struct cm_req_msg *msg = (void *)mad;
 
 		service_id = IBA_GET(CM_REQ_SERVICE_ID, msg);
 		ip = IBA_GET_MEM_PTR(CM_REQ_PRIVATE_DATA, msg);
-		request->family = RDMATRACE_AF_GID;
-		request->requester = IBA_GET_MEM_PTR(CM_REQ_PRIMARY_LOCAL_PORT_GID, msg)->raw;
-		request->service = IBA_GET_MEM_PTR(CM_REQ_PRIMARY_REMOTE_PORT_GID, msg)->raw;
+		ends->family = RDMATRACE_AF_GID;
+		ends->requester = IBA_GET_MEM_PTR(CM_REQ_PRIMARY_LOCAL_PORT_GID, msg)->raw;
+		ends->service = IBA_GET_MEM_PTR(CM_REQ_PRIMARY_REMOTE_PORT_GID, msg)->raw;
 	} else {
 		struct cm_sidr_req_msg *msg = (void *)mad;
 
@@ -74,32 +74,32 @@ static void read_request(struct request *request, struct ib_mad_hdr *mad)
 	case RDMA_PS_IB:
 	case RDMA_PS_TCP:
 	case RDMA_PS_UDP:
-		request->port_space = service_id >> 16;
-		request->service_port = service_id;
-		if (request->family)
-			request->family = RDMATRACE_AF_IB;
-		read_ip_header(request, ip);
+		ends->port_space = service_id >> 16;
+		ends->service_port = service_id;
+		if (ends->family)
+			ends->family = RDMATRACE_AF_IB;
+		read_ip_header(ends, ip);
 	}
 }
 
 static void set_addresses(struct rdmt_conn *conn, struct ib_mad_hdr *mad, bool passive)
 {
 	struct rdmatrace_conn *info = &conn->info;
-	struct request request;
+	struct ends ends;
 	size_t size;
 
-	read_request(&request, mad);
-	conn->port_space = request.port_space;
-	info->sport = cpu_to_le16(passive ? request.service_port : request.requester_port);
-	info->dport = cpu_to_le16(passive ? request.requester_port : request.service_port);
-	if (!request.family)
+	read_ends(&ends, mad);
+	conn->port_space = ends.port_space;
+	info->sport = cpu_to_le16(passive ? ends.service_port : ends.requester_port);
+	info->dport = cpu_to_le16(passive ? ends.requester_port : ends.service_port);
+	if (!ends.family)
 		return;
 
-	size = request.family == RDMATRACE_AF_INET ? 4 : 16;
-	memcpy(info->src, passive ? request.service : request.requester, size);
-	memcpy(info->dst, passive ? request.requester : request.service, size);
-	info->src_family = request.family;
-	info->dst_family = request.family;
+	size = ends.family == RDMATRACE_AF_INET ? 4 : 16;
+	memcpy(info->src, passive ? ends.service : ends.requester, size);
+	memcpy(info->dst, passive ? ends.requester : ends.service, size);
+	info->src_family = ends.family;
+	info->dst_family = ends.family;
 }
 
 static void begin(struct rdmt_conn *conn, enum rdmatrace_conn_flag role, bool datagram)
