@@ -49,6 +49,8 @@ static const struct rdmt_name cm_messages[] = {
 	MESSAGE(SIDR_REP, RDMT_CM_SIDR_REP),
 	MESSAGE(LAP, RDMT_CM_LAP),
 	MESSAGE(APR, RDMT_CM_APR),
+	OWN_NAME(SAP, 0x1b),
+	OWN_NAME(SPR, 0x1c),
 };
 
 const struct rdmt_names rdmt_cm_messages = HEX_NAMES(cm_messages);

@@ -163,7 +163,7 @@ static _Noreturn void unknown_netns(const char *word)
 
 static __u32 netns_inode(const char *word)
 {
-	char text[PATH_MAX];
+	char text[sizeof(NETNS_DIR) + PATH_MAX];
 	struct stat status;
 	__u64 inode;
 
