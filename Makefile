@@ -1,12 +1,98 @@
 # SPDX-License-Identifier: GPL-2.0
-KDIR ?= /lib/modules/$(shell uname -r)/build
+KVER ?= $(shell uname -r)
+KDIR ?= /lib/modules/$(KVER)/build
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBEXECDIR ?= $(PREFIX)/libexec
+MANDIR ?= $(PREFIX)/share/man
+COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
+UNITDIR ?= $(PREFIX)/lib/systemd/system
+
+FUZZ_SECONDS ?= 600
+
+version := $(shell cat VERSION)
+# DKMS looks here, whatever PREFIX is.
+dkms_source := $(DESTDIR)/usr/src/rdmatrace-$(version)
+module_files = dkms.conf Kbuild VERSION $(filter-out module/compat/found.h,$(shell \
+	find include format module -name '*.[ch]' -o -name '*.sh' -o -name Kbuild.include))
+deb_tree := build/deb/rdmatrace-$(version)
+
+program := $(DESTDIR)$(BINDIR)/rdmatrace
+man_page := $(DESTDIR)$(MANDIR)/man8/rdmatrace.8
+completion := $(DESTDIR)$(COMPLETIONDIR)/rdmatrace
+unit := $(DESTDIR)$(UNITDIR)/rdmatrace.service
+helpers := $(DESTDIR)$(LIBEXECDIR)/rdmatrace
+
+# With DESTDIR, files are only staged: DKMS, systemd and the kernel are left alone.
+unless_staging = $(if $(DESTDIR),,$(1))
 
 all: module reader
 
 module:
+	@packaging/check-headers.sh '$(KDIR)'
 	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
 
 reader:
 	$(MAKE) -C userspace
 
-.PHONY: all module reader
+# Not through kbuild, whose headers may be gone.
+clean:
+	$(MAKE) -C userspace clean
+	$(RM) -r build module/compat/found.h
+	find . -name .git -prune -o -type f \( -name '*.o' -o -name '.*.d' -o -name '.*.cmd' \
+		-o -name '*.ko' -o -name '*.mod' -o -name '*.mod.c' -o -name Module.symvers \
+		-o -name modules.order \) -exec $(RM) {} +
+
+install: reader
+	@$(call unless_staging,packaging/dkms.sh prepare '$(version)' '$(KVER)')
+	$(RM) -r '$(dkms_source)'
+	install -d '$(dkms_source)'
+	@tar -c --owner=0 --group=0 --mode=u=rwX,go=rX $(module_files) | \
+		(umask 022 && tar -x -C '$(dkms_source)')
+	@$(call unless_staging,packaging/dkms.sh install '$(version)' '$(KVER)')
+	install -D -m 755 userspace/rdmatrace '$(program)'
+	install -D -m 644 userspace/rdmatrace.8 '$(man_page)'
+	install -D -m 644 userspace/rdmatrace.bash '$(completion)'
+	install -D -m 755 packaging/rdmatrace-save '$(helpers)/rdmatrace-save'
+	install -D -m 644 packaging/rdmatrace.service '$(unit)'
+	sed -i 's|@BINDIR@|$(BINDIR)|; s|@LIBEXECDIR@|$(LIBEXECDIR)|' '$(unit)'
+	@$(call unless_staging,packaging/running.sh installed)
+
+uninstall:
+	@$(call unless_staging,packaging/dkms.sh uninstall)
+	$(RM) -r '$(dkms_source)' '$(helpers)'
+	$(RM) '$(program)' '$(man_page)' '$(completion)' '$(unit)'
+	@$(call unless_staging,packaging/running.sh uninstalled)
+
+# In a copy, because dpkg-buildpackage writes into the tree and beside it.
+deb:
+	@command -v dpkg-buildpackage >/dev/null || \
+		{ echo 'make deb needs: apt install build-essential debhelper dh-dkms' >&2; exit 1; }
+	$(RM) -r build/deb build/rdmatrace*.deb
+	mkdir -p $(deb_tree)
+	cp -R $(wildcard README.md) LICENSE Makefile Kbuild VERSION dkms.conf debian docs format \
+		include module packaging userspace $(deb_tree)
+	cd $(deb_tree) && env -u MAKEFLAGS -u MAKELEVEL dpkg-buildpackage --build=binary --no-sign
+	cp build/deb/rdmatrace_*.deb build/deb/rdmatrace-dkms_*.deb build/
+	@ls build/*.deb
+
+demo:
+	@tests/demo.sh
+
+test:
+	@tests/suite.sh quick
+
+test-all:
+	@tests/suite.sh all
+
+bench:
+	@tests/bench/run
+
+lint:
+	@tests/lint.sh
+
+fuzz:
+	@tests/fuzz/run $(FUZZ_SECONDS)
+
+.PHONY: all module reader clean install uninstall deb demo test test-all bench lint fuzz
