@@ -30,8 +30,7 @@ struct finding {
 /* An owner may try these again on the same id; of all others the first one counts. */
 static bool latest_counts(enum clue_kind kind)
 {
-	return kind == CLUE_ADDR_FAILED || kind == CLUE_ROUTE_FAILED || kind == CLUE_SA_FAILED ||
-	       kind == CLUE_RESENT;
+	return kind == CLUE_ADDR_FAILED || kind == CLUE_ROUTE_FAILED || kind == CLUE_RESENT;
 }
 
 static void keep(const struct sighting *seen, struct finding found)
@@ -76,7 +75,9 @@ int message_code(const struct rdmt_event *event)
 
 	if (le16_to_cpu(msg->attr_id) == RDMT_CM_REJ)
 		return rdmt_be16(mad, RDMT_REJ_REASON);
-	return le16_to_cpu(msg->attr_id) == RDMT_CM_SIDR_REP ? rdmt_byte(mad, RDMT_SIDR_REP_STATUS) : 0;
+	if (le16_to_cpu(msg->attr_id) == RDMT_CM_SIDR_REP)
+		return rdmt_byte(mad, RDMT_SIDR_REP_STATUS);
+	return 0;
 }
 
 static void from_unreachable(const struct sighting *seen, int status)
@@ -124,14 +125,16 @@ static void from_cma_event(const struct sighting *seen)
 			from_unreachable(seen, status);
 		break;
 	case CMA_REJECTED:
-		keep_with_data(seen, FOUND(CLUE_REJECTED, status, .subject = iwarp ? 0 : RDMT_CM_REJ));
+		keep_with_data(seen, FOUND(CLUE_REJECTED, status,
+					   .subject = iwarp ? 0 : RDMT_CM_REJ));
 		break;
 	case CMA_DISCONNECTED:
 		if (status == -ETIMEDOUT && reached(seen->then, RDMATRACE_TIMED_OUT))
 			keep(seen, FOUND(CLUE_TIMED_OUT, .subject = RDMT_CM_DREQ));
 		break;
 	case CMA_DEVICE_REMOVAL:
-		keep(seen, FOUND(CLUE_DEVICE_REMOVED, le32_to_cpu(body->actor_pid), .name = body->actor));
+		keep(seen, FOUND(CLUE_DEVICE_REMOVED, le32_to_cpu(body->actor_pid),
+				 .name = body->actor));
 		break;
 	default:
 		break;
@@ -184,7 +187,8 @@ static void from_message(const struct sighting *seen)
 				 .data = rdmt_cm_private_data(rdmt_event_data(seen->event))));
 	} else if (message == RDMT_CM_DREQ && received && then->sent & MSG(REP) &&
 		   !reached(then, RDMATRACE_ESTABLISHED)) {
-		keep(seen, FOUND(CLUE_EARLY_DREQ, .subject = RDMT_CM_REP, .tries = then->retries + 1));
+		keep(seen, FOUND(CLUE_EARLY_DREQ, .subject = RDMT_CM_REP,
+				 .tries = then->retries + 1));
 	}
 }
 
@@ -194,7 +198,8 @@ static void from_completion(const struct sighting *seen)
 	unsigned int message = le16_to_cpu(body->attr_id);
 
 	if (body->wc_status == WC_RESP_TIMEOUT_ERR)
-		keep(seen, FOUND(CLUE_TIMED_OUT, body->cm_state, message, .tries = body->retries + 1));
+		keep(seen, FOUND(CLUE_TIMED_OUT, body->cm_state, message,
+				 .tries = body->retries + 1));
 	else if (body->wc_status != WC_SUCCESS && body->wc_status != WC_WR_FLUSH_ERR)
 		keep(seen, FOUND(CLUE_SEND_FAILED, body->wc_status, .subject = message));
 }
@@ -203,7 +208,8 @@ static void from_resend(const struct sighting *seen)
 {
 	const struct rdmatrace_cm_msg *body = seen->event->body;
 
-	keep(seen, FOUND(CLUE_RESENT, .subject = le16_to_cpu(body->attr_id), .tries = body->retries + 1));
+	keep(seen, FOUND(CLUE_RESENT, .subject = le16_to_cpu(body->attr_id),
+			 .tries = body->retries + 1));
 }
 
 static void from_refusal(const struct sighting *seen, enum clue_kind kind)
@@ -220,15 +226,6 @@ static void from_qp(const struct sighting *seen)
 	/* A move to ERR is part of cleaning up, whatever went before. */
 	if (body->ret && body->qp_state != QP_STATE_ERR)
 		keep(seen, FOUND(CLUE_QP_FAILED, .code = (int32_t)le32_to_cpu(body->ret)));
-}
-
-static void from_sa_reply(const struct sighting *seen)
-{
-	const struct rdmatrace_sa *body = seen->event->body;
-	int status = rdmt_be16(rdmt_event_data(seen->event), RDMT_MAD_STATUS);
-
-	if (rdmt_event_failed(seen->event))
-		keep(seen, FOUND(CLUE_SA_FAILED, status, .subject = body->answered));
 }
 
 void clues_note(struct end *end, const struct progress *then, const struct rdmt_event *event)
@@ -266,9 +263,6 @@ void clues_note(struct end *end, const struct progress *then, const struct rdmt_
 		break;
 	case RDMATRACE_QP_MODIFY:
 		from_qp(&seen);
-		break;
-	case RDMATRACE_SA_REPLY:
-		from_sa_reply(&seen);
 		break;
 	default:
 		break;

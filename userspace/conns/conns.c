@@ -78,7 +78,7 @@ static void warn_of_gaps(const struct table *table)
 {
 	for (size_t i = 0; i < table->load_count; i++) {
 		if (table->loads[i].lost.count || table->loads[i].deaf_since_ns) {
-			rdmt_report("some events were overwritten, lost or not recorded, so whole connections may be missing");
+			rdmt_report("events are missing, so whole connections may be too");
 			return;
 		}
 	}

@@ -63,25 +63,18 @@ static void say_peer_host(struct words *words, const struct table *table, const 
 
 static void say_lost_message(struct words *words, const struct table *table, const struct end *end)
 {
-	bool active = end_is(end, RDMATRACE_CONN_ACTIVE);
+	bool own = end->now.sent & RDMATRACE_MSG_BIT(end->lost_message);
 
-	switch (end->lost_message) {
-	case RDMT_CM_REQ:
-	case RDMT_CM_SIDR_REQ:
+	if (RDMATRACE_MSG_BIT(end->lost_message) & MSG_REQUESTS) {
 		say(words, " The request never arrived at ");
-		break;
-	case RDMT_CM_DREQ:
-		say(words, " The DREQ never arrived at ");
-		break;
-	case RDMT_CM_RTU:
-		say(words, " The RTU was lost on its way from ");
-		break;
-	default:
-		say(words, active || end->lost_message == RDMT_CM_DREP ? " The request arrived, but the" :
-									 " The");
-		say(words, " reply was lost: a ");
+	} else if (own || end->lost_message == RDMT_CM_RTU) {
+		say(words, " The ");
 		say_name(words, &rdmt_cm_messages, end->lost_message);
-		say(words, active || end->lost_message == RDMT_CM_DREP ? " from " : " to ");
+		say(words, own ? " never arrived at " : " was lost on its way from ");
+	} else {
+		say(words, " The request arrived, but the reply was lost: a ");
+		say_name(words, &rdmt_cm_messages, end->lost_message);
+		say(words, " from ");
 	}
 	say_peer_host(words, table, end);
 	say(words, ".");
@@ -120,9 +113,15 @@ static bool say_delivery(struct words *words, const struct table *table, const s
 	return true;
 }
 
-static bool explain_without_rule(struct words *words, const struct end *end)
+static bool explain_without_rule(struct words *words, const struct table *table,
+				 const struct end *end)
 {
-	if (end->outcome == OUTCOME_FAILED)
+	const struct clue *destroyed = end_clue(end, CLUE_DESTROYED);
+
+	if (end->outcome == OUTCOME_UNKNOWN && destroyed && destroyed->code)
+		say_template(words, &(struct story){ &table->loads[end->load], end, destroyed },
+			     "{owner} {quit}; whether it was connected then is not known.");
+	else if (end->outcome == OUTCOME_FAILED)
 		say(words, end->complete ? "It failed in a way that rdmatrace has no rule for." :
 					   "It failed, but the events that say why are missing.");
 	else if (end->outcome == OUTCOME_UNKNOWN && end_is(end, RDMATRACE_CONN_PARTIAL))
@@ -142,7 +141,7 @@ bool explain(struct words *words, const struct table *table, const struct end *e
 
 	words_cut(words, 0);
 	if (!end->rule)
-		return explain_without_rule(words, end);
+		return explain_without_rule(words, table, end);
 
 	tell(words, table, end, end->rule->explanation);
 	settled = say_delivery(words, table, end);
@@ -168,7 +167,7 @@ bool advise(struct words *words, const struct table *table, const struct end *en
 	if (!end->rule) {
 		if (end->outcome == OUTCOME_FAILED)
 			say(words, "`rdmatrace conns -v` shows what is known of it.");
-	} else if (end->lost_message && end->lost_message != RDMT_CM_RTU) {
+	} else if (end->lost_message) {
 		tell(words, table, end, end->now.sent & RDMATRACE_MSG_BIT(end->lost_message) ?
 		     "On the way from {local} to {peer}, check {transport}." :
 		     "On the way from {peer} to {local}, check {transport}.");

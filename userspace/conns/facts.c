@@ -6,7 +6,7 @@
 
 /* The two ends */
 
-static bool owner(struct words *words, const struct story *story)
+static bool who(struct words *words, const struct story *story)
 {
 	const struct end *end = story->end;
 
@@ -169,8 +169,7 @@ static bool reason(struct words *words, const struct story *story)
 		return false;
 	if (clue->code < 0)
 		return error(words, story);
-	say_coded(words, clue->subject == RDMT_CM_SIDR_REP ? &rdmt_sidr_statuses :
-							      &rdmt_reject_reasons, clue->code);
+	say_coded(words, refusal_names(clue->subject), clue->code);
 	return true;
 }
 
@@ -237,22 +236,6 @@ static bool handshake_state(struct words *words, const struct story *story)
 	return true;
 }
 
-static bool sa_answer(struct words *words, const struct story *story)
-{
-	const struct clue *reply = end_clue(story->end, CLUE_SA_FAILED);
-
-	if (reply && reply->subject) {
-		say(words, "it answered with status ");
-		say_name(words, rdmt_mad_statuses(RDMT_CLASS_SA, reply->code), reply->code);
-	} else {
-		say(words, "the query failed with ");
-		error(words, story);
-		say(words, " after ");
-		waited(words, story);
-	}
-	return true;
-}
-
 /* Listeners */
 
 static bool listener_at(const struct clue *clue, size_t i, struct rdmatrace_listener *listener)
@@ -265,7 +248,10 @@ static bool listener_at(const struct clue *clue, size_t i, struct rdmatrace_list
 
 static struct address listener_address(const struct rdmatrace_listener *listener)
 {
-	struct address address = { .port = le16_to_cpu(listener->port), .family = listener->family };
+	struct address address = {
+		.port = le16_to_cpu(listener->port),
+		.family = listener->family,
+	};
 
 	memcpy(address.bytes, listener->addr, sizeof(address.bytes));
 	return address;
@@ -318,11 +304,12 @@ static const struct {
 	bool (*say)(struct words *words, const struct story *story);
 	bool needs_clue;
 } facts[] = {
-	FACT(owner), FACT(peer), FACT(peer_port), FACT(local), FACT(local_port), FACT(dev),
+	{ "owner", who, false },
+	FACT(peer), FACT(peer_port), FACT(local), FACT(local_port), FACT(dev),
 	FACT(qpn), FACT(remote_qpn), FACT(arp), FACT(transport), FACT(setup), FACT(resolution),
 	CLUE_FACT(waited), CLUE_FACT(tries), CLUE_FACT(error), CLUE_FACT(call), CLUE_FACT(message),
 	CLUE_FACT(wc_status), CLUE_FACT(reason), CLUE_FACT(data), CLUE_FACT(netdev),
-	CLUE_FACT(actor), CLUE_FACT(quit), CLUE_FACT(handshake_state), CLUE_FACT(sa_answer),
+	CLUE_FACT(actor), CLUE_FACT(quit), CLUE_FACT(handshake_state),
 	CLUE_FACT(listeners), CLUE_FACT(backlog),
 };
 

@@ -27,10 +27,6 @@ struct pairing {
 	struct index strays;
 };
 
-#define for_each_hit(i, index, hash, search) \
-	for (uint32_t i = index_first(index, hash, search); (i) != INDEX_NONE; \
-	     (i) = index_next(search))
-
 /* Pairing */
 
 static uint64_t request_hash(uint64_t tid, const struct address *from, const struct address *to)
@@ -42,9 +38,11 @@ static uint64_t request_hash(uint64_t tid, const struct address *from, const str
 static struct end *find_request(const struct pairing *pairing, uint64_t tid,
 				const struct address *from, const struct address *to)
 {
+	uint64_t hash = request_hash(tid, from, to);
 	struct index_search search;
 
-	for_each_hit(i, &pairing->requests, request_hash(tid, from, to), &search) {
+	for (uint32_t i = index_first(&pairing->requests, hash, &search);
+	     i != INDEX_NONE; i = index_next(&search)) {
 		struct end *active = &pairing->table->ends[i];
 
 		if (active->tid == tid && address_same_host(&active->src, from) &&
@@ -68,7 +66,7 @@ static void pair_passive(struct pairing *pairing, struct end *passive)
 	    !agree(active->dst.port, passive->src.port) || !agree(active->qpn, passive->remote_qpn))
 		return;
 	passive->peer = active - ends;
-	/* A request that was dropped and sent again has several; the last with a cause tells most. */
+	/* A repeated request can have several ends; the last with a cause tells most. */
 	if (active->peer == INDEX_NONE || passive->rule || !ends[active->peer].rule)
 		active->peer = passive - ends;
 }
@@ -82,7 +80,8 @@ static void pair_ends(struct pairing *pairing)
 
 		if (end->tid && end_is(end, RDMATRACE_CONN_ACTIVE) &&
 		    !find_request(pairing, end->tid, &end->src, &end->dst))
-			index_add(&pairing->requests, request_hash(end->tid, &end->src, &end->dst), i);
+			index_add(&pairing->requests,
+				  request_hash(end->tid, &end->src, &end->dst), i);
 	}
 	for (struct end *end = table->ends; end != table->ends + table->end_count; end++)
 		if (end->tid && end_is(end, RDMATRACE_CONN_PASSIVE))
@@ -101,7 +100,8 @@ static bool find_link(const struct pairing *pairing, uint32_t here, uint32_t the
 {
 	struct index_search search;
 
-	for_each_hit(i, &pairing->links, link_hash(here, there), &search) {
+	for (uint32_t i = index_first(&pairing->links, link_hash(here, there), &search);
+	     i != INDEX_NONE; i = index_next(&search)) {
 		const struct end *passive = &pairing->table->ends[i];
 		const struct end *active = end_peer(pairing->table, passive);
 
@@ -187,7 +187,8 @@ static void note_address(struct pairing *pairing, const struct end *end)
 	if (!end->src.family || !end->dev ||
 	    (end_is(end, RDMATRACE_CONN_PASSIVE) && !end_is(end, RDMATRACE_CONN_HAS_ID)))
 		return;
-	for_each_hit(i, &pairing->addresses, address_hash(&end->src), &search)
+	for (uint32_t i = index_first(&pairing->addresses, address_hash(&end->src), &search);
+	     i != INDEX_NONE; i = index_next(&search))
 		if (ends[i].load == end->load && address_same_host(&ends[i].src, &end->src))
 			return;
 	index_add(&pairing->addresses, address_hash(&end->src), end - ends);
@@ -197,7 +198,8 @@ static const struct stray_reject *find_stray(const struct pairing *pairing, uint
 {
 	struct index_search search;
 
-	for_each_hit(i, &pairing->strays, hash_number(0, tid), &search)
+	for (uint32_t i = index_first(&pairing->strays, hash_number(0, tid), &search);
+	     i != INDEX_NONE; i = index_next(&search))
 		if (pairing->table->strays[i].tid == tid)
 			return &pairing->table->strays[i];
 	return NULL;
@@ -234,12 +236,13 @@ static void trace_by_address(const struct pairing *pairing, struct end *end)
 	struct index_search search;
 	bool proven = false;
 
-	for_each_hit(i, &pairing->addresses, address_hash(&end->dst), &search) {
+	for (uint32_t i = index_first(&pairing->addresses, address_hash(&end->dst), &search);
+	     i != INDEX_NONE; i = index_next(&search)) {
 		uint32_t load = table->ends[i].load;
 
 		if (!address_same_host(&table->ends[i].src, &end->dst))
 			continue;
-		/* Private addresses recur; one host's loads are the same peer, two hosts are not. */
+		/* Private addresses recur, so with two such hosts the peer is not known. */
 		if (peer != INDEX_NONE && strcmp(table->loads[peer].host, table->loads[load].host))
 			return;
 		if (!proven) {
@@ -268,7 +271,9 @@ static unsigned int lost_answer(const struct end *active, const struct end *pass
 	    !(passive->spoke_ns &&
 	      passive->spoke_ns - passive->start_ns + TRANSIT_NS + last_try < gave_up->mono_ns))
 		return 0;
-	return answers & MSG(REP) ? RDMT_CM_REP : answers & MSG(REJ) ? RDMT_CM_REJ : RDMT_CM_SIDR_REP;
+	if (answers & MSG(REP))
+		return RDMT_CM_REP;
+	return answers & MSG(REJ) ? RDMT_CM_REJ : RDMT_CM_SIDR_REP;
 }
 
 static unsigned int lost_between(const struct pairing *pairing, const struct end *end,

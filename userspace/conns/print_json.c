@@ -28,7 +28,8 @@ static void put_identity(struct rdmt_sink *sink, const struct load *load, const 
 	if (end_is(end, RDMATRACE_CONN_HAS_ID))
 		rdmt_put_uint(sink, KEY("id"), end->serial);
 	if (end_is(end, RDMATRACE_CONN_ACTIVE | RDMATRACE_CONN_PASSIVE))
-		put_text(sink, KEY("role"), end_is(end, RDMATRACE_CONN_ACTIVE) ? "active" : "passive");
+		put_text(sink, KEY("role"),
+			 end_is(end, RDMATRACE_CONN_ACTIVE) ? "active" : "passive");
 	rdmt_put_owner(sink, end->owner, end->pid);
 	if (dev)
 		rdmt_put_name(sink, KEY("dev"), dev->text, dev->length);
@@ -93,7 +94,8 @@ static void put_timeline(struct rdmt_sink *sink, const struct end *end)
 		words_cut(&words, 0);
 		say_moment(&words, moment);
 		rdmt_open_item(sink, KEY("moment"));
-		rdmt_put_time(sink, KEY("time"), end->start_real_ns + moment->mono_ns - end->start_ns);
+		rdmt_put_time(sink, KEY("time"),
+			      end->start_real_ns + moment->mono_ns - end->start_ns);
 		put_text(sink, KEY("type"), rdmt_type_name(moment->type));
 		put_text(sink, KEY("summary"), words.text);
 		rdmt_close_object(sink);

@@ -169,7 +169,8 @@ static void print_cells(const struct page *page, const struct row *row)
 		}
 		sayf(&line, "%s%*s%s%s", red ? RED : "",
 		     column == COLUMN_SETUP || column == COLUMN_RETRIES ? width : -width, text,
-		     red ? PLAIN : "", column == COLUMN_LOCAL || column == COLUMN_ARROW ? " " : "  ");
+		     red ? PLAIN : "",
+		     column == COLUMN_LOCAL || column == COLUMN_ARROW ? " " : "  ");
 	}
 	print_line(page->listing, &line);
 }
@@ -223,10 +224,9 @@ static void print_sentences(const struct page *page, const struct end *end)
 
 static const char *arrow(const struct moment *moment)
 {
-	if (moment->type == RDMATRACE_CM_SEND || moment->type == RDMATRACE_CM_RESEND ||
-	    moment->type == RDMATRACE_SA_QUERY)
+	if (moment->type == RDMATRACE_CM_SEND || moment->type == RDMATRACE_CM_RESEND)
 		return "-->";
-	return moment->type == RDMATRACE_CM_RECV || moment->type == RDMATRACE_SA_REPLY ? "<--" : "";
+	return moment->type == RDMATRACE_CM_RECV ? "<--" : "";
 }
 
 static void print_moment(const struct page *page, const struct end *end,

@@ -17,7 +17,8 @@ static bool no_path(const struct evidence *seen)
 
 static bool unroutable(const struct evidence *seen)
 {
-	return no_address(seen) && (seen->clue->code == -ENETUNREACH || seen->clue->code == -EHOSTUNREACH);
+	return no_address(seen) &&
+	       (seen->clue->code == -ENETUNREACH || seen->clue->code == -EHOSTUNREACH);
 }
 
 static bool awaited_address(const struct evidence *seen)
@@ -71,11 +72,17 @@ const struct rule resolution_rules[] = {
 		.hint = "Check the addresses that {owner} passes, and `ip route get {peer}`.",
 	}, {
 		.cause = "path-query-failed",
+		.clue = CLUE_ROUTE_FAILED, .code = -ETIMEDOUT, .when = no_path,
+		.explanation =
+		"The subnet administrator did not answer the query for a path to {peer}[ from {dev}] within {waited}.",
+		.hint = "Check that a subnet manager runs: `sminfo`.",
+	}, {
+		.cause = "path-query-failed",
 		.clue = CLUE_ROUTE_FAILED, .when = no_path,
 		.explanation =
-		"The subnet administrator gave no path to {peer}[ from {dev}]: {sa_answer}.",
+		"The subnet administrator gave no path to {peer}[ from {dev}] ({error}).",
 		.hint =
-		"Check the subnet manager with `sminfo`, and that both ports are in the partition.",
+		"`rdmatrace --dump -e sa --errors` shows its answer. Check that both ports are in the partition.",
 	}, {
 		.cause = "abandoned",
 		.clue = CLUE_DESTROYED, .when = awaited_address,

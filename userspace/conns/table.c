@@ -70,7 +70,7 @@ static void load_free(struct load *load)
 	gaps_free(&load->lost);
 	gaps_free(&load->missed);
 	index_free(&load->by_serial);
-	free(load->next_seq);
+	free(load->buffers);
 	free(load->devs);
 }
 

@@ -36,7 +36,6 @@ enum clue_kind {
 	CLUE_NONE,
 	CLUE_ADDR_FAILED,	/* -errno; the call, or 0 for an event */
 	CLUE_ROUTE_FAILED,	/* -errno */
-	CLUE_SA_FAILED,		/* the MAD's status; whether it was answered */
 	CLUE_CALL_FAILED,	/* -errno; the call */
 	CLUE_QP_FAILED,		/* -errno */
 	CLUE_CONNECT_ERROR,	/* -errno */
@@ -139,6 +138,12 @@ struct end {
 	bool peer_host_known : 1;	/* without a peer: `peer` is a load that has its address */
 };
 
+struct buffer_seen {
+	uint64_t first_seq;
+	uint64_t first_ns;
+	uint64_t next_seq;	/* 0: nothing was seen of it */
+};
+
 struct dev_name {
 	char text[RDMATRACE_DEV_LEN];
 	unsigned int length;
@@ -153,7 +158,7 @@ struct load {
 	uint64_t deaf_since_ns;		/* cma or cm is not being recorded; 0: both are */
 	struct gaps lost;		/* records are missing, whatever the reason */
 	struct gaps missed;		/* probes did not fire, so milestones are missing too */
-	uint64_t *next_seq;		/* for each CPU's routine and error buffer */
+	struct buffer_seen *buffers;	/* each CPU's routine and error buffer */
 	size_t buffer_count;
 	struct dev_name *devs;
 	size_t dev_count;

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
 #include "timeline.h"
 #include "track.h"
 
@@ -69,13 +71,17 @@ void timeline_note(struct end *end, const struct progress *then, const struct rd
 	size_t at = line->count;
 
 	end->timeline = line;
+	while (at && line->moments[at - 1].then.step > then->step)
+		at--;
+	if (at && line->moments[at - 1].then.step == then->step)
+		return;
 	if (line->count == MOMENTS_MAX) {
 		line->omitted++;
 		return;
 	}
 	line->moments = array_grow(line->moments, line->count++, sizeof(*line->moments));
-	for (; at && line->moments[at - 1].then.step > then->step; at--)
-		line->moments[at] = line->moments[at - 1];
+	memmove(&line->moments[at + 1], &line->moments[at],
+		(line->count - 1 - at) * sizeof(*line->moments));
 	line->moments[at] = (struct moment){
 		.mono_ns = le64_to_cpu(event->header->mono_ns),
 		.then = *then,
@@ -93,8 +99,7 @@ static void say_message(struct words *words, const struct moment *moment)
 		say_name(words, &rdmt_wc_statuses, moment->code);
 	} else if (moment->code) {
 		say(words, " ");
-		say_coded(words, moment->subject == RDMT_CM_REJ ? &rdmt_reject_reasons :
-								  &rdmt_sidr_statuses, moment->code);
+		say_coded(words, refusal_names(moment->subject), moment->code);
 	}
 	if (moment->retries)
 		sayf(words, moment->type == RDMATRACE_CM_SENT ? " (retries: %u)" : " (retry %u)",
@@ -131,9 +136,6 @@ static void say_subject(struct words *words, const struct moment *moment)
 		break;
 	case RDMATRACE_DEV_EVENT:
 		say_name(words, &rdmt_dev_events, moment->subject);
-		break;
-	case RDMATRACE_SA_REPLY:
-		say(words, moment->error ? "failed" : "");
 		break;
 	default:
 		break;
@@ -206,6 +208,18 @@ static const struct moment *find_edge(const struct timeline *line, const struct 
 	return NULL;
 }
 
+/* A call is stamped at its return, so its effects can come first. Returns its entry then. */
+static uint64_t cause_time(const struct timeline *line, const struct moment *effect)
+{
+	const struct moment *call = effect, *const last = line->moments + line->count;
+
+	while (call < last && call->type != RDMATRACE_CMA_CALL)
+		call++;
+	if (call < last && call->mono_ns - call->duration_ns < effect->mono_ns)
+		return call->mono_ns - call->duration_ns;
+	return effect->mono_ns;
+}
+
 bool phase_duration(const struct end *end, enum phase phase, uint64_t *ns)
 {
 	const struct moment *from = find_edge(end->timeline, &phases[phase].from);
@@ -215,8 +229,7 @@ bool phase_duration(const struct end *end, enum phase phase, uint64_t *ns)
 	if (!from || !to || !end->witnessed || to->then.step < from->then.step ||
 	    (phase == PHASE_CONNECTED && end_is(end, RDMATRACE_CONN_DATAGRAM)))
 		return false;
-	/* A call is stamped at its return. */
-	from_ns = phase == PHASE_ADDRESS ? end->start_ns : from->mono_ns - from->duration_ns;
+	from_ns = phase == PHASE_ADDRESS ? end->start_ns : cause_time(end->timeline, from);
 	*ns = to->mono_ns > from_ns ? to->mono_ns - from_ns : 0;
 	return true;
 }

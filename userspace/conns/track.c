@@ -28,7 +28,13 @@ static void note_groups(struct load *load, const struct rdmatrace_tracer *tracer
 		return;
 	if (load->deaf_since_ns)
 		gaps_add(&load->lost, load->deaf_since_ns, now);
-	load->deaf_since_ns = (le32_to_cpu(tracer->groups) & NEEDED_GROUPS) == NEEDED_GROUPS ? 0 : now;
+	load->deaf_since_ns = ~le32_to_cpu(tracer->groups) & NEEDED_GROUPS ? now : 0;
+}
+
+static void note_skip(struct load *load, uint64_t before_ns)
+{
+	if (before_ns > load->last_skip_ns)
+		load->last_skip_ns = before_ns;
 }
 
 /* A filtered capture, or one whose middle file is gone, has no `lost` record to show it. */
@@ -37,17 +43,25 @@ static void note_sequence(struct load *load, const struct rdmatrace_header *head
 	bool error = le16_to_cpu(header->flags) & RDMATRACE_ERROR;
 	size_t i = 2 * (size_t)le16_to_cpu(header->cpu) + error;
 	uint64_t seq = le64_to_cpu(header->seq);
+	struct buffer_seen *buffer;
 
 	load->has_routine |= !error;
 	if (i >= 2 * CPUS_MAX)
 		return;
 	while (load->buffer_count <= i)
-		load->next_seq = array_grow(load->next_seq, load->buffer_count++,
-					    sizeof(*load->next_seq));
-	if (load->next_seq[i] && seq > load->next_seq[i])
-		load->last_skip_ns = now;
-	if (seq >= load->next_seq[i])
-		load->next_seq[i] = seq + 1;
+		load->buffers = array_grow(load->buffers, load->buffer_count++, sizeof(*buffer));
+	buffer = &load->buffers[i];
+	if (buffer->next_seq && seq > buffer->next_seq)
+		note_skip(load, now);
+	/* Files that are named out of order may or may not join up. */
+	if (buffer->next_seq && seq < buffer->first_seq)
+		note_skip(load, buffer->first_ns);
+	if (!buffer->next_seq || seq < buffer->first_seq) {
+		buffer->first_seq = seq;
+		buffer->first_ns = now;
+	}
+	if (seq >= buffer->next_seq)
+		buffer->next_seq = seq + 1;
 }
 
 /* One end */
@@ -57,18 +71,17 @@ static bool count_step(struct end *end, unsigned int step)
 {
 	unsigned int newest = end->now.step;
 
-	if (step == UINT16_MAX)
+	if (step == UINT16_MAX || step + STEP_WINDOW <= newest)
 		return true;
-	if (step > newest) {
-		end->recent_steps = step - newest < STEP_WINDOW ?
-				    end->recent_steps << (step - newest) | 1 : 1;
-	} else if (newest - step >= STEP_WINDOW) {
-		return true;
-	} else if (end->recent_steps & 1U << (newest - step)) {
+	if (step <= newest && end->recent_steps & 1U << (newest - step))
 		return false;
-	} else {
+
+	if (step <= newest)
 		end->recent_steps |= 1U << (newest - step);
-	}
+	else if (step - newest < STEP_WINDOW)
+		end->recent_steps = end->recent_steps << (step - newest) | 1;
+	else
+		end->recent_steps = 1;
 	end->steps_seen++;
 	return true;
 }
@@ -105,7 +118,8 @@ static void note_times(struct end *end, const struct rdmt_event *event, uint64_t
 	}
 	if (now >= end->last_ns) {
 		end->last_ns = now;
-		end->last_before_horizon = le16_to_cpu(event->header->flags) & RDMATRACE_BEFORE_HORIZON;
+		end->last_before_horizon = le16_to_cpu(event->header->flags) &
+					   RDMATRACE_BEFORE_HORIZON;
 	}
 }
 
@@ -169,7 +183,9 @@ static void note_stray(struct table *table, uint32_t load, const struct rdmatrac
 	if (le16_to_cpu(msg->attr_id) != RDMT_CM_REJ)
 		return;
 	table->strays = array_grow(table->strays, table->stray_count, sizeof(*table->strays));
-	table->strays[table->stray_count++] = (struct stray_reject){ le64_to_cpu(msg->tid), now, load };
+	table->strays[table->stray_count++] = (struct stray_reject){
+		.tid = le64_to_cpu(msg->tid), .mono_ns = now, .load = load,
+	};
 }
 
 struct end *track_event(struct table *table, const struct rdmt_item *item)

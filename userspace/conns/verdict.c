@@ -33,7 +33,10 @@ static void weigh_records(struct end *end, const struct load *load)
 	bool finished = has_finished(end);
 	bool holes = end->steps_seen != end->now.step || end->now.step == UINT16_MAX;
 	bool filtered = load->last_skip_ns || !load->has_routine;
-	uint64_t until = finished ? end->last_ns + AFTERMATH_NS : UINT64_MAX;
+	/* The peer may go on repeating a request that has failed here. */
+	bool quiet = finished && (!end_is(end, RDMATRACE_CONN_PASSIVE) ||
+				  reached(&end->now, RDMATRACE_ESTABLISHED));
+	uint64_t until = quiet ? end->last_ns + AFTERMATH_NS : UINT64_MAX;
 
 	end->witnessed = !end_is(end, RDMATRACE_CONN_PARTIAL) &&
 			 !gaps_overlap(&load->missed, end->start_ns, end->last_ns);

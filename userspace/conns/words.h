@@ -20,6 +20,12 @@ static inline void words_cut(struct words *words, size_t length)
 	words->text[length] = '\0';
 }
 
+/* For the code with which a message says no. */
+static inline const struct rdmt_names *refusal_names(unsigned int message)
+{
+	return message == RDMT_CM_SIDR_REP ? &rdmt_sidr_statuses : &rdmt_reject_reasons;
+}
+
 /* Our own text; what does not fit is dropped. */
 void say_span(struct words *words, const char *text, size_t length);
 void say(struct words *words, const char *text);

@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034
+# A scenario makes something go wrong and checks, by the programs' own output and
+# ib_cm's counters, that it did. This file loads the tracer first, and at the end
+# checks its verdicts against the scenario's header; see verdicts.sh.
+. "$TESTS/lib/guest.sh"
+. "$TESTS/lib/ib.sh"
+. "$TESTS/scenarios/verdicts.sh"
+
+FOREVER=3000000	# milliseconds
+
+# With --icount an idle guest jumps to its next timer, even while it waits for a
+# file from the host. So no deadline holds there; the test's own limit remains.
+skipping_time() {
+	# shellcheck disable=SC2317 # it replaces the one in guest.sh
+	await() { until [[ $(<"$LOGS/$1") == *"$2"* ]]; do sleep 0.1; done; }
+}
+
+fabric_up() {
+	undo ib_down
+	ib_up "$@" || die "cannot set up the InfiniBand fabric"
+}
+
+# One device, siw0, with address $A.
+iwarp_up() {
+	modprobe -a siw rdma_ucm || die "cannot load soft-iWARP"
+	ip -batch - <<-END || die "cannot add v0"
+		link add v0 type veth peer name v1
+		addr add $A/24 dev v0
+		link set v0 up
+		link set v1 up
+	END
+	undo "ip link del v0"
+	rdma link add siw0 type siw netdev v0 || die "cannot add siw0"
+	undo "rdma link del siw0"
+}
+
+# Before the processes are stopped, which would be a failure of its own.
+judge_scenario() {
+	local status=$? name=${0##*/} capture
+
+	capture=$OUT/${name%.sh}.pcapng
+	if ((status == 0)); then
+		rdmatrace --dump -w "$capture" || fail "cannot save the history"
+		check_capture "$0" "$capture" /tmp/errors.pcapng ||
+			fail "the verdicts are not those in the header"
+		((FAILED == 0)) || rdmatrace conns -v -c 8 -r "$capture"
+	fi
+	(exit "$status")
+	teardown
+}
+
+trap judge_scenario EXIT
+tracer_load

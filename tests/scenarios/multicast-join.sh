@@ -1,0 +1,13 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Wrong: Nothing: mckey joins a multicast group and sends to it.
+# Observed on Linux 6.1:
+#   client:   ADDR_RESOLVED, MULTICAST_JOIN 0.
+#   MADs:     None; RoCE has no subnet administrator.
+# Causes: none
+# Says: No connections.
+. "$TESTS/scenarios/lib.sh"
+
+roce_up
+run client mckey -m 233.252.0.1 -b $A -s -C 1
+expect client "joined dgid" "return status 0"
