@@ -99,14 +99,15 @@ tidy_kernel_file() {
 	mapfile -t flags < <(sed -n '1s/^[^=]*= //p' "$command" | xargs -n 1 |
 		sed -nE '/^-include$/{N;p}; /^-(I|D|std=|nostdinc|fshort-wchar|funsigned-char|fms-ext)/p')
 	echo "checked $1"
-	cd "$kernel/build" && clang-tidy --quiet --checks="$TIDY_IN_KERNEL" "$tree/$1" -- "${flags[@]}" -w
+	cd "$kernel/build" && clang-tidy --quiet --config-file="$ROOT/.clang-tidy" \
+		--checks="$TIDY_IN_KERNEL" "$tree/$1" -- "${flags[@]}" -Wno-everything
 }
 
 tidy_kernel() {
 	local output status=0
 
 	export -f tidy_kernel_file
-	export tree kernel TIDY_IN_KERNEL
+	export ROOT tree kernel TIDY_IN_KERNEL
 	# shellcheck disable=SC2016 # for the inner shell
 	output=$(printf '%s\0' "${kernel_sources[@]}" | on_each 1 bash -c 'tidy_kernel_file "$1"' - 2>&1) ||
 		status=$?

@@ -51,9 +51,13 @@ configure() {
 }
 
 compile() {
+	local step files=0
+
 	say "Compiling the kernel '$name'; the first takes about ten minutes on two cores"
 	make -C "$tree/source" O="$tree/objects" CC="$compiler" -j"$(nproc)" vmlinux modules |
-		awk '$1 == "CC" && ++n % 200 == 0 { print "  " n " files"; fflush() }' >&2
+		while read -r step _; do
+			[ "$step" != CC ] || ((++files % 100)) || say "  $files files"
+		done
 }
 
 # What a build of an outside module needs, apart from the source.

@@ -23,6 +23,7 @@ set_up() {
 		busybox mount -t debugfs debugfs /sys/kernel/debug &&
 		busybox mount -t tracefs tracefs /sys/kernel/tracing &&
 		busybox mount -t configfs configfs /sys/kernel/config &&
+		busybox mount -t securityfs securityfs /sys/kernel/security &&
 		busybox ip link set lo up &&
 		echo guest >/proc/sys/kernel/hostname &&
 		{ [ -z "$LINK" ] || modprobe virtio_net; } &&
@@ -47,7 +48,8 @@ run_command() {
 report_leaks() {
 	local kmemleak=/sys/kernel/debug/kmemleak
 
-	[ -e $kmemleak ] || return 0
+	# Lockdown lets nobody open that file.
+	[[ -e $kmemleak && $(</proc/cmdline) != *lockdown=* ]] || return 0
 	echo scan >$kmemleak || { echo "BUG: kmemleak is not running"; return; }
 	sleep 5
 	echo scan >$kmemleak
