@@ -161,11 +161,18 @@ static const char *netdev_of(const struct rdmt_event *event)
 {
 	if (event->type == RDMATRACE_IPOIB_EVENT)
 		return ((const struct rdmatrace_ipoib_event *)event->body)->netdev;
-	if (event->type == RDMATRACE_CMA_EVENT)
-		return ((const struct rdmatrace_cma_event *)event->body)->netdev;
 	if (rdmt_type_is_packet(event->type))
 		return ((const struct rdmatrace_packet *)event->body)->netdev;
 	return "";
+}
+
+/* Where a failed connection's route leads, which need not be on its device. */
+static bool routes_through(const struct rdmt_event *event, const char *name)
+{
+	const struct rdmatrace_cma_event *cma = event->body;
+
+	return event->type == RDMATRACE_CMA_EVENT &&
+	       !strncasecmp(name, cma->netdev, sizeof(cma->netdev));
 }
 
 bool rdmt_devices_match(struct rdmt_devices *devices, const struct rdmt_item *item)
@@ -177,8 +184,12 @@ bool rdmt_devices_match(struct rdmt_devices *devices, const struct rdmt_item *it
 	strncpy(netdev, netdev_of(&item->event), RDMATRACE_NETDEV_LEN);
 	learn(devices, &port, netdev, item->source);
 	for (size_t i = 0; i < devices->count; i++) {
-		const struct choice *choice = &devices->choices[i];
+		struct choice *choice = &devices->choices[i];
 
+		if (routes_through(&item->event, choice->given.dev)) {
+			choice->exists = true;
+			return true;
+		}
 		if (is_on(&choice->given, &port) || !strcasecmp(choice->given.dev, netdev))
 			return true;
 		if (!*netdev && is_on(&choice->home, &port) &&

@@ -119,4 +119,5 @@ sub records {
 
 my %actions = (messages => \&messages, hostile => \&hostile, future => \&future,
 	       records => \&records, swap => sub { each_block(\&swap_block) });
-($actions{shift // ''} or die "see the top of $0\n")->(@ARGV);
+my $action = $actions{shift(@ARGV) // ''} or die "see the top of $0\n";
+$action->(@ARGV);

@@ -1,0 +1,179 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0
+# Reading and writing captures, and the stream of a mock module.
+
+# Keys may be added, but what format 1 once gave must stay.
+test_format_1_is_still_read() {
+	replay
+	same "$HERE/format-1/expected.txt" out
+	replay -j
+	zcat "$HERE/format-1/expected.json.gz" >expected
+	equal true "$(jq -n --slurpfile old expected --slurpfile new out '
+		def within($more): if type == "object" then
+			all(to_entries[]; .key as $key | .value | within($more[$key])) else . == $more end;
+		($old | length) == ($new | length) and
+		all(range($old | length); . as $i | $old[$i] | within($new[$i]))')"
+}
+
+test_a_key_has_one_type_and_comes_once() {
+	forge messages 3 >messages
+	replay messages -j
+	equal '[]' "$(jq -sc '[.. | objects | to_entries[] | [.key, (.value | type)]] | unique |
+		group_by(.[0]) | map(select(length > 1))' out)"
+	same out <(jq -ac . out)
+}
+
+test_every_key_is_documented() {
+	local key
+
+	forge messages 3 >messages
+	replay messages -j
+	for key in $(jq -rs '[(.[] | del(.body) | .. | objects | keys[]), .[].type] | unique[]' out); do
+		grep -qF "\`$key\`" "$ROOT/docs/events.md" || fail "docs/events.md lacks $key"
+	done
+}
+
+test_a_copy_replays_the_same() {
+	replay -j
+	mv out expected
+	echo old >copy
+	chmod 644 copy
+	replay -w copy
+	equal 600 "$(stat -c %a copy)"
+	same expected <(rdmatrace -r copy -j)
+	same expected <(rdmatrace -r "$SAMPLE" -w - 2>err | dd bs=7 status=none | rdmatrace -r - -j)
+	same expected <(forge swap <copy | rdmatrace -r - -j)
+	same <(cat expected expected) <({ forge swap <copy; cat copy; } | rdmatrace -r - -j)
+	exits 2 rdmatrace -r copy -w ./copy
+	same expected <(rdmatrace -r copy -j)
+}
+
+test_a_capture_without_events_is_valid() {
+	forge messages 1 >messages
+	exits 0 rdmatrace -r messages -p 1 -w none
+	exits 0 rdmatrace -r none
+	equal "" "$(cat out err)"
+}
+
+test_rotated_files_stand_alone() {
+	local file files
+
+	forge messages 50 >messages
+	rdmatrace -r messages -v >expected
+	exits 0 rdmatrace -r messages -w part -C 0.02
+	files=(part*)
+	((${#files[@]} > 10)) || fail "only ${#files[@]} files"
+	for file in "${files[@]}"; do
+		exits 0 rdmatrace -r "$file"
+		(($(stat -c %s "$file") < 21000)) || fail "$file is too large"
+	done
+	same expected <(rdmatrace -v -r part*)
+
+	exits 0 rdmatrace -r messages -w ring -C 20k -W 3
+	equal "ring0 ring1 ring2" "$(echo ring*)"
+	exits 0 rdmatrace -v -r ring*
+	same <(tail -n "$(wc -l <out)" expected) out
+	exits 2 rdmatrace -r ring1 -w ring -C 1
+}
+
+test_hundreds_of_captures_merge() {
+	forge messages 30 >messages
+	exits 0 rdmatrace -r messages -w part -C 0.0001
+	same <(rdmatrace -r messages) <(ulimit -Sn 64 && rdmatrace -r part*)
+}
+
+test_a_full_disk_is_an_error() {
+	exits 1 rdmatrace -r "$SAMPLE" -w /dev/full
+	says "cannot write to /dev/full: No space left"
+	equal 1 "$(wc -l <err)"
+	exits 1 bash -c 'ulimit -f 8 && exec "$@"' - rdmatrace -r "$SAMPLE" -w big
+	says "cannot write to big: File too large"
+	exits 1 bash -c '"$@" >/dev/full' - rdmatrace -r "$SAMPLE"
+	says "cannot write to standard output"
+	exits 1 rdmatrace -r "$SAMPLE" -w missing/file
+	says "cannot create missing/file"
+}
+
+test_a_closed_pipe_is_quiet() {
+	forge messages 100 >messages
+	exits 0 bash -o pipefail -c 'rdmatrace -r messages -j | head -n 1'
+	equal "" "$(<err)"
+}
+
+test_hostile_names_are_harmless() {
+	local word='a\x22\x5c\x1b[2J\x0a\xff\x20b'
+
+	forge hostile >stream
+	exits 0 rdmatrace -r stream -w capture
+	exits 0 rdmatrace -r capture -v
+	equal "$word/1 owner=${word}[412] host=$word" "$(awk '{ print $2, $6, $(NF - 1) }' out)"
+	exits 0 rdmatrace -r capture -j
+	equal true "$(jq '[.host, .dev, .owner] == [range(3) | "a\"\\\u001b[2J\n\ufffd b"] and
+		.private_text == "no\n\"way\""' out)"
+	exits 2 rdmatrace -r capture -i other
+	says 'a"\\\\x1b\[2J\\x0a\\xff b$'
+}
+
+test_a_later_minor_version_is_read() {
+	forge future >stream
+	exits 0 rdmatrace -r stream
+	equal "rxe0/1 cma.event ESTABLISHED id=17 owner=rping[412]" "$(cut -d' ' -f2- out)"
+	says "skipped 1 record of an unknown type"
+}
+
+mock_module() {
+	mkdir -p module/raw
+	mkfifo module/raw/events
+	exec 3<>module/raw/events
+	export RDMATRACE_DIR=module
+}
+
+test_a_stream_may_come_in_any_pieces() {
+	mock_module
+	forge messages 2 >stream
+	dd if=stream bs=13 status=none >&3 &
+	exits 0 rdmatrace -c 22
+	same <(rdmatrace -r stream) out
+	says "22 events shown, 0 lost"
+}
+
+has_saved() { [ "$(rdmatrace -r capture 2>/dev/null | wc -l)" = "$1" ]; }
+
+test_kill_9_loses_nothing_that_was_read() {
+	mock_module
+	rdmatrace -w capture >out 2>err 3>&- &
+	forge messages 1 >&3
+	eventually has_saved 11
+	kill -KILL $!
+	exits 0 rdmatrace -r capture
+}
+
+test_another_major_version_is_refused() {
+	mock_module
+	printf 'RDMATRC\0\2\0\0\0\20\0\0\0' >&3
+	exits 1 rdmatrace -w capture -- touch ran
+	says "module has format 2.0, and this reader knows format 1"
+	[[ ! -e ran && ! -e capture ]] || fail "it went ahead"
+	sed 's/rdmatrace format=1/rdmatrace format=7/' "$SAMPLE" >capture
+	exits 1 rdmatrace -r capture
+	says "capture has format 7.0"
+}
+
+test_status_gives_advice() {
+	mock_module
+	cat >module/status <<-END
+		format: 1.0
+		missed: 3
+		probe rdma_cm:a cma.event: not attached: no such symbol
+		probe ib_cm:b cm.send: not attached: not the module that rdmatrace was built for
+		probe ib_cm:c cm.recv: not attached: not the module that rdmatrace was built for
+		probe ib_core:d dev.event: not attached: not needed
+	END
+	exits 0 rdmatrace status
+	same module/status <(head -n 6 out)
+	same - <(tail -n +7 out | grep '^[A-Z]') <<-END
+		Built against other headers: ib_cm.
+		Missing from this kernel: rdma_cm:a.
+		The kernel skipped probes 3 times.
+	END
+}

@@ -1,0 +1,77 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0
+# Files that are cut, damaged, or something else altogether.
+
+# Five events in "five", which is also the start of "whole"; the sixth begins at $sixth.
+five_and_more() {
+	forge messages 1 >messages
+	exits 0 rdmatrace -r messages -w whole
+	exits 0 rdmatrace -r messages -c 5 -w five
+	sixth=$(stat -c %s five)
+}
+
+gives_five_and_says() {
+	exits 1 rdmatrace -r broken
+	same <(rdmatrace -r five) out
+	says "broken: .*offset $sixth.*$1"
+}
+
+patched() { # OFFSET BYTES
+	cp whole broken
+	printf %b "$2" | dd of=broken bs=1 seek=$((sixth + $1)) conv=notrunc status=none
+}
+
+test_a_cut_capture_gives_all_before_the_cut() {
+	local kept
+
+	five_and_more
+	for kept in 1 11 12 100; do
+		head -c $((sixth + kept)) whole >broken
+		gives_five_and_says incomplete
+	done
+}
+
+test_damage_is_named_with_its_offset() {
+	five_and_more
+	patched 4 '\0\0\0\177' && gives_five_and_says "limit of 1 MiB"
+	patched 4 '\0\0\0\0' && gives_five_and_says "impossible size"
+	patched 4 '\100\0\0\0' && gives_five_and_says "two sizes differ"
+	patched 8 '\77' && gives_five_and_says "never described"
+	patched 20 '\377\377' && gives_five_and_says "longer than its block"
+	patched 32 'x' && gives_five_and_says "not a record"
+	patched 56 '\1' && gives_five_and_says "sizes do not fit"
+}
+
+test_a_huge_block_is_refused_at_once() {
+	five_and_more
+	mkfifo pipe
+	exec 3<>pipe
+	{ cat five; printf '\6\0\0\0\0\0\0\177\0\0\0\0'; } >&3
+	exits 1 rdmatrace -r pipe
+	says "limit of 1 MiB"
+}
+
+test_one_bad_capture_spoils_no_other() {
+	five_and_more
+	: >empty
+	exits 1 rdmatrace -r empty five
+	same <(rdmatrace -r five) out
+	says "empty: the file is empty"
+}
+
+is_called() { exits 1 rdmatrace -r file; says "file: $1"; equal "" "$(<out)"; }
+
+test_a_foreign_file_is_called_what_it_is() {
+	: >file && is_called "the file is empty"
+	gzip <"$SAMPLE" >file && is_called "compressed with gzip.*zcat"
+	xz <"$SAMPLE" >file && is_called "compressed with xz"
+	rdmatrace -r "$SAMPLE" >file && is_called "text, not a capture"
+	rdmatrace -r "$SAMPLE" -j >file && is_called "JSON"
+	cp /bin/sh file && is_called "not an rdmatrace capture"
+	editcap -F pcap "$SAMPLE" file && is_called "a pcap file"
+	editcap -s 100 "$SAMPLE" file && is_called "damaged .*editcap -s"
+	editcap -F pcap "$SAMPLE" old && editcap -F pcapng old file && is_called ".*names no host"
+	echo '0 00 11 22' | text2pcap -q - file >/dev/null && is_called "a pcapng capture, but without"
+	rm file && exits 1 rdmatrace -r file && says "cannot open file"
+	mkdir file && is_called "cannot read: Is a directory"
+}
