@@ -92,7 +92,7 @@ void rdmt_walk_packet(struct rdmt_sink *sink, const struct rdmt_event *event)
 	rdmt_put_qpn(sink, le32_to_cpu(packet->qpn));
 	rdmt_put_remote_qpn(sink, le32_to_cpu(packet->remote_qpn));
 	if (flags & RDMATRACE_PACKET_SRQ)
-		rdmt_put_bool(sink, KEY("srq"), true);
+		rdmt_put_uint(sink, KEY("srq"), 1);
 	if (flags & RDMATRACE_PACKET_WR_ID)
 		rdmt_put_hex64(sink, KEY("wr_id"), le64_to_cpu(packet->wr_id));
 	if (flags & RDMATRACE_PACKET_OPCODE)

@@ -69,7 +69,7 @@ test_a_foreign_file_is_called_what_it_is() {
 	rdmatrace -r "$SAMPLE" -j >file && is_called "JSON"
 	cp /bin/sh file && is_called "not an rdmatrace capture"
 	editcap -F pcap "$SAMPLE" file && is_called "a pcap file"
-	editcap -s 100 "$SAMPLE" file && is_called "damaged .*editcap -s"
+	editcap -s 60 "$SAMPLE" file && is_called "damaged .*editcap -s"
 	editcap -F pcap "$SAMPLE" old && editcap -F pcapng old file && is_called ".*names no host"
 	echo '0 00 11 22' | text2pcap -q - file >/dev/null && is_called "a pcapng capture, but without"
 	rm file && exits 1 rdmatrace -r file && says "cannot open file"

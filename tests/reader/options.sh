@@ -21,8 +21,8 @@ test_filters_select_what_they_say() {
 	selects '.dev == "rxe1"' -i RXE1:1
 	selects '.dev == "rxe1"' -i rxe1/0x1
 	selects '.netdev == "ib1" and .type == "ipoib.xmit"' -i ib1 -e ipoib.xmit
-	selects '.sport == 7473 or .dport == 7473' --port 7473 -e cma,cm
-	selects '.sport == 7473 or .dport == 7473' --port 0x1D31 -e cma,cm
+	selects '.sport == 7473 or .dport == 7473' --port 7473
+	selects '.sport == 7473 or .dport == 7473' --port 0x1D31
 	selects '.dport == 7472 and .failure' --port 7472 --errors -i rxe0
 	selects '[.src, .dst, .dgid] | index("2001:db8::1")' --addr 2001:DB8:0::1 -e cma,cm,qp
 	selects '[.src, .dst, .dgid] | index("2001:db8::1")' --addr '[2001:db8::]/64' -e cma,cm,qp

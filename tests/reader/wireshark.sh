@@ -10,8 +10,10 @@ agrees() {
 		fields+=(-e "infiniband.$3${pair%%=*}")
 		keys+=("(.${pair#*=})")
 	done
-	tshark -r capture -Y "$1" -T fields "${fields[@]}" 2>err | perl -F'\t' -lane '
+	tshark -r capture -Y "$1" -T fields "${fields[@]}" 2>err |
+		perl -MSocket=inet_ntop,AF_INET6 -F'\t' -lane '
 		print join "\t", map { length == 18 && /^0x/ ? s/^0x0*(.)/0x$1/r :
+			/^[0-9a-f]{32}$/ ? inet_ntop(AF_INET6, pack "H*", $_) :
 			/^0x/ ? hex : /^[0-9a-f]{40,}$/ ? s/(00)+$//r : $_ } @F' >theirs
 	rdmatrace -r capture -j | jq -r "def code(\$names): . as \$name |
 			(\$names | split(\" \") | index(\$name)) // \$name;
@@ -20,14 +22,10 @@ agrees() {
 	same theirs ours
 }
 
-RATES='PORT_CURRENT - 2_5_GBPS 10_GBPS 30_GBPS 5_GBPS 20_GBPS 40_GBPS 60_GBPS 80_GBPS 120_GBPS'
-RATES+=' 14_GBPS 56_GBPS 112_GBPS 168_GBPS 25_GBPS 100_GBPS 200_GBPS 300_GBPS 28_GBPS 50_GBPS'
-RATES+=' 400_GBPS 600_GBPS 800_GBPS - 1600_GBPS'
-
+# Wireshark 4.0 misreads the word with flow label and rate, so a unit test has those two.
 path_agrees() { # TSHARK'S OURS
 	agrees infiniband.cm.req '.msg == "REQ"' "cm.req.$1_" locallid="$2_local_lid" \
 		remotelid="$2_remote_lid" localgid="$2_local_gid" remotegid="$2_remote_gid" \
-		flowlabel="$2_flow_label" pktrate="$2_rate | code(\"$RATES\")" \
 		tfcclass="$2_traffic_class" hoplim="$2_hop_limit" sl="$2_sl" \
 		subnetlocal="$2_subnet_local" localacktout="$2_ack_timeout"
 }

@@ -105,8 +105,10 @@ static const char *counting_message(unsigned int attr_id)
 	return message(attr_id, mad);
 }
 
-static void messages_that_tshark_lacks(void)
+static void fields_that_tshark_lacks(void)
 {
+	CHECK_HAS("body.primary_flow_label=0x58595 body.primary_rate=27 ",
+		  counting_message(RDMT_CM_REQ));
 	CHECK_HAS("remote_comm_id=0x4050607 body.message_mraed=REQ body.service_timeout=1 ",
 		  counting_message(RDMT_CM_MRA));
 	CHECK_HAS("body.pkey=0x405 body.service_id=0x8090a0b0c0d0e0f ",
@@ -168,7 +170,7 @@ const struct unit_case unit_cases[] = {
 	CASE(what_is_unknown_is_left_out),
 	CASE(private_data_is_decoded),
 	CASE(every_bit_that_is_not_reserved_shows),
-	CASE(messages_that_tshark_lacks),
+	CASE(fields_that_tshark_lacks),
 	CASE(wrong_sizes_are_refused),
 	CASE(the_worst_records_fit),
 	{ 0 }

@@ -48,8 +48,9 @@ static bool abbreviates(const char *brief, const char *full)
 
 static void check_alike(const char *ours, const char *theirs)
 {
-	check_at(__FILE__, __LINE__, ours && (abbreviates(ours, theirs) || abbreviates(theirs, ours)),
-		 theirs, ours ? ours : "no name");
+	bool alike = ours && (abbreviates(ours, theirs) || abbreviates(theirs, ours));
+
+	check_at(__FILE__, __LINE__, alike, theirs, ours ? ours : "no name");
 }
 
 static void completion_statuses_match_libibverbs(void)

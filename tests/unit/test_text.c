@@ -65,7 +65,8 @@ static void addresses_match_inet_ntop(void)
 		for (unsigned int g = 0; g < 8; g++)
 			groups[g] = i >> g & 1 ? htons(unit_random() >> (48 + i % 13) | 1) : 0;
 		inet_ntop(AF_INET, groups, expected, sizeof(expected));
-		CHECK_TEXT(expected, ended(rdmt_text_addr(text, RDMATRACE_AF_INET, (void *)groups)));
+		CHECK_TEXT(expected,
+			   ended(rdmt_text_addr(text, RDMATRACE_AF_INET, (void *)groups)));
 		/* glibc still writes the deprecated ::a.b.c.d. */
 		if (!strchr(inet_ntop(AF_INET6, groups, expected, sizeof(expected)), '.'))
 			CHECK_TEXT(expected,
@@ -97,11 +98,12 @@ static const char *json(const char *input)
 static void json_is_valid_ascii(void)
 {
 	CHECK_TEXT("\"\\\"\\\\\\u000a\\u001b\\u007f\"", json("\"\\\n\033\177"));
-	CHECK_TEXT("\"\\u00e9\\u20ac\\ud83d\\ude00\"", json("\xc3\xa9\xe2\x82\xac\xf0\x9f\x98\x80"));
+	CHECK_TEXT("\"\\u00e9\\u20ac\\ud83d\\ude00\"",
+		   json("\xc3\xa9\xe2\x82\xac\xf0\x9f\x98\x80"));
 	CHECK_TEXT("\"\\ufffd\\ufffd\"", json("\xc0\xaf"));			/* overlong */
 	CHECK_TEXT("\"\\ufffd\\ufffd\\ufffd\"", json("\xed\xa0\x80"));		/* a surrogate */
 	CHECK_TEXT("\"x\\ufffd\\ufffd\"", json("x\xe2\x82"));			/* cut short */
-	CHECK_TEXT("\"\\ufffd\\ufffd\\ufffd\\ufffd\"", json("\xf4\x90\x80\x80"));	/* too high */
+	CHECK_TEXT("\"\\ufffd\\ufffd\\ufffd\\ufffd\"", json("\xf4\x90\x80\x80")); /* too high */
 }
 
 const struct unit_case unit_cases[] = {

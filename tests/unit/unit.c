@@ -25,7 +25,8 @@ void check_text_at(const char *file, int line, const char *expected, const char 
 {
 	if (!got)
 		got = "(null)";
-	check_at(file, line, whole ? !strcmp(expected, got) : !!strstr(got, expected), expected, got);
+	check_at(file, line, whole ? !strcmp(expected, got) : !!strstr(got, expected),
+		 expected, got);
 }
 
 /* xorshift64 */
