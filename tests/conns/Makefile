@@ -5,13 +5,14 @@ TOP := ../..
 LIBRARY := $(OUT)/librdmatrace.a
 OWN_FLAGS := -std=gnu11 -Wall -Wextra -D_GNU_SOURCE -I$(TOP)/userspace -I$(TOP)/include -I$(TOP)/format
 
-tests: $(OUT)/stories $(OUT)/dropping
+tests: $(OUT)/stories $(OUT)/dropping $(OUT)/scramble
 bench: $(OUT)/conns-input
 
 $(OUT)/stories: stories.c actor.c actor.h
 $(OUT)/dropping: dropping.c recording.c recording.h
+$(OUT)/scramble: scramble.c recording.c recording.h
 $(OUT)/conns-input: ../bench/conns-input.c recording.c recording.h
-$(OUT)/stories $(OUT)/dropping $(OUT)/conns-input: $(LIBRARY)
+$(OUT)/stories $(OUT)/dropping $(OUT)/scramble $(OUT)/conns-input: $(LIBRARY)
 	$(CC) $(OWN_FLAGS) $(CFLAGS) -o $@ $(filter %.c,$^) $(LIBRARY)
 
 $(LIBRARY): FORCE

@@ -147,7 +147,7 @@ static bool was_recording(const struct load *peer, struct clock_link link, struc
 	return from <= to && (heard_before || peer->first_ns <= from) &&
 	       (heard_since || link.here_ns >= span.to_ns || peer->last_ns >= to) &&
 	       peer->has_routine && !gaps_overlap(&peer->lost, from, to) &&
-	       peer->last_skip_ns < from && (!peer->deaf_since_ns || peer->deaf_since_ns > to);
+	       !peer->last_skip_ns && (!peer->deaf_since_ns || peer->deaf_since_ns > to);
 }
 
 /* From the first copy of the unanswered message to its last. */

@@ -16,7 +16,7 @@ struct load *table_load(struct table *table, const struct rdmt_source *source)
 	return &table->loads[source->index];
 }
 
-struct end *table_end(struct table *table, uint32_t load, uint64_t serial)
+static uint32_t find_or_add_end(struct table *table, uint32_t load, uint64_t serial)
 {
 	struct index *by_serial = &table->loads[load].by_serial;
 	uint64_t hash = hash_number(0, serial);
@@ -25,13 +25,23 @@ struct end *table_end(struct table *table, uint32_t load, uint64_t serial)
 
 	for (i = index_first(by_serial, hash, &search); i != INDEX_NONE; i = index_next(&search))
 		if (table->ends[i].serial == serial)
-			return &table->ends[i];
+			return i;
 
 	i = table->end_count++;
 	table->ends = array_grow(table->ends, i, sizeof(*table->ends));
 	table->ends[i] = (struct end){ .serial = serial, .load = load, .peer = INDEX_NONE };
 	index_add(by_serial, hash, i);
-	return &table->ends[i];
+	return i;
+}
+
+struct end *table_end(struct table *table, uint32_t load, uint64_t serial)
+{
+	uint32_t *recent = &table->recent[serial % RECENT_ENDS];
+
+	if (*recent >= table->end_count || table->ends[*recent].serial != serial ||
+	    table->ends[*recent].load != load)
+		*recent = find_or_add_end(table, load, serial);
+	return &table->ends[*recent];
 }
 
 uint16_t load_dev(struct load *load, const char *name, unsigned int length)

@@ -173,6 +173,8 @@ struct stray_reject {
 	uint32_t load;
 };
 
+#define RECENT_ENDS	64
+
 struct table {
 	struct end *ends;
 	size_t end_count;
@@ -180,6 +182,7 @@ struct table {
 	size_t load_count;
 	struct stray_reject *strays;
 	size_t stray_count;
+	uint32_t recent[RECENT_ENDS];	/* by serial: records come in bursts */
 	bool keep_timelines;
 };
 

@@ -24,8 +24,6 @@ static void note_gap(struct load *load, const struct rdmt_event *event, uint64_t
 
 static void note_groups(struct load *load, const struct rdmatrace_tracer *tracer, uint64_t now)
 {
-	if (le32_to_cpu(tracer->event) != RDMATRACE_TRACER_EVENTS_CHANGED)
-		return;
 	if (load->deaf_since_ns)
 		gaps_add(&load->lost, load->deaf_since_ns, now);
 	load->deaf_since_ns = ~le32_to_cpu(tracer->groups) & NEEDED_GROUPS ? now : 0;
