@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Tells from its first bytes what a file is. */
+#include <ctype.h>
 #include <string.h>
 
 #include "file.h"
@@ -38,8 +39,7 @@ static bool starts_with(const struct rdmt_file *file, const char *magic, size_t 
 static bool looks_like_text(const struct rdmt_file *file)
 {
 	for (size_t i = 0; i < file->end && i < SAMPLE_SIZE; i++)
-		if ((file->buffer[i] < ' ' || file->buffer[i] > '~') &&
-		    !memchr("\t\n\r", file->buffer[i], 3))
+		if (!isprint(file->buffer[i]) && !isspace(file->buffer[i]))
 			return false;
 	return true;
 }
@@ -54,7 +54,7 @@ enum rdmt_step rdmt_decode_first_bytes(struct rdmt_file *file)
 		file->decode = rdmt_decode_pcapng;
 		return RDMT_STEP_SKIP;
 	}
-	if (!rdmt_file_peek(file, SAMPLE_SIZE) && !file->at_eof)
+	if (file->end < SAMPLE_SIZE && !file->at_eof)
 		return RDMT_STEP_MORE;
 
 	if (file->is_module)

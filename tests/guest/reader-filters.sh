@@ -3,6 +3,7 @@
 # Filters follow a connection through every layer, and alike live, on the history and on a
 # capture. Hostile names stay harmless, and tshark finds the messages.
 # Timeout: 300
+# shellcheck disable=SC2119 # the helpers take options, and need none here
 . "$TESTS/lib/reader.sh"
 
 PORT=7600 # not cmchurn's

@@ -16,8 +16,8 @@ test_format_1_is_still_read() {
 }
 
 test_a_key_has_one_type_and_comes_once() {
-	forge messages 3 >messages
-	replay messages -j
+	forge messages 3 >stream
+	replay stream -j
 	equal '[]' "$(jq -sc '[.. | objects | to_entries[] | [.key, (.value | type)]] | unique |
 		group_by(.[0]) | map(select(length > 1))' out)"
 	same out <(jq -ac . out)
@@ -26,8 +26,8 @@ test_a_key_has_one_type_and_comes_once() {
 test_every_key_is_documented() {
 	local key
 
-	forge messages 3 >messages
-	replay messages -j
+	forge messages 3 >stream
+	replay stream -j
 	for key in $(jq -rs '[(.[] | del(.body) | .. | objects | keys[]), .[].type] | unique[]' out); do
 		grep -qF "\`$key\`" "$ROOT/docs/events.md" || fail "docs/events.md lacks $key"
 	done
@@ -49,8 +49,8 @@ test_a_copy_replays_the_same() {
 }
 
 test_a_capture_without_events_is_valid() {
-	forge messages 1 >messages
-	exits 0 rdmatrace -r messages -p 1 -w none
+	forge messages 1 >stream
+	exits 0 rdmatrace -r stream -p 1 -w none
 	exits 0 rdmatrace -r none
 	equal "" "$(cat out err)"
 }
@@ -58,9 +58,9 @@ test_a_capture_without_events_is_valid() {
 test_rotated_files_stand_alone() {
 	local file files
 
-	forge messages 50 >messages
-	rdmatrace -r messages -v >expected
-	exits 0 rdmatrace -r messages -w part -C 0.02
+	forge messages 50 >stream
+	rdmatrace -r stream -v >expected
+	exits 0 rdmatrace -r stream -w part -C 0.02
 	files=(part*)
 	((${#files[@]} > 10)) || fail "only ${#files[@]} files"
 	for file in "${files[@]}"; do
@@ -69,7 +69,7 @@ test_rotated_files_stand_alone() {
 	done
 	same expected <(rdmatrace -v -r part*)
 
-	exits 0 rdmatrace -r messages -w ring -C 20k -W 3
+	exits 0 rdmatrace -r stream -w ring -C 20k -W 3
 	equal "ring0 ring1 ring2" "$(echo ring*)"
 	exits 0 rdmatrace -v -r ring*
 	same <(tail -n "$(wc -l <out)" expected) out
@@ -77,9 +77,9 @@ test_rotated_files_stand_alone() {
 }
 
 test_hundreds_of_captures_merge() {
-	forge messages 30 >messages
-	exits 0 rdmatrace -r messages -w part -C 0.0001
-	same <(rdmatrace -r messages) <(ulimit -Sn 64 && rdmatrace -r part*)
+	forge messages 30 >stream
+	exits 0 rdmatrace -r stream -w part -C 0.0001
+	same <(rdmatrace -r stream) <(ulimit -Sn 64 && rdmatrace -r part*)
 }
 
 test_a_full_disk_is_an_error() {
@@ -95,8 +95,8 @@ test_a_full_disk_is_an_error() {
 }
 
 test_a_closed_pipe_is_quiet() {
-	forge messages 100 >messages
-	exits 0 bash -o pipefail -c 'rdmatrace -r messages -j | head -n 1'
+	forge messages 100 >stream
+	exits 0 bash -o pipefail -c 'rdmatrace -r stream -j | head -n 1'
 	equal "" "$(<err)"
 }
 

@@ -4,9 +4,9 @@
 
 # Five events in "five", which is also the start of "whole"; the sixth begins at $sixth.
 five_and_more() {
-	forge messages 1 >messages
-	exits 0 rdmatrace -r messages -w whole
-	exits 0 rdmatrace -r messages -c 5 -w five
+	forge messages 1 >stream
+	exits 0 rdmatrace -r stream -w whole
+	exits 0 rdmatrace -r stream -c 5 -w five
 	sixth=$(stat -c %s five)
 }
 
