@@ -133,8 +133,7 @@ static bool explain_without_rule(struct words *words, const struct table *table,
 	return words->length;
 }
 
-bool explain(struct words *words, const struct table *table, const struct end *end,
-	     bool peer_shown)
+bool explain(struct words *words, const struct table *table, const struct end *end, bool brief)
 {
 	const struct end *peer = end_peer(table, end);
 	bool settled;
@@ -146,7 +145,7 @@ bool explain(struct words *words, const struct table *table, const struct end *e
 	tell(words, table, end, end->rule->explanation);
 	settled = say_delivery(words, table, end);
 	if (peer && peer->rule) {
-		if (!peer_shown || (end->rule->doubt && !end->lost_message)) {
+		if (!brief || (end->rule->doubt && !end->lost_message)) {
 			say(words, " At ");
 			say_peer_host(words, table, end);
 			say(words, ": ");
@@ -159,6 +158,17 @@ bool explain(struct words *words, const struct table *table, const struct end *e
 	return true;
 }
 
+static const char *loss_hint(const struct end *end)
+{
+	unsigned int lost = RDMATRACE_MSG_BIT(end->lost_message);
+
+	if (lost & MSG_REQUESTS)
+		return "On the way from {local} to {peer}, check {transport}.";
+	if (lost & end->now.sent)
+		return "Look for packet loss, or a filter, on the way from {local} to {peer}.";
+	return "Look for packet loss, or a filter, on the way from {peer} to {local}.";
+}
+
 bool advise(struct words *words, const struct table *table, const struct end *end)
 {
 	const struct end *peer = end_peer(table, end);
@@ -168,9 +178,7 @@ bool advise(struct words *words, const struct table *table, const struct end *en
 		if (end->outcome == OUTCOME_FAILED)
 			say(words, "`rdmatrace conns -v` shows what is known of it.");
 	} else if (end->lost_message) {
-		tell(words, table, end, end->now.sent & RDMATRACE_MSG_BIT(end->lost_message) ?
-		     "On the way from {local} to {peer}, check {transport}." :
-		     "On the way from {peer} to {local}, check {transport}.");
+		tell(words, table, end, loss_hint(end));
 	} else if (end->rule->doubt && peer && peer->rule && !peer->rule->doubt) {
 		say(words, "At ");
 		say_peer_host(words, table, end);

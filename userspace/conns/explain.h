@@ -26,10 +26,9 @@ bool say_template(struct words *words, const struct story *story, const char *te
 
 /*
  * Both replace the words, and return false if there is nothing to say.
- * @peer_shown: the other end gets a line nearby, so quote it only to settle a doubt.
+ * @brief: quote the other end only to settle a doubt.
  */
-bool explain(struct words *words, const struct table *table, const struct end *end,
-	     bool peer_shown);
+bool explain(struct words *words, const struct table *table, const struct end *end, bool brief);
 bool advise(struct words *words, const struct table *table, const struct end *end);
 
 #endif

@@ -257,6 +257,11 @@ static struct address listener_address(const struct rdmatrace_listener *listener
 	return address;
 }
 
+static bool takes_address(const struct address *listener, const struct end *end)
+{
+	return address_is_any(listener) || address_same_host(listener, &end->src);
+}
+
 static bool listeners(struct words *words, const struct story *story)
 {
 	struct rdmatrace_listener listener;
@@ -276,7 +281,8 @@ static bool listeners(struct words *words, const struct story *story)
 			say(words, " of ");
 			say_word(words, listener.dev, sizeof(listener.dev));
 		}
-		if (netns && netns != story->end->netns)
+		/* A refused request has no namespace, so name it only when the address fits. */
+		if (netns && takes_address(&address, story->end))
 			sayf(words, " in network namespace %u", netns);
 	}
 	return i;
@@ -290,7 +296,7 @@ static bool backlog(struct words *words, const struct story *story)
 		struct address address = listener_address(&listener);
 
 		if (le32_to_cpu(listener.pid) == story->end->pid &&
-		    (address_is_any(&address) || address_same_host(&address, &story->end->src)))
+		    takes_address(&address, story->end))
 			return nonzero(words, le32_to_cpu(listener.backlog));
 	}
 	return false;

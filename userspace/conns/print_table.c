@@ -214,7 +214,7 @@ static void print_sentences(const struct page *page, const struct end *end)
 	const struct listing *listing = page->listing;
 	struct words words;
 
-	if (explain(&words, listing->table, end, !listing->options->filter->given))
+	if (explain(&words, listing->table, end, true))
 		print_paragraph(page, "", words.text);
 	if (advise(&words, listing->table, end))
 		print_paragraph(page, "Next: ", words.text);
