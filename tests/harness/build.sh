@@ -1,10 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# usage: build.sh KERNEL [tracer|fabric|reader|workloads]...
+# usage: build.sh KERNEL [tracer|fabric|kunit|reader|workloads]...
 #
 # Builds what a guest needs (by default all of it) in the cache, so that the
 # checkout stays clean and kernels do not share objects. Prints the directory
-# with the results: rdmatrace.ko, softib.ko, kcm.ko and bin/.
+# with the results: rdmatrace.ko, the tests' modules and bin/.
 set -euo pipefail
 . "$(dirname "$0")/common.sh"
 . "$HARNESS/tree.sh"
@@ -21,7 +21,7 @@ quietly() {
 publish() { cmp -s "$1" "$2" || { cp "$1" "$2.new" && mv "$2.new" "$2"; }; }
 
 build_modules() {
-	local tree=$out/tree
+	local tree=$out/tree module
 
 	copy_for_kernel "$tree" "$kernel"
 	if wanted tracer; then
@@ -30,8 +30,11 @@ build_modules() {
 	fi
 	if wanted fabric; then
 		quietly "softib for $name" "$kernel/make" -j"$(nproc)" M="$tree/tests/softib" modules
-		publish "$tree/tests/softib/softib.ko" "$out/softib.ko"
-		publish "$tree/tests/softib/kcm.ko" "$out/kcm.ko"
+		for module in "$tree"/tests/softib/*.ko; do publish "$module" "$out/${module##*/}"; done
+	fi
+	if wanted kunit && [ "$name" = debug ]; then
+		quietly "the KUnit suites" "$kernel/make" -j"$(nproc)" M="$tree/tests/kunit" modules
+		publish "$tree/tests/kunit/rdmatrace_kunit.ko" "$out/rdmatrace_kunit.ko"
 	fi
 }
 
@@ -59,9 +62,9 @@ wanted() { [[ " $parts " == *" $1 "* ]]; }
 (($#)) || bad_usage "name a kernel"
 name=$1 out=$BUILDS/$1
 shift
-parts=${*:-tracer fabric reader workloads}
+parts=${*:-tracer fabric kunit reader workloads}
 for part in $parts; do
-	[[ $part =~ ^(tracer|fabric|reader|workloads)$ ]] || bad_usage "cannot build '$part'"
+	[[ $part =~ ^(tracer|fabric|kunit|reader|workloads)$ ]] || bad_usage "cannot build '$part'"
 done
 # A calling make's variables and job server are not meant for these builds.
 unset MAKEFLAGS MAKELEVEL MFLAGS
@@ -69,6 +72,6 @@ kernel=$("$HARNESS/kernel.sh" "$name")
 [ -d "$out" ] || say "Building for Linux $(<"$kernel/release")"
 mkdir -p "$out"
 ln -sfn ../user/bin "$out/bin"
-if wanted tracer || wanted fabric; then locked "$out" build_modules; fi
+if wanted tracer || wanted fabric || wanted kunit; then locked "$out" build_modules; fi
 if wanted reader || wanted workloads; then locked "$BUILDS/user" build_programs; fi
 echo "$out"

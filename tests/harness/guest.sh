@@ -73,7 +73,7 @@ write_settings() {
 	local setting
 
 	for setting in "ROOT=$ROOT" "CACHE=$CACHE" "OUT=$out" "KERNEL=$name" "KERNEL_DIR=$kernel" \
-		"PRODUCTS=$run/products" "LINK=$link" "TERM=${TERM:-dumb}" "${environment[@]}"; do
+		"PRODUCTS=$run/products" "LINK=$link" "TERM=${TERM:-dumb}" "STRESS=${STRESS:-}" "${environment[@]}"; do
 		local value=${setting#*=}
 		echo "${setting%%=*}=${value@Q}"
 	done

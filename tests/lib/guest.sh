@@ -180,7 +180,15 @@ await_listener() {
 }
 
 # cmdrive on the two ends of roce_pair.
-server() { start server cmdrive server "$@" $B $PORT; await server listening; }
+server() {
+	local earlier
+
+	: >>"$LOGS/server"
+	earlier=$(grep -c listening "$LOGS/server")
+	start server cmdrive server "$@" $B $PORT
+	eventually listens_again "$earlier"
+}
+listens_again() { (($(grep -c listening "$LOGS/server") > $1)); }
 client() { run client cmdrive client -s $A "$@" $B $PORT; }
 client_bg() { start client cmdrive client -s $A "$@" $B $PORT; }
 

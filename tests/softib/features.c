@@ -20,3 +20,10 @@ static void __maybe_unused ask(const struct ib_device_ops *ops, struct ib_device
 	ops->reg_user_mr(NULL, 0, 0, 0, 0, NULL, NULL);
 #endif
 }
+
+#ifdef TRY_NAPI_DEFAULT_WEIGHT
+static inline void try(void)
+{
+	netif_napi_add(NULL, NULL, NULL);
+}
+#endif

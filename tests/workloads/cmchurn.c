@@ -14,9 +14,9 @@
 #include <string.h>
 #include <time.h>
 
-static long events;
+#include "workload.h"
 
-#define MUST(call) do { if (call) { perror(#call); exit(1); } } while (0)
+static long events;
 
 static struct rdma_cm_id *expect(struct rdma_event_channel *ch, enum rdma_cm_event_type want)
 {
@@ -33,18 +33,6 @@ static struct rdma_cm_id *expect(struct rdma_event_channel *ch, enum rdma_cm_eve
 	rdma_ack_cm_event(ev);
 	events++;
 	return id;
-}
-
-static int number(const char *text)
-{
-	char *rest;
-	long value = strtol(text, &rest, 10);
-
-	if (rest == text || *rest || value != (int)value) {
-		fprintf(stderr, "cmchurn: not an integer: %s\n", text);
-		exit(2);
-	}
-	return value;
 }
 
 static long long now(void)
@@ -69,7 +57,7 @@ int main(int argc, char **argv)
 	connecting = !strcmp(argv[1], "connect");
 	n = number(argv[3]);
 	/* Runs on different ports must not look like each other's stale connections. */
-	first_qpn = ((argc > 4 ? number(argv[4]) : 0) % 8 + 1) * 0x100000;
+	first_qpn = ((argc > 4 ? number(argv[4]) : 0) % 32 + 1) * 0x40000;
 	MUST(getaddrinfo(argv[2], argc > 4 ? argv[4] : "7471", &hints, &ai));
 	MUST(!(cch = rdma_create_event_channel()) || !(sch = rdma_create_event_channel()));
 	/* Also keeps the device open, so that the loop does not reopen it. */

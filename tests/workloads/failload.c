@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Loads a module with one allocation failing, for each allocation in turn.
+ *
+ *   failload MODULE.ko PARAMETERS FIRST STRIDE
+ *
+ * Ends once a load gets by without a fault. A failed load must leave no module
+ * and no files. Prints "faults=N refused=N".
+ */
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "workload.h"
+
+int main(int argc, char **argv)
+{
+	int countdown = open("/proc/thread-self/fail-nth", O_RDWR), module;
+	long nth, faults = 0, refused = 0;
+	struct stat about;
+	char text[32];
+	void *image;
+
+	if (argc != 5)
+		return 2;
+	module = open(argv[1], O_RDONLY);
+	MUST(countdown < 0 || module < 0 || fstat(module, &about));
+	image = malloc(about.st_size);
+	MUST(!image || read(module, image, about.st_size) != about.st_size);
+
+	for (nth = number(argv[3]);; nth += number(argv[4])) {
+		long failed;
+
+		MUST(pwrite(countdown, text, sprintf(text, "%ld", nth), 0) < 0);
+		failed = syscall(SYS_init_module, image, about.st_size, argv[2]);
+		MUST(pread(countdown, text, sizeof(text), 0) < 1 || pwrite(countdown, "0", 1, 0) < 0);
+
+		MUST(!failed && syscall(SYS_delete_module, "rdmatrace", 0));
+		MUST(!access("/sys/module/rdmatrace", F_OK));
+		MUST(!access("/sys/kernel/debug/rdmatrace", F_OK));
+		if (text[0] != '0') {
+			MUST(failed != 0);
+			break;
+		}
+		faults++;
+		refused += !!failed;
+	}
+	printf("faults=%ld refused=%ld\n", faults, refused);
+	free(image);
+	return 0;
+}
