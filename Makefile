@@ -61,7 +61,7 @@ install: reader
 
 uninstall:
 	@$(call unless_staging,packaging/dkms.sh uninstall)
-	$(RM) -r '$(dkms_source)' '$(helpers)'
+	$(RM) -r '$(helpers)' $(if $(DESTDIR),'$(dkms_source)')
 	$(RM) '$(program)' '$(man_page)' '$(completion)' '$(unit)'
 	@$(call unless_staging,packaging/running.sh uninstalled)
 

@@ -27,15 +27,20 @@ installed_versions() {
 	done
 }
 
+# What we copy has no Makefile.
+is_checkout() { [ -e "/usr/src/rdmatrace-$1/Makefile" ]; }
+
 remove_version() {
 	if command -v dkms >/dev/null && [ -n "$(dkms status -m rdmatrace -v "$1")" ]; then
 		dkms remove -m rdmatrace -v "$1" --all
 	fi
-	rm -rf "/usr/src/rdmatrace-$1"
+	is_checkout "$1" || rm -rf "/usr/src/rdmatrace-$1"
 }
 
 prepare() {
 	check_ownership
+	! is_checkout "$version" ||
+		die "/usr/src/rdmatrace-$version holds a checkout, and DKMS needs that name; move it"
 	command -v dkms >/dev/null || die "dkms is missing: apt install dkms, or dnf install dkms"
 	"$here/check-headers.sh" "/lib/modules/$kernel/build"
 	# DKMS would skip an unsuitable kernel without naming the option.
