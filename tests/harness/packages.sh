@@ -18,7 +18,7 @@ declare -A sets=(
 	[lint]="$demo perl sparse shellcheck clang clang-tidy mandoc"
 	[debug-kernel]="$demo bc bison flex perl openssl libelf-dev libssl-dev"
 	[cross]="$demo gcc-aarch64-linux-gnu"
-	[deb]="$demo build-essential debhelper dh-dkms dkms fakeroot lintian git ccache systemd openssl"
+	[deb]="$demo build-essential debhelper dh-dkms dkms fakeroot lintian git systemd openssl"
 	[bench]="$demo trace-cmd bpftrace tshark time iputils-ping"
 )
 

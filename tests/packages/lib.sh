@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# For the scripts that install rdmatrace, in the sandbox or in a guest. $WORK
+# holds the clones old/ and new/, with their packages, and prebuilt/.
+# shellcheck disable=SC2034
+
+HERE=$(dirname "${BASH_SOURCE[0]}")
+OLD=$(<"$WORK/old/VERSION") NEW=$(<"$WORK/new/VERSION")
+
+# add_kernel DIRECTORY: as if it were installed, but for its modules, which depmod would read.
+add_kernel() {
+	local release
+
+	release=$(<"$1/release")
+	rm -f "/lib/modules/$release"
+	mkdir "/lib/modules/$release"
+	cp "$1/lib/modules/$release"/modules.* "/lib/modules/$release/"
+	ln -s "$1/build" "/lib/modules/$release/"
+}
+
+use_prebuilt_modules() {
+	cat >/etc/dkms/rdmatrace.conf <<-END
+		MAKE[0]="$HERE/prebuilt.sh fetch $WORK/prebuilt \$PACKAGE_VERSION \$kernelver"
+		CLEAN=true
+	END
+}
+
+# says TEXT COMMAND...: COMMAND succeeds, and prints TEXT.
+says() {
+	local output
+
+	output=$("${@:2}" 2>&1) || die "${*:2}: failed: $output"
+	[[ $output == *"$1"* ]] || die "${*:2}: expected '$1': $output"
+}
+
+# refuses TEXT COMMAND...: COMMAND fails, and prints TEXT.
+refuses() {
+	local output
+
+	! output=$("${@:2}" 2>&1) || die "${*:2}: did not fail: $output"
+	[[ $output == *"$1"* ]] || die "${*:2}: expected '$1': $output"
+}
+
+# expect_module VERSION KERNEL_RELEASE: what modprobe would load there.
+expect_module() {
+	[ "$(modinfo -k "$2" -F version rdmatrace)" = "$1" ] || die "Linux $2 lacks version $1"
+	[[ $(modinfo -k "$2" -F vermagic rdmatrace) == "$2 "* ]] || die "not built for Linux $2"
+	[ "$(echo /usr/src/rdmatrace-* /var/lib/dkms/rdmatrace/[0-9]*)" = \
+		"/usr/src/rdmatrace-$1 /var/lib/dkms/rdmatrace/$1" ] || die "another version is left"
+}
+
+expect_nothing_left() {
+	local left
+
+	left=$(find /usr/{,local/}{bin,libexec,lib/systemd,share/{bash-completion,man/man8}} \
+		/lib/modules/ /etc/systemd /var/lib/{dkms,systemd} -name '*rdmatrace*' 2>/dev/null
+		compgen -G '/usr/s*/*rdmatrace*'
+		compgen -G '/usr/share/doc/rdmatrace*'
+		compgen -G '/var/lib/dpkg/info/rdmatrace*'
+		compgen -G '/var/log/rdmatrace'
+		grep -l rdmatrace /lib/modules/*/modules.dep) || true
+	[ -z "$left" ] || die "left behind: $left"
+}
