@@ -8,10 +8,19 @@
 set -eu
 PATH=$PATH:/usr/sbin:/sbin
 
+# "default" is usually a link to the headers for one kernel, which may be another.
+is_for_another_kernel() {
+	case $(basename "$(readlink -f "$1")") in
+	"$release") return 1 ;;
+	[0-9]*.[0-9]*) return 0 ;;
+	*) return 1 ;;
+	esac
+}
+
 find_headers() {
 	for root in /usr/src/ofa_kernel-dkms /usr/src/ofa_kernel; do
-		for dir in "$root/$(uname -m)/$1" "$root/$1" "$root/default"; do
-			if [ -e "$dir/include/rdma/ib_verbs.h" ]; then
+		for dir in "$root/$(uname -m)/$release" "$root/$release" "$root/default"; do
+			if [ -e "$dir/include/rdma/ib_verbs.h" ] && ! is_for_another_kernel "$dir"; then
 				echo "$dir"
 				return
 			fi
@@ -57,7 +66,7 @@ print_modules() {
 
 release=$2 headers=${3-} modules=${4-}
 if [ "$1" = headers ]; then
-	find_headers "$release"
+	find_headers
 elif [ -z "$headers" ]; then
 	printf '#define RDMT_VENDOR_STACK 0\n#define RDMT_VENDOR_MODULES\n'
 elif [ -e "$headers/include/rdma/ib_verbs.h" ]; then
