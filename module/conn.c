@@ -8,8 +8,6 @@
 #include "conn.h"
 #include "index.h"
 
-#define FIND_MAX	8
-
 static struct {
 	struct rdmt_conn *entries;
 	unsigned long *pinned;
@@ -75,21 +73,6 @@ static struct rdmt_conn *lock_entry(struct rdmt_conn *conn, unsigned long irq_fl
 	return conn;
 }
 
-static void unlock_entry(struct rdmt_conn *conn)
-{
-	unsigned long irq_flags = conn->irq_flags;
-
-	__acquire(&conn->lock);
-	raw_spin_unlock(&conn->lock);
-	local_irq_restore(irq_flags);
-}
-
-void rdmt_conn_unlock(struct rdmt_conn *conn)
-{
-	if (conn && conn->info.serial)
-		unlock_entry(conn);
-}
-
 static u32 node_of(const struct rdmt_conn *conn, enum rdmt_key_kind kind)
 {
 	return (conn - table.entries) * RDMT_KEY_KINDS + kind;
@@ -137,7 +120,7 @@ struct rdmt_conn *rdmt_conn_new(void)
 		local_irq_save(flags);
 		if (!lock_entry(conn, flags)->id)
 			break;
-		unlock_entry(conn);
+		rdmt_conn_unlock(conn);
 	}
 	if (!conn)
 		return NULL;
@@ -155,32 +138,42 @@ struct rdmt_conn *rdmt_conn_new(void)
 	return conn;
 }
 
+/* The entry may have been recycled since its node was looked up. */
+static __always_inline struct rdmt_conn *lock_if_keyed(u32 node, u64 key, unsigned long irq_flags)
+{
+	struct rdmt_conn *conn = lock_entry(&table.entries[node / RDMT_KEY_KINDS], irq_flags);
+
+	if (likely(table.index.keys[node] == key))
+		return conn;
+	rdmt_conn_unlock(conn);
+	return NULL;
+}
+
 /* Counts from the entry that got the key last. */
 struct rdmt_conn *rdmt_conn_find_nth(u64 key, u32 n)
 {
-	u32 nodes[FIND_MAX];
-	struct rdmt_conn *conn;
 	unsigned long flags;
-
-	if (n >= FIND_MAX)
-		return NULL;
+	u32 node;
 
 	local_irq_save(flags);
-	if (rdmt_index_find(&table.index, key, nodes, n + 1) <= n) {
-		local_irq_restore(flags);
-		return NULL;
-	}
-	conn = lock_entry(&table.entries[nodes[n] / RDMT_KEY_KINDS], flags);
-	/* It may have been recycled since we left the bucket. */
-	if (table.index.keys[nodes[n]] == key)
-		return conn;
-	unlock_entry(conn);
+	node = rdmt_index_find(&table.index, key, n);
+	if (node != RDMT_INDEX_END)
+		return lock_if_keyed(node, key, flags);
+	local_irq_restore(flags);
 	return NULL;
 }
 
 struct rdmt_conn *rdmt_conn_find(u64 key)
 {
-	return rdmt_conn_find_nth(key, 0);
+	u32 node = rdmt_index_guess(&table.index, key);
+	unsigned long flags;
+
+	if (node == RDMT_INDEX_END)
+		return NULL;
+	if (unlikely(READ_ONCE(table.index.keys[node]) != key))
+		return rdmt_conn_find_nth(key, 0);
+	local_irq_save(flags);
+	return lock_if_keyed(node, key, flags);
 }
 
 struct rdmt_conn *rdmt_conn_relock(const struct rdmt_conn_ref *ref)
@@ -193,7 +186,7 @@ struct rdmt_conn *rdmt_conn_relock(const struct rdmt_conn_ref *ref)
 	local_irq_save(flags);
 	if (lock_entry(ref->conn, flags)->info.serial == ref->serial)
 		return ref->conn;
-	unlock_entry(ref->conn);
+	rdmt_conn_unlock(ref->conn);
 	return NULL;
 }
 
@@ -214,6 +207,18 @@ void rdmt_conn_unpin(struct rdmt_conn *conn)
 	rdmt_conn_clear_key(conn, RDMT_KEY_ADDRESS);
 	if (rdmt_conn_reached(conn, RDMATRACE_DID_LISTEN))
 		rdmt_conn_clear_key(conn, RDMT_KEY_QP);
+}
+
+/* Takes NULL. A step that `events` leaves out is counted, and so shows as a hole. */
+void rdmt_conn_record(struct rdmt_conn *conn, enum rdmatrace_group group,
+		      struct rdmt_record *record)
+{
+	if (conn && conn->info.serial)
+		rdmt_saturating_inc(&conn->info.step);
+	record->conn = conn ? &conn->info : NULL;
+	rdmt_record(group, record);
+	if (conn && rdmt_conn_reached(conn, RDMATRACE_FAILED))
+		rdmt_conn_reach(conn, RDMATRACE_FAILED_EARLIER);
 }
 
 /* Makes the entry an attempt to connect, unless it is one already. */

@@ -11,7 +11,7 @@
 
 #include <linux/spinlock.h>
 
-#include "recorder.h"
+#include "writer.h"
 
 struct ib_device;
 struct rdma_cm_id;
@@ -61,8 +61,6 @@ struct rdmt_conn *rdmt_conn_new(void);
 struct rdmt_conn *rdmt_conn_find(u64 key);
 struct rdmt_conn *rdmt_conn_find_nth(u64 key, u32 n);
 struct rdmt_conn *rdmt_conn_relock(const struct rdmt_conn_ref *ref);
-/* Takes NULL, and entries that are not in the table. */
-void rdmt_conn_unlock(struct rdmt_conn *conn);
 
 void rdmt_conn_set_key(struct rdmt_conn *conn, u64 key);
 void rdmt_conn_clear_key(struct rdmt_conn *conn, enum rdmt_key_kind kind);
@@ -72,6 +70,19 @@ void rdmt_conn_unpin(struct rdmt_conn *conn);
 
 void rdmt_conn_begin(struct rdmt_conn *conn, enum rdmatrace_conn_flag role, u64 now);
 bool rdmt_conn_establish(struct rdmt_conn *conn);
+
+/* Takes NULL, and spare entries, which are not in the table. */
+static __always_inline void rdmt_conn_unlock(struct rdmt_conn *conn)
+{
+	unsigned long irq_flags;
+
+	if (!conn || !conn->info.serial)
+		return;
+	irq_flags = conn->irq_flags;
+	__acquire(&conn->lock);
+	raw_spin_unlock(&conn->lock);
+	local_irq_restore(irq_flags);
+}
 
 /* The low bits of a key are its kind, and the one above keeps it from being 0. */
 static inline u64 rdmt_key(enum rdmt_key_kind kind, u64 value)
@@ -129,16 +140,26 @@ static inline void rdmt_saturating_inc(__le16 *counter)
 		le16_add_cpu(counter, 1);
 }
 
-/* Takes NULL. A step that `events` leaves out is counted, and so shows as a hole. */
-static inline void rdmt_conn_record(struct rdmt_conn *conn, enum rdmatrace_group group,
-				    struct rdmt_record *record)
+void rdmt_conn_record(struct rdmt_conn *conn, enum rdmatrace_group group,
+		      struct rdmt_record *record);
+
+/* The same, with the common case inline: a routine step of a healthy connection. */
+static __always_inline void rdmt_conn_record_fast(struct rdmt_conn *conn, enum rdmatrace_group group,
+						  struct rdmt_record record)
 {
-	if (conn && conn->info.serial)
+	struct rdmt_ring *ring = &raw_cpu_ptr(rdmt_history.rings)->routine;
+
+	/* Interrupts are off while an entry of the table is held. */
+	if (likely(conn && conn->info.serial && !record.error && ring->base &&
+		   rdmt_recording(group) && !rdmt_conn_reached(conn, RDMATRACE_FAILED))) {
 		rdmt_saturating_inc(&conn->info.step);
-	record->conn = conn ? &conn->info : NULL;
-	rdmt_record(group, record);
-	if (conn && rdmt_conn_reached(conn, RDMATRACE_FAILED))
-		rdmt_conn_reach(conn, RDMATRACE_FAILED_EARLIER);
+		record.conn = &conn->info;
+		rdmt_write_to(&rdmt_history, ring, &record);
+	} else {
+		struct rdmt_record copy = record;	/* or `record` could not stay in registers */
+
+		rdmt_conn_record(conn, group, &copy);
+	}
 }
 
 #endif

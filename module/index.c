@@ -6,8 +6,6 @@
 
 #include "index.h"
 
-#define END	U32_MAX
-
 int rdmt_index_init(struct rdmt_index *index, u32 nodes)
 {
 	u32 bits = ilog2(nodes / 2), i;
@@ -26,7 +24,7 @@ int rdmt_index_init(struct rdmt_index *index, u32 nodes)
 			nodes * (sizeof(*index->keys) + sizeof(*index->next));
 	for (i = 0; i < BIT(bits); i++) {
 		raw_spin_lock_init(&index->buckets[i].lock);
-		index->buckets[i].first = END;
+		index->buckets[i].first = RDMT_INDEX_END;
 	}
 	return 0;
 }
@@ -39,28 +37,23 @@ void rdmt_index_free(struct rdmt_index *index)
 	memset(index, 0, sizeof(*index));
 }
 
-static struct rdmt_bucket *bucket_of(const struct rdmt_index *index, u64 key)
-{
-	return &index->buckets[key * index->multiplier >> index->shift];
-}
-
 static void remove_node(struct rdmt_index *index, u32 node)
 {
-	struct rdmt_bucket *bucket = bucket_of(index, index->keys[node]);
+	struct rdmt_bucket *bucket = rdmt_index_bucket(index, index->keys[node]);
 	u32 *link;
 
 	raw_spin_lock(&bucket->lock);
 	for (link = &bucket->first; *link != node; link = &index->next[*link])
 		;
-	*link = index->next[node];
-	index->keys[node] = 0;
+	WRITE_ONCE(*link, index->next[node]);
+	WRITE_ONCE(index->keys[node], 0);
 	raw_spin_unlock(&bucket->lock);
 }
 
 /* Replaces the node's key; 0 only removes it. */
 void rdmt_index_set(struct rdmt_index *index, u32 node, u64 key)
 {
-	struct rdmt_bucket *bucket = bucket_of(index, key);
+	struct rdmt_bucket *bucket = rdmt_index_bucket(index, key);
 
 	if (index->keys[node])
 		remove_node(index, node);
@@ -68,22 +61,22 @@ void rdmt_index_set(struct rdmt_index *index, u32 node, u64 key)
 		return;
 
 	raw_spin_lock(&bucket->lock);
-	index->keys[node] = key;
+	WRITE_ONCE(index->keys[node], key);
 	index->next[node] = bucket->first;
-	bucket->first = node;
+	WRITE_ONCE(bucket->first, node);
 	raw_spin_unlock(&bucket->lock);
 }
 
-/* Gives up to `max` nodes that have this key, newest first, and returns how many. */
-u32 rdmt_index_find(const struct rdmt_index *index, u64 key, u32 *nodes, u32 max)
+/* Returns the node with this key that has `skip` newer ones, or RDMT_INDEX_END. */
+u32 rdmt_index_find(const struct rdmt_index *index, u64 key, u32 skip)
 {
-	struct rdmt_bucket *bucket = bucket_of(index, key);
-	u32 node, found = 0;
+	struct rdmt_bucket *bucket = rdmt_index_bucket(index, key);
+	u32 node;
 
 	raw_spin_lock(&bucket->lock);
-	for (node = bucket->first; node != END && found < max; node = index->next[node])
-		if (index->keys[node] == key)
-			nodes[found++] = node;
+	for (node = bucket->first; node != RDMT_INDEX_END; node = index->next[node])
+		if (index->keys[node] == key && !skip--)
+			break;
 	raw_spin_unlock(&bucket->lock);
-	return found;
+	return node;
 }

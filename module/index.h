@@ -7,8 +7,11 @@
 #ifndef RDMT_INDEX_H
 #define RDMT_INDEX_H
 
+#include <linux/limits.h>
 #include <linux/spinlock.h>
 #include <linux/types.h>
+
+#define RDMT_INDEX_END	U32_MAX
 
 struct rdmt_bucket {
 	raw_spinlock_t lock;	/* guards the chain, and the keys of its nodes */
@@ -27,6 +30,20 @@ struct rdmt_index {
 int rdmt_index_init(struct rdmt_index *index, u32 nodes);
 void rdmt_index_free(struct rdmt_index *index);
 void rdmt_index_set(struct rdmt_index *index, u32 node, u64 key);
-u32 rdmt_index_find(const struct rdmt_index *index, u64 key, u32 *nodes, u32 max);
+u32 rdmt_index_find(const struct rdmt_index *index, u64 key, u32 skip);
+
+static inline struct rdmt_bucket *rdmt_index_bucket(const struct rdmt_index *index, u64 key)
+{
+	return &index->buckets[key * index->multiplier >> index->shift];
+}
+
+/*
+ * The newest node of the key's bucket, or RDMT_INDEX_END. It takes no lock and is
+ * only a guess, but a good one: keys are most in demand when they are new.
+ */
+static inline u32 rdmt_index_guess(const struct rdmt_index *index, u64 key)
+{
+	return READ_ONCE(rdmt_index_bucket(index, key)->first);
+}
 
 #endif

@@ -180,13 +180,6 @@ void rdmt_probe_aim(struct rdmt_probe *probe, void *address)
 	rdmt_probes_update();
 }
 
-/* A kprobe can sit a few instructions into its function. */
-bool rdmt_probe_is_at(const struct rdmt_probe *probe, const void *function)
-{
-	return READ_ONCE(probe->attached) &&
-	       (unsigned long)READ_ONCE(probe->rp.kp.addr) - (unsigned long)function < 16;
-}
-
 static void show_reason(struct seq_file *file, const struct rdmt_probe *probe)
 {
 	if (!rdmt_targets[probe->target].present)

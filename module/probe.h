@@ -72,6 +72,11 @@ void rdmt_probe_aim(struct rdmt_probe *probe, void *address);
 void rdmt_probes_show(struct seq_file *file);
 size_t rdmt_probes_memory(void);
 
-bool rdmt_probe_is_at(const struct rdmt_probe *probe, const void *function);
+/* A kprobe can sit a few instructions into its function. */
+static inline bool rdmt_probe_is_at(const struct rdmt_probe *probe, const void *function)
+{
+	return (unsigned long)READ_ONCE(probe->rp.kp.addr) - (unsigned long)function < 16 &&
+	       READ_ONCE(probe->attached);
+}
 
 #endif

@@ -13,6 +13,7 @@ struct rdmt_record {
 	const char *dev;			/* an array of RDMATRACE_DEV_LEN, or NULL */
 	const void *body;
 	const void *data;
+	u64 start_ns;				/* if set, the body starts with a duration */
 	u32 port;
 	u32 body_size;
 	u32 data_size;
@@ -29,6 +30,7 @@ int rdmt_recorder_open_packets(void);
 void rdmt_recorder_close_packets(void);
 
 void rdmt_write(const struct rdmt_buffers *buffers, const struct rdmt_record *record);
+void rdmt_recorder_new_block(const struct rdmt_buffers *buffers, const struct rdmt_ring *ring);
 void rdmt_record_tracer(enum rdmatrace_tracer_event event, const char *target);
 u32 rdmt_unpadded_size(const void *data, u32 size);
 

@@ -16,7 +16,8 @@ static void *block_start(const struct rdmt_ring *ring, u64 block)
 	return ring->base + block % ring->blocks * RDMT_BLOCK_SIZE;
 }
 
-void rdmt_ring_next_block(struct rdmt_ring *ring)
+/* Returns the new head. */
+u64 rdmt_ring_next_block(struct rdmt_ring *ring)
 {
 	struct rdmatrace_header *end = ring->block_start + ring->head % RDMT_BLOCK_SIZE;
 
@@ -28,6 +29,7 @@ void rdmt_ring_next_block(struct rdmt_ring *ring)
 	/* Whoever sees a byte of the new block sees the claim; pairs with overtaken(). */
 	smp_wmb();
 	ring->block_start = block_start(ring, ring->block);
+	return ring->head;
 }
 
 /*

@@ -35,28 +35,39 @@ struct rdmt_cursor {
 };
 
 void rdmt_ring_init(struct rdmt_ring *ring, void *base, u32 blocks);
-void rdmt_ring_next_block(struct rdmt_ring *ring);
+u64 rdmt_ring_next_block(struct rdmt_ring *ring);
+
+/* A record that is being written. */
+struct rdmt_slot {
+	struct rdmatrace_header *header;
+	u64 seq;
+	u64 end;
+	bool new_block;
+};
 
 /* Read the clock only after this: rdmt_ring_settle() depends on it. */
-static inline struct rdmatrace_header *rdmt_ring_reserve(struct rdmt_ring *ring, u32 size)
+static __always_inline struct rdmt_slot rdmt_ring_reserve(struct rdmt_ring *ring, u32 size)
 {
-	WRITE_ONCE(ring->turn, ring->turn + 1);
+	u64 turn = ring->turn, head = ring->head;
+	/* Leaves room for the mark at the block's end. */
+	bool new_block = head % RDMT_BLOCK_SIZE + size >= RDMT_BLOCK_SIZE;
+
+	WRITE_ONCE(ring->turn, turn + 1);
 	/* Pairs with the barrier that a reader has between its clock and settling. */
 	smp_mb();
 
-	/* Leaves room for the mark at the block's end. */
-	if (unlikely(ring->head % RDMT_BLOCK_SIZE + size >= RDMT_BLOCK_SIZE))
-		rdmt_ring_next_block(ring);
-	return ring->block_start + ring->head % RDMT_BLOCK_SIZE;
+	if (unlikely(new_block))
+		head = rdmt_ring_next_block(ring);
+	return (struct rdmt_slot){
+		ring->block_start + head % RDMT_BLOCK_SIZE, turn / 2, head + size, new_block
+	};
 }
 
-static inline void rdmt_ring_commit(struct rdmt_ring *ring, struct rdmatrace_header *header,
-				    u32 size)
+/* The header must hold the slot's size and sequence number. */
+static __always_inline void rdmt_ring_commit(struct rdmt_ring *ring, struct rdmt_slot slot)
 {
-	header->size = cpu_to_le16(size);
-	header->seq = cpu_to_le64(ring->turn / 2);
 	/* Publishes the record to rdmt_cursor_peek(). */
-	smp_store_release(&ring->head, ring->head + size);
+	smp_store_release(&ring->head, slot.end);
 	/* Publishes the head to rdmt_ring_settle(). */
 	smp_store_release(&ring->turn, ring->turn + 1);
 }

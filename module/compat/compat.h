@@ -10,6 +10,15 @@
 
 #include "found.h"
 
+/* For large locals that are filled before use, if at all: hardened kernels would clear them. */
+#ifndef __uninitialized
+#if __has_attribute(__uninitialized__) && !defined(__CHECKER__)
+#define __uninitialized			__attribute__((__uninitialized__))
+#else
+#define __uninitialized
+#endif
+#endif
+
 /* The work item that reports a changed neighbour; older kernels report none. */
 #ifdef HAVE_CM_ID_NET_WORK
 #define rdmt_cm_id_net_work(id)		(&(id)->net_work)

@@ -17,7 +17,8 @@ static bool is_request(const struct ib_cm_event *event)
 	return event->event == IB_CM_REQ_RECEIVED || event->event == IB_CM_SIDR_REQ_RECEIVED;
 }
 
-static struct rdmt_conn *lock_conn(const struct ib_cm_id *cm_id, const struct ib_cm_event *event)
+static __always_inline struct rdmt_conn *lock_conn(const struct ib_cm_id *cm_id,
+						   const struct ib_cm_event *event)
 {
 	u32 local_id = be32_to_cpu(cm_id->local_id);
 	struct rdmt_conn *conn;
@@ -71,13 +72,14 @@ static bool follow_event(struct rdmt_conn *conn, const struct ib_cm_event *event
 
 static void name_owner(struct rdmt_conn *conn, const struct rdmt_probe *probe)
 {
-	if (conn && !conn->info.owner[0] && probe->target != RDMT_RDMA_CM)
+	if (probe->target != RDMT_RDMA_CM && conn && !conn->info.owner[0])
 		strscpy(conn->info.owner, rdmt_targets[probe->target].name,
 			sizeof(conn->info.owner));
 }
 
 /* Returns the connection locked, or NULL. */
-static struct rdmt_conn *record_event(const struct rdmt_probe *probe, struct pt_regs *regs)
+static __always_inline struct rdmt_conn *record_event(const struct rdmt_probe *probe,
+						      struct pt_regs *regs)
 {
 	const struct ib_cm_id *cm_id = rdmt_argument(regs, 0);
 	const struct ib_cm_event *event = rdmt_argument(regs, 1);
@@ -99,7 +101,7 @@ static struct rdmt_conn *record_event(const struct rdmt_probe *probe, struct pt_
 	name_owner(conn, probe);
 	if (conn && is_request(event) && probe->target != RDMT_RDMA_CM)
 		rdmt_conn_reach(conn, RDMATRACE_GOT_REQUEST);
-	rdmt_conn_record(conn, RDMATRACE_GROUP_CM, &record);
+	rdmt_conn_record_fast(conn, RDMATRACE_GROUP_CM, record);
 	if (probe->target == RDMT_IB_IPOIB)
 		rdmt_ipoib_cm_event(conn, cm_id, event, record.port, record.error,
 				    probe == &rdmt_cm_event_probes[PROBE_IPOIB_RX]);

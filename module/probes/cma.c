@@ -78,8 +78,8 @@ static void name_route(char name[RDMATRACE_NETDEV_LEN], const struct rdma_dev_ad
 	rcu_read_unlock();
 }
 
-static void explain(struct rdmatrace_cma_event *body, const struct rdma_cm_id *id,
-		    const struct rdma_cm_event *event)
+static __cold void explain(struct rdmatrace_cma_event *body, const struct rdma_cm_id *id,
+			   const struct rdma_cm_event *event)
 {
 	const struct work_struct *neighbour_work = rdmt_cm_id_net_work(id);
 
@@ -91,14 +91,14 @@ static void explain(struct rdmatrace_cma_event *body, const struct rdma_cm_id *i
 	}
 }
 
-static void record_on_id(struct rdmt_conn *conn, const struct rdma_cm_id *id,
-			 struct rdmt_record *record)
+static __always_inline void record_on_id(struct rdmt_conn *conn, const struct rdma_cm_id *id,
+					 struct rdmt_record *record)
 {
 	const struct ib_device *device = READ_ONCE(id->device);
 
 	record->dev = device ? device->name : NULL;
 	record->port = conn->port;
-	rdmt_conn_record(conn, RDMATRACE_GROUP_CMA, record);
+	rdmt_conn_record_fast(conn, RDMATRACE_GROUP_CMA, *record);
 }
 
 static void on_event(void *unused, const struct rdma_id_private *private,
@@ -111,7 +111,7 @@ static void on_event(void *unused, const struct rdma_id_private *private,
 		.status = cpu_to_le32(event->status),
 	};
 	struct rdmt_record record = { .type = RDMATRACE_CMA_EVENT, RDMT_BODY(body) };
-	struct rdmt_conn *conn, spare;
+	struct rdmt_conn *conn, spare __uninitialized;
 
 	/* A request to a wildcard listener is traced a second time, with the listener's id. */
 	if (request ? !id->device : rdmt_cma_is_internal(id))
@@ -126,21 +126,27 @@ static void on_event(void *unused, const struct rdma_id_private *private,
 	}
 
 	conn = request ? rdmt_cma_lock_new_request(id, &spare) : rdmt_cma_lock(id, false, &spare);
+	if (event->event == RDMA_CM_EVENT_ADDR_RESOLVED || event->event == RDMA_CM_EVENT_ADDR_ERROR)
+		rdmt_cma_refresh(conn, id);
 	record.error = follow_event(conn, event);
 	record_on_id(conn, id, &record);
 	rdmt_conn_unlock(conn);
+}
+
+static noinline void record_refusal(const struct rdma_cm_id *id, int result)
+{
+	struct rdmt_conn spare;
+
+	rdmt_record_refusal(rdmt_cma_lock(id, false, &spare), RDMATRACE_CMA_HANDLER, id->device,
+			    result);
 }
 
 /* For other events, a result only asks rdma_cm to destroy the id. */
 static void on_event_done(void *unused, const struct rdma_id_private *private,
 			  const struct rdma_cm_event *event, int result)
 {
-	const struct rdma_cm_id *id = rdmt_public_id(private);
-	struct rdmt_conn spare;
-
 	if (unlikely(result) && event->event == RDMA_CM_EVENT_CONNECT_REQUEST)
-		rdmt_record_refusal(rdmt_cma_lock(id, false, &spare), RDMATRACE_CMA_HANDLER,
-				    id->device, result);
+		record_refusal(rdmt_public_id(private), result);
 }
 
 static bool ends_badly(const struct rdmt_conn *conn, bool killed)
@@ -158,12 +164,12 @@ static void on_destroy(void *unused, const struct rdma_id_private *private)
 	const struct rdma_cm_id *id = rdmt_public_id(private);
 	struct rdmatrace_cma_call body = { .call = cpu_to_le16(RDMATRACE_CALL_DESTROY_ID) };
 	struct rdmt_record record = { .type = RDMATRACE_CMA_CALL, RDMT_BODY(body) };
-	struct rdmt_conn *conn = rdmt_conn_find(rdmt_address_key(id)), spare;
+	struct rdmt_conn *conn = rdmt_conn_find(rdmt_address_key(id)), spare __uninitialized;
 
 	if (!conn) {
 		if (rdmt_cma_is_internal(id))
 			return;
-		conn = rdmt_cma_lock(id, false, &spare);
+		conn = rdmt_cma_adopt(id, false, &spare);
 	}
 
 	if (current->flags & PF_EXITING &&

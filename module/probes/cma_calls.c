@@ -4,6 +4,8 @@
 
 #include "probes.h"
 
+#define MAY_BE_FIRST (BIT(RDMATRACE_CALL_BIND_ADDR) | BIT(RDMATRACE_CALL_RESOLVE_ADDR) | \
+		      BIT(RDMATRACE_CALL_LISTEN))
 #define ENDS_ATTEMPT (BIT(RDMATRACE_CALL_RESOLVE_ADDR) | BIT(RDMATRACE_CALL_RESOLVE_ROUTE) | \
 		      BIT(RDMATRACE_CALL_CONNECT) | BIT(RDMATRACE_CALL_ACCEPT))
 
@@ -14,20 +16,19 @@ struct call {
 	u64 start_ns;
 	struct rdmt_conn_ref ref;
 	struct rdmt_conn spare;
-	char dev[RDMATRACE_DEV_LEN];
+	u64 dev[RDMATRACE_DEV_LEN / sizeof(u64)];
 	u32 data_size;
 	u8 data[];
 };
 
 /* Returns NULL for a call that rdma_cm makes itself, inside another. */
-static struct rdmt_conn *enter(struct kretprobe_instance *instance, struct pt_regs *regs,
-			       enum rdmatrace_call name, u32 milestone)
+static __always_inline struct rdmt_conn *enter(struct kretprobe_instance *instance,
+					       struct pt_regs *regs, enum rdmatrace_call name,
+					       u32 milestone)
 {
 	const struct rdma_cm_id *id = rdmt_argument(regs, 0);
 	struct call *call = (void *)instance->data;
-	bool may_be_first = name == RDMATRACE_CALL_BIND_ADDR || name == RDMATRACE_CALL_LISTEN ||
-			    name == RDMATRACE_CALL_RESOLVE_ADDR;
-	struct rdmt_conn *conn = rdmt_cma_lock(id, may_be_first, &call->spare);
+	struct rdmt_conn *conn = rdmt_cma_lock(id, MAY_BE_FIRST & BIT(name), &call->spare);
 	const struct ib_device *device = READ_ONCE(id->device);
 
 	if (conn->caller == current) {
@@ -39,18 +40,16 @@ static struct rdmt_conn *enter(struct kretprobe_instance *instance, struct pt_re
 
 	call->name = name;
 	call->arg = 0;
-	call->data_size = 0;
 	call->ref = rdmt_conn_ref(conn);
 	call->start_ns = ktime_get_ns();
+	call->dev[0] = 0;
 	if (device)
-		memcpy(call->dev, device->name, sizeof(call->dev));
-	else
-		call->dev[0] = '\0';
+		rdmt_copy_words(call->dev, device->name, rdmt_name_size(device->name));
 	return conn;
 }
 
 /* Gives an entry handler's result. */
-static int entered(struct rdmt_conn *conn)
+static __always_inline int entered(struct rdmt_conn *conn)
 {
 	rdmt_conn_unlock(conn);
 	return !conn;
@@ -138,6 +137,7 @@ static int enter_reject(struct kretprobe_instance *instance, struct pt_regs *reg
 	const void *data = rdmt_argument(regs, 1);
 
 	call->arg = (u8)regs_get_kernel_argument(regs, 3);
+	call->data_size = 0;
 	if (conn && data) {
 		call->data_size = rdmt_unpadded_size(data, (u8)regs_get_kernel_argument(regs, 2));
 		memcpy(call->data, data, call->data_size);
@@ -177,7 +177,6 @@ static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 	struct call *call = (void *)instance->data;
 	int ret = regs_return_value(regs);
 	struct rdmatrace_cma_call body = {
-		.duration_ns = cpu_to_le64(ktime_get_ns() - call->start_ns),
 		.ret = cpu_to_le32(ret),
 		.arg = cpu_to_le32(call->arg),
 		.call = cpu_to_le16(call->name),
@@ -185,15 +184,16 @@ static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 	struct rdmt_record record = {
 		.type = RDMATRACE_CMA_CALL,
 		.error = ret || call->name == RDMATRACE_CALL_REJECT,
-		.dev = call->dev[0] ? call->dev : NULL,
+		.start_ns = call->start_ns,
+		.dev = call->dev[0] ? (const char *)call->dev : NULL,
 		.data = call->data,
-		.data_size = call->data_size,
+		.data_size = call->name == RDMATRACE_CALL_REJECT ? call->data_size : 0,
 		RDMT_BODY(body),
 	};
 	struct rdmt_conn *conn = call->ref.serial ? rdmt_conn_relock(&call->ref) : &call->spare;
 
-	/* Binding chooses the port and the device. */
-	if (conn && conn->id && rdmt_cma_tracking()) {
+	/* These calls can bind the id, which chooses its port and its device. */
+	if (MAY_BE_FIRST & BIT(call->name) && conn && conn->id && rdmt_cma_tracking()) {
 		const struct ib_device *device = READ_ONCE(conn->id->device);
 
 		rdmt_cma_refresh(conn, conn->id);
@@ -203,7 +203,7 @@ static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 		follow_result(conn, call, ret);
 		record.port = conn->port;
 	}
-	rdmt_conn_record(conn, RDMATRACE_GROUP_CMA, &record);
+	rdmt_conn_record_fast(conn, RDMATRACE_GROUP_CMA, record);
 	rdmt_conn_unlock(conn);
 	return 0;
 }

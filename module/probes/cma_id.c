@@ -87,22 +87,12 @@ void rdmt_cma_refresh(struct rdmt_conn *conn, const struct rdma_cm_id *id)
 {
 	const struct ib_device *device;
 
-	/* Nothing changes once a request is on its way. */
-	if (conn->info.tid && conn->info.flags & RDMATRACE_CONN_HAS_ID)
-		return;
-
 	rdmt_cma_set_src(conn, (const struct sockaddr *)&id->route.addr.src_addr);
 	rdmt_cma_set_dst(conn, (const struct sockaddr *)&id->route.addr.dst_addr);
 	device = READ_ONCE(id->device);
 	conn->port = device ? id->port_num : 0;
 	if (device && device->node_type == RDMA_NODE_RNIC)
 		conn->info.flags |= RDMATRACE_CONN_IWARP;
-}
-
-/* A wildcard listener has a hidden id on each device. Only those have a device but no port. */
-bool rdmt_cma_is_internal(const struct rdma_cm_id *id)
-{
-	return id->device && !id->port_num && !id->device->is_switch;
 }
 
 static void describe(struct rdmt_conn *conn, const struct rdma_cm_id *id)
@@ -136,19 +126,10 @@ static struct rdmt_conn *take_in(struct rdmt_conn *conn, const struct rdma_cm_id
  * An id enters the table when it is first seen. Unless the caller knows it to be
  * `unused` so far, something happened to it that we did not see.
  */
-struct rdmt_conn *rdmt_cma_lock(const struct rdma_cm_id *id, bool unused, struct rdmt_conn *spare)
+struct rdmt_conn *rdmt_cma_adopt(const struct rdma_cm_id *id, bool unused, struct rdmt_conn *spare)
 {
-	struct rdmt_conn *conn;
+	struct rdmt_conn *conn = take_in(rdmt_cma_tracking() ? rdmt_conn_new() : NULL, id, spare);
 
-	if (!rdmt_cma_tracking())
-		return take_in(NULL, id, spare);
-
-	conn = rdmt_conn_find(rdmt_address_key(id));
-	if (conn) {
-		rdmt_cma_refresh(conn, id);
-		return conn;
-	}
-	conn = take_in(rdmt_conn_new(), id, spare);
 	if (!unused)
 		conn->info.flags |= RDMATRACE_CONN_PARTIAL;
 	return conn;

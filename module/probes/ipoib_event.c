@@ -193,7 +193,7 @@ static int on_rx_qp_event(struct kprobe *probe, struct pt_regs *regs)
 	};
 	struct rdmt_record record = { .error = rdmt_device_event_is_error(event->event) };
 	const struct rdmt_interface *interface;
-	struct rdmt_conn spare, *conn;
+	struct rdmt_conn spare __uninitialized, *conn;
 	struct link link;
 
 	get_link(qp->qp_context, &link);

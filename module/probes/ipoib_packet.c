@@ -85,8 +85,10 @@ static void record_packet(enum rdmatrace_type type, const struct rdmatrace_packe
 		.data_size = data_size,
 		RDMT_BODY(*packet),
 	};
+	struct rdmt_ring *ring = &this_cpu_ptr(rdmt_packet_buffers.rings)->routine;
 
-	rdmt_write(&rdmt_packet_buffers, &record);
+	if (likely(ring->base) || rdmt_buffers_claim(&rdmt_packet_buffers))
+		rdmt_write_to(&rdmt_packet_buffers, ring, &record);
 }
 
 static void record_on(const struct rdmt_interface *interface, enum rdmatrace_type type,

@@ -19,10 +19,13 @@ static void learn_offset(const struct ib_mad_send_buf *buf)
 		WRITE_ONCE(send_buf_offset, offset);
 }
 
-/* ib_mad's own answers to a Get or Set that nobody took have another method. */
-static bool is_cm_message(const struct ib_mad_hdr *mad)
+/* The class would not tell: a process can send CM messages too. */
+static bool is_from_ib_cm(const struct ib_mad_send_buf *buf)
 {
-	return mad->mgmt_class == IB_MGMT_CLASS_CM && mad->method == IB_MGMT_METHOD_SEND;
+	const struct ib_mad_agent *agent = buf->mad_agent;
+
+	return rdmt_probe_is_at(&rdmt_cm_msg_probes[RDMT_CM_SEND_HANDLER], agent->send_handler) ||
+	       rdmt_probe_is_at(&rdmt_cm_msg_probes[RDMT_CM_RECV_HANDLER], agent->recv_handler);
 }
 
 static int on_post(struct kprobe *probe, struct pt_regs *regs)
@@ -30,18 +33,22 @@ static int on_post(struct kprobe *probe, struct pt_regs *regs)
 	const struct ib_mad_send_buf *buf;
 
 	for (buf = rdmt_argument(regs, 0); buf; buf = buf->next) {
-		const struct ib_mad_hdr *mad = buf->mad;
-
-		if (rdmt_umad_posted(buf) || buf->seg_count)
-			continue;
-		if (is_cm_message(mad) && rdmt_cm_is_agent(buf->mad_agent)) {
+		if (is_from_ib_cm(buf)) {
 			learn_offset(buf);
 			rdmt_cm_posted(buf);
-		} else if (mad->mgmt_class == IB_MGMT_CLASS_SUBN_ADM) {
+		} else if (!rdmt_umad_posted(buf)) {
 			rdmt_sa_posted(buf);
 		}
 	}
 	return 0;
+}
+
+static noinline void retransmit(const void *request, const struct ib_mad_send_buf *at)
+{
+	struct ib_mad_send_buf buf;
+
+	if (rdmt_peek(&buf, at) && buf.mad + IB_MGMT_MAD_SIZE == request && is_from_ib_cm(&buf))
+		rdmt_cm_resent(&buf);
 }
 
 static void on_transmit(void *unused, struct ib_mad_send_wr_private *request,
@@ -49,15 +56,10 @@ static void on_transmit(void *unused, struct ib_mad_send_wr_private *request,
 {
 	unsigned int offset = READ_ONCE(send_buf_offset);
 	const struct ib_mad_send_buf *at = (void *)request + offset;
-	struct ib_mad_send_buf buf;
 	int retries;
 
-	if (!offset || !rdmt_peek(&retries, &at->retries) || likely(!retries))
-		return;
-	if (!rdmt_peek(&buf, at) || buf.mad + IB_MGMT_MAD_SIZE != request || buf.seg_count)
-		return;
-	if (is_cm_message(buf.mad) && rdmt_cm_is_agent(buf.mad_agent))
-		rdmt_cm_resent(&buf);
+	if (offset && rdmt_peek(&retries, &at->retries) && unlikely(retries))
+		retransmit(request, at);
 }
 
 struct rdmt_probe rdmt_mad_probes[] = {

@@ -42,13 +42,25 @@ bool rdmt_cma_tracking(void);
 extern struct rdmt_probe rdmt_cma_call_probes[];
 
 /* cma_id.c */
-struct rdmt_conn *rdmt_cma_lock(const struct rdma_cm_id *id, bool unused, struct rdmt_conn *spare);
+struct rdmt_conn *rdmt_cma_adopt(const struct rdma_cm_id *id, bool unused, struct rdmt_conn *spare);
 struct rdmt_conn *rdmt_cma_lock_new_request(const struct rdma_cm_id *id, struct rdmt_conn *spare);
 void rdmt_cma_refresh(struct rdmt_conn *conn, const struct rdma_cm_id *id);
 void rdmt_cma_set_src(struct rdmt_conn *conn, const struct sockaddr *addr);
 void rdmt_cma_set_dst(struct rdmt_conn *conn, const struct sockaddr *addr);
-bool rdmt_cma_is_internal(const struct rdma_cm_id *id);
 unsigned long rdmt_cma_untracked(void);
+
+/* Returns the id's entry locked, or else the spare, filled in. */
+static inline struct rdmt_conn *rdmt_cma_lock(const struct rdma_cm_id *id, bool unused,
+					      struct rdmt_conn *spare)
+{
+	return rdmt_conn_find(rdmt_address_key(id)) ?: rdmt_cma_adopt(id, unused, spare);
+}
+
+/* A wildcard listener has a hidden id on each device. Only those have a device but no port. */
+static inline bool rdmt_cma_is_internal(const struct rdma_cm_id *id)
+{
+	return !id->port_num && id->device && !id->device->is_switch;
+}
 
 /* owner.c */
 void rdmt_owner_from_current(struct rdmatrace_conn *info);
@@ -59,8 +71,8 @@ bool rdmt_owner_from_id(struct rdmatrace_conn *info, const struct rdma_cm_id *id
 extern struct rdmt_probe rdmt_mad_probes[];
 
 /* cm_msg.c */
+enum { RDMT_CM_RECV_HANDLER, RDMT_CM_SEND_HANDLER };
 extern struct rdmt_probe rdmt_cm_msg_probes[];
-bool rdmt_cm_is_agent(const struct ib_mad_agent *agent);
 void rdmt_cm_posted(const struct ib_mad_send_buf *buf);
 void rdmt_cm_resent(const struct ib_mad_send_buf *buf);
 

@@ -158,13 +158,13 @@ static int leave_modify(struct kretprobe_instance *instance, struct pt_regs *reg
 	struct rdmt_record record = {
 		.type = RDMATRACE_QP_MODIFY,
 		.error = ret,
+		.start_ns = change->start_ns,
 		.dev = change->dev,
 		.port = change->port,
 		RDMT_BODY(change->body),
 	};
 	struct rdmt_conn *conn;
 
-	change->body.duration_ns = cpu_to_le64(ktime_get_ns() - change->start_ns);
 	change->body.ret = cpu_to_le32(ret);
 	conn = change->ref.serial ? rdmt_conn_relock(&change->ref) : &change->spare;
 	rdmt_conn_record(conn, RDMATRACE_GROUP_QP, &record);

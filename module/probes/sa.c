@@ -31,7 +31,7 @@ static void record_sa(enum rdmatrace_type type, const struct ib_mad_send_buf *qu
 	rdmt_record(RDMATRACE_GROUP_SA, &record);
 }
 
-/* ib_mad's acknowledgements and a local administrator's answers await nothing. */
+/* Takes any MAD. Those that ib_mad sends for the agent, to acknowledge, await nothing. */
 void rdmt_sa_posted(const struct ib_mad_send_buf *buf)
 {
 	const struct ib_mad_agent *agent = buf->mad_agent;

@@ -23,13 +23,16 @@ static void put(struct bench *bench, int ring, int count)
 	while (count--) {
 		u64 now = ++bench->clock;
 		u32 size = sizeof(struct rdmatrace_header) + now * 7 % 61 * 8;
-		struct rdmatrace_header *header = rdmt_ring_reserve(&bench->rings[ring], size);
+		struct rdmt_slot slot = rdmt_ring_reserve(&bench->rings[ring], size);
+		struct rdmatrace_header *header = slot.header;
 
 		memset(header, (u8)now, size);
 		header->type = cpu_to_le16(RDMATRACE_CMA_EVENT);
 		header->flags = 0;
 		header->mono_ns = cpu_to_le64(now);
-		rdmt_ring_commit(&bench->rings[ring], header, size);
+		header->size = cpu_to_le16(size);
+		header->seq = cpu_to_le64(slot.seq);
+		rdmt_ring_commit(&bench->rings[ring], slot);
 	}
 }
 

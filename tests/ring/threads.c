@@ -40,15 +40,18 @@ static void *write_records(void *data)
 	for (n = 0; n < RECORDS; n++) {
 		u64 words = n * 7 % 61;
 		u32 size = sizeof(struct rdmatrace_header) + words * sizeof(u64);
-		struct rdmatrace_header *header = rdmt_ring_reserve(ring, size);
+		struct rdmt_slot slot = rdmt_ring_reserve(ring, size);
+		struct rdmatrace_header *header = slot.header;
 
 		*header = (struct rdmatrace_header){
+			.size = htole16(size),
+			.seq = htole64(slot.seq),
 			.type = htole16(RDMATRACE_CMA_EVENT),
 			.mono_ns = htole64(ktime_get_ns()),
 		};
 		for (i = 0; i < words; i++)
 			((u64 *)(header + 1))[i] = n + i;
-		rdmt_ring_commit(ring, header, size);
+		rdmt_ring_commit(ring, slot);
 		if (n % 4096 == 0)
 			sched_yield();
 	}
