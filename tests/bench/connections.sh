@@ -1,0 +1,59 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# In a guest: what a connection costs under each tracer.
+. "$TESTS/bench/lib.sh"
+
+N=1000
+EVENTS=(rdma_cma ib_cma ib_mad)
+churn() { measure "$1" $N cmchurn connect "$A" $N; }
+
+roce_up
+churn untraced
+
+tracer_load buffer_kb=65536
+churn record
+result records $(($(tracer_status recorded) / RUNS / N))
+tracer_stop record
+
+tracer_load buffer_kb=65536
+background text cat "$TRACER/trace_pipe"
+churn text
+end_reader text
+tracer_stop text "$WORK/text"
+
+tracer_load buffer_kb=65536
+background save rdmatrace -w "$WORK/capture"
+churn save
+end_reader save
+rdmatrace -r "$WORK/capture" -e cma.event >"$WORK/saved" 2>/dev/null
+tracer_stop save "$WORK/saved"
+cp "$WORK/capture" "$OUT"
+
+ftrace_start "${EVENTS[@]}"
+churn ftrace
+ftrace_stop ftrace
+
+ftrace_start "${EVENTS[@]}"
+background ftrace_text cat "$WITNESS/trace_pipe"
+churn ftrace_text
+end_reader ftrace_text
+ftrace_stop ftrace_text
+
+set -m	# or it would ignore SIGINT
+background trace_cmd trace-cmd record -b 65536 -o "$WORK/trace.dat" "${EVENTS[@]/#/-e}"
+set +m
+eventually grep -q 1 /sys/kernel/tracing/events/ib_mad/enable
+churn trace_cmd
+result trace_cmd_lost "$(awk '/^overrun/ { print $2 }' /sys/kernel/tracing/per_cpu/cpu0/stats)"
+kill -INT "${PID[trace_cmd]}"
+finish trace_cmd
+trace-cmd reset
+
+BPFTRACE_PERF_RB_PAGES=4096 background bpftrace bpftrace "$TESTS/bench/rdmaucma.bt"
+until grep -q Tracing "$WORK/bpftrace"; do
+	kill -0 "${PID[bpftrace]}" || die "bpftrace did not start"
+	sleep 1
+done
+churn bpftrace
+end_reader bpftrace
+result bpftrace_lost $((7 * RUNS * N - $(count IPv4 "$WORK/bpftrace")))

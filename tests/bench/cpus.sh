@@ -1,0 +1,20 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# In a guest: the cost of reading an event, when all CPUs have recorded at the same time.
+. "$TESTS/bench/lib.sh"
+
+CPUS=$(nproc) ROUNDS=3
+
+read_often() { for ((i = 0; i < ROUNDS; i++)); do cat "$TRACER/$1"; done; }
+
+roce_up
+tracer_load buffer_kb=$((65536 / CPUS))
+churners=()
+for ((cpu = 0; cpu < CPUS; cpu++)); do
+	taskset -c $cpu cmchurn connect "$A" $((960 / CPUS)) $((7000 + cpu)) >/dev/null &
+	churners+=($!)
+done
+for churner in "${churners[@]}"; do wait "$churner" || die "the connections failed"; done
+events=$(($(tracer_status recorded) - $(tracer_status overwritten)))
+measure "read_text_$CPUS" $((ROUNDS * events)) read_often trace
+measure "read_raw_$CPUS" $((ROUNDS * events)) read_often raw/history

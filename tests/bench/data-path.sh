@@ -1,0 +1,72 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# In a guest: what the tracer costs an idle machine and data traffic, and what --packets costs.
+. "$TESTS/bench/lib.sh"
+
+PINGS=2000 MESSAGES=2000 IDLE_SECONDS=100
+
+# A ping is two packets.
+pings() { measure "$1" $((2 * PINGS)) ping -q -f -c $PINGS "$IB_FAR"; }
+
+pingpong() {
+	ibv_rc_pingpong -d rxe0 -g 1 -e -s 64 -n $MESSAGES &
+	sleep 1
+	ibv_rc_pingpong -d rxe0 -g 1 -e -s 64 -n $MESSAGES 127.0.0.1 && wait $!
+}
+
+at_rest() {
+	pings "ipoib_$1"
+	measure "verbs_$1" $((2 * MESSAGES)) pingpong
+}
+
+switches() { awk '/ctxt_switches/ { n += $2 } END { print n }' "/proc/${PID[$1]}/status"; }
+
+# The same functions and, as far as one line of arguments can say it, the same fields.
+# shellcheck disable=SC2016 # $arg is for the kernel
+add_kprobes() {
+	local completion='dev=+0($arg1):string wr_id=+0($arg2):x64 status=+8($arg2):u32 opcode=+12($arg2):u32 len=+20($arg2):u32'
+	local post='qp=$arg1:x64 wr_id=+8($arg2):x64 len=+8(+16($arg2)):u32'
+
+	cat >/sys/kernel/tracing/kprobe_events <<-END || die "cannot add kprobe events"
+		p:bench/xmit ib_ipoib:ipoib_send dev=+0(\$arg1):string qpn=\$arg4:u32 len=+112(\$arg2):u32
+		p:bench/send_done ib_ipoib:ipoib_ib_handle_tx_wc $completion
+		p:bench/recv_done ib_ipoib:ipoib_ib_handle_rx_wc $completion
+		p:bench/post_send softib:sib_post_send $post opcode=+28(\$arg2):u32 flags=+32(\$arg2):x32
+		p:bench/post_recv softib:sib_post_recv $post
+	END
+}
+
+roce_up
+fabric_up datagram noipv6
+ip neigh replace "$IB_FAR" lladdr "$(ib_far cat /sys/class/net/ib1/address)" dev ib0
+ip -n far neigh replace "$IB_NEAR" lladdr "$(</sys/class/net/ib0/address)" dev ib1
+at_rest untraced
+
+tracer_load
+at_rest loaded
+background live rdmatrace
+before=$(switches live) recorded=$(tracer_status recorded)
+sleep $IDLE_SECONDS
+result idle_wakeups $(($(switches live) - before))
+result idle_records $(($(tracer_status recorded) - recorded))
+end_reader live
+
+tracer_reload buffer_kb=65536
+exec {armed}<"$TRACER/packets"
+pings packets
+result packets_lost "$(tracer_status missed)"
+exec {armed}<&-
+background packets_text rdmatrace --packets
+pings packets_text
+end_reader packets_text
+tracer_stop packets_text "$WORK/packets_text"
+
+add_kprobes
+ftrace_start bench
+pings kprobes
+ftrace_stop kprobes
+ftrace_start bench
+background kprobes_text cat "$WITNESS/trace_pipe"
+pings kprobes_text
+end_reader kprobes_text
+ftrace_stop kprobes_text
