@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The defaults stay within 1% of RAM: a quarter for ids, most of the rest for buffers. */
+/* The defaults stay within 1% of RAM: some for ids, most for buffers. */
 #include <linux/kernel.h>
 #include <linux/mm.h>
 #include <linux/sizes.h>
@@ -14,7 +14,7 @@
 
 unsigned int rdmt_budget_ids(u64 ram)
 {
-	return clamp_t(u64, ram / 400 / RDMT_CONN_MEMORY, RDMT_IDS_MIN, DEFAULT_IDS_MAX);
+	return clamp_t(u64, ram / 360 / RDMT_CONN_MEMORY, RDMT_IDS_MIN, DEFAULT_IDS_MAX);
 }
 
 unsigned int rdmt_budget_buffer_kb(u64 ram, unsigned int cpus)

@@ -200,11 +200,11 @@ void rdmt_conn_pin(struct rdmt_conn *conn, const struct rdma_cm_id *id)
 
 void rdmt_conn_unpin(struct rdmt_conn *conn)
 {
+	rdmt_conn_clear_key(conn, RDMT_KEY_ADDRESS);
 	if (!conn->id)
 		return;
 	conn->id = NULL;
 	clear_bit(conn - table.entries, table.pinned);
-	rdmt_conn_clear_key(conn, RDMT_KEY_ADDRESS);
 	if (rdmt_conn_reached(conn, RDMATRACE_DID_LISTEN))
 		rdmt_conn_clear_key(conn, RDMT_KEY_QP);
 }

@@ -42,7 +42,7 @@ struct rdmt_conn {
 };
 
 /* With its share of the index, on a kernel without lock debugging. */
-#define RDMT_CONN_MEMORY	232
+#define RDMT_CONN_MEMORY	248
 
 /* Names an entry without holding it. */
 struct rdmt_conn_ref {
@@ -144,7 +144,8 @@ void rdmt_conn_record(struct rdmt_conn *conn, enum rdmatrace_group group,
 		      struct rdmt_record *record);
 
 /* The same, with the common case inline: a routine step of a healthy connection. */
-static __always_inline void rdmt_conn_record_fast(struct rdmt_conn *conn, enum rdmatrace_group group,
+static __always_inline void rdmt_conn_record_fast(struct rdmt_conn *conn,
+						  enum rdmatrace_group group,
 						  struct rdmt_record record)
 {
 	struct rdmt_ring *ring = &raw_cpu_ptr(rdmt_history.rings)->routine;
@@ -156,7 +157,8 @@ static __always_inline void rdmt_conn_record_fast(struct rdmt_conn *conn, enum r
 		record.conn = &conn->info;
 		rdmt_write_to(&rdmt_history, ring, &record);
 	} else {
-		struct rdmt_record copy = record;	/* or `record` could not stay in registers */
+		/* Passing its own address would keep `record` out of registers. */
+		struct rdmt_record copy = record;
 
 		rdmt_conn_record(conn, group, &copy);
 	}

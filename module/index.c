@@ -12,8 +12,8 @@ int rdmt_index_init(struct rdmt_index *index, u32 nodes)
 
 	index->buckets = kvcalloc(BIT(bits), sizeof(*index->buckets), GFP_KERNEL);
 	index->keys = kvcalloc(nodes, sizeof(*index->keys), GFP_KERNEL);
-	index->next = kvcalloc(nodes, sizeof(*index->next), GFP_KERNEL);
-	if (!index->buckets || !index->keys || !index->next) {
+	index->links = kvcalloc(nodes, sizeof(*index->links), GFP_KERNEL);
+	if (!index->buckets || !index->keys || !index->links) {
 		rdmt_index_free(index);
 		return -ENOMEM;
 	}
@@ -21,7 +21,7 @@ int rdmt_index_init(struct rdmt_index *index, u32 nodes)
 	index->multiplier = get_random_u64() | 1;
 	index->shift = 64 - bits;
 	index->memory = BIT(bits) * sizeof(*index->buckets) +
-			nodes * (sizeof(*index->keys) + sizeof(*index->next));
+			nodes * (sizeof(*index->keys) + sizeof(*index->links));
 	for (i = 0; i < BIT(bits); i++) {
 		raw_spin_lock_init(&index->buckets[i].lock);
 		index->buckets[i].first = RDMT_INDEX_END;
@@ -33,19 +33,23 @@ void rdmt_index_free(struct rdmt_index *index)
 {
 	kvfree(index->buckets);
 	kvfree(index->keys);
-	kvfree(index->next);
+	kvfree(index->links);
 	memset(index, 0, sizeof(*index));
 }
 
 static void remove_node(struct rdmt_index *index, u32 node)
 {
 	struct rdmt_bucket *bucket = rdmt_index_bucket(index, index->keys[node]);
-	u32 *link;
+	struct rdmt_links links;
 
 	raw_spin_lock(&bucket->lock);
-	for (link = &bucket->first; *link != node; link = &index->next[*link])
-		;
-	WRITE_ONCE(*link, index->next[node]);
+	links = index->links[node];
+	if (links.newer == RDMT_INDEX_END)
+		WRITE_ONCE(bucket->first, links.older);
+	else
+		index->links[links.newer].older = links.older;
+	if (links.older != RDMT_INDEX_END)
+		index->links[links.older].newer = links.newer;
 	WRITE_ONCE(index->keys[node], 0);
 	raw_spin_unlock(&bucket->lock);
 }
@@ -62,7 +66,9 @@ void rdmt_index_set(struct rdmt_index *index, u32 node, u64 key)
 
 	raw_spin_lock(&bucket->lock);
 	WRITE_ONCE(index->keys[node], key);
-	index->next[node] = bucket->first;
+	index->links[node] = (struct rdmt_links){ RDMT_INDEX_END, bucket->first };
+	if (bucket->first != RDMT_INDEX_END)
+		index->links[bucket->first].newer = node;
 	WRITE_ONCE(bucket->first, node);
 	raw_spin_unlock(&bucket->lock);
 }
@@ -74,7 +80,7 @@ u32 rdmt_index_find(const struct rdmt_index *index, u64 key, u32 skip)
 	u32 node;
 
 	raw_spin_lock(&bucket->lock);
-	for (node = bucket->first; node != RDMT_INDEX_END; node = index->next[node])
+	for (node = bucket->first; node != RDMT_INDEX_END; node = index->links[node].older)
 		if (index->keys[node] == key && !skip--)
 			break;
 	raw_spin_unlock(&bucket->lock);

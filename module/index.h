@@ -18,10 +18,16 @@ struct rdmt_bucket {
 	u32 first;
 };
 
+/* Both ways, since a peer can give thousands of nodes one key. */
+struct rdmt_links {
+	u32 newer;
+	u32 older;
+};
+
 struct rdmt_index {
 	struct rdmt_bucket *buckets;
 	u64 *keys;		/* 0: the node is in no chain */
-	u32 *next;
+	struct rdmt_links *links;
 	u64 multiplier;		/* random, since peers choose some of the keys */
 	u32 shift;
 	size_t memory;

@@ -19,7 +19,7 @@ static unsigned int max_ids;
 module_param(max_ids, uint, 0444);
 MODULE_PARM_DESC(max_ids, "rdma_cm ids that can be followed at once (default: by RAM)");
 
-struct rdmt_probe *const rdmt_probe_sets[] = {
+static struct rdmt_probe *const probe_sets[] = {
 	rdmt_cma_probes,
 	rdmt_cma_call_probes,
 	rdmt_mad_probes,
@@ -33,7 +33,6 @@ struct rdmt_probe *const rdmt_probe_sets[] = {
 	rdmt_ipoib_event_probes,
 	rdmt_ipoib_packet_probes,
 	rdmt_ipoib_driver_probes,
-	NULL
 };
 
 static struct dentry *directory;
@@ -78,6 +77,8 @@ static int __init rdmatrace_init(void)
 {
 	int err;
 
+	rdmt_ipoib_driver_probes_init();
+	rdmt_probes_init(probe_sets, ARRAY_SIZE(probe_sets));
 	err = settle_parameters();
 	if (err)
 		return err;

@@ -67,11 +67,11 @@ static u32 collect(struct rdmt_probe *probe, bool retire)
 /* With `packets`, the caller must keep the packet buffers open. */
 void rdmt_missed_report(bool packets)
 {
-	struct rdmt_probe *const *set, *probe;
+	struct rdmt_probe *probe;
 	u64 now = ktime_get_ns();
 	u32 count = 0;
 
-	rdmt_for_each_probe(set, probe)
+	for (probe = rdmt_probes; probe; probe = probe->next)
 		if (unlikely(unreported(probe)) && rdmt_probe_is_per_packet(probe) == packets)
 			count += collect(probe, false);
 	record_missed(count, packets);

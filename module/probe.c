@@ -11,8 +11,23 @@
 /* Guards probes, targets, packet readers and the list of interfaces. Nests inside RTNL. */
 DEFINE_MUTEX(rdmt_probes_lock);
 bool rdmt_probes_complete __read_mostly;
+struct rdmt_probe *rdmt_probes __read_mostly;
 
 static enum rdmt_demand current_demand;
+
+/* Probes are attached in this order. */
+void rdmt_probes_init(struct rdmt_probe *const sets[], size_t count)
+{
+	struct rdmt_probe **link = &rdmt_probes, *probe;
+	size_t i;
+
+	for (i = 0; i < count; i++) {
+		for (probe = sets[i]; probe->gives; probe++) {
+			*link = probe;
+			link = &probe->next;
+		}
+	}
+}
 
 static bool wanted(const struct rdmt_probe *probe)
 {
@@ -92,12 +107,12 @@ static bool leaving(const struct rdmt_probe *probe)
 /* In batches, because each call waits for a grace period. */
 static void unregister_leaving(void)
 {
-	struct rdmt_probe *const *set, *probe;
+	struct rdmt_probe *probe;
 	struct kretprobe *kretprobes[BATCH];
 	struct kprobe *kprobes[BATCH];
 	int calls = 0, returns = 0;
 
-	rdmt_for_each_probe(set, probe) {
+	for (probe = rdmt_probes; probe; probe = probe->next) {
 		if (!leaving(probe))
 			continue;
 		if (probe->on_trace)
@@ -121,10 +136,10 @@ static void unregister_leaving(void)
 
 static void detach_unwanted(void)
 {
-	struct rdmt_probe *const *set, *probe;
+	struct rdmt_probe *probe;
 	bool any = false;
 
-	rdmt_for_each_probe(set, probe) {
+	for (probe = rdmt_probes; probe; probe = probe->next) {
 		if (wanted(probe))
 			continue;
 		probe->error = 0;
@@ -140,7 +155,7 @@ static void detach_unwanted(void)
 	synchronize_rcu();
 	unregister_leaving();
 
-	rdmt_for_each_probe(set, probe) {
+	for (probe = rdmt_probes; probe; probe = probe->next) {
 		if (!leaving(probe))
 			continue;
 		probe->registered = false;
@@ -151,13 +166,13 @@ static void detach_unwanted(void)
 /* Fails only for lack of memory. A probe that fails is tried again when next wanted anew. */
 int rdmt_probes_update(void)
 {
-	struct rdmt_probe *const *set, *probe;
+	struct rdmt_probe *probe;
 	bool complete = true;
 	int err = 0;
 
 	lockdep_assert_held(&rdmt_probes_lock);
 	detach_unwanted();
-	rdmt_for_each_probe(set, probe) {
+	for (probe = rdmt_probes; probe; probe = probe->next) {
 		if (!probe->attached && !probe->error && wanted(probe))
 			err = attach(probe) ?: err;
 		if (probe->essential && !probe->attached)
@@ -202,9 +217,9 @@ static void show_reason(struct seq_file *file, const struct rdmt_probe *probe)
 
 void rdmt_probes_show(struct seq_file *file)
 {
-	struct rdmt_probe *const *set, *probe;
+	struct rdmt_probe *probe;
 
-	rdmt_for_each_probe(set, probe) {
+	for (probe = rdmt_probes; probe; probe = probe->next) {
 		if (!probe->in_driver)
 			seq_printf(file, "probe %s:%s", probe->in_vmlinux ? "vmlinux" :
 				   rdmt_targets[probe->target].name, probe->symbol);
@@ -224,10 +239,10 @@ void rdmt_probes_show(struct seq_file *file)
 
 size_t rdmt_probes_memory(void)
 {
-	struct rdmt_probe *const *set, *probe;
+	struct rdmt_probe *probe;
 	size_t total = 0;
 
-	rdmt_for_each_probe(set, probe)
+	for (probe = rdmt_probes; probe; probe = probe->next)
 		if (probe->attached && probe->on_return)
 			total += probe->rp.maxactive *
 				 (sizeof(struct kretprobe_instance) + probe->data_size);

@@ -44,26 +44,28 @@ struct rdmt_probe {
 	u32 missed_reported;
 	void *address;
 	struct tracepoint *tracepoint;
+	struct rdmt_probe *next;
 	struct kretprobe rp;
 };
 
-extern struct rdmt_probe *const rdmt_probe_sets[];
+extern struct rdmt_probe *rdmt_probes;	/* all of them; fixed after init */
 extern struct mutex rdmt_probes_lock;
 extern bool rdmt_probes_complete;
-
-#define rdmt_for_each_probe(set, probe)					\
-	for (set = rdmt_probe_sets, probe = *set;			\
-	     probe->gives || ((probe = *++set) != NULL); probe++)
 
 #define rdmt_argument(regs, n)	((void *)regs_get_kernel_argument(regs, n))
 
 /* Copies from an address that the kernel has not promised to be valid. */
-#define rdmt_peek(to, from)	(!copy_from_kernel_nofault(to, from, sizeof(*(to))))
+#define rdmt_peek(to, from)	({					\
+	__auto_type __to = (to);					\
+	!copy_from_kernel_nofault(__to, from, sizeof(*__to));		\
+})
 
 static inline bool rdmt_probe_is_per_packet(const struct rdmt_probe *probe)
 {
 	return probe->demand != RDMT_ALWAYS;
 }
+
+void rdmt_probes_init(struct rdmt_probe *const sets[], size_t count);
 
 /* These need rdmt_probes_lock. */
 int rdmt_probes_update(void);

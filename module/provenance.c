@@ -21,8 +21,8 @@ static const struct vendor_module vendor_modules[] = { RDMT_VENDOR_MODULES {} };
 /* struct module keeps the id only with some options, but the note is always loaded. */
 static bool has_build_id(const struct module *module, const u8 *build_id)
 {
-	size_t size, at;
-	const void *rodata = rdmt_module_rodata(module, &size);
+	const void *rodata = rdmt_module_rodata(module)->base;
+	size_t size = rdmt_module_rodata(module)->size, at;
 
 	for (at = 0; at + BUILD_ID_SIZE <= size; at += sizeof(u32))
 		if (!memcmp(rodata + at, build_id, BUILD_ID_SIZE))

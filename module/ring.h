@@ -9,7 +9,9 @@
 #ifndef RDMT_RING_H
 #define RDMT_RING_H
 
+#ifdef __KERNEL__
 #include <linux/atomic.h>
+#endif
 #include <linux/types.h>
 
 #include "rdmatrace.h"

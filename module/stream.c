@@ -75,6 +75,15 @@ int rdmt_stream_open_history(struct rdmt_merge *merge)
 	return 0;
 }
 
+static void add_packet_rings(struct rdmt_merge *merge)
+{
+	struct rdmt_cpu_rings __percpu *rings = rdmt_packet_buffers.rings;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		rdmt_merge_add_packets(merge, &per_cpu_ptr(rings, cpu)->routine);
+}
+
 static void write_preamble(struct stream *stream)
 {
 	struct rdmatrace_preamble *preamble = (void *)stream->output;
@@ -94,7 +103,7 @@ static int open_stream(struct inode *inode, struct file *file)
 {
 	const struct stream_file *kind = inode->i_private;
 	struct stream *stream = kvzalloc(sizeof(*stream), GFP_KERNEL);
-	int cpu, err;
+	int err;
 
 	if (!stream)
 		return -ENOMEM;
@@ -106,9 +115,7 @@ static int open_stream(struct inode *inode, struct file *file)
 		goto put_packets;
 
 	if (kind->packets)
-		for_each_possible_cpu(cpu)
-			rdmt_merge_add_packets(&stream->merge,
-					       &per_cpu_ptr(rdmt_packet_buffers.rings, cpu)->routine);
+		add_packet_rings(&stream->merge);
 	if (!kind->history)
 		rdmt_merge_skip_history(&stream->merge);
 	rdmt_merge_begin_batch(&stream->merge);

@@ -54,12 +54,16 @@ static bool function_is(const char *name, unsigned long address, unsigned long *
 {
 	static char text[KSYM_SYMBOL_LEN];
 	unsigned long offset, size;
-	char *plus;
+	char *plus, *slash;
 
 	lockdep_assert_held(&rdmt_probes_lock);
-	sprint_symbol(text, address);
+	sprint_symbol(text, address);	/* name+0xoffset/0xsize */
 	plus = strchr(text, '+');
-	if (!plus || sscanf(plus, "+%lx/%lx", &offset, &size) != 2 || offset >= size) {
+	slash = plus ? strchr(plus, '/') : NULL;
+	if (slash)
+		*slash = '\0';
+	if (!slash || kstrtoul(plus + 1, 16, &offset) || kstrtoul(slash + 1, 16, &size) ||
+	    offset >= size) {
 		*start = address;
 		*end = address + NEIGHBOURHOOD;
 		return false;

@@ -13,11 +13,13 @@
 #include "recorder.h"
 #include "wake.h"
 
+struct rdmt_unaligned_word {
+	u64 value;
+} __packed;
+
 static __always_inline u64 rdmt_word(const void *words, long n)
 {
-	const struct { u64 value; } __packed *unaligned = words;
-
-	return unaligned[n].value;
+	return ((const struct rdmt_unaligned_word *)words)[n].value;
 }
 
 /* Most of a MAD is zeros, which would take the room of other records. */
@@ -98,8 +100,8 @@ static __always_inline void rdmt_fill(struct rdmt_slot slot, const struct rdmt_r
 }
 
 /* Needs interrupts off. Callers bound their data, so that no record exceeds the format's limit. */
-static __always_inline void rdmt_write_to(const struct rdmt_buffers *buffers, struct rdmt_ring *ring,
-					  const struct rdmt_record *record)
+static __always_inline void rdmt_write_to(const struct rdmt_buffers *buffers,
+					  struct rdmt_ring *ring, const struct rdmt_record *record)
 {
 	u32 dev_size = record->dev ? rdmt_name_size(record->dev) : 0;
 	u32 size = sizeof(struct rdmatrace_header) + (record->conn ? sizeof(*record->conn) : 0) +

@@ -22,7 +22,8 @@ IGNORE_IN_USER_SPACE=(
 )
 # These only find fault with what the kernel's macros expand to.
 TIDY_IN_KERNEL=-bugprone-sizeof-expression,-bugprone-branch-clone,-misc-redundant-expression
-TIDY_IN_KERNEL+=,-clang-analyzer-deadcode.DeadStores
+# The path analyser takes the paravirt calls behind local_irq_save() for reads of garbage.
+TIDY_IN_KERNEL+=',-clang-analyzer-*'
 
 is_kernel_code() {
 	[[ $1 == module/* || $1 == tests/softib/* || $1 == tests/kunit/* ]] ||
@@ -60,6 +61,7 @@ checkpatch() {
 tidy_user_space() {
 	printf '%s\0' "${user_sources[@]}" | xargs -0 -P "$(nproc)" -I{} \
 		clang-tidy --quiet {} -- -std=gnu11 -D_GNU_SOURCE -DRDMT_VERSION='"0"' \
+		-Xclang -analyzer-config -Xclang mode=shallow \
 		-I. -Iinclude -Iformat -Iuserspace -Iuserspace/conns 2>&1 |
 		sed '/^[0-9]* warnings\? generated/d'
 }

@@ -23,16 +23,14 @@
 #ifdef HAVE_CM_ID_NET_WORK
 #define rdmt_cm_id_net_work(id)		(&(id)->net_work)
 #else
-#define rdmt_cm_id_net_work(id)		((struct work_struct *)NULL)
+#define rdmt_cm_id_net_work(id)		((void)(id), (struct work_struct *)NULL)
 #endif
 
+/* The region of a module that holds its notes; it has a base and a size. */
 #ifdef HAVE_MODULE_MEMORY
-#define rdmt_module_rodata(mod, len)	\
-	(*(len) = (mod)->mem[MOD_RODATA].size, (mod)->mem[MOD_RODATA].base)
+#define rdmt_module_rodata(mod)		(&(mod)->mem[MOD_RODATA])
 #else
-#define rdmt_module_rodata(mod, len)	\
-	(*(len) = (mod)->core_layout.ro_size - (mod)->core_layout.text_size, \
-	 (mod)->core_layout.base + (mod)->core_layout.text_size)
+#define rdmt_module_rodata(mod)		(&(mod)->core_layout)
 #endif
 
 #endif

@@ -181,8 +181,12 @@ static void on_destroy(void *unused, const struct rdma_id_private *private)
 	record.error = ends_badly(conn, body.signal);
 	rdmt_conn_reach(conn, RDMATRACE_DID_DESTROY);
 	record_on_id(conn, id, &record);
-	rdmt_conn_unpin(conn);
-	rdmt_conn_unlock(conn);
+
+	/* Two CPUs that saw the id first at the same moment have each given it an entry. */
+	do {
+		rdmt_conn_unpin(conn);
+		rdmt_conn_unlock(conn);
+	} while ((conn = rdmt_conn_find(rdmt_address_key(id))));
 }
 
 struct rdmt_probe rdmt_cma_probes[] = {

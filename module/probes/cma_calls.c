@@ -160,8 +160,10 @@ static void follow_result(struct rdmt_conn *conn, const struct call *call, int r
 	if (conn->caller == current)
 		conn->caller = NULL;
 
-	if (ret ? ENDS_ATTEMPT & BIT(call->name) && !rdmt_conn_reached(conn, RDMATRACE_ESTABLISHED) :
-		  call->name == RDMATRACE_CALL_REJECT)
+	if (ret && ENDS_ATTEMPT & BIT(call->name) &&
+	    !rdmt_conn_reached(conn, RDMATRACE_ESTABLISHED))
+		rdmt_conn_reach(conn, RDMATRACE_FAILED);
+	if (!ret && call->name == RDMATRACE_CALL_REJECT)
 		rdmt_conn_reach(conn, RDMATRACE_FAILED);
 
 	if (!ret && call->name == RDMATRACE_CALL_LISTEN && conn->id) {
@@ -209,7 +211,7 @@ static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 }
 
 #define CALL(name, handler, data) {							\
-	RDMT_RDMA_CM, name, "cma.call", .on_entry = handler, .on_return = on_return,	\
+	RDMT_RDMA_CM, name, "cma.call", .on_entry = (handler), .on_return = on_return,	\
 	.data_size = sizeof(struct call) + (data), .essential = true			\
 }
 

@@ -27,7 +27,8 @@ struct rdmt_interface {
 	struct rdmt_probe *hooks[RDMT_HOOKS];
 	char name[RDMATRACE_NETDEV_LEN];
 	u32 netns;
-	u32 port;
+	u32 port;		/* 0: unknown */
+	int ifindex;
 	u32 ud_qpn;
 	bool enhanced;
 };
@@ -62,6 +63,7 @@ void rdmt_ipoib_cm_event(struct rdmt_conn *conn, const struct ib_cm_id *cm_id,
 /* ipoib_packet.c */
 extern struct rdmt_probe rdmt_ipoib_packet_probes[];
 extern struct rdmt_probe rdmt_ipoib_driver_probes[RDMT_HOOKS * RDMT_DRIVERS_MAX + 1];
+void rdmt_ipoib_driver_probes_init(void);
 int rdmt_ipoib_packets_start(void);
 void rdmt_ipoib_packets_stop(void);
 

@@ -113,7 +113,7 @@ static void record_event(struct rdmt_conn *conn, struct rdmt_record *record,
 	if (interface) {
 		memcpy(body->netdev, interface->name, sizeof(body->netdev));
 		body->netns = cpu_to_le32(interface->netns);
-		record->port = interface->port;
+		record->port = record->port ?: interface->port;
 		if (conn)
 			conn->info.netns = body->netns;
 	}

@@ -69,7 +69,8 @@ struct rdmt_interface *rdmt_only_interface_of(const struct ib_device *device, u3
 	struct rdmt_interface *interface, *only = NULL;
 
 	for_each_interface(interface) {
-		if (interface->device != device || (port && interface->port != port))
+		if (interface->device != device ||
+		    (port && interface->port && interface->port != port))
 			continue;
 		if (only)
 			return NULL;
@@ -126,6 +127,28 @@ static bool sends_through_verbs(const struct rdma_netdev *rdma)
 	return str_has_prefix(name, "ipoib_send");
 }
 
+/* A P_Key child does not say, but its parent does. Returns 0 if that is not known. */
+static u32 port_of(const struct net_device *netdev, const struct ib_device *device)
+{
+	int parent = dev_get_iflink(netdev);
+	struct rdmt_interface *interface;
+	u32 port = 0;
+
+	if (device->phys_port_cnt == 1)
+		return 1;
+	if (parent == netdev->ifindex)
+		return netdev->dev_port + 1;
+	/* An ifindex is unique only within its namespace. */
+	for_each_interface(interface) {
+		if (interface->device != device || interface->ifindex != parent)
+			continue;
+		if (port && port != interface->port)
+			return 0;
+		port = interface->port;
+	}
+	return port;
+}
+
 static void add_interface(const struct net_device *netdev)
 {
 	const struct rdma_netdev *rdma = netdev_priv(netdev);
@@ -142,7 +165,8 @@ static void add_interface(const struct net_device *netdev)
 	interface->device = rdma->hca;
 	interface->context = rdma->clnt_priv;
 	interface->netns = dev_net(netdev)->ns.inum;
-	interface->port = netdev->dev_port + 1;
+	interface->port = port_of(netdev, rdma->hca);
+	interface->ifindex = netdev->ifindex;
 	interface->ud_qpn = address[1] << 16 | address[2] << 8 | address[3];
 	interface->enhanced = !sends_through_verbs(rdma);
 	strscpy(interface->name, netdev->name, sizeof(interface->name));

@@ -315,35 +315,63 @@ static __always_inline int run(void (*job)(struct pt_regs *, bool), struct pt_re
 	return 0;
 }
 
-#define DEFINE_HANDLER(name, job, how)				\
-static int name(struct kprobe *probe, struct pt_regs *regs)	\
-{								\
-	return run(job, regs, how);				\
+static int on_ud_xmit(struct kprobe *probe, struct pt_regs *regs)
+{
+	return run(xmit, regs, false);
 }
 
-DEFINE_HANDLER(on_ud_xmit, xmit, false)
-DEFINE_HANDLER(on_cm_xmit, xmit, true)
-DEFINE_HANDLER(on_post_send, post_send, false)
-DEFINE_HANDLER(on_post_recv, post_recv, false)
-DEFINE_HANDLER(on_post_srq_recv, post_recv, true)
-DEFINE_HANDLER(on_ud_send_done, send_done, false)
-DEFINE_HANDLER(on_cm_send_done, send_done, true)
-DEFINE_HANDLER(on_ud_recv_done, recv_done, false)
-DEFINE_HANDLER(on_cm_recv_done, recv_done, true)
+static int on_cm_xmit(struct kprobe *probe, struct pt_regs *regs)
+{
+	return run(xmit, regs, true);
+}
+
+static int on_post_send(struct kprobe *probe, struct pt_regs *regs)
+{
+	return run(post_send, regs, false);
+}
+
+static int on_post_recv(struct kprobe *probe, struct pt_regs *regs)
+{
+	return run(post_recv, regs, false);
+}
+
+static int on_post_srq_recv(struct kprobe *probe, struct pt_regs *regs)
+{
+	return run(post_recv, regs, true);
+}
+
+static int on_ud_send_done(struct kprobe *probe, struct pt_regs *regs)
+{
+	return run(send_done, regs, false);
+}
+
+static int on_cm_send_done(struct kprobe *probe, struct pt_regs *regs)
+{
+	return run(send_done, regs, true);
+}
+
+static int on_ud_recv_done(struct kprobe *probe, struct pt_regs *regs)
+{
+	return run(recv_done, regs, false);
+}
+
+static int on_cm_recv_done(struct kprobe *probe, struct pt_regs *regs)
+{
+	return run(recv_done, regs, true);
+}
 
 #define IN_IPOIB(name, type, handler) \
-	{ RDMT_IB_IPOIB, name, type, .on_call = handler, .demand = RDMT_FOR_PACKETS }
+	{ RDMT_IB_IPOIB, name, type, .on_call = (handler), .demand = RDMT_FOR_PACKETS }
 
 #define IN_NETWORK_CORE(name) {							\
 	RDMT_IB_IPOIB, name, "ipoib.recv_done(bytes)", .on_trace = on_skb,	\
 	.demand = RDMT_FOR_SKBS, .in_vmlinux = true				\
 }
 
-#define IN_DRIVERS(hook, name, type, handler)					\
-	[(hook) * RDMT_DRIVERS_MAX ... ((hook) + 1) * RDMT_DRIVERS_MAX - 1] = {	\
-		RDMT_IB_IPOIB, name, type, .on_call = handler,			\
-		.demand = RDMT_FOR_PACKETS, .in_driver = true			\
-	}
+#define IN_DRIVER(name, type, handler) {					\
+	RDMT_IB_IPOIB, name, type, .on_call = (handler),			\
+	.demand = RDMT_FOR_PACKETS, .in_driver = true				\
+}
 
 struct rdmt_probe rdmt_ipoib_packet_probes[] = {
 	IN_NETWORK_CORE("napi_gro_receive_entry"),
@@ -358,9 +386,19 @@ struct rdmt_probe rdmt_ipoib_packet_probes[] = {
 };
 
 /* ib_post_send() and its kin are inline calls through the device's operations. */
-struct rdmt_probe rdmt_ipoib_driver_probes[RDMT_HOOKS * RDMT_DRIVERS_MAX + 1] = {
-	IN_DRIVERS(RDMT_HOOK_POST_SEND, "post_send", "ipoib.post_send", on_post_send),
-	IN_DRIVERS(RDMT_HOOK_POST_RECV, "post_recv", "ipoib.post_recv", on_post_recv),
-	IN_DRIVERS(RDMT_HOOK_POST_SRQ_RECV, "post_srq_recv", "ipoib.post_recv", on_post_srq_recv),
-	IN_DRIVERS(RDMT_HOOK_OWN_SEND, "rdma_netdev.send", "ipoib.xmit", on_ud_xmit),
+static const struct rdmt_probe driver_hooks[RDMT_HOOKS] = {
+	[RDMT_HOOK_POST_SEND] = IN_DRIVER("post_send", "ipoib.post_send", on_post_send),
+	[RDMT_HOOK_POST_RECV] = IN_DRIVER("post_recv", "ipoib.post_recv", on_post_recv),
+	[RDMT_HOOK_POST_SRQ_RECV] = IN_DRIVER("post_srq_recv", "ipoib.post_recv", on_post_srq_recv),
+	[RDMT_HOOK_OWN_SEND] = IN_DRIVER("rdma_netdev.send", "ipoib.xmit", on_ud_xmit),
 };
+
+struct rdmt_probe rdmt_ipoib_driver_probes[RDMT_HOOKS * RDMT_DRIVERS_MAX + 1];
+
+void rdmt_ipoib_driver_probes_init(void)
+{
+	int i;
+
+	for (i = 0; i < RDMT_HOOKS * RDMT_DRIVERS_MAX; i++)
+		rdmt_ipoib_driver_probes[i] = driver_hooks[i / RDMT_DRIVERS_MAX];
+}

@@ -5,6 +5,8 @@
 #include "ipoib.h"
 #include "probes.h"
 
+#define CLAIMS_MAX	4	/* how many entries that name one QP are considered */
+
 /* The QP and the attributes are the caller's to free as soon as the call returns. */
 struct change {
 	struct rdmatrace_qp_modify body;
@@ -70,13 +72,26 @@ static u64 qp_key(const struct ib_qp *qp)
 	return rdmt_device_key(RDMT_KEY_QP, qp->device, qp->qp_num);
 }
 
+/* Any process can put any QP number into a message. */
+static bool owns(const struct rdmt_conn *conn, const struct ib_qp *qp)
+{
+	const struct task_struct *task = READ_ONCE(qp->res.task);
+	pid_t tgid = 0;
+
+	return (!task || rdmt_peek(&tgid, &task->tgid)) && le32_to_cpu(conn->info.pid) == tgid;
+}
+
 /* Returns the QP's connection locked, or else the spare with the QP's owner. */
 struct rdmt_conn *rdmt_qp_lock(const struct ib_qp *qp, struct rdmt_conn *spare)
 {
-	struct rdmt_conn *conn = rdmt_conn_find(qp_key(qp));
+	struct rdmt_conn *conn;
+	u32 n;
 
-	if (conn)
-		return conn;
+	for (n = 0; n < CLAIMS_MAX && (conn = rdmt_conn_find_nth(qp_key(qp), n)); n++) {
+		if (owns(conn, qp))
+			return conn;
+		rdmt_conn_unlock(conn);
+	}
 	memset(spare, 0, sizeof(*spare));
 	rdmt_owner_from_resource(&spare->info, &qp->res);
 	return spare;
@@ -87,12 +102,14 @@ static void forget_earlier_qp(const struct ib_qp *qp)
 {
 	u32 late = RDMATRACE_ESTABLISHED | RDMATRACE_FAILED | RDMATRACE_DID_DESTROY;
 	struct rdmt_conn *conn;
+	u32 n;
 
-	while ((conn = rdmt_conn_find(qp_key(qp))) && rdmt_conn_reached(conn, late)) {
-		rdmt_conn_clear_key(conn, RDMT_KEY_QP);
+	for (n = CLAIMS_MAX; n--;) {
+		conn = rdmt_conn_find_nth(qp_key(qp), n);
+		if (conn && rdmt_conn_reached(conn, late))
+			rdmt_conn_clear_key(conn, RDMT_KEY_QP);
 		rdmt_conn_unlock(conn);
 	}
-	rdmt_conn_unlock(conn);
 }
 
 /* A passive end connects its QP before the REP tells us which one that is. */
@@ -105,7 +122,7 @@ static void claim_for_request(const struct ib_qp *qp, const struct ib_qp_attr *a
 	if (peer->type == RDMA_AH_ATTR_TYPE_ROCE)
 		memcpy(&address, &peer->grh.dgid.global.interface_id, sizeof(address));
 	conn = rdmt_conn_find(rdmt_peer_qp_key(qp->device, attr->dest_qp_num, address));
-	if (conn && rdmt_conn_reached(conn, RDMATRACE_GOT_REQUEST) &&
+	if (conn && owns(conn, qp) && rdmt_conn_reached(conn, RDMATRACE_GOT_REQUEST) &&
 	    !rdmt_conn_reached(conn, RDMATRACE_FAILED | RDMATRACE_DID_DESTROY)) {
 		conn->info.qpn = cpu_to_le32(qp->qp_num);
 		rdmt_conn_set_key(conn, qp_key(qp));
@@ -174,7 +191,7 @@ static int leave_modify(struct kretprobe_instance *instance, struct pt_regs *reg
 
 #define MODIFY(name, better) {								\
 	RDMT_IB_CORE, name, "qp.modify", .on_entry = enter_modify,			\
-	.on_return = leave_modify, .data_size = sizeof(struct change), .instead_of = better	\
+	.on_return = leave_modify, .data_size = sizeof(struct change), .instead_of = (better)	\
 }
 
 struct rdmt_probe rdmt_qp_probes[] = {

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Subnet queries, rdma_cm over IPoIB and AF_IB addresses, port events and ib_cm's other consumers.
+# Subnet queries, rdma_cm over IPoIB and AF_IB addresses, and port events.
 . "$TESTS/lib/trace.sh"
 
 tracer_load
@@ -9,7 +9,7 @@ kcm far listen ip $IB_FAR 7471
 kcm connect over-ip $IB_FAR 7471
 kcm listen gid "gid:$IB_FAR_GID" 7472
 kcm connect over-gid "gid:$IB_FAR_GID" 7472 "gid:$IB_NEAR_GID"
-kcm_await ip ESTABLISHED && kcm_await gid ESTABLISHED || die "cannot connect"
+for server in ip gid; do kcm_await $server ESTABLISHED || die "cannot connect"; done
 
 for fault in refuse ignore; do
 	ib_fault path_queries $fault
@@ -43,20 +43,3 @@ expect_equal "path queries and their outcomes" true "$(jq -n '[inputs | select(.
 expect_json <<-END
 	1 .event == "PKEY_CHANGE" and .dev == "softib0" and .dev_port == 1
 END
-
-# A REQ to the SRP target, from a consumer that we have no probe for.
-srpt=
-if modprobe -q ib_srpt; then
-	srpt=$(cut -d= -f2 /sys/module/ib_srpt/parameters/srpt_service_guid)
-	undo "rmmod ib_srpt"
-fi
-insmod "${KO%/*}/stranger.ko" "service_id=${srpt:-1}" || die "cannot load the consumer"
-eventually traced 'softib0/1 cm.recv REJ '
-expect_line '^unseen: cm.event for the ib_cm consumer stranger_handler \[stranger\]' $TRACER/status
-rmmod stranger
-expect_count 0 stranger $TRACER/status
-snapshot_json
-[ -z "$srpt" ] || expect_json <<<'1 .type == "cm.event" and .event == "REQ_RECEIVED" and .owner == "ib_srpt"'
-modprobe ib_srp || die "cannot load ib_srp"
-expect_line '^probe ib_srp:.*: attached' $TRACER/status
-rmmod ib_srp

@@ -10,7 +10,7 @@ expect_refusal() { # PARAMETER MESSAGE
 	dmesg -C
 	insmod "$KO" "$1" 2>/dev/null && { rmmod rdmatrace; fail "loaded with $1"; }
 	[[ $(dmesg) == *"$2"* ]] || fail "$1: the log lacks '$2': $(dmesg)"
-	[ ! -e $TRACER ] && [ ! -e /sys/module/rdmatrace ] || fail "$1 left something behind"
+	[[ ! -e $TRACER && ! -e /sys/module/rdmatrace ]] || fail "$1 left something behind"
 }
 
 connect_once() {

@@ -9,6 +9,16 @@
 
 #define CAPACITY	64
 
+/* In place of the recorder. */
+struct rdmt_buffers rdmt_history;
+unsigned int rdmt_recorded_groups = BIT(RDMATRACE_GROUP_CMA);
+static struct rdmatrace_conn written;
+
+void rdmt_write(const struct rdmt_buffers *buffers, const struct rdmt_record *record)
+{
+	written = *record->conn;
+}
+
 static const struct rdma_cm_id *fake_id(unsigned long n)
 {
 	return (void *)(PAGE_SIZE * (n + 1));
@@ -109,6 +119,42 @@ static void equal_keys_come_newest_first_and_kinds_stay_apart(struct kunit *test
 	KUNIT_EXPECT_EQ(test, release(rdmt_conn_find(rdmt_key(RDMT_KEY_LOCAL_ID, 0))), 0);
 }
 
+static void a_flood_of_one_key_leaves_the_chain_whole(struct kunit *test)
+{
+	u64 key = rdmt_key(RDMT_KEY_REQUEST, 1), last = 0;
+	struct rdmt_conn *middle;
+	int i;
+
+	for (i = 0; i < 1000; i++)
+		last = add_keyed(key);
+	middle = rdmt_conn_find_nth(key, 5);
+	rdmt_conn_clear_key(middle, RDMT_KEY_REQUEST);
+	release(middle);
+
+	for (i = 0; i < CAPACITY; i++)
+		KUNIT_EXPECT_EQ(test, release(rdmt_conn_find_nth(key, i)),
+				i < CAPACITY - 1 ? last - i - (i >= 5) : 0);
+}
+
+static void records_show_holes_and_earlier_failures(struct kunit *test)
+{
+	struct rdmt_conn *conn = rdmt_conn_new();
+	struct rdmatrace_conn first;
+	struct rdmt_record record;
+
+	rdmt_conn_reach(conn, RDMATRACE_FAILED);
+	rdmt_conn_record(conn, RDMATRACE_GROUP_CMA, &record);
+	first = written;
+	rdmt_conn_record(conn, RDMATRACE_GROUP_CM, &record);
+	rdmt_conn_record(conn, RDMATRACE_GROUP_CMA, &record);
+	release(conn);
+
+	KUNIT_EXPECT_EQ(test, le16_to_cpu(first.step), 1);
+	KUNIT_EXPECT_EQ(test, le32_to_cpu(first.milestones), RDMATRACE_FAILED);
+	KUNIT_EXPECT_EQ(test, le16_to_cpu(written.step), 3);
+	KUNIT_EXPECT_TRUE(test, le32_to_cpu(written.milestones) & RDMATRACE_FAILED_EARLIER);
+}
+
 static void a_memo_may_forget_but_never_mixes_up(struct kunit *test)
 {
 	struct rdmt_memo memo;
@@ -160,6 +206,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_flood_recycles_the_oldest_but_no_live_id),
 	KUNIT_CASE(a_reference_does_not_outlive_its_entry),
 	KUNIT_CASE(equal_keys_come_newest_first_and_kinds_stay_apart),
+	KUNIT_CASE(a_flood_of_one_key_leaves_the_chain_whole),
+	KUNIT_CASE(records_show_holes_and_earlier_failures),
 	KUNIT_CASE(a_memo_may_forget_but_never_mixes_up),
 	KUNIT_CASE(defaults_stay_within_a_hundredth_of_ram),
 	{}

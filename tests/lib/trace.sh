@@ -93,7 +93,7 @@ witnessed() { count " $1: .*(${2:-.})" "$WORK/witness"; } # EVENT [PATTERN]
 cm_counter() { # GROUP/MESSAGE, summed over all devices
 	local file n total=0
 
-	for file in /sys/class/infiniband/*/ports/1/cm_$1; do
+	for file in /sys/class/infiniband/*/ports/1/cm_"$1"; do
 		read -r n <"$file"
 		total=$((total + n))
 	done

@@ -31,7 +31,8 @@
 #define le16_to_cpu		le16toh
 #define le64_to_cpu		le64toh
 
-#define kvcalloc(n, size, gfp)	calloc(n, size)
+#define GFP_KERNEL		0
+#define kvcalloc(n, size, gfp)	((void)(gfp), calloc(n, size))
 #define kvfree			free
 #define min_t(type, a, b)	smaller(a, b)
 #define swap(a, b)		swap_pointers((void **)&(a), (void **)&(b))

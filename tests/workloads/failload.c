@@ -35,7 +35,8 @@ int main(int argc, char **argv)
 
 		MUST(pwrite(countdown, text, sprintf(text, "%ld", nth), 0) < 0);
 		failed = syscall(SYS_init_module, image, about.st_size, argv[2]);
-		MUST(pread(countdown, text, sizeof(text), 0) < 1 || pwrite(countdown, "0", 1, 0) < 0);
+		MUST(pread(countdown, text, sizeof(text), 0) < 1);
+		MUST(pwrite(countdown, "0", 1, 0) < 0);
 
 		MUST(!failed && syscall(SYS_delete_module, "rdmatrace", 0));
 		MUST(!access("/sys/module/rdmatrace", F_OK));

@@ -29,7 +29,7 @@ static const struct {
 	{ UMAD_CLASS_VENDOR_RANGE1_START, 1, 0, 0, 0xffff },
 };
 
-#define KINDS	(int)(sizeof(kinds) / sizeof(*kinds))
+#define KINDS	((int)(sizeof(kinds) / sizeof(*kinds)))
 
 static size_t random_size(void)
 {
@@ -60,10 +60,11 @@ static void make_mad(void *umad, int kind)
 	mad->class_version = kinds[kind].version;
 	mad->attr_id = htobe16(kinds[kind].first_attr + random() % kinds[kind].attrs);
 	if (random() % 8)
-		mad->method = kinds[kind].class == UMAD_CLASS_CM ? UMAD_METHOD_SEND : UMAD_METHOD_GET;
+		mad->method = kinds[kind].class == UMAD_CLASS_CM ? UMAD_METHOD_SEND :
+								   UMAD_METHOD_GET;
 	/* A service id in rdma_cm's range makes the rest an IP header. */
 	if (kinds[kind].attrs == 1)
-		memcpy(bytes + 32, "\0\0\0\0\x01\x06", 6);
+		memcpy(bytes + 32, (uint8_t[]){ 0, 0, 0, 0, 0x01, 0x06 }, 6);
 }
 
 int main(int argc, char **argv)

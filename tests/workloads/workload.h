@@ -22,7 +22,7 @@ static inline long number(const char *text)
 	long value = strtol(text, &end, 0);
 
 	if (end == text || *end) {
-		fprintf(stderr, "not a number: %s\n", text);
+		fprintf(stderr, "not an integer: %s\n", text);
 		exit(2);
 	}
 	return value;

@@ -1,0 +1,35 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Kernels: debug
+# Guest: --cpus 8 --memory 4096
+# Suite: long
+# Timeout: 1200
+# Each allocation of the load path fails in turn; and 20,000 ids take no further memory.
+. "$TESTS/lib/stress.sh"
+
+for fault in /sys/kernel/debug/fail{slab,_page_alloc}; do
+	echo N >"$fault/ignore-gfp-wait"
+	echo 0 >"$fault/verbose"
+done
+echo 0 >/sys/kernel/debug/fail_page_alloc/min-order
+echo N >/sys/kernel/debug/fail_page_alloc/ignore-gfp-highmem
+
+traffic_start
+run faults failload "$KO" "buffer_kb=64 max_ids=64" 1 "$(rounds 1 97)"
+expect faults faults= exit=0
+expect_no faults refused=0
+expect_count 0 . /sys/kernel/debug/kprobes/list
+
+IDS=$(rounds 20000 2000)
+tracer_load
+memory=$(tracer_status memory_kb)
+start holder idhold "$IDS"
+holding() { grep -q holding "$LOGS/holder" || ! kill -0 "${PID[holder]}"; }
+until holding; do sleep 1; done
+traffic_stop
+expect_equal "ids" "$IDS" "$(tracer_status ids)"
+expect_equal "events without an id" 0 "$(tracer_status events_without_id)"
+expect_equal "memory" "$memory" "$(tracer_status memory_kb)"
+((memory * 100 <= $(awk '/MemTotal/ { print $2 }' /proc/meminfo))) || fail "$memory KiB is more than 1% of RAM"
+stop holder
+expect_no_leaks

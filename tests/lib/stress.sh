@@ -1,0 +1,35 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0
+# For the stress tests: background traffic, and the search for leaks.
+. "$TESTS/lib/trace.sh"
+
+# rounds FULL FEW: STRESS=full asks for the first.
+rounds() { if [ "${STRESS:-}" = full ]; then echo "$1"; else echo "$2"; fi; }
+
+# Connections over soft-RoCE, and pings in IPoIB's connected mode.
+traffic_start() {
+	[ -e /sys/class/infiniband/rxe0 ] || roce_up
+	[ -e /sys/class/infiniband/softib0 ] || fabric_up connected
+	start churn cmchurn connect "$A" 100000000
+	start pings ping -q -i 0.1 "$IB_FAR"
+}
+
+traffic_stop() {
+	kill -0 "${PID[churn]}" "${PID[pings]}" || fail "the traffic did not survive"
+	stop churn
+	stop pings
+	# Timers of closed connections go on firing for a while.
+	[ ! -e "$TRACER" ] || eventually is_idle
+}
+
+# kmemleak reports only what it has missed twice, and nothing younger than five seconds.
+expect_no_leaks() {
+	local report
+
+	[ ! -e /sys/module/rdmatrace ] || rmmod rdmatrace || fail "cannot unload"
+	echo scan >/sys/kernel/debug/kmemleak || die "no kmemleak"
+	sleep 5
+	echo scan >/sys/kernel/debug/kmemleak
+	report=$(</sys/kernel/debug/kmemleak)
+	[ -z "$report" ] || fail "leaks: $report"
+}
