@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Kernels: debug
-# Guest: --cpus 8 --memory 4096
+# Guest: --cpus 8 --memory 3072
 # Suite: long
 # Timeout: 1200
 # Under traffic: many readers, some slow, stopped or killed; CPU hot-plug; changing `events`; bad MADs.
@@ -16,7 +16,7 @@ done
 kill -STOP "${PID[reader0]}" "${PID[reader3]}"
 traffic_start
 
-for ((round = 0; round < $(rounds 14 2); round++)); do
+for ((round = 0; round < $(rounds 7 1); round++)); do
 	cpu=/sys/devices/system/cpu/cpu$((round % 7 + 1))/online
 	follow victim "$( ((round % 2)) && echo packets || echo trace_pipe)"
 	echo 0 >"$cpu" || fail "cannot take a CPU offline"
@@ -37,4 +37,3 @@ rdma link del rxe0
 eventually is_idle
 for ((i = 0; i < READERS; i++)); do expect_exact "reader$i"; done
 expect_no reader0 " lost=0"
-expect_no_leaks

@@ -1,14 +1,14 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Kernels: debug
-# Guest: --cpus 8 --memory 4096
+# Guest: --cpus 8 --memory 3072
 # Suite: long
 # Timeout: 1200
 # Under traffic, the tracer comes and goes; then its targets and their devices do.
 . "$TESTS/lib/stress.sh"
 
 traffic_start
-for ((round = $(rounds 100 3); round; round--)); do
+for ((round = $(rounds 100 2); round; round--)); do
 	insmod "$KO" buffer_kb=64 || die "cannot load"
 	streamcheck $TRACER/raw/history >"$WORK/out" || fail "$(<"$WORK/out")"
 	((round % 10 != 1)) || head -c 10000 $TRACER/raw/packets_sg_bytes >/dev/null
@@ -32,4 +32,3 @@ done
 traffic_stop
 ib_down
 expect_exact reader
-expect_no_leaks

@@ -58,7 +58,8 @@ ib_on() { if [[ $1 == ib1* ]]; then ib_far "${@:2}"; else "${@:2}"; fi; }
 ib_carrier() { [[ $(ib_on "$1" ip link show "$1") == *LOWER_UP* ]]; }
 
 ib_load() {
-	modprobe -a ib_ipoib ib_umad rdma_cm && insmod "$SOFTIB_KO" "$@" &&
+	# Clients leave a device in reverse order, and rdma_cm must tell its users before uverbs waits.
+	modprobe -a ib_uverbs ib_ipoib ib_umad rdma_cm && insmod "$SOFTIB_KO" "$@" &&
 		ip netns add far && ip link set ib1 netns far && ip -n far link set lo up
 }
 

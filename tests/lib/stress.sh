@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # SPDX-License-Identifier: GPL-2.0
-# For the stress tests: background traffic, and the search for leaks.
+# For the stress tests: background traffic. The harness looks for leaks when the guest stops.
 . "$TESTS/lib/trace.sh"
 
 # rounds FULL FEW: STRESS=full asks for the first.
@@ -20,16 +20,4 @@ traffic_stop() {
 	stop pings
 	# Timers of closed connections go on firing for a while.
 	[ ! -e "$TRACER" ] || eventually is_idle
-}
-
-# kmemleak reports only what it has missed twice, and nothing younger than five seconds.
-expect_no_leaks() {
-	local report
-
-	[ ! -e /sys/module/rdmatrace ] || rmmod rdmatrace || fail "cannot unload"
-	echo scan >/sys/kernel/debug/kmemleak || die "no kmemleak"
-	sleep 5
-	echo scan >/sys/kernel/debug/kmemleak
-	report=$(</sys/kernel/debug/kmemleak)
-	[ -z "$report" ] || fail "leaks: $report"
 }

@@ -61,10 +61,13 @@ check_stream() { # NAME FILE [READ_SIZE [PAUSE_US]]
 
 # expect_exact NAME: on an idle machine, ends a check_stream, which must account for every event.
 expect_exact() {
+	local recorded
+
+	recorded=$(tracer_status recorded)
 	kill -CONT "${PID[$1]}"
 	kill -TERM "${PID[$1]}"
 	finish "$1"
-	expect "$1" "total=$(tracer_status recorded)"$'\n'exit=0
+	expect "$1" "total=$recorded"$'\n'exit=0
 }
 
 # Connections end in worker threads, a moment after the program.

@@ -31,7 +31,7 @@ static const char usage[] =
 	"  -n N     connections to make or to wait for (1)\n"
 	"  -s ADDR  source address\n"
 	"  -p HEX   private data to connect, accept or reject with\n"
-	"  -H MS    disconnect MS after ESTABLISHED; -1 never (client 0, server -1)\n"
+	"  -H MS    disconnect MS after ESTABLISHED; -1 never (client 250, server -1)\n"
 	"  -w MS    give up after MS and close everything (20000)\n"
 	"  -a MS    server: stall for MS between taking a request and answering it\n"
 	"  -b N     server: backlog (16)\n"
@@ -286,7 +286,8 @@ int main(int argc, char **argv)
 		goto bad;
 	server = !strcmp(argv[1], "server");
 	mode = server ? "accept" : "connect";
-	hold = server ? -1 : 0;
+	/* A DREQ on the heels of the RTU can overtake it in the server's work queue. */
+	hold = server ? -1 : 250;
 	optind = 2;
 	while ((opt = getopt(argc, argv, "m:n:s:p:H:w:a:b:r:T:u")) != -1) {
 		switch (opt) {
