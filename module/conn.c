@@ -6,7 +6,6 @@
 
 #include "budget.h"
 #include "conn.h"
-#include "index.h"
 
 static struct {
 	struct rdmt_conn *entries;

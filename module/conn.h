@@ -11,6 +11,7 @@
 
 #include <linux/spinlock.h>
 
+#include "index.h"
 #include "writer.h"
 
 struct ib_device;
@@ -41,8 +42,8 @@ struct rdmt_conn {
 	unsigned long irq_flags;
 };
 
-/* With its share of the index, on a kernel without lock debugging. */
-#define RDMT_CONN_MEMORY	248
+/* With its share of the index. */
+#define RDMT_CONN_MEMORY	(sizeof(struct rdmt_conn) + RDMT_KEY_KINDS * RDMT_NODE_MEMORY)
 
 /* Names an entry without holding it. */
 struct rdmt_conn_ref {

@@ -33,6 +33,9 @@ struct rdmt_index {
 	size_t memory;
 };
 
+/* At most: there is a bucket for every two to four nodes. */
+#define RDMT_NODE_MEMORY (sizeof(u64) + sizeof(struct rdmt_links) + sizeof(struct rdmt_bucket) / 2)
+
 int rdmt_index_init(struct rdmt_index *index, u32 nodes);
 void rdmt_index_free(struct rdmt_index *index);
 void rdmt_index_set(struct rdmt_index *index, u32 node, u64 key);

@@ -3,7 +3,9 @@
 # In a guest: the cost of reading an event, when all CPUs have recorded at the same time.
 . "$TESTS/bench/lib.sh"
 
-CPUS=$(nproc) ROUNDS=3
+CPUS=$(nproc) ROUNDS=10
+# shellcheck disable=SC2034 # for measure(); here the time is real, and noisy
+RUNS=5 SETTLE=1
 
 read_often() { for ((i = 0; i < ROUNDS; i++)); do cat "$TRACER/$1"; done; }
 
@@ -15,6 +17,7 @@ for ((cpu = 0; cpu < CPUS; cpu++)); do
 	churners+=($!)
 done
 for churner in "${churners[@]}"; do wait "$churner" || die "the connections failed"; done
+sleep 10
 events=$(($(tracer_status recorded) - $(tracer_status overwritten)))
 measure "read_text_$CPUS" $((ROUNDS * events)) read_often trace
 measure "read_raw_$CPUS" $((ROUNDS * events)) read_often raw/history

@@ -3,7 +3,7 @@
 # For the benchmark's guests, in which a nanosecond is an instruction.
 . "$TESTS/lib/trace.sh"
 
-RUNS=3
+RUNS=3 SETTLE=10
 
 busy() { awk '/^cpu/ { sum += $8 } END { printf "%.0f\n", sum }' /proc/schedstat; }
 
@@ -15,7 +15,7 @@ measure() {
 	local run before costs=()
 
 	for ((run = 0; run < RUNS; run++)); do
-		sleep 10	# for the timers and deferred work of whatever came before
+		sleep $SETTLE	# for the timers and deferred work of whatever came before
 		before=$(busy)
 		"${@:3}" >/dev/null || die "failed: ${*:3}"
 		sleep 0.3	# for readers to catch up

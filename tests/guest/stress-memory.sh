@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Kernels: debug
-# Guest: --cpus 8 --memory 3072 --env FRESH_BOOT=1
+# Guest: --cpus 8 --memory 4096 --env FRESH_BOOT=1
 # Suite: long
 # Timeout: 1200
 # Each allocation of the load path fails in turn; and 20,000 ids take no further memory.
@@ -20,9 +20,10 @@ fail_in_turn() { # NAME STRIDE
 	expect_no "$1" refused=0
 }
 
-fail_in_turn alone "$(rounds 1 23)"
+fail_in_turn alone "$(rounds 1 37)"
 traffic_start
-fail_in_turn attaching "$(rounds 1 401)"
+# These thousands are the kernel's own, in kprobes and ftrace, and each try takes seconds.
+fail_in_turn attaching "$(rounds 37 701)"
 expect_count 0 . /sys/kernel/debug/kprobes/list
 
 IDS=$(rounds 20000 500)

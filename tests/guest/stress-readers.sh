@@ -9,7 +9,7 @@
 
 READERS=$(rounds 50 8)
 FILES=(events packets packets_bytes packets_sg)
-tracer_load buffer_kb=128
+tracer_load buffer_kb=64
 for ((i = 0; i < READERS; i++)); do
 	check_stream "reader$i" "${FILES[i % 4]}" $((i % 3 ? 65536 : 999)) $((i % 5 == 1 ? 100000 : 0))
 done
@@ -31,6 +31,8 @@ done
 expect noise taken= exit=0
 expect_no noise exit=1
 
+wrapped() { (($(tracer_status overwritten) > 0)); }
+eventually wrapped
 traffic_stop
 ib_down
 rdma link del rxe0

@@ -19,6 +19,8 @@ copy_sources() (
 		[ ! -f "$file" ] || echo "$file"
 	done | sort >"$to.list.new"
 	comm -23 "$to.list" "$to.list.new" | (cd "$to" && xargs -r -d '\n' rm -f)
+	# Once cp 9.1 has had to make a directory, it takes later files for new ones too.
+	xargs -d '\n' dirname <"$to.list.new" | sort -u | (cd "$to" && xargs -d '\n' mkdir -p)
 	xargs -d '\n' cp -pu --parents -t "$to" <"$to.list.new"
 	mv "$to.list.new" "$to.list"
 )

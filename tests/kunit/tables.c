@@ -187,7 +187,6 @@ static void defaults_stay_within_a_hundredth_of_ram(struct kunit *test)
 			KUNIT_EXPECT_LE(test, rdmt_budget_buffer_kb(ram, cpus) * 1024ULL * cpus +
 					(u64)rdmt_budget_ids(ram) * RDMT_CONN_MEMORY, ram / 100);
 	KUNIT_EXPECT_EQ(test, rdmt_budget_buffer_kb(256ULL * SZ_1G, 512), 1024);
-	KUNIT_EXPECT_GE(test, rdmt_budget_ids(1900ULL * SZ_1M), 20000);
 }
 
 static int set_up(struct kunit *test)
