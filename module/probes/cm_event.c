@@ -46,7 +46,7 @@ static u32 port_of(const struct rdmt_conn *conn, const struct ib_cm_id *cm_id,
 		return event->param.sidr_req_rcvd.port;
 	if (conn && conn->port)
 		return conn->port;
-	return cm_id->device->phys_port_cnt == 1 ? rdma_start_port(cm_id->device) : 0;
+	return rdmt_only_port(cm_id->device);
 }
 
 /* Returns whether the event belongs with the errors. */

@@ -23,6 +23,12 @@ static inline const struct rdma_cm_id *rdmt_public_id(const struct rdma_id_priva
 	return (const struct rdma_cm_id *)id;
 }
 
+/* 0 if the device has several. */
+static inline u32 rdmt_only_port(const struct ib_device *device)
+{
+	return device->phys_port_cnt == 1 ? rdma_start_port(device) : 0;
+}
+
 static inline u64 rdmt_local_id_key(u32 local_id)
 {
 	return rdmt_key(RDMT_KEY_LOCAL_ID, local_id);

@@ -157,7 +157,8 @@ static int enter_modify(struct kretprobe_instance *instance, struct pt_regs *reg
 	};
 	read_attributes(&change->body, attr, mask);
 	memcpy(change->dev, qp->device->name, sizeof(change->dev));
-	change->port = mask & IB_QP_PORT ? attr->port_num : qp->port;
+	change->port = mask & IB_QP_PORT ? attr->port_num :
+					   qp->port ?: rdmt_only_port(qp->device);
 	if (mask & IB_QP_STATE)
 		follow_state(qp, attr, mask);
 

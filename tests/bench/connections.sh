@@ -49,7 +49,10 @@ kill -INT "${PID[trace_cmd]}"
 finish trace_cmd
 trace-cmd reset
 
-BPFTRACE_PERF_RB_PAGES=4096 background bpftrace bpftrace "$TESTS/bench/rdmaucma.bt"
+headers=("$KERNEL_DIR"/usr/src/*-common)
+export BPFTRACE_KERNEL_SOURCE=${headers[0]} BPFTRACE_KERNEL_BUILD=$KERNEL_DIR/build
+export BPFTRACE_PERF_RB_PAGES=4096
+background bpftrace bpftrace "$TESTS/bench/rdmaucma.bt"
 until grep -q Tracing "$WORK/bpftrace"; do
 	kill -0 "${PID[bpftrace]}" || die "bpftrace did not start"
 	sleep 1
