@@ -1,9 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# usage: tests/lint.sh [-k KERNEL] [FILE...]
+# usage: tests/lint.sh [-k KERNEL] [--quick] [FILE...]
 #
 # Runs checkpatch, clang-tidy, sparse, the compiler with W=1, shellcheck and
 # mandoc, on the given files or on the whole checkout. Any finding fails.
+# --quick leaves out clang-tidy on kernel code, which takes as long as all the rest.
 set -euo pipefail
 . "$(dirname "$0")/harness/common.sh"
 . "$HARNESS/tally.sh"
@@ -122,6 +123,7 @@ lint_modules() {
 	copy_for_kernel "$tree" "$kernel"
 	tally_command "lint: W=1 on Linux $name" kbuild
 	tally_command "lint: sparse" sparse_modules
+	[ -z "$quick" ] || return 0
 	((${#kernel_sources[@]} == 0)) || tally_command "lint: clang-tidy, kernel code" tidy_kernel
 }
 
@@ -137,10 +139,11 @@ find_module_dirs() {
 	done | sort -u
 }
 
-name=$DEFAULT_KERNEL chosen=() kernel_c=() user_c=() scripts=() man_pages=()
+name=$DEFAULT_KERNEL quick='' chosen=() kernel_c=() user_c=() scripts=() man_pages=()
 while (($#)); do
 	case $1 in
 	-k) name=${2:-}; check_kernel_name "$name"; shift ;;
+	--quick) quick=yes ;;
 	-h | --help) usage; exit ;;
 	*) [ -f "$1" ] || bad_usage "no such file: $1"; chosen+=("$(realpath --relative-to="$ROOT" "$1")") ;;
 	esac

@@ -14,7 +14,7 @@ SAMPLE="calls verbs umad infiniband ipoib-events ipoib-detail"
 
 quick() {
 	"$HARNESS/packages.sh" test lint
-	tally_suite tests/lint.sh
+	tally_suite "tests/lint.sh --quick"
 	tally_suite tests/unit/run
 	tally_suite tests/ring/run
 	tally_suite tests/reader/run
@@ -34,6 +34,7 @@ all_kernels() {
 
 all() {
 	tally_suite "make --no-print-directory test"
+	tally_suite "tests/lint.sh $(echo module/*.c module/*/*.c tests/{softib,kunit}/*.c)"
 	tally_suite tests/fuzz/run
 	tally_suite "tests/run $(grep -l '^#!' tests/scenarios/*.sh | paste -sd' ')"
 	tally_suite tests/conns/two-hosts

@@ -29,7 +29,7 @@ expect_no plain '"sg"'
 
 ib_fault fail_sends 1
 ping -q -c 1 -W 1 $IB_FAR >/dev/null
-await plain '"failure":true'
+eventually grep -q 'ipoib.send_done.*"failure":true.*}$' "$LOGS/plain"
 grep '^{.*}$' "$LOGS/plain" >"$WORK/json"
 expect_json <<-END
 	1 .type == "ipoib.send_done" and .failure and .wc_status != "SUCCESS" and (.opcode | not)
