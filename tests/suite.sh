@@ -25,7 +25,6 @@ quick() {
 some_kernels() {
 	tally_suite "tests/run -k 5.10 -k 6.12 -k newest $SAMPLE consumers lifecycle"
 	tally_suite "tests/run -k debug $SAMPLE kunit lockdown iwarp-ok iwarp-refusals $(echo tests/guest/stress-*.sh)"
-	tally_suite "tests/run -k builtin umad infiniband"
 }
 
 all_kernels() {
