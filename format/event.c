@@ -52,9 +52,15 @@ const char *rdmt_type_name(enum rdmatrace_type type)
 /* The name is padded with NULs, so its end is nearer than its start. */
 static inline unsigned int unpadded_len(const char *name, unsigned int size)
 {
-	while (size && !name[size - 1])
-		size--;
-	return size;
+	__le64 word;
+
+	while (size) {
+		size -= sizeof(word);
+		__builtin_memcpy(&word, name + size, sizeof(word));
+		if (word)
+			return size + (fls64(le64_to_cpu(word)) + 7) / 8;
+	}
+	return 0;
 }
 
 enum rdmt_parse_result rdmt_event_parse(struct rdmt_event *event, const void *record, size_t size)

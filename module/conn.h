@@ -156,7 +156,7 @@ static __always_inline void rdmt_conn_record_fast(struct rdmt_conn *conn,
 		   rdmt_recording(group) && !rdmt_conn_reached(conn, RDMATRACE_FAILED))) {
 		rdmt_saturating_inc(&conn->info.step);
 		record.conn = &conn->info;
-		rdmt_write_to(&rdmt_history, ring, &record);
+		rdmt_write_to(&rdmt_history, ring, &record, true);
 	} else {
 		/* Passing its own address would keep `record` out of registers. */
 		struct rdmt_record copy = record;

@@ -171,22 +171,42 @@ static u32 report_overrun(struct rdmt_source *source, struct rdmatrace_header *r
 	return write_notice(record, RDMATRACE_LOST, source->due_ns, &source->next, &gap);
 }
 
-static u32 take_record(struct rdmt_source *source, struct rdmatrace_header *record)
+/* Until when the first source is ahead of all others. The heap decides ties. */
+static u64 lead_ns(const struct rdmt_merge *merge)
 {
-	u32 size = le16_to_cpu(source->next.size);
+	u64 ns = merge->limit_ns;
+	unsigned int child;
 
-	if (!rdmt_cursor_take(&source->cursor, record, size))
+	for (child = 1; child <= 2 && child < merge->heap_size; child++)
+		ns = min_t(u64, ns, merge->heap[child]->due_ns - 1);
+	return ns;
+}
+
+static u32 take_records(const struct rdmt_merge *merge, struct rdmt_source *source, void *to,
+			u32 wanted)
+{
+	struct rdmt_run run = { le16_to_cpu(source->next.size), 1, source->due_ns };
+
+	/* Before the horizon, each record gets a flag. */
+	if (wanted > run.size && !merge->overwritten)
+		rdmt_cursor_extend(&source->cursor, &run, (struct rdmt_run){
+			.size = wanted,
+			.count = min_t(u64, source->end_seq - source->next_seq, U32_MAX),
+			.last_ns = lead_ns(merge),
+		});
+	if (!rdmt_cursor_take(&source->cursor, to, run.size))
 		return 0;
-	source->next_seq++;
-	source->last_ns = source->due_ns;
-	return size;
+	source->next_seq += run.count;
+	source->last_ns = run.last_ns;
+	return run.size;
 }
 
 /*
- * Copies the batch's next record to a buffer of RDMATRACE_RECORD_MAX bytes and
- * returns its size, or 0 at the end of the batch.
+ * Copies the batch's next record, and perhaps more if all fit into `wanted` bytes.
+ * The buffer must hold that, and RDMATRACE_RECORD_MAX. Returns the size copied,
+ * or 0 at the end of the batch.
  */
-u32 rdmt_merge_next(struct rdmt_merge *merge, struct rdmatrace_header *record)
+u32 rdmt_merge_next(struct rdmt_merge *merge, struct rdmatrace_header *record, u32 wanted)
 {
 	u32 size = 0;
 
@@ -199,7 +219,7 @@ u32 rdmt_merge_next(struct rdmt_merge *merge, struct rdmatrace_header *record)
 		if (has_gap(source))
 			size = report_overrun(source, record);
 		else
-			size = take_record(source, record);
+			size = take_records(merge, source, record, wanted);
 
 		if (!look_ahead(merge, source))
 			merge->heap[0] = merge->heap[--merge->heap_size];

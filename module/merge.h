@@ -32,7 +32,7 @@ void rdmt_merge_add_packets(struct rdmt_merge *merge, const struct rdmt_ring *ri
 void rdmt_merge_skip_history(struct rdmt_merge *merge);
 
 void rdmt_merge_begin_batch(struct rdmt_merge *merge);
-u32 rdmt_merge_next(struct rdmt_merge *merge, struct rdmatrace_header *record);
+u32 rdmt_merge_next(struct rdmt_merge *merge, struct rdmatrace_header *record, u32 wanted);
 bool rdmt_merge_pending(const struct rdmt_merge *merge);
 
 #endif

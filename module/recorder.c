@@ -71,7 +71,7 @@ void rdmt_write(const struct rdmt_buffers *buffers, const struct rdmt_record *re
 	rings = this_cpu_ptr(buffers->rings);
 	ring = record->error && buffers->error_blocks ? &rings->errors : &rings->routine;
 	if (likely(ring->base) || rdmt_buffers_claim(buffers))
-		rdmt_write_to(buffers, ring, record);
+		rdmt_write_to(buffers, ring, record, record->conn);
 	local_irq_restore(flags);
 }
 

@@ -123,7 +123,35 @@ bool rdmt_cursor_peek(struct rdmt_cursor *cursor, struct rdmatrace_header *heade
 	}
 }
 
-/* Copies the record that was peeked at. Fails if it has been overwritten since. */
+/*
+ * Extends the run, which starts at the cursor, by the records that follow it in
+ * its block, as far as they keep within the limit. The limit's count must cover
+ * complete records only. What this reads may be overwritten just then, so the
+ * result holds only if rdmt_cursor_take() succeeds.
+ */
+void rdmt_cursor_extend(const struct rdmt_cursor *cursor, struct rdmt_run *run,
+			struct rdmt_run limit)
+{
+	u32 offset = cursor->pos % RDMT_BLOCK_SIZE;
+	const void *start = cursor->block_start + offset;
+	struct rdmt_run found = *run;
+
+	limit.size = min_t(u32, limit.size, RDMT_BLOCK_SIZE - offset);
+	while (found.count < limit.count &&
+	       found.size + sizeof(struct rdmatrace_header) <= limit.size) {
+		const struct rdmatrace_header *next = start + found.size;
+		u64 ns = le64_to_cpu(READ_ONCE(next->mono_ns));
+		u32 size = le16_to_cpu(READ_ONCE(next->size));
+
+		if (!size || size % RDMATRACE_ALIGN || found.size + size > limit.size ||
+		    ns > limit.last_ns)
+			break;
+		found = (struct rdmt_run){ found.size + size, found.count + 1, ns };
+	}
+	*run = found;
+}
+
+/* Copies the record that was peeked at, or a run. Fails if it has been overwritten since. */
 bool rdmt_cursor_take(struct rdmt_cursor *cursor, void *record, u32 size)
 {
 	memcpy(record, cursor->block_start + cursor->pos % RDMT_BLOCK_SIZE, size);

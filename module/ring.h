@@ -36,6 +36,13 @@ struct rdmt_cursor {
 	const void *block_start;
 };
 
+/* Records that lie one after another in a block. */
+struct rdmt_run {
+	u32 size;
+	u32 count;
+	u64 last_ns;
+};
+
 void rdmt_ring_init(struct rdmt_ring *ring, void *base, u32 blocks);
 u64 rdmt_ring_next_block(struct rdmt_ring *ring);
 
@@ -85,6 +92,8 @@ u64 rdmt_ring_settle(const struct rdmt_ring *ring);
 void rdmt_cursor_at_oldest(struct rdmt_cursor *cursor, const struct rdmt_ring *ring);
 u64 rdmt_cursor_at_head(struct rdmt_cursor *cursor, const struct rdmt_ring *ring);
 bool rdmt_cursor_peek(struct rdmt_cursor *cursor, struct rdmatrace_header *header);
+void rdmt_cursor_extend(const struct rdmt_cursor *cursor, struct rdmt_run *run,
+			struct rdmt_run limit);
 bool rdmt_cursor_take(struct rdmt_cursor *cursor, void *record, u32 size);
 
 #endif

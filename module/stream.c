@@ -148,12 +148,13 @@ static int release_stream(struct inode *inode, struct file *file)
 	return 0;
 }
 
-/* Appends the batch's next event to the output, if there is one. */
-static bool produce_one(struct stream *stream)
+/* Appends the batch's next event to the output, if there is one; several, if they need no work. */
+static bool produce_next(struct stream *stream, size_t wanted)
 {
 	char *end = stream->output + stream->filled;
 	struct rdmatrace_header *record = stream->kind->binary ? (void *)end : stream->record;
-	u32 size = rdmt_merge_next(&stream->merge, record);
+	bool verbatim = stream->kind->binary && !stream->kind->packets;
+	u32 size = rdmt_merge_next(&stream->merge, record, verbatim ? wanted : 0);
 	struct rdmt_event event;
 
 	if (!size)
@@ -176,7 +177,7 @@ static bool produce(struct stream *stream, size_t wanted)
 	wanted = min_t(size_t, wanted, OUTPUT_SIZE - RDMATRACE_RECORD_MAX);
 	stream->filled = 0;
 	stream->delivered = 0;
-	while (stream->filled < wanted && produce_one(stream))
+	while (stream->filled < wanted && produce_next(stream, wanted - stream->filled))
 		;
 	return stream->filled;
 }

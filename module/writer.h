@@ -46,28 +46,24 @@ static __always_inline u32 rdmt_name_size(const char *name)
 	return size;
 }
 
-/* For a few words, a string instruction is slow to start. WRITE_ONCE() keeps this a loop. */
-static __always_inline void rdmt_copy_words(u64 *to, const void *from, u32 size)
+/* Most names fit into one word. */
+static __always_inline void rdmt_copy_name(u64 *to, const char *name, u32 size)
 {
-	long n;
-
-	for (n = size / 8; n--;)
-		WRITE_ONCE(to[n], rdmt_word(from, n));
+	*to = rdmt_word(name, 0);
+	if (unlikely(size > 8))
+		memcpy(to, name, size);
 }
 
 static __always_inline void rdmt_copy_data(void *to, const void *from, u32 size)
 {
-	u32 i = round_down(size, 8);
-
-	rdmt_copy_words(to, from, size);
-	if (i < size)
-		*(u64 *)(to + i) = 0;
-	for (; i < size; i++)
-		WRITE_ONCE(((u8 *)to)[i], ((const u8 *)from)[i]);
+	if (size % 8)
+		*(u64 *)(to + round_down(size, 8)) = 0;
+	if (size)
+		memcpy(to, from, size);
 }
 
 static __always_inline void rdmt_fill(struct rdmt_slot slot, const struct rdmt_record *record,
-				      u32 size, u32 dev_size)
+				      u32 size, u32 conn_size, u32 dev_size)
 {
 	struct rdmatrace_header *header = slot.header;
 	void *at = header + 1;
@@ -80,16 +76,16 @@ static __always_inline void rdmt_fill(struct rdmt_slot slot, const struct rdmt_r
 	header->seq = cpu_to_le64(slot.seq);
 	header->dev_port = cpu_to_le16(record->port);
 	header->dev_size = dev_size;
-	header->conn_size = record->conn ? sizeof(*record->conn) : 0;
+	header->conn_size = conn_size;
 	header->body_size = cpu_to_le16(record->body_size);
 	header->data_size = cpu_to_le16(record->data_size);
 
-	if (record->conn) {
+	if (conn_size)
 		*(struct rdmatrace_conn *)at = *record->conn;
-		at += sizeof(*record->conn);
-	}
+	at += conn_size;
 	memcpy(at, record->body, record->body_size);
-	rdmt_copy_words(at + record->body_size, record->dev, dev_size);
+	if (dev_size)
+		rdmt_copy_name(at + record->body_size, record->dev, dev_size);
 	rdmt_copy_data(at + record->body_size + dev_size, record->data, record->data_size);
 
 	now = ktime_get();
@@ -99,16 +95,21 @@ static __always_inline void rdmt_fill(struct rdmt_slot slot, const struct rdmt_r
 	header->real_ns = cpu_to_le64(ktime_mono_to_real(now));
 }
 
-/* Needs interrupts off. Callers bound their data, so that no record exceeds the format's limit. */
+/*
+ * Needs interrupts off. Callers bound their data, so that no record exceeds the format's limit.
+ * They say whether it has a connection, because the compiler may not assume a pointer is set.
+ */
 static __always_inline void rdmt_write_to(const struct rdmt_buffers *buffers,
-					  struct rdmt_ring *ring, const struct rdmt_record *record)
+					  struct rdmt_ring *ring, const struct rdmt_record *record,
+					  bool has_conn)
 {
+	u32 conn_size = has_conn ? sizeof(*record->conn) : 0;
 	u32 dev_size = record->dev ? rdmt_name_size(record->dev) : 0;
-	u32 size = sizeof(struct rdmatrace_header) + (record->conn ? sizeof(*record->conn) : 0) +
-		   record->body_size + dev_size + ALIGN(record->data_size, RDMATRACE_ALIGN);
+	u32 size = sizeof(struct rdmatrace_header) + conn_size + record->body_size + dev_size +
+		   ALIGN(record->data_size, RDMATRACE_ALIGN);
 	const struct rdmt_slot slot = rdmt_ring_reserve(ring, size);
 
-	rdmt_fill(slot, record, size, dev_size);
+	rdmt_fill(slot, record, size, conn_size, dev_size);
 	rdmt_ring_commit(ring, slot);
 
 	if (unlikely(READ_ONCE(rdmt_wake_wanted)))

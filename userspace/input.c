@@ -213,6 +213,23 @@ enum rdmt_input_result rdmt_input_next(struct rdmt_input *input, struct rdmt_ite
 	return RDMT_INPUT_END;
 }
 
+bool rdmt_input_span(const struct rdmt_input *input, struct rdmt_span *span)
+{
+	const struct rdmt_file *file = &input->files[0];
+
+	*span = (struct rdmt_span){
+		file->buffer + file->start, file->buffer + file->end, file->source
+	};
+	return file->is_module && !input->live.draining;
+}
+
+void rdmt_input_skip_to(struct rdmt_input *input, const __u8 *at)
+{
+	struct rdmt_file *file = &input->files[0];
+
+	rdmt_file_consume(file, at - (file->buffer + file->start));
+}
+
 int rdmt_input_close(struct rdmt_input *input)
 {
 	int status = RDMT_EXIT_OK;

@@ -28,6 +28,13 @@ struct rdmt_input *rdmt_input_open(const struct rdmt_options *options, enum rdmt
 enum rdmt_input_result rdmt_input_next(struct rdmt_input *input, struct rdmt_item *item);
 
 /*
+ * Right after an event from the module: gives what has arrived behind it, if that needs
+ * no further look here. The caller says how far it got, and the next event is the one after.
+ */
+bool rdmt_input_span(const struct rdmt_input *input, struct rdmt_span *span);
+void rdmt_input_skip_to(struct rdmt_input *input, const __u8 *at);
+
+/*
  * Reports damage and skipped records, waits for the command, and returns the
  * exit status. Flush standard output first.
  */

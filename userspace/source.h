@@ -23,6 +23,13 @@ struct rdmt_item {
 	const struct rdmt_source *source;
 };
 
+/* Records as the module sent them. The last may be cut. */
+struct rdmt_span {
+	const __u8 *at;
+	const __u8 *end;
+	const struct rdmt_source *source;
+};
+
 /*
  * Returns the one lasting copy of this source, whichever file it came from, or
  * NULL if there are too many.

@@ -115,19 +115,35 @@ static bool flush(struct trace *trace)
 	return (!trace->writer || rdmt_writer_flush(trace->writer)) && printed;
 }
 
+/* A capture of everything may run for months, and need not take each record apart. */
+static void save_in_bulk(struct trace *trace, struct rdmt_input *input)
+{
+	const struct rdmt_options *options = trace->options;
+	struct rdmt_span span;
+
+	if (!trace->writer || options->print || options->filter->given || options->snaplen ||
+	    options->count || !rdmt_input_span(input, &span))
+		return;
+	trace->events += rdmt_writer_add_span(trace->writer, &span);
+	rdmt_input_skip_to(input, span.at);
+}
+
 static void run(struct trace *trace, struct rdmt_input *input)
 {
-	enum rdmt_input_result result;
 	struct rdmt_item item;
 
 	if (trace->options->layout == RDMT_LAYOUT_RDMAUCMA) {
 		trace->output.used = rdmt_rdmaucma_heading(trace->output.buffer);
 		flush(trace);
 	}
-	do
-		result = rdmt_input_next(input, &item);
-	while (result == RDMT_INPUT_EVENT ? take(trace, &item) :
-					    result == RDMT_INPUT_PAUSE && flush(trace));
+	for (;;) {
+		enum rdmt_input_result result = rdmt_input_next(input, &item);
+
+		if (result == RDMT_INPUT_EVENT && take(trace, &item))
+			save_in_bulk(trace, input);
+		else if (result != RDMT_INPUT_PAUSE || !flush(trace))
+			break;
+	}
 	flush(trace);
 }
 

@@ -37,6 +37,7 @@ struct rdmt_writer {
 	__u64 file_size;
 	bool file_has_events;
 	unsigned int interface_count;
+	unsigned int latest[2];		/* the interfaces last used for a record and for a frame */
 	struct interface interfaces[INTERFACES_MAX];
 	struct rdmt_output output;
 };
@@ -118,21 +119,25 @@ static void describe_interface(struct rdmt_writer *writer, const struct interfac
 	end_block(writer, put32(at, PCAPNG_OPT_END));
 }
 
-/* The interface for an event's frame, or, without an event, for the source's records. */
-static unsigned int interface_id(struct rdmt_writer *writer, const struct rdmt_source *source,
-				 const struct rdmt_event *event)
+/* These three take an event for its frame's interface, or NULL for the source's records. */
+static inline bool interface_is(const struct interface *interface,
+				const struct rdmt_source *source, const struct rdmt_event *event)
+{
+	if (interface->source != source || interface->for_frames != !!event)
+		return false;
+	return !event || (interface->port == le16_to_cpu(event->header->dev_port) &&
+			  interface->dev_len == event->dev_len &&
+			  !memcmp(interface->dev, event->dev, event->dev_len));
+}
+
+static unsigned int find_interface(struct rdmt_writer *writer, const struct rdmt_source *source,
+				   const struct rdmt_event *event)
 {
 	struct interface *interface;
 
-	for (unsigned int id = 0; id < writer->interface_count; id++) {
-		interface = &writer->interfaces[id];
-		if (interface->source != source || interface->for_frames != !!event)
-			continue;
-		if (!event || (interface->port == le16_to_cpu(event->header->dev_port) &&
-			       interface->dev_len == event->dev_len &&
-			       !memcmp(interface->dev, event->dev, event->dev_len)))
+	for (unsigned int id = 0; id < writer->interface_count; id++)
+		if (interface_is(&writer->interfaces[id], source, event))
 			return id;
-	}
 	interface = &writer->interfaces[writer->interface_count];
 	*interface = (struct interface){ .source = source, .for_frames = event };
 	if (event) {
@@ -144,30 +149,43 @@ static unsigned int interface_id(struct rdmt_writer *writer, const struct rdmt_s
 	return writer->interface_count++;
 }
 
+static inline unsigned int interface_id(struct rdmt_writer *writer,
+					const struct rdmt_source *source,
+					const struct rdmt_event *event)
+{
+	unsigned int *id = &writer->latest[!!event];
+
+	if (*id >= writer->interface_count ||
+	    !interface_is(&writer->interfaces[*id], source, event))
+		*id = find_interface(writer, source, event);
+	return *id;
+}
+
 /* Returns where the packet's two lengths go. */
 static __u8 *begin_packet(struct rdmt_writer *writer, unsigned int interface,
-			  const struct rdmt_event *event)
+			  const struct rdmatrace_header *record)
 {
-	__u64 ns = le64_to_cpu(event->header->real_ns);
+	__u64 ns = le64_to_cpu(record->real_ns);
 
 	return put32(put32(put32(begin_block(writer, PCAPNG_PACKET), interface), ns >> 32), ns);
 }
 
-static void add_record(struct rdmt_writer *writer, const struct rdmt_item *item)
+static inline void add_record(struct rdmt_writer *writer, unsigned int interface,
+			      const struct rdmatrace_header *record)
 {
 	const size_t tags_size = UPPER_PDU_SIZE(UPPER_PDU_RECORD);
-	size_t size = le16_to_cpu(item->event.header->size);
-	__u8 *at = begin_packet(writer, interface_id(writer, item->source, NULL), &item->event);
+	size_t size = le16_to_cpu(record->size);
+	__u8 *at = begin_packet(writer, interface, record);
 
 	at = put32(put32(at, tags_size + size), tags_size + size);
 	at = mempcpy(at, UPPER_PDU_RECORD, tags_size);
-	end_block(writer, mempcpy(at, item->event.header, size));
+	end_block(writer, mempcpy(at, record, size));
 }
 
 static void add_frame(struct rdmt_writer *writer, const struct rdmt_item *item)
 {
 	unsigned int interface = interface_id(writer, item->source, &item->event);
-	__u8 *at = begin_packet(writer, interface, &item->event);
+	__u8 *at = begin_packet(writer, interface, item->event.header);
 	struct rdmt_frame frame = rdmt_frame_build(at + 2 * sizeof(__u32), &item->event);
 	__u32 flags = frame.direction;
 
@@ -220,7 +238,7 @@ static bool open_next_file(struct rdmt_writer *writer)
 	begin_section(writer);
 	/* Even without events, a capture says who made it. */
 	if (rdmt_source_at(0) && !rdmt_source_at(1))
-		interface_id(writer, rdmt_source_at(0), NULL);
+		find_interface(writer, rdmt_source_at(0), NULL);
 	return rdmt_output_flush(&writer->output);
 }
 
@@ -229,7 +247,7 @@ static bool close_file(struct rdmt_writer *writer)
 	struct rdmt_output *output = &writer->output;
 
 	if (!writer->interface_count && rdmt_source_at(0))
-		interface_id(writer, rdmt_source_at(0), NULL);
+		find_interface(writer, rdmt_source_at(0), NULL);
 	rdmt_output_flush(output);
 	if (output->fd > STDERR_FILENO && close(output->fd) && !output->error) {
 		output->error = errno;
@@ -261,11 +279,58 @@ bool rdmt_writer_add(struct rdmt_writer *writer, const struct rdmt_item *item)
 	rdmt_output_reserve(&writer->output, BLOCKS_MAX);
 	if (writer->interface_count + 2 > INTERFACES_MAX)
 		begin_section(writer);
-	add_record(writer, item);
+	add_record(writer, interface_id(writer, item->source, NULL), item->event.header);
 	if (rdmt_has_frame(&item->event))
 		add_frame(writer, item);
 	writer->file_has_events = true;
 	return !writer->output.error;
+}
+
+/* Returns the span's first record, if it is whole and an ordinary event. */
+static const struct rdmatrace_header *first_event(const struct rdmt_span *span)
+{
+	const struct rdmatrace_header *record = (const void *)span->at;
+	size_t left = span->end - span->at, size;
+	unsigned int type;
+
+	if (left < sizeof(*record))
+		return NULL;
+	size = le16_to_cpu(record->size);
+	type = le16_to_cpu(record->type);
+	if (size > left || size < sizeof(*record) || size > RDMATRACE_RECORD_MAX ||
+	    type <= RDMATRACE_HORIZON || type >= RDMATRACE_TYPE_END)
+		return NULL;
+	return record;
+}
+
+size_t rdmt_writer_add_span(struct rdmt_writer *writer, struct rdmt_span *span)
+{
+	unsigned int interface = interface_id(writer, span->source, NULL);
+	__u64 full_size = writer->rotation.file_size ?: ~0ULL;
+	struct rdmt_item item = { .source = span->source };
+	const struct rdmatrace_header *record;
+	struct rdmt_span rest = *span;
+	size_t count = 0;
+
+	while ((record = first_event(&rest)) && writer->file_size < full_size &&
+	       writer->output.used <= RDMT_OUTPUT_SIZE - BLOCKS_MAX) {
+		size_t size = le16_to_cpu(record->size);
+
+		if (!record->data_size) {
+			add_record(writer, interface, record);
+		} else if (writer->interface_count + 2 <= INTERFACES_MAX &&
+			   rdmt_event_parse(&item.event, record, size) == RDMT_PARSED) {
+			add_record(writer, interface, record);
+			if (rdmt_has_frame(&item.event))
+				add_frame(writer, &item);
+		} else {
+			break;
+		}
+		rest.at += size;
+		count++;
+	}
+	*span = rest;
+	return count;
 }
 
 bool rdmt_writer_flush(struct rdmt_writer *writer)

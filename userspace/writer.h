@@ -11,6 +11,11 @@ struct rdmt_writer;
 struct rdmt_writer *rdmt_writer_open(const char *path, const struct rdmt_rotation *rotation);
 /* The source must come from rdmt_source_intern(). */
 bool rdmt_writer_add(struct rdmt_writer *writer, const struct rdmt_item *item);
+/*
+ * Follows rdmt_writer_add() for the same source. Saves ordinary events from the span's start,
+ * moves it on and returns their number. What it stops at is for rdmt_writer_add().
+ */
+size_t rdmt_writer_add_span(struct rdmt_writer *writer, struct rdmt_span *span);
 bool rdmt_writer_flush(struct rdmt_writer *writer);
 /* Fails if any write did, except to a closed pipe. */
 bool rdmt_writer_close(struct rdmt_writer *writer);

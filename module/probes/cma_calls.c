@@ -44,7 +44,7 @@ static __always_inline struct rdmt_conn *enter(struct kretprobe_instance *instan
 	call->start_ns = ktime_get_ns();
 	call->dev[0] = 0;
 	if (device)
-		rdmt_copy_words(call->dev, device->name, rdmt_name_size(device->name));
+		rdmt_copy_name(call->dev, device->name, rdmt_name_size(device->name));
 	return conn;
 }
 

@@ -27,7 +27,7 @@ struct endpoint {
 	u8 family;
 };
 
-static void read_endpoint(struct endpoint *end, const struct sockaddr *addr)
+static __always_inline void read_endpoint(struct endpoint *end, const struct sockaddr *addr)
 {
 	const struct sockaddr_in6 *ip6 = (const void *)addr;
 	const struct sockaddr_in *ip4 = (const void *)addr;

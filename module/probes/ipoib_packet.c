@@ -88,7 +88,7 @@ static void record_packet(enum rdmatrace_type type, const struct rdmatrace_packe
 	struct rdmt_ring *ring = &this_cpu_ptr(rdmt_packet_buffers.rings)->routine;
 
 	if (likely(ring->base) || rdmt_buffers_claim(&rdmt_packet_buffers))
-		rdmt_write_to(&rdmt_packet_buffers, ring, &record);
+		rdmt_write_to(&rdmt_packet_buffers, ring, &record, false);
 }
 
 static void record_on(const struct rdmt_interface *interface, enum rdmatrace_type type,

@@ -39,12 +39,14 @@ churn ftrace_text
 end_reader ftrace_text
 ftrace_stop ftrace_text
 
+# It saves only when its buffer is half full, so with a large one it would save nothing meanwhile.
 set -m	# or it would ignore SIGINT
-background trace_cmd trace-cmd record -b 65536 -o "$WORK/trace.dat" "${EVENTS[@]/#/-e}"
+background trace_cmd trace-cmd record -b 1024 -o "$WORK/trace.dat" "${EVENTS[@]/#/-e}"
 set +m
 eventually grep -q 1 /sys/kernel/tracing/events/ib_mad/enable
 churn trace_cmd
 result trace_cmd_lost "$(awk '/^overrun/ { print $2 }' /sys/kernel/tracing/per_cpu/cpu0/stats)"
+[ -s "$WORK/trace.dat.cpu0" ] || die "trace-cmd has saved nothing"
 kill -INT "${PID[trace_cmd]}"
 finish trace_cmd
 trace-cmd reset

@@ -37,6 +37,13 @@ rdmatrace --dump -w "$WORK/history.pcapng" 2>/dev/null
 expect_same "the saved history differs" $TRACER/trace <(rdmatrace -r "$WORK/history.pcapng")
 expect_same "the raw history differs" $TRACER/trace <(rdmatrace -r - <$TRACER/raw/history)
 
+# What comes from the module is saved in bulk, and what comes from a file record by record.
+mkdir "$WORK"/{bulk,single}
+rdmatrace --dump -C 0.1 -w "$WORK/bulk/c" 2>"$WORK/bulk/counts"
+rdmatrace -r - -C 0.1 -w "$WORK/single/c" <$TRACER/raw/history 2>"$WORK/single/counts"
+[ -s "$WORK/bulk/c2" ] || fail "the capture was not rotated"
+diff -r "$WORK"/{bulk,single} || fail "saving in bulk gives other files"
+
 replay() { rdmatrace -r "$WORK/live.pcapng" "$@"; }
 expect_same "replayed text differs" "$WORK/text" <(replay)
 expect_same "replayed JSON differs" "$WORK/json" <(replay -j)

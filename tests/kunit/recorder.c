@@ -14,7 +14,7 @@ struct bench {
 	u64 clock;
 	u64 last_ns;
 	u64 seen, lost, overwritten, before_horizon;
-	u64 record[RDMATRACE_RECORD_MAX / sizeof(u64)];
+	u64 records[RDMATRACE_RECORD_MAX / sizeof(u64)];
 };
 
 /* Sizes vary, and every byte of a record follows from its time. */
@@ -45,33 +45,51 @@ static void start_reader(struct bench *bench)
 	rdmt_merge_begin_batch(&bench->merge);
 }
 
-static void take(struct kunit *test, int most)
+/* Returns the record's size. */
+static u32 check(struct kunit *test, const struct rdmatrace_header *header)
 {
+	const struct rdmatrace_gap *gap = (const void *)(header + 1);
+	u64 now = le64_to_cpu(header->mono_ns);
+	u32 size = le16_to_cpu(header->size);
 	struct bench *bench = test->priv;
-	struct rdmatrace_header *header = (void *)bench->record;
-	const struct rdmatrace_gap *gap = (void *)(header + 1);
-	u32 size;
 
-	while (most-- && (size = rdmt_merge_next(&bench->merge, header))) {
-		u64 now = le64_to_cpu(header->mono_ns);
-
-		KUNIT_ASSERT_GE(test, now, bench->last_ns);
-		bench->last_ns = now;
-		if (header->type == cpu_to_le16(RDMATRACE_LOST)) {
-			bench->lost += le64_to_cpu(gap->count);
-		} else if (header->type == cpu_to_le16(RDMATRACE_HORIZON)) {
-			bench->overwritten += le64_to_cpu(gap->count);
-		} else {
-			KUNIT_ASSERT_NULL(test, memchr_inv(gap, (u8)now, size - sizeof(*header)));
-			bench->seen++;
-			bench->before_horizon += header->flags != 0;
-		}
+	KUNIT_ASSERT_GE(test, size, sizeof(*header));
+	KUNIT_ASSERT_GE(test, now, bench->last_ns);
+	bench->last_ns = now;
+	if (header->type == cpu_to_le16(RDMATRACE_LOST)) {
+		bench->lost += le64_to_cpu(gap->count);
+	} else if (header->type == cpu_to_le16(RDMATRACE_HORIZON)) {
+		bench->overwritten += le64_to_cpu(gap->count);
+	} else {
+		KUNIT_ASSERT_NULL(test, memchr_inv(gap, (u8)now, size - sizeof(*header)));
+		bench->seen++;
+		bench->before_horizon += header->flags != 0;
 	}
+	return size;
 }
 
-static void take_all(struct kunit *test)
+/* Returns how many calls gave something. */
+static int take(struct kunit *test, int most, u32 wanted)
 {
-	take(test, INT_MAX);
+	struct bench *bench = test->priv;
+	void *records = bench->records;
+	u32 size, at;
+	int calls;
+
+	for (calls = 0; calls < most; calls++) {
+		size = rdmt_merge_next(&bench->merge, records, wanted);
+		if (!size)
+			break;
+		for (at = check(test, records); at < size; at += check(test, records + at))
+			KUNIT_ASSERT_LE(test, size, wanted);
+		KUNIT_ASSERT_EQ(test, at, size);
+	}
+	return calls;
+}
+
+static int take_all(struct kunit *test)
+{
+	return take(test, INT_MAX, RDMATRACE_RECORD_MAX);
 }
 
 static void empty_rings_give_nothing(struct kunit *test)
@@ -96,6 +114,18 @@ static void rings_merge_by_time(struct kunit *test)
 	take_all(test);
 	KUNIT_EXPECT_EQ(test, bench->seen, 101);
 	KUNIT_EXPECT_EQ(test, bench->lost + bench->overwritten + bench->before_horizon, 0);
+}
+
+static void a_run_ends_where_another_ring_is_due(struct kunit *test)
+{
+	struct bench *bench = test->priv;
+	int i;
+
+	for (i = 1; i <= 13; i++)
+		put(bench, i * 3 % RINGS, 3);
+	start_reader(bench);
+	KUNIT_EXPECT_EQ(test, take_all(test), 13);
+	KUNIT_EXPECT_EQ(test, bench->seen, 39);
 }
 
 static void a_reader_that_keeps_up_survives_wraps(struct kunit *test)
@@ -136,7 +166,7 @@ static void an_overtaken_reader_counts_exactly(struct kunit *test)
 
 	put(bench, 0, 31);
 	start_reader(bench);
-	take(test, 5);
+	take(test, 5, 0);
 	put(bench, 0, 1009);
 
 	/* The batch accounts for its own 31 records, and for no later ones. */
@@ -171,6 +201,7 @@ static void a_batch_holds_back_later_records(struct kunit *test)
 
 	put(bench, 0, 3);
 	bench->clock = ktime_get_ns() + 3600 * NSEC_PER_SEC;
+	put(bench, 0, 1);
 	put(bench, 1, 1);
 	start_reader(bench);
 	take_all(test);
@@ -202,6 +233,7 @@ static void tear_down(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(empty_rings_give_nothing),
 	KUNIT_CASE(rings_merge_by_time),
+	KUNIT_CASE(a_run_ends_where_another_ring_is_due),
 	KUNIT_CASE(a_reader_that_keeps_up_survives_wraps),
 	KUNIT_CASE(the_horizon_ends_the_holes),
 	KUNIT_CASE(an_overtaken_reader_counts_exactly),

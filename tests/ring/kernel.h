@@ -14,6 +14,7 @@
 
 #define u32			uint32_t
 #define u64			uint64_t
+#define U32_MAX			UINT32_MAX
 
 #define unlikely(x)		__builtin_expect(!!(x), 0)
 #define READ_ONCE(x)		__atomic_load_n(&(x), __ATOMIC_RELAXED)

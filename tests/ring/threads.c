@@ -79,11 +79,25 @@ static void check_record(struct reader *reader, const struct rdmatrace_header *h
 	}
 }
 
-/* Odd readers are slow, and the last two come late. */
+static void check_records(struct reader *reader, const void *records, u32 size)
+{
+	while (size) {
+		const struct rdmatrace_header *header = records;
+		u32 one = le16toh(header->size);
+
+		require(one && one <= size, "a torn run");
+		check_record(reader, header, one);
+		records += one;
+		size -= one;
+	}
+}
+
+/* Odd readers are slow, the last two come late, and the middle two take runs. */
 static void *read_records(void *data)
 {
-	u64 record[RDMATRACE_RECORD_MAX / sizeof(u64)];
+	u64 records[RDMATRACE_RECORD_MAX / sizeof(u64)], calls = 0;
 	struct reader *reader = data;
+	u32 wanted = reader->number % 3 ? sizeof(records) : 0;
 	struct rdmt_merge merge;
 	bool last_batch;
 	u32 size;
@@ -98,9 +112,9 @@ static void *read_records(void *data)
 	do {
 		last_batch = !__atomic_load_n(&writing, __ATOMIC_SEQ_CST);
 		rdmt_merge_begin_batch(&merge);
-		while ((size = rdmt_merge_next(&merge, (void *)record))) {
-			check_record(reader, (void *)record, size);
-			if (reader->number % 2 && reader->seen % 50 == 0)
+		while ((size = rdmt_merge_next(&merge, (void *)records, wanted))) {
+			check_records(reader, records, size);
+			if (reader->number % 2 && ++calls % (wanted ? 5 : 50) == 0)
 				usleep(1);
 		}
 	} while (!last_batch);
