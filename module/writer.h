@@ -27,10 +27,9 @@ static __always_inline u32 rdmt_unpadded_words(const void *data, u32 size)
 {
 	const void *end = data + size;
 
-	while (end - data >= 64 &&
-	       !(rdmt_word(end, -1) | rdmt_word(end, -2) | rdmt_word(end, -3) | rdmt_word(end, -4) |
-		 rdmt_word(end, -5) | rdmt_word(end, -6) | rdmt_word(end, -7) | rdmt_word(end, -8)))
-		end -= 64;
+	while (end >= data + 32 &&
+	       !(rdmt_word(end, -1) | rdmt_word(end, -2) | rdmt_word(end, -3) | rdmt_word(end, -4)))
+		end -= 32;
 	while (end > data && !rdmt_word(end, -1))
 		end -= 8;
 	return end - data;

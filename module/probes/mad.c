@@ -11,6 +11,9 @@ struct ib_mad_send_wr_private;
  */
 static unsigned int send_buf_offset __read_mostly;
 
+/* Only compared. A request that leads to this buffer shows that the offset is right. */
+static DEFINE_PER_CPU(const struct ib_mad_send_buf *, last_posted);
+
 static void learn_offset(const struct ib_mad_send_buf *buf)
 {
 	unsigned long offset = (unsigned long)buf - (unsigned long)buf->mad - IB_MGMT_MAD_SIZE;
@@ -35,6 +38,7 @@ static int on_post(struct kprobe *probe, struct pt_regs *regs)
 	for (buf = rdmt_argument(regs, 0); buf; buf = buf->next) {
 		if (is_from_ib_cm(buf)) {
 			learn_offset(buf);
+			__this_cpu_write(last_posted, buf);
 			rdmt_cm_posted(buf);
 		} else if (!rdmt_umad_posted(buf)) {
 			rdmt_sa_posted(buf);
@@ -43,11 +47,12 @@ static int on_post(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
-static noinline void retransmit(const void *request, const struct ib_mad_send_buf *at)
+static noinline void record_if_resent(const void *request, const struct ib_mad_send_buf *at)
 {
 	struct ib_mad_send_buf buf;
 
-	if (rdmt_peek(&buf, at) && buf.mad + IB_MGMT_MAD_SIZE == request && is_from_ib_cm(&buf))
+	if (rdmt_peek(&buf, at) && buf.retries && buf.mad + IB_MGMT_MAD_SIZE == request &&
+	    is_from_ib_cm(&buf))
 		rdmt_cm_resent(&buf);
 }
 
@@ -56,10 +61,9 @@ static void on_transmit(void *unused, struct ib_mad_send_wr_private *request,
 {
 	unsigned int offset = READ_ONCE(send_buf_offset);
 	const struct ib_mad_send_buf *at = (void *)request + offset;
-	int retries;
 
-	if (offset && rdmt_peek(&retries, &at->retries) && unlikely(retries))
-		retransmit(request, at);
+	if (likely(at == this_cpu_read(last_posted)) ? READ_ONCE(at->retries) : offset)
+		record_if_resent(request, at);
 }
 
 struct rdmt_probe rdmt_mad_probes[] = {
