@@ -46,6 +46,14 @@ enum rdmt_step rdmt_file_damaged(struct rdmt_file *file, const char *what)
 				(unsigned long long)file->offset, what);
 }
 
+void rdmt_file_reserve(struct rdmt_file *file, size_t size)
+{
+	if (size <= file->capacity)
+		return;
+	file->capacity = size;
+	file->buffer = rdmt_realloc(file->buffer, size, 1);
+}
+
 bool rdmt_file_fill(struct rdmt_file *file)
 {
 	ssize_t got;
@@ -53,10 +61,7 @@ bool rdmt_file_fill(struct rdmt_file *file)
 	file->end -= file->start;
 	memmove(file->buffer, file->buffer + file->start, file->end);
 	file->start = 0;
-	if (file->needed > file->capacity) {
-		file->capacity = file->needed;
-		file->buffer = rdmt_realloc(file->buffer, file->capacity, 1);
-	}
+	rdmt_file_reserve(file, file->needed);
 
 	got = read(file->fd, file->buffer + file->end, file->capacity - file->end);
 	if (got < 0 && (errno == EAGAIN || errno == EINTR))

@@ -50,6 +50,7 @@ struct rdmt_file {
 
 void rdmt_file_init(struct rdmt_file *file, int fd, const char *name);
 void rdmt_file_free(struct rdmt_file *file);
+void rdmt_file_reserve(struct rdmt_file *file, size_t size);
 enum rdmt_step rdmt_file_next(struct rdmt_file *file);
 /* One read(). Returns false if there is nothing to read just now. */
 bool rdmt_file_fill(struct rdmt_file *file);

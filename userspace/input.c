@@ -11,6 +11,7 @@
 #include "input.h"
 #include "live.h"
 #include "module.h"
+#include "output.h"
 #include "signals.h"
 
 struct rdmt_input {
@@ -150,6 +151,8 @@ static bool open_module(struct rdmt_input *input, const struct rdmt_options *opt
 		return false;
 	rdmt_file_init(&input->files[input->file_count++], fd, "the module's stream");
 	input->files[0].is_module = true;
+	/* Each read costs a poll and a write too. */
+	rdmt_file_reserve(&input->files[0], RDMT_OUTPUT_SIZE);
 	return options->follow ? start_following(input, options) : start_merging(input);
 }
 

@@ -4,6 +4,8 @@
 . "$TESTS/bench/lib.sh"
 
 N=1000
+# shellcheck disable=SC2034 # for measure(); the differences are small beside the noise
+RUNS=7
 EVENTS=(rdma_cma ib_cma ib_mad)
 churn() { measure "$1" $N cmchurn connect "$A" $N; }
 
