@@ -34,7 +34,7 @@ static struct rchan_callbacks callbacks = {
 int rdmt_buffers_open(struct rdmt_buffers *buffers, u32 routine_blocks, u32 error_blocks)
 {
 	size_t blocks = routine_blocks + error_blocks;
-	size_t total = blocks * RDMT_BLOCK_SIZE * num_online_cpus();
+	size_t total = blocks * RDMT_BLOCK_SIZE * num_present_cpus();
 
 	if (!rdmt_budget_allows(total, "buffer_kb"))
 		return -ENOMEM;

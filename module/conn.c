@@ -7,6 +7,14 @@
 #include "budget.h"
 #include "conn.h"
 
+/*
+ * Peers and processes can give every entry the same key, and a search has interrupts off.
+ * Not so with addresses, which have buckets of their own, and must always be found.
+ */
+#define SEARCH_STEPS_MAX	256
+
+static_assert(RDMT_KEY_KINDS == RDMT_KEY_CLASSES);
+
 static struct {
 	struct rdmt_conn *entries;
 	unsigned long *pinned;
@@ -151,11 +159,11 @@ static __always_inline struct rdmt_conn *lock_if_keyed(u32 node, u64 key, unsign
 /* Counts from the entry that got the key last. */
 struct rdmt_conn *rdmt_conn_find_nth(u64 key, u32 n)
 {
+	u32 node, steps = key % RDMT_KEY_KINDS == RDMT_KEY_ADDRESS ? U32_MAX : SEARCH_STEPS_MAX;
 	unsigned long flags;
-	u32 node;
 
 	local_irq_save(flags);
-	node = rdmt_index_find(&table.index, key, n);
+	node = rdmt_index_find(&table.index, key, n, steps);
 	if (node != RDMT_INDEX_END)
 		return lock_if_keyed(node, key, flags);
 	local_irq_restore(flags);

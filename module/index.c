@@ -19,7 +19,7 @@ int rdmt_index_init(struct rdmt_index *index, u32 nodes)
 	}
 
 	index->multiplier = get_random_u64() | 1;
-	index->shift = 64 - bits;
+	index->shift = 64 - bits + ilog2(RDMT_KEY_CLASSES);
 	index->memory = BIT(bits) * sizeof(*index->buckets) +
 			nodes * (sizeof(*index->keys) + sizeof(*index->links));
 	for (i = 0; i < BIT(bits); i++) {
@@ -73,16 +73,19 @@ void rdmt_index_set(struct rdmt_index *index, u32 node, u64 key)
 	raw_spin_unlock(&bucket->lock);
 }
 
-/* Returns the node with this key that has `skip` newer ones, or RDMT_INDEX_END. */
-u32 rdmt_index_find(const struct rdmt_index *index, u64 key, u32 skip)
+/*
+ * Returns the node with this key that has `skip` newer ones, or RDMT_INDEX_END.
+ * Looks at no more than `steps` nodes.
+ */
+u32 rdmt_index_find(const struct rdmt_index *index, u64 key, u32 skip, u32 steps)
 {
 	struct rdmt_bucket *bucket = rdmt_index_bucket(index, key);
 	u32 node;
 
 	raw_spin_lock(&bucket->lock);
-	for (node = bucket->first; node != RDMT_INDEX_END; node = index->links[node].older)
-		if (index->keys[node] == key && !skip--)
-			break;
+	node = bucket->first;
+	while (node != RDMT_INDEX_END && (index->keys[node] != key || skip--))
+		node = --steps ? index->links[node].older : RDMT_INDEX_END;
 	raw_spin_unlock(&bucket->lock);
 	return node;
 }

@@ -33,17 +33,22 @@ struct rdmt_index {
 	size_t memory;
 };
 
+/* Keys of different classes, which are their lowest bits, never share a bucket. */
+#define RDMT_KEY_CLASSES	4
+
 /* At most: there is a bucket for every two to four nodes. */
 #define RDMT_NODE_MEMORY (sizeof(u64) + sizeof(struct rdmt_links) + sizeof(struct rdmt_bucket) / 2)
 
 int rdmt_index_init(struct rdmt_index *index, u32 nodes);
 void rdmt_index_free(struct rdmt_index *index);
 void rdmt_index_set(struct rdmt_index *index, u32 node, u64 key);
-u32 rdmt_index_find(const struct rdmt_index *index, u64 key, u32 skip);
+u32 rdmt_index_find(const struct rdmt_index *index, u64 key, u32 skip, u32 steps);
 
 static inline struct rdmt_bucket *rdmt_index_bucket(const struct rdmt_index *index, u64 key)
 {
-	return &index->buckets[key * index->multiplier >> index->shift];
+	u64 hash = key * index->multiplier >> index->shift;
+
+	return &index->buckets[hash * RDMT_KEY_CLASSES + key % RDMT_KEY_CLASSES];
 }
 
 /*

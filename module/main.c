@@ -8,6 +8,7 @@
 #include "missed.h"
 #include "probes/ipoib.h"
 #include "probes/probes.h"
+#include "selftest.h"
 #include "status.h"
 #include "stream.h"
 
@@ -20,6 +21,7 @@ module_param(max_ids, uint, 0444);
 MODULE_PARM_DESC(max_ids, "rdma_cm ids that can be followed at once (default: by RAM)");
 
 static struct rdmt_probe *const probe_sets[] = {
+	rdmt_selftest_probes,
 	rdmt_cma_probes,
 	rdmt_cma_call_probes,
 	rdmt_mad_probes,

@@ -28,23 +28,29 @@ static u32 unreported(const struct rdmt_probe *probe)
 	       READ_ONCE(probe->missed_reported);
 }
 
-static void record_missed(u32 count, bool packets)
+/* Ask before collecting: from then on, other CPUs find nothing new. */
+static u64 last_clean_ns(bool packets)
+{
+	u64 ns = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		ns = max(ns, READ_ONCE(per_cpu(clean_ns[packets], cpu)));
+	return ns;
+}
+
+static void record_missed(u32 count, u64 since_ns, bool packets)
 {
 	struct rdmatrace_gap gap = {
 		.count = cpu_to_le64(count),
+		.since_ns = cpu_to_le64(since_ns),
 		.why = RDMATRACE_LOST_MISSED,
 		.packets_only = packets,
 	};
 	struct rdmt_record record = { .type = RDMATRACE_LOST, .error = true, RDMT_BODY(gap) };
-	u64 since = 0;
-	int cpu;
 
-	if (!count)
-		return;
-	for_each_possible_cpu(cpu)
-		since = max(since, READ_ONCE(per_cpu(clean_ns[packets], cpu)));
-	gap.since_ns = cpu_to_le64(since);
-	rdmt_write(packets ? &rdmt_packet_buffers : &rdmt_history, &record);
+	if (count)
+		rdmt_write(packets ? &rdmt_packet_buffers : &rdmt_history, &record);
 }
 
 static u32 collect(struct rdmt_probe *probe, bool retire)
@@ -67,21 +73,28 @@ static u32 collect(struct rdmt_probe *probe, bool retire)
 /* With `packets`, the caller must keep the packet buffers open. */
 void rdmt_missed_report(bool packets)
 {
+	u64 now = ktime_get_ns(), since_ns = 0;
 	struct rdmt_probe *probe;
-	u64 now = ktime_get_ns();
 	u32 count = 0;
 
-	for (probe = rdmt_probes; probe; probe = probe->next)
-		if (unlikely(unreported(probe)) && rdmt_probe_is_per_packet(probe) == packets)
-			count += collect(probe, false);
-	record_missed(count, packets);
+	for (probe = rdmt_probes; probe; probe = probe->next) {
+		if (likely(!unreported(probe)) || rdmt_probe_is_per_packet(probe) != packets)
+			continue;
+		if (!count)
+			since_ns = last_clean_ns(packets);
+		count += collect(probe, false);
+	}
+	record_missed(count, since_ns, packets);
 	this_cpu_write(clean_ns[packets], now);
 }
 
 /* For a probe that has just been unregistered. */
 void rdmt_missed_retire(struct rdmt_probe *probe)
 {
-	record_missed(collect(probe, true), rdmt_probe_is_per_packet(probe));
+	bool packets = rdmt_probe_is_per_packet(probe);
+	u64 since_ns = last_clean_ns(packets);
+
+	record_missed(collect(probe, true), since_ns, packets);
 }
 
 u64 rdmt_missed_total(void)

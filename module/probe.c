@@ -4,6 +4,7 @@
 
 #include "missed.h"
 #include "probe.h"
+#include "selftest.h"
 #include "symbol.h"
 
 #define BATCH	32
@@ -32,7 +33,7 @@ void rdmt_probes_init(struct rdmt_probe *const sets[], size_t count)
 static bool wanted(const struct rdmt_probe *probe)
 {
 	return rdmt_target_usable(probe->target) && probe->demand <= current_demand &&
-	       (!probe->in_driver || probe->address) &&
+	       (!probe->by_address || probe->address) &&
 	       !(probe->instead_of && probe->instead_of->attached);
 }
 
@@ -57,7 +58,7 @@ static int attach_kprobe(struct rdmt_probe *probe, struct module *module)
 	int err;
 
 	memset(rp, 0, sizeof(*rp));
-	if (probe->in_driver) {
+	if (probe->by_address) {
 		rp->kp.addr = probe->address;
 	} else if (module) {
 		snprintf(name, sizeof(name), "%s:%s", module->name, probe->symbol);
@@ -217,21 +218,26 @@ static void show_reason(struct seq_file *file, const struct rdmt_probe *probe)
 
 void rdmt_probes_show(struct seq_file *file)
 {
+	bool switched_off = rdmt_kprobes_switched_off();
 	struct rdmt_probe *probe;
 
 	for (probe = rdmt_probes; probe; probe = probe->next) {
-		if (!probe->in_driver)
+		if (!probe->by_address)
 			seq_printf(file, "probe %s:%s", probe->in_vmlinux ? "vmlinux" :
 				   rdmt_targets[probe->target].name, probe->symbol);
-		else if (probe->address)
+		else if (probe->address && probe->gives[0])
 			seq_printf(file, "probe driver:%s", probe->symbol);
 		else
 			continue;
 
-		seq_printf(file, " %s: %sattached", probe->gives, probe->attached ? "" : "not ");
+		seq_printf(file, " %s: ", probe->gives);
 		if (!probe->attached) {
-			seq_puts(file, ": ");
+			seq_puts(file, "not attached: ");
 			show_reason(file, probe);
+		} else if (switched_off && !probe->on_trace) {
+			seq_puts(file, "not attached: kprobes are switched off");
+		} else {
+			seq_puts(file, "attached");
 		}
 		seq_putc(file, '\n');
 	}

@@ -22,7 +22,7 @@ enum rdmt_demand {
 struct rdmt_probe {
 	enum rdmt_target_id target;
 	const char *symbol;
-	const char *gives;			/* NULL ends a set */
+	const char *gives;			/* NULL ends a set; "": no events */
 	/* One of: a tracepoint's handler, a kprobe's, or a kretprobe's two. */
 	void *on_trace;
 	kprobe_pre_handler_t on_call;
@@ -34,7 +34,7 @@ struct rdmt_probe {
 	bool essential;				/* without it milestones are unreliable */
 	bool optional;				/* not every kernel has the symbol */
 	bool in_vmlinux;			/* it serves the target, but is not in it */
-	bool in_driver;				/* placed by rdmt_probe_aim() */
+	bool by_address;				/* see rdmt_probe_aim() */
 	const char *neighbour;			/* see rdmt_find_function_near() */
 	const struct rdmt_probe *instead_of;	/* an earlier probe that sees more */
 

@@ -85,9 +85,12 @@ static int on_module(struct module *module, bool coming)
 	return NOTIFY_DONE;
 }
 
+/* LIVE is for a module that came before we listened, but reached sysfs after we looked. */
 static int on_coming(struct notifier_block *block, unsigned long state, void *module)
 {
-	return state == MODULE_STATE_COMING ? on_module(module, true) : NOTIFY_DONE;
+	if (state != MODULE_STATE_COMING && state != MODULE_STATE_LIVE)
+		return NOTIFY_DONE;
+	return on_module(module, true);
 }
 
 static int on_going(struct notifier_block *block, unsigned long state, void *module)

@@ -22,6 +22,8 @@ static const struct {
 	  "Tracing starts by itself when one loads; there is nothing to do unless you expect it." },
 	{ "not the module that rdmatrace was built for", true, "Built against other headers",
 	  "Rebuild rdmatrace against the running RDMA stack, and load it again." },
+	{ "kprobes are switched off", true, "Kprobes are switched off for",
+	  "Write 1 to /proc/sys/kernel/ftrace_enabled and to kprobes/enabled in debugfs." },
 	{ "no such symbol", false, "Missing from this kernel",
 	  "Only the events named beside them are affected. Please report your kernel version." },
 	{ "error", false, "Refused by the kernel",

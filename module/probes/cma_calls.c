@@ -6,8 +6,6 @@
 
 #define MAY_BE_FIRST (BIT(RDMATRACE_CALL_BIND_ADDR) | BIT(RDMATRACE_CALL_RESOLVE_ADDR) | \
 		      BIT(RDMATRACE_CALL_LISTEN))
-#define ENDS_ATTEMPT (BIT(RDMATRACE_CALL_RESOLVE_ADDR) | BIT(RDMATRACE_CALL_RESOLVE_ROUTE) | \
-		      BIT(RDMATRACE_CALL_CONNECT) | BIT(RDMATRACE_CALL_ACCEPT))
 
 /* By the time a call returns, its id may have been freed. */
 struct call {
@@ -17,6 +15,7 @@ struct call {
 	struct rdmt_conn_ref ref;
 	struct rdmt_conn spare;
 	u64 dev[RDMATRACE_DEV_LEN / sizeof(u64)];
+	bool may_end_attempt;
 	u32 data_size;
 	u8 data[];
 };
@@ -40,6 +39,7 @@ static __always_inline struct rdmt_conn *enter(struct kretprobe_instance *instan
 
 	call->name = name;
 	call->arg = 0;
+	call->may_end_attempt = name == RDMATRACE_CALL_ACCEPT;
 	call->ref = rdmt_conn_ref(conn);
 	call->start_ns = ktime_get_ns();
 	call->dev[0] = 0;
@@ -65,6 +65,7 @@ static struct rdmt_conn *enter_active(struct kretprobe_instance *instance, struc
 	/* On an id that is past this stage, the call will fail and change nothing. */
 	if (!conn || conn->info.tid || rdmt_conn_reached(conn, RDMATRACE_DID_LISTEN))
 		return conn;
+	call->may_end_attempt = true;
 	rdmt_conn_begin(conn, RDMATRACE_CONN_ACTIVE, call->start_ns);
 	rdmt_conn_try_again(conn);
 	conn->resolve_start_ns = call->start_ns;
@@ -160,8 +161,7 @@ static void follow_result(struct rdmt_conn *conn, const struct call *call, int r
 	if (conn->caller == current)
 		conn->caller = NULL;
 
-	if (ret && ENDS_ATTEMPT & BIT(call->name) &&
-	    !rdmt_conn_reached(conn, RDMATRACE_ESTABLISHED))
+	if (ret && call->may_end_attempt && !rdmt_conn_reached(conn, RDMATRACE_ESTABLISHED))
 		rdmt_conn_reach(conn, RDMATRACE_FAILED);
 	if (!ret && call->name == RDMATRACE_CALL_REJECT)
 		rdmt_conn_reach(conn, RDMATRACE_FAILED);

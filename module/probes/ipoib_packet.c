@@ -370,7 +370,7 @@ static int on_cm_recv_done(struct kprobe *probe, struct pt_regs *regs)
 
 #define IN_DRIVER(name, type, handler) {					\
 	RDMT_IB_IPOIB, name, type, .on_call = (handler),			\
-	.demand = RDMT_FOR_PACKETS, .in_driver = true				\
+	.demand = RDMT_FOR_PACKETS, .by_address = true				\
 }
 
 struct rdmt_probe rdmt_ipoib_packet_probes[] = {

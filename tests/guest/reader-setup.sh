@@ -41,8 +41,19 @@ mount -t tmpfs -o size=64k none "$WORK/small" || die "cannot mount a small disk"
 undo "umount $WORK/small"
 says "cannot write to .*: No space left" rdmatrace --dump -w "$WORK/small/full.pcapng"
 
+for switch in /proc/sys/kernel/ftrace_enabled /sys/kernel/debug/kprobes/enabled; do
+	undo "echo 1 >$switch"
+	echo 0 >$switch || die "cannot write to $switch"
+	rdmatrace status >"$WORK/status"
+	echo 1 >$switch
+	expect_lines 1 "$WORK/status" '^probe ib_cm:cm_recv_handler .*: not attached: kprobes are switched off$'
+	expect_lines 1 "$WORK/status" '^probe rdma_cm:cm_event_handler .*: attached$'
+	expect_lines 1 "$WORK/status" '^Kprobes are switched off for: .*ib_cm'
+done
+
 echo cma,cm >$PARAMETERS/events
 rdmatrace status >"$WORK/status" || fail "status failed"
 expect_lines + "$WORK/status" '^probe rdma_cm:.*: attached$'
+expect_lines 0 "$WORK/status" 'switched off'
 expect_lines 1 "$WORK/status" '^Not recorded: umad, qp, dev, sa, ipoib\.$'
 [ -d /sys/module/ib_ipoib ] || expect_lines 1 "$WORK/status" '^Not loaded: .*ib_ipoib'

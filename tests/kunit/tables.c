@@ -136,6 +136,29 @@ static void a_flood_of_one_key_leaves_the_chain_whole(struct kunit *test)
 				i < CAPACITY - 1 ? last - i - (i >= 5) : 0);
 }
 
+static void a_flood_of_one_key_bounds_searches_and_hides_no_id(struct kunit *test)
+{
+	const int ids = 500, flood = 3 * SEARCH_STEPS_MAX;
+	u64 key = rdmt_key(RDMT_KEY_REQUEST, 1), first;
+	int i;
+
+	rdmt_conns_exit();
+	KUNIT_ASSERT_EQ(test, rdmt_conns_init(ids + flood), 0);
+	/* With this multiplier, all keys of a kind collide. */
+	table.index.multiplier = 1;
+	first = add_id(0);
+	for (i = 1; i < ids; i++)
+		add_id(i);
+	for (i = 0; i < flood; i++)
+		add_keyed(key);
+
+	KUNIT_EXPECT_NE(test, release(rdmt_conn_find_nth(key, SEARCH_STEPS_MAX - 1)), 0);
+	KUNIT_EXPECT_EQ(test, release(rdmt_conn_find_nth(key, SEARCH_STEPS_MAX)), 0);
+	KUNIT_EXPECT_PTR_NE(test, rdmt_index_bucket(&table.index, key),
+			    rdmt_index_bucket(&table.index, rdmt_address_key(fake_id(0))));
+	KUNIT_EXPECT_EQ(test, end_id(0), first);
+}
+
 static void records_show_holes_and_earlier_failures(struct kunit *test)
 {
 	struct rdmt_conn *conn = rdmt_conn_new();
@@ -206,6 +229,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_reference_does_not_outlive_its_entry),
 	KUNIT_CASE(equal_keys_come_newest_first_and_kinds_stay_apart),
 	KUNIT_CASE(a_flood_of_one_key_leaves_the_chain_whole),
+	KUNIT_CASE(a_flood_of_one_key_bounds_searches_and_hides_no_id),
 	KUNIT_CASE(records_show_holes_and_earlier_failures),
 	KUNIT_CASE(a_memo_may_forget_but_never_mixes_up),
 	KUNIT_CASE(defaults_stay_within_a_hundredth_of_ram),

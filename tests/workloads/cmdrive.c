@@ -27,8 +27,10 @@ static const char usage[] =
 	"                   badaccept  rdma_accept fails, then destroy the id\n"
 	"           client: connect (default)\n"
 	"                   stale      connect again with the QP number in use\n"
+	"                   twice      call rdma_connect again while the first is under way\n"
 	"                   noack      get the reply, never complete the handshake\n"
 	"  -n N     connections to make or to wait for (1)\n"
+	"  -q N     noack: the QP number to claim\n"
 	"  -s ADDR  source address\n"
 	"  -p HEX   private data to connect, accept or reject with\n"
 	"  -H MS    disconnect MS after ESTABLISHED; -1 never (client 250, server -1)\n"
@@ -52,6 +54,7 @@ static struct rdma_event_channel *channel;
 static struct sockaddr *src, *dst;
 static const char *mode = "";
 static int server, count = 1, hold, stall, resolve_ms = 2000, ack_timeout = -1;
+static int claimed_qpn = 0x1234;
 static enum rdma_port_space space = RDMA_PS_TCP;
 static uint8_t data[56], data_len;
 static long t0;
@@ -182,13 +185,15 @@ static void do_connect(struct conn *c)
 	if (is("stale") && c != conns && conns[0].id)
 		p.qp_num = conns[0].id->qp->qp_num;
 	else if (is("noack"))
-		p.qp_num = 0x1234;	/* without a QP the library leaves the RTU to us */
+		p.qp_num = claimed_qpn;	/* without a QP the library leaves the RTU to us */
 	else if (!make_qp(c))
 		p.qp_num = c->id->qp->qp_num;
 	else
 		return;
-	if (!check_call(c, rdma_connect(c->id, &p), "rdma_connect"))
-		say(c, "connecting sport=%u qpn=%u", ntohs(rdma_get_src_port(c->id)), p.qp_num);
+	if (check_call(c, rdma_connect(c->id, &p), "rdma_connect"))
+		return;
+	must(is("twice") && !rdma_connect(c->id, &p), "refusing the second rdma_connect");
+	say(c, "connecting sport=%u qpn=%u", ntohs(rdma_get_src_port(c->id)), p.qp_num);
 }
 
 static void do_answer(struct conn *c)
@@ -289,13 +294,16 @@ int main(int argc, char **argv)
 	/* A DREQ on the heels of the RTU can overtake it in the server's work queue. */
 	hold = server ? -1 : 250;
 	optind = 2;
-	while ((opt = getopt(argc, argv, "m:n:s:p:H:w:a:b:r:T:u")) != -1) {
+	while ((opt = getopt(argc, argv, "m:n:q:s:p:H:w:a:b:r:T:u")) != -1) {
 		switch (opt) {
 		case 'm':
 			mode = optarg;
 			break;
 		case 'n':
 			count = number(optarg);
+			break;
+		case 'q':
+			claimed_qpn = number(optarg);
 			break;
 		case 's':
 			src = parse_addr(optarg, "0");
@@ -332,7 +340,7 @@ int main(int argc, char **argv)
 	snprintf(word, sizeof(word), " %s ", mode);
 	if (argc - optind != 2 || count < 1 || count > MAX_CONN ||
 	    !strstr(server ? " accept reject ignore drop badaccept " :
-			     " connect stale noack ", word))
+			     " connect stale twice noack ", word))
 		goto bad;
 	dst = parse_addr(argv[optind], argv[optind + 1]);
 
