@@ -4,13 +4,15 @@
 #
 #   quick     `make test`: lint, the tests on this machine, and the guest tests on 6.1
 #   all       `make test-all`: that, then every kernel, the stress tests and the packages
-#   SHORT=1   with `all`: fewer stress rounds, and beyond 6.1 only a sample of the guest tests
+#   SHORT=1   with `all`: what fits into CI's time; docs/testing.md has the difference
 set -euo pipefail
 . "$(dirname "$0")/harness/common.sh"
 . "$HARNESS/tally.sh"
 
 # Between them, these make every probe fire.
-SAMPLE="calls verbs umad infiniband ipoib-events ipoib-detail"
+EVERY_PROBE="calls verbs umad infiniband ipoib-events ipoib-detail"
+DEBUG_ONLY="kunit lockdown iwarp-ok iwarp-refusals stress-memory stress-readers stress-reload"
+OTHER_STOCK_KERNELS="-k 5.10 -k 6.12 -k newest"
 
 quick() {
 	"$HARNESS/packages.sh" test lint
@@ -22,22 +24,26 @@ quick() {
 	tally_suite "tests/run --quick $(echo tests/guest/*.sh)"
 }
 
-some_kernels() {
-	tally_suite "tests/run -k 5.10 -k 6.12 -k newest $SAMPLE consumers lifecycle"
-	tally_suite "tests/run -k debug $SAMPLE kunit lockdown iwarp-ok iwarp-refusals $(echo tests/guest/stress-*.sh)"
+kernels_briefly() {
+	tally_suite "tests/run $OTHER_STOCK_KERNELS $(echo tests/guest/*.sh)"
+	tally_suite "tests/run -k debug $DEBUG_ONLY $EVERY_PROBE"
+	# These use the probes that a built-in stack has to be searched for.
+	tally_suite "tests/run -k builtin umad infiniband"
 }
 
-all_kernels() {
-	tally_suite "STRESS=full tests/run -k 5.10 -k 6.12 -k newest -k debug -k builtin"
+kernels_in_full() {
+	tally_suite "STRESS=full tests/run $OTHER_STOCK_KERNELS -k debug"
+	tally_suite "tests/run -k builtin $EVERY_PROBE consumers counts lifecycle"
 }
 
 all() {
 	tally_suite "make --no-print-directory test"
-	tally_suite "tests/lint.sh $(echo module/*.c module/*/*.c tests/{softib,kunit}/*.c)"
+	tally_suite "tests/lint.sh $(echo module/*.c module/*/*.c tests/{softib,kunit,canary}/*.c)"
 	tally_suite tests/fuzz/run
 	tally_suite "tests/run $(grep -l '^#!' tests/scenarios/*.sh | paste -sd' ')"
 	tally_suite tests/conns/two-hosts
-	if [ -n "${SHORT:-}" ]; then some_kernels; else all_kernels; fi
+	if [ -n "${SHORT:-}" ]; then kernels_briefly; else kernels_in_full; fi
+	tally_suite tests/canary/run
 	tally_suite tests/unit/kernel-names.sh
 	tally_suite tests/cross.sh
 	tally_suite tests/vendor/run
