@@ -78,7 +78,7 @@ deb:
 	@ls build/*.deb
 
 demo:
-	@tests/demo.sh
+	@tests/demo/run
 
 test:
 	@tests/suite.sh quick
