@@ -43,7 +43,11 @@ says "cannot write to .*: No space left" rdmatrace --dump -w "$WORK/small/full.p
 
 for switch in /proc/sys/kernel/ftrace_enabled /sys/kernel/debug/kprobes/enabled; do
 	undo "echo 1 >$switch"
-	echo 0 >$switch || die "cannot write to $switch"
+	if ! echo 0 >$switch; then
+		# 7.3 has only the second switch.
+		[[ $switch == /proc/* && $(dmesg) == *"no longer disables ftrace"* ]] && continue
+		die "cannot write to $switch"
+	fi
 	rdmatrace status >"$WORK/status"
 	echo 1 >$switch
 	expect_lines 1 "$WORK/status" '^probe ib_cm:cm_recv_handler .*: not attached: kprobes are switched off$'
