@@ -9,15 +9,17 @@ run verbs timeout 60 qpdrive
 expect verbs exit=0
 qpn=$(sed -n 's/^qpn=//p' "$LOGS/verbs")
 
-# Another process puts the next QP's number into its REQ.
-start ignorer cmdrive server -m ignore -w 600000 $A $PORT
+# Other processes put the next QP's number into their REQs. 5.10 reuses a number at once.
+start ignorer cmdrive server -m ignore -n 2 -w 600000 $A $PORT
 await ignorer listening
-start claimant cmdrive client -m noack -q $((qpn + 1)) -w 600000 $A $PORT
-await claimant connecting
-run claimed timeout 60 qpdrive
-expect claimed "qpn=$((qpn + 1))" exit=0
-stop claimant
-stop ignorer
+for n in 0 1; do
+	start claimant$n cmdrive client -m noack -q $((qpn + n)) -w 600000 $A $PORT
+	await claimant$n connecting
+done
+cp "$(command -v qpdrive)" "$WORK/claimed"
+run claimed timeout 60 "$WORK/claimed"
+expect claimed exit=0
+for name in claimant0 claimant1 ignorer; do stop $name; done
 
 ip link set lo up
 start server ib_send_bw -d rxe0 -x 1 -n 5 -s 64 -F
@@ -38,7 +40,7 @@ expect_json <<-END
 	1 $mine and .qp_state == "RTS" and .error == "EINVAL" and .failure
 	1 $mine and .qp_state == "RTR" and .ret == 0 and .remote_qpn == $qpn and .dgid == "::ffff:$A" and .gid_index == 1 and .mtu == 512
 	1 $mine and .qp_state == "RTS" and .ret == 0 and .timeout == 13 and .retry_count == 5 and .rnr_retry == 3 and (.mtu | not)
-	5 .type == "qp.modify" and .qpn == $qpn + 1 and .owner == "qpdrive" and (.id | not)
+	5 .type == "qp.modify" and (.qpn == $qpn or .qpn == $qpn + 1) and .owner == "claimed" and (.id | not)
 	1 .event == "SQ_DRAINED" and .qpn == $qpn and .owner == "qpdrive"
 END
 expect_equal "ib_send_bw's QPs point at each other" true "$(jq -n '[inputs |

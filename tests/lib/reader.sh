@@ -6,9 +6,11 @@
 WORK=$(mktemp -d)
 undo "rm -rf $WORK"
 
-# Once it sleeps in poll() with the stream open, it has found its place in it.
+PPOLL=271	# on x86-64
+
+# Once it sleeps in ppoll() with the stream open, it has found its place in it.
 reader_waits() {
-	[[ $(readlink /proc/"$1"/fd/*) == */raw/* && $(<"/proc/$1/wchan") == *poll* ]]
+	[[ $(readlink /proc/"$1"/fd/*) == */raw/* && $(<"/proc/$1/syscall") == "$PPOLL "* ]]
 }
 
 # reader NAME [OPTION...]: a live reader that writes to $WORK/NAME and $WORK/NAME.err.
