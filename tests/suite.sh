@@ -11,7 +11,7 @@ set -euo pipefail
 
 # Between them, these make every probe fire.
 EVERY_PROBE="calls verbs umad infiniband ipoib-events ipoib-detail"
-DEBUG_ONLY="kunit lockdown iwarp-ok iwarp-refusals stress-memory stress-readers stress-reload"
+DEBUG_ONLY="kunit lockdown iwarp-ok iwarp-refusals"
 OTHER_STOCK_KERNELS="-k 5.10 -k 6.12 -k newest"
 
 quick() {
@@ -26,7 +26,7 @@ quick() {
 
 kernels_briefly() {
 	tally_suite "tests/run $OTHER_STOCK_KERNELS $(echo tests/guest/*.sh)"
-	tally_suite "tests/run -k debug $DEBUG_ONLY $EVERY_PROBE"
+	tally_suite "tests/run -k debug $EVERY_PROBE $DEBUG_ONLY $(echo tests/guest/stress-*.sh)"
 	# These use the probes that a built-in stack has to be searched for.
 	tally_suite "tests/run -k builtin umad infiniband"
 }
