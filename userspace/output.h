@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#define RDMT_OUTPUT_SIZE	(256 * 1024)
+#define RDMT_OUTPUT_SIZE	(128 * 1024)
 
 struct rdmt_output {
 	const char *name;
