@@ -47,7 +47,6 @@ all() {
 	tally_suite tests/unit/kernel-names.sh
 	tally_suite tests/cross.sh
 	tally_suite tests/vendor/run
-	[ -n "${SHORT:-}" ] || export REAL_DKMS=1
 	tally_suite tests/packages/run
 }
 

@@ -42,11 +42,7 @@ unit_reads() { [ "$(</sys/module/rdmatrace/refcnt)" = 1 ] && systemctl -q is-act
 mount --bind "$WORK/dpkg" /var/lib/dpkg || die "cannot use the trimmed database"
 roce_up
 add_kernel "$KERNEL_DIR"
-if [ -n "${REAL_DKMS:-}" ]; then
-	use_prebuilt_modules
-else
-	cp "$HERE/quick-dkms.sh" "$(command -v dkms)"
-fi
+use_prebuilt_modules
 
 step "install, and trace with cat"
 "install_$way" old || die "cannot install"
