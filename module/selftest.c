@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "selftest.h"
 
-static bool fired;
+/* Not a bool: with UBSAN, gcc forgets that READ_ONCE() of one is volatile. */
+static int fired;
 
-/* The compiler must keep the call, and expect that it changes memory. */
+/* The barrier keeps calls of it from being optimised away. */
 static noinline void probed_function(void)
 {
 	barrier();
@@ -11,7 +12,7 @@ static noinline void probed_function(void)
 
 static int on_call(struct kprobe *kprobe, struct pt_regs *regs)
 {
-	WRITE_ONCE(fired, true);
+	WRITE_ONCE(fired, 1);
 	return 0;
 }
 
@@ -24,7 +25,7 @@ struct rdmt_probe rdmt_selftest_probes[] = {
 bool rdmt_kprobes_switched_off(void)
 {
 	lockdep_assert_held(&rdmt_probes_lock);
-	WRITE_ONCE(fired, false);
+	WRITE_ONCE(fired, 0);
 	probed_function();
 	return rdmt_selftest_probes[0].attached && !READ_ONCE(fired);
 }
