@@ -298,7 +298,7 @@ static const struct rdmatrace_header *first_event(const struct rdmt_span *span)
 	size = le16_to_cpu(record->size);
 	type = le16_to_cpu(record->type);
 	if (size > left || size < sizeof(*record) || size > RDMATRACE_RECORD_MAX ||
-	    type <= RDMATRACE_HORIZON || type >= RDMATRACE_TYPE_END)
+	    size % RDMATRACE_ALIGN || type <= RDMATRACE_HORIZON || type >= RDMATRACE_TYPE_END)
 		return NULL;
 	return record;
 }
