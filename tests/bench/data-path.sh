@@ -8,14 +8,14 @@ PINGS=2000 MESSAGES=2000 IDLE_SECONDS=100
 # A ping is two packets.
 pings() { measure "$1" $((2 * PINGS)) ping -q -f -c $PINGS "$IB_FAR"; }
 
-# Port 18515, state LISTEN. Without ss, which would add to the count.
-listens() { [[ $(</proc/net/tcp)$(</proc/net/tcp6) =~ :4853\ 0+:0000\ 0A ]]; }
-
+# Polling for the server would add to every count. The median drops the rare run that is early.
 pingpong() {
-	start pingpong ibv_rc_pingpong -d rxe0 -g 1 -e -s 64 -n $MESSAGES
-	sleep $SETTLE	# so that the first look is usually the last
-	eventually listens
-	ibv_rc_pingpong -d rxe0 -g 1 -e -s 64 -n $MESSAGES 127.0.0.1 && finish pingpong
+	local end=(ibv_rc_pingpong -d rxe0 -g 1 -e -s 64 -n "$MESSAGES")
+
+	start pingpong "${end[@]}"
+	sleep 1
+	eventually "${end[@]}" 127.0.0.1
+	finish pingpong
 }
 
 at_rest() {
