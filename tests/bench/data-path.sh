@@ -15,7 +15,8 @@ pingpong() {
 	start pingpong "${end[@]}"
 	sleep 1
 	eventually "${end[@]}" 127.0.0.1
-	finish pingpong
+	wait "${PID[pingpong]}" || die "the verbs server failed"
+	unset 'PID[pingpong]'
 }
 
 at_rest() {

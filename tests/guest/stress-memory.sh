@@ -7,23 +7,48 @@
 # Each allocation of the load path fails in turn; and 20,000 ids take no further memory.
 . "$TESTS/lib/stress.sh"
 
-for fault in /sys/kernel/debug/fail{slab,_page_alloc}; do
-	echo N >"$fault/ignore-gfp-wait"
-	echo 0 >"$fault/verbose"
-done
-echo 0 >/sys/kernel/debug/fail_page_alloc/min-order
-echo N >/sys/kernel/debug/fail_page_alloc/ignore-gfp-highmem
+tune_faults() { # KNOB VALUE
+	echo "$2" | tee /sys/kernel/debug/fail{slab,_page_alloc}/"$1" >/dev/null || die "cannot set $1"
+}
+
+# faults_below FUNCTION require|reject: only, or all but, the allocations that it leads to.
+faults_below() {
+	local start end
+
+	read -r start end < <(grep -m1 -A1 " T $1$" /proc/kallsyms | cut -d' ' -f1 | paste -s)
+	[ -n "$end" ] || die "this kernel has no $1"
+	tune_faults require-start 0
+	tune_faults require-end 0xffffffffffffffff
+	tune_faults reject-end 0
+	tune_faults "$2-start" "0x$start"
+	tune_faults "$2-end" "0x$end"
+}
 
 fail_in_turn() { # NAME STRIDE
 	run "$1" failload "$KO" "buffer_kb=64 max_ids=64" 1 "$2"
 	expect "$1" faults= exit=0
-	expect_no "$1" refused=0
 }
 
+tune_faults ignore-gfp-wait N
+tune_faults verbose 0
+echo 0 >/sys/kernel/debug/fail_page_alloc/min-order
+echo N >/sys/kernel/debug/fail_page_alloc/ignore-gfp-highmem
+
 fail_in_turn alone "$(rounds 1 37)"
+expect_no alone refused=0
+
 traffic_start
-# These thousands are the kernel's own, in kprobes and ftrace, and each try takes seconds.
-fail_in_turn attaching "$(rounds 37 701)"
+faults_below ftrace_set_filter_ip reject
+fail_in_turn attaching "$(rounds 1 397)"
+expect_no attaching refused=0
+# ftrace copies its whole filter for every probe: thousands of allocations, at seconds a try.
+faults_below ftrace_set_filter_ip require
+fail_in_turn arming "$(rounds 97 9999)"
+expect_no arming refused=0
+# An interface that there was no memory for does not fail the load, but shows in `status`.
+faults_below register_netdevice_notifier require
+fail_in_turn interfaces "$(rounds 1 9999)"
+expect_no interfaces admitted=0
 expect_count 0 . /sys/kernel/debug/kprobes/list
 
 IDS=$(rounds 20000 500)

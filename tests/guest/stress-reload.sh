@@ -10,6 +10,7 @@
 traffic_start
 for ((round = $(rounds 100 2); round; round--)); do
 	insmod "$KO" buffer_kb=64 || die "cannot load"
+	eventually traced " cm.recv "
 	streamcheck $TRACER/raw/history >"$WORK/out" || fail "$(<"$WORK/out")"
 	((round % 10 != 1)) || head -c 10000 $TRACER/raw/packets_sg_bytes >/dev/null
 	rmmod rdmatrace || die "cannot unload"

@@ -5,7 +5,8 @@
  *   failload MODULE.ko PARAMETERS FIRST STRIDE
  *
  * Ends once a load gets by without a fault. A failed load must leave no module
- * and no files. Prints "faults=N refused=N".
+ * and no files. Prints "faults=N refused=N admitted=N"; the last counts loads
+ * that went through, and said in `status` that they left an interface out.
  */
 #include <fcntl.h>
 #include <string.h>
@@ -15,10 +16,23 @@
 
 #include "workload.h"
 
+static int admits_a_gap(void)
+{
+	FILE *status = fopen("/sys/kernel/debug/rdmatrace/status", "r");
+	char line[256];
+	int found = 0;
+
+	MUST(!status);
+	while (fgets(line, sizeof(line), status))
+		found |= !!strstr(line, "could not be examined");
+	fclose(status);
+	return found;
+}
+
 int main(int argc, char **argv)
 {
 	int countdown = open("/proc/thread-self/fail-nth", O_RDWR), module;
-	long nth, faults = 0, refused = 0;
+	long nth, faults = 0, refused = 0, admitted = 0;
 	struct stat about;
 	char text[32];
 	void *image;
@@ -38,6 +52,7 @@ int main(int argc, char **argv)
 		MUST(pread(countdown, text, sizeof(text), 0) < 1);
 		MUST(pwrite(countdown, "0", 1, 0) < 0);
 
+		admitted += !failed && admits_a_gap();
 		MUST(!failed && syscall(SYS_delete_module, "rdmatrace", 0));
 		MUST(!access("/sys/module/rdmatrace", F_OK));
 		MUST(!access("/sys/kernel/debug/rdmatrace", F_OK));
@@ -48,7 +63,7 @@ int main(int argc, char **argv)
 		faults++;
 		refused += !!failed;
 	}
-	printf("faults=%ld refused=%ld\n", faults, refused);
+	printf("faults=%ld refused=%ld admitted=%ld\n", faults, refused, admitted);
 	free(image);
 	return 0;
 }
