@@ -27,6 +27,9 @@ helpers := $(DESTDIR)$(LIBEXECDIR)/rdmatrace
 # With DESTDIR, files are only staged: DKMS, systemd and the kernel are left alone.
 unless_staging = $(if $(DESTDIR),,$(1))
 
+refuse_packaged_reader = ! dpkg-query -S '$(program)' >/dev/null 2>&1 || \
+	{ echo 'rdmatrace: $(program) belongs to a package; upgrade or remove it with apt' >&2; exit 1; }
+
 all: module reader
 
 module:
@@ -45,7 +48,8 @@ clean:
 		-o -name modules.order \) -exec $(RM) {} +
 
 install: reader
-	@$(call unless_staging,packaging/dkms.sh prepare '$(version)' '$(KVER)')
+	@$(call unless_staging,$(refuse_packaged_reader))
+	@$(call unless_staging,packaging/dkms.sh prepare '$(version)' '$(KVER)' $(module_files))
 	$(RM) -r '$(dkms_source)'
 	install -d '$(dkms_source)'
 	@tar -c --owner=0 --group=0 --mode=u=rwX,go=rX $(module_files) | \
@@ -60,9 +64,11 @@ install: reader
 	@$(call unless_staging,packaging/running.sh installed)
 
 uninstall:
+	@$(call unless_staging,$(refuse_packaged_reader))
 	@$(call unless_staging,packaging/dkms.sh uninstall)
-	$(RM) -r '$(helpers)' $(if $(DESTDIR),'$(dkms_source)')
-	$(RM) '$(program)' '$(man_page)' '$(completion)' '$(unit)'
+	$(if $(DESTDIR),$(RM) -r '$(dkms_source)')
+	$(RM) '$(program)' '$(man_page)' '$(completion)' '$(unit)' '$(helpers)/rdmatrace-save'
+	[ ! -d '$(helpers)' ] || rmdir --ignore-fail-on-non-empty '$(helpers)'
 	@$(call unless_staging,packaging/running.sh uninstalled)
 
 # In a copy, because dpkg-buildpackage writes into the tree and beside it.

@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# usage: dkms.sh prepare|install VERSION KERNEL_RELEASE
+# usage: dkms.sh prepare VERSION KERNEL_RELEASE SOURCE_FILE...
+#        dkms.sh install VERSION KERNEL_RELEASE
 #        dkms.sh uninstall
 #
 # The DKMS side of "make install" and "make uninstall". Between prepare and
@@ -30,14 +31,32 @@ installed_versions() {
 # What we copy has no Makefile.
 is_checkout() { [ -e "/usr/src/rdmatrace-$1/Makefile" ]; }
 
+is_registered() { command -v dkms >/dev/null && [ -n "$(dkms status -m rdmatrace -v "$1")" ]; }
+
 remove_version() {
-	if command -v dkms >/dev/null && [ -n "$(dkms status -m rdmatrace -v "$1")" ]; then
-		dkms remove -m rdmatrace -v "$1" --all
-	fi
+	! is_registered "$1" || dkms remove -m rdmatrace -v "$1" --all
 	is_checkout "$1" || rm -rf "/usr/src/rdmatrace-$1"
 }
 
-prepare() {
+build() { # DKMS_TREE [DKMS_OPTION...]
+	tree=$1
+	shift
+	dkms build -m rdmatrace -v "$version" -k "$kernel" "$@" && return
+	tail -n 20 "$tree/rdmatrace/$version/build/make.log" >&2 || true
+	return 1
+}
+
+# DKMS holds one source per version, so the installed one has to go before this is added.
+build_on_trial() { # SOURCE_FILE...
+	trial=$(mktemp -d)
+	trap 'rm -rf "$trial"' EXIT
+	mkdir "$trial/tree" "$trial/rdmatrace-$version"
+	cp --parents "$@" "$trial/rdmatrace-$version"
+	build "$trial/tree" --dkmstree "$trial/tree" --sourcetree "$trial" ||
+		die "the module does not build for Linux $kernel; the installed one is kept"
+}
+
+prepare() { # SOURCE_FILE...
 	check_ownership
 	! is_checkout "$version" ||
 		die "/usr/src/rdmatrace-$version holds a checkout, and DKMS needs that name; move it"
@@ -46,14 +65,14 @@ prepare() {
 	# DKMS would skip an unsuitable kernel without naming the option.
 	sh "$here/../module/compat/detect.sh" \
 		"/lib/modules/$kernel/build/include/generated/autoconf.h" true >/dev/null
+	! is_registered "$version" || build_on_trial "$@"
 	remove_version "$version"
 }
 
 # An older version goes only once this one has compiled.
 install_module() {
 	dkms add -m rdmatrace -v "$version"
-	if ! dkms build -m rdmatrace -v "$version" -k "$kernel"; then
-		tail -n 20 "/var/lib/dkms/rdmatrace/$version/build/make.log" >&2 || true
+	if ! build /var/lib/dkms; then
 		remove_version "$version"
 		die "the module does not build for Linux $kernel"
 	fi
@@ -80,7 +99,7 @@ uninstall_module() {
 
 version=${2-} kernel=${3-}
 case ${1-} in
-prepare) prepare ;;
+prepare) shift 3; prepare "$@" ;;
 install) install_module ;;
 uninstall) uninstall_module ;;
 *) die "dkms.sh cannot '${1-}'" ;;

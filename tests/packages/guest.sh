@@ -60,6 +60,7 @@ eventually unit_reads
 connect 7002
 eventually saved 1 7002
 saved 1 7001 || fail "the history was not saved"
+! "$cmdrive" client $A 7009 >/dev/null || die "connected to nothing"
 expect_equal modes "700 700 600" "$(stat -c %a /var/log/rdmatrace{,/*,/*/*} | xargs)"
 refuses "in use" rmmod rdmatrace
 
@@ -73,6 +74,7 @@ systemctl -q is-enabled rdmatrace || fail "the upgrade disabled the unit"
 connect 7003
 eventually saved "$(newest_run)" 7003
 saved 1 7002 || fail "the upgrade destroyed a capture"
+says "dst=$A:7009" rdmatrace -r /var/log/rdmatrace/000001_*/errors.pcapng
 
 step "a module that cannot be replaced, or holds unsaved history, stays"
 running=/usr/share/rdmatrace-dkms/running.sh

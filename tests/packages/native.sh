@@ -74,6 +74,14 @@ refuses BUILD_EXCLUSIVE dkms build -m rdmatrace -v "$NEW" -k 6.0.0-bare
 refuses "needs a kernel with CONFIG_RELAY" make -C "$WORK/new" install KVER=6.0.0-bare
 rm -r /lib/modules/6.0.0-bare
 
+echo "--- Reinstalling what does not compile leaves the module"
+cp -a "$WORK/new" "$WORK/broken"
+sed -i '1i #error "broken on purpose"' "$WORK/broken/include/rdmatrace.h"
+touch "$WORK/broken/include/rdmatrace.h" -r "$WORK/new/include/rdmatrace.h"
+refuses "broken on purpose" install_clone broken
+expect_module "$NEW" "$release"
+cmp "$WORK/new/include/rdmatrace.h" "/usr/src/rdmatrace-$NEW/include/rdmatrace.h"
+
 echo "--- Reinstalling serves every kernel"
 use_prebuilt_modules
 install_clone new
@@ -91,5 +99,8 @@ rm -r "/lib/modules/$later"
 dpkg -i "$WORK"/old/build/*.deb
 dpkg -i "$WORK"/new/build/*.deb
 expect_module "$NEW" "$release"
-dpkg --purge rdmatrace rdmatrace-dkms
+dpkg --purge rdmatrace-dkms
+refuses "belongs to a package" make -C "$WORK/new" install PREFIX=/usr KVER="$release"
+refuses "belongs to a package" make -C "$WORK/new" uninstall PREFIX=/usr
+dpkg --purge rdmatrace
 expect_nothing_left
