@@ -29,9 +29,15 @@ static void put_gap(struct rdmt_sink *sink, const struct rdmatrace_gap *gap)
 void rdmt_walk_lost(struct rdmt_sink *sink, const struct rdmt_event *event)
 {
 	const struct rdmatrace_gap *gap = event->body;
+	__u64 now_ns = le64_to_cpu(event->header->mono_ns), since_ns = le64_to_cpu(gap->since_ns);
 
 	rdmt_put_main(sink, KEY("why"), &whys, gap->why);
 	put_gap(sink, gap);
+	/* Missed hits can come to light hours later. */
+	if (since_ns && since_ns <= now_ns &&
+	    (gap->why == RDMATRACE_LOST_MISSED || rdmt_wants_all(sink)))
+		rdmt_put_time(sink, KEY("since"),
+			      le64_to_cpu(event->header->real_ns) - (now_ns - since_ns));
 }
 
 void rdmt_walk_horizon(struct rdmt_sink *sink, const struct rdmt_event *event)

@@ -22,10 +22,13 @@ void rdmt_missed_init(void)
 	this_cpu_write(clean_ns[true], ktime_get_ns());
 }
 
+/* CPUs add to the counters without a lock, so a late one can set them back. */
 static u32 unreported(const struct rdmt_probe *probe)
 {
-	return READ_ONCE(probe->rp.kp.nmissed) + READ_ONCE(probe->rp.nmissed) -
-	       READ_ONCE(probe->missed_reported);
+	s32 count = READ_ONCE(probe->rp.kp.nmissed) + READ_ONCE(probe->rp.nmissed) -
+		    READ_ONCE(probe->missed_reported);
+
+	return max(count, 0);
 }
 
 /* Ask before collecting: from then on, other CPUs find nothing new. */

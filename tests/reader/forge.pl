@@ -5,6 +5,7 @@
 #   messages N [HOST]   a stream with N random messages of each of the eleven kinds
 #   hostile             a stream whose host, device and owner have the worst names
 #   future              a stream of a later minor version, with longer structs and a new type
+#   missed              a stream that says three hits were missed in the last hour
 #   swap                the capture on standard input, as a big-endian machine writes it
 #   records DIR         each record of that capture, as a file
 use strict;
@@ -67,6 +68,10 @@ sub future {
 	      record(4, conn('rping') . $more, pack('V x44', 9) . $more, 'rxe0', '');
 }
 
+sub missed {
+	print preamble('forged'), record(1, '', pack('Q< Q< C x7', 3, $clock - 3600_000000000, 2), '', '');
+}
+
 sub each_block {
 	my ($visit) = @_;
 	my $file = do { local $/; <STDIN> };
@@ -118,6 +123,7 @@ sub records {
 }
 
 my %actions = (messages => \&messages, hostile => \&hostile, future => \&future,
-	       records => \&records, swap => sub { each_block(\&swap_block) });
+	       missed => \&missed, records => \&records,
+	       swap => sub { each_block(\&swap_block) });
 my $action = $actions{shift(@ARGV) // ''} or die "see the top of $0\n";
 $action->(@ARGV);
