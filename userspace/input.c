@@ -29,18 +29,14 @@ struct rdmt_input {
 	bool top_is_used;	/* its event has been handed out */
 };
 
-static bool comes_first(const struct rdmt_input *input, const struct rdmt_file *a,
-			const struct rdmt_file *b)
+static bool comes_first(const struct rdmt_file *a, const struct rdmt_file *b)
 {
 	const struct rdmatrace_header *x = a->item.event.header, *y = b->item.event.header;
 	/* Within one load, the order holds even if the clock was set. */
 	bool same_load = a->item.source == b->item.source;
-	__u64 a_ns, b_ns;
+	__u64 a_ns = le64_to_cpu(same_load ? x->mono_ns : x->real_ns);
+	__u64 b_ns = le64_to_cpu(same_load ? y->mono_ns : y->real_ns);
 
-	if (input->order == RDMT_FILE_AFTER_FILE)
-		return a < b;
-	a_ns = le64_to_cpu(same_load ? x->mono_ns : x->real_ns);
-	b_ns = le64_to_cpu(same_load ? y->mono_ns : y->real_ns);
 	return a_ns != b_ns ? a_ns < b_ns : a < b;
 }
 
@@ -49,10 +45,9 @@ static void sift_down(struct rdmt_input *input, size_t at)
 	struct rdmt_file **heap = input->heap, *file = heap[at];
 
 	for (size_t child; (child = 2 * at + 1) < input->heap_size; at = child) {
-		if (child + 1 < input->heap_size &&
-		    comes_first(input, heap[child + 1], heap[child]))
+		if (child + 1 < input->heap_size && comes_first(heap[child + 1], heap[child]))
 			child++;
-		if (!comes_first(input, heap[child], file))
+		if (!comes_first(heap[child], file))
 			break;
 		heap[at] = heap[child];
 	}

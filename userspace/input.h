@@ -9,7 +9,7 @@ struct rdmt_input;
 
 enum rdmt_input_order {
 	RDMT_BY_TIME,
-	RDMT_FILE_AFTER_FILE,	/* quicker, with many captures */
+	RDMT_FILE_AFTER_FILE,	/* by their first events; quicker, with many captures */
 };
 
 enum rdmt_input_result {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <getopt.h>
+#include <glob.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -237,20 +238,27 @@ static bool is_same_file(const char *a, const char *b)
 	       S_ISREG(x.st_mode) && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
 }
 
-/* Rotation writes to the path with a number after it. */
+/* Rotation writes to the path with a number after it. The capture may go by any other name. */
 static bool would_overwrite(const struct rdmt_options *options, const char *capture)
 {
-	size_t len = strlen(capture), stem = len;
-	char path[PATH_MAX];
+	char pattern[2 * PATH_MAX + 8], *at = pattern;
+	bool same = is_same_file(capture, options->save_path);
+	size_t stem = strlen(options->save_path);
+	glob_t found;
 
-	if (is_same_file(capture, options->save_path))
-		return true;
-	while (options->rotation.file_size && stem && strchr("0123456789", capture[--stem])) {
-		snprintf(path, sizeof(path), "%s%s", options->save_path, capture + stem);
-		if (is_same_file(capture, path))
-			return true;
-	}
-	return false;
+	if (same || !options->rotation.file_size || stem >= PATH_MAX)
+		return same;
+	for (const char *from = options->save_path; *from; *at++ = *from++)
+		if (strchr("*?[\\", *from))
+			*at++ = '\\';
+	memcpy(at, "[0-9]*", sizeof("[0-9]*"));
+	if (glob(pattern, GLOB_NOSORT, NULL, &found))
+		return false;
+	for (char **path = found.gl_pathv; *path; path++)
+		same |= strspn(*path + stem, "0123456789") == strlen(*path + stem) &&
+			is_same_file(capture, *path);
+	globfree(&found);
+	return same;
 }
 
 static void settle_output(struct rdmt_options *options, const struct typed *typed)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -28,15 +29,20 @@ static bool wait_for_room(int fd)
 static int write_all(int fd, const char *data, size_t size)
 {
 	while (size) {
-		ssize_t written = write(fd, data, size);
+		/* No further signal will end a write that blocks, so take none that can. */
+		bool stopping = rdmt_stop_requested();
+		ssize_t written;
 
+		if (stopping && !wait_for_room(fd))
+			return EINTR;
+		written = write(fd, data, stopping && size > PIPE_BUF ? PIPE_BUF : size);
 		if (written < 0 && errno != EINTR && errno != EAGAIN)
 			return errno;
 		if (written > 0) {
 			data += written;
 			size -= written;
 		}
-		if (size && !wait_for_room(fd))
+		if (size && !stopping && !wait_for_room(fd))
 			return EINTR;
 	}
 	return 0;

@@ -74,6 +74,11 @@ test_rotated_files_stand_alone() {
 	exits 0 rdmatrace -v -r ring*
 	same <(tail -n "$(wc -l <out)" expected) out
 	exits 2 rdmatrace -r ring1 -w ring -C 1
+	exits 2 rdmatrace -r - -w ring -C 1 <ring1
+	ln ring1 'a[b]2'
+	exits 2 rdmatrace -r ring1 -w 'a[b]' -C 1
+	cp ring1 ring1.kept
+	exits 0 rdmatrace -r ring1.kept -w ring -C 1
 }
 
 test_hundreds_of_captures_merge() {
@@ -98,6 +103,32 @@ test_a_closed_pipe_is_quiet() {
 	forge messages 100 >stream
 	exits 0 bash -o pipefail -c 'rdmatrace -r stream -j | head -n 1'
 	equal "" "$(<err)"
+}
+
+has_ended() { ! kill -0 "$1" 2>/dev/null; }
+
+test_a_stalled_consumer_cannot_keep_us_from_stopping() {
+	local reader status=0
+
+	mock_module
+	mkfifo pipe
+	exec 4<>pipe
+	rdmatrace -j >pipe 2>err 3>&- 4>&- &
+	reader=$!
+	forge messages 12 >&3
+	eventually grep -q pipe_write "/proc/$reader/wchan"
+	kill -TERM $reader
+	head -c 8192 <&4 >/dev/null
+	eventually has_ended $reader
+	wait $reader || status=$?
+	equal 1 $status
+	says "its reader takes no more"
+}
+
+test_missed_hits_say_since_when() {
+	forge missed >stream
+	exits 0 rdmatrace -r stream
+	equal "2026-12-25T07:30:01.000001Z - lost missed count=3 since=2026-12-25T06:30:01.000000Z" "$(<out)"
 }
 
 test_hostile_names_are_harmless() {

@@ -51,7 +51,7 @@ static void note_sequence(struct load *load, const struct rdmatrace_header *head
 	buffer = &load->buffers[i];
 	if (buffer->next_seq && seq > buffer->next_seq)
 		note_skip(load, now);
-	/* Files that are named out of order may or may not join up. */
+	/* Files that are read out of order may or may not join up. */
 	if (buffer->next_seq && seq < buffer->first_seq)
 		note_skip(load, buffer->first_ns);
 	if (!buffer->next_seq || seq < buffer->first_seq) {
