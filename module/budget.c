@@ -10,16 +10,17 @@
 #define DEFAULT_IDS_MAX		65536
 #define DEFAULT_TOTAL_KB	(14 * 1024)	/* 500 connections on either of two CPUs */
 #define DEFAULT_CPU_KB		1024
-#define SMALL_TABLES		SZ_1M		/* all that has no parameter */
+#define SMALL_TABLES		SZ_512K		/* of umad and IPoIB */
 
 unsigned int rdmt_budget_ids(u64 ram)
 {
 	return clamp_t(u64, ram / 360 / RDMT_CONN_MEMORY, RDMT_IDS_MIN, DEFAULT_IDS_MAX);
 }
 
-unsigned int rdmt_budget_buffer_kb(u64 ram, unsigned int cpus)
+unsigned int rdmt_budget_buffer_kb(u64 ram, unsigned int cpus, size_t probes_memory)
 {
-	s64 spare = ram / 100 - (u64)rdmt_budget_ids(ram) * RDMT_CONN_MEMORY - SMALL_TABLES;
+	s64 spare = ram / 100 - (u64)rdmt_budget_ids(ram) * RDMT_CONN_MEMORY - SMALL_TABLES -
+		    probes_memory;
 	s64 wanted = max_t(s64, DEFAULT_TOTAL_KB / cpus, DEFAULT_CPU_KB);
 	s64 allowed = spare / 1024 / cpus;
 

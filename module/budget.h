@@ -11,7 +11,7 @@
 #define RDMT_IDS_MAX		(4U * 1024 * 1024)
 
 unsigned int rdmt_budget_ids(u64 ram);
-unsigned int rdmt_budget_buffer_kb(u64 ram, unsigned int cpus);
+unsigned int rdmt_budget_buffer_kb(u64 ram, unsigned int cpus, size_t probes_memory);
 bool rdmt_budget_allows(size_t size, const char *parameter);
 
 #endif

@@ -52,7 +52,8 @@ static int __init settle_parameters(void)
 {
 	u64 ram = (u64)totalram_pages() * PAGE_SIZE;
 
-	buffer_kb = buffer_kb ?: rdmt_budget_buffer_kb(ram, num_present_cpus());
+	buffer_kb = buffer_kb ?:
+		    rdmt_budget_buffer_kb(ram, num_present_cpus(), rdmt_probes_memory_max());
 	max_ids = max_ids ?: rdmt_budget_ids(ram);
 	if (!in_bounds("buffer_kb", buffer_kb, RDMT_BUFFER_KB_MIN, RDMT_BUFFER_KB_MAX) ||
 	    !in_bounds("max_ids", max_ids, RDMT_IDS_MIN, RDMT_IDS_MAX))

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/mm.h>
 #include <linux/seq_file.h>
 #include <linux/tracepoint.h>
 
@@ -243,6 +244,18 @@ void rdmt_probes_show(struct seq_file *file)
 	}
 }
 
+static size_t return_pool_memory(const struct rdmt_probe *probe)
+{
+	size_t size = sizeof(struct kretprobe_instance) + probe->data_size;
+	size_t instances = return_instances(), cpus = num_possible_cpus();
+
+	if (!RDMT_RETURN_POOL_PER_CPU)
+		return instances * size;
+	/* Each CPU gets whole pages, for its share and for pointers to all. */
+	return cpus * PAGE_ALIGN(DIV_ROUND_UP(instances, cpus) * size +
+				 roundup_pow_of_two(instances) * sizeof(void *));
+}
+
 size_t rdmt_probes_memory(void)
 {
 	struct rdmt_probe *probe;
@@ -250,7 +263,18 @@ size_t rdmt_probes_memory(void)
 
 	for (probe = rdmt_probes; probe; probe = probe->next)
 		if (probe->attached && probe->on_return)
-			total += probe->rp.maxactive *
-				 (sizeof(struct kretprobe_instance) + probe->data_size);
+			total += return_pool_memory(probe);
+	return total;
+}
+
+/* With every one attached. */
+size_t rdmt_probes_memory_max(void)
+{
+	struct rdmt_probe *probe;
+	size_t total = 0;
+
+	for (probe = rdmt_probes; probe; probe = probe->next)
+		if (probe->on_return)
+			total += return_pool_memory(probe);
 	return total;
 }

@@ -66,6 +66,7 @@ static inline bool rdmt_probe_is_per_packet(const struct rdmt_probe *probe)
 }
 
 void rdmt_probes_init(struct rdmt_probe *const sets[], size_t count);
+size_t rdmt_probes_memory_max(void);
 
 /* These need rdmt_probes_lock. */
 int rdmt_probes_update(void);

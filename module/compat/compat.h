@@ -26,6 +26,13 @@
 #define rdmt_cm_id_net_work(id)		((void)(id), (struct work_struct *)NULL)
 #endif
 
+/* Whether a kretprobe keeps its instances in a ring for each possible CPU. */
+#ifdef HAVE_OBJPOOL
+#define RDMT_RETURN_POOL_PER_CPU	true
+#else
+#define RDMT_RETURN_POOL_PER_CPU	false
+#endif
+
 /* The region of a module that holds its notes; it has a base and a size. */
 #ifdef HAVE_MODULE_MEMORY
 #define rdmt_module_rodata(mod)		(&(mod)->mem[MOD_RODATA])

@@ -7,6 +7,10 @@
 static_assert(sizeof_field(struct rdma_cm_id, net_work));
 #endif
 
+#ifdef ASK_OBJPOOL
+#include <linux/objpool.h>
+#endif
+
 #ifdef ASK_MODULE_MEMORY
 static_assert(sizeof_field(struct module, mem[MOD_RODATA]));
 #endif

@@ -207,9 +207,10 @@ static void defaults_stay_within_a_hundredth_of_ram(struct kunit *test)
 
 	for (ram = SZ_2G; ram <= 1024ULL * SZ_2G; ram *= 4)
 		for (cpus = 1; cpus <= 128; cpus *= 2)
-			KUNIT_EXPECT_LE(test, rdmt_budget_buffer_kb(ram, cpus) * 1024ULL * cpus +
+			KUNIT_EXPECT_LE(test, SZ_4M +
+					1024ULL * cpus * rdmt_budget_buffer_kb(ram, cpus, SZ_4M) +
 					(u64)rdmt_budget_ids(ram) * RDMT_CONN_MEMORY, ram / 100);
-	KUNIT_EXPECT_EQ(test, rdmt_budget_buffer_kb(256ULL * SZ_1G, 512), 1024);
+	KUNIT_EXPECT_EQ(test, rdmt_budget_buffer_kb(256ULL * SZ_1G, 512, SZ_64M), 1024);
 }
 
 static int set_up(struct kunit *test)
