@@ -106,10 +106,10 @@ static struct notifier_block coming = { .notifier_call = on_coming, .priority = 
 static struct notifier_block going = { .notifier_call = on_going, .priority = INT_MAX };
 
 /*
- * Looks in /sys/module. A module cannot be freed while we hold its kobject, and
- * unless it is going already, on_going() will wait for our lock.
+ * Looks in /sys/module, and needs rdmt_probes_lock. A module cannot be freed while we
+ * hold its kobject, and unless it is going already, on_going() will wait for that lock.
  */
-static int arrive_if_loaded(enum rdmt_target_id id)
+int rdmt_target_look_for(enum rdmt_target_id id)
 {
 	struct kobject *kobj = kset_find_obj(THIS_MODULE->mkobj.kobj.kset, rdmt_targets[id].name);
 	struct module *module;
@@ -136,7 +136,7 @@ int rdmt_targets_init(void)
 
 	mutex_lock(&rdmt_probes_lock);
 	for (id = 0; id < RDMT_TARGET_END && !err; id++)
-		err = rdmt_targets[id].built_in ? arrive(id, NULL) : arrive_if_loaded(id);
+		err = rdmt_targets[id].built_in ? arrive(id, NULL) : rdmt_target_look_for(id);
 	mutex_unlock(&rdmt_probes_lock);
 
 	if (err)

@@ -29,6 +29,7 @@ extern struct rdmt_target rdmt_targets[RDMT_TARGET_END];
 
 int rdmt_targets_init(void);
 void rdmt_targets_exit(void);
+int rdmt_target_look_for(enum rdmt_target_id id);
 const char *rdmt_target_mismatch(enum rdmt_target_id id);
 bool rdmt_target_usable(enum rdmt_target_id id);
 

@@ -103,4 +103,6 @@ void rdmt_device_show_unseen(struct seq_file *file)
 {
 	if (rdmt_device_probes[PROBE_ALL_QPS].error)
 		seq_puts(file, "unseen: events of kernel QPs; this kernel has no common hook for them\n");
+	else
+		seq_puts(file, "unseen: events of XRC target QPs\n");
 }

@@ -10,6 +10,8 @@
 #include "ipoib.h"
 #include "packets.h"
 
+#define ADDRESS_CAN_CONNECT	0x80	/* RFC 4755's RC flag */
+
 /* Changed under rdmt_probes_lock. */
 static LIST_HEAD(interfaces);
 static unsigned int left_out;
@@ -172,9 +174,10 @@ static void add_interface(const struct net_device *netdev)
 	strscpy(interface->name, netdev->name, sizeof(interface->name));
 
 	ops = &rdma->hca->ops;
-	if (interface->enhanced) {
+	if (interface->enhanced)
 		interface->hooks[RDMT_HOOK_OWN_SEND] = hook_driver(RDMT_HOOK_OWN_SEND, rdma->send);
-	} else {
+	/* hfi1 has its own way only for datagrams. */
+	if (!interface->enhanced || address[0] & ADDRESS_CAN_CONNECT) {
 		interface->hooks[RDMT_HOOK_POST_SEND] =
 			hook_driver(RDMT_HOOK_POST_SEND, ops->post_send);
 		interface->hooks[RDMT_HOOK_POST_RECV] =
@@ -209,6 +212,9 @@ static int on_netdev(struct notifier_block *block, unsigned long event, void *in
 		return NOTIFY_DONE;
 
 	mutex_lock(&rdmt_probes_lock);
+	/* If ib_ipoib began to load just as we did, this is the first that we hear of it. */
+	if (event == NETDEV_REGISTER)
+		rdmt_target_look_for(RDMT_IB_IPOIB);
 	interface = rdmt_interface_of_netdev(netdev);
 	if (event == NETDEV_REGISTER && !interface && rdmt_target_usable(RDMT_IB_IPOIB))
 		add_interface(netdev);
@@ -270,13 +276,18 @@ void rdmt_ipoib_show_unseen(struct seq_file *file)
 	struct rdmt_interface *interface;
 
 	for_each_interface(interface) {
-		if (!interface->enhanced && interface->hooks[RDMT_HOOK_POST_SEND])
+		bool posts_seen = interface->hooks[RDMT_HOOK_POST_SEND];
+
+		if (!interface->enhanced && posts_seen)
 			continue;
 		seq_printf(file, "unseen: %s of ", interface->enhanced ?
 			   "work requests and completions" : "work requests");
 		show_name(file, interface->name);
-		seq_puts(file, interface->enhanced ? "; its driver bypasses verbs\n" :
-						     "; too many drivers\n");
+		if (interface->enhanced)
+			seq_printf(file, "; its driver bypasses verbs%s\n",
+				   posts_seen ? " in datagram mode" : "");
+		else
+			seq_puts(file, "; too many drivers\n");
 	}
 	if (left_out)
 		seq_printf(file, "unseen: %u IPoIB interfaces that could not be examined\n",

@@ -272,7 +272,8 @@ static void recv_done(struct pt_regs *regs, bool connected)
 	if (!interface)
 		return;
 	release_waiting(NULL);
-	if (wanted(RDMT_PACKET_BYTES) && packet.wc_status == IB_WC_SUCCESS)
+	/* On an enhanced interface, an skb that nothing waits for counts as a packet of its own. */
+	if ((wanted(RDMT_PACKET_BYTES) || interface->enhanced) && packet.wc_status == IB_WC_SUCCESS)
 		hold_for_skb(interface, &packet);
 	else
 		record_on(interface, RDMATRACE_IPOIB_RECV_DONE, &packet, 0);
