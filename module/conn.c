@@ -139,6 +139,7 @@ struct rdmt_conn *rdmt_conn_new(void)
 	};
 	conn->port = 0;
 	conn->close_retried = false;
+	conn->requested = false;
 	conn->port_space = 0;
 	conn->caller = NULL;
 	conn->resolve_start_ns = 0;

@@ -29,7 +29,8 @@ enum rdmt_key_kind {
 struct rdmt_conn {
 	raw_spinlock_t lock;	/* guards the entry and its keys */
 	u8 port;		/* of the device */
-	bool close_retried;
+	bool close_retried:1;
+	bool requested:1;	/* rdma_connect() has succeeded */
 	u16 port_space;
 	struct rdmatrace_conn info;
 	/* Cleared before the id is freed, so it can be read under the lock. */

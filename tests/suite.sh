@@ -11,7 +11,7 @@ set -euo pipefail
 
 # Between them, these make every probe fire.
 EVERY_PROBE="calls verbs umad infiniband ipoib-events ipoib-detail"
-DEBUG_ONLY="kunit lockdown iwarp-ok iwarp-refusals"
+DEBUG_ONLY="kunit lockdown iwarp-calls iwarp-ok iwarp-refusals"
 OTHER_STOCK_KERNELS="-k 5.10 -k 6.12 -k newest"
 
 quick() {

@@ -55,6 +55,12 @@ static __always_inline int entered(struct rdmt_conn *conn)
 	return !conn;
 }
 
+/* iWARP has no message to show it. */
+static bool is_past_request(const struct rdmt_conn *conn)
+{
+	return conn->info.tid || conn->requested;
+}
+
 /* For the calls that lead to a request. */
 static struct rdmt_conn *enter_active(struct kretprobe_instance *instance, struct pt_regs *regs,
 				      enum rdmatrace_call name, u32 milestone)
@@ -63,7 +69,7 @@ static struct rdmt_conn *enter_active(struct kretprobe_instance *instance, struc
 	struct call *call = (void *)instance->data;
 
 	/* On an id that is past this stage, the call will fail and change nothing. */
-	if (!conn || conn->info.tid || rdmt_conn_reached(conn, RDMATRACE_DID_LISTEN))
+	if (!conn || is_past_request(conn) || rdmt_conn_reached(conn, RDMATRACE_DID_LISTEN))
 		return conn;
 	call->may_end_attempt = true;
 	rdmt_conn_begin(conn, RDMATRACE_CONN_ACTIVE, call->start_ns);
@@ -92,7 +98,7 @@ static int enter_resolve_addr(struct kretprobe_instance *instance, struct pt_reg
 					      RDMATRACE_DID_RESOLVE_ADDR);
 	const struct sockaddr *src = rdmt_argument(regs, 1);
 
-	if (conn && !conn->info.tid) {
+	if (conn && !is_past_request(conn)) {
 		if (src && !conn->info.sport)
 			rdmt_cma_set_src(conn, src);
 		rdmt_cma_set_dst(conn, rdmt_argument(regs, 2));
@@ -163,6 +169,8 @@ static void follow_result(struct rdmt_conn *conn, const struct call *call, int r
 
 	if (ret && call->may_end_attempt && !rdmt_conn_reached(conn, RDMATRACE_ESTABLISHED))
 		rdmt_conn_reach(conn, RDMATRACE_FAILED);
+	if (!ret && call->name == RDMATRACE_CALL_CONNECT)
+		conn->requested = true;
 	if (!ret && call->name == RDMATRACE_CALL_REJECT)
 		rdmt_conn_reach(conn, RDMATRACE_FAILED);
 

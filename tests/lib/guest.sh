@@ -104,6 +104,20 @@ roce_pair() {
 	add_rxe rxe1 v1
 }
 
+# One device, siw0, with address $A.
+iwarp_up() {
+	modprobe -a siw rdma_ucm || die "cannot load soft-iWARP"
+	ip -batch - <<-END || die "cannot add v0"
+		link add v0 type veth peer name v1
+		addr add $A/24 dev v0
+		link set v0 up
+		link set v1 up
+	END
+	undo "ip link del v0"
+	rdma link add siw0 type siw netdev v0 || die "cannot add siw0"
+	undo "rdma link del siw0"
+}
+
 # cm_drop MESSAGE [N]: lose the first N (default: all) CM messages of a kind.
 # Needs roce_pair. They are dropped on input, so that the sender sees no error.
 # After the UDP header come BTH (12 bytes), DETH (8) and the MAD header.

@@ -21,20 +21,6 @@ fabric_up() {
 	ib_up "$@" || die "cannot set up the InfiniBand fabric"
 }
 
-# One device, siw0, with address $A.
-iwarp_up() {
-	modprobe -a siw rdma_ucm || die "cannot load soft-iWARP"
-	ip -batch - <<-END || die "cannot add v0"
-		link add v0 type veth peer name v1
-		addr add $A/24 dev v0
-		link set v0 up
-		link set v1 up
-	END
-	undo "ip link del v0"
-	rdma link add siw0 type siw netdev v0 || die "cannot add siw0"
-	undo "rdma link del siw0"
-}
-
 # Before the processes are stopped, which would be a failure of its own.
 judge_scenario() {
 	local status=$? name=${0##*/} capture
