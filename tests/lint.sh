@@ -1,10 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# usage: tests/lint.sh [-k KERNEL] [--quick] [FILE...]
+# usage: tests/lint.sh [-k KERNEL] [--quick|--slow] [FILE...]
 #
 # Runs checkpatch, clang-tidy, sparse, the compiler with W=1, shellcheck and
 # mandoc, on the given files or on the whole checkout. Any finding fails.
-# --quick leaves out clang-tidy on kernel code, which takes as long as all the rest.
+# --quick leaves out clang-tidy on kernel code, which takes as long as all the rest;
+# --slow runs only that.
 set -euo pipefail
 . "$(dirname "$0")/harness/common.sh"
 . "$HARNESS/tally.sh"
@@ -122,7 +123,7 @@ tidy_kernel() {
 lint_modules() {
 	copy_for_kernel "$tree" "$kernel"
 	tally_command "lint: W=1 on Linux $name" kbuild
-	tally_command "lint: sparse" sparse_modules
+	[ -n "$slow" ] || tally_command "lint: sparse" sparse_modules
 	[ -z "$quick" ] || return 0
 	((${#kernel_sources[@]} == 0)) || tally_command "lint: clang-tidy, kernel code" tidy_kernel
 }
@@ -139,11 +140,12 @@ find_module_dirs() {
 	done | sort -u
 }
 
-name=$DEFAULT_KERNEL quick='' chosen=() kernel_c=() user_c=() scripts=() man_pages=()
+name=$DEFAULT_KERNEL quick='' slow='' chosen=() kernel_c=() user_c=() scripts=() man_pages=()
 while (($#)); do
 	case $1 in
 	-k) name=${2:-}; check_kernel_name "$name"; shift ;;
-	--quick) quick=yes ;;
+	--quick) quick=yes slow= ;;
+	--slow) slow=yes quick= ;;
 	-h | --help) usage; exit ;;
 	*) [ -f "$1" ] || bad_usage "no such file: $1"; chosen+=("$(realpath --relative-to="$ROOT" "$1")") ;;
 	esac
@@ -157,6 +159,7 @@ sort_files "${chosen[@]}"
 mapfile -t user_sources < <(printf '%s\n' "${user_c[@]}" | grep '\.c$')
 mapfile -t kernel_sources < <(printf '%s\n' "${kernel_c[@]}" | grep '\.c$')
 mapfile -t module_dirs < <(find_module_dirs)
+[ -z "$slow" ] || kernel_c=() user_c=() user_sources=() scripts=() man_pages=()
 # Fetched here, where its progress shows.
 ((${#kernel_c[@]} + ${#user_c[@]} == 0)) || "$HARNESS/checkpatch.sh" --version >/dev/null
 

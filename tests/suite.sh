@@ -24,30 +24,38 @@ quick() {
 	tally_suite "tests/run --quick $(echo tests/guest/*.sh)"
 }
 
+# It takes longest, so it gets the time in which guests only wait. If this
+# fails, the first test that needs the kernel tries again and shows why.
+compile_debug_kernel_meanwhile() {
+	"$HARNESS/packages.sh" test lint debug-kernel
+	nice -n 19 env --default-signal=INT "$HARNESS/kernel.sh" debug >/dev/null 2>&1 &
+}
+
 kernels_briefly() {
-	tally_suite "tests/run $OTHER_STOCK_KERNELS $(echo tests/guest/*.sh)"
-	tally_suite "tests/run -k debug $EVERY_PROBE $DEBUG_ONLY $(echo tests/guest/stress-*.sh)"
-	# These use the probes that a built-in stack has to be searched for.
-	tally_suite "tests/run -k builtin umad infiniband"
+	tally_suite "tests/vendor/run 6.1"
+	tally_suite "tests/run $OTHER_STOCK_KERNELS $EVERY_PROBE lifecycle"
+	tally_suite "tests/run -k debug $DEBUG_ONLY $(echo tests/guest/stress-*.sh)"
 }
 
 kernels_in_full() {
+	tally_suite tests/vendor/run
 	tally_suite "STRESS=full tests/run $OTHER_STOCK_KERNELS -k debug"
 	tally_suite "tests/run -k builtin $EVERY_PROBE consumers counts lifecycle"
 }
 
 all() {
+	compile_debug_kernel_meanwhile
 	tally_suite "make --no-print-directory test"
-	tally_suite "tests/lint.sh $(echo module/*.c module/*/*.c tests/{softib,kunit,canary}/*.c)"
+	tally_suite "tests/lint.sh --slow"
 	tally_suite tests/fuzz/run
 	tally_suite "tests/run $(grep -l '^#!' tests/scenarios/*.sh | paste -sd' ')"
 	tally_suite tests/conns/two-hosts
+	tally_suite tests/cross.sh
+	tally_suite tests/packages/run
 	if [ -n "${SHORT:-}" ]; then kernels_briefly; else kernels_in_full; fi
 	tally_suite tests/canary/run
 	tally_suite tests/unit/kernel-names.sh
-	tally_suite tests/cross.sh
-	tally_suite tests/vendor/run
-	tally_suite tests/packages/run
+	wait
 }
 
 [[ $* =~ ^(quick|all)$ ]] || bad_usage "name a suite"
