@@ -60,7 +60,7 @@ eventually unit_reads
 connect 7002
 eventually saved 1 7002
 saved 1 7001 || fail "the history was not saved"
-! "$cmdrive" client $A 7009 >/dev/null || die "connected to nothing"
+says "REJECTED status=8" "$cmdrive" client $A 7009
 expect_equal modes "700 700 600" "$(stat -c %a /var/log/rdmatrace{,/*,/*/*} | xargs)"
 refuses "in use" rmmod rdmatrace
 
