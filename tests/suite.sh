@@ -11,7 +11,6 @@ set -euo pipefail
 
 # Between them, these make every probe fire.
 EVERY_PROBE="calls verbs umad infiniband ipoib-events ipoib-detail"
-DEBUG_ONLY="kunit lockdown iwarp-calls iwarp-ok iwarp-refusals"
 OTHER_STOCK_KERNELS="-k 5.10 -k 6.12 -k newest"
 
 quick() {
@@ -34,26 +33,27 @@ compile_debug_kernel_meanwhile() {
 kernels_briefly() {
 	tally_suite "tests/vendor/run 6.1"
 	tally_suite "tests/run $OTHER_STOCK_KERNELS $EVERY_PROBE lifecycle"
-	tally_suite "tests/run -k debug $DEBUG_ONLY $(echo tests/guest/stress-*.sh)"
+	tally skipped "the debug kernel" "too slow for SHORT=1; make test-all runs it"
 }
 
 kernels_in_full() {
 	tally_suite tests/vendor/run
 	tally_suite "STRESS=full tests/run $OTHER_STOCK_KERNELS -k debug"
 	tally_suite "tests/run -k builtin $EVERY_PROBE consumers counts lifecycle"
+	tally_suite tests/canary/run
 }
 
 all() {
-	compile_debug_kernel_meanwhile
+	[ -n "${SHORT:-}" ] || compile_debug_kernel_meanwhile
 	tally_suite "make --no-print-directory test"
 	tally_suite "tests/lint.sh --slow"
 	tally_suite tests/fuzz/run
 	tally_suite "tests/run $(grep -l '^#!' tests/scenarios/*.sh | paste -sd' ')"
+	tally_suite "tests/run $(echo tests/guest/stress-*.sh)"
 	tally_suite tests/conns/two-hosts
 	tally_suite tests/cross.sh
 	tally_suite tests/packages/run
 	if [ -n "${SHORT:-}" ]; then kernels_briefly; else kernels_in_full; fi
-	tally_suite tests/canary/run
 	tally_suite tests/unit/kernel-names.sh
 	wait
 }

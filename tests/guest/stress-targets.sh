@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Kernels: debug
+# Kernels: 6.1 debug
 # Guest: --cpus 8 --memory 3072
 # Suite: long
 # Timeout: 1200

@@ -53,7 +53,7 @@ configure() {
 compile() {
 	local step files=0
 
-	say "Compiling the kernel '$name'; the first takes about ten minutes on two cores"
+	say "Compiling the kernel '$name'; the first takes up to half an hour on two cores"
 	make -C "$tree/source" O="$tree/objects" CC="$compiler" -j"$(nproc)" vmlinux modules |
 		while read -r step _; do
 			[ "$step" != CC ] || ((++files % 100)) || say "  $files files"

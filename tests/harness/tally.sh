@@ -48,8 +48,9 @@ tally_end() {
 		awk '{ n[$1]++ }
 			$1 == "failed" { print "Failed:" substr($0, 7) }
 			END {
-				printf "%d passed, %d failed", n["passed"], n["failed"]
-				print n["skipped"] ? ", " n["skipped"] " skipped" : ""
+				if (n["skipped"])
+					print n["skipped"] " skipped"
+				printf "%d passed, %d failed\n", n["passed"], n["failed"]
 			}' "$TALLY"
 	fi
 	rm -f "$TALLY"
