@@ -3,7 +3,7 @@
 # Kernels: debug
 # Guest: --cpus 8 --memory 4096 --env FRESH_BOOT=1
 # Suite: long
-# Timeout: 1200
+# Timeout: 4800
 # Each allocation of the load path fails in turn; and 20,000 ids take no further memory.
 . "$TESTS/lib/stress.sh"
 
@@ -24,8 +24,9 @@ faults_below() {
 	tune_faults "$2-end" "0x$end"
 }
 
-fail_in_turn() { # NAME STRIDE
-	run "$1" failload "$KO" "buffer_kb=64 max_ids=64" 1 "$2"
+fail_in_turn() { # NAME STRIDE [FIRST]
+	run "$1" failload "$KO" "buffer_kb=64 max_ids=64" "${3:-1}" "$2"
+	echo "$1, after $SECONDS s: $(head -n 1 "$LOGS/$1")"
 	expect "$1" faults= exit=0
 }
 
@@ -34,13 +35,23 @@ tune_faults verbose 0
 echo 0 >/sys/kernel/debug/fail_page_alloc/min-order
 echo N >/sys/kernel/debug/fail_page_alloc/ignore-gfp-highmem
 
-fail_in_turn alone "$(rounds 1 37)"
+STRIDE=$(rounds 1 37)
+fail_in_turn alone "$STRIDE"
 expect_no alone refused=0
 
-traffic_start
+# Only the files come after attaching, so go on from shortly before that pass's end. Traffic
+# would make each of these 1,500 tries several times slower; it starts after them.
+covered=$(($(grep -oP 'faults=\K\d+' "$LOGS/alone") * STRIDE - 250))
+roce_up
+fabric_up connected
 faults_below ftrace_set_filter_ip reject
-fail_in_turn attaching "$(rounds 1 397)"
+too_early() { dmesg | grep -c "rdmatrace: out of memory for"; }
+before=$(too_early)
+fail_in_turn attaching "$STRIDE" "$covered"
+(($(too_early) > before)) || fail "this pass began after the buffers and tables, so it may have a gap"
 expect_no attaching refused=0
+
+traffic_start
 # ftrace copies its whole filter for every probe: thousands of allocations, at seconds a try.
 faults_below ftrace_set_filter_ip require
 fail_in_turn arming "$(rounds 97 9999)"

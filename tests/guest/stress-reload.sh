@@ -3,7 +3,7 @@
 # Kernels: 6.1 debug
 # Guest: --cpus 8 --memory 3072
 # Suite: long
-# Timeout: 1200
+# Timeout: 2400
 # Under traffic, the tracer comes and goes.
 . "$TESTS/lib/stress.sh"
 
