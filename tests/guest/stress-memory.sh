@@ -45,7 +45,7 @@ covered=$(($(grep -oP 'faults=\K\d+' "$LOGS/alone") * STRIDE - 250))
 roce_up
 fabric_up connected
 faults_below ftrace_set_filter_ip reject
-too_early() { dmesg | grep -c "rdmatrace: out of memory for"; }
+too_early() { dmesg | grep -cE "rdmatrace: out of memory .*; lower (buffer_kb|max_ids)"; }
 before=$(too_early)
 fail_in_turn attaching "$STRIDE" "$covered"
 (($(too_early) > before)) || fail "this pass began after the buffers and tables, so it may have a gap"
