@@ -4,6 +4,7 @@
  *
  *   cmchurn resolve ADDR N   N x (address resolved, route resolved): 2 events each
  *   cmchurn connect ADDR N   N connections to its own listener, each closed again: 7 events each
+ *   cmchurn trickle ADDR N   the same, with three seconds' rest after each
  *
  * Prints "events=E ns=T", where T is the time of the loop alone.
  */
@@ -13,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "workload.h"
 
@@ -48,13 +50,14 @@ int main(int argc, char **argv)
 	struct rdma_event_channel *cch, *sch;
 	struct rdma_cm_id *listener, *c, *s;
 	struct addrinfo *ai, hints = { .ai_flags = AI_NUMERICHOST };
-	int connecting, first_qpn;
+	int connecting, trickling, first_qpn;
 	long long t0;
 	long n;
 
 	if (argc < 4)
 		return 2;
-	connecting = !strcmp(argv[1], "connect");
+	trickling = !strcmp(argv[1], "trickle");
+	connecting = trickling || !strcmp(argv[1], "connect");
 	n = number(argv[3]);
 	/* Runs on different ports must not look like each other's stale connections. */
 	first_qpn = ((argc > 4 ? number(argv[4]) : 0) % 32 + 1) * 0x40000;
@@ -90,6 +93,8 @@ int main(int argc, char **argv)
 			rdma_destroy_id(s);
 		}
 		rdma_destroy_id(c);
+		if (trickling)
+			sleep(3);
 	}
 	printf("events=%ld ns=%lld\n", events, now() - t0);
 	return 0;

@@ -2,7 +2,7 @@
 /*
  * Loads a module with one allocation failing, for each allocation in turn.
  *
- *   failload MODULE.ko PARAMETERS FIRST STRIDE
+ *   failload MODULE.ko PARAMETERS STRIDE
  *
  * Ends once a load gets by without a fault. A failed load must leave no module
  * and no files. Prints "faults=N refused=N admitted=N"; the last counts loads
@@ -37,14 +37,14 @@ int main(int argc, char **argv)
 	char text[32];
 	void *image;
 
-	if (argc != 5)
+	if (argc != 4)
 		return 2;
 	module = open(argv[1], O_RDONLY);
 	MUST(countdown < 0 || module < 0 || fstat(module, &about));
 	image = malloc(about.st_size);
 	MUST(!image || read(module, image, about.st_size) != about.st_size);
 
-	for (nth = number(argv[3]);; nth += number(argv[4])) {
+	for (nth = 1;; nth += number(argv[3])) {
 		long failed;
 
 		MUST(pwrite(countdown, text, sprintf(text, "%ld", nth), 0) < 0);
@@ -62,6 +62,8 @@ int main(int argc, char **argv)
 		}
 		faults++;
 		refused += !!failed;
+		if (faults % 50 == 0)
+			fprintf(stderr, "%ld faults so far\n", faults);
 	}
 	printf("faults=%ld refused=%ld admitted=%ld\n", faults, refused, admitted);
 	free(image);
