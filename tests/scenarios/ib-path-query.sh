@@ -8,7 +8,6 @@
 . "$TESTS/scenarios/lib.sh"
 
 fabric_up datagram
-ib_ping $IB_FAR || die "the fabric does not work"
 for fault in refuse ignore; do
 	ib_fault path_queries $fault
 	kcm connect $fault $IB_FAR $PORT

@@ -16,9 +16,11 @@ skipping_time() {
 	await() { until [[ $(<"$LOGS/$1") == *"$2"* ]]; do sleep 0.1; done; }
 }
 
+# A new link can lose its first ARP request, and the tracer would rightly call that slow.
 fabric_up() {
 	undo ib_down
 	ib_up "$@" || die "cannot set up the InfiniBand fabric"
+	ib_ping $IB_FAR || die "the fabric does not work"
 }
 
 # Before the processes are stopped, which would be a failure of its own.
