@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Kernels: debug
-# Guest: --cpus 8 --memory 4096 --env FRESH_BOOT=1
+# Guest: --cpus 8 --memory 4096
 # Suite: long
 # Timeout: 3600
 # Each slab allocation of the tracer's load fails in turn. stress-pages.sh has the others.

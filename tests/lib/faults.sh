@@ -9,7 +9,7 @@
 SLAB=/sys/kernel/debug/failslab
 PAGES=/sys/kernel/debug/fail_page_alloc
 
-tune() { echo "$3" >"$1/$2" || die "cannot set $1/$2"; } # ALLOCATOR KNOB VALUE
+tune() { echo "$3" >"$1/$2" || die "cannot set $1/$2"; } # DIRECTORY KNOB VALUE
 
 # code_of any|none|modules|FUNCTION: prints its start and end.
 code_of() {
