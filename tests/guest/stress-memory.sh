@@ -18,10 +18,11 @@ aim "$SLAB" modules __vmalloc_node_range_noprof
 fail_in_turn slab 97
 expect_no slab refused=0
 if [ "${STRESS:-}" = full ]; then
-	dmesg >"$LOGS/dmesg"
-	for probe in $probes; do expect dmesg "out of memory for the probe on $probe"$'\n'; done
-	expect dmesg "lower buffer_kb" "lower max_ids" "cannot create the files"
-	rm "$LOGS/dmesg"
+	dmesg | grep -o "rdmatrace: .*" | sort -u >"$WORK/said"
+	for probe in $probes; do expect_line "out of memory for the probe on $probe$" "$WORK/said"; done
+	for text in "lower buffer_kb" "lower max_ids" "cannot create the files"; do
+		expect_line "$text" "$WORK/said"
+	done
 fi
 
 # An interface that there was no memory for does not fail the load, but shows in `status`.
