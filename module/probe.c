@@ -87,6 +87,14 @@ static int attach_kprobe(struct rdmt_probe *probe, struct module *module)
 	return err;
 }
 
+/* A symbol alone is not enough: ib_core and ib_umad each have a recv_handler. */
+static const char *place_of(const struct rdmt_probe *probe)
+{
+	if (probe->by_address)
+		return probe->gives[0] ? "driver" : KBUILD_MODNAME;
+	return probe->in_vmlinux ? "vmlinux" : rdmt_targets[probe->target].name;
+}
+
 static int attach(struct rdmt_probe *probe)
 {
 	struct module *module = probe->in_vmlinux ? NULL : rdmt_targets[probe->target].module;
@@ -97,7 +105,7 @@ static int attach(struct rdmt_probe *probe)
 	WRITE_ONCE(probe->attached, probe->registered);
 	if (probe->error != -ENOMEM)
 		return 0;
-	pr_err("out of memory for the probe on %s\n", probe->symbol);
+	pr_err("out of memory for the probe on %s:%s\n", place_of(probe), probe->symbol);
 	return -ENOMEM;
 }
 
@@ -223,15 +231,10 @@ void rdmt_probes_show(struct seq_file *file)
 	struct rdmt_probe *probe;
 
 	for (probe = rdmt_probes; probe; probe = probe->next) {
-		if (!probe->by_address)
-			seq_printf(file, "probe %s:%s", probe->in_vmlinux ? "vmlinux" :
-				   rdmt_targets[probe->target].name, probe->symbol);
-		else if (probe->address && probe->gives[0])
-			seq_printf(file, "probe driver:%s", probe->symbol);
-		else
+		if (probe->by_address && (!probe->address || !probe->gives[0]))
 			continue;
 
-		seq_printf(file, " %s: ", probe->gives);
+		seq_printf(file, "probe %s:%s %s: ", place_of(probe), probe->symbol, probe->gives);
 		if (!probe->attached) {
 			seq_puts(file, "not attached: ");
 			show_reason(file, probe);

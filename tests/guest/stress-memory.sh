@@ -9,7 +9,7 @@
 
 faults_start
 tracer_load
-probes=$(sed -En 's/^probe [^:]*:(\S+) .*: attached$/\1/p' "$TRACER/status")
+probes=$(sed -En 's/^probe (\S+) .*: attached$/\1/p' "$TRACER/status")
 [ -n "$probes" ] || die "no probe is attached"
 rmmod rdmatrace || die "cannot unload"
 
