@@ -33,4 +33,5 @@ expect_no pages refused=0
 aim "$SLAB" __vmalloc_node_range_noprof
 aim "$PAGES" none
 fail_in_turn vmalloc 37
+[ "${STRESS:-}" != full ] || expect_no vmalloc refused=0
 traffic_stop

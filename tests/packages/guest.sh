@@ -1,11 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# usage: guest.sh WORK deb|make
+# usage: guest.sh WORK deb|make compiled|prebuilt
 #
 # Runs in a guest, under systemd: installs, traces, upgrades and removes.
 . "$TESTS/lib/guest.sh"
 export WORK=$1 DEBIAN_FRONTEND=noninteractive
-way=$2
+way=$2 modules=$3
 . "$TESTS/packages/lib.sh"
 
 # Only what is installed, not the harness's own build of the reader.
@@ -42,7 +42,7 @@ unit_reads() { [ "$(</sys/module/rdmatrace/refcnt)" = 1 ] && systemctl -q is-act
 mount --bind "$WORK/dpkg" /var/lib/dpkg || die "cannot use the trimmed database"
 roce_up
 add_kernel "$KERNEL_DIR"
-use_prebuilt_modules
+[ "$modules" = compiled ] || use_prebuilt_modules
 
 step "install, and trace with cat"
 "install_$way" old || die "cannot install"
