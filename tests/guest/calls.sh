@@ -21,7 +21,7 @@ server -m badaccept
 client
 finish server
 run nowhere cmdrive client 203.0.113.9 $PORT
-run multicast mckey -m 233.252.0.1 -b $A -s -C 1
+join_group multicast
 
 # A call that is refused, and changes nothing, does not end the attempt.
 start ignorer cmdrive server -m ignore -w 600000 $B 7473

@@ -206,6 +206,9 @@ listens_again() { (($(grep -c listening "$LOGS/server") > $1)); }
 client() { run client cmdrive client -s $A "$@" $B $PORT; }
 client_bg() { start client cmdrive client -s $A "$@" $B $PORT; }
 
+# It sends nothing: 5.10's soft-RoCE uses a freed group if a packet arrives as the last member leaves.
+join_group() { run "$1" mckey -m 233.252.0.1 -b $A -s -C 0; } # NAME
+
 # --- Checks
 
 # expect NAME TEXT...: the log holds these texts in this order.

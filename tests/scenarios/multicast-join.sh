@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Wrong: Nothing: mckey joins a multicast group and sends to it.
+# Wrong: Nothing: mckey joins a multicast group.
 # Observed on Linux 6.1:
 #   client:   ADDR_RESOLVED, MULTICAST_JOIN 0.
 #   MADs:     None; RoCE has no subnet administrator.
@@ -9,5 +9,5 @@
 . "$TESTS/scenarios/lib.sh"
 
 roce_up
-run client mckey -m 233.252.0.1 -b $A -s -C 1
+join_group client
 expect client "joined dgid" "return status 0"
