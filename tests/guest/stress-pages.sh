@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Kernels: debug
-# Guest: --cpus 8 --memory 4096
+# Guest: --cpus 8 --memory 4096 --env FRESH_BOOT=1
 # Suite: long
 # Timeout: 3600
 # Each allocation that stress-memory.sh leaves out fails in turn: pages, vmalloc and the loader's.
@@ -10,7 +10,7 @@
 KPROBES=/sys/kernel/debug/kprobes
 
 faults_start
-# Of these allocations, arming the probes adds only ftrace's trampoline.
+# Of these allocations, arming the probes adds only ftrace's trampoline, and only once in a boot.
 aim "$SLAB" register_ftrace_function
 aim "$PAGES" register_ftrace_function allocate_slab
 fail_in_turn arming 9999
