@@ -1,10 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# usage: build.sh KERNEL [tracer|fabric|canary|reader|workloads]...
+# usage: build.sh KERNEL [tracer|fabric|canary|reader|workloads|connectx]...
 #
-# Builds what guests need, by default all but the canary. It builds in the cache,
-# so that the checkout stays clean and kernels do not share objects. Prints the
-# directory that holds the results:
+# Builds what guests need, by default all but the canary and the emulated ConnectX.
+# It builds in the cache, so that the checkout stays clean and kernels do not share objects.
+# Prints the directory that holds the results:
 #   *.ko, bin/       the modules, and the programs
 #   tree/            the copy of the checkout with the modules' objects
 #   PART.warnings    what the compiler warned of; the default kernel's builds use W=1
@@ -59,11 +59,25 @@ build_workloads() {
 	for source in "$user"/tree/tests/fixtures/workloads/*.c; do
 		program=${source%.c} options=()
 		[ "${program##*/}" != fewretries ] || program+=.so options=(-shared -fPIC)
+		if [ "${program##*/}" = mpiring ]; then
+			# Open MPI is in the set "consumers", which only some tests need, and arm64 lacks.
+			! is_arm64 "$kernel" && command -v mpicc >/dev/null || continue
+			read -ra options < <(echo "$(mpicc --showme:compile) $(mpicc --showme:link)")
+		fi
 		[ "$program" -nt "$source" ] ||
-			"${compiler[@]}" -O2 -g -Wall -pthread -I"$user/tree/include" "${options[@]}" -o "$program" \
-				"$source" -Wl,--as-needed -lrdmacm -libverbs -libumad
+			"${compiler[@]}" -O2 -g -Wall -pthread -I"$user/tree/include" -o "$program" \
+				"$source" -Wl,--as-needed "${options[@]}" -lrdmacm -libverbs -libumad
 		publish "$program" "$user/bin/${program##*/}"
 	done
+}
+
+build_connectx() {
+	local dir=$user/tree/tests/fixtures/connectx layouts
+
+	layouts=$("$HARNESS/mlx5-layouts.sh")
+	copy_sources "$user/tree"
+	make -s -j"$CORES" -C "$dir" LAYOUTS="$layouts" >&2
+	publish "$dir/connectx" "$user/connectx"
 }
 
 # Even a build with nothing to do takes seconds, so a run of tests/run, whose
@@ -89,7 +103,7 @@ mkdir -p "$out" "$user/bin"
 for part; do
 	case $part in
 	tracer | fabric | canary) place=$out ;;
-	reader | workloads) place=$user ;;
+	reader | workloads | connectx) place=$user ;;
 	*) bad_usage "cannot build '$part'" ;;
 	esac
 	is_built "$place" "$part" || locked "$place" build_once "$place" "$part"

@@ -14,11 +14,11 @@ export -n ROOT CACHE PRODUCTS LINK SYSTEM SHARE_TYPE TERMINAL LOCKDOWN
 . "$TESTS/harness/leftovers.sh"
 
 # libibverbs would load every vendor's library at each start of a program.
-keep_software_providers() {
+keep_useful_providers() {
 	local file
 
 	for file in /etc/libibverbs.d/*.driver; do
-		[[ $file == */@(rxe|siw).driver ]] || echo "$file"
+		[[ $file == */@(rxe|siw${MLX5:+|mlx5}).driver ]] || echo "$file"
 	done | busybox xargs busybox rm -f
 }
 
@@ -26,6 +26,15 @@ keep_software_providers() {
 check_lockdown() {
 	[[ -z $LOCKDOWN || $(dmesg) == *"Kernel is locked down"* ]] ||
 		{ echo "this kernel cannot be locked down"; return 1; }
+}
+
+load_mlx5() {
+	local devices
+
+	modprobe -a mlx5_ib rdma_ucm ib_umad || return
+	devices=(/sys/class/infiniband/mlx5_*/ports)
+	[[ -e ${devices[0]} && ${#devices[@]} == $(wc -w <<<"${MLX5//,/ }") ]] ||
+		{ echo "the mlx5 driver has not taken every adapter"; return 1; }
 }
 
 set_up() {
@@ -42,9 +51,10 @@ set_up() {
 		busybox mount -t configfs configfs /sys/kernel/config &&
 		busybox mount -t securityfs securityfs /sys/kernel/security &&
 		busybox ip link set lo up &&
-		keep_software_providers &&
+		keep_useful_providers &&
 		echo guest >/proc/sys/kernel/hostname &&
 		{ [ -z "$LINK" ] || modprobe virtio_net; } &&
+		{ [ -z "$MLX5" ] || load_mlx5; } &&
 		cd "$ROOT" || return
 }
 

@@ -4,7 +4,7 @@
 #
 # Boots a throw-away guest and runs COMMAND in it as root, or else a shell.
 # Exits as COMMAND did; with 124 at the time limit; with 125 if the guest died
-# or its kernel reported a bug.
+# or its kernel reported a bug; with 77 if --mlx5 cannot work here.
 #
 #   -k, --kernel NAME    5.10, 6.1 (default), 6.12, newest, rt, arm64, debug, builtin,
 #                        or the directory of a kernel of your own
@@ -18,6 +18,10 @@
 #   --clock SECONDS      start the guest's clock this far ahead or behind
 #   --link SELF,PEER     give it eth0, wired to the guest that has PEER,SELF;
 #                        both are paths for unix sockets
+#   --mlx5 TYPE,...      give it emulated ConnectX adapters, each "ib" or "eth", and load
+#                        their drivers
+#   --fabric DIRECTORY   cable them to those of other guests that name it; the model's log
+#                        is kept there
 #   --out DIRECTORY      share this as $OUT, instead of a temporary one
 #   --console FILE       keep the kernel's console there
 #   --env NAME=VALUE     add to the command's environment
@@ -26,9 +30,10 @@ set -euo pipefail
 . "$(dirname "$0")/common.sh"
 . "$HARNESS/reports.sh"
 . "$HARNESS/shares.sh"
+. "$HARNESS/connectx.sh"
 
 name=$DEFAULT_KERNEL cpus=2 memory=2048 limit='' icount='' clock=0 link='' out='' console=''
-build=yes plain='' lockdown='' environment=()
+build=yes plain='' lockdown='' adapters='' fabric='' environment=()
 cmdline="loglevel=5 panic=-1 oops=panic"
 cmdline+=" mitigations=off cryptomgr.notests random.trust_cpu=on log_buf_len=4M printk.devkmsg=on"
 # Red zones around every slab object and poison in freed ones, checked at each allocation and
@@ -57,6 +62,8 @@ parse_options() {
 		--append) cmdline+=" $2" ;;
 		--clock) clock=$2 ;;
 		--link) link=$2 ;;
+		--mlx5) adapters=$2 ;;
+		--fabric) fabric=$(realpath -m "$2") ;;
 		--out) out=$(realpath -m "$2") ;;
 		--console) console=$2 ;;
 		--env) environment+=("$2") ;;
@@ -68,6 +75,8 @@ parse_options() {
 	[[ "$cpus $memory ${limit:-0} $clock" =~ ^[0-9]+\ [0-9]+\ [0-9]+\ [-+]?[0-9]+$ ]] ||
 		bad_usage "--cpus, --memory, --timeout and --clock take whole numbers"
 	[[ -z $link || $link == ?*,?* ]] || bad_usage "--link takes two paths"
+	[[ $adapters =~ ^((ib|eth)(,(ib|eth))*)?$ ]] || bad_usage "--mlx5 takes a list such as ib,eth"
+	[[ -z $fabric || -n $adapters ]] || bad_usage "--fabric needs --mlx5"
 }
 
 # What differs between the architectures. $system is where the guest's programs come from.
@@ -83,6 +92,10 @@ choose_machine() {
 		busybox=$(command -v busybox) || die "no busybox; run $HARNESS/packages.sh demo"
 		qemu=(qemu-system-x86_64) emulated_cpu=qemu64,+rdrand
 		cmdline+=" reboot=t no_timer_check tsc=reliable"
+		# The guest's TSC is the host's, whose rate is half its BogoMIPS. Left to measure it on a
+		# busy host, a guest can get a clock that is many times too fast.
+		[ -n "$icount" ] ||
+			cmdline+=$(awk '/^bogomips/ { printf " tsc_early_khz=%d", $3 * 500; exit }' /proc/cpuinfo)
 	fi
 	cmdline+=" console=$terminal"
 	command -v "${qemu[0]}" >/dev/null || die "no ${qemu[0]}; run $HARNESS/packages.sh $needs"
@@ -112,7 +125,8 @@ write_settings() {
 
 	for setting in "ROOT=$ROOT" "CACHE=$CACHE" "OUT=$out" "KERNEL=$name" "KERNEL_DIR=$kernel" \
 		"SYSTEM=$system" "SHARE_TYPE=$share_type" "TERMINAL=$terminal" "LOCKDOWN=$lockdown" \
-		"PRODUCTS=$run/products" "LINK=$link" "TERM=${TERM:-dumb}" "ICOUNT=$icount" "${environment[@]}"; do
+		"PRODUCTS=$run/products" "LINK=$link" "TERM=${TERM:-dumb}" "ICOUNT=$icount" \
+		"MLX5=$adapters" "${environment[@]}"; do
 		local value=${setting#*=}
 		echo "${setting%%=*}=${value@Q}"
 	done
@@ -151,7 +165,11 @@ describe_machine() {
 		-smp "$cpus,sockets=$cpus" -m "$memory" -kernel "$image" -initrd "$run/initramfs.cpio"
 		-append "$cmdline" -rtc "base=$(date -u -d "$clock seconds" +%FT%T)")
 	"share_by_$share_type"
-	if [ -z "$icount$system" ] && [ -w /dev/kvm ] && grep -qwE 'vmx|svm' /proc/cpuinfo; then
+	if [[ $share_type == virtiofs || -n $adapters ]]; then
+		qemu+=(-object "memory-backend-memfd,id=ram,size=${memory}M,share=on" -machine memory-backend=ram)
+	fi
+	# The way in which the emulated adapters interrupt has not been tried with KVM.
+	if [ -z "$icount$system$adapters" ] && [ -w /dev/kvm ] && grep -qwE 'vmx|svm' /proc/cpuinfo; then
 		qemu+=(-accel kvm -cpu host)
 	else
 		# One thread for all CPUs. With one each, QEMU crashes the guest when a kprobe is armed.
@@ -196,6 +214,11 @@ judge() {
 		say "$report"
 		exit 125
 	fi
+	if [ -n "$adapters" ] && report=$(model_report); then
+		say "guest.sh: the emulated ConnectX reported a bug:"
+		say "$report"
+		exit 125
+	fi
 	((qemu_status != 124)) || give_up 124 "the guest ran out of time"
 	[ ! -s "$run/control/verdict" ] || read -r word status <"$run/control/verdict"
 	[ "$word" = finished ] || give_up 125 "the guest stopped without a verdict"
@@ -214,18 +237,23 @@ kernel=$("$HARNESS/kernel.sh" "$name")
 [[ -z $lockdown || -x $kernel/sign ]] ||
 	die "--lockdown needs the key that signs modules, and Linux $name came without it"
 choose_machine
+if [ -n "$adapters" ] && reason=$(why_no_connectx "$kernel"); then
+	say "$reason"
+	exit 77
+fi
 choose_share_type
 mkdir -p "$CACHE/guests"
 run=$(mktemp -d "$CACHE/guests/XXXXXX") qemu_pid='' qemu_status=0
 trap clean_up EXIT
 trap 'exit 130' INT
 trap 'exit 143' TERM HUP
-: "${out:=$run/out}" "${console:=$run/console}"
+: "${out:=$run/out}" "${console:=$run/console}" "${fabric:=$run/fabric}"
 mkdir -p "$out" "$run/control"
 : >"$console"
 copy_products
 [ -z "$lockdown" ] || sign_products
 make_initramfs
 describe_machine
+[ -z "$adapters" ] || add_adapters
 boot
 judge

@@ -6,6 +6,8 @@
 # The drivers and file systems that guests load. A cached kernel with another list is fetched anew.
 USEFUL_MODULES='drivers/(infiniband/(core|sw|ulp)|nvme|virtio|target|char)/.*'
 USEFUL_MODULES+='|drivers/(net|net/bonding|block)/[^/]*|drivers/scsi/(scsi_|libiscsi|sd_mod)[^/]*'
+USEFUL_MODULES+='|drivers/(infiniband/hw/mlx5|net/ethernet/mellanox/(mlx5|mlxfw)|ptp|pps)/.*'
+USEFUL_MODULES+='|drivers/pci/controller/pci-hyperv-intf[^/]*'
 USEFUL_MODULES+='|fs/(9p|netfs|fscache|overlayfs|configfs|nfs|nfsd|nfs_common|lockd)/.*'
 # For a kernel that has no 9p.
 # shellcheck disable=SC2034

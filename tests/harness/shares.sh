@@ -51,5 +51,4 @@ share_by_virtiofs() {
 		exec "$@"' - "$ROOT" "$CACHE" "$view"
 	serve out "$out" none
 	serve control "$run/control" none
-	qemu+=(-object "memory-backend-memfd,id=ram,size=${memory}M,share=on" -machine memory-backend=ram)
 }
