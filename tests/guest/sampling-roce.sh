@@ -28,7 +28,7 @@ TARGET=holder target
 initiator_bg job write -W
 await job transferred
 rdma dev set rxe0 name renamed || fail "cannot rename rxe0"
-roce_drop
+lose all
 poke job
 finish job
 eventually saved ' renamed/1 port.counters .*retry_exceeded_err=1'

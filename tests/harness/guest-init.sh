@@ -10,6 +10,7 @@ export TESTS=$ROOT/tests
 export KO=$PRODUCTS/rdmatrace.ko SOFTIB_KO=$PRODUCTS/softib.ko KCM_KO=$PRODUCTS/kcm.ko
 export PATH=$PRODUCTS/bin:/usr/sbin:/usr/bin:/sbin:/bin HOME=/root
 PATH+=:$CACHE/services/usr/sbin:$CACHE/services/sbin
+export CURRENT_UCX=$CACHE/ucx
 export -n ROOT CACHE PRODUCTS LINK SYSTEM SHARE_TYPE TERMINAL LOCKDOWN
 . "$TESTS/harness/leftovers.sh"
 

@@ -31,8 +31,8 @@ run_functions() {
 	local functions=(nice "$HARNESS/functions.sh")
 
 	name=$(<"$job/name") path=$(<"$job/path")
-	export KERNEL THOROUGH SHARED=$job/shared
-	KERNEL=$(<"$job/kernel") THOROUGH=$(<"$job/thorough")
+	export KERNEL BED THOROUGH SHARED=$job/shared
+	KERNEL=$(<"$job/kernel") BED=$(<"$job/bed") THOROUGH=$(<"$job/thorough")
 	mkdir "$SHARED"
 	limited "$(set_up_limit "$KERNEL")" "${functions[@]}" "$path" >"$job/list" ||
 		{ tally failed "$name" "its set-up ended with exit $?"; return; }

@@ -26,6 +26,8 @@ fetch() {
 	headers=$(echo "$SCRATCH"/usr/src/*/include/linux/mlx5)
 	cp "$headers"/mlx5_ifc{,_fpga}.h "$SCRATCH/layouts"
 	{
+		echo '#define DECLARE_FLEX_ARRAY(type, name) type name[0]'
+		echo '#define struct_group(name, ...) __VA_ARGS__'
 		echo '#include "mlx5_ifc.h"'
 		sed -nE "/^($WANTED)\s*\{/,/^\}/p" "$headers"/{device,driver,qp,cq,port,vport}.h
 	} >"$SCRATCH/layouts/mlx5_layouts.h"

@@ -3,7 +3,7 @@
 # usage: packages.sh SET...
 #
 # Installs, with apt, those of the sets' packages that are missing.
-# Sets: demo test consumers lint debug-kernel cross arm64 deb rpm browser prometheus bench
+# Sets: demo test consumers current-ucx lint debug-kernel cross arm64 deb rpm browser prometheus bench
 set -euo pipefail
 . "$(dirname "$0")/common.sh"
 
@@ -13,10 +13,11 @@ demo="gcc make libc6-dev libelf1 kmod cpio xz-utils zstd gpgv debian-archive-key
 	librdmacm-dev libibverbs-dev libibumad-dev zlib1g-dev libmnl-dev"
 declare -A sets=(
 	[demo]=$demo
-	[test]="$demo ibverbs-utils infiniband-diags perftest nvme-cli nftables iputils-ping
+	[test]="$demo ibverbs-utils infiniband-diags perftest nvme-cli nftables iputils-ping ethtool
 		jq python3 tshark wireshark-common clang libclang-rt-dev"
-	[consumers]="$demo ucx-utils libfabric-bin qperf"
-	[lint]="$demo perl sparse shellcheck clang clang-tidy mandoc"
+	[consumers]="$demo ucx-utils libfabric-bin qperf openmpi-bin libopenmpi-dev"
+	[current-ucx]=$demo
+	[lint]="$demo perl sparse shellcheck clang clang-tidy mandoc libopenmpi-dev"
 	[debug-kernel]="$demo bc bison flex perl openssl libelf-dev libssl-dev"
 	[cross]="$demo gcc-aarch64-linux-gnu"
 	[arm64]="$demo gcc-aarch64-linux-gnu qemu-system-arm"
@@ -49,6 +50,15 @@ unpack_with_libraries() { # DIRECTORY PACKAGE...
 	wanted=$(libraries_of "${@:2}" | sed '/^libjs-/d')
 	install_missing
 	locked "$1" unpack "$@"
+}
+
+# Tests that need it are skipped where there is no micromamba.
+fetch_current_ucx() { # DIRECTORY
+	[ ! -x "$1/bin/ucx_perftest" ] && command -v micromamba >/dev/null || return 0
+	say "Installing with micromamba: ucx"
+	rm -rf "$1"
+	micromamba create --quiet --yes --root-prefix "$1-packages" --prefix "$1" \
+		--override-channels --channel conda-forge ucx >&2
 }
 
 installed() {
@@ -102,4 +112,5 @@ command -v dpkg-query >/dev/null ||
 
 install_missing
 [[ " $* " != *" consumers "* ]] || unpack_with_libraries "$CACHE/services" "${SERVICES[@]}"
+[[ " $* " != *" current-ucx "* ]] || locked "$CACHE/ucx" fetch_current_ucx "$CACHE/ucx"
 [[ " $* " != *" prometheus "* ]] || unpack_with_libraries "$CACHE/prometheus" "${MONITORS[@]}"

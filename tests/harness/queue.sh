@@ -6,11 +6,13 @@
 HANG_MARGIN=60	# seconds after a test's limit, by which the guest should have ended it
 REPEATS=2	# how often a test may start again; see note_missed_hits in guest/lib/guest.sh
 
+has_adapters() { grep -q -e --mlx5 "$1/options"; } # QUEUE
+
 # report TEST STATUS SECONDS
 report() {
 	tally_exit "$2" "$(<"$1/name")" "$3" "$1/log"
 	touch "$1/reported"
-	[[ -z $KEEP || $2 != 0 ]] ||
+	[[ -z $KEEP || $2 != 0 ]] || has_adapters "${1%/*}" ||
 		find "$1/out" -name '*.pcapng' -exec install -m 644 -t "$TESTS/fixtures/captures" {} +
 }
 
@@ -57,7 +59,7 @@ run_guest() {
 			;;
 		end)
 			patience=$boot_limit failure="exit $status, $seconds s" ended=$status
-			((status != 0 && status != 77)) || report "$test" "$status" "$seconds"
+			[[ $status != @(0|77|78) ]] || report "$test" "$status" "$seconds"
 			;;
 		*) echo "$word $n $status $seconds" >>"$test/log" ;;
 		esac
@@ -69,6 +71,9 @@ run_guest() {
 	# 1 and 143 are failed assertions. A hang, or a report of the kernel's, gets no second try.
 	if [[ $status == 0 && $ended == @(1|143) ]] && deserves_repeat "$test"; then
 		run_guest "$queue" "${test##*/}"
+	elif [[ $status == 77 && ! -e $test/reported ]]; then
+		cat "$errors" >"$test/log"
+		report "$test" 77 0
 	elif [ ! -e "$test/reported" ]; then
 		report_failure "$test" "$failure" "$errors"
 	elif ((status)); then
@@ -77,11 +82,13 @@ run_guest() {
 }
 
 # Fetches the kernel and builds for it. A failure is remembered, so other queues do not retry.
-prepare_kernel() {
-	local script=${build:+build.sh}
+prepare_kernel() { # KERNEL QUEUE
+	local command=("$HARNESS/kernel.sh" "$1")
 
 	[ ! -e "$TEST_RUN/broken-$1" ] || return
-	limited "$(set_up_limit "$1")" "$HARNESS/${script:-kernel.sh}" "$1" >/dev/null && return
+	[ -z "$build" ] || command=("$HARNESS/build.sh" "$1" tracer fabric reader workloads)
+	[ -z "$build" ] || ! has_adapters "$2" || command+=(connectx)
+	limited "$(set_up_limit "$1")" "${command[@]}" >/dev/null && return
 	touch "$TEST_RUN/broken-$1"
 	return 1
 }
@@ -89,7 +96,7 @@ prepare_kernel() {
 run_queue() {
 	local queue=$1 n
 
-	prepare_kernel "$(<"$queue/kernel")" || return 0
+	prepare_kernel "$(<"$queue/kernel")" "$queue" || return 0
 	for ((n = 1; ; n++)); do
 		[ -d "$queue/$n" ] || break
 		! mkdir "$queue/$n/claim" 2>/dev/null || run_guest "$queue" "$n"

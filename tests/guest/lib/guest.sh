@@ -57,48 +57,42 @@ note_missed_hits() { ! grep -s '^missed: [1-9]' $TRACER/status || : >"$OUT/misse
 is_locked_down() { [[ $(</proc/cmdline) == *lockdown=* ]]; }
 needs_kprobes_switch() { ! is_locked_down || skip "lockdown forbids switching kprobes off"; }
 
-# --- Topology
+# --- Topology. The bed gives the devices $DEV0 and $DEV1, and makes things go wrong with them.
 
-load_modules() {
-	[ -d /sys/module/rdma_rxe ] && [ -d /sys/module/rdma_ucm ] && [ -d /sys/module/ib_umad ] && return
-	modprobe -q crc32_generic
-	modprobe -a rdma_rxe rdma_ucm ib_umad || fail "cannot load the RDMA modules"
-}
+if [ -n "${MLX5:-}" ]; then
+	. "$TESTS/guest/lib/mlx5.sh"
+else
+	. "$TESTS/guest/lib/soft-roce.sh"
+fi
 
-add_rxe() { # DEVICE NETDEV
-	rdma link add "$1" type rxe netdev "$2" || fail "cannot add $1"
-	undo "rdma link del $1"
-}
+# One device, $DEV0 on d0, with addresses $A and $A6. It loops its traffic back
+# internally, so no fault and no packet capture sees it.
+roce_up() { with_interfaces d0 configure_d0; }
 
-# One device, rxe0, with addresses $A and $A6. rxe loops its traffic back
-# internally, so nft, tc and packet captures never see it.
-roce_up() {
-	load_modules
-	ip -batch - <<-END || fail "cannot add d0"
-		link add d0 type dummy
+configure_d0() {
+	ip -batch - <<-END || fail "cannot set up d0"
 		addr add $A/24 dev d0
 		addr add $A6/64 dev d0 nodad
 		link set d0 up
 	END
-	undo "ip link del d0"
-	add_rxe rxe0 d0
 }
 
-# Two devices joined by a veth pair: rxe0 (v0, $A, client) and rxe1 (v1, $B,
-# server). Both are in one network namespace, so a client has to bind to $A;
-# otherwise it loops back inside rxe1. The neighbour entries are static: over
-# veth, a cold entry makes address resolution take its whole time-out.
-roce_pair() {
+# Two devices on one wire: $DEV0 (v0, $A, client) and $DEV1 (v1, $B, server).
+# Both are in one network namespace, so a client has to bind to $A; otherwise it
+# loops back inside $DEV1. The neighbour entries are static: over veth, a cold
+# entry makes address resolution take its whole time-out.
+roce_pair() { with_interfaces v0 configure_pair; }
+
+configure_pair() {
 	local dev
-	load_modules
-	ip link add v0 address 02:00:00:00:00:01 type veth peer name v1 address 02:00:00:00:00:02 ||
-		fail "cannot add v0"
-	undo "ip link del v0"
+
 	for dev in v0 v1; do
 		echo 1 >/proc/sys/net/ipv4/conf/$dev/accept_local
 		echo 0 >/proc/sys/net/ipv4/conf/$dev/rp_filter
 	done
 	ip -batch - <<-END || fail "cannot set up v0 and v1"
+		link set v0 address 02:00:00:00:00:01
+		link set v1 address 02:00:00:00:00:02
 		addr add $A/24 dev v0
 		addr add $B/24 dev v1
 		link set v0 up
@@ -106,9 +100,14 @@ roce_pair() {
 		neigh add $B lladdr 02:00:00:00:00:02 dev v0
 		neigh add $A lladdr 02:00:00:00:00:01 dev v1
 	END
-	add_rxe rxe0 v0
-	add_rxe rxe1 v1
 }
+
+# roce_host ADDRESS: one device, $DEV0 on eth0, which is wired to other guests.
+roce_host() { with_interfaces eth0 configure_eth0 "$1"; }
+configure_eth0() { { ip address add "$1/24" dev eth0 && ip link set eth0 up; } || fail "cannot set up eth0"; }
+
+# Two devices for programs that connect their QPs by hand. InfiniBand needs no set-up for that.
+direct_pair() { [[ ${MLX5:-} == ib* ]] || roce_pair; }
 
 # One device, siw0, with address $A.
 iwarp_up() {
@@ -123,33 +122,6 @@ iwarp_up() {
 	rdma link add siw0 type siw netdev v0 || fail "cannot add siw0"
 	undo "rdma link del siw0"
 }
-
-# cm_drop MESSAGE [N]: lose the first N (default: all) CM messages of a kind.
-# Needs roce_pair. They are dropped on input, so that the sender sees no error.
-# After the UDP header come BTH (12 bytes), DETH (8) and the MAD header.
-cm_drop() {
-	local -A attr=([req]=0x10 [mra]=0x11 [rej]=0x12 [rep]=0x13 [rtu]=0x14
-		[dreq]=0x15 [drep]=0x16 [sidr_req]=0x17 [sidr_rep]=0x18)
-	nft -f - <<-END || fail "cannot add the nft rule"
-		add table inet cmloss
-		add chain inet cmloss in { type filter hook input priority 0; }
-		add rule inet cmloss in udp dport 4791 @th,64,8 0x64 @th,232,8 7 @th,352,16 ${attr[$1]} ${2:+numgen inc mod 1000000 < $2} drop
-	END
-	undo "nft delete table inet cmloss"
-}
-
-# roce_drop MATCH...: the network silently loses the RoCE packets that match. Needs roce_pair.
-roce_drop() {
-	nft -f - <<-END || fail "cannot add the nft rule"
-		add table inet loss
-		add chain inet loss in { type filter hook input priority 0; }
-		add rule inet loss in $* udp dport 4791 drop
-	END
-	undo "nft delete table inet loss"
-}
-
-# Loses all but datagrams, so that CM messages pass and transfers do not.
-data_drop() { roce_drop @th,64,8 != 0x64; }
 
 # An NVMe-oF target with one empty subsystem, $NQN, on ADDRESS port 4420.
 nvmet_up() {
@@ -213,19 +185,16 @@ listens_again() { (($(grep -c listening "$LOGS/server") > $1)); }
 client() { run client cmdrive client -s $A "$@" $B $PORT; }
 client_bg() { start client cmdrive client -s $A "$@" $B $PORT; }
 
-# verbsdrive on the two ends of roce_pair, connected by hand. The target comes first; its name is
-# $TARGET, or "target". On both devices GID 0 is link-local and GID 1 is IPv4.
+# verbsdrive on the two ends of roce_pair or direct_pair, connected by hand. The target comes
+# first; its name is $TARGET, or "target".
 target() { # [OPTION...]
 	PAIRS=$((PAIRS + 1))
-	start "${TARGET:-target}" verbsdrive serve "$@" rxe1 "$WORK"/{target,initiator}$PAIRS
+	start "${TARGET:-target}" verbsdrive serve "$@" "$DEV1" "$WORK"/{target,initiator}$PAIRS
 }
 # initiator NAME send|write [OPTION...]
-initiator() { run "$1" verbsdrive "${@:2}" rxe0 "$WORK"/{initiator,target}$PAIRS; }
-initiator_bg() { start "$1" verbsdrive "${@:2}" rxe0 "$WORK"/{initiator,target}$PAIRS; }
+initiator() { run "$1" verbsdrive "${@:2}" "$DEV0" "$WORK"/{initiator,target}$PAIRS; }
+initiator_bg() { start "$1" verbsdrive "${@:2}" "$DEV0" "$WORK"/{initiator,target}$PAIRS; }
 poke() { kill -USR1 "${PID[$1]}"; } # NAME
-
-# start NAME few_retries COMMAND...: soft-RoCE takes 7 retries to mean for ever; hardware gives up.
-few_retries() { LD_PRELOAD=${KO%/*}/bin/fewretries.so exec "$@"; }
 
 # Joins a multicast group, and sends nothing to it:
 # 5.10's soft-RoCE uses a freed group if a packet arrives as the last member leaves.
@@ -255,12 +224,12 @@ expect_cm() {
 	done
 }
 
-# has_counted COUNTER: is it above zero on rxe0 or rxe1? The kernel caches counters for 10 ms.
-has_counted() { grep -qvx 0 /sys/class/infiniband/rxe[01]/ports/1/hw_counters/"$1"; }
+# counter DEVICE NAME: one of its port's hw_counters or counters. The kernel caches them for 10 ms.
+counter() { cat "/sys/class/infiniband/$1/ports/1"/*counters/"$2"; }
 
 cm_counters() {
 	local dev f n out
-	for dev in /sys/class/infiniband/rxe[01]; do
+	for dev in /sys/class/infiniband/{"$DEV0","$DEV1"}; do
 		out=
 		for f in "$dev"/ports/1/cm_*/*; do
 			[ -f "$f" ] && read -r n <"$f" && ((n)) && out+=" ${f##*/cm_}=$n"

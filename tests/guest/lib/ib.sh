@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2034
-# An InfiniBand fabric for guest tests, on softib.
+# An InfiniBand fabric for guest tests: on softib, or on the bed mlx5-ib.
 #
 #   this namespace                          namespace "far"
 #   ib0  $IB_NEAR $IB_NEAR6  ------------   ib1  $IB_FAR $IB_FAR6
-#   softib0, LID 1, $IB_NEAR_GID, the SA    softib1, LID 2, $IB_FAR_GID
+#   $IB_DEV0, LID 1, $IB_NEAR_GID           $IB_DEV1, LID 2, $IB_FAR_GID
 #
 # Source assert.sh first. A function that waits in vain fails the test; the others
 # return non-zero, with a message, if they did not do their job.
@@ -12,7 +12,7 @@
 #   ib_up [datagram|connected] [srq|nosrq] [silent]
 #                             all of the above, with carrier. "silent" is without IPv6
 #                             and ARP: nothing is sent unasked, so packets can be counted.
-#   ib_load [PARAMETER...]    only softib: ib0 and ib1 exist, and are down
+#   ib_load [PARAMETER...]    only the devices: ib0 and ib1 exist, and are down
 #   ib_down                   undo everything here; safe to call at any time
 #   ib_child_up               ib0.8001 ($IB_CHILD_NEAR) and ib1.8001 ($IB_CHILD_FAR)
 #   ib_pin_neighbours NEAR_INTERFACE NEAR_ADDRESS FAR_INTERFACE FAR_ADDRESS
@@ -24,8 +24,10 @@
 #
 #   ib_fault path_queries answer|ignore|refuse
 #   ib_fault joins answer|ignore|refuse
+#   ib_fault qp_error QPN     QP_FATAL, and a move to ERR; on mlx5 for a QP of $IB_DEV1
+#
+# Only on softib:
 #   ib_fault fail_sends N     the next N sends on UD and RC QPs, on either device
-#   ib_fault qp_error QPN     QP_FATAL, and a move to ERR
 #   ib_fault retry_exceeded|rnr_exceeded|remote_access|invalid_request QPN
 #                             a process's send fails: counters, states and events as on mlx5
 #   ib_fault counter "0|1 NAME VALUE"     sets one of the hw_counters
@@ -44,6 +46,9 @@
 IB_NEAR=198.51.100.1 IB_NEAR6=2001:db8:1::1 IB_NEAR_GID=fe80::200:0:0:101
 IB_FAR=198.51.100.2 IB_FAR6=2001:db8:1::2 IB_FAR_GID=fe80::200:0:0:102
 IB_CHILD_NEAR=203.0.113.1 IB_CHILD_FAR=203.0.113.2
+export IB_DEV0=softib0 IB_DEV1=softib1
+[ -z "${MLX5:-}" ] ||
+	IB_DEV0=mlx5_0 IB_DEV1=mlx5_1 IB_NEAR_GID=fe80::200:3:e5:1 IB_FAR_GID=fe80::200:3:e5:2
 
 ib_far() { ip netns exec far "$@"; }
 
@@ -54,7 +59,7 @@ ib_carrier() { [[ $(ib_on "$1" ip link show "$1") == *LOWER_UP* ]]; }
 
 ib_load() {
 	# Clients leave a device in reverse order, and rdma_cm must tell its users before uverbs waits.
-	modprobe -a ib_uverbs ib_ipoib ib_umad rdma_cm && insmod "$SOFTIB_KO" "$@" &&
+	modprobe -a ib_uverbs ib_ipoib ib_umad rdma_cm && { [ -n "${MLX5:-}" ] || insmod "$SOFTIB_KO" "$@"; } &&
 		ip netns add far && ip link set ib1 netns far && ip -n far link set lo up
 }
 
@@ -123,13 +128,20 @@ ib_ping() {
 
 ib_has_accepted() { (($(<"/sys/class/infiniband/$1/ports/1/cm_rx_msgs/rtu") > 0)); }
 
-ib_connect() { ib_ping $IB_FAR && eventually ib_has_accepted softib0 && eventually ib_has_accepted softib1; }
+ib_connect() { ib_ping $IB_FAR && eventually ib_has_accepted $IB_DEV0 && eventually ib_has_accepted $IB_DEV1; }
 
 ib_qps() {
 	rdma resource show qp link "$1/1" type "$2" | sed -n 's/.* lqpn \([0-9]*\) .*\[ib_ipoib\].*/\1/p'
 }
 
-ib_fault() { echo "$2" >"/sys/module/softib/parameters/$1"; }
+ib_fault() {
+	if [ -z "${MLX5:-}" ]; then
+		echo "$2" >"/sys/module/softib/parameters/$1"
+	else
+		fault 1 "$@"
+		[ "$1" = qp_error ] || fault 0 "$@"
+	fi
+}
 
 kcm() {
 	local via=()

@@ -13,10 +13,7 @@ await_file() { eventually ls "$OUT/$1" 2>/dev/null; }
 join() { # HOST ADDRESS
 	echo "$1" >/proc/sys/kernel/hostname
 	tracer_load
-	load_modules
-	ip address add "$2/24" dev eth0 || fail "cannot give eth0 its address"
-	ip link set eth0 up || fail "cannot set up eth0"
-	add_rxe rxe0 eth0
+	roce_host "$2"
 }
 
 serve() { # PORT [ADDRESS]
@@ -33,10 +30,10 @@ be_server() {
 	serve $ELSEWHERE 192.0.2.3
 	reached listening
 	await_file connected
-	cm_drop req
+	lose req
 	reached dropping
 	await_file gave-up
-	nft delete table inet cmloss
+	mend
 	reached passing
 	await_file finished
 	expect_no server$REQ_LOST CONNECT_REQUEST
@@ -54,7 +51,7 @@ be_client() {
 	run req-lost cmdrive client -T 1 -w 5000 $B $REQ_LOST
 	reached gave-up
 	await_file passing
-	cm_drop rep
+	lose rep
 	run rep-lost cmdrive client -T 1 -w 5000 $B $REP_LOST
 	reached finished
 	expect healthy ESTABLISHED DISCONNECTED

@@ -39,19 +39,31 @@ save_capture() {
 # A scenario may replace this with further checks of $CAPTURE.
 check_capture() { :; }
 
+check_verdicts() {
+	"$TESTS/guest/lib/verdicts.sh" "$0" "$CAPTURE" "$WORK/errors.pcapng" && (check_capture)
+}
+
+# Is the verdict wrong in the very way that the header admits for mlx5?
+is_known_failure() {
+	local pattern
+
+	pattern=$(sed -n 's/^# Wrongly says: //p' "$0")
+	[[ -n $MLX5 && -n $pattern && $(COLUMNS=0 rdmatrace conns -r "$CAPTURE") =~ $pattern ]]
+}
+
 # The capture is taken before teardown kills the processes, which would add failures to it.
 judge_scenario() {
 	local status=$?
 
-	if ((status == 0)); then
-		save_capture &&
-			"$TESTS/guest/lib/verdicts.sh" "$0" "$CAPTURE" "$WORK/errors.pcapng" || status=1
-		# A failed assertion signals this shell too, which must live to undo everything.
-		trap : TERM
-		((status != 0)) || (check_capture) || status=1
-		((status == 0)) || rdmatrace conns -v -c 8 -r "$CAPTURE"
+	((status != 0)) || save_capture || status=1
+	# A failed assertion signals this shell too, which must live to undo everything.
+	trap : TERM
+	if ((status == 0)) && ! check_verdicts; then
+		rdmatrace conns -v -c 8 -r "$CAPTURE"
+		if is_known_failure; then status=$KNOWN_FAILURE; else status=1; fi
 	fi
 	teardown
+	((status != KNOWN_FAILURE)) || sed -n 's/^# Known failure on mlx5: //p' "$0"
 	((status == 0)) || exit $status
 }
 

@@ -11,7 +11,7 @@ round_trip() {
 	dd if="$WORK/written" of="$1" bs=64k oflag=direct status=none || fail "cannot write to $1"
 	dd if="$1" of="$WORK/read" bs=64k count=8 iflag=direct status=none || fail "cannot read $1"
 	cmp "$WORK/written" "$WORK/read" || fail "$1 gave other data back"
-	(($(</sys/class/net/v1/statistics/rx_bytes) > 512 * 1024)) || fail "the data took another way"
+	(($(bytes_received) >= 512 * 1024)) || fail "the data took another way"
 }
 
 # For clients that cannot choose their source: what is meant for $B goes over the wire.

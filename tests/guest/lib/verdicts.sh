@@ -11,13 +11,23 @@
 #   # Never says: TEXT          and not this one
 #   # Errors: none              --errors shows nothing, among events or connections
 #   # Needs: samples            the error records alone may give fewer causes, or only the symptom
+#   # Needs: history            the same, where the verdict rests on the module's other records
+#
+# A TEXT may name the variables below, which differ between beds. They come from the environment;
+# the values here are for kept captures, which are of the bed "soft".
 . "$TESTS/harness/assert.sh"
 fail_on_errors
 
+declare -A BED_VARIABLES=([DEV0]=rxe0 [DEV1]=rxe1 [IB_DEV0]=softib0 [GID_LINK_LOCAL]=0 [GID_INDEX]=1
+	[NEXT_GID_INDEX]=2 [REMOVER]=rdma [RETRY_COUNTER]=retry_exceeded_err)
+
 header_lines() { # NAME
-	local line
+	local line name
 
 	while IFS= read -r line && [[ $line == '#'* ]]; do
+		for name in "${!BED_VARIABLES[@]}"; do
+			line=${line//"\$$name"/${!name:-${BED_VARIABLES[$name]}}}
+		done
 		[[ $line != "# $1: "* ]] || echo "${line#*: }"
 	done <"$scenario"
 }
@@ -77,7 +87,7 @@ check_causes "$capture" "$wanted"
 [ "$(header_lines Errors)" != none ] || check_no_errors "$capture"
 # The module keeps error records longer than the rest, so they alone must give the same causes.
 rdmatrace -r "$capture" --errors -w "$errors"
-if [ "$(header_lines Needs)" = samples ]; then
+if [ -n "$(header_lines Needs)" ]; then
 	wanted=none
 	allowed+="$(echo {port,direct}={retry-exceeded,receiver-not-ready,remote-access,qp-error}) "
 fi

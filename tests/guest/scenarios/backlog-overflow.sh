@@ -23,4 +23,4 @@ kill -CONT "${PID[server]}"
 finish client
 finish server
 expect client ESTABLISHED ESTABLISHED
-expect_cm rxe0 tx_retries/req=1 rx_msgs/rej=0 rx_msgs/mra=0
+expect_cm "$DEV0" tx_retries/req=1 rx_msgs/rej=0 rx_msgs/mra=0

@@ -20,4 +20,4 @@ finish server
 expect client connecting "giving up"
 expect server CONNECT_REQUEST "rdma_create_qp failed errno=22"
 expect_no server REJECTED
-expect_cm rxe1 rx_msgs/rej=1 tx_msgs/rep=0
+expect_cm "$DEV1" rx_msgs/rej=1 tx_msgs/rep=0

@@ -5,8 +5,10 @@
 #   program:   Status 12 at whichever end had a send under way; then an orderly disconnect.
 #   kernel:    retry_exceeded_err rises on that end's port. The handshake and the close are normal.
 # Causes: active=retry-exceeded|passive=retry-exceeded
-# Says: retry_exceeded_err rose
+# Says: $RETRY_COUNTER rose
 # Needs: samples
+# Known failure on mlx5: without req_transport_retries_exceeded, status 12 is often not recognised
+# Wrongly says: req_cqe_error rose
 . "$TESTS/guest/lib/scenario.sh"
 
 sample_ports
@@ -15,7 +17,7 @@ start server few_retries rping -s -a $B -p $PORT
 await_listener
 start client few_retries stdbuf -oL rping -c -v -I $A -a $B -p $PORT
 await client rdma-ping-5:
-data_drop
-eventually has_counted retry_exceeded_err
+lose transfers
+eventually has_exceeded_retries
 finish client
 end server

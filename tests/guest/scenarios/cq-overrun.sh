@@ -8,10 +8,13 @@
 # Also true: direct=retry-exceeded direct=peer-gone
 # Says: overflowed (CQ_ERR)
 # Needs: samples
+# Beds: soft mlx5-eth mlx5-ib
+# Known failure on mlx5: without req_transport_retries_exceeded, status 12 is often not recognised
+# Wrongly says: req_cqe_error rose
 . "$TESTS/guest/lib/scenario.sh"
 
 sample_ports
-roce_pair
+direct_pair
 target -c 2 -C
 initiator sender send -n 16
 await target "async 0 (CQ error)"

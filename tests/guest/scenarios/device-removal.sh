@@ -8,14 +8,14 @@
 #   server:   CONNECT_REQUEST, ESTABLISHED, DISCONNECTED 0.
 #   MADs:     REQ, REP, RTU, DREQ, DREP.
 # Causes: active=device-removed
-# Says: The device rxe0 was removed by rdma[
+# Says: The device $DEV0 was removed by $REMOVER[
 . "$TESTS/guest/lib/scenario.sh"
 
 roce_pair
 server
 client_bg -H -1
 await server ESTABLISHED
-start removal rdma link del rxe0
+start removal remove_device
 finish client
 finish removal
 finish server

@@ -4,17 +4,18 @@
 # Causes: none
 # Never says: not observed
 # Errors: none
+# Beds: soft mlx5-eth mlx5-ib
 . "$TESTS/guest/lib/scenario.sh"
 
 sample_ports
-roce_pair
+direct_pair
 run info ibv_devinfo -v
 target
 initiator sender send -n 23
 end target
-start server ib_write_bw -d rxe1 -x 1 -F -n 23 -s 1024
+start server ib_write_bw -d "$DEV1" -x "$GID_INDEX" -F -n 23 -s 1024
 eventually is_listening
-run client ib_write_bw -d rxe0 -x 1 -F -n 23 -s 1024 127.0.0.1
+run client ib_write_bw -d "$DEV0" -x "$GID_INDEX" -F -n 23 -s 1024 127.0.0.1
 finish server
 expect sender "transferred 23"
 expect client exit=0

@@ -20,4 +20,4 @@ finish client
 kill -CONT "${PID[server]}"
 finish server
 expect client ESTABLISHED "DISCONNECTED status=-110"
-eventually grep -qx 1 /sys/class/infiniband/rxe0/ports/1/cm_rx_msgs/drep
+eventually grep -qx 1 /sys/class/infiniband/"$DEV0"/ports/1/cm_rx_msgs/drep

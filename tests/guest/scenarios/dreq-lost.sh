@@ -13,9 +13,9 @@
 . "$TESTS/guest/lib/scenario.sh"
 
 roce_pair
-cm_drop dreq
+lose dreq
 server -w $FOREVER
 client -T 1 -w $FOREVER
 expect client ESTABLISHED "DISCONNECTED status=-110"
 expect_no server DISCONNECTED
-expect_cm rxe0 tx_msgs/dreq=16
+expect_cm "$DEV0" tx_msgs/dreq=16

@@ -9,8 +9,10 @@
 #              -61.
 # Causes: direct=bad-gid
 # Also true: direct=owner-died direct=peer-gone
-# Says: 192.0.2.1 was removed, and came back at index 2
+# Says: 192.0.2.1 was removed, and came back at index $NEXT_GID_INDEX
 . "$TESTS/guest/lib/scenario.sh"
+
+export NEXT_GID_INDEX=$((GID_INDEX + 1))
 
 sample_ports
 roce_pair
@@ -21,9 +23,9 @@ ip addr del $A/24 dev v0
 ip addr add $A/24 dev v0
 ip neigh replace $B lladdr 02:00:00:00:00:02 dev v0
 await job "GID table change"
-eventually grep -q ffff:c000:0201 /sys/class/infiniband/rxe0/ports/1/gids/2
-run stale verbsdrive connect -g 1 -D ::ffff:$B rxe0
-run fresh verbsdrive connect -g 2 -D ::ffff:$B rxe0
+eventually grep -q ffff:c000:0201 "/sys/class/infiniband/$DEV0/ports/1/gids/$NEXT_GID_INDEX"
+run stale verbsdrive connect -D ::ffff:$B "$DEV0"
+run fresh verbsdrive connect -g $NEXT_GID_INDEX -D ::ffff:$B "$DEV0"
 stop job
 expect stale "ibv_modify_qp RTR failed errno=61"
 expect fresh connected

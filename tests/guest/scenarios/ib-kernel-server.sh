@@ -5,6 +5,7 @@
 # Causes: active=rejected passive=refused
 # Says: saying "not today"
 # Says: its event handler returned EBUSY
+# Beds: soft mlx5-ib
 . "$TESTS/guest/lib/scenario.sh"
 
 fabric_up datagram

@@ -3,6 +3,7 @@
 # Wrong: Nothing: kernel consumers connect over InfiniBand, by IP address and by GID.
 # Causes: none
 # Says: 4 connection ends: 2 established, 2 closed
+# Beds: soft mlx5-ib
 . "$TESTS/guest/lib/scenario.sh"
 
 fabric_up datagram

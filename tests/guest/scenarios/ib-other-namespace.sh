@@ -5,6 +5,7 @@
 # Causes: active=rejected passive=listener-mismatch
 # Says: listens on 0.0.0.0:7471
 # Says: in network namespace
+# Beds: soft mlx5-ib
 . "$TESTS/guest/lib/scenario.sh"
 
 fabric_up datagram

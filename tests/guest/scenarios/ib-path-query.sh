@@ -3,8 +3,9 @@
 # Wrong: On InfiniBand, the subnet administrator refuses one path query and ignores the
 #   next.
 # Causes: active=path-query-failed
-# Says: gave no path to 198.51.100.2 from softib0 (EINVAL)
+# Says: gave no path to 198.51.100.2 from $IB_DEV0 (EINVAL)
 # Says: did not answer the query for a path
+# Beds: soft mlx5-ib
 . "$TESTS/guest/lib/scenario.sh"
 
 fabric_up datagram

@@ -7,6 +7,7 @@
 #              administrator's answer.
 # Causes: call=join-failed
 # Says: ib0 join the broadcast group ff12:401b:ffff::ffff:ffff of P_Key 0xffff
+# Beds: soft mlx5-ib
 . "$TESTS/guest/lib/scenario.sh"
 
 sample_ports

@@ -5,6 +5,7 @@
 # Causes: none
 # Says: ib_ipoib
 # Says: 4 connection ends: 4 established
+# Beds: soft mlx5-ib
 . "$TESTS/guest/lib/scenario.sh"
 
 fabric_up connected silent

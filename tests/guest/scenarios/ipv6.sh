@@ -9,7 +9,7 @@
 
 roce_pair
 ip address add $A6/64 dev v0 nodad
-eventually grep -qs '^2001:0db8' -r /sys/class/infiniband/rxe0/ports/1/gids
+eventually grep -qs '^2001:0db8' -r /sys/class/infiniband/"$DEV0"/ports/1/gids
 run closed cmdrive client $A6 $PORT
 run absent cmdrive client -s $A6 -r 1000 2001:db8::99 $PORT
 expect closed "REJECTED status=8"

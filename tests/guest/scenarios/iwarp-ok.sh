@@ -4,6 +4,7 @@
 # Causes: none
 # Says: 2 connection ends: 2 closed
 # Kernels: debug
+# Beds: soft
 . "$TESTS/guest/lib/scenario.sh"
 
 iwarp_up

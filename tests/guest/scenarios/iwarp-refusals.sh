@@ -5,6 +5,7 @@
 # Says: the TCP connection was refused
 # Says: saying "no"
 # Kernels: debug
+# Beds: soft
 . "$TESTS/guest/lib/scenario.sh"
 
 iwarp_up

@@ -7,7 +7,7 @@
 . "$TESTS/guest/lib/scenario.sh"
 
 roce_pair
-cm_drop dreq
+lose dreq
 server
 client_bg -H -1
 await server ESTABLISHED

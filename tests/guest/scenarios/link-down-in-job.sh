@@ -6,16 +6,17 @@
 #   kernel:    The port event; rxe_cq_post status 12; link_downed=1,
 #              retry_exceeded_err=1.
 # Causes: direct=port-down
-# Says: rxe0/1 lost its link
+# Says: $DEV0/1 lost its link
 # Needs: samples
+# Beds: soft mlx5-eth mlx5-ib
 . "$TESTS/guest/lib/scenario.sh"
 
 sample_ports
-roce_pair
+direct_pair
 target
 initiator_bg job write -W
 await job transferred
-ip link set v1 down
+link_down
 await job "port error"
 poke job
 finish job

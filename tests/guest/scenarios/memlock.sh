@@ -17,9 +17,9 @@ roce_up
 chmod a+rw /dev/infiniband/uverbs*
 install -m 755 "$(command -v verbsdrive)" /run/verbsdrive
 undo "rm /run/verbsdrive"
-run small as_user 8388608 /run/verbsdrive reg -b 1048576 rxe0
-run large as_user 8388608 /run/verbsdrive reg -b 16777216 rxe0
-run pingpong as_user 65536 ibv_rc_pingpong -d rxe0 -g 1 -s 1048576
+run small as_user 8388608 /run/verbsdrive reg -b 1048576 "$DEV0"
+run large as_user 8388608 /run/verbsdrive reg -b 16777216 "$DEV0"
+run pingpong as_user 65536 ibv_rc_pingpong -d "$DEV0" -g "$GID_INDEX" -s 1048576
 expect small registered
 expect large "ibv_reg_mr failed errno=12"
 expect pingpong "Couldn't register MR"

@@ -10,5 +10,5 @@
 . "$TESTS/guest/lib/scenario.sh"
 
 roce_up
-run job verbsdrive reg -B rxe0
+run job verbsdrive reg -B "$DEV0"
 expect job "ibv_reg_mr failed errno=14"

@@ -21,4 +21,4 @@ ip link set v1 address 02:00:00:00:00:22
 ip neigh replace $B lladdr 02:00:00:00:00:22 dev v0
 finish client
 expect client ESTABLISHED "UNREACHABLE status=-110"
-expect_cm rxe0 tx_retries/req=0
+expect_cm "$DEV0" tx_retries/req=0

@@ -15,9 +15,9 @@ sample_ports
 roce_pair
 nfs_up
 round_trip "$WORK/mnt/file"
-data_drop
+lose transfers
 start during dd if=/dev/zero of="$WORK/mnt/file" bs=64k count=8 oflag=direct
-eventually has_counted retry_exceeded_err
-nft flush table inet loss
+eventually has_exceeded_retries
+mend
 finish during
 expect during exit=0

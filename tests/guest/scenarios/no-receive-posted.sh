@@ -9,10 +9,11 @@
 # Causes: direct=receiver-not-ready
 # Says: (status 13)
 # Needs: samples
+# Beds: soft mlx5-eth mlx5-ib
 . "$TESTS/guest/lib/scenario.sh"
 
 sample_ports
-roce_pair
+direct_pair
 target -e 0
 initiator sender send -R 0
 end target

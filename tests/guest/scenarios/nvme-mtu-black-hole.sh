@@ -10,6 +10,8 @@
 # Causes: active=transfer-stalled|passive=transfer-stalled
 # Also true: active=retry-exceeded passive=retry-exceeded
 # Needs: samples
+# Known failure on mlx5: the flush of a pending request is counted as a failure
+# Wrongly says: req_cqe_error rose
 . "$TESTS/guest/lib/scenario.sh"
 
 ADMIN_TIMEOUT=/sys/module/nvme_core/parameters/admin_timeout
@@ -18,7 +20,7 @@ sample_ports
 roce_pair
 ip link set v0 mtu 9000
 ip link set v1 mtu 9000
-roce_drop meta length gt 1500
+lose longer 1500
 nvmet_up $B
 # Longer than the target's keep-alive, as the default of 60 s is.
 modprobe nvme-core

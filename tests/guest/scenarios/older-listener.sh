@@ -13,4 +13,4 @@ await server listening
 insmod "$KO" || fail "cannot load the tracer"
 client
 expect client "REJECTED status=28"
-expect_success "cmdrive[${PID[server]}] listens on 192.0.2.3:$PORT of rxe1" env COLUMNS=0 rdmatrace conns
+expect_success "cmdrive[${PID[server]}] listens on 192.0.2.3:$PORT of $DEV1" env COLUMNS=0 rdmatrace conns

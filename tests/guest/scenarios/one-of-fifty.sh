@@ -7,14 +7,16 @@
 # Also true: port=retry-exceeded
 # Needs: samples
 # Timeout: 400
+# Known failure on mlx5: without req_transport_retries_exceeded, status 12 is often not recognised
+# Wrongly says: req_cqe_error rose
 . "$TESTS/guest/lib/scenario.sh"
 
 # The names tell the jobs apart in the verdicts.
 as() { ln -s "$(command -v verbsdrive)" "$WORK/$1"; }
 
 job_starts() { # NUMBER PROGRAM OPTION...
-	start "target$1" "$WORK/$2" serve -i 500 -t 18 rxe1 "$WORK"/{t,i}"$1"
-	start "job$1" "$WORK/$2" write -i 500 -t 18 "${@:3}" rxe0 "$WORK"/{i,t}"$1"
+	start "target$1" "$WORK/$2" serve -i 500 -t 18 "$DEV1" "$WORK"/{t,i}"$1"
+	start "job$1" "$WORK/$2" write -i 500 -t 18 "${@:3}" "$DEV0" "$WORK"/{i,t}"$1"
 }
 
 job_ends() { # NUMBER
@@ -36,8 +38,8 @@ roce_pair
 for n in {1..30}; do job_starts "$n" healthy -K; done
 for n in {1..30}; do await "job$n" transferred; done
 
-# Only its message has this size.
-roce_drop meta length 1037-1100
+# Only its message is this long.
+lose longer 900
 job_starts 51 unlucky -s 1000 -t 16 -H
 short_jobs {31..40}
 await job51 "completion status=12"

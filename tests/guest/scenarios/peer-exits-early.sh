@@ -9,10 +9,13 @@
 # Says: was killed by SIGKILL
 # Says: The network is not at fault
 # Needs: samples
+# Beds: soft mlx5-eth mlx5-ib
+# Known failure on mlx5: without req_transport_retries_exceeded, status 12 is often not recognised
+# Wrongly says: req_cqe_error rose
 . "$TESTS/guest/lib/scenario.sh"
 
 sample_ports
-roce_pair
+direct_pair
 target
 initiator_bg sender send -W
 await sender transferred

@@ -6,18 +6,15 @@
 # Packages: consumers
 # Timeout: 400
 . "$TESTS/guest/lib/scenario.sh"
+. "$TESTS/guest/lib/programs.sh"
 
-SENT=/sys/class/infiniband/rxe0/ports/1/hw_counters/sent_pkts
-export UCX_TLS=rc_verbs,ud_verbs UCX_NET_DEVICES=rxe0:1 UCX_IB_GID_INDEX=1
-export UCX_UD_VERBS_ETH_DGID_CHECK=n
-
-sent_more_than() { (($(<$SENT) > $1)); }
+export UCX_NET_DEVICES=$DEV0:1
 
 # pair NAME CLIENT_ARGUMENTS COMMAND...: a server, and the same command as its client.
 pair() {
 	local before more
 
-	before=$(<$SENT)
+	before=$(packets_sent)
 	read -ra more <<<"$2"
 	start "$1-server" "${@:3}"
 	eventually is_listening
@@ -25,15 +22,15 @@ pair() {
 	expect "$1" exit=0
 	finish "$1-server"
 	expect "$1-server" exit=0
-	eventually sent_more_than $((before + 22))
+	eventually has_sent_more_than $((before + 22))
 }
 
 sample_ports
 roce_up
-pair send_bw $A ib_send_bw -d rxe0 -x 1 -F -n 23 -s 1024
-pair read_bw_cm $A ib_read_bw -d rxe0 -R -F -n 23 -s 1024
+pair send_bw $A ib_send_bw -d "$DEV0" -x "$GID_INDEX" -F -n 23 -s 1024
+pair read_bw_cm $A ib_read_bw -d "$DEV0" -R -F -n 23 -s 1024
 pair ucx "$A -t tag_bw -n 23 -w 0 -s 1024" ucx_perftest
-pair libfabric $A fi_pingpong -p verbs -e msg -d rxe0 -I 23 -S 1024
+pair libfabric $A fi_pingpong -p verbs -e msg -d "$DEV0" -I 23 -S 1024
 pair qperf "$A -cm1 -t 1 -m 1024 rc_bw quit" qperf
 pair rsockets "-s $A" rstream -T b -I 1 -C 23 -S 1024
 eventually only_listeners_left

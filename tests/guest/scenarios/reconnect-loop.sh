@@ -12,4 +12,4 @@ server
 client
 finish server
 expect client ESTABLISHED DISCONNECTED
-expect_cm rxe0 rx_msgs/rej=23
+expect_cm "$DEV0" rx_msgs/rej=23

@@ -12,10 +12,10 @@
 . "$TESTS/guest/lib/scenario.sh"
 
 roce_pair
-cm_drop rep 1
+lose rep 1
 server
 client
 finish server
 expect client "ESTABLISHED status=0" "DISCONNECTED status=0"
 expect server CONNECT_REQUEST ESTABLISHED DISCONNECTED
-expect_cm rxe1 tx_retries/rep=1
+expect_cm "$DEV1" tx_retries/rep=1

@@ -7,7 +7,7 @@
 . "$TESTS/guest/lib/scenario.sh"
 
 roce_pair
-cm_drop rep
+lose rep
 server
 client -T 1 -w 10000
 finish server

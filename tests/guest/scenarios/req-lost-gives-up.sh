@@ -13,10 +13,10 @@
 . "$TESTS/guest/lib/scenario.sh"
 
 roce_pair
-cm_drop req
+lose req
 server
 client -T 1 -w 10000
 expect client connecting "giving up"
 expect_no server CONNECT_REQUEST
-expect_cm rxe0 tx_msgs/req=3 tx_msgs/rej=1
-expect_cm rxe1 rx_msgs/req=0
+expect_cm "$DEV0" tx_msgs/req=3 tx_msgs/rej=1
+expect_cm "$DEV1" rx_msgs/req=0

@@ -16,9 +16,9 @@
 . "$TESTS/guest/lib/scenario.sh"
 
 roce_pair
-cm_drop req
+lose req
 server -w $FOREVER
 client -w $FOREVER
 expect client "UNREACHABLE status=-110"
 expect_no server CONNECT_REQUEST
-expect_cm rxe0 tx_msgs/req=16 tx_retries/req=15 rx_msgs/mra=0
+expect_cm "$DEV0" tx_msgs/req=16 tx_retries/req=15 rx_msgs/mra=0

@@ -17,7 +17,7 @@ ip link add d1 type dummy
 undo "ip link del d1"
 ip addr add 198.51.100.1/24 dev d1
 ip link set d1 up
-run same verbsdrive connect -D ::ffff:$B rxe0
-run cross verbsdrive connect -D ::ffff:198.51.100.2 rxe0
+run same verbsdrive connect -D ::ffff:$B "$DEV0"
+run cross verbsdrive connect -D ::ffff:198.51.100.2 "$DEV0"
 expect same connected
 expect cross "ibv_modify_qp RTR failed errno=110"

@@ -10,5 +10,5 @@
 
 sample_ports
 roce_pair
-run client verbsdrive connect -L rxe0
+run client verbsdrive connect -L "$DEV0"
 expect client "ibv_modify_qp RTR failed errno=22"

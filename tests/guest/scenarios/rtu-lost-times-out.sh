@@ -10,7 +10,7 @@
 . "$TESTS/guest/lib/scenario.sh"
 
 roce_pair
-cm_drop rtu
+lose rtu
 server -w $FOREVER
 client_bg -H -1 -w $FOREVER
 finish server

@@ -13,7 +13,7 @@
 . "$TESTS/guest/lib/scenario.sh"
 
 roce_pair
-cm_drop rtu
+lose rtu
 server
 client -H 10000
 finish server

@@ -23,4 +23,4 @@ server
 client -T 1 -w 10000
 expect client connecting "giving up"
 expect_no server CONNECT_REQUEST
-expect_cm rxe1 rx_msgs/req=3 tx_msgs/rep=0 tx_msgs/mra=0 tx_msgs/rej=0
+expect_cm "$DEV1" rx_msgs/req=3 tx_msgs/rep=0 tx_msgs/mra=0 tx_msgs/rej=0

@@ -22,4 +22,4 @@ client -w $FOREVER
 expect client "UNREACHABLE status=-110"
 expect server CONNECT_REQUEST
 expect_no server REJECTED
-expect_cm rxe1 rx_duplicates/req=15 tx_retries/mra=15
+expect_cm "$DEV1" rx_duplicates/req=15 tx_retries/mra=15

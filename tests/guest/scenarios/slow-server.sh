@@ -10,4 +10,4 @@ server -a 8000
 client
 finish server
 expect client ESTABLISHED DISCONNECTED
-expect_cm rxe0 rx_msgs/mra=1
+expect_cm "$DEV0" rx_msgs/mra=1

@@ -8,10 +8,11 @@
 #              raises QP_ACCESS_ERR at the target.)
 # Causes: direct=qp-error|direct=remote-access
 # Needs: samples
+# Beds: soft mlx5-eth mlx5-ib
 . "$TESTS/guest/lib/scenario.sh"
 
 sample_ports
-roce_pair
+direct_pair
 target
 initiator_bg writer write -W
 await writer transferred

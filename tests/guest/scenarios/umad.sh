@@ -14,6 +14,6 @@
 . "$TESTS/guest/lib/scenario.sh"
 
 roce_up
-run umad umadsend
+run umad umadsend -d "$DEV0" -g "$GID_INDEX"
 expect umad write "read_recv agent=0 status=0" "11110001 attr_id=0xff01 attr_mod=0xa1b2c3d4" \
 	write "read_send agent=1 status=110" "22220002 attr_id=0xff02 attr_mod=0x01020304" exit=0

@@ -7,10 +7,11 @@
 # Causes: direct=qp-mismatch
 # Says: its first PSN is 4146, but the peer expects 4096
 # Needs: samples
+# Beds: soft mlx5-eth mlx5-ib
 . "$TESTS/guest/lib/scenario.sh"
 
 sample_ports
-roce_pair
+direct_pair
 target
 initiator sender write -p 50
 end target

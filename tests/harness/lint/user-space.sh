@@ -11,6 +11,7 @@ TIDY_FLAGS=(-std=gnu11 -D_GNU_SOURCE '-DRDMT_VERSION="0"' -I. -Iinclude -Iformat
 test_clang_tidy() {
 	needs "${user_sources[@]}"
 	cd "$ROOT" || exit
+	TIDY_FLAGS+=(-isystem "$("$HARNESS/mlx5-layouts.sh")" -isystem /usr/include/x86_64-linux-gnu/mpi)
 	lines "${user_sources[@]}" | xargs -d '\n' -P "$CORES" -I{} clang-tidy --quiet {} -- \
 		"${TIDY_FLAGS[@]}" 2>&1 | sed '/^[0-9]* warnings\? generated/d'
 }

@@ -1,0 +1,80 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0
+# The beds "mlx5-eth" and "mlx5-ib": the mlx5 driver on emulated adapters. This has the variables
+# and functions of soft-roce.sh, and the adapters' own faults; docs/testing.md lists them.
+# shellcheck disable=SC2034 # the tests use these variables
+
+# RoCE has each address twice, and v2 comes second. InfiniBand has one GID.
+export DEV0=mlx5_0 DEV1=mlx5_1 GID_LINK_LOCAL=1 GID_INDEX=3
+[[ $MLX5 != ib* ]] || GID_INDEX=0
+DRIVER=/sys/bus/pci/drivers/mlx5_core
+FUNCTIONS=("$DRIVER"/0000:*)
+FUNCTIONS=("${FUNCTIONS[@]##*/}")
+
+# tell_adapter NUMBER WORD...: the model takes a line at offset 160 of PCI configuration space.
+tell_adapter() {
+	dd of="/sys/bus/pci/devices/${FUNCTIONS[$1]}/config" bs=160 seek=1 conv=notrunc status=none \
+		<<<"${*:2}"
+}
+
+# fault NUMBER WORD...: on that adapter, until `mend` or the end of the test.
+fault() {
+	! is_locked_down || skip "lockdown forbids the writes that cause faults"
+	undo "tell_adapter $1 mend"
+	tell_adapter "$@" || fail "cannot reach adapter $1"
+}
+
+mend() {
+	local n
+
+	for n in "${!FUNCTIONS[@]}"; do tell_adapter "$n" mend; done
+}
+
+# The next test gets new devices, with their counters at zero. The driver's removal mostly waits.
+restart_drivers() (
+	for function in "${FUNCTIONS[@]}"; do echo "$function" >$DRIVER/unbind & done
+	wait
+	for function in "${FUNCTIONS[@]}"; do echo "$function" >$DRIVER/bind; done
+)
+undo restart_drivers
+
+load_modules() { :; }
+
+has_gid() { grep -qsv '0000:0000:0000:0000$' "/sys/class/infiniband/$1/ports/1/gids/$2"; }
+is_active() { grep -q ACTIVE "/sys/class/infiniband/$1/ports/1/state"; }
+is_ready() { is_active "$1" && has_gid "$1" $GID_INDEX; }
+
+name_interface() { # NUMBER NAME
+	local old=("$DRIVER/${FUNCTIONS[$1]}"/net/*)
+
+	[ "${old[0]##*/}" = "$2" ] || ip link set "${old[0]##*/}" name "$2" || fail "cannot name $2"
+}
+
+with_interfaces() {
+	name_interface 0 "$1"
+	[ "$1" != v0 ] || name_interface 1 v1
+	"${@:2}"
+	eventually is_ready $DEV0
+	[ "$1" != v0 ] || eventually is_ready $DEV1
+}
+
+export REMOVER=tee
+remove_device() { exec tee $DRIVER/unbind <<<"${FUNCTIONS[0]}"; }
+link_down() { fault 0 link down; }
+lose() { fault 0 lose "$@"; }
+few_retries() { exec "$@"; }
+
+export RETRY_COUNTER=req_transport_retries_exceeded
+
+# The driver of 5.10 and 6.1 does not show that counter.
+has_exceeded_retries() {
+	local device
+
+	for device in $DEV0 $DEV1; do
+		(($(counter "$device" local_ack_timeout_err) && $(counter "$device" req_cqe_error))) && return
+	done
+	return 1
+}
+
+packets_sent() { counter $DEV0 port_xmit_packets; }
+bytes_received() { echo $((4 * $(counter $DEV1 port_rcv_data))); }

@@ -1,0 +1,28 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Wrong: The target is killed. The kernel takes its newest objects first, so its memory goes
+#   before its QP, and a write that lands in between gets status 10. Real adapters gave that in
+#   111 of 161 such kills (unionxic/rdma-fault-characterization). A slow command holds the gap open.
+# Causes: direct=owner-died direct=peer-gone
+# Says: was killed by SIGKILL
+# Needs: samples
+# Beds: mlx5-eth
+# Known failure on mlx5: a kill that gives the peer status 10 is not mentioned
+# Wrongly says: Causes: 2 remote-access
+. "$TESTS/guest/lib/scenario.sh"
+
+is_waiting_for_firmware() { grep -q '^State:.D' "/proc/${PID[$1]}/status" && grep -q cmd_exec "/proc/${PID[$1]}/stack"; }
+
+sample_ports
+direct_pair
+target -l
+initiator_bg writer write -W
+await writer transferred
+fault 1 stall 2RST_QP
+kill -KILL "${PID[target]}"
+eventually is_waiting_for_firmware target
+poke writer
+finish writer
+mend
+finish target
+expect writer transferred "completion status=10"

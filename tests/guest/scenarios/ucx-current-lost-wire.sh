@@ -1,0 +1,18 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Wrong: The network begins to lose the transfers of conda-forge's ucx_perftest over rc_x.
+# Causes: direct=retry-exceeded
+# Also true: direct=owner-died
+# Beds: mlx5-eth
+# Packages: current-ucx
+# Known failure on mlx5: QPs that are made through DEVX are not seen
+# Wrongly says: No connections
+. "$TESTS/guest/lib/scenario.sh"
+. "$TESTS/guest/lib/programs.sh"
+
+use_current_ucx
+sample_ports
+direct_pair
+ucx_loses_its_wire
+end client
+end server

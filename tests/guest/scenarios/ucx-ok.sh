@@ -1,0 +1,13 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Wrong: Nothing: Debian's ucx_perftest, on mlx5 over rc_x.
+# Causes: none
+# Errors: none
+# Beds: soft mlx5-eth mlx5-ib
+# Packages: consumers
+. "$TESTS/guest/lib/scenario.sh"
+. "$TESTS/guest/lib/programs.sh"
+
+sample_ports
+direct_pair
+ucx_runs_well
