@@ -18,6 +18,19 @@ struct message {
 };
 
 #define AWAIT_ANSWER	(RDMT_MSG_REQUESTS | RDMT_MSG(REP) | RDMT_MSG(DREQ))
+#define REJECTED_REQ	0	/* in CM_REJ_MESSAGE_REJECTED */
+
+/*
+ * Whether ib_cm made this REJ itself, for a REQ that got no id. The sender's id is then a copy of
+ * the REQ's second word, where librdmacm puts the vendor of an adapter with ECE, such as mlx5.
+ */
+static noinline bool has_no_sender(struct cm_rej_msg *rej)
+{
+	u16 reason = IBA_GET(CM_REJ_REASON, rej);
+
+	return IBA_GET(CM_REJ_MESSAGE_REJECTED, rej) == REJECTED_REQ &&
+	       (reason == IB_CM_REJ_INVALID_SERVICE_ID || reason == IB_CM_REJ_STALE_CONN);
+}
 
 /*
  * In the probes that every connection passes, helpers are always inlined and rare work never
@@ -42,6 +55,8 @@ static __always_inline struct message read_message(const struct ib_mad_agent *ag
 		receiver = 0;
 	} else if (msg.bit == RDMT_MSG(SIDR_REP)) {
 		receiver = sender;
+		sender = 0;
+	} else if (msg.bit == RDMT_MSG(REJ) && has_no_sender((void *)mad)) {
 		sender = 0;
 	}
 	msg.local_id = outgoing ? sender : receiver;
