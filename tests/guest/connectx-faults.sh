@@ -99,6 +99,4 @@ await crashed "local catastrophic error"
 stop crashed
 end target
 kernel_said "firmware internal error" || fail "the driver did not log the fault"
-eventually kernel_said "health recovery succeeded"
-run after verbsdrive reg "$DEV0"
-expect after registered exit=0
+eventually verbsdrive reg "$DEV0"

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# A guest test passes when an ordinary user starts it. The guest then sees the
+# Guest tests pass when an ordinary user starts them. The guest then sees the
 # host's files with that user's rights, although it is root itself.
 # Kernels: 6.1
 # Suite: long
@@ -9,10 +9,10 @@
 
 NOBODY=65534
 
-set_up() { "$HARNESS/build.sh" "$KERNEL" >/dev/null; }
+set_up() { "$HARNESS/build.sh" "$KERNEL" tracer fabric reader workloads connectx >/dev/null; }
 
 # The user gets copies of the checkout, the kernel and the build, since ours may lie under /root.
-test_reader_packets() {
+test_on_soft_roce_and_mlx5() {
 	local own_cache=$WORK/cache own_builds
 
 	((EUID == 0)) || skip "this whole run is an ordinary user's"
@@ -23,10 +23,11 @@ test_reader_packets() {
 	own_builds=$(RDMATRACE_CACHE=$own_cache bash -c '. checkout/tests/harness/common.sh; echo "$BUILDS"')
 	mkdir -p "$own_builds"/{"$KERNEL",user}
 	cp "$BUILDS/$KERNEL"/*.ko "$own_builds/$KERNEL/"
-	cp -r "$BUILDS/user/bin" "$own_builds/user/"
+	cp -r "$BUILDS"/user/{bin,connectx} "$own_builds/user/"
 	chown -R $NOBODY:$NOBODY "$WORK"
 
 	setpriv --reuid $NOBODY --regid $NOBODY --clear-groups --reset-env env RDMATRACE_CACHE="$own_cache" \
-		checkout/tests/run -k "$KERNEL" --no-build reader-packets | tee output
-	expect_line '^1 passed, 0 failed$' output
+		checkout/tests/run -k "$KERNEL" --no-build reader-packets connectx-measured | tee output
+	# The second is skipped if QEMU cannot emulate the adapter.
+	expect_line '^(2 passed, 0 failed|1 passed, 0 failed, 1 skipped)$' output
 }

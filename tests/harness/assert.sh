@@ -28,7 +28,7 @@ fail() {
 }
 
 # skip REASON
-skip() { echo "$*"; exit 77; }
+skip() { SKIP_REASON=$*; echo "$SKIP_REASON"; exit 77; }
 
 # From here on, any command that fails unchecked fails the test too.
 fail_on_errors() {

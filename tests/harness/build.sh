@@ -61,7 +61,7 @@ build_workloads() {
 		[ "${program##*/}" != fewretries ] || program+=.so options=(-shared -fPIC)
 		if [ "${program##*/}" = mpiring ]; then
 			# Open MPI is in the set "consumers", which only some tests need, and arm64 lacks.
-			! is_arm64 "$kernel" && command -v mpicc >/dev/null || continue
+			if is_arm64 "$kernel" || ! command -v mpicc >/dev/null; then continue; fi
 			read -ra options < <(echo "$(mpicc --showme:compile) $(mpicc --showme:link)")
 		fi
 		[ "$program" -nt "$source" ] ||

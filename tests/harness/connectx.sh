@@ -30,7 +30,11 @@ add_adapters() {
 
 # Prints the first bug that the model has found, in itself or in what it was asked; or else fails.
 model_report() {
-	# If the fabric was this guest's alone, the model is ending, and looking for leaks.
-	[ "$fabric" != "$run/fabric" ] || flock "$fabric/log" true
+	# After its last guest the model looks for leaks, and ends. A shared fabric may have others.
+	if [ "$fabric" != "$run/fabric" ]; then
+		flock -w 2 "$fabric/log" true
+	elif ! flock -w 30 "$fabric/log" true; then
+		echo "BUG: the model has not ended with its guest" >>"$fabric/log"
+	fi
 	grep -a -E -A40 "$MODEL_REPORT" "$fabric/log"
 }

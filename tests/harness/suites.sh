@@ -10,6 +10,12 @@ EVERY_PROBE=(lifecycle calls verbs umad infiniband ipoib-events ipoib-detail
 # A healthy connection, a refusal, a failed verbs call and a broken transfer, each with its verdict.
 MAIN_JOB=(ok no-listener memlock peer-exits-early)
 
+# The mlx5 driver: the model's measured behaviour, and a real program's failure with its verdict.
+MLX5_BRIEFLY=(connectx-measured perftest-link-down)
+# These scenarios spend their time in ib_cm's time-outs, which are the same on every driver.
+CM_TIME_OUTS=(backlog-overflow client-gives-up drep-late dreq-lost rep-lost req-lost rtu-lost
+	rtu-lost-times-out server-arp-fails server-never-accepts slow-server)
+
 suite_lint() { plan "$HARNESS"/lint/*.sh; }
 suite_host() { plan "$TESTS"/host/*.sh; }
 suite_scenarios() { plan "$TESTS"/guest/scenarios/*.sh; }
@@ -32,6 +38,13 @@ on() {
 	"${@:2}"
 }
 
+# only BED COMMAND...: plans for this bed, whatever -b says.
+only() {
+	local beds=("$1")
+
+	"${@:2}"
+}
+
 named() {
 	local name
 
@@ -42,6 +55,7 @@ suite_quick() {
 	local no_long_tests=yes
 
 	suite_guest
+	only mlx5-eth named "${MLX5_BRIEFLY[@]}"
 	suite_host
 	suite_lint
 	not_now=yes suite_scenarios
@@ -49,17 +63,20 @@ suite_quick() {
 }
 
 everything_on_one_kernel() {
-	# It takes both slots, so any later start would leave a core idle while it waits.
-	named two-hosts
+	# They take both slots, so any later start would leave a core idle while they wait.
+	named two-hosts chain-job
 	suite_install
 	suite_guest
 	suite_scenarios
 }
 
 suite_ci() {
+	not_now=yes on 6.1 only mlx5-eth named "${CM_TIME_OUTS[@]}" chain-job
 	on 6.1 everything_on_one_kernel
 	on "5.10 6.12 newest" named "${EVERY_PROBE[@]}"
-	on 6.12 named qp-error peer-exits-early memlock
+	on 6.12 only soft named qp-error peer-exits-early memlock
+	on "5.10 6.12 newest" only mlx5-eth named "${MLX5_BRIEFLY[@]}"
+	on 6.12 only mlx5-eth named perftest-lost-wire peer-exits-early
 	suite_lint
 	suite_host
 	omit "the other guest tests on 5.10, 6.12 and newest" "too slow for CI; make test-all runs them"
@@ -72,12 +89,12 @@ suite_all() {
 	THOROUGH=yes on 6.1 suite_install
 	THOROUGH=yes on 6.1 named buried-failure
 	on 6.1 everything_on_one_kernel
-	on 6.1 named guest/hosts/ring-job
+	on 6.1 named ring-job
 	on "5.10 6.12 newest" suite_guest
 	on "5.10 6.12 newest debug" suite_scenarios
 	on 6.12 named vendor
 	on builtin named "${EVERY_PROBE[@]}" consumers counts
-	on "rt arm64" named "${EVERY_PROBE[@]}" "${MAIN_JOB[@]}"
+	on "rt arm64" only soft named "${EVERY_PROBE[@]}" "${MAIN_JOB[@]}"
 	suite_lint
 	suite_host
 }

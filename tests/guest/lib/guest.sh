@@ -35,6 +35,8 @@ teardown() {
 	note_missed_hits
 	for cmd in "${UNDO[@]}"; do eval "$cmd" >/dev/null 2>&1; done
 	rm -rf "$LOGS" "$WORK"
+	# tests/run takes the last line for the reason.
+	[ -z "${SKIP_REASON:-}" ] || echo "$SKIP_REASON"
 }
 trap teardown EXIT
 

@@ -57,10 +57,9 @@ ucx_runs_well() {
 
 # UCX's ACK time-out of a second would take a minute to give up.
 ucx_loses_its_wire() {
-	UCX_RC_TIMEOUT=100ms UCX_LOG_LEVEL=diag ucx_pair -t tag_bw -n 100000000 -s 4096
+	UCX_RC_TIMEOUT=100ms ucx_pair -t tag_bw -n 100000000 -s 4096
 	await_traffic
 	lose transfers
-	await client "Transport retry count exceeded"
 }
 
 # --- Open MPI

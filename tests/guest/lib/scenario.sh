@@ -39,16 +39,17 @@ save_capture() {
 # A scenario may replace this with further checks of $CAPTURE.
 check_capture() { :; }
 
-check_verdicts() {
-	"$TESTS/guest/lib/verdicts.sh" "$0" "$CAPTURE" "$WORK/errors.pcapng" && (check_capture)
+check_verdicts() { # [--known]
+	"$TESTS/guest/lib/verdicts.sh" "$@" "$0" "$CAPTURE" "$WORK/errors.pcapng" && (check_capture)
 }
 
-# Is the verdict wrong in the very way that the header admits for mlx5?
+# Is the verdict wrong in just the way that the header admits, for mlx5 and this kernel?
 is_known_failure() {
-	local pattern
+	local kernels
 
-	pattern=$(sed -n 's/^# Wrongly says: //p' "$0")
-	[[ -n $MLX5 && -n $pattern && $(COLUMNS=0 rdmatrace conns -r "$CAPTURE") =~ $pattern ]]
+	kernels=$(sed -n 's/^# Known on: //p' "$0")
+	[[ -n $MLX5 && " ${kernels:-$KERNEL} " == *" $KERNEL "* ]] && grep -q '^# Wrong causes: ' "$0" &&
+		check_verdicts --known >/dev/null
 }
 
 # The capture is taken before teardown kills the processes, which would add failures to it.

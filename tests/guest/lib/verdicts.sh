@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# usage: verdicts.sh SCENARIO CAPTURE SCRATCH_FILE
+# usage: verdicts.sh [--known] SCENARIO CAPTURE SCRATCH_FILE
 #
 # Checks what `rdmatrace conns` makes of a capture against the header of the
 # scenario that made it, in a guest or on a kept capture:
@@ -12,6 +12,7 @@
 #   # Errors: none              --errors shows nothing, among events or connections
 #   # Needs: samples            the error records alone may give fewer causes, or only the symptom
 #   # Needs: history            the same, where the verdict rests on the module's other records
+#   # Wrong causes: ...         with --known, this stands for Causes, and Says is not checked
 #
 # A TEXT may name the variables below, which differ between beds. They come from the environment;
 # the values here are for kept captures, which are of the bed "soft".
@@ -68,6 +69,7 @@ check_table() { # CAPTURE
 	echo "$table"
 	# A sentence shows this in place of a fact that it lacks.
 	expect_not_in "$table" "(unknown)"
+	[ -z "$known" ] || return 0
 	while IFS= read -r text; do expect_in "$table" "$text"; done < <(header_lines Says)
 	while IFS= read -r text; do expect_not_in "$table" "$text"; done < <(header_lines "Never says")
 }
@@ -77,8 +79,10 @@ check_no_errors() { # CAPTURE
 	expect_equal "the connections with --errors" "" "$(rdmatrace conns -j -r "$1" --errors)"
 }
 
+known='' key=Causes
+[ "$1" != --known ] || { known=yes key="Wrong causes"; shift; }
 scenario=$1 capture=$2 errors=$3
-wanted=$(header_lines Causes)
+wanted=$(header_lines "$key")
 [ -n "$wanted" ] || fail "$scenario has no Causes line"
 allowed=" $wanted $(header_lines "Also true") "
 allowed=${allowed//|/ }

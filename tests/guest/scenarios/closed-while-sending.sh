@@ -5,7 +5,7 @@
 # Causes: none
 # Beds: soft mlx5-eth
 # Known failure on mlx5: the flush of a pending request is counted as a failure
-# Wrongly says: req_cqe_error rose
+# Wrong causes: direct=receiver-not-ready|direct=qp-error
 . "$TESTS/guest/lib/scenario.sh"
 
 sample_ports

@@ -8,7 +8,8 @@
 # Says: $RETRY_COUNTER rose
 # Needs: samples
 # Known failure on mlx5: without req_transport_retries_exceeded, status 12 is often not recognised
-# Wrongly says: req_cqe_error rose
+# Known on: 5.10 6.1
+# Wrong causes: active=qp-error|passive=qp-error|active=retry-exceeded|passive=retry-exceeded
 . "$TESTS/guest/lib/scenario.sh"
 
 sample_ports

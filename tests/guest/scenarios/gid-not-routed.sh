@@ -12,7 +12,8 @@
 # Says: GID index $GID_INDEX (192.0.2.1)
 # Needs: samples
 # Known failure on mlx5: without req_transport_retries_exceeded, status 12 is often not recognised
-# Wrongly says: req_cqe_error rose
+# Known on: 5.10 6.1
+# Wrong causes: direct=qp-error
 . "$TESTS/guest/lib/scenario.sh"
 
 sample_ports

@@ -9,7 +9,7 @@
 # Packages: consumers
 # Timeout: 400
 # Known failure on mlx5: QPs that are made through DEVX are not seen
-# Wrongly says: No connections
+# Wrong causes: none
 . "$TESTS/guest/lib/scenario.sh"
 . "$TESTS/guest/lib/programs.sh"
 

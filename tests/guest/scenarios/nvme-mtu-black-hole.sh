@@ -11,7 +11,7 @@
 # Also true: active=retry-exceeded passive=retry-exceeded
 # Needs: samples
 # Known failure on mlx5: the flush of a pending request is counted as a failure
-# Wrongly says: req_cqe_error rose
+# Wrong causes: active=transfer-stalled|passive=transfer-stalled port=qp-error|port=retry-exceeded
 . "$TESTS/guest/lib/scenario.sh"
 
 ADMIN_TIMEOUT=/sys/module/nvme_core/parameters/admin_timeout

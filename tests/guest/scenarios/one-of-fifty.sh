@@ -8,7 +8,8 @@
 # Needs: samples
 # Timeout: 400
 # Known failure on mlx5: without req_transport_retries_exceeded, status 12 is often not recognised
-# Wrongly says: req_cqe_error rose
+# Known on: 5.10 6.1
+# Wrong causes: direct=qp-error|port=qp-error|direct=retry-exceeded
 . "$TESTS/guest/lib/scenario.sh"
 
 # The names tell the jobs apart in the verdicts.

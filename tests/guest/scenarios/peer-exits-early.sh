@@ -11,7 +11,8 @@
 # Needs: samples
 # Beds: soft mlx5-eth mlx5-ib
 # Known failure on mlx5: without req_transport_retries_exceeded, status 12 is often not recognised
-# Wrongly says: req_cqe_error rose
+# Known on: 5.10 6.1
+# Wrong causes: direct=owner-died direct=qp-error
 . "$TESTS/guest/lib/scenario.sh"
 
 sample_ports

@@ -4,7 +4,7 @@
 # Causes: direct=retry-exceeded
 # Beds: mlx5-ib
 # Known failure on mlx5: a process's error entries are not read
-# Wrongly says: 2 connection ends: 2 closed
+# Wrong causes: none
 . "$TESTS/guest/lib/scenario.sh"
 . "$TESTS/guest/lib/programs.sh"
 

@@ -6,7 +6,7 @@
 # Beds: mlx5-eth
 # Packages: current-ucx
 # Known failure on mlx5: QPs that are made through DEVX are not seen
-# Wrongly says: No connections
+# Wrong causes: none
 . "$TESTS/guest/lib/scenario.sh"
 . "$TESTS/guest/lib/programs.sh"
 
@@ -14,5 +14,7 @@ use_current_ucx
 sample_ports
 direct_pair
 ucx_loses_its_wire
+# This version prints nothing, and spins.
+eventually has_exceeded_retries
 end client
 end server
