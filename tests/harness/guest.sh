@@ -157,7 +157,7 @@ describe_machine() {
 	[ -n "$plain" ] || cmdline+=" $SPEED_UPS"
 	if grep -q '^CONFIG_KASAN=y' "$kernel/config"; then
 		# Under KASAN, ACPI's interpreter times out while it routes an interrupt.
-		cmdline+=" pci=noacpi"
+		cmdline+=" acpi=noirq"
 	elif [ -z "$plain" ]; then
 		cmdline+=" $POISONING"
 	fi

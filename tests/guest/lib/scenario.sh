@@ -23,6 +23,7 @@ fabric_up() {
 }
 
 # From here on the capture is a live reader's, which samples the ports, instead of the history.
+# With "Errors: none", set the devices up first: newer kernels raise PORT_ERR as a link comes up.
 sample_ports() {
 	mkfifo "$WORK/enough"
 	start sampler rdmatrace -w "$CAPTURE" -- sh -c "exec <>$WORK/enough; echo sampling; read -r _"

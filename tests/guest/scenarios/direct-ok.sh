@@ -7,8 +7,8 @@
 # Beds: soft mlx5-eth mlx5-ib
 . "$TESTS/guest/lib/scenario.sh"
 
-sample_ports
 direct_pair
+sample_ports
 run info ibv_devinfo -v
 target
 initiator sender send -n 23

@@ -7,8 +7,8 @@
 . "$TESTS/guest/lib/scenario.sh"
 . "$TESTS/guest/lib/storage.sh"
 
-sample_ports
 roce_pair
+sample_ports
 iser_target_up
 iser_login
 host=$(realpath /sys/class/iscsi_session/session*/device)

@@ -6,8 +6,9 @@
 # Says: 2 connection ends: 2 closed
 . "$TESTS/guest/lib/scenario.sh"
 
-sample_ports
 roce_pair
+sample_ports
+begun=$(date -u +%FT%T.%6NZ)
 server
 client_bg -H -1
 await server ESTABLISHED
@@ -15,4 +16,4 @@ end client
 finish server
 expect client exit=143
 expect server DISCONNECTED
-expect_equal "the errors" "" "$(rdmatrace --dump --errors)"
+expect_equal "the errors" "" "$(rdmatrace --dump --errors --since "$begun")"

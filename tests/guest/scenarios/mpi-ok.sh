@@ -9,8 +9,8 @@
 . "$TESTS/guest/lib/scenario.sh"
 . "$TESTS/guest/lib/programs.sh"
 
-sample_ports
 direct_pair
+sample_ports
 mpi_start 23
 finish mpirun
 expect_count 3 '^rank . is done' "$LOGS/mpirun"

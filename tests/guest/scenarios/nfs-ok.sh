@@ -7,8 +7,8 @@
 . "$TESTS/guest/lib/scenario.sh"
 . "$TESTS/guest/lib/storage.sh"
 
-sample_ports
 roce_pair
+sample_ports
 nfs_up
 round_trip "$WORK/mnt/file"
 umount "$WORK/mnt" || fail "cannot unmount"

@@ -6,8 +6,8 @@
 . "$TESTS/guest/lib/scenario.sh"
 . "$TESTS/guest/lib/storage.sh"
 
-sample_ports
 roce_pair
+sample_ports
 nvmet_up $B
 nvmet_add_disk
 nvme_connect

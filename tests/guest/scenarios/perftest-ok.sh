@@ -7,8 +7,8 @@
 . "$TESTS/guest/lib/scenario.sh"
 . "$TESTS/guest/lib/programs.sh"
 
-sample_ports
 direct_pair
+sample_ports
 for command in ib_write_bw "ib_read_bw -b" ib_send_bw "ib_send_bw -c UD -s 512" "ib_atomic_bw -s 8"; do
 	before=$(packets_sent)
 	# shellcheck disable=SC2086 # a command with its options

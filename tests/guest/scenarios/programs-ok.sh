@@ -25,8 +25,8 @@ pair() {
 	eventually has_sent_more_than $((before + 22))
 }
 
-sample_ports
 roce_up
+sample_ports
 pair send_bw $A ib_send_bw -d "$DEV0" -x "$GID_INDEX" -F -n 23 -s 1024
 pair read_bw_cm $A ib_read_bw -d "$DEV0" -R -F -n 23 -s 1024
 pair ucx "$A -t tag_bw -n 23 -w 0 -s 1024" ucx_perftest

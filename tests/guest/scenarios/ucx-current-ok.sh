@@ -10,6 +10,6 @@
 . "$TESTS/guest/lib/programs.sh"
 
 use_current_ucx
-sample_ports
 direct_pair
+sample_ports
 ucx_runs_well

@@ -8,6 +8,6 @@
 . "$TESTS/guest/lib/scenario.sh"
 . "$TESTS/guest/lib/programs.sh"
 
-sample_ports
 direct_pair
+sample_ports
 ucx_runs_well
