@@ -44,7 +44,7 @@ run client cmdrive client -s $A $B 7472
 undo ib_down
 kcm close busy
 
-cm_drop rep 1
+lose rep 1
 server
 client
 finish server

@@ -52,7 +52,7 @@ done
 run sweep cmmany sweep $A 150 8000
 expect sweep exit=0
 # Requests that are lost, and sent again until their owner gives up.
-cm_drop req
+lose req
 start pile cmmany pile $B 100 7490 $A
 await pile holding
 has_retried() { (($(count 'cm.resend REQ .*:7490 .*retries=2' $TRACER/trace) > 0)); }
