@@ -25,12 +25,17 @@ test_ubsan_catches_a_shift_that_is_too_far() {
 		cases/module-cache it_may_forget_but_never_mixes_up
 }
 
+# A race shows only if the threads overlap, which on a busy machine can take several runs.
+tsan_finds_a_race() { # CASE
+	! with_tsan bin/threads-tsan "$1" 2>err && grep -q "ThreadSanitizer: data race" err
+}
+
 test_tsan_catches_a_missing_lock() {
 	plant conn/index.c '/^u32 rdmt_index_find/,$ { /raw_spin_/d }' bin/threads-tsan
-	expect_failure "ThreadSanitizer: data race" with_tsan bin/threads-tsan a_shared_table
+	eventually tsan_finds_a_race a_shared_table
 }
 
 test_tsan_catches_a_missing_barrier() {
 	plant record/ring.h 's/smp_store_release(&/WRITE_ONCE(/' bin/threads-tsan
-	expect_failure "ThreadSanitizer: data race" with_tsan bin/threads-tsan rings_that_do_not_wrap
+	eventually tsan_finds_a_race rings_that_do_not_wrap
 }
