@@ -3,9 +3,10 @@
 # Wrong: Nothing: a program moves its own QP to ERR while a request is pending, as a way to
 #   close it. The peer is merely slow to post a receive.
 # Causes: none
+# Needs: samples
 # Beds: soft mlx5-eth
 # Known failure on mlx5: the flush of a pending request is counted as a failure
-# Wrong causes: direct=receiver-not-ready|direct=qp-error
+# Wrong causes: direct=receiver-not-ready|direct=qp-error|port=receiver-not-ready|port=qp-error
 . "$TESTS/guest/lib/scenario.sh"
 
 sample_ports

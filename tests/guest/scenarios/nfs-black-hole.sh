@@ -8,6 +8,8 @@
 # Also true: active=transfer-stalled passive=transfer-stalled active=reconnect-loop passive=reconnect-loop
 # Needs: samples
 # Packages: consumers
+# Known failure on mlx5: sampled retransmissions can outrank the status 12 that the end recorded
+# Wrong causes: active=transfer-stalled|passive=transfer-stalled
 . "$TESTS/guest/lib/scenario.sh"
 . "$TESTS/guest/lib/storage.sh"
 
