@@ -50,12 +50,18 @@ name_interface() { # NUMBER NAME
 	[ "${old[0]##*/}" = "$2" ] || ip link set "${old[0]##*/}" name "$2" || fail "cannot name $2"
 }
 
+# An interface gets its queue and its IPv6 routes up to a second after its port is active.
+is_up() { grep -qx up "/sys/class/net/$1/operstate"; }
+
 with_interfaces() {
 	name_interface 0 "$1"
 	[ "$1" != v0 ] || name_interface 1 v1
 	"${@:2}"
 	eventually is_ready $DEV0
-	[ "$1" != v0 ] || eventually is_ready $DEV1
+	eventually is_up "$1"
+	[ "$1" = v0 ] || return 0
+	eventually is_ready $DEV1
+	eventually is_up v1
 }
 
 export REMOVER=tee

@@ -57,9 +57,9 @@ is_known_failure() {
 judge_scenario() {
 	local status=$?
 
-	((status != 0)) || save_capture || status=1
 	# A failed assertion signals this shell too, which must live to undo everything.
 	trap : TERM
+	((status != 0)) || save_capture || status=1
 	if ((status == 0)) && ! check_verdicts; then
 		rdmatrace conns -v -c 8 -r "$CAPTURE"
 		if is_known_failure; then status=$KNOWN_FAILURE; else status=1; fi
