@@ -67,7 +67,7 @@ nfs_up() {
 	undo "exportfs -f"
 	start mountd rpc.mountd -F -N 2 -N 3
 	eventually is_mountd_ready
-	echo '-3 +4' >/proc/fs/nfsd/versions
+	echo '-2 -3 +4' >/proc/fs/nfsd/versions
 	echo 10 >/proc/fs/nfsd/nfsv4gracetime
 	echo 'rdma 20049' >/proc/fs/nfsd/portlist || fail "the NFS server does not listen"
 	echo 2 >/proc/fs/nfsd/threads || fail "the NFS server does not start"

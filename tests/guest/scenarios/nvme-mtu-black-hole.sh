@@ -6,9 +6,9 @@
 #              Identify timed out at the host.
 #   kernel:    Those kernel messages. Target: completer_retry_err=5; host:
 #              out_of_seq_request=1. No error completion, because rxe takes 7 retries to
-#              mean for ever.
-# Causes: active=transfer-stalled|passive=transfer-stalled
-# Also true: active=retry-exceeded passive=retry-exceeded
+#              mean for ever. On mlx5 the target gets status 12, if it waits for 30 s.
+# Causes: passive=retry-exceeded|active=transfer-stalled|passive=transfer-stalled
+# Also true: active=retry-exceeded
 # Needs: samples
 # Known failure on mlx5: the flush of a pending request is counted as a failure
 # Wrong causes: active=transfer-stalled|passive=transfer-stalled port=qp-error|port=retry-exceeded
@@ -22,9 +22,9 @@ ip link set v0 mtu 9000
 ip link set v1 mtu 9000
 lose longer 1500
 nvmet_up $B
-# Longer than the target's keep-alive, as the default of 60 s is.
+# Longer than the target's keep-alive, as the default of 60 s is. That lasts longer on 5.10.
 modprobe nvme-core
 undo "echo $(<$ADMIN_TIMEOUT) >$ADMIN_TIMEOUT"
-echo 15 >$ADMIN_TIMEOUT
+if [ "$KERNEL" = 5.10 ]; then echo 35; else echo 15; fi >$ADMIN_TIMEOUT
 nvme_connect
 expect host "keep-alive timer" "QID 0 timeout"
