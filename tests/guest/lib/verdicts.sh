@@ -12,7 +12,7 @@
 #   # Errors: none              --errors shows nothing, among events or connections
 #   # Needs: samples            the error records alone may give fewer causes, or only the symptom
 #   # Needs: history            the same, where the verdict rests on the module's other records
-#   # Wrong causes: ...         with --known, this stands for Causes, and Says is not checked
+#   # Wrong causes: ...         with --known, this stands for Causes, and Says and Errors are not checked
 #
 # A TEXT may name the variables below, which differ between beds. They come from the environment;
 # the values here are for kept captures, which are of the bed "soft".
@@ -88,7 +88,7 @@ allowed=" $wanted $(header_lines "Also true") "
 allowed=${allowed//|/ }
 check_table "$capture"
 check_causes "$capture" "$wanted"
-[ "$(header_lines Errors)" != none ] || check_no_errors "$capture"
+[[ -n $known || $(header_lines Errors) != none ]] || check_no_errors "$capture"
 # The module keeps error records longer than the rest, so they alone must give the same causes.
 rdmatrace -r "$capture" --errors -w "$errors"
 if [ -n "$(header_lines Needs)" ]; then

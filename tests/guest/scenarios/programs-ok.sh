@@ -1,10 +1,13 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Wrong: Nothing: perftest, UCX, libfabric, qperf and rsockets each transfer and end.
+#   Now and then rsockets closes its QP while a request is pending.
 # Causes: none
 # Errors: none
 # Packages: consumers
 # Timeout: 400
+# Known failure on mlx5: the flush of a pending request is counted as a failure
+# Wrong causes: port=qp-error
 . "$TESTS/guest/lib/scenario.sh"
 . "$TESTS/guest/lib/programs.sh"
 
