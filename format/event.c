@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The table of types: checking a record, and what every line starts and ends with. */
-#include "text.h"
+#include "format.h"
 #include "walk.h"
 
 #define HOST_MAX	sizeof(((struct rdmatrace_preamble *)NULL)->host)

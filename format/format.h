@@ -1,13 +1,241 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Turns a record into named fields. Everything in format/ is freestanding and
- * builds into both the module and the reader.
+ * What the module and the reader share: checking a record, writing it as text or JSON, and
+ * telling what counts as trouble. Everything in format/ builds into both.
  */
 #ifndef RDMT_FORMAT_H
 #define RDMT_FORMAT_H
 
-#include "base.h"
+#include "protocol.h"
 #include "rdmatrace.h"
+
+#ifdef __KERNEL__
+
+#include <linux/bitops.h>
+#include <linux/kernel.h>
+#include <linux/math64.h>
+#include <linux/signal.h>
+#include <linux/types.h>
+#include <asm/byteorder.h>
+
+#else
+
+#include <endian.h>
+#include <linux/types.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#define le16_to_cpu	le16toh
+#define le32_to_cpu	le32toh
+#define le64_to_cpu	le64toh
+#define cpu_to_le16	htole16
+#define cpu_to_le32	htole32
+#define cpu_to_le64	htole64
+
+#define BIT(n)			(1U << (n))
+#define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
+
+static inline __u64 div_u64_rem(__u64 dividend, __u32 divisor, __u32 *remainder)
+{
+	*remainder = dividend % divisor;
+	return dividend / divisor;
+}
+
+static inline int fls64(__u64 value)
+{
+	return value ? 64 - __builtin_clzll(value) : 0;
+}
+
+#endif
+
+/* A string literal and its length. It is padded with NULs for rdmt_text_str(), which says why. */
+struct rdmt_str {
+	const char *text;
+	size_t len;
+};
+
+#define RDMT_STR_INIT(literal)	{ literal "\0\0\0\0\0\0\0", sizeof(literal) - 1 }
+#define RDMT_STR(literal)	((struct rdmt_str)RDMT_STR_INIT(literal))
+
+/* Bytes from the wire. Records drop trailing zeros, so all beyond size reads as zero. */
+struct rdmt_bytes {
+	const __u8 *data;
+	unsigned int size;
+};
+
+static inline __u32 rdmt_byte(struct rdmt_bytes bytes, unsigned int offset)
+{
+	return offset < bytes.size ? bytes.data[offset] : 0;
+}
+
+static inline __u32 rdmt_be16(struct rdmt_bytes bytes, unsigned int offset)
+{
+	return rdmt_byte(bytes, offset) << 8 | rdmt_byte(bytes, offset + 1);
+}
+
+static inline __u32 rdmt_be32(struct rdmt_bytes bytes, unsigned int offset)
+{
+	return rdmt_be16(bytes, offset) << 16 | rdmt_be16(bytes, offset + 2);
+}
+
+static inline __u64 rdmt_be64(struct rdmt_bytes bytes, unsigned int offset)
+{
+	return (__u64)rdmt_be32(bytes, offset) << 32 | rdmt_be32(bytes, offset + 4);
+}
+
+/* At most size bytes from offset on, without trailing zeros. */
+static inline struct rdmt_bytes rdmt_slice(struct rdmt_bytes bytes, unsigned int offset,
+					   unsigned int size)
+{
+	struct rdmt_bytes slice = { bytes.data, 0 };
+
+	if (offset >= bytes.size)
+		return slice;
+	slice.data += offset;
+	slice.size = size < bytes.size - offset ? size : bytes.size - offset;
+	while (slice.size && !slice.data[slice.size - 1])
+		slice.size--;
+	return slice;
+}
+
+static inline void rdmt_copy_gid(__u8 gid[16], struct rdmt_bytes bytes, unsigned int offset)
+{
+	unsigned int i;
+
+	for (i = 0; i < 16; i++)
+		gid[i] = rdmt_byte(bytes, offset + i);
+}
+
+/*
+ * Values as text. Each function writes at `at`, adds no NUL and returns the
+ * end. The caller provides the room, and RDMT_TEXT_SLACK more.
+ */
+
+#define RDMT_TEXT_SLACK		8
+/* Holds any number, time, address or endpoint. */
+#define RDMT_VALUE_MAX		48
+/* Holds so many bytes of somebody else's text, escaped and quoted. */
+#define RDMT_ESCAPED_MAX(size)	(6 * (size) + 2)
+
+/*
+ * Copies whole words, so it reads into the text's padding and writes into the slack.
+ * Compared with memcpy(), that saves 4% of the cost of `cat trace_pipe`; see docs/performance.md.
+ */
+static inline char *rdmt_text_str(char *at, struct rdmt_str str)
+{
+	size_t i = 0;
+
+	do {
+		__builtin_memcpy(at + i, str.text + i, 8);
+		i += 8;
+	} while (i < str.len);
+	return at + str.len;
+}
+
+char *rdmt_text_uint(char *at, __u64 value);
+char *rdmt_text_int(char *at, __s32 value);
+/* With "0x". */
+char *rdmt_text_hex(char *at, __u64 value);
+char *rdmt_text_bytes(char *at, struct rdmt_bytes bytes);
+/* RFC 3339 in UTC, to the microsecond or nanosecond. */
+char *rdmt_text_time(char *at, __u64 real_ns, bool nanoseconds);
+
+/* A second that has been written before, as "2026-01-31T23:59:59.". All zeros is none. */
+struct rdmt_second {
+	__u64 number;
+	char text[20];
+};
+
+/* The same to the microsecond. Reusing the @last second saves 3% of `cat trace_pipe`. */
+char *rdmt_text_next_time(char *at, __u64 real_ns, struct rdmt_second *last);
+
+char *rdmt_text_addr(char *at, enum rdmatrace_family family, const __u8 addr[16]);
+/* 192.0.2.1:7174 or [2001:db8::1]:7174; only the address if the port is 0. */
+char *rdmt_text_endpoint(char *at, enum rdmatrace_family family, const __u8 addr[16], __u16 port);
+
+/* These three take untrusted text, which ends at a NUL or after size bytes, and write ASCII. */
+
+/* One word: blanks, quotes, backslashes and all that is not printable become \xNN. */
+char *rdmt_text_word(char *at, const char *text, size_t size);
+/* The same between double quotes, with its blanks. */
+char *rdmt_text_quoted(char *at, const char *text, size_t size);
+/* A JSON string. A byte that is not valid UTF-8 becomes U+FFFD. */
+char *rdmt_text_json(char *at, const char *text, size_t size);
+
+/* Whether the bytes are UTF-8 without control characters, apart from tabs and line ends. */
+bool rdmt_is_text(struct rdmt_bytes bytes);
+
+/* Names for numbers: the kernel's own, without their prefix. */
+
+struct rdmt_name {
+	struct rdmt_str str;
+	__u32 value;
+};
+
+struct rdmt_names {
+	const struct rdmt_name *rows;
+	unsigned int count;
+	bool hex;	/* how text shows a value that has no name */
+};
+
+const struct rdmt_str *rdmt_name_search(const struct rdmt_names *names, __u32 value);
+
+/* Both return NULL for a value that has no name. */
+static inline const struct rdmt_str *rdmt_name_find(const struct rdmt_names *names, __u32 value)
+{
+	__u32 index = value - names->rows[0].value;
+
+	if (index < names->count && names->rows[index].value == value)
+		return &names->rows[index].str;
+	return rdmt_name_search(names, value);
+}
+
+static inline const char *rdmt_name(const struct rdmt_names *names, __u32 value)
+{
+	const struct rdmt_str *str = rdmt_name_find(names, value);
+
+	return str ? str->text : NULL;
+}
+
+/* The record format's own. */
+extern const struct rdmt_names rdmt_groups;		/* by bit */
+extern const struct rdmt_names rdmt_calls;
+
+/* Connection management. */
+extern const struct rdmt_names rdmt_cma_events;
+extern const struct rdmt_names rdmt_cm_messages;	/* by attribute id */
+extern const struct rdmt_names rdmt_cm_states;
+extern const struct rdmt_names rdmt_cm_events;
+extern const struct rdmt_names rdmt_reject_reasons;
+extern const struct rdmt_names rdmt_sidr_statuses;
+extern const struct rdmt_names rdmt_apr_statuses;
+extern const struct rdmt_names rdmt_nvme_statuses;
+
+/* Verbs. */
+extern const struct rdmt_names rdmt_wc_statuses;
+extern const struct rdmt_names rdmt_wc_opcodes;
+extern const struct rdmt_names rdmt_wc_flags;
+extern const struct rdmt_names rdmt_wr_opcodes;
+extern const struct rdmt_names rdmt_send_flags;
+extern const struct rdmt_names rdmt_gid_types;
+extern const struct rdmt_names rdmt_dev_events;
+extern const struct rdmt_names rdmt_qp_states;
+extern const struct rdmt_names rdmt_qp_types;
+extern const struct rdmt_names rdmt_qp_attrs;
+extern const struct rdmt_names rdmt_rates;
+
+/* Management datagrams. */
+extern const struct rdmt_names rdmt_mad_classes;
+const struct rdmt_names *rdmt_mad_methods(__u8 mgmt_class, __u8 method);
+const struct rdmt_names *rdmt_mad_attrs(__u8 mgmt_class, __u16 attr_id);
+const struct rdmt_names *rdmt_mad_statuses(__u8 mgmt_class, __u16 status);
+
+/* As numbered on x86, arm64, PowerPC, RISC-V and s390. Errors are positive here. */
+extern const struct rdmt_names rdmt_errnos;
+extern const struct rdmt_names rdmt_signals;
+
+/* Events: checking a record, and turning it into a line or an object. */
 
 /* Holds a brief line with its newline. One that would not fit ends in "...". */
 #define RDMT_LINE_MAX	2048
@@ -82,8 +310,6 @@ size_t rdmt_body_size(enum rdmatrace_type type);
 void rdmt_event_scope(const struct rdmt_event *event, struct rdmt_scope *scope);
 enum rdmt_wire rdmt_event_wire(const struct rdmt_event *event);
 
-struct rdmt_second;
-
 /* Writes the line that `cat trace` shows, without a NUL, and returns its length. */
 size_t rdmt_format_line(const struct rdmt_event *event, char line[RDMT_LINE_MAX]);
 /* The same for one of many lines. @last starts as zeros, and is passed on from line to line. */
@@ -150,5 +376,413 @@ static inline bool rdmt_type_is_packet(enum rdmatrace_type type)
 {
 	return type >= RDMATRACE_IPOIB_XMIT && type <= RDMATRACE_IPOIB_RECV_DONE;
 }
+
+/*
+ * Where a field walk ends up: `key=value` pairs or a JSON object. A sink never
+ * writes beyond its buffer; it leaves out the fields that do not fit.
+ */
+
+#define KEY(literal)	RDMT_STR(literal)
+
+struct rdmt_sink {
+	char *start;
+	char *at;
+	char *limit;
+	struct rdmt_str prefix;	/* in text, the object that the keys belong to */
+	enum rdmt_style style;
+	bool cut;		/* a field was left out */
+	unsigned int conn_done;	/* the enum rdmt_conn_output that have been written */
+};
+
+/* Of a buffer, so much is kept back for keys, short values and the end of the line. */
+#define RDMT_SINK_RESERVE	256
+
+static inline void rdmt_sink_begin(struct rdmt_sink *sink, enum rdmt_style style, char *text,
+				   size_t size)
+{
+	sink->start = text;
+	sink->at = text;
+	sink->limit = text + size - RDMT_SINK_RESERVE;
+	sink->prefix.len = 0;
+	sink->style = style;
+	sink->cut = false;
+	sink->conn_done = 0;
+	if (style == RDMT_JSON)
+		*sink->at++ = '{';
+}
+
+/* Ends the line and returns its length. */
+size_t rdmt_sink_end(struct rdmt_sink *sink);
+
+static inline bool rdmt_wants_all(const struct rdmt_sink *sink)
+{
+	return sink->style != RDMT_BRIEF;
+}
+
+void rdmt_put_uint(struct rdmt_sink *sink, struct rdmt_str key, __u64 value);
+void rdmt_put_int(struct rdmt_sink *sink, struct rdmt_str key, __s32 value);
+void rdmt_put_bool(struct rdmt_sink *sink, struct rdmt_str key, bool value);
+/* Hexadecimal in text, a number in JSON. */
+void rdmt_put_hex(struct rdmt_sink *sink, struct rdmt_str key, __u32 value);
+/* Hexadecimal in both, since JSON numbers cannot hold 64 bits. */
+void rdmt_put_hex64(struct rdmt_sink *sink, struct rdmt_str key, __u64 value);
+void rdmt_put_time(struct rdmt_sink *sink, struct rdmt_str key, __u64 real_ns);
+void rdmt_put_bytes(struct rdmt_sink *sink, struct rdmt_str key, struct rdmt_bytes bytes);
+void rdmt_put_str(struct rdmt_sink *sink, struct rdmt_str key, struct rdmt_str str);
+
+/* Untrusted text that ends at a NUL or after size bytes. An empty name is left out. */
+void rdmt_put_name(struct rdmt_sink *sink, struct rdmt_str key, const char *text, size_t size);
+void rdmt_put_quoted(struct rdmt_sink *sink, struct rdmt_str key, const char *text, size_t size);
+
+/* The value's name, or else its number as a string. */
+void rdmt_put_enum(struct rdmt_sink *sink, struct rdmt_str key, const struct rdmt_names *names,
+		   __u32 value);
+/* The same as a line's main word, which text shows without its key. */
+void rdmt_put_main(struct rdmt_sink *sink, struct rdmt_str key, const struct rdmt_names *names,
+		   __u32 value);
+/* Keeps the main word's column in text. */
+void rdmt_put_no_main(struct rdmt_sink *sink);
+/* NAME(8) in text, two keys in JSON. */
+void rdmt_put_coded(struct rdmt_sink *sink, struct rdmt_str key, struct rdmt_str code_key,
+		    const struct rdmt_names *names, __u32 value);
+/* The names of the bits that are set: A,B in text, an array in JSON. */
+void rdmt_put_flags(struct rdmt_sink *sink, struct rdmt_str key, const struct rdmt_names *names,
+		    __u32 flags);
+
+void rdmt_put_addr(struct rdmt_sink *sink, struct rdmt_str key, enum rdmatrace_family family,
+		   const __u8 addr[16]);
+void rdmt_put_gid(struct rdmt_sink *sink, struct rdmt_str key, struct rdmt_bytes bytes,
+		  unsigned int offset);
+
+struct rdmt_endpoint {
+	const __u8 *addr;
+	__u16 port;
+	__u8 family;
+};
+
+static inline struct rdmt_endpoint rdmt_conn_src(const struct rdmatrace_conn *conn)
+{
+	struct rdmt_endpoint src = { conn->src, le16_to_cpu(conn->sport), conn->src_family };
+
+	return src;
+}
+
+static inline struct rdmt_endpoint rdmt_conn_dst(const struct rdmatrace_conn *conn)
+{
+	struct rdmt_endpoint dst = { conn->dst, le16_to_cpu(conn->dport), conn->dst_family };
+
+	return dst;
+}
+
+/* ADDRESS:PORT in text, two keys in JSON. What is unknown is left out. */
+void rdmt_put_src(struct rdmt_sink *sink, struct rdmt_endpoint endpoint);
+void rdmt_put_dst(struct rdmt_sink *sink, struct rdmt_endpoint endpoint);
+/* NAME[PID] in text, `owner` and `pid` in JSON. */
+void rdmt_put_owner(struct rdmt_sink *sink, const char owner[RDMATRACE_OWNER_LEN], __u32 pid);
+
+/* Text shows an object's fields as key.field=value. Objects do not nest. */
+void rdmt_open_object(struct rdmt_sink *sink, struct rdmt_str key);
+void rdmt_close_object(struct rdmt_sink *sink);
+/* An array of objects. Text shows each as an object called item_key. */
+void rdmt_open_array(struct rdmt_sink *sink, struct rdmt_str key);
+void rdmt_open_item(struct rdmt_sink *sink, struct rdmt_str item_key);
+void rdmt_close_array(struct rdmt_sink *sink);
+
+/*
+ * What makes two error records "the same again". A signature leaves out all that changes
+ * from one try to the next: the client's port, the process id, and every id and QP number.
+ */
+
+/* Both parts are compared and hashed as bytes, so they have no implicit padding. */
+struct rdmt_signature {
+	/* What went wrong, and for whom. */
+	struct rdmt_trouble {
+		__u32 subject;		/* the event, call, message or attribute */
+		__u32 code;		/* how it failed */
+		__u32 status;		/* and a second number, where the type has one */
+		__u32 milestones;
+		__u32 netns;
+		__u16 type;
+		__u16 sent;
+		__u16 received;
+		__u16 flags;
+		char owner[RDMATRACE_OWNER_LEN];
+	} trouble;
+	/* Between whom. */
+	struct rdmt_parties {
+		__u8 src[16];
+		__u8 dst[16];
+		__u16 service_port;
+	} parties;
+	/* What a reject said, or whom a query was about. It points into the record. */
+	struct rdmt_bytes detail;
+};
+
+/* It does not look at the event's header or device. */
+void rdmt_event_signature(const struct rdmt_event *event, struct rdmt_signature *signature);
+
+/* What is inside a management datagram. A `mad` starts at its common header. */
+
+/* Returns 0 for a code that stands for no MTU. */
+static inline unsigned int rdmt_mtu_bytes(unsigned int code)
+{
+	return code >= 1 && code <= 5 ? 128U << code : 0;
+}
+
+/* Time-outs travel as n in 4.096 us * 2^n; n is at most 51 here. */
+static inline __u64 rdmt_timeout_us(unsigned int exponent)
+{
+	__u32 ns;
+
+	return div_u64_rem(4096ULL << exponent, 1000, &ns);
+}
+
+/* The bit of a join's state with which a port asks to receive, and may create the group. */
+#define RDMT_JOIN_FULL_MEMBER	1
+
+/* True if the group bears IPoIB's signature, for IPv4 or IPv6. Bytes 4 and 5 are then its P_Key. */
+static inline bool rdmt_mgid_is_ipoib(const __u8 mgid[16])
+{
+	return (mgid[2] == 0x40 || mgid[2] == 0x60) && mgid[3] == 0x1b;
+}
+
+/* The consumer's private data in a CM message: no padding, and no IP header. */
+struct rdmt_bytes rdmt_cm_private_data(struct rdmt_bytes mad);
+
+/* For the reader: copies the addresses and ports of a REQ or SIDR_REQ into an end's conn part. */
+void rdmt_cm_request_addresses(struct rdmatrace_conn *conn, struct rdmt_bytes mad, bool received);
+
+/* Whether the connection's owner or port is that of NVMe over Fabrics. */
+bool rdmt_conn_is_nvme(const struct rdmatrace_conn *conn);
+/* The queue that a request's private data asks for, or -1 if it is not what NVMe sends. */
+int rdmt_nvme_request_queue(struct rdmt_bytes private_data);
+/* The rdmt_nvme_statuses value in a reject's private data, or 0 if it holds none. */
+unsigned int rdmt_nvme_reject_status(struct rdmt_bytes private_data);
+
+/* A QP's path: how it is set up. The module and the reader both piece it together from calls. */
+
+/* Where an IPv4 address lies in its GID. */
+#define RDMT_GID_IPV4_AT	12
+
+/* Adds what a call has set to what is known. A new address replaces all of the old one. */
+void rdmt_path_add(struct rdmatrace_path *known, const struct rdmatrace_path *set);
+
+static inline bool rdmt_path_has(const struct rdmatrace_path *path, __u32 fields)
+{
+	return path->fields & cpu_to_le32(fields);
+}
+
+static inline void rdmt_path_mark(struct rdmatrace_path *path, __u32 fields)
+{
+	path->fields |= cpu_to_le32(fields);
+}
+
+static inline bool rdmt_gid_is_ipv4(const __u8 gid[16])
+{
+	static const __u8 prefix[RDMT_GID_IPV4_AT] = { [10] = 0xff, [11] = 0xff };
+
+	return !__builtin_memcmp(gid, prefix, sizeof(prefix));
+}
+
+/* The verbs calls of processes: which is which, and which of their failures are trouble. */
+
+/* The values of a record's `call`. */
+#define RDMT_METHOD(object, method)	((__u32)(object) << 16 | (method))
+#define RDMT_COMMAND(command)		RDMT_METHOD(RDMATRACE_CLASSIC_OBJECT, command)
+/* This bit of a method's number marks it as a driver's own. */
+#define RDMT_DRIVERS_OWN		0x1000
+
+/* From enum rdma_driver_id. */
+#define RDMT_DRIVER_MLX5	1
+#define RDMT_DRIVER_EFA		17
+
+/* A try that begins within this time of a call's first failure is a retry of that call. */
+#define RDMT_RETRY_WINDOW_NS	500000000ULL
+
+enum rdmt_verb_kind {
+	RDMT_VERB_OPTIONAL,	/* programs do without it; so for every call that has no name */
+	RDMT_VERB_NEEDED,	/* they do not, and no kind below fits */
+	RDMT_VERB_OPEN,
+	RDMT_VERB_QUERY,
+	RDMT_VERB_DESTROY,
+	RDMT_VERB_TRANSFER,	/* the data path, with those drivers that use a system call */
+	RDMT_VERB_REGISTER,
+	RDMT_VERB_CREATE_CQ,
+	RDMT_VERB_CREATE_SRQ,
+	RDMT_VERB_CREATE_QP,
+	RDMT_VERB_MODIFY_QP,
+	RDMT_VERB_CREATE_AH,
+	RDMT_VERB_FIRMWARE,	/* DEVX: a command for mlx5's firmware */
+};
+
+enum rdmt_verb_weight {
+	RDMT_VERB_DROPPED,
+	RDMT_VERB_ROUTINE,
+	RDMT_VERB_ERROR,
+};
+
+/* Both take the driver's id, because each driver numbers its own calls from the same base. */
+enum rdmt_verb_kind rdmt_verb_kind(__u32 call, __u32 driver_id);
+const struct rdmt_names *rdmt_verb_names(__u32 call, __u32 driver_id);
+
+/* What becomes of this failure. */
+enum rdmt_verb_weight rdmt_verb_weight(const struct rdmatrace_verbs_call *call);
+
+extern const struct rdmt_names rdmt_access_flags;
+extern const struct rdmt_names rdmt_firmware_commands;
+
+static inline enum rdmt_verb_kind rdmt_kind_of_call(const struct rdmatrace_verbs_call *call)
+{
+	return rdmt_verb_kind(le32_to_cpu(call->call), le32_to_cpu(call->driver_id));
+}
+
+static inline const struct rdmt_names *rdmt_names_of_call(const struct rdmatrace_verbs_call *call)
+{
+	return rdmt_verb_names(le32_to_cpu(call->call), le32_to_cpu(call->driver_id));
+}
+
+/* Takes bits of enum rdmatrace_call_field. */
+static inline bool rdmt_call_has(const struct rdmatrace_verbs_call *call, __u32 any_field)
+{
+	return le32_to_cpu(call->fields) & any_field;
+}
+
+/*
+ * What counts as trouble. The module keeps such records with the errors, and the
+ * reader's verdicts rest on them, so both must draw the line in the same place.
+ */
+
+/* Resolving an address or a route takes this long only if a packet had to be repeated. */
+#define RDMT_SLOW_RESOLUTION_US	1000000
+
+/* An answer cancels the wait for it, and a QP that closes drops its work. Both read as a flush. */
+static inline bool rdmt_completion_failed(unsigned int wc_status)
+{
+	return wc_status != RDMT_WC_SUCCESS && wc_status != RDMT_WC_WR_FLUSH_ERR;
+}
+
+/* Takes an enum rdma_cm_event_type. */
+static inline bool rdmt_cma_event_is_failure(unsigned int event)
+{
+	const __u32 failures = BIT(RDMT_CMA_ADDR_ERROR) | BIT(RDMT_CMA_ROUTE_ERROR) |
+			       BIT(RDMT_CMA_CONNECT_ERROR) | BIT(RDMT_CMA_UNREACHABLE) |
+			       BIT(RDMT_CMA_REJECTED) | BIT(RDMT_CMA_DEVICE_REMOVAL) |
+			       BIT(RDMT_CMA_MULTICAST_ERROR);
+
+	return event < 32 && failures & BIT(event);
+}
+
+/* Takes an enum ib_event_type or an enum rdmatrace_dev_change. */
+static inline bool rdmt_dev_event_is_error(unsigned int event)
+{
+	switch (event) {
+	case RDMT_DEV_CQ_ERR:
+	case RDMT_DEV_QP_FATAL:
+	case RDMT_DEV_QP_REQ_ERR:
+	case RDMT_DEV_QP_ACCESS_ERR:
+	case RDMT_DEV_PATH_MIG_ERR:
+	case RDMT_DEV_DEVICE_FATAL:
+	case RDMT_DEV_PORT_ERR:
+	case RDMT_DEV_SRQ_ERR:
+	case RDMT_DEV_WQ_FATAL:
+	case RDMATRACE_DEVICE_REMOVE:
+	case RDMATRACE_XRQ_QP_ERR:
+		return true;
+	default:
+		return false;
+	}
+}
+
+/* Takes the same. True if the event means that its QP has stopped working. */
+static inline bool rdmt_dev_event_breaks_qp(unsigned int event)
+{
+	return event == RDMT_DEV_QP_FATAL || event == RDMT_DEV_QP_REQ_ERR ||
+	       event == RDMT_DEV_QP_ACCESS_ERR;
+}
+
+/* True for the signals with which a user or a scheduler asks a process to end. */
+static inline bool rdmt_signal_asks_to_stop(unsigned int signal)
+{
+	return signal == SIGHUP || signal == SIGINT || signal == SIGTERM;
+}
+
+/* What the destruction of an rdma_cm id says about its connection. */
+enum rdmt_ending {
+	RDMT_ENDS_WELL,
+	RDMT_ENDS_NOTABLY,	/* it is no failure by itself, but may help to explain one */
+	RDMT_ENDS_BADLY,	/* it cuts a handshake short, or the owner died while connected */
+};
+
+/* @signal is the one that is ending the owner, or 0. */
+static inline enum rdmt_ending rdmt_ending_of(const struct rdmatrace_conn *conn,
+					      unsigned int signal)
+{
+	__u32 reached = le32_to_cpu(conn->milestones);
+	bool was_over = reached & (RDMATRACE_FAILED | RDMATRACE_DISCONNECTED);
+	bool told_to_stop = rdmt_signal_asks_to_stop(signal);
+
+	if (!(reached & RDMATRACE_ESTABLISHED)) {
+		bool was_asking = reached & (RDMATRACE_DID_CONNECT | RDMATRACE_GOT_REQUEST);
+
+		/* A message that had to be repeated shows trouble before the signal came. */
+		if (told_to_stop && !conn->retries)
+			return RDMT_ENDS_NOTABLY;
+		return was_asking && !was_over ? RDMT_ENDS_BADLY : RDMT_ENDS_NOTABLY;
+	}
+	if (signal && !told_to_stop && !was_over && !(reached & RDMATRACE_DID_DISCONNECT) &&
+	    !(conn->flags & RDMATRACE_CONN_DATAGRAM))
+		return RDMT_ENDS_BADLY;
+	return signal || conn->retries ? RDMT_ENDS_NOTABLY : RDMT_ENDS_WELL;
+}
+
+/* The path of a cgroup, and the job that it shows. */
+
+/* A container's id is the longest. */
+#define RDMT_CONTAINER_ID_LEN	64
+#define RDMT_JOB_SIZE		(RDMT_CONTAINER_ID_LEN + 1)
+
+/*
+ * Gives Slurm's id of the job, or else a Kubernetes pod's UID, or else a container's id, and
+ * returns false if the path shows none. The path is untrusted, and needs no NUL. The id gets
+ * one, and has only letters, digits and '-'.
+ */
+bool rdmt_job_of(char id[RDMT_JOB_SIZE], const char *path, size_t len);
+
+/* True for Slurm's ids. The ranks of one job on Kubernetes each have a pod, or a container. */
+bool rdmt_job_spans_hosts(const char *id);
+
+/* A path that is being put together, from the top. All zeros is an empty one. */
+struct rdmt_cgroup_path {
+	size_t len;
+	char text[RDMATRACE_CGROUP_LEN];	/* has a NUL once a name was added */
+};
+
+/*
+ * Adds the next directory. A path that grows too long loses its start until it shows a job, and
+ * from then on its end; "..." stands for either. Returns false if nothing more may be added.
+ */
+bool rdmt_cgroup_path_add(struct rdmt_cgroup_path *path, const char *name, size_t len);
+/* Ends the path with "...", for directories that are left out. */
+void rdmt_cgroup_path_cut(struct rdmt_cgroup_path *path);
+
+/* The keys of the module's `status` file that the reader acts on. A line is "KEY: VALUE". */
+
+#define RDMT_STATUS_FORMAT		"format"
+#define RDMT_STATUS_EVENTS		"events"
+#define RDMT_STATUS_MISSED		"missed"
+#define RDMT_STATUS_OVERWRITTEN		"overwritten"
+#define RDMT_STATUS_IDS			"ids"
+#define RDMT_STATUS_MAX_IDS		"max_ids"
+#define RDMT_STATUS_EVENTS_WITHOUT_ID	"events_without_id"
+#define RDMT_STATUS_EVICTED		"evicted"
+#define RDMT_STATUS_MAX_QPS		"max_qps"
+#define RDMT_STATUS_EVENTS_WITHOUT_QP	"events_without_qp"
+
+/* Each of these has a list with commas, and is left out while that is empty. */
+#define RDMT_STATUS_MODULES_NOT_LOADED	"modules_not_loaded"
+#define RDMT_STATUS_MODULES_REFUSED	"modules_refused"
+#define RDMT_STATUS_MODULES_SILENCED	"modules_silenced"
+#define RDMT_STATUS_PROBES_NOT_FOUND	"probes_not_found"
+#define RDMT_STATUS_PROBES_FAILED	"probes_failed"
 
 #endif

@@ -9,7 +9,7 @@
  *	/kubepods.slice/kubepods-podUID.slice/...		with systemd, and '_' for '-'
  *	/docker/ID, /machine.slice/libpod-ID.scope		a container
  */
-#include "job.h"
+#include "format.h"
 
 #define SLURM_DIGITS_MAX	10
 #define SLUID_LEN		14

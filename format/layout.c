@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reads fields off the wire as a table describes them. */
-#include "layout.h"
-#include "mad.h"
+#include "format.h"
+#include "walk.h"
 
 #define TIMEOUT_EXPONENT_MAX	40
 

@@ -23,8 +23,6 @@
 #define CM_FIELD64_LOC(msg, byte)		CM_FIELD_BLOC(msg, byte, 0, 64)
 #endif
 
-#include "layout.h"
-#include "name_rows.h"
 #include "walk.h"
 
 /* Bytes are counted from the end of the common header. */

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The subnet administrator's path and multicast member records. */
-#include "layout.h"
 #include "walk.h"
 
 #define FIELD(key, kind, byte, bit, bits) \

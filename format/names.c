@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Looking names up; those of errors and signals, and the record format's own. */
 #include "format.h"
-#include "name_rows.h"
+#include "walk.h"
 
 const struct rdmt_str *rdmt_name_search(const struct rdmt_names *names, __u32 value)
 {

@@ -6,8 +6,8 @@
 #include <linux/nvme-rdma.h>
 #endif
 
-#include "mad.h"
-#include "name_rows.h"
+#include "format.h"
+#include "walk.h"
 
 static const struct rdmt_name cma_events[] = {
 	NAME(RDMA_CM_EVENT_, ADDR_RESOLVED, 0),

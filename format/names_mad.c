@@ -7,8 +7,8 @@
 #include <rdma/ib_smi.h>
 #endif
 
-#include "mad.h"
-#include "name_rows.h"
+#include "format.h"
+#include "walk.h"
 
 static const struct rdmt_name mad_classes[] = {
 	NAME(IB_MGMT_CLASS_, SUBN_LID_ROUTED, 0x01),

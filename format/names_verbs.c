@@ -5,7 +5,7 @@
 #endif
 
 #include "rdmatrace.h"
-#include "name_rows.h"
+#include "walk.h"
 
 static const struct rdmt_name wc_statuses[] = {
 	NAME(IB_WC_, SUCCESS, 0),

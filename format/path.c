@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "path.h"
+#include "format.h"
 
 #define ADDRESS_FIELDS	(RDMATRACE_QP_GRH | RDMATRACE_QP_DLID | RDMATRACE_QP_SGID | \
 			 RDMATRACE_QP_SLID | RDMATRACE_QP_SL | RDMATRACE_QP_TCLASS | \

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What consumers tell each other while they connect. */
-#include "text.h"
+#include "format.h"
 #include "walk.h"
 
 #define PRIVATE_DATA_MAX	256

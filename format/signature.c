@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "mad.h"
-#include "signature.h"
+#include "format.h"
 
 /* The start of an SA record holds a path's service and destination, or a group's GID. */
 #define SA_RECORD_OFFSET	56

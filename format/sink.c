@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The text and JSON forms of each kind of field. */
-#include "sink.h"
-#include "text.h"
+#include "format.h"
 
 static inline bool is_json(const struct rdmt_sink *sink)
 {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Numbers, times, addresses and untrusted names as text, without printf. */
-#include "text.h"
+#include "format.h"
 
 #define BILLION			1000000000U
 #define SECONDS_PER_DAY		86400U

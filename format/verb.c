@@ -4,8 +4,8 @@
 #include <rdma/ib_verbs.h>
 #endif
 
-#include "name_rows.h"
-#include "verb.h"
+#include "format.h"
+#include "walk.h"
 
 struct verb {
 	struct rdmt_names names;	/* its own, alone */

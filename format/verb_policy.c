@@ -5,7 +5,7 @@
  */
 #include <linux/errno.h>
 
-#include "verb.h"
+#include "format.h"
 
 #define ON_DEMAND		BIT(6)
 #define RESTART_SYSCALL		512	/* ERESTARTSYS, which user space has no name for */

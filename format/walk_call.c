@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Failed verbs calls. */
-#include "verb.h"
+#include "format.h"
 #include "walk.h"
 
 static void put_memory(struct rdmt_sink *sink, const struct rdmatrace_verbs_call *call)

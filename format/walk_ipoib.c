@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* IPoIB's connection events and packets. */
-#include "name_rows.h"
 #include "walk.h"
 
 static const struct rdmt_name sent_rows[] = {

@@ -4,8 +4,7 @@
 #include <rdma/ib_verbs.h>
 #endif
 
-#include "name_rows.h"
-#include "text.h"
+#include "format.h"
 #include "walk.h"
 
 /* No port has more of either, and more would leave no room for the rest of a line. */

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A QP's changes, its failure and its end. */
-#include "name_rows.h"
 #include "walk.h"
 
 static const struct rdmt_name error_source_rows[] = {

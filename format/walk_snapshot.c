@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The records of a snapshot, which say how things stand, not what has happened. */
-#include "name_rows.h"
 #include "walk.h"
 
 enum { STATE_CONNECTING, STATE_ESTABLISHED, STATE_CLOSING, STATE_FAILED, STATE_LISTENING };

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the tracer says about itself: lost, horizon, tracer.event and conn.evicted. */
-#include "name_rows.h"
 #include "walk.h"
 
 static const struct rdmt_name why_rows[] = {

@@ -5,7 +5,7 @@
 #include "attach/kprobe_switch.h"
 #include "attach/probe.h"
 #include "attach/probe_status.h"
-#include "status_keys.h"
+#include "format.h"
 
 enum probe_state {
 	PROBE_ATTACHED,

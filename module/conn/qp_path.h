@@ -3,7 +3,7 @@
 #ifndef RDMT_QP_PATH_H
 #define RDMT_QP_PATH_H
 
-#include "path.h"
+#include "format.h"
 
 struct ib_gid_attr;
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "conn/state.h"
-#include "policy.h"
+#include "format.h"
 
 #define ROLES		(RDMATRACE_CONN_ACTIVE | RDMATRACE_CONN_PASSIVE)
 #define CLOSING		(RDMATRACE_DID_DISCONNECT | RDMATRACE_DISCONNECTED)

@@ -10,7 +10,7 @@
 #ifndef RDMT_STATE_H
 #define RDMT_STATE_H
 
-#include "base.h"
+#include "format.h"
 #include "protocol.h"
 
 #ifdef __KERNEL__

@@ -12,7 +12,6 @@
 #include "record/groups.h"
 #include "record/merge.h"
 #include "record/recorder.h"
-#include "status_keys.h"
 
 static int show_history(struct seq_file *file)
 {

@@ -17,7 +17,6 @@
 #include "record/merge.h"
 #include "record/recorder.h"
 #include "record/wake.h"
-#include "text.h"
 
 #define OUTPUT_SIZE	SZ_32K
 

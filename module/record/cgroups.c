@@ -9,7 +9,7 @@
 
 #include "base/cache.h"
 #include "base/peek.h"
-#include "job.h"
+#include "format.h"
 #include "record/cgroups.h"
 
 #define PATHS		224

@@ -11,9 +11,9 @@
 #include <linux/slab.h>
 #include <linux/spinlock.h>
 
+#include "format.h"
 #include "record/storms.h"
 #include "record/write_inline.h"
-#include "signature.h"
 
 #define WAYS		8
 #define SETS		(RDMT_STORM_PLACES / WAYS)

@@ -5,8 +5,7 @@
 #include <string.h>
 
 #include "cli/status.h"
-#include "status_keys.h"
-#include "text.h"
+#include "format.h"
 #include "util/memory.h"
 
 /* The values of these are arrays, which are there even when they are empty. */

@@ -6,7 +6,6 @@
 
 #include "cli/status.h"
 #include "format.h"
-#include "status_keys.h"
 #include "util/memory.h"
 
 #define SEPARATORS	" ,"

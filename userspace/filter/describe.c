@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Says what a filter is, and what it leaves out, for the captures that are saved through it. */
 #include "filter/filter.h"
+#include "format.h"
 #include "redact/redact.h"
-#include "text.h"
 
 /*
  * These judge each record by itself. The others look at what every record of a connection

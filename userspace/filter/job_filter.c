@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "filter/job_filter.h"
-#include "job.h"
+#include "format.h"
 #include "util/hash.h"
 #include "util/memory.h"
 #include "util/report.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Ranks verdicts by how much they tell about whose fault a failure was. */
+#include "format.h"
 #include "incidents/accuse.h"
-#include "mad.h"
 
 static enum insight insight_of_status(int wc_status)
 {

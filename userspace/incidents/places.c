@@ -3,9 +3,9 @@
 
 #include "conns/track/lifetime.h"
 #include "conns/track/ports.h"
+#include "format.h"
 #include "incidents/places.h"
 #include "incidents/skew.h"
-#include "job.h"
 #include "util/memory.h"
 
 #define IPV4_AT		12	/* in a GID */

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdio.h>
 
+#include "format.h"
 #include "incidents/print.h"
-#include "sink.h"
 
 /* Holds the longest sentences, and all candidates with the longest names. */
 #define OBJECT_MAX	(RDMT_OUTPUT_SIZE - 64)

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 
 #include "conns/rules/clocks.h"
+#include "format.h"
 #include "incidents/places.h"
 #include "incidents/processes.h"
 #include "incidents/skew.h"
-#include "policy.h"
 #include "util/memory.h"
 
 /* How long a process takes to close all its QPs. */

@@ -4,9 +4,9 @@
 
 #include "conns/print/explain.h"
 #include "conns/track/lifetime.h"
+#include "format.h"
 #include "incidents/inquest.h"
 #include "incidents/settings.h"
-#include "mad.h"
 
 static const char *plural(uint64_t count)
 {

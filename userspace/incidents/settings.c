@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "conns/rules/gids.h"
+#include "format.h"
 #include "incidents/settings.h"
-#include "mad.h"
 #include "util/memory.h"
 
 /* The IP, UDP and RoCE headers of a packet, at least. */

@@ -3,7 +3,7 @@
 #ifndef RDMT_INPUT_PACE_H
 #define RDMT_INPUT_PACE_H
 
-#include "base.h"
+#include "format.h"
 
 /* Each run is paid for with time, of which some can be saved up. All times are monotonic. */
 struct rdmt_pace {

@@ -5,7 +5,7 @@
 
 #include <strings.h>
 
-#include "base.h"
+#include "format.h"
 
 struct rdmt_input_request {
 	/* Captures and directories of them if there are any, or else the module. */

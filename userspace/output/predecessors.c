@@ -3,9 +3,8 @@
 #include <string.h>
 #include <time.h>
 
-#include "names.h"
+#include "format.h"
 #include "output/predecessors.h"
-#include "text.h"
 #include "util/times.h"
 
 #define WORD_SIZE	64

@@ -2,7 +2,7 @@
 #include <linux/if_ether.h>
 #include <string.h>
 
-#include "mad.h"
+#include "format.h"
 #include "pcapng/frame.h"
 
 /* The host never sees these headers of a MAD, so they are made up. */

@@ -7,10 +7,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "format.h"
 #include "output/output.h"
 #include "pcapng/frame.h"
 #include "pcapng/writer.h"
-#include "text.h"
 #include "util/hash.h"
 #include "util/memory.h"
 #include "util/report.h"

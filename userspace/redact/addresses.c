@@ -5,8 +5,7 @@
  */
 #include <string.h>
 
-#include "mad.h"
-#include "path.h"
+#include "format.h"
 #include "redact/secret.h"
 #include "redact/stand_ins.h"
 #include "util/hash.h"

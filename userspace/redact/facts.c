@@ -2,9 +2,9 @@
 /* Of a host's facts, only numbers and the texts that are listed here are kept. */
 #include <string.h>
 
+#include "format.h"
 #include "redact/parts.h"
 #include "redact/stand_ins.h"
-#include "status_keys.h"
 
 static const char *const harmless_keys[] = {
 	"driver", "driver_version", "model", "board", "firmware", "link_layer", "state",

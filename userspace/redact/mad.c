@@ -2,7 +2,7 @@
 /* Builds a MAD anew, from its header and from the fields that are known to be harmless. */
 #include <string.h>
 
-#include "mad.h"
+#include "format.h"
 #include "redact/parts.h"
 #include "redact/stand_ins.h"
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "job.h"
+#include "format.h"
 #include "redact/secret.h"
 #include "redact/stand_ins.h"
 

@@ -6,7 +6,7 @@
 #ifndef RDMT_REDACT_SECRET_H
 #define RDMT_REDACT_SECRET_H
 
-#include "base.h"
+#include "format.h"
 
 /* Exits if the kernel gives no random bytes. */
 void secret_choose(void);

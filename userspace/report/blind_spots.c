@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "format.h"
 #include "report/sections.h"
-#include "status_keys.h"
 #include "util/memory.h"
 
 enum spot {

@@ -6,7 +6,7 @@
 #ifndef RDMT_UTIL_FACTS_H
 #define RDMT_UTIL_FACTS_H
 
-#include "base.h"
+#include "format.h"
 
 /* Of the whole text. It must fit in one option of pcapng. */
 #define RDMT_FACTS_MAX	60000

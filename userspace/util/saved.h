@@ -3,7 +3,7 @@
 #ifndef RDMT_UTIL_SAVED_H
 #define RDMT_UTIL_SAVED_H
 
-#include "base.h"
+#include "format.h"
 
 #define RDMT_FILTERS_MAX	512
 

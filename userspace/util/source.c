@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "text.h"
+#include "format.h"
 #include "util/memory.h"
 #include "util/source.h"
 

@@ -3,7 +3,7 @@
 #ifndef RDMT_UTIL_TIMES_H
 #define RDMT_UTIL_TIMES_H
 
-#include "base.h"
+#include "format.h"
 
 #define RDMT_NS_PER_US		1000ULL
 #define RDMT_NS_PER_MS		1000000ULL

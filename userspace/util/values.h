@@ -3,7 +3,7 @@
 #ifndef RDMT_UTIL_VALUES_H
 #define RDMT_UTIL_VALUES_H
 
-#include "base.h"
+#include "format.h"
 
 /* Decimal, or hexadecimal after "0x". */
 bool rdmt_parse_number(const char *text, __u64 *value);

@@ -4,8 +4,8 @@
 
 #include "conns/print/words.h"
 #include "conns/rules/verdict.h"
+#include "format.h"
 #include "input/debugfs.h"
-#include "status_keys.h"
 #include "util/memory.h"
 #include "watch/metrics.h"
 

@@ -2,7 +2,7 @@
 /* The events that rdma_cm delivers to its consumers, and what they answer to a request. */
 #include <linux/netdevice.h>
 
-#include "policy.h"
+#include "format.h"
 #include "probes/cma/cma.h"
 
 /* In other events, the field for private data can hold a kernel pointer. */

@@ -9,7 +9,7 @@
 #include "base/cache.h"
 #include "conn/conn_record.h"
 #include "conn/qp.h"
-#include "policy.h"
+#include "format.h"
 #include "probes/ipoib/interface.h"
 
 #define LINKS	7000

@@ -4,7 +4,7 @@
 #include <linux/module.h>
 #include <linux/skbuff.h>
 
-#include "policy.h"
+#include "format.h"
 #include "probes/ipoib/interface.h"
 #include "probes/ipoib/readers.h"
 #include "record/write_inline.h"

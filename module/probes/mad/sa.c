@@ -2,8 +2,7 @@
 /* The kernel's own questions to the subnet administrator: paths and multicast joins. */
 #include <linux/seq_file.h>
 
-#include "mad.h"
-#include "policy.h"
+#include "format.h"
 #include "probes/ipoib/ipoib.h"
 #include "probes/mad/mads.h"
 #include "probes/mad/secrets.h"

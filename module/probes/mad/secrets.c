@@ -3,7 +3,7 @@
  * Keeps management keys out of records. It lists the attributes that may be kept, so that
  * one which we do not know stays out. It needs no kernel header, so it is tested on the host.
  */
-#include "mad.h"
+#include "format.h"
 #include "probes/mad/secrets.h"
 
 #define KEY_SIZE	8

@@ -6,7 +6,7 @@
 #include <linux/fs.h>
 #include <rdma/rdma_user_ioctl_cmds.h>
 
-#include "verb.h"
+#include "format.h"
 
 /* A call that is under way. The process's memory holds the rest, and is read only on failure. */
 struct rdmt_ioctl {

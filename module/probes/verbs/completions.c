@@ -2,7 +2,7 @@
 /* Failed completions of the kernel consumers for which ib_core polls. This is on the data path. */
 #include <linux/seq_file.h>
 
-#include "policy.h"
+#include "format.h"
 #include "probes/verbs/qp_probes.h"
 
 /*

@@ -8,7 +8,7 @@
 #include "conn/device_names.h"
 #include "conn/owner.h"
 #include "conn/qp.h"
-#include "policy.h"
+#include "format.h"
 #include "probes/verbs/verbs.h"
 
 enum { PROBE_ALL_QPS };

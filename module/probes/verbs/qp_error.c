@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A QP's failure, recorded once, and two of the ways to learn of it: events and queries. */
-#include "policy.h"
+#include "format.h"
 #include "probes/verbs/qp_probes.h"
 
 /*

@@ -12,7 +12,7 @@
 #include "../conns/recording.h"
 #include "cluster.h"
 #include "conn/state.h"
-#include "mad.h"
+#include "format.h"
 #include "util/memory.h"
 
 /* The true time 0: 2026-01-01. */

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "actor.h"
-#include "policy.h"
+#include "format.h"
 #include "util/times.h"
 
 #define RETRY_MS	4096

@@ -6,8 +6,8 @@
 #include "../unit/unit.h"
 #include "actor.h"
 #include "conns/track/clues.h"
+#include "format.h"
 #include "observer.h"
-#include "policy.h"
 
 #define ENDS_MAX	64
 #define AWAITS_ANSWER	(RDMT_MSG_REQUESTS | RDMT_MSG(REP) | RDMT_MSG(DREQ))

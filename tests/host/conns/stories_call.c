@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "conns/print/explain.h"
+#include "format.h"
 #include "story.h"
-#include "verb.h"
 
 #define ALLOC_PD	RDMT_COMMAND(3)
 #define CREATE_AH	RDMT_COMMAND(5)

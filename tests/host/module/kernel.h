@@ -15,7 +15,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "base.h"
+#include "format.h"
 
 /* Types and annotations */
 

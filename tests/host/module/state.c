@@ -2,7 +2,7 @@
 /* The state changes of a connection: which milestones they set, and which of them are errors. */
 #include "../unit/unit.h"
 #include "conn/state.h"
-#include "policy.h"
+#include "format.h"
 
 #define US	1000ULL
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "names.h"
+#include "format.h"
 #include "unit.h"
 
 #define START	"2026-12-25T07:30:01.120412Z rxe0/1 "

@@ -6,7 +6,7 @@
 
 #include "conns/track/end.h"
 #include "filter/filter.h"
-#include "job.h"
+#include "format.h"
 #include "unit.h"
 #include "util/memory.h"
 

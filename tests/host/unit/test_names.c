@@ -8,7 +8,7 @@
 #include <infiniband/verbs.h>
 #include <rdma/rdma_cma.h>
 
-#include "names.h"
+#include "format.h"
 #include "unit.h"
 
 static void cma_events_match_librdmacm(void)

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "text.h"
+#include "format.h"
 #include "unit.h"
 
 #define ROUNDS	100000

@@ -2,8 +2,8 @@
 /* Failed verbs calls: their names, and which of them count as trouble. */
 #include <errno.h>
 
+#include "format.h"
 #include "unit.h"
-#include "verb.h"
 
 #define QUERY_DEVICE	RDMT_COMMAND(1)
 #define DEALLOC_PD	RDMT_COMMAND(4)

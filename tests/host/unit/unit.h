@@ -3,7 +3,7 @@
 #ifndef UNIT_H
 #define UNIT_H
 
-#include "mad.h"
+#include "format.h"
 
 struct unit_case {
 	const char *name;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "conns/print/facts.h"
-#include "mad.h"
+#include "format.h"
 
 /* The two ends */
 

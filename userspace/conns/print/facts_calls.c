@@ -5,8 +5,7 @@
 
 #include "conns/print/facts.h"
 #include "conns/track/calls.h"
-#include "mad.h"
-#include "verb.h"
+#include "format.h"
 
 #define ERRNO_MAX	133
 

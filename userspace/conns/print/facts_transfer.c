@@ -7,7 +7,7 @@
 #include "conns/rules/gids.h"
 #include "conns/track/breakage.h"
 #include "conns/track/outages.h"
-#include "mad.h"
+#include "format.h"
 
 /* When the GID table is looked at: as the QP was connected, or failed to be. */
 static uint64_t choice_ns(const struct rule_context *seen)

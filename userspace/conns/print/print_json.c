@@ -4,8 +4,7 @@
 #include "conns/print/explain.h"
 #include "conns/print/print.h"
 #include "conns/rules/phases.h"
-#include "mad.h"
-#include "sink.h"
+#include "format.h"
 
 /* Holds an end with the longest sentences, or with a full time line. */
 #define OBJECT_MAX	(RDMT_OUTPUT_SIZE - 64)

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "conns/print/words.h"
-#include "text.h"
+#include "format.h"
 
 #define BYTES_SHOWN	64
 #define NAME_SHOWN	80

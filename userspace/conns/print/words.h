@@ -4,7 +4,7 @@
 #define RDMT_CONNS_PRINT_WORDS_H
 
 #include "conns/track/end.h"
-#include "names.h"
+#include "format.h"
 #include "util/report.h"
 
 #define WORDS_MAX	4096

@@ -4,7 +4,7 @@
 #define RDMT_CONNS_RULES_RULES_H
 
 #include "conns/track/end.h"
-#include "policy.h"
+#include "format.h"
 
 enum cause {
 #define CAUSE(constant, ...)	CAUSE_##constant,

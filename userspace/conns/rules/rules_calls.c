@@ -4,7 +4,7 @@
 
 #include "conns/rules/rules.h"
 #include "conns/track/calls.h"
-#include "verb.h"
+#include "format.h"
 
 #define REMOTE_WRITE_OR_ATOMIC	(BIT(1) | BIT(3))
 #define LOCAL_WRITE		BIT(0)

@@ -8,7 +8,7 @@
 #include "conns/rules/rules.h"
 #include "conns/track/breakage.h"
 #include "conns/track/outages.h"
-#include "mad.h"
+#include "format.h"
 
 /* How long after its link has come back a connection's failure or end is put down to it. */
 #define AFTER_OUTAGE_NS	(60 * RDMT_NS_PER_SECOND)

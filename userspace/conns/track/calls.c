@@ -4,10 +4,8 @@
 
 #include "conns/track/calls.h"
 #include "conns/track/timeline.h"
-#include "mad.h"
-#include "policy.h"
+#include "format.h"
 #include "util/memory.h"
-#include "verb.h"
 
 /* These serials are hashes. They lie beyond the module's, and beyond the tracker's own. */
 #define CALL_SERIALS	(3ULL << 62)

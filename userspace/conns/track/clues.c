@@ -9,8 +9,7 @@
 
 #include "conns/track/breakage.h"
 #include "conns/track/clues.h"
-#include "mad.h"
-#include "policy.h"
+#include "format.h"
 #include "util/memory.h"
 
 /* The record that is being looked at. */

@@ -6,7 +6,7 @@
 #include <sys/queue.h>
 
 #include "conns/track/load.h"
-#include "path.h"
+#include "format.h"
 #include "protocol.h"
 #include "util/hash.h"
 #include "util/times.h"

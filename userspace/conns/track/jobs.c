@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "conns/track/end.h"
-#include "job.h"
+#include "format.h"
 #include "util/memory.h"
 
 /* A job has a cgroup for each of its steps, tasks or containers. */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "conns/track/lifetime.h"
-#include "mad.h"
-#include "policy.h"
+#include "format.h"
 #include "util/memory.h"
 
 #define TIMEOUT_MAX	31

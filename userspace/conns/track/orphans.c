@@ -2,7 +2,7 @@
 #include "conn/state.h"
 #include "conns/track/clues.h"
 #include "conns/track/orphans.h"
-#include "mad.h"
+#include "format.h"
 
 #define AWAITS_ANSWER	(RDMT_MSG_REQUESTS | RDMT_MSG(REP) | RDMT_MSG(DREQ))
 

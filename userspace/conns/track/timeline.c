@@ -3,9 +3,8 @@
 
 #include "conns/track/clues.h"
 #include "conns/track/timeline.h"
-#include "mad.h"
+#include "format.h"
 #include "util/memory.h"
-#include "verb.h"
 
 /* Enough for every retry of a request, with its MRAs, and a close. */
 #define MOMENTS_MAX	256

@@ -4,7 +4,7 @@
 #define RDMT_CONNS_TRACK_TIMELINE_H
 
 #include "conns/track/end.h"
-#include "names.h"
+#include "format.h"
 
 /* One line of a time line. */
 struct moment {

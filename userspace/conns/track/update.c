@@ -5,7 +5,7 @@
 #include "conns/track/clues.h"
 #include "conns/track/lifetime.h"
 #include "conns/track/timeline.h"
-#include "mad.h"
+#include "format.h"
 
 #define STEP_WINDOW	32	/* the bits of recent_steps */
 
