@@ -5,13 +5,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/commands.h"
-#include "filter/devices.h"
-#include "filter/host_filter.h"
-#include "filter/window.h"
+#include "cli/cli.h"
+#include "filter/filter.h"
 #include "redact/redact.h"
-#include "util/report.h"
-#include "util/signals.h"
+#include "util/util.h"
 
 /* If standard error were closed, a capture could be opened in its place and get our messages. */
 static void occupy_standard_fds(void)

@@ -14,9 +14,8 @@
 #include <string.h>
 
 #include "../host/conns/recording.h"
-#include "util/times.h"
-#include "util/report.h"
-#include "pcapng/writer.h"
+#include "pcapng/pcapng.h"
+#include "util/util.h"
 
 #define FAILING_EVERY	100
 #define CPUS		2

@@ -2,7 +2,33 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/commands.h"
+#include "cli/cli.h"
+
+#define COMMAND(name, reads, arguments, summary) \
+	{ #name, arguments, summary, RDMT_READS_##reads, rdmt_##name##_check, rdmt_##name##_run },
+
+const struct rdmt_command rdmt_commands[] = {
+#include "cli/command_list.h"
+	{}
+};
+
+const struct rdmt_command *rdmt_command_named(const char *word)
+{
+	for (const struct rdmt_command *command = rdmt_commands + 1; command->name; command++)
+		if (!strcasecmp(word, command->name))
+			return command;
+	return NULL;
+}
+
+void rdmt_command_list(char *list, size_t size)
+{
+	size_t used = 0;
+
+	for (const struct rdmt_command *command = rdmt_commands + 1; command->name && used < size;
+	     command++)
+		used += snprintf(list + used, size - used, "%s%s",
+				 !used ? "" : command[1].name ? ", " : " and ", command->name);
+}
 
 #define USAGE_WIDTH	23
 
@@ -180,6 +206,7 @@ static const char status_help[] =
 	"\n"
 	EXIT_HELP;
 
+#undef COMMAND
 #define COMMAND(name, ...) name##_help,
 
 /* In the order of rdmt_commands. */

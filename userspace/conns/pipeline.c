@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "conns/pipeline.h"
-#include "conns/rules/delivery.h"
-#include "conns/rules/pair.h"
-#include "conns/rules/verdict.h"
-#include "util/pool.h"
+#include "conns/conns.h"
+#include "conns/rules/rules.h"
+#include "util/util.h"
 
 /* Enough for a request and every repeat of it. A peer could send any number with one key. */
 #define ENDS_MAX	64

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "conns/rules/verdict.h"
-#include "conns/storms.h"
-#include "util/memory.h"
+#include "conns/conns.h"
+#include "conns/rules/rules.h"
+#include "util/util.h"
 
 static struct storm *find_or_add(struct storms *storms, const struct load *load, uint32_t number)
 {

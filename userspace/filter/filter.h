@@ -1,11 +1,31 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Which events were asked for. */
-#ifndef RDMT_FILTER_FILTER_H
-#define RDMT_FILTER_FILTER_H
+#ifndef RDMT_FILTER_H
+#define RDMT_FILTER_H
 
-#include "filter/namespaces.h"
 #include "util/source.h"
-#include "util/times.h"
+#include "util/util.h"
+
+/*
+ * The network namespaces that were asked for. The kernel gives a deleted namespace's inode
+ * number to the next, so one that is named on this machine matches only from its creation on.
+ */
+
+struct rdmt_namespace {
+	__u32 inode;
+	__u64 since_ns;		/* monotonic; 0: at any time */
+	__u8 load_id[16];	/* the load for which that time holds */
+};
+
+struct rdmt_namespaces {
+	struct rdmt_namespace *values;
+	size_t count;
+};
+
+/* @present: it means the namespace that has this number now, not any that has had it. */
+void rdmt_namespaces_add(struct rdmt_namespaces *namespaces, __u32 inode, bool present);
+bool rdmt_namespaces_match(const struct rdmt_namespaces *namespaces, __u32 inode,
+			   const struct rdmt_item *item);
 
 /* All criteria that were given must match; of one criterion's values, any. */
 enum rdmt_criterion {
@@ -78,5 +98,64 @@ void rdmt_filter_note(struct rdmt_filter *filter, const char *option, const char
 const struct rdmt_filters *rdmt_filter_describe(const struct rdmt_filter *filter);
 
 void rdmt_filter_free(struct rdmt_filter *filter);
+
+/* The -i filter: RDMA devices, their ports and their network interfaces. */
+
+struct rdmt_devices;
+
+/* DEV, DEV/PORT, DEV:PORT or an interface. A wrong port is a usage error. */
+void rdmt_devices_add(struct rdmt_devices **devices, const char *word);
+/* Looks the names up on this machine, and learns the ports of interfaces. Needs the module. */
+bool rdmt_devices_find_here(struct rdmt_devices *devices);
+
+bool rdmt_devices_match(struct rdmt_devices *devices, const struct rdmt_item *item);
+
+/* Reports a name that neither this machine nor any event had, and returns false. */
+bool rdmt_devices_check(const struct rdmt_devices *devices);
+void rdmt_devices_free(struct rdmt_devices *devices);
+
+/* --host: which hosts' records were asked for. */
+
+struct rdmt_host_filter;
+
+/* Takes a name, with or without its domain, in which *, ? and [01-16,20] may stand. */
+void rdmt_host_filter_add(struct rdmt_host_filter **hosts, const char *word);
+bool rdmt_host_filter_match(struct rdmt_host_filter *hosts, const struct rdmt_source *source);
+/* After reading: returns false, and says so, if a word names none of the input's hosts. */
+bool rdmt_host_filter_check(const struct rdmt_host_filter *hosts);
+void rdmt_host_filter_free(struct rdmt_host_filter *hosts);
+
+/* The jobs that --job names. */
+
+struct rdmt_job_filter;
+
+/* Makes the set if it is NULL. A word that can be no job's id is a usage error. */
+void rdmt_job_filter_add(struct rdmt_job_filter **jobs, const char *word);
+/* Pass every event, in order: only some bring the path of their cgroup. */
+bool rdmt_job_filter_match(struct rdmt_job_filter *jobs, const struct rdmt_item *item);
+void rdmt_job_filter_free(struct rdmt_job_filter *jobs);
+
+/*
+ * Remembers which criteria each QP's connection has met. A connection's records repeat
+ * its addresses and owner, but one about a QP alone, such as its error, does not.
+ */
+
+#define RDMT_QP_MATCHES_MAX	16384
+
+struct rdmt_qp_matches;
+
+/* --since and --until: which moments they mean for this input. */
+
+/* Whether a time has no date, and so depends on when the input ends. */
+bool rdmt_window_lacks_date(const struct rdmt_filter *filter);
+/* Gives such times their dates. @captures is NULL if the input reaches up to now. */
+void rdmt_window_set_dates(struct rdmt_filter *filter, const struct rdmt_period *captures);
+/* For the module of this machine: measures ages by the clock that cannot be set. */
+void rdmt_window_use_monotonic(struct rdmt_filter *filter);
+
+/* Returns those of RDMT_BY_SINCE and RDMT_BY_UNTIL that the record meets, if either is given. */
+unsigned int rdmt_window_met(struct rdmt_filter *filter, const struct rdmatrace_header *header);
+/* Says that nothing has matched, and what the input covers. */
+void rdmt_window_report_no_match(const struct rdmt_filter *filter);
 
 #endif

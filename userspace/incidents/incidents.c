@@ -2,9 +2,9 @@
 /* Holds the inquest, and makes an incident of each tree of suspects that it leaves. */
 #include <stdlib.h>
 
-#include "conns/storms.h"
-#include "incidents/origins.h"
-#include "util/memory.h"
+#include "conns/conns.h"
+#include "incidents/search.h"
+#include "util/util.h"
 
 static int oldest_first(const void *left, const void *right)
 {

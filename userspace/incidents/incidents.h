@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Groups the failed ends of any number of hosts into incidents, and finds each one's origin. */
-#ifndef RDMT_INCIDENTS_INCIDENTS_H
-#define RDMT_INCIDENTS_INCIDENTS_H
+#ifndef RDMT_INCIDENTS_H
+#define RDMT_INCIDENTS_H
 
-#include "conns/print/words.h"
+#include "conns/print/print.h"
 #include "conns/rules/rules.h"
 
 /* An incident lists at most so many candidates, and so many jobs. */
@@ -100,5 +100,13 @@ static inline bool incident_has_origin(const struct incident *incident)
 {
 	return incident->origin_count == 1;
 }
+
+/* Prints incidents as text or as JSON. */
+
+/* Both print the first @count. The listing has the output, the style and the chosen ends. */
+void incidents_print_text(const struct listing *listing, const struct incidents *incidents,
+			  size_t count);
+void incidents_print_json(const struct listing *listing, const struct incidents *incidents,
+			  size_t count);
 
 #endif

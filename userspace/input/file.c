@@ -1,16 +1,383 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Buffers one input, and decodes the module's stream. */
+#include <byteswap.h>
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "input/file.h"
-#include "input/gunzip.h"
-#include "util/memory.h"
+#include "pcapng/pcapng.h"
+#include "util/util.h"
+
+/* How zlib is told to expect gzip's header and trailer. */
+#define GZIP_WINDOW_BITS	(MAX_WBITS + 16)
+
+struct rdmt_gunzip *rdmt_gunzip_new(size_t capacity)
+{
+	struct rdmt_gunzip *gunzip = rdmt_alloc(1, sizeof(*gunzip) + capacity);
+	int result = inflateInit2(&gunzip->stream, GZIP_WINDOW_BITS);
+
+	gunzip->capacity = capacity;
+	if (result != Z_OK)
+		gunzip->damage = zError(result);
+	return gunzip;
+}
+
+void rdmt_gunzip_free(struct rdmt_gunzip *gunzip)
+{
+	if (gunzip)
+		inflateEnd(&gunzip->stream);
+	free(gunzip);
+}
+
+void rdmt_gunzip_feed(struct rdmt_gunzip *gunzip, size_t size)
+{
+	gunzip->stream.next_in = gunzip->packed;
+	gunzip->stream.avail_in = size;
+	gunzip->hungry = false;
+}
+
+size_t rdmt_gunzip_take(struct rdmt_gunzip *gunzip, void *to, size_t room)
+{
+	z_stream *stream = &gunzip->stream;
+	int result;
+
+	stream->next_out = to;
+	stream->avail_out = room;
+	result = inflate(stream, Z_NO_FLUSH);
+	/* A gzip file is any number of members, one after the other. */
+	if (result == Z_STREAM_END)
+		inflateReset(stream);
+	else if (result != Z_OK && result != Z_BUF_ERROR)
+		gunzip->damage = stream->msg ?: zError(result);
+	gunzip->in_member = stream->total_in;
+	gunzip->hungry = !stream->avail_in && stream->avail_out;
+	return room - stream->avail_out;
+}
+
+/* Tells what a file is: from its first bytes, or at its end if it held no record. */
+
+#define SAMPLE_SIZE	32
+#define PCAP_LINK	20	/* where a pcap file has its link type */
+#define TAR_MAGIC	257
+
+#define KIND(magic, what)	{ magic, sizeof(magic) - 1, what }
+#define PACKED(name, tool)	"compressed with " name "; try: " tool " FILE | rdmatrace -r -"
+#define OLD_PCAP		"a pcap file; rdmatrace's captures are pcapng, and must stay so"
+#define NETWORK		"a network capture, as tcpdump and ibdump make them. Converting it will " \
+			"not help: rdmatrace reads only its own records, which rdmatrace -w " \
+			"saves. Open this file with Wireshark"
+#define DISPLAY_FILTER	"it holds none of rdmatrace's records, as happens when a capture is " \
+			"saved through Wireshark's display filter. Use the original; " \
+			"rdmatrace -r ORIGINAL FILTERS -w FILE makes a smaller one"
+
+static const struct {
+	const char *magic;
+	size_t size;
+	const char *what;
+} foreign[] = {
+	KIND("\x1f\x8b", "compressed twice; try: zcat FILE | rdmatrace -r -"),
+	KIND("\x28\xb5\x2f\xfd", PACKED("zstd", "zstdcat")),
+	KIND("\3757zXZ", PACKED("xz", "xzcat")),
+	KIND("BZh", PACKED("bzip2", "bzcat")),
+	KIND("\x04\x22\x4d\x18", PACKED("lz4", "lz4cat")),
+	KIND("PK\x03\x04", "a zip archive; unpack it first"),
+	KIND("\x17\x08\x44tracing", "a trace-cmd recording, not an rdmatrace capture"),
+	KIND("PERFILE2", "a perf recording, not an rdmatrace capture"),
+	KIND("{\"time\":", "JSON output, which cannot be read back; save captures with -w"),
+};
+
+static bool starts_with(const struct rdmt_file *file, const char *magic, size_t size)
+{
+	return file->end >= size && !memcmp(file->buffer, magic, size);
+}
+
+static bool looks_like_text(const struct rdmt_file *file)
+{
+	for (size_t i = 0; i < file->end && i < SAMPLE_SIZE; i++)
+		if (!isprint(file->buffer[i]) && !isspace(file->buffer[i]))
+			return false;
+	return true;
+}
+
+/* Returns the link type of a pcap file, in either byte order and unit of time, or else -1. */
+static int pcap_link_type(const struct rdmt_file *file)
+{
+	const __u8 *link = file->buffer + PCAP_LINK;
+
+	if (file->end < PCAP_LINK + 4)
+		return -1;
+	if (starts_with(file, "\xd4\xc3\xb2\xa1", 4) || starts_with(file, "\x4d\x3c\xb2\xa1", 4))
+		return link[1] << 8 | link[0];
+	if (starts_with(file, "\xa1\xb2\xc3\xd4", 4) || starts_with(file, "\xa1\xb2\x3c\x4d", 4))
+		return link[2] << 8 | link[3];
+	return -1;
+}
+
+static const char *foreign_kind(const struct rdmt_file *file)
+{
+	int link = pcap_link_type(file);
+
+	if (!file->end)
+		return "the file is empty";
+	if (link >= 0)
+		return link == LINKTYPE_UPPER_PDU ? OLD_PCAP : NETWORK;
+	for (size_t i = 0; i < ARRAY_SIZE(foreign); i++)
+		if (starts_with(file, foreign[i].magic, foreign[i].size))
+			return foreign[i].what;
+	if (file->end >= TAR_MAGIC + 5 && !memcmp(file->buffer + TAR_MAGIC, "ustar", 5))
+		return "a tar archive; unpack it first, and give -r the directory";
+	if (looks_like_text(file))
+		return "text, not a capture; a text trace cannot be read back, so save with -w";
+	return "not an rdmatrace capture";
+}
+
+enum rdmt_step rdmt_decode_first_bytes(struct rdmt_file *file)
+{
+	if (starts_with(file, RDMATRACE_MAGIC, sizeof(RDMATRACE_MAGIC))) {
+		file->decode = rdmt_decode_stream;
+		return RDMT_STEP_SKIP;
+	}
+	if (starts_with(file, "\n\r\r\n", 4)) {
+		file->decode = rdmt_decode_pcapng;
+		return RDMT_STEP_SKIP;
+	}
+	if (starts_with(file, "\x1f\x8b", 2) && !file->gunzip && !file->is_module) {
+		rdmt_file_unpack(file);
+		return RDMT_STEP_MORE;
+	}
+	if (file->end < SAMPLE_SIZE && !file->at_eof)
+		return RDMT_STEP_MORE;
+
+	if (file->is_module)
+		return rdmt_file_refuse(file, "the loaded module has an unknown format: %s",
+					"install it and this reader from one release");
+	if (file->end < SAMPLE_SIZE && rdmt_file_refuse_bad_gzip(file))
+		return RDMT_STEP_END;
+	file->is_foreign = true;
+	return rdmt_file_refuse(file, "%s", foreign_kind(file));
+}
+
+/* We describe an interface for copies only after a record, so an empty capture has none. */
+enum rdmt_step rdmt_explain_no_records(struct rdmt_file *file)
+{
+	if (file->source)
+		return file->has_copies ? rdmt_file_refuse(file, DISPLAY_FILTER) : RDMT_STEP_END;
+	file->is_foreign = file->has_network;
+	return rdmt_file_refuse(file, file->has_network ? NETWORK : DISPLAY_FILTER);
+}
+
+/* Finds the records in a pcapng file, and passes over everything else in it. */
+
+struct block {
+	__u8 *bytes;
+	size_t size;	/* without the size at its end */
+};
+
+struct option {
+	unsigned int code;
+	const char *value;
+	size_t size;
+};
+
+static __u32 get32(const struct rdmt_file *file, const __u8 *at)
+{
+	__u32 value;
+
+	memcpy(&value, at, sizeof(value));
+	return file->swapped ? bswap_32(value) : value;
+}
+
+static __u16 get16(const struct rdmt_file *file, const __u8 *at)
+{
+	__u16 value;
+
+	memcpy(&value, at, sizeof(value));
+	return file->swapped ? bswap_16(value) : value;
+}
+
+/* Returns false after the last option. If that is too long for the block, so is *@at then. */
+static bool next_option(const struct rdmt_file *file, struct block block, size_t *at,
+			struct option *option)
+{
+	if (*at >= block.size || get16(file, block.bytes + *at) == PCAPNG_OPT_END)
+		return false;
+	option->code = get16(file, block.bytes + *at);
+	option->size = get16(file, block.bytes + *at + 2);
+	option->value = (char *)block.bytes + *at + 4;
+	*at += 4 + pcapng_padded(option->size);
+	return *at <= block.size;
+}
+
+/* Looks for a comment with facts among the options from @at on. */
+static void take_facts(const struct rdmt_file *file, struct block block, size_t at,
+		       const struct rdmt_source *source)
+{
+	struct rdmt_facts facts;
+	struct option option;
+
+	while (source && next_option(file, block, &at, &option))
+		if (option.code == PCAPNG_OPT_COMMENT &&
+		    rdmt_facts_parse(&facts, option.value, option.size))
+			rdmt_source_learn(source, &facts);
+}
+
+/* No record depends on such a block, so one that makes no sense is passed over. */
+static void decode_statistics(const struct rdmt_file *file, struct block block)
+{
+	size_t index;
+
+	if (block.size < PCAPNG_STATISTICS_OPTIONS)
+		return;
+	index = get32(file, block.bytes + PCAPNG_STATISTICS_INTERFACE);
+	if (index < file->interface_count)
+		take_facts(file, block, PCAPNG_STATISTICS_OPTIONS, file->interfaces[index].source);
+}
+
+static enum rdmt_step decode_section(struct rdmt_file *file, struct block block)
+{
+	if (block.size < PCAPNG_SECTION_OPTIONS)
+		return rdmt_file_damaged(file, "a section header is too short");
+	if (get16(file, block.bytes + PCAPNG_SECTION_MAJOR) != PCAPNG_MAJOR)
+		return rdmt_file_damaged(file, "a section has an unknown version of pcapng");
+	file->interface_count = 0;
+	file->interface = NULL;
+	return RDMT_STEP_SKIP;
+}
+
+static enum rdmt_step decode_interface(struct rdmt_file *file, struct block block)
+{
+	struct rdmt_interface interface = { 0 };
+	size_t at = PCAPNG_INTERFACE_OPTIONS;
+	struct rdmt_source source;
+	struct option option;
+
+	if (block.size < at)
+		return rdmt_file_damaged(file, "an interface block is too short");
+	if (file->interface_count == RDMT_INTERFACES_MAX)
+		return rdmt_file_damaged(file, "a section has too many interfaces");
+	while (next_option(file, block, &at, &option)) {
+		if (option.code == PCAPNG_IF_TSRESOL && option.size == 1)
+			interface.nanoseconds = *option.value == PCAPNG_NANOSECONDS;
+		if (option.code != PCAPNG_IF_DESCRIPTION ||
+		    !rdmt_source_parse(&source, option.value, option.size))
+			continue;
+		if (!rdmt_file_take_source(file, &source))
+			return RDMT_STEP_END;
+		interface.source = file->source;
+		interface.saved = rdmt_saved_parse(option.value, option.size);
+	}
+	if (at > block.size)
+		return rdmt_file_damaged(file, "an option is longer than its block");
+	take_facts(file, block, PCAPNG_INTERFACE_OPTIONS, interface.source);
+	if (get16(file, block.bytes + PCAPNG_INTERFACE_LINK) != LINKTYPE_UPPER_PDU)
+		file->has_network = true;
+	else if (!interface.source)
+		file->has_copies = true;
+	file->interface = NULL;
+	file->interfaces = rdmt_realloc(file->interfaces, file->interface_count + 1,
+					sizeof(interface));
+	file->interfaces[file->interface_count++] = interface;
+	return RDMT_STEP_SKIP;
+}
+
+static enum rdmt_step decode_packet(struct rdmt_file *file, struct block block)
+{
+	const size_t tags_size = UPPER_PDU_SIZE(UPPER_PDU_RECORD);
+	struct rdmt_interface *interface;
+	struct rdmatrace_header *header;
+	size_t index, size;
+	__u8 *record;
+
+	if (block.size < PCAPNG_PACKET_DATA)
+		return rdmt_file_damaged(file, "a packet block is too short");
+	index = get32(file, block.bytes + PCAPNG_PACKET_INTERFACE);
+	if (index >= file->interface_count)
+		return rdmt_file_damaged(file, "a packet's interface was never described");
+	interface = &file->interfaces[index];
+	record = block.bytes + PCAPNG_PACKET_DATA;
+	size = get32(file, block.bytes + PCAPNG_PACKET_CAPTURED);
+	if (size > block.size - PCAPNG_PACKET_DATA)
+		return rdmt_file_damaged(file, "a packet is longer than its block");
+	if (!interface->source) {
+		/* Records would vanish in silence if their interface were the damaged part. */
+		if (size >= tags_size && !memcmp(record, UPPER_PDU_RECORD, tags_size))
+			return rdmt_file_damaged(file, "a record's interface names no host");
+		return RDMT_STEP_SKIP;
+	}
+	if (size < get32(file, block.bytes + PCAPNG_PACKET_LENGTH))
+		return rdmt_file_damaged(file, "a record was cut, as by editcap -s");
+	if (size < tags_size + sizeof(*header) || memcmp(record, UPPER_PDU_RECORD, tags_size) != 0)
+		return rdmt_file_damaged(file, "a packet is not a record");
+
+	/* pcapng aligns to 4 bytes only. The tags are done with, and make room. */
+	record += tags_size;
+	size -= tags_size;
+	if ((uintptr_t)record % RDMATRACE_ALIGN)
+		record = memmove(record - 4, record, size);
+	header = (void *)record;
+	/* So that `editcap -t` can correct a clock. */
+	if (interface->nanoseconds) {
+		__u64 high = get32(file, block.bytes + PCAPNG_PACKET_TIME);
+
+		header->real_ns = cpu_to_le64(high << 32 |
+					      get32(file, block.bytes + PCAPNG_PACKET_TIME + 4));
+	}
+	interface->records++;
+	file->interface = interface;
+	file->item.source = interface->source;
+	file->item.filters = interface->saved.filters;
+	file->item.omissions = interface->saved.filters ? interface->saved.filters->omissions : 0;
+	return rdmt_file_take_record(file, record, size);
+}
+
+static bool learn_byte_order(struct rdmt_file *file, const __u8 *section)
+{
+	if (get32(file, section + PCAPNG_SECTION_ORDER) != PCAPNG_BYTE_ORDER)
+		file->swapped = !file->swapped;
+	return get32(file, section + PCAPNG_SECTION_ORDER) == PCAPNG_BYTE_ORDER;
+}
+
+enum rdmt_step rdmt_decode_pcapng(struct rdmt_file *file)
+{
+	struct block block = { rdmt_file_peek(file, PCAPNG_BLOCK_MIN), 0 };
+	enum rdmt_step step = RDMT_STEP_SKIP;
+	__u32 type, size;
+
+	if (!block.bytes)
+		return RDMT_STEP_MORE;
+	type = get32(file, block.bytes);
+	if (type == PCAPNG_SECTION && !learn_byte_order(file, block.bytes))
+		return rdmt_file_damaged(file, "a section has no known byte order");
+	size = get32(file, block.bytes + PCAPNG_BLOCK_SIZE);
+	if (size > RDMT_BLOCK_MAX)
+		return rdmt_file_damaged(file, "a block is larger than the limit of 1 MiB");
+	if (size < PCAPNG_BLOCK_MIN || size % 4)
+		return rdmt_file_damaged(file, "a block has an impossible size");
+	if (!rdmt_file_peek(file, size))
+		return RDMT_STEP_MORE;
+	block.size = size - sizeof(size);
+	if (get32(file, block.bytes + block.size) != size)
+		return rdmt_file_damaged(file, "a block's two sizes differ");
+
+	if (type == PCAPNG_PACKET)
+		step = decode_packet(file, block);
+	else if (type == PCAPNG_INTERFACE)
+		step = decode_interface(file, block);
+	else if (type == PCAPNG_SECTION)
+		step = decode_section(file, block);
+	else if (type == PCAPNG_STATISTICS)
+		decode_statistics(file, block);
+	rdmt_file_consume(file, size);
+	return step;
+}
+
+/* Buffers one input, and decodes the module's stream. */
 
 void rdmt_file_init(struct rdmt_file *file, int fd, const char *name, size_t buffer_size)
 {

@@ -1,16 +1,95 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
+#include <fts.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "input/debugfs.h"
-#include "input/files.h"
+#include "host/host.h"
+#include "input/file.h"
+#include "input/input.h"
 #include "output/output.h"
-#include "util/memory.h"
+#include "util/util.h"
+
+static void add(struct rdmt_captures *captures, const char *path, const char *directory, int error)
+{
+	size_t size = strlen(path) + 1;
+
+	captures->files = array_grow(captures->files, captures->count, sizeof(*captures->files));
+	captures->files[captures->count++] = (struct rdmt_capture){
+		memcpy(rdmt_alloc(size, 1), path, size), directory, error
+	};
+}
+
+static int by_name(const FTSENT **a, const FTSENT **b)
+{
+	return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+/* Links are followed, so the same file or directory can turn up under many names. */
+static bool is_new(struct hash_table *seen, const struct stat *status)
+{
+	return hash_set_add(seen, hash_number(hash_number(0, status->st_dev), status->st_ino));
+}
+
+/* Pipes, sockets and devices are passed over, since reading one may never end. */
+static void add_directory(struct rdmt_captures *captures, const char *directory)
+{
+	char *const roots[] = { (char *)directory, NULL };
+	FTS *tree = fts_open(roots, FTS_LOGICAL, by_name);
+	struct hash_table seen = { 0 };
+	FTSENT *entry;
+
+	if (!tree) {
+		add(captures, directory, directory, errno);
+		return;
+	}
+	while ((entry = fts_read(tree))) {
+		int kind = entry->fts_info;
+
+		if (kind == FTS_D && !is_new(&seen, entry->fts_statp))
+			fts_set(tree, entry, FTS_SKIP);
+		else if (kind == FTS_F && is_new(&seen, entry->fts_statp))
+			add(captures, entry->fts_path, directory, 0);
+		else if (kind == FTS_DNR || kind == FTS_NS || kind == FTS_ERR)
+			add(captures, entry->fts_path, directory, entry->fts_errno);
+	}
+	if (errno)
+		add(captures, directory, directory, errno);
+	fts_close(tree);
+	hash_clear(&seen, free);
+}
+
+struct rdmt_captures rdmt_captures_list(const struct rdmt_input_request *request)
+{
+	struct rdmt_captures captures = { 0 };
+	struct stat status;
+
+	for (size_t i = 0; i < request->capture_count; i++) {
+		const char *name = request->captures[i];
+		size_t before = captures.count;
+
+		if (!strcmp(name, "-") || stat(name, &status) || !S_ISDIR(status.st_mode)) {
+			add(&captures, name, NULL, 0);
+			continue;
+		}
+		add_directory(&captures, name);
+		/* An empty directory stands for itself, so that it is not forgotten. */
+		if (captures.count == before)
+			add(&captures, name, name, EISDIR);
+	}
+	return captures;
+}
+
+void rdmt_captures_free(struct rdmt_captures *captures)
+{
+	for (size_t i = 0; i < captures->count; i++)
+		free(captures->files[i].path);
+	free(captures->files);
+}
 
 /* The files share this much, within the limits for one. */
 #define ALL_BUFFERS	((size_t)16 << 20)
@@ -159,4 +238,55 @@ void rdmt_files_close(struct rdmt_files *files)
 		rdmt_file_free(&files->all[i]);
 	free(files->all);
 	rdmt_captures_free(&files->captures);
+}
+
+static void include_events(struct rdmt_period *period, int fd, const char *name)
+{
+	struct rdmt_file file;
+	enum rdmt_step step;
+
+	rdmt_file_init(&file, fd, name, RDMT_BUFFER_SIZE);
+	while ((step = rdmt_file_next(&file)) != RDMT_STEP_END) {
+		if (step == RDMT_STEP_MORE)
+			rdmt_file_fill(&file);
+		else
+			rdmt_period_include(period, le64_to_cpu(file.item.event.header->real_ns));
+	}
+	rdmt_file_free(&file);
+}
+
+/* Returns false for a pipe. What cannot be read is reported when its events are wanted. */
+static bool include_capture(struct rdmt_period *period, const char *path)
+{
+	bool is_stdin = !strcmp(path, "-");
+	struct stat status;
+	off_t start;
+	int fd;
+
+	if (is_stdin ? fstat(STDIN_FILENO, &status) : stat(path, &status))
+		return true;
+	if (!S_ISREG(status.st_mode))
+		return S_ISDIR(status.st_mode);
+	if (is_stdin) {
+		start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+		include_events(period, STDIN_FILENO, path);
+		lseek(STDIN_FILENO, start, SEEK_SET);
+		return true;
+	}
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd >= 0)
+		include_events(period, fd, path);
+	return true;
+}
+
+bool rdmt_captures_period(const struct rdmt_input_request *request, struct rdmt_period *period)
+{
+	struct rdmt_captures captures = rdmt_captures_list(request);
+	bool known = true;
+
+	*period = (struct rdmt_period){ 0 };
+	for (size_t i = 0; known && i < captures.count; i++)
+		known = include_capture(period, captures.files[i].path);
+	rdmt_captures_free(&captures);
+	return known && period->last_ns;
 }

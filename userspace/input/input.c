@@ -3,17 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "input/files.h"
-#include "input/horizons.h"
-#include "input/host_facts.h"
+#include "host/host.h"
+#include "input/file.h"
 #include "input/input.h"
-#include "input/live.h"
-#include "input/port_info.h"
-#include "input/repeats.h"
-#include "input/snapshot.h"
 #include "redact/redact.h"
-#include "util/memory.h"
-#include "util/signals.h"
+#include "util/util.h"
 
 struct rdmt_input {
 	const struct rdmt_input_request *request;

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The events that a command asks for, unfiltered: from the module or from captures. */
-#ifndef RDMT_INPUT_INPUT_H
-#define RDMT_INPUT_INPUT_H
+#ifndef RDMT_INPUT_H
+#define RDMT_INPUT_H
 
-#include "input/made.h"
-#include "input/request.h"
+#include "format.h"
+#include "host/host.h"
+#include "util/util.h"
 
 struct rdmt_input;
 
@@ -54,5 +55,30 @@ void rdmt_input_skip_to(struct rdmt_input *input, const __u8 *at);
  * exit status. Flush standard output first.
  */
 int rdmt_input_close(struct rdmt_input *input);
+
+/* The files that the names after -r stand for. */
+
+struct rdmt_capture {
+	char *path;
+	const char *directory;	/* the name after -r below which it was found, or NULL */
+	int error;		/* why that part of the directory cannot be read, or 0 */
+};
+
+struct rdmt_captures {
+	struct rdmt_capture *files;
+	size_t count;
+};
+
+/* Puts all files below a directory in its place, by name and each once. It prints nothing. */
+struct rdmt_captures rdmt_captures_list(const struct rdmt_input_request *request);
+void rdmt_captures_free(struct rdmt_captures *captures);
+
+/* Which time captures cover, for when that must be known before their first event. */
+
+/*
+ * Reads them all through, and prints nothing. Returns false if they have no event, or if one
+ * is a pipe, which cannot be read twice.
+ */
+bool rdmt_captures_period(const struct rdmt_input_request *request, struct rdmt_period *period);
 
 #endif

@@ -8,8 +8,7 @@
 #include <zlib.h>
 
 #include "output/output.h"
-#include "util/report.h"
-#include "util/signals.h"
+#include "util/util.h"
 
 /* After a signal to stop, how long a consumer may take no data. */
 #define STALL_MS	2000

@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Buffered output that is written in place. */
-#ifndef RDMT_OUTPUT_OUTPUT_H
-#define RDMT_OUTPUT_OUTPUT_H
+#ifndef RDMT_OUTPUT_H
+#define RDMT_OUTPUT_H
 
 #include <stdbool.h>
 #include <stddef.h>
+
+#include "format.h"
 
 #define RDMT_OUTPUT_SIZE	(128 * 1024)
 
@@ -39,5 +41,12 @@ static inline char *rdmt_output_reserve(struct rdmt_output *output, size_t size)
 
 /* Whether a write failed for another reason than that nobody reads any more. */
 bool rdmt_output_failed(const struct rdmt_output *output);
+
+/* The layouts of bcc's rdmaucma and of the DTrace script mad.d. */
+
+/* Each returns the length of its text: 0 for an event that the tool did not show. */
+size_t rdmt_rdmaucma_heading(char text[RDMT_LINE_MAX]);
+size_t rdmt_rdmaucma_line(const struct rdmt_event *event, char line[RDMT_LINE_MAX]);
+size_t rdmt_mad_d_line(const struct rdmt_event *event, char line[RDMT_LINE_MAX]);
 
 #endif

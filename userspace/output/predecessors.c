@@ -4,8 +4,8 @@
 #include <time.h>
 
 #include "format.h"
-#include "output/predecessors.h"
-#include "util/times.h"
+#include "output/output.h"
+#include "util/util.h"
 
 #define WORD_SIZE	64
 

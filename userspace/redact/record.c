@@ -1,10 +1,189 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Builds a record anew, part by part, so that no byte gets across without being asked for. */
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "redact/fields.h"
+#include "format.h"
 #include "redact/parts.h"
-#include "redact/stand_ins.h"
+#include "redact/redact.h"
+#include "util/util.h"
+
+/* Describes a member of struct rdmatrace_TYPE. The member's name is the last argument. */
+#define WITH_CLUE(kind, clue_at, type, ...) {					\
+	FIELD_##kind, offsetof(struct rdmatrace_##type, __VA_ARGS__),		\
+	sizeof(((struct rdmatrace_##type *)NULL)->__VA_ARGS__), clue_at		\
+}
+
+#define FIELD(kind, type, ...)	WITH_CLUE(kind, 0, type, __VA_ARGS__)
+#define AT(type, ...)		offsetof(struct rdmatrace_##type, __VA_ARGS__)
+#define RESERVED(type)		FIELD(RESERVED, type, reserved)
+
+const struct shape conn_shape = { 136, DATA_NONE, {
+	WITH_CLUE(ADDRESS, AT(conn, src_family), conn, src),
+	WITH_CLUE(ADDRESS, AT(conn, dst_family), conn, dst),
+	WITH_CLUE(OWNER, AT(conn, pid), conn, owner),
+	FIELD(USER, conn, uid_plus_one),
+} };
+
+const struct shape path_shape = { 72, DATA_NONE, {
+	FIELD(GID, path, sgid), FIELD(DEVICE, path, netdev),
+} };
+
+const struct shape listener_shape = { 128, DATA_NONE, {
+	WITH_CLUE(ADDRESS, AT(listener, family), listener, addr),
+	WITH_CLUE(OWNER, AT(listener, pid), listener, owner),
+	FIELD(DEVICE, listener, dev), RESERVED(listener),
+} };
+
+const struct shape counter_shape = { 48, DATA_NONE, { FIELD(NAME, counter, name) } };
+
+const struct shape body_shapes[RDMATRACE_TYPE_END] = {
+	[RDMATRACE_LOST ... RDMATRACE_HORIZON] = { 24, DATA_NONE, { RESERVED(gap) } },
+	[RDMATRACE_TRACER_EVENT] = { 24, DATA_NONE, { FIELD(NAME, tracer, target) } },
+	[RDMATRACE_CMA_EVENT] = { 48, DATA_PRIVATE, {
+		FIELD(PROCESS, cma_event, actor), FIELD(DEVICE, cma_event, netdev),
+		RESERVED(cma_event),
+	} },
+	[RDMATRACE_CMA_CALL] = { 24, DATA_PRIVATE, { RESERVED(cma_call) } },
+	[RDMATRACE_CMA_HANDLER] = { .size = 8, .data = DATA_LISTENERS },
+	[RDMATRACE_CM_SEND ... RDMATRACE_CM_RECV] = { 32, DATA_MAD, { RESERVED(cm_msg) } },
+	[RDMATRACE_CM_SENT] = { 32, DATA_NONE, { RESERVED(cm_msg) } },
+	[RDMATRACE_CM_EVENT] = { .size = 16 },
+	[RDMATRACE_CM_HANDLER ... RDMATRACE_CM_DROP] = { .size = 8, .data = DATA_LISTENERS },
+	[RDMATRACE_UMAD_WRITE ... RDMATRACE_UMAD_READ_SEND] = { 64, DATA_MAD, {
+		FIELD(GID, umad, gid),
+	} },
+	[RDMATRACE_QP_MODIFY] = { 56, DATA_PATH, {
+		FIELD(GID, qp_modify, dgid), RESERVED(qp_modify),
+	} },
+	[RDMATRACE_DEV_EVENT] = { 120, DATA_NONE, {
+		FIELD(DEVICE, dev_event, old_dev), FIELD(GID, dev_event, gid.gid),
+		FIELD(DEVICE, dev_event, gid.netdev), FIELD(RESERVED, dev_event, gid.reserved),
+		RESERVED(dev_event),
+	} },
+	[RDMATRACE_SA_QUERY ... RDMATRACE_SA_REPLY] = { 56, DATA_MAD, {
+		FIELD(DEVICE, sa, netdev), FIELD(GID, sa, mgid), RESERVED(sa),
+		FIELD(RESERVED, sa, reserved2),
+	} },
+	[RDMATRACE_IPOIB_EVENT] = { 40, DATA_NONE, {
+		FIELD(DEVICE, ipoib_event, netdev), RESERVED(ipoib_event),
+	} },
+	[RDMATRACE_IPOIB_XMIT ... RDMATRACE_IPOIB_RECV_DONE] = { 56, DATA_PACKET, {
+		FIELD(DEVICE, packet, netdev), RESERVED(packet),
+	} },
+	[RDMATRACE_CONN_OPEN] = { 8, DATA_PATH, { RESERVED(open) } },
+	[RDMATRACE_CONN_REPEATS] = { 32, DATA_NONE, { RESERVED(repeats) } },
+	[RDMATRACE_CONN_EVICTED] = { 8, DATA_NONE, { RESERVED(evicted) } },
+	[RDMATRACE_QP_DESTROY] = { 16, DATA_PATH, { RESERVED(qp_destroy) } },
+	[RDMATRACE_QP_ERROR] = { 24, DATA_PATH, { RESERVED(qp_error) } },
+	[RDMATRACE_VERBS_CALL] = { 176, DATA_NONE, {
+		FIELD(GID, verbs_call, dgid), FIELD(GID, verbs_call, sgid),
+		FIELD(DEVICE, verbs_call, netdev), RESERVED(verbs_call),
+	} },
+	[RDMATRACE_PORT_COUNTERS] = { 16, DATA_COUNTERS, { RESERVED(port_counters) } },
+	[RDMATRACE_PORT_SAMPLING] = { 16, DATA_NONE, { RESERVED(port_sampling) } },
+	[RDMATRACE_PORT_INFO] = { 8, DATA_PKEYS, { RESERVED(port_info) } },
+	[RDMATRACE_PORT_GID] = { 40, DATA_NONE, {
+		FIELD(GID, gid, gid), FIELD(DEVICE, gid, netdev), RESERVED(gid),
+	} },
+};
+
+static void redact_field(__u8 *start, const struct field *field)
+{
+	const void *clue = start + field->clue_at;
+	void *value = start + field->at;
+
+	switch ((enum field_kind)field->kind) {
+	case FIELD_NONE:
+		break;
+	case FIELD_RESERVED:
+		memset(value, 0, field->size);
+		break;
+	case FIELD_NAME:
+		clear_after_name(value, field->size);
+		break;
+	case FIELD_OWNER:
+		if (*(const __le32 *)clue)
+			redact_process(value, field->size);
+		else
+			clear_after_name(value, field->size);
+		break;
+	case FIELD_PROCESS:
+		redact_process(value, field->size);
+		break;
+	case FIELD_USER:
+		redact_user(value);
+		break;
+	case FIELD_DEVICE:
+		redact_device(value, field->size);
+		break;
+	case FIELD_GID:
+		redact_gid(value);
+		break;
+	case FIELD_ADDRESS:
+		redact_address(*(const __u8 *)clue, value);
+		break;
+	}
+}
+
+size_t redact_struct(void *out, const void *original, size_t size, const struct shape *shape)
+{
+	/* An older struct is shorter, and the fields that it lacks are zeros here. */
+	_Alignas(RDMATRACE_ALIGN) __u8 copy[RDMT_BODY_MAX] = {};
+
+	if (size > shape->size)
+		size = shape->size;
+	memcpy(copy, original, size);
+	for (size_t i = 0; i < ARRAY_SIZE(shape->fields); i++)
+		redact_field(copy, &shape->fields[i]);
+	memcpy(out, copy, size);
+	return size;
+}
+
+/* Of a host's facts, only numbers and the texts that are listed here are kept. */
+
+static const char *const harmless_keys[] = {
+	"driver", "driver_version", "model", "board", "firmware", "link_layer", "state",
+	"phys_state", "rate",
+	"version", "built_for", "complete_since", "unseen", RDMT_STATUS_FORMAT, RDMT_STATUS_EVENTS,
+	RDMT_STATUS_MODULES_NOT_LOADED, RDMT_STATUS_MODULES_REFUSED, RDMT_STATUS_MODULES_SILENCED,
+	RDMT_STATUS_PROBES_NOT_FOUND, RDMT_STATUS_PROBES_FAILED,
+};
+
+static bool is_harmless(const char *key)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(harmless_keys); i++)
+		if (!strcmp(key, harmless_keys[i]))
+			return true;
+	return false;
+}
+
+static bool is_count(const struct rdmt_fact *fact)
+{
+	return fact->kind != RDMT_FACT_PORT && !fact->value[strspn(fact->value, "0123456789")];
+}
+
+void redact_facts(struct rdmt_facts *facts, struct unknowns *unknowns)
+{
+	struct rdmt_facts kept = { .real_ns = facts->real_ns };
+	struct rdmt_fact fact;
+
+	for (size_t cursor = 0; rdmt_facts_next(facts, &cursor, &fact);) {
+		if (!is_count(&fact) && !is_harmless(fact.key)) {
+			unknowns->facts++;
+			continue;
+		}
+		redact_device(fact.port, sizeof(fact.port));
+		/* A text may name an interface. */
+		if (!is_count(&fact))
+			redact_device(fact.value, sizeof(fact.value));
+		rdmt_facts_add(&kept, fact.kind, fact.port, fact.key, fact.value);
+	}
+	rdmt_facts_free(facts);
+	*facts = kept;
+}
+
+/* Builds a record anew, part by part, so that no byte gets across without being asked for. */
 
 #define KNOWN_FLAGS	(RDMATRACE_ERROR | RDMATRACE_BEFORE_HORIZON | RDMATRACE_SNAPSHOT | \
 			 RDMATRACE_REPEAT)
@@ -119,4 +298,135 @@ size_t redact_record(struct redacted_record *record, const struct rdmt_event *ev
 	}
 	header->size = cpu_to_le16(at - (__u8 *)record);
 	return le16_to_cpu(header->size);
+}
+
+#define HOST_NUMBERS	0x1000000
+
+static struct redaction {
+	struct rdmt_source sources[RDMT_SOURCES_MAX];	/* these two are the originals */
+	struct rdmt_item item;
+	struct redacted_record record;
+	struct rdmt_widened widened;
+	struct unknowns unknowns;
+} *redaction;
+
+static bool names_another_host(const struct rdmt_source *source)
+{
+	const char *original = redaction->sources[source->index].host;
+
+	for (unsigned int i = 0; i < source->index; i++)
+		if (!strcmp(rdmt_source_at(i)->host, source->host))
+			return strcmp(redaction->sources[i].host, original) != 0;
+	return false;
+}
+
+/*
+ * Names the host by a hash. Numbering hosts in the order of their files would give them away: the
+ * seventh file is usually that of node7.
+ */
+static void name_host(struct rdmt_source *source)
+{
+	__u64 hash = secret_hash(FOR_HOST, source->host, strlen(source->host));
+
+	memset(source->host, 0, sizeof(source->host));
+	do {
+		snprintf(source->host, sizeof(source->host), "host-%06llx",
+			 (unsigned long long)hash++ % HOST_NUMBERS);
+	} while (names_another_host(source));
+}
+
+static void disguise_source(struct rdmt_source *source)
+{
+	const struct rdmt_source *original = &redaction->sources[source->index];
+	/*
+	 * The load gets a new id. Otherwise a reader of both captures would take the redacted
+	 * records for repeats of the original ones.
+	 */
+	const __u64 load_id[] = {
+		secret_hash(FOR_LOAD, source->load_id, sizeof(source->load_id)),
+		secret_hash(FOR_LOAD + 1, source->load_id, sizeof(source->load_id)),
+	};
+
+	redaction->sources[source->index] = *source;
+	memcpy(source->load_id, load_id, sizeof(source->load_id));
+	source->redacted = true;
+	if (original->host[0])
+		name_host(source);
+	/* What a later format has added is left out. */
+	if (source->minor > RDMATRACE_FORMAT_MINOR)
+		source->minor = RDMATRACE_FORMAT_MINOR;
+}
+
+static void disguise_facts(struct rdmt_facts *facts)
+{
+	redact_facts(facts, &redaction->unknowns);
+}
+
+void rdmt_redact_start(void)
+{
+	static const struct rdmt_disguise disguise = { disguise_source, disguise_facts };
+
+	secret_choose();
+	redaction = rdmt_alloc(1, sizeof(*redaction));
+	rdmt_sources_disguise(&disguise);
+}
+
+bool rdmt_redacting(void)
+{
+	return redaction;
+}
+
+static void report_left_out(__u64 count, const char *what)
+{
+	if (count)
+		rdmt_report("--redact left out %s: %llu", what, (unsigned long long)count);
+}
+
+void rdmt_redact_end(void)
+{
+	if (!redaction)
+		return;
+	report_left_out(redaction->unknowns.records, "records of an unknown type");
+	report_left_out(redaction->unknowns.tails, "unknown parts of records");
+	report_left_out(redaction->unknowns.mads, "all but the header of MADs that it cannot read");
+	report_left_out(redaction->unknowns.facts, "unknown facts about hosts");
+	rdmt_sources_disguise(NULL);
+	free(redaction);
+	redaction = NULL;
+}
+
+const struct rdmt_filters *rdmt_redact_filters(const struct rdmt_filters *filters)
+{
+	static const struct rdmt_filters connections = { RDMT_OMITS_CONNECTIONS, "(redacted)" };
+	static const struct rdmt_filters events = {
+		RDMT_OMITS_CONNECTIONS | RDMT_OMITS_EVENTS, "(redacted)",
+	};
+
+	if (!redaction || !filters)
+		return filters;
+	return filters->omissions & RDMT_OMITS_EVENTS ? &events : &connections;
+}
+
+bool rdmt_redact(struct rdmt_item *item)
+{
+	size_t size;
+
+	if (!redaction)
+		return true;
+	redaction->item = *item;
+	redaction->item.source = rdmt_unredacted_source(item->source);
+	item->filters = rdmt_redact_filters(item->filters);
+	size = redact_record(&redaction->record, &item->event, &redaction->unknowns);
+	return rdmt_event_parse(&item->event, &redaction->record, size, &redaction->widened) ==
+	       RDMT_PARSED;
+}
+
+const struct rdmt_item *rdmt_unredacted(const struct rdmt_item *item)
+{
+	return redaction ? &redaction->item : item;
+}
+
+const struct rdmt_source *rdmt_unredacted_source(const struct rdmt_source *source)
+{
+	return redaction ? &redaction->sources[source->index] : source;
 }

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Writes HTML in which a string can never become markup. */
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "conns/print/words.h"
-#include "report/html.h"
+#include "conns/print/print.h"
+#include "report/sections.h"
 
 static void put_char(struct html *html, char c)
 {

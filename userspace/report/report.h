@@ -3,7 +3,7 @@
 #ifndef RDMT_REPORT_REPORT_H
 #define RDMT_REPORT_REPORT_H
 
-#include "conns/track/tracker.h"
+#include "conns/track/track.h"
 #include "incidents/incidents.h"
 #include "output/output.h"
 

@@ -1,10 +1,152 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The parts of the page, and what they share. */
+/* Writes HTML in which a string can never become markup. */
 #ifndef RDMT_REPORT_SECTIONS_H
 #define RDMT_REPORT_SECTIONS_H
 
-#include "report/html.h"
-#include "report/roster.h"
+#include <stdint.h>
+
+#include "conns/track/end.h"
+#include "output/output.h"
+#include "report/report.h"
+#include "util/source.h"
+#include "util/util.h"
+
+struct html {
+	struct rdmt_output *output;
+	size_t size;	/* so far */
+};
+
+/*
+ * The format is markup, and each %s is text, which is escaped for elements and quoted attributes.
+ * The other conversions are %u, %zu, %.1f and %%.
+ */
+RDMT_PRINTF(2) void html_put(struct html *html, const char *format, ...);
+/* For the program's own constants only. */
+void html_markup(struct html *html, const char *markup);
+/* Text in which a `command` is set off as such. */
+void html_advice(struct html *html, const char *text);
+/* "1,024" */
+void html_number(struct html *html, uint64_t number);
+/* "1 host", "1,024 hosts" */
+void html_count(struct html *html, uint64_t count, const char *noun);
+/* "2026-12-25 07:30:01", in UTC */
+void html_time(struct html *html, uint64_t real_ns);
+void html_duration(struct html *html, uint64_t ns);
+
+/* The hosts of a report. Loads of the module that bear one host name are one host. */
+
+struct host {
+	char *name;				/* printable */
+	const struct rdmt_source *source;	/* its latest load */
+	size_t load_count;
+	struct rdmt_period recorded;		/* from its first end to its last record */
+	uint64_t ends;
+	uint64_t failed;			/* how many of those ends failed */
+	uint64_t failures;			/* failed ends in the report's incidents */
+	size_t origin_of;			/* the worst incident that began here; 0: none */
+};
+
+struct roster {
+	struct host *hosts;	/* by name, with node9 before node10 */
+	size_t count;
+	size_t *by_source;
+};
+
+void roster_make(struct roster *roster, const struct report *report);
+void roster_free(struct roster *roster);
+
+static inline size_t roster_index(const struct roster *roster, const struct load *load)
+{
+	return roster->by_source[load->source->index];
+}
+
+static inline struct host *roster_host(const struct roster *roster, const struct load *load)
+{
+	return &roster->hosts[roster_index(roster, load)];
+}
+
+/* A chart's time axis. Places on it are percentages, so that it fits any window. */
+
+struct axis {
+	uint64_t from_ns;
+	uint64_t span_ns;
+	uint64_t step_ns;	/* between ticks */
+};
+
+/* A host's facts about its ports, as a table. */
+
+enum port_field {
+	PORT_DRIVER,
+	PORT_DRIVER_VERSION,
+	PORT_MODEL,
+	PORT_BOARD,
+	PORT_FIRMWARE,
+	PORT_LINK_LAYER,
+	PORT_RATE,
+	PORT_STATE,
+	PORT_PHYS_STATE,
+	PORT_FIELD_END
+};
+
+/* Its texts are printable, and empty if they are not known. */
+struct port_row {
+	char name[sizeof(((struct rdmt_fact *)NULL)->port)];
+	char fields[PORT_FIELD_END][48];
+};
+
+struct port_table {
+	struct port_row *rows;	/* in the order of the facts; the caller frees them */
+	size_t count;
+};
+
+/* The time lines of an end and its peer as one, with each message tied to its arrival. */
+
+enum side { LEFT, RIGHT, SIDES };
+
+enum fate {
+	FATE_NONE,		/* it is no message, or the other end is not in the input */
+	FATE_ARRIVED,
+	FATE_LOST,		/* a verdict proves it */
+	FATE_MISSED,		/* a later copy arrived, and the receiver's records are whole */
+	FATE_UNKNOWN,
+};
+
+struct step {
+	const struct moment *moment;
+	const struct step *partner;	/* a message's arrival, or an arrival's message */
+	int64_t ns;			/* from the left end's start */
+	size_t order;			/* decides between steps of one time */
+	enum side side;
+	enum fate fate;
+	bool late;			/* an answer to an end that had given up by then */
+};
+
+enum alignment {
+	ONE_CLOCK,
+	BY_MESSAGES,
+	BY_CONNECTING,			/* the hosts' clocks are far apart */
+	BY_WALL_CLOCKS,
+};
+
+struct exchange {
+	const struct end *ends[SIDES];	/* the asker is on the left; one may be NULL */
+	struct step *steps;		/* by time */
+	size_t count;
+	enum alignment alignment;
+	bool cut_short;			/* there were more records than are kept */
+};
+
+static inline bool step_sends(const struct step *step)
+{
+	return step->moment->type == RDMATRACE_CM_SEND || step->moment->type == RDMATRACE_CM_RESEND;
+}
+
+static inline bool step_receives(const struct step *step)
+{
+	return step->moment->type == RDMATRACE_CM_RECV;
+}
+
+/* The parts of the page, and what they share. */
 
 /* So many incidents are told in full, and have their origins marked in the chart. */
 #define INCIDENTS_TOLD	8
@@ -19,15 +161,11 @@ struct document {
 
 extern const char report_style[];
 
-void write_incidents(const struct document *document);
 void write_charts(const struct document *document);
 void write_kinds(const struct document *document);
 void write_blind_spots(const struct document *document);
 void write_setups(const struct document *document);
 void write_hosts(const struct document *document);
-
-/* An end and its peer, as a sequence diagram. */
-void write_diagram(const struct document *document, const struct end *end);
 
 /* Incidents are numbered from 1. */
 static inline size_t incident_colour(size_t number)
@@ -40,8 +178,5 @@ static inline void write_host_link(const struct document *document, const struct
 	html_put(document->html, "<a href=\"#h%zu\">%s</a>",
 		 (size_t)(host - document->roster.hosts), host->name);
 }
-
-/* Names a few of the hosts that are @chosen, by their place in the roster, and counts the rest. */
-void write_host_list(const struct document *document, const bool *chosen);
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "util/counters.h"
+#include "util/source.h"
 
 /* A 32-bit counter that seems to have wrapped by more than this was reset. */
 #define WRAP_MAX	(1U << 20)

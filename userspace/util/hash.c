@@ -3,8 +3,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 
-#include "util/hash.h"
-#include "util/memory.h"
+#include "util/util.h"
 
 #define FIRST_BUCKET_COUNT	64
 #define NEIGHBOURS		16

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "util/memory.h"
-#include "watch/agenda.h"
+#include "util/util.h"
+#include "watch/watch.h"
 
 void agenda_init(struct agenda *agenda)
 {

@@ -1,13 +1,99 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "conns/print/print.h"
 #include "conns/rules/rules.h"
-#include "util/memory.h"
-#include "watch/journal.h"
-#include "watch/log.h"
-#include "watch/notice.h"
+#include "util/util.h"
+#include "watch/watch.h"
+
+#define ERR	"<3>"
+#define WARNING	"<4>"
+#define NOTICE	"<5>"
+
+/* Every program of a service inherits JOURNAL_STREAM, even if its own output goes elsewhere. */
+bool stdout_is_journal(void)
+{
+	const char *journal = getenv("JOURNAL_STREAM");
+	struct stat status;
+	char ours[48];
+
+	if (!journal || fstat(STDOUT_FILENO, &status))
+		return false;
+	snprintf(ours, sizeof(ours), "%llu:%llu", (unsigned long long)status.st_dev,
+		 (unsigned long long)status.st_ino);
+	return !strcmp(journal, ours);
+}
+
+/* The end must have a cause. */
+static const char *journal_priority(const struct end *end)
+{
+	if (end->outcome != OUTCOME_FAILED)
+		return NOTICE;
+	return end->likely ? WARNING : ERR;
+}
+
+#define RED	"\033[31m"
+#define PLAIN	"\033[0m"
+
+static void say_where(struct words *line, const struct end *end)
+{
+	const struct dev_name *dev = load_dev_name(end->load, end->dev);
+	const char *host = end->load->source->host;
+
+	if (!say_word(line, host, strlen(host)))
+		say(line, "-");
+	say(line, " ");
+	if (!dev || !say_word(line, dev->text, dev->length))
+		say(line, "-");
+}
+
+static void say_who(struct words *line, const struct end *end)
+{
+	if (!say_process(line, end->owner, sizeof(end->owner), end->pid))
+		say(line, "-");
+	if (end->src.family || end->dst.family) {
+		say(line, " ");
+		if (!say_address(line, &end->src, true))
+			say(line, "-");
+		say(line, end_is(end, RDMATRACE_CONN_ACTIVE) ? " -> " :
+			  end_is(end, RDMATRACE_CONN_PASSIVE) ? " <- " : " -- ");
+		if (!say_address(line, &end->dst, true))
+			say(line, "-");
+	}
+	if (end->qpn)
+		sayf(line, " qpn=%u", end->qpn);
+	if (end_job(end))
+		sayf(line, " job=%s", end_job(end));
+}
+
+/*
+ * Replaces the line. The end must have a cause. Returns the length of the heading, which has
+ * the time, the host, the device and the cause.
+ */
+static size_t say_notice(struct words *line, const struct end *end, bool color)
+{
+	bool red = color && end->outcome == OUTCOME_FAILED;
+	struct words sentence;
+	size_t heading;
+
+	words_cut(line, 0);
+	say_time(line, notice_time(end));
+	say(line, " ");
+	say_where(line, end);
+	sayf(line, " %s%s%s ", red ? RED : "", cause_name(end->rule->cause), red ? PLAIN : "");
+	heading = line->length;
+	say_who(line, end);
+	if (explain(&sentence, end, true))
+		sayf(line, ": %s%s", end->likely ? "Likely: " : "", sentence.text);
+	if (advise(&sentence, end))
+		sayf(line, " Next: %s", sentence.text);
+	return heading;
+}
 
 /* The first count comes soon, so that a single burst is known in full. */
 #define FIRST_GAP_NS	(2 * RDMT_NS_PER_SECOND)

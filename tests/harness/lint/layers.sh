@@ -26,6 +26,7 @@ userspace/conns/rules
 userspace/conns/track
 userspace/filter
 userspace/input
+userspace/host
 userspace/redact
 userspace/pcapng
 userspace/output

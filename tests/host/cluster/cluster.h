@@ -16,7 +16,7 @@
 #include <stdint.h>
 
 #include "util/source.h"
-#include "util/times.h"
+#include "util/util.h"
 
 #define RAILS		8
 #define FAULTS_MAX	2

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "cluster.h"
-#include "util/memory.h"
+#include "util/util.h"
 
 #define JOBS_START_NS	(600 * SECOND)
 #define FAULTS_NS	(900 * SECOND)

@@ -15,8 +15,8 @@
 #include <string.h>
 
 #include "cluster.h"
-#include "pcapng/writer.h"
-#include "util/report.h"
+#include "pcapng/pcapng.h"
+#include "util/util.h"
 
 #define NAMES(...)	((const char *const[]) { __VA_ARGS__ })
 

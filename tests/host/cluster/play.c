@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "cluster.h"
-#include "util/memory.h"
+#include "util/util.h"
 
 /* From a job's start until its ranks begin to send. */
 #define FIRST_SEND_NS	SECOND

@@ -13,7 +13,7 @@
 #include "cluster.h"
 #include "conn/state.h"
 #include "format.h"
-#include "util/memory.h"
+#include "util/util.h"
 
 /* The true time 0: 2026-01-01. */
 #define EPOCH_NS	(1767225600 * SECOND)

@@ -6,7 +6,7 @@
 #include "../conns/verdicts.h"
 #include "cluster.h"
 #include "incidents/incidents.h"
-#include "util/memory.h"
+#include "util/util.h"
 
 static unsigned int number_of(const struct load *load)
 {

@@ -3,7 +3,7 @@
 
 #include "actor.h"
 #include "format.h"
-#include "util/times.h"
+#include "util/util.h"
 
 #define RETRY_MS	4096
 #define REJ_DATA_AT	108

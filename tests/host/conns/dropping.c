@@ -12,9 +12,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "conns/print/explain.h"
+#include "conns/print/print.h"
+#include "util/util.h"
 #include "verdicts.h"
-#include "util/memory.h"
 
 #define SEED		20261225
 #define RANDOM_ROUNDS	2000

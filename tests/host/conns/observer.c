@@ -5,7 +5,7 @@
 
 #include "../unit/unit.h"
 #include "actor.h"
-#include "conns/track/clues.h"
+#include "conns/track/track.h"
 #include "format.h"
 #include "observer.h"
 

@@ -6,7 +6,7 @@
 #ifndef OBSERVER_H
 #define OBSERVER_H
 
-#include "conns/track/gaps.h"
+#include "conns/track/track.h"
 #include "recording.h"
 
 /* What kept one host from seeing everything. Times are by its clock; an empty span is "never". */

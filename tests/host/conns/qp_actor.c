@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "conns/print/explain.h"
+#include "conns/print/print.h"
 #include "qp_actor.h"
 
 static struct rdmt_event with_data(enum rdmatrace_type type, const void *body, const void *data,

@@ -4,8 +4,7 @@
 
 #include "input/input.h"
 #include "recording.h"
-#include "util/report.h"
-#include "util/memory.h"
+#include "util/util.h"
 
 static size_t aligned(size_t size)
 {

@@ -9,8 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "pcapng/pcapng.h"
 #include "recording.h"
-#include "pcapng/writer.h"
 
 #define ROUNDS		30
 #define CHANGES_MAX	4

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "conns/print/explain.h"
+#include "conns/print/print.h"
 #include "format.h"
 #include "story.h"
 

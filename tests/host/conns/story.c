@@ -2,9 +2,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "conns/print/explain.h"
+#include "conns/print/print.h"
 #include "story.h"
-#include "util/memory.h"
+#include "util/util.h"
 
 static const struct rule **winners;
 static size_t winner_count;

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "conns/print/explain.h"
+#include "conns/print/print.h"
 #include "observer.h"
 #include "plots.h"
 

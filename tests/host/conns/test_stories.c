@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "conns/print/explain.h"
+#include "conns/print/print.h"
 #include "story.h"
 
 static void check_texts(const struct rule *rule)

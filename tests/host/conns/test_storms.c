@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A storm's ends, seen and unseen, add up to the module's count, and no other end is touched. */
-#include "conns/storms.h"
+#include "conns/conns.h"
 #include "story.h"
 
 #define TAG		7

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "util/memory.h"
+#include "util/util.h"
 #include "verdicts.h"
 
 static void keep(void *consumer, struct connection *connection)

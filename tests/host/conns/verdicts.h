@@ -3,8 +3,8 @@
 #ifndef VERDICTS_H
 #define VERDICTS_H
 
-#include "conns/pipeline.h"
-#include "conns/rules/verdict.h"
+#include "conns/conns.h"
+#include "conns/rules/rules.h"
 #include "recording.h"
 
 struct verdicts {

@@ -4,10 +4,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "input/file.h"
 #include "filter/filter.h"
-#include "pcapng/writer.h"
-#include "util/memory.h"
+#include "input/file.h"
+#include "pcapng/pcapng.h"
+#include "util/util.h"
 
 int LLVMFuzzerTestOneInput(const __u8 *data, size_t size);
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "pcapng/frame.h"
-#include "output/predecessors.h"
+#include "output/output.h"
+#include "pcapng/pcapng.h"
 #include "redact/parts.h"
 
 int LLVMFuzzerTestOneInput(const __u8 *data, size_t size);

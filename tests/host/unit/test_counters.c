@@ -2,10 +2,10 @@
 /* What the drivers' counters mean, how fast they may be read, and the records that hold them. */
 #include <string.h>
 
-#include "input/pace.h"
+#include "host/ports.h"
 #include "unit.h"
-#include "util/counters.h"
-#include "util/times.h"
+#include "util/source.h"
+#include "util/util.h"
 
 struct rise {
 	const char *name;

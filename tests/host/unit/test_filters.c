@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Times as people type them, and what filters remember. */
 #include "filter/filter.h"
-#include "filter/qp_matches.h"
 #include "format.h"
 #include "unit.h"
-#include "util/memory.h"
-#include "util/times.h"
+#include "util/util.h"
 
 #define NOW_NS	(1798183801 * RDMT_NS_PER_SECOND)	/* 2026-12-25T07:30:01Z */
 

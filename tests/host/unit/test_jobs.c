@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "conns/track/end.h"
+#include "conns/track/track.h"
 #include "filter/filter.h"
 #include "format.h"
 #include "unit.h"
-#include "util/memory.h"
+#include "util/util.h"
 
 #define POD		"0b5f3c1e-7a42-4d0c-9e1b-5a6c7d8e9f01"
 #define POD_IN_UNIT	"0b5f3c1e_7a42_4d0c_9e1b_5a6c7d8e9f01"

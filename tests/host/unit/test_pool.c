@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "unit.h"
-#include "util/pool.h"
+#include "util/util.h"
 
 /* Enough for several chunks, none of which they fill exactly. */
 #define ITEMS	10000

@@ -5,10 +5,7 @@
 #include <string.h>
 
 #include "format.h"
-#include "redact/fields.h"
 #include "redact/parts.h"
-#include "redact/secret.h"
-#include "redact/stand_ins.h"
 #include "unit.h"
 
 #define ROUNDS	500

@@ -2,10 +2,32 @@
 /* The {facts} about an end and its handshake, and the search for a fact by its name. */
 #include <string.h>
 
-#include "conns/print/facts.h"
+#include "conns/print/print.h"
 #include "format.h"
 
 /* The two ends */
+
+bool say_address(struct words *words, const struct address *address, bool with_port)
+{
+	char piece[RDMT_VALUE_MAX + RDMT_TEXT_SLACK];
+	const char *end;
+
+	if (!address->family)
+		return false;
+	end = rdmt_text_endpoint(piece, address->family, address->bytes,
+				 with_port ? address->port : 0);
+	say_span(words, piece, end - piece);
+	return true;
+}
+
+bool say_lid(struct words *words, const struct end *end, bool own)
+{
+	__le32 lid = !end->direct ? 0 : own ? end->direct->path.slid : end->direct->path.dlid;
+
+	if (lid)
+		sayf(words, "LID %u", le32_to_cpu(lid));
+	return lid;
+}
 
 static bool who(struct words *words, const struct rule_context *seen)
 {

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "conns/print/facts.h"
-#include "conns/track/calls.h"
+#include "conns/print/print.h"
+#include "conns/track/track.h"
 #include "format.h"
 
 #define ERRNO_MAX	133

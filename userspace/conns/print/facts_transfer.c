@@ -2,11 +2,10 @@
 /* The {facts} about a QP's path, its port, and how it failed. */
 #include <inttypes.h>
 
-#include "conns/print/facts.h"
-#include "conns/rules/clocks.h"
-#include "conns/rules/gids.h"
-#include "conns/track/breakage.h"
-#include "conns/track/outages.h"
+#include "conns/print/print.h"
+#include "conns/rules/rules.h"
+#include "conns/track/end.h"
+#include "conns/track/track.h"
 #include "format.h"
 
 /* When the GID table is looked at: as the QP was connected, or failed to be. */

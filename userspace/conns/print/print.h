@@ -1,11 +1,65 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Prints ends as a table with a summary, or as JSON. */
-#ifndef RDMT_CONNS_PRINT_PRINT_H
-#define RDMT_CONNS_PRINT_PRINT_H
+/* A short text that is built piece by piece. It is always printable ASCII, and ends in a NUL. */
+#ifndef RDMT_PRINT_H
+#define RDMT_PRINT_H
 
-#include "conns/print/words.h"
-#include "conns/storms.h"
+#include "conns/conns.h"
+#include "conns/rules/rules.h"
+#include "conns/track/end.h"
+#include "format.h"
 #include "output/output.h"
+#include "util/util.h"
+
+/* For the code with which a message says no. */
+static inline const struct rdmt_names *refusal_names(unsigned int message)
+{
+	return message == RDMT_CM_SIDR_REP ? &rdmt_sidr_statuses : &rdmt_reject_reasons;
+}
+
+bool say_address(struct words *words, const struct address *address, bool with_port);
+/* "LID 7", for a direct end on InfiniBand: its @own, or its peer's. */
+bool say_lid(struct words *words, const struct end *end, bool own);
+
+/* Verdicts as sentences. */
+
+enum fact_result {
+	FACT_SAID,
+	FACT_UNKNOWN,
+	FACT_MISSPELLED,
+};
+
+enum fact_result say_fact(struct words *words, const struct rule_context *seen, const char *name,
+			  size_t length);
+/* Fills in a rule's text. Returns false if it names a fact that does not exist. */
+bool say_template(struct words *words, const struct rule_context *seen, const char *template);
+
+/*
+ * Both replace the words, and return false if there is nothing to say.
+ * @brief: quote the other end only to settle a doubt.
+ */
+bool explain(struct words *words, const struct end *end, bool brief);
+bool advise(struct words *words, const struct end *end);
+
+/* What happened, without the record's type: "REJ INVALID_SERVICE_ID(8)". */
+void say_moment(struct words *words, const struct moment *moment);
+
+/* The {facts} that a rule's texts can name. */
+
+struct fact {
+	const char *name;
+	/* Returns false if the fact is not known. */
+	bool (*say)(struct words *words, const struct rule_context *seen);
+	bool needs_clue;
+};
+
+#define FACT(name)	{ #name, name, false }
+#define CLUE_FACT(name)	{ #name, name, true }
+
+/* Each table ends with a fact that has no name. */
+extern const struct fact transfer_facts[];
+extern const struct fact call_facts[];
+
+/* Prints ends as a table with a summary, or as JSON. */
 
 struct listing_style {
 	bool verbose;
@@ -56,14 +110,10 @@ struct row {
 struct row *fold(const struct listing *listing, size_t *row_count);
 /* Merges the rows that show one failure on many hosts. The caller frees each row's spread. */
 void fold_hosts(struct row *rows, size_t *row_count);
-/* Adds @other, which began no earlier, to the row's counts and ranges. */
-void row_absorb(struct row *row, const struct row *other);
 
 void print_json(const struct listing *listing);
 void print_table(const struct listing *listing);
 void print_summary(const struct listing *listing);
-/* Indents the text, and wraps it at the terminal's width or at COLUMNS. */
-void print_paragraph(const struct listing *listing, const char *label, const char *text);
 /* Adds the newline, and empties the words. */
 void print_line(const struct listing *listing, struct words *line);
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "conns/rules/delivery.h"
 #include "conns/rules/rules.h"
 
 /* How far off two related clocks may be: transit time, and drift of 500 ppm. */

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "conns/rules/hosts.h"
-#include "util/memory.h"
+#include "conns/rules/rules.h"
+#include "util/util.h"
 
 #define ADDRESSES_MAX	65536
 #define CLOCKS_MAX	(1 << 20)

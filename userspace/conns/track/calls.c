@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "conns/track/calls.h"
-#include "conns/track/timeline.h"
+#include "conns/track/end.h"
+#include "conns/track/track.h"
 #include "format.h"
-#include "util/memory.h"
+#include "util/util.h"
 
 /* These serials are hashes. They lie beyond the module's, and beyond the tracker's own. */
 #define CALL_SERIALS	(3ULL << 62)

@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "conns/track/end.h"
-#include "util/pool.h"
+#include "conns/track/track.h"
+#include "format.h"
+#include "util/util.h"
 
 static struct pool end_pool = POOL_OF(struct end);
 

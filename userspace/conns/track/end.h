@@ -1,15 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* One local end of a connection: all that its records have said so far, and its verdict. */
-#ifndef RDMT_CONNS_TRACK_END_H
-#define RDMT_CONNS_TRACK_END_H
+#ifndef RDMT_TRACK_END_H
+#define RDMT_TRACK_END_H
 
 #include <sys/queue.h>
 
-#include "conns/track/load.h"
-#include "format.h"
-#include "protocol.h"
-#include "util/hash.h"
-#include "util/times.h"
+#include "util/source.h"
+#include "util/util.h"
 
 struct address {
 	uint8_t bytes[16];
@@ -134,6 +131,7 @@ enum end_flag {
 
 struct connection;
 struct end_key;
+struct load;
 struct rule;
 struct storm;
 struct timeline;
@@ -265,5 +263,88 @@ static inline bool reached(const struct progress *progress, uint32_t any_milesto
 {
 	return progress->milestones & any_milestone;
 }
+
+/* How an end's QP was set up, and when and how its use ended. */
+
+/* When it began to carry data; its start, if that is not known. */
+static inline uint64_t end_connected_ns(const struct end *end)
+{
+	return end->start_ns + end->setup_us * RDMT_NS_PER_US;
+}
+
+/* True if it has or had a connected QP. One older than the module may not say so. */
+static inline bool end_was_connected(const struct end *end)
+{
+	if (end_is(end, RDMATRACE_CONN_DATAGRAM | END_CALL | END_PORT))
+		return false;
+	return reached(&end->now, RDMATRACE_ESTABLISHED) ||
+	       (end_is(end, RDMATRACE_CONN_PARTIAL) && end->qpn &&
+		!reached(&end->now, RDMATRACE_DID_CONNECT | RDMATRACE_GOT_REQUEST));
+}
+
+/*
+ * That an end's QP has failed can show in a completion, in the QP's state, or in its port's
+ * counters. All of it is merged into one clue, CLUE_BROKE, whose time is the earliest by
+ * which the QP had certainly failed.
+ */
+
+/* The clue's `subject` is a set of these. */
+enum evidence {
+	SEEN_IN_COMPLETION	= 1 << 0,
+	SEEN_IN_ERR		= 1 << 1,
+	SEEN_IN_COUNTERS	= 1 << 2,
+	HAD_RECEIVED		= 1 << 3,	/* by its PSN; with neither, that is not known */
+	HAD_NOT_RECEIVED	= 1 << 4,
+	/* Why the counters are taken to mean this QP, if it was not seen to fail. */
+	ENDED_JUST_THEN		= 1 << 5,
+	WAS_THE_ONLY_QP		= 1 << 6,
+	ONE_OF_SEVERAL		= 1 << 7,	/* that ended then, with one owner and one peer */
+};
+
+/* The clue's data. */
+struct breakage {
+	uint32_t vendor_err;
+	uint32_t suspects;	/* the QPs among which the counter cannot tell */
+	uint64_t increase;
+	char counter[RDMATRACE_COUNTER_LEN];
+};
+
+/* @status is that of the completion, or 0 if it is not known. */
+void breakage_add(struct end *end, uint64_t ns, unsigned int status, unsigned int evidence,
+		  const struct breakage *details);
+struct breakage breakage_of(const struct clue *clue);
+
+/* The time by which the end's QP is known to have failed in any way; 0 if it is not. */
+uint64_t end_broken_ns(const struct end *end);
+/* When its QP stopped answering, because it failed or was closed; 0 if it has not. */
+uint64_t end_stopped_ns(const struct end *end);
+
+/* An end's records in short, for -v. */
+
+/* One line of a time line. */
+struct moment {
+	uint64_t mono_ns;
+	uint64_t duration_ns;
+	const struct rdmt_names *names;	/* for the subject; NULL if there is none */
+	struct progress then;
+	int32_t code;			/* -errno, or else a status, a reason or a signal */
+	uint32_t subject;		/* the event, call, message or state */
+	uint8_t type;			/* of the record */
+	uint8_t retries;
+	bool duplicate;
+	bool error;
+};
+
+/* One allocation, so free() frees it. */
+struct timeline {
+	size_t count;
+	size_t omitted;
+	struct moment moments[];
+};
+
+struct timeline *timeline_new(void);
+void timeline_note(struct end *end, const struct progress *then, const struct rdmt_event *event);
+/* For a record of its port or device, which is none of the end's own steps. */
+void timeline_note_outside(struct end *end, const struct rdmt_event *event);
 
 #endif

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "conns/track/breakage.h"
-#include "conns/track/clues.h"
-#include "conns/track/lifetime.h"
-#include "conns/track/outages.h"
-#include "conns/track/timeline.h"
+/* Hands the events of a device, a port or a CQ to each connection that depends on it. */
+#include <string.h>
+
+#include "conns/track/track.h"
 
 /* How long the removal of a device can take. */
 #define REMOVAL_NS	(60 * RDMT_NS_PER_SECOND)

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "conns/track/ports.h"
-#include "util/memory.h"
+#include "conns/track/end.h"
+#include "conns/track/track.h"
+#include "util/util.h"
 
 #define PORTS_MAX	1024
 #define TENURES_MAX	1024

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "conns/track/clues.h"
-#include "conns/track/timeline.h"
+#include "conns/track/end.h"
+#include "conns/track/track.h"
 #include "format.h"
-#include "util/memory.h"
+#include "util/util.h"
 
 /* Enough for every retry of a request, with its MRAs, and a close. */
 #define MOMENTS_MAX	256

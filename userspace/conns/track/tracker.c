@@ -1,14 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "conns/track/blame.h"
-#include "conns/track/calls.h"
-#include "conns/track/loops.h"
-#include "conns/track/orphans.h"
-#include "conns/track/outages.h"
-#include "conns/track/timeline.h"
-#include "conns/track/tracker.h"
-#include "util/memory.h"
+#include "conns/track/end.h"
+#include "conns/track/track.h"
+#include "util/util.h"
 
 #define FINISHED_SLOTS	65536
 /* The serials that ends without an entry get here are beyond any that the module gives. */

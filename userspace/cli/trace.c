@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The default command: select events, then print or save them. */
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/cli.h"
+#include "input/input.h"
+#include "output/output.h"
+#include "pcapng/pcapng.h"
+#include "util/util.h"
+
+#define RED	"\033[31m"
+#define PLAIN	"\033[0m"
+
+enum wanted {
+	UNWANTED,
+	BACKGROUND,	/* saved, but neither shown nor counted */
+	WANTED,
+};
+
+struct trace {
+	const struct rdmt_options *options;
+	struct rdmt_writer *writer;
+	unsigned long long events;
+	unsigned long long lost;
+	bool any_selected;	/* and not just because gaps pass every filter */
+	struct rdmt_output output;
+	__u64 shortened[RDMATRACE_RECORD_MAX / sizeof(__u64)];
+	struct rdmt_widened widened;
+};
+
+static void report_counts(const struct trace *trace)
+{
+	rdmt_report("%llu %s %s, %llu lost", trace->events, trace->events == 1 ? "event" : "events",
+		    trace->options->save_path ? "saved" : "shown", trace->lost);
+}
+
+/* Cuts a packet to this reader's -s, since the module keeps one length for all readers. */
+static void apply_snaplen(struct trace *trace, struct rdmt_event *event)
+{
+	const struct rdmatrace_packet *packet = event->body;
+	struct rdmatrace_header *header = (void *)trace->shortened;
+	size_t snaplen = trace->options->input.snaplen, kept, size;
+
+	if (event->data_size <= snaplen || !rdmt_type_is_packet(event->type) ||
+	    !(le16_to_cpu(packet->flags) & RDMATRACE_PACKET_BYTES))
+		return;
+	kept = event->data + snaplen - (const __u8 *)event->header;
+	size = (kept + RDMATRACE_ALIGN - 1) / RDMATRACE_ALIGN * RDMATRACE_ALIGN;
+	memset(mempcpy(header, event->header, kept), 0, size - kept);
+	header->size = cpu_to_le16(size);
+	header->data_size = cpu_to_le16(snaplen);
+	rdmt_event_parse(event, header, size, &trace->widened);
+}
+
+static size_t format_own(const struct rdmt_options *options, const struct rdmt_item *item,
+			 char *text)
+{
+	enum rdmt_style style = options->json ? RDMT_JSON :
+				options->verbose ? RDMT_VERBOSE : RDMT_BRIEF;
+	bool red = options->color &&
+		   (rdmt_event_failed(&item->event) || item->event.type == RDMATRACE_LOST);
+	char *at = red ? stpcpy(text, RED) : text;
+
+	at += rdmt_format_event(&item->event, style, item->source->host, at);
+	return (red ? stpcpy(at - 1, PLAIN "\n") : at) - text;
+}
+
+/* A predecessor's layout has no line for missing events, so they become a message. */
+static size_t format_foreign(struct trace *trace, const struct rdmt_event *event, char *text)
+{
+	if (rdmt_event_is_gap(event)) {
+		size_t len = rdmt_format_line(event, text);
+
+		rdmt_report("%.*s", (int)len - 1, text);
+		return 0;
+	}
+	if (trace->options->layout == RDMT_LAYOUT_RDMAUCMA)
+		return rdmt_rdmaucma_line(event, text);
+	return rdmt_mad_d_line(event, text);
+}
+
+/* Returns false if the layout has no line for the event. */
+static bool print(struct trace *trace, const struct rdmt_item *item)
+{
+	char *text = rdmt_output_reserve(&trace->output, RDMT_EVENT_MAX + sizeof(RED PLAIN));
+	size_t len = trace->options->layout == RDMT_LAYOUT_OWN ?
+		     format_own(trace->options, item, text) :
+		     format_foreign(trace, &item->event, text);
+
+	trace->output.used += len;
+	return len;
+}
+
+/* What the reader says of a port is background to the connections on it, unless -e asks. */
+static enum wanted want(struct rdmt_filter *filter, const struct rdmt_item *item)
+{
+	enum rdmatrace_type type = item->event.type;
+	unsigned int unmet;
+
+	if (!rdmt_type_is_sample(type))
+		return rdmt_filter_selects(filter, item) ? WANTED : UNWANTED;
+	unmet = filter->given & ~rdmt_filter_met(filter, item);
+	if (unmet & (RDMT_BY_TYPE | RDMT_BY_HOST | RDMT_BY_DEVICE | RDMT_BY_SINCE | RDMT_BY_UNTIL))
+		return UNWANTED;
+	return !unmet && (type == RDMATRACE_PORT_COUNTERS || filter->types[type]) ? WANTED :
+										    BACKGROUND;
+}
+
+/* This and flush() return false when it is time to stop. */
+static bool take(struct trace *trace, struct rdmt_item *item)
+{
+	const struct rdmt_options *options = trace->options;
+	const struct rdmatrace_gap *gap = item->event.body;
+	enum wanted wanted = want(options->filter, item);
+	bool shown;
+
+	if (wanted != WANTED)
+		return wanted == UNWANTED || !trace->writer || rdmt_writer_add(trace->writer, item);
+	trace->any_selected |= !rdmt_event_is_gap(&item->event) ||
+			       options->filter->types[item->event.type];
+	if (options->input.snaplen)
+		apply_snaplen(trace, &item->event);
+	shown = options->print && print(trace, item);
+	if (trace->writer && !rdmt_writer_add(trace->writer, item))
+		return false;
+	if (item->event.type == RDMATRACE_LOST)
+		trace->lost += le64_to_cpu(gap->count);
+	else if (item->event.type != RDMATRACE_HORIZON && (shown || trace->writer))
+		trace->events++;
+	return !trace->output.error && (!options->count || trace->events < options->count);
+}
+
+static bool flush(struct trace *trace)
+{
+	bool printed = rdmt_output_flush(&trace->output);
+
+	if (rdmt_take_counts_request())
+		report_counts(trace);
+	return (!trace->writer || rdmt_writer_flush(trace->writer)) && printed;
+}
+
+/* A capture of everything may run for months, and need not take each record apart. */
+static void save_in_bulk(struct trace *trace, struct rdmt_input *input)
+{
+	const struct rdmt_options *options = trace->options;
+	struct rdmt_span span;
+
+	if (!trace->writer || options->print || options->filter->given ||
+	    options->input.snaplen || options->count || !rdmt_input_span(input, &span))
+		return;
+	trace->events += rdmt_writer_add_span(trace->writer, &span);
+	rdmt_input_skip_to(input, span.at);
+}
+
+/* A saved history ends with what is open now, whose own events may be long gone. */
+static void save_snapshot(struct trace *trace, struct rdmt_input *input)
+{
+	const struct rdmt_options *options = trace->options;
+	struct rdmt_made snapshot = {};
+	struct rdmt_item item;
+
+	if (!trace->writer || options->input.capture_count || options->input.follow ||
+	    options->count)
+		return;
+	rdmt_input_snapshot(input, &snapshot, false);
+	while (rdmt_made_next(&snapshot, &item))
+		if (want(options->filter, &item) != UNWANTED &&
+		    !rdmt_writer_add(trace->writer, &item))
+			break;
+	rdmt_made_free(&snapshot);
+}
+
+static void run(struct trace *trace, struct rdmt_input *input)
+{
+	struct rdmt_item item;
+
+	if (trace->options->layout == RDMT_LAYOUT_RDMAUCMA) {
+		trace->output.used = rdmt_rdmaucma_heading(trace->output.buffer);
+		flush(trace);
+	}
+	for (;;) {
+		enum rdmt_input_result result = rdmt_input_next(input, &item);
+
+		if (result == RDMT_INPUT_EVENT && take(trace, &item))
+			save_in_bulk(trace, input);
+		else if (result != RDMT_INPUT_PAUSE || !flush(trace))
+			break;
+	}
+	save_snapshot(trace, input);
+	flush(trace);
+}
+
+void rdmt_trace_check(const struct rdmt_options *options)
+{
+	rdmt_refuse_if(options->filter->causes,
+		       "events have no cause; --cause goes with conns, watch, incidents or report");
+}
+
+int rdmt_trace_run(const struct rdmt_options *options)
+{
+	struct rdmt_input *input = rdmt_input_open(&options->input, RDMT_BY_TIME);
+	static struct trace trace;
+	bool failed;
+	int status;
+
+	if (!input)
+		return RDMT_EXIT_FAILED;
+	trace.options = options;
+	rdmt_output_init(&trace.output, STDOUT_FILENO, "standard output");
+	if (options->save_path) {
+		trace.writer = rdmt_writer_open(options->save_path, &options->rotation,
+						rdmt_filter_describe(options->filter));
+		if (!trace.writer) {
+			rdmt_input_close(input);
+			return RDMT_EXIT_FAILED;
+		}
+	}
+	if (options->input.follow && !options->input.child_argv && isatty(STDERR_FILENO))
+		rdmt_report("tracing; press Ctrl-C to stop%s",
+			    options->input.history ? "" : " (--dump shows what happened before)");
+
+	run(&trace, input);
+	options->filter->found_nothing = !trace.any_selected;
+	failed = (trace.writer && !rdmt_writer_close(trace.writer)) ||
+		 rdmt_output_failed(&trace.output);
+	status = rdmt_input_close(input);
+	if (!failed && (options->input.follow || options->save_path))
+		report_counts(&trace);
+	return failed ? RDMT_EXIT_FAILED : status;
+}

@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * From records to verdicts, in bounded memory.
+ *
+ *	records -> tracker -> finished ends -> connections -> judged and paired -> consumer
+ *
+ * A connection leaves the pipeline once all its ends are finished. What stays behind is
+ * bounded by the number of open ends, unless the pipeline waits for peers.
+ */
+#ifndef RDMT_CONNS_H
+#define RDMT_CONNS_H
+
+#include "conns/rules/rules.h"
+#include "conns/track/end.h"
+#include "conns/track/track.h"
+#include "filter/filter.h"
+
+/* The ends that may be each other's peers: usually two, or only the local one. */
+struct connection {
+	struct hash_link by_key;
+	uint64_t key;
+	struct end *ends;		/* in the order of the input, linked by `next` */
+	uint16_t end_count;
+	uint16_t unfinished;
+	bool joinable;			/* it can be found by its key */
+};
+
+struct pipeline_setup {
+	bool keep_timelines;
+	/* Hold an end that lacks its peer until the input ends: a later capture may have it. */
+	bool wait_for_peers;
+	/* Gets each connection once, judged, and must free it with connection_free(). */
+	void (*consume)(void *consumer, struct connection *connection);
+	/* Optional. The verdict of this end, which is in a connection, may have changed. */
+	void (*changed)(void *consumer, struct end *end);
+	void *consumer;
+};
+
+struct pipeline {
+	struct pipeline_setup setup;
+	struct tracker tracker;
+	struct hash_table connections;
+	struct hosts hosts;
+	struct strays strays;
+};
+
+void pipeline_init(struct pipeline *pipeline, const struct pipeline_setup *setup);
+/*
+ * Takes every record of a load, oldest first. Returns the end that it changed, or NULL.
+ * The pointer lasts until the next call.
+ */
+struct end *pipeline_add(struct pipeline *pipeline, const struct rdmt_item *item);
+/* No record of this load has come until this time, on its monotonic clock. */
+void pipeline_advance(struct pipeline *pipeline, const struct rdmt_source *source, uint64_t now_ns);
+/* The input has ended: hands over all that is left, finished or not. */
+void pipeline_flush(struct pipeline *pipeline);
+/* Flush it first. Connections point to its loads, so free it after their last use. */
+void pipeline_free(struct pipeline *pipeline);
+
+/*
+ * Judges and pairs the ends by all that is known now. Repeat it for a connection that
+ * was kept: later records can show a gap, or prove that a message was lost.
+ */
+void connection_judge(struct pipeline *pipeline, struct connection *connection);
+void connection_free(struct connection *connection);
+
+/*
+ * Storms: ends that failed in the same way so often that the history cannot hold them all.
+ * The module counts them, and marks each with the storm's tag. This adds to a listing
+ * the ends that were counted but not seen.
+ */
+
+struct storm {
+	struct hash_link by_number;
+	struct hash_link by_likeness;
+	struct end *last;	/* its last end, as far as the conn.repeats record describes it */
+	uint64_t count;
+	uint64_t first_ns;	/* monotonic, as are the next two */
+	uint64_t last_ns;
+	uint64_t counted_ns;	/* the count holds for this time */
+	uint64_t last_real_ns;
+	uint32_t number;
+	uint8_t tag;
+	bool selected;		/* its record meets the filter */
+
+	/* Set by storms_apply(). */
+	const struct end *example;	/* the listed end that stands for the unseen ones */
+	uint64_t unseen;
+};
+
+/* All zeros is empty. */
+struct storms {
+	struct hash_table by_number;
+	struct storm **all;
+	size_t count;
+};
+
+/* Takes any record, with the filter's criteria that it meets. */
+void storms_note(struct storms *storms, struct load *load, const struct rdmt_item *item,
+		 unsigned int met, const struct rdmt_filter *filter);
+/*
+ * Takes the judged ends that are to be listed, and gives those of a storm their `storm`. It
+ * drops those of which too little was seen to tell more than the storm does, and adds one for a
+ * storm of which none was seen: @ends needs room for storms->count more. Returns the new count.
+ */
+size_t storms_apply(struct storms *storms, struct end **ends, size_t count,
+		    const struct rdmt_filter *filter);
+void storms_free(struct storms *storms);
+
+/* How many ends that are not listed this one stands for. */
+static inline uint64_t end_unseen(const struct end *end)
+{
+	return end->storm && end->storm->example == end ? end->storm->unseen : 0;
+}
+
+/* Filters select whole ends: an end's records must meet the criteria between them. */
+
+/* Like pipeline_add(). @met is what rdmt_filter_met() has said of the record. */
+struct end *rdmt_add_matching(struct pipeline *pipeline, const struct rdmt_item *item,
+			      unsigned int met);
+/* Adds the value of --cause. A wrong one is a usage error. */
+void rdmt_choose_causes(struct rdmt_filter *filter, const char *list);
+
+/* These take an end that has been judged. The first looks at all filters but --cause. */
+bool rdmt_end_meets_criteria(const struct end *end, const struct rdmt_filter *filter);
+bool rdmt_end_has_chosen_cause(const struct end *end, const struct rdmt_filter *filter);
+
+static inline bool rdmt_end_is_chosen(const struct end *end, const struct rdmt_filter *filter)
+{
+	return rdmt_end_meets_criteria(end, filter) && rdmt_end_has_chosen_cause(end, filter);
+}
+
+#endif

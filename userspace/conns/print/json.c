@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "conns/print/print.h"
+#include "conns/rules/rules.h"
+#include "format.h"
+
+/* Holds an end with the longest sentences, or with a full time line. */
+#define OBJECT_MAX	(RDMT_OUTPUT_SIZE - 64)
+
+static void put_text(struct rdmt_sink *sink, struct rdmt_str key, const char *text)
+{
+	rdmt_put_quoted(sink, key, text, strlen(text));
+}
+
+static struct rdmt_endpoint endpoint(const struct address *address)
+{
+	return (struct rdmt_endpoint){ address->bytes, address->port, address->family };
+}
+
+static void put_job(struct rdmt_sink *sink, const struct end *end)
+{
+	const char *job = end_job(end), *cgroup = end_cgroup(end);
+
+	if (end->uid_plus_one)
+		rdmt_put_uint(sink, KEY("uid"), end->uid_plus_one - 1);
+	if (job)
+		put_text(sink, KEY("job"), job);
+	if (cgroup)
+		put_text(sink, KEY("cgroup"), cgroup);
+}
+
+static void put_nvme_queue(struct rdmt_sink *sink, const struct end *end)
+{
+	if (!end->nvme_qid_plus_one)
+		return;
+	rdmt_open_object(sink, KEY("nvme"));
+	rdmt_put_uint(sink, KEY("qid"), end->nvme_qid_plus_one - 1);
+	rdmt_close_object(sink);
+}
+
+static void put_identity(struct rdmt_sink *sink, const struct end *end)
+{
+	const struct dev_name *dev = load_dev_name(end->load, end->dev);
+
+	rdmt_put_time(sink, KEY("time"), end->start_real_ns);
+	put_text(sink, KEY("host"), end->load->source->host);
+	if (end_is(end, RDMATRACE_CONN_HAS_ID))
+		rdmt_put_uint(sink, KEY("id"), end->serial);
+	if (end_role(end))
+		put_text(sink, KEY("role"), end_role(end));
+	rdmt_put_owner(sink, end->owner, end->pid);
+	put_job(sink, end);
+	if (dev)
+		rdmt_put_name(sink, KEY("dev"), dev->text, dev->length);
+	if (end->port)
+		rdmt_put_uint(sink, KEY("dev_port"), end->port);
+	if (end->netns)
+		rdmt_put_uint(sink, KEY("netns"), end->netns);
+	rdmt_put_src(sink, endpoint(&end->src));
+	rdmt_put_dst(sink, endpoint(&end->dst));
+	if (end->qpn)
+		rdmt_put_uint(sink, KEY("qpn"), end->qpn);
+	if (end->remote_qpn)
+		rdmt_put_uint(sink, KEY("remote_qpn"), end->remote_qpn);
+	if (end->tid)
+		rdmt_put_hex64(sink, KEY("tid"), end->tid);
+	put_nvme_queue(sink, end);
+}
+
+static void put_path(struct rdmt_sink *sink, const struct rdmatrace_path *path)
+{
+	if (rdmt_path_has(path, RDMATRACE_QP_GRH))
+		rdmt_put_uint(sink, KEY("gid_index"), path->gid_index);
+	if (path->gid_type)
+		rdmt_put_enum(sink, KEY("gid_type"), &rdmt_gid_types, path->gid_type);
+	if (path->netdev[0])
+		rdmt_put_name(sink, KEY("netdev"), path->netdev, sizeof(path->netdev));
+	if (path->slid)
+		rdmt_put_uint(sink, KEY("slid"), le32_to_cpu(path->slid));
+	if (path->dlid)
+		rdmt_put_uint(sink, KEY("dlid"), le32_to_cpu(path->dlid));
+	if (rdmt_mtu_bytes(path->mtu))
+		rdmt_put_uint(sink, KEY("mtu"), rdmt_mtu_bytes(path->mtu));
+	if (rdmt_path_has(path, RDMATRACE_QP_RQ_PSN))
+		rdmt_put_uint(sink, KEY("rq_psn"), le32_to_cpu(path->rq_psn));
+	if (rdmt_path_has(path, RDMATRACE_QP_SQ_PSN))
+		rdmt_put_uint(sink, KEY("sq_psn"), le32_to_cpu(path->sq_psn));
+}
+
+static void put_lifetime(struct rdmt_sink *sink, const struct end *end)
+{
+	static const char *const transfers[] = {
+		[TRANSFERS_UNSEEN] = "unseen", [TRANSFERS_SAMPLED] = "sampled",
+		[TRANSFERS_TRACED] = "traced",
+	};
+
+	if (end->transfers != TRANSFERS_NONE)
+		put_text(sink, KEY("transfers"), transfers[end->transfers]);
+	if (end->ended_ns < end->start_ns || !end->ended_ns)
+		return;
+	rdmt_put_time(sink, KEY("end_time"), end->start_real_ns + end->ended_ns - end->start_ns);
+	if (end->start_seen)
+		rdmt_put_uint(sink, KEY("lifetime_us"),
+			      (end->ended_ns - end->start_ns) / RDMT_NS_PER_US);
+	if (end->closer != CLOSER_UNKNOWN && end->transfers != TRANSFERS_NONE)
+		put_text(sink, KEY("closed_by"), end->closer == CLOSED_BY_PEER ? "peer" : "local");
+}
+
+static void put_verdict(struct rdmt_sink *sink, const struct end *end)
+{
+	const struct end *peer = end->peer;
+	struct words words;
+
+	put_text(sink, KEY("outcome"), outcome_name(end->outcome));
+	rdmt_put_bool(sink, KEY("complete"), end->complete);
+	if (end_unseen(end))
+		rdmt_put_uint(sink, KEY("unseen"), end_unseen(end));
+	if (end->setup_us)
+		rdmt_put_uint(sink, KEY("setup_us"), end->setup_us);
+	rdmt_put_uint(sink, KEY("retries"), end->now.retries);
+	if (end->outcome == OUTCOME_CONNECTING)
+		put_text(sink, KEY("waiting_for"), end_waiting_for(end));
+	if (end->rule) {
+		put_text(sink, KEY("cause"), cause_name(end->rule->cause));
+		put_text(sink, KEY("certainty"), end->likely ? "likely" : "proven");
+	}
+	if (peer)
+		put_text(sink, KEY("peer_host"), peer->load->source->host);
+	if (end->peer_rule)
+		put_text(sink, KEY("peer_cause"), cause_name(end->peer_rule->cause));
+	if (end->lost_message)
+		rdmt_put_enum(sink, KEY("lost_msg"), &rdmt_cm_messages, end->lost_message);
+	if (explain(&words, end, false))
+		put_text(sink, KEY("explanation"), words.text);
+	if (advise(&words, end))
+		put_text(sink, KEY("hint"), words.text);
+}
+
+static void put_timeline(struct rdmt_sink *sink, const struct end *end)
+{
+	struct words words;
+	uint64_t ns;
+
+	rdmt_open_array(sink, KEY("phases"));
+	for (enum phase phase = 0; phase < PHASE_END; phase++) {
+		if (!phase_duration(end, phase, &ns))
+			continue;
+		rdmt_open_item(sink, KEY("phase"));
+		put_text(sink, KEY("phase"), phase_name(phase));
+		rdmt_put_uint(sink, KEY("duration_ns"), ns);
+		rdmt_close_object(sink);
+	}
+	rdmt_close_array(sink);
+
+	rdmt_open_array(sink, KEY("timeline"));
+	for (size_t i = 0; i < end->timeline->count; i++) {
+		const struct moment *moment = &end->timeline->moments[i];
+
+		words_cut(&words, 0);
+		say_moment(&words, moment);
+		rdmt_open_item(sink, KEY("moment"));
+		rdmt_put_time(sink, KEY("time"),
+			      end->start_real_ns + moment->mono_ns - end->start_ns);
+		put_text(sink, KEY("type"), rdmt_type_name(moment->type));
+		put_text(sink, KEY("summary"), words.text);
+		rdmt_close_object(sink);
+	}
+	rdmt_close_array(sink);
+}
+
+void print_json(const struct listing *listing)
+{
+	struct rdmt_output *output = listing->output;
+	static char object[OBJECT_MAX];
+
+	for (size_t i = 0; i < listing->count && !output->error; i++) {
+		const struct end *end = listing->ends[i];
+		struct rdmt_sink sink;
+		size_t length;
+
+		rdmt_sink_begin(&sink, RDMT_JSON, object, sizeof(object));
+		put_identity(&sink, end);
+		if (end->direct)
+			put_path(&sink, &end->direct->path);
+		put_verdict(&sink, end);
+		put_lifetime(&sink, end);
+		if (end->timeline)
+			put_timeline(&sink, end);
+		length = rdmt_sink_end(&sink);
+		memcpy(rdmt_output_reserve(output, length), object, length);
+		output->used += length;
+	}
+}

@@ -1,0 +1,676 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+
+#include "conns/rules/rules.h"
+#include "conns/track/end.h"
+#include "conns/track/track.h"
+#include "format.h"
+
+static bool has_index(const struct end *end)
+{
+	return end->direct && rdmt_path_has(&end->direct->path, RDMATRACE_QP_GRH);
+}
+
+const struct rdmatrace_gid *chosen_gid(const struct end *end, uint64_t ns)
+{
+	const struct gid_tenure *tenure;
+
+	if (!has_index(end))
+		return NULL;
+	tenure = port_gid_at(port_of_end(end), end->direct->path.gid_index, ns);
+	return tenure ? &tenure->entry : NULL;
+}
+
+const struct rdmatrace_gid *moved_gid(const struct end *end, uint64_t ns)
+{
+	const struct port *port = has_index(end) ? port_of_end(end) : NULL;
+	const struct gid_tenure *former;
+
+	former = port ? port_former_gid(port, end->direct->path.gid_index, ns) : NULL;
+	for (size_t i = 0; former && i < port->gid_count; i++) {
+		const struct rdmatrace_gid *entry = &port->gids[i].entry;
+
+		if (tenure_covers(&port->gids[i], ns) && entry->type == former->entry.type &&
+		    entry->index != former->entry.index &&
+		    !memcmp(entry->gid, former->entry.gid, sizeof(entry->gid)))
+			return entry;
+	}
+	return NULL;
+}
+
+/* The peer's own kind of address counts most, unless that is link-local too. */
+static int fitness(const struct end *end, const struct rdmatrace_gid *entry)
+{
+	bool wants_ipv6 = end->dst.family == RDMATRACE_AF_INET6 &&
+			  !gid_is_link_local(end->dst.bytes);
+
+	if (entry->type != RDMATRACE_GID_ROCE_V2 || gid_is_link_local(entry->gid))
+		return 0;
+	if (rdmt_gid_is_ipv4(entry->gid) == wants_ipv6)
+		return wants_ipv6 || end->dst.family == RDMATRACE_AF_INET ? 0 : 1;
+	return 2 + !strncmp(entry->netdev, end->direct->path.netdev, sizeof(entry->netdev));
+}
+
+const struct rdmatrace_gid *routable_gid(const struct end *end, uint64_t ns)
+{
+	const struct port *port = end->direct ? port_of_end(end) : NULL;
+	const struct rdmatrace_gid *best = NULL;
+
+	for (size_t i = 0; port && i < port->gid_count; i++) {
+		const struct rdmatrace_gid *entry = &port->gids[i].entry;
+
+		if (tenure_covers(&port->gids[i], ns) &&
+		    fitness(end, entry) > (best ? fitness(end, best) : 0))
+			best = entry;
+	}
+	return best == chosen_gid(end, ns) ? NULL : best;
+}
+
+/* Why a QP that is connected by hand could not be moved to RTR or RTS. */
+
+/* An owner may try again, as NCCL does, and succeed. */
+static bool gave_up(const struct rule_context *seen)
+{
+	return reached(seen->now, RDMATRACE_FAILED) &&
+	       (!reached(seen->now, RDMATRACE_ESTABLISHED) ||
+		(seen->clue->subject == RDMT_QP_STATE_RTS && !seen->end->direct->is_ready));
+}
+
+static bool no_rtr_on_roce(const struct rule_context *seen)
+{
+	return gave_up(seen) && seen->clue->subject == RDMT_QP_STATE_RTR &&
+	       rdmt_path_has(&seen->end->direct->path, RDMATRACE_QP_ROCE);
+}
+
+static bool unroutable(const struct rule_context *seen)
+{
+	return no_rtr_on_roce(seen) &&
+	       (seen->clue->code == -ENETUNREACH || seen->clue->code == -EHOSTUNREACH);
+}
+
+static bool without_grh(const struct rule_context *seen)
+{
+	return no_rtr_on_roce(seen) && !rdmt_path_has(&seen->end->direct->path, RDMATRACE_QP_GRH);
+}
+
+/* Beyond the table's end, the call fails with EINVAL. Index 0 shows that the table is known. */
+static bool empty_index(const struct rule_context *seen)
+{
+	const struct end *end = seen->end;
+	uint64_t ns = seen->clue->mono_ns;
+
+	if (!gave_up(seen) || seen->clue->subject != RDMT_QP_STATE_RTR ||
+	    !rdmt_path_has(&end->direct->path, RDMATRACE_QP_GRH))
+		return false;
+	return seen->clue->code == -ENODATA ||
+	       (seen->clue->code == -EINVAL && port_gid_at(port_of_end(end), 0, ns) &&
+		!chosen_gid(end, ns));
+}
+
+static bool address_has_moved(const struct rule_context *seen)
+{
+	return empty_index(seen) && moved_gid(seen->end, seen->clue->mono_ns);
+}
+
+static bool families_differ(const struct rule_context *seen)
+{
+	const struct rdmatrace_gid *source = chosen_gid(seen->end, seen->clue->mono_ns);
+
+	return no_rtr_on_roce(seen) && source && seen->end->dst.family &&
+	       rdmt_gid_is_ipv4(source->gid) != (seen->end->dst.family == RDMATRACE_AF_INET);
+}
+
+#define CHOOSE_GID	"[ GID index {right_gid} fits.]"
+
+const struct rule direct_rules[] = {
+	RULE(NEIGHBOUR_TIMEOUT,
+	     ON(QP_FAILED, .code = -ETIMEDOUT, .when = no_rtr_on_roce),
+	     "{owner} could not move its QP[ {qpn}] to RTR (errno 110): {peer} did not answer {arp}[ on {gid_netdev}].",
+	     "Check that {peer} is up, and that this port can reach it: a peer on another rail needs a route, or a port on its own rail. Try `ping[ -I {gid_netdev}] {peer}`.",
+	),
+	RULE(NO_ROUTE,
+	     ON(QP_FAILED, .when = unroutable),
+	     "{owner} could not move its QP[ {qpn}] to RTR: there is no IP route to {peer}[ through {gid_netdev}] ({error}).",
+	     "Run `ip route get {peer}[ oif {gid_netdev}]` in the owner's network namespace."),
+	RULE(BAD_GID,
+	     ON(QP_FAILED, .code = -EINVAL, .when = without_grh),
+	     "{owner} addressed its peer without a GRH, as InfiniBand allows, but[ {dev}] is a RoCE port, so the move to RTR failed with {error}.",
+	     "The program must set is_global, dgid and sgid_index; most take a GID index as an option."
+	     CHOOSE_GID),
+	RULE(BAD_GID,
+	     ON(QP_FAILED, .when = address_has_moved),
+	     "{owner} used GID index {gid_index}[ of {dev}], which is empty ({error}): {moved_gid}.",
+	     "Look the index up again after an address has come back: while a QP holds the old entry, it gets a new one.",
+	),
+	RULE(BAD_GID,
+	     ON(QP_FAILED, .when = empty_index),
+	     "{owner} used GID index {gid_index}[ of {dev}], which is empty, so the move to RTR failed with {error}.",
+	     "Choose an index that `ibv_devinfo -v` lists." CHOOSE_GID),
+	RULE(BAD_GID,
+	     ON(QP_FAILED, .code = -EINVAL, .when = families_differ),
+	     "{owner} used GID index {gid_index}[, {gid},] to reach {peer}. One is IPv4 and the other is not, so the move to RTR failed with {error}.",
+	     "Use the same kind of GID at both ends." CHOOSE_GID),
+	RULE(CALL_FAILED,
+	     ON(QP_FAILED, .when = gave_up),
+	     "{owner} could not move its QP[ {qpn}] to {qp_state}[, towards {peer}]: modify_qp failed with {error}.",
+	     "`rdmatrace --dump -v -e qp --errors` shows what it tried to set."),
+	{}
+};
+
+/*
+ * Why a connected QP stopped working. The earliest thing that explains a failure is its
+ * cause, so what can lie behind a completion's status comes before that status.
+ */
+
+/* How long after its link has come back a connection's failure or end is put down to it. */
+#define AFTER_OUTAGE_NS	(60 * RDMT_NS_PER_SECOND)
+/* A QP that fails within its retries and this time is taken to have failed at its first message. */
+#define AT_FIRST_NS	(10 * RDMT_NS_PER_SECOND)
+/* IBA lets an adapter's timer take up to four times as long as it was asked to. */
+#define TIMER_SLACK	4
+/* The IP, UDP and RoCE headers of a packet, at least. */
+#define HEADERS_SIZE	44
+#define PSN_HALF	0x800000
+
+static uint64_t patience_ns(const struct end *end)
+{
+	return end->patience_ms * RDMT_NS_PER_MS;
+}
+
+static uint64_t grace_ns(const struct end *end)
+{
+	return TIMER_SLACK * patience_ns(end) + AT_FIRST_NS;
+}
+
+static const struct clue *breakage(const struct end *end)
+{
+	return end_clue(end, CLUE_BROKE);
+}
+
+/* True unless the QP is known to have failed for another reason than a lack of answers. */
+static bool may_be_unanswered(const struct end *end)
+{
+	const struct clue *clue = breakage(end);
+
+	return clue ? !clue->code || clue->code == RDMT_WC_RETRY_EXC_ERR : !end_broken_ns(end);
+}
+
+static bool status_is_proven(const struct rule_context *seen)
+{
+	return seen->clue->subject & SEEN_IN_COMPLETION;
+}
+
+static bool failure_is_proven(const struct rule_context *seen)
+{
+	const struct clue *clue = breakage(seen->end);
+
+	return clue ? clue->subject & (SEEN_IN_COMPLETION | SEEN_IN_ERR) : end_broken_ns(seen->end);
+}
+
+static bool never_proven(const struct rule_context *seen)
+{
+	(void)seen;
+	return false;
+}
+
+/* A CQ's error takes its QPs down, and they may be seen to fail just before it is reported. */
+static bool no_earlier_status(const struct rule_context *seen)
+{
+	const struct clue *clue = breakage(seen->end);
+
+	return !clue || !clue->code || clue->mono_ns >= seen->clue->mono_ns;
+}
+
+static bool came_first(const struct rule_context *seen)
+{
+	uint64_t broken_ns = end_broken_ns(seen->end);
+
+	return !broken_ns || broken_ns >= seen->clue->mono_ns;
+}
+
+/* The peer */
+
+/* How long before this end's failure the peer's QP had stopped working; negative if it had not. */
+static int64_t peer_gone_for_ns(const struct rule_context *seen)
+{
+	uint64_t gone_ns = seen->end->peer ? end_stopped_ns(seen->end->peer) : 0;
+
+	return gone_ns ? peer_lead_ns(seen->end, seen->clue->mono_ns, gone_ns) : -1;
+}
+
+/*
+ * Retries that had begun before the peer went have another reason. And a peer that itself
+ * got no answers has found the same broken path, a little sooner.
+ */
+static bool peer_went_first(const struct rule_context *seen)
+{
+	const struct end *peer = seen->end->peer;
+
+	if (peer_gone_for_ns(seen) < (int64_t)patience_ns(seen->end) * 3 / 4)
+		return false;
+	if (end_clue(peer, CLUE_PORT_DOWN) && !link_back_ns(end_clue(peer, CLUE_PORT_DOWN)))
+		return false;
+	return !breakage(peer) || breakage(peer)->code != RDMT_WC_RETRY_EXC_ERR;
+}
+
+/* A query finds the failure only at the next sample. */
+static bool peer_surely_went_first(const struct rule_context *seen)
+{
+	int64_t delay_ns = status_is_proven(seen) ? 0 : SAMPLE_DELAY_NS;
+
+	return failure_is_proven(seen) &&
+	       peer_gone_for_ns(seen) > (int64_t)patience_ns(seen->end) + delay_ns +
+					peer_doubt_ns(seen->end);
+}
+
+/* True if the rule for peer-gone fits. Weaker explanations give way to it. */
+static bool peer_explains(const struct end *end)
+{
+	const struct rule_context seen = rule_context(end, CLUE_BROKE);
+
+	return seen.clue && seen.clue->code == RDMT_WC_RETRY_EXC_ERR && peer_went_first(&seen);
+}
+
+/* The link */
+
+/* A shorter outage is outlasted by the retries, unless the path takes longer to come back. */
+static bool outage_was_long(const struct rule_context *seen)
+{
+	uint64_t back_ns = link_back_ns(seen->clue);
+
+	return !back_ns || back_ns - seen->clue->mono_ns >= patience_ns(seen->end) / 2;
+}
+
+static bool outage_surely_did_it(const struct rule_context *seen)
+{
+	return failure_is_proven(seen) && outage_was_long(seen);
+}
+
+static bool failed_in_outage(const struct rule_context *seen)
+{
+	uint64_t broken_ns = end_broken_ns(seen->end), back_ns = link_back_ns(seen->clue);
+
+	return broken_ns >= seen->clue->mono_ns && may_be_unanswered(seen->end) &&
+	       (!back_ns || broken_ns < back_ns + grace_ns(seen->end)) &&
+	       (outage_was_long(seen) || !peer_explains(seen->end));
+}
+
+static bool ended_in_outage(const struct rule_context *seen)
+{
+	return seen->end->ended_ns && !end_broken_ns(seen->end) && !link_back_ns(seen->clue);
+}
+
+/* If its transfers were watched and none failed, the connection has outlasted the outage. */
+static bool ended_after_outage(const struct rule_context *seen)
+{
+	const struct end *end = seen->end;
+
+	return end->ended_ns && !end_broken_ns(end) && end->transfers == TRANSFERS_UNSEEN &&
+	       end->owner_ending != OWNER_FINISHED &&
+	       end->ended_ns < link_back_ns(seen->clue) + AFTER_OUTAGE_NS;
+}
+
+static bool failed_without_address(const struct rule_context *seen)
+{
+	return end_broken_ns(seen->end) >= seen->clue->mono_ns && may_be_unanswered(seen->end);
+}
+
+/* Settings */
+
+static bool has_failed(const struct end *end)
+{
+	return end && (end_broken_ns(end) || end->owner_ending == OWNER_FAILED);
+}
+
+/* Packets of the wrong size are refused, and small ones pass. Any other mismatch loses all. */
+static bool mismatch_can_explain(const struct end *end, const struct mismatch *mismatch)
+{
+	const struct clue *event = end_clue(end, CLUE_QP_BROKE);
+
+	if (mismatch->kind != OTHER_MTU)
+		return may_be_unanswered(end);
+	if (event)
+		return event->code == RDMT_DEV_QP_REQ_ERR;
+	return may_be_unanswered(end) && !peer_explains(end);
+}
+
+/*
+ * A mismatch does harm only once something is sent. So where no failure was seen, it counts only
+ * if one may have gone unseen: a packet of the wrong size, or with a PSN that seems an old one,
+ * need raise no counter.
+ */
+static bool mismatch_matters(const struct rule_context *seen)
+{
+	const struct end *end = seen->end;
+	const struct mismatch *mismatch = end->direct ? &end->direct->mismatch : NULL;
+
+	if (!mismatch || !mismatch->kind)
+		return false;
+	if (end_broken_ns(end))
+		return mismatch_can_explain(end, mismatch);
+	switch (mismatch->kind) {
+	case OTHER_MTU:
+		return has_failed(end) ||
+		       (mismatch->own > mismatch->peers && !has_failed(end->peer));
+	case OTHER_PSN:
+		return (mismatch->own - mismatch->peers) & PSN_HALF ||
+		       end->transfers == TRANSFERS_UNSEEN;
+	default:
+		return mismatch->kind != PEER_NAMES_ANOTHER_QP &&
+		       end->transfers == TRANSFERS_UNSEEN;
+	}
+}
+
+static bool mismatch_did_harm(const struct rule_context *seen)
+{
+	return end_broken_ns(seen->end) && seen->end->direct->mismatch.kind != OTHER_MTU;
+}
+
+/* The path */
+
+static bool never_heard(const struct rule_context *seen)
+{
+	const struct end *end = seen->end;
+	const struct clue *peers = end->peer ? breakage(end->peer) : NULL;
+	bool at_first = end->start_seen &&
+			seen->clue->mono_ns < end_connected_ns(end) + grace_ns(end);
+
+	if (!end->direct || seen->clue->subject & HAD_RECEIVED ||
+	    (peers && peers->subject & HAD_RECEIVED))
+		return false;
+	return seen->clue->subject & HAD_NOT_RECEIVED || at_first;
+}
+
+static bool link_local_gid(const struct rule_context *seen)
+{
+	return never_heard(seen) && rdmt_path_has(&seen->end->direct->path, RDMATRACE_QP_ROCE) &&
+	       gid_is_link_local(seen->end->direct->path.sgid);
+}
+
+static bool roce_v1_gid(const struct rule_context *seen)
+{
+	return never_heard(seen) && seen->end->direct->path.gid_type == RDMATRACE_GID_ROCE_V1;
+}
+
+/* Small messages pass, so this can strike at any time. */
+static bool mtu_too_large(const struct rule_context *seen)
+{
+	const struct rdmatrace_path *path = seen->end->direct ? &seen->end->direct->path : NULL;
+
+	return path && path->netdev_mtu &&
+	       rdmt_mtu_bytes(path->mtu) + HEADERS_SIZE > le16_to_cpu(path->netdev_mtu);
+}
+
+/* An event says more, and a device that is being removed takes its QPs down. */
+static bool broke_first(const struct rule_context *seen)
+{
+	return !end_clue(seen->end, CLUE_QP_BROKE) &&
+	       !reached(seen->then, RDMATRACE_FAILED_EARLIER);
+}
+
+static bool of_a_port(const struct rule_context *seen)
+{
+	return end_is(seen->end, END_PORT);
+}
+
+static bool only_trouble(const struct rule_context *seen)
+{
+	return !reached(seen->then, RDMATRACE_FAILED | RDMATRACE_TIMED_OUT);
+}
+
+#define STATUS(name)	.code = RDMT_WC_##name, .proven = status_is_proven
+#define NO_ANSWER	"{owner} got no acknowledgment from {peer} (status 12)"
+#define SHOWN_BY	"[ Evidence: {evidence}.]"
+#define RIGHT_GID	"[ Here that is GID index {right_gid}.]"
+#define LINK_HINT	"Check the cable and the switch port of {dev_port}; `dmesg` and the switch's log say why the link went down."
+#define WHOSE_HINT	"Look for a failed completion at that time in the log of {suspect}."
+
+const struct rule transfer_rules[] = {
+	RULE(RETRY_EXCEEDED,
+	     ON(BROKE, STATUS(RETRY_EXC_ERR), .when = of_a_port),
+	     "A QP of {dev_port} got no acknowledgment from its peer (status 12): {evidence}.",
+	     WHOSE_HINT),
+	RULE(RECEIVER_NOT_READY,
+	     ON(BROKE, STATUS(RNR_RETRY_EXC_ERR), .when = of_a_port),
+	     "A QP of {dev_port} sent to a peer that had no receive posted (status 13): {evidence}.",
+	     WHOSE_HINT),
+	RULE(REMOTE_ACCESS,
+	     ON(BROKE, STATUS(REM_ACCESS_ERR), .when = of_a_port),
+	     "A QP of {dev_port} was denied access to its peer's memory (status 10): {evidence}.",
+	     WHOSE_HINT),
+	RULE(QP_ERROR,
+	     ON(BROKE, .when = of_a_port, .proven = never_proven),
+	     "A QP of {dev_port} has failed: {evidence}.",
+	     WHOSE_HINT),
+
+	RULE(QP_ERROR,
+	     ON(DEVICE_FAILED, .when = came_first, .needs = FIRST_FAILURE),
+	     "The device[ {dev}] reported DEVICE_FATAL while {owner} was connected to {peer}.",
+	     "Look in `dmesg` for the driver's reason, such as a firmware or PCI error."),
+	RULE(CQ_OVERRUN,
+	     ON(CQ_BROKE, .when = no_earlier_status),
+	     "A completion queue of {owner} overflowed (CQ_ERR), which took down its QP[ {qpn}] to {peer}.",
+	     "The program must poll that CQ sooner, or make it as large as all the queues that complete on it.",
+	),
+	RULE(PORT_DOWN,
+	     ON(PORT_DOWN, .when = failed_in_outage, .proven = outage_surely_did_it),
+	     "{dev_port} lost its link[ for {outage}], and the QP[ {qpn}] of {owner} to {peer} then failed."
+	     SHOWN_BY,
+	     LINK_HINT),
+	RULE(QP_MISMATCH,
+	     ON(NONE, .when = mismatch_matters, .proven = mismatch_did_harm),
+	     "The QP[ {qpn}] of {owner} and its peer at {peer} do not agree: {mismatch}." SHOWN_BY,
+	     "The network is not at fault. Check what the two programs tell each other before they connect, and their options.",
+	),
+	RULE(PORT_DOWN,
+	     ON(PORT_DOWN, .when = ended_in_outage, .needs = FIRST_FAILURE, .proven = never_proven),
+	     "{dev_port} lost its link while {owner} was connected to {peer}. It was still down when the connection ended, {until_end} later.",
+	     LINK_HINT),
+	RULE(PORT_DOWN,
+	     ON(PORT_DOWN, .when = ended_after_outage, .needs = FIRST_FAILURE,
+		.proven = never_proven),
+	     "{dev_port} lost its link for {outage} while {owner} was connected to {peer}. The connection ended {until_end} after the link went down.",
+	     LINK_HINT),
+	RULE(PEER_GONE,
+	     ON(BROKE, .code = RDMT_WC_RETRY_EXC_ERR, .when = peer_went_first,
+		.proven = peer_surely_went_first),
+	     NO_ANSWER
+	     ", because the QP[ {remote_qpn}] there was gone[: {peer_fate}]. The network is not at fault."
+	     SHOWN_BY,
+	     "Find out why[ {peer_owner} at] {peer} ended; the error here is only its effect."),
+	RULE(BAD_GID,
+	     ON(GID_DELETED, .when = failed_without_address, .proven = never_proven),
+	     "The address[ {local}] was removed[ from {gid_netdev}] while {owner} was using it, and its QP[ {qpn}] to {peer} then failed."
+	     SHOWN_BY,
+	     "Find out what removed the address, such as a DHCP client or a network manager after a link flap.",
+	),
+
+	RULE(RETRY_EXCEEDED,
+	     ON(BROKE, STATUS(RETRY_EXC_ERR), .when = mtu_too_large),
+	     NO_ANSWER
+	     ". Its path MTU, {mtu}, does not fit[ {gid_netdev}], whose MTU is {netdev_mtu}, so full packets are lost."
+	     SHOWN_BY,
+	     "Raise the interface's MTU on both hosts and the switches, or have the program use the port's active MTU.",
+	),
+	RULE(RETRY_EXCEEDED,
+	     ON(BROKE, STATUS(RETRY_EXC_ERR), .when = link_local_gid),
+	     NO_ANSWER
+	     " {never_heard}, so the path is probably wrong. GID index {gid_index} is link-local, and does not cross a router."
+	     SHOWN_BY,
+	     "At both ends, use the RoCE v2 GID of the interface's IP address." RIGHT_GID),
+	RULE(RETRY_EXCEEDED,
+	     ON(BROKE, STATUS(RETRY_EXC_ERR), .when = roce_v1_gid),
+	     NO_ANSWER
+	     " {never_heard}, so the path is probably wrong. GID index {gid_index} is RoCE v1, which does not cross a router."
+	     SHOWN_BY,
+	     "At both ends, use the RoCE v2 GID of the interface's IP address." RIGHT_GID),
+	RULE(RETRY_EXCEEDED,
+	     ON(BROKE, STATUS(RETRY_EXC_ERR), .when = never_heard),
+	     NO_ANSWER " {never_heard}." SHOWN_BY,
+	     "On the way from {local} to {peer}, check the MTU, {transport}.",
+	     .doubt = "Either the path is wrong, or the peer's QP was not ready."),
+	RULE(RETRY_EXCEEDED,
+	     ON(BROKE, STATUS(RETRY_EXC_ERR)),
+	     "{owner} got no acknowledgment[ from {peer}] (status 12), and its QP[ {qpn}] gave up."
+	     SHOWN_BY,
+	     "Check that the peer's process and its link were up at that time, then look for drops at the switches.",
+	     .doubt = "Either the peer went away, or the network lost the packets."),
+	RULE(RECEIVER_NOT_READY,
+	     ON(BROKE, STATUS(RNR_RETRY_EXC_ERR)),
+	     "{owner} sent a message for which the peer[ {peer}] had no receive posted, and its QP[ {qpn}] gave up (status 13)."
+	     SHOWN_BY,
+	     "The peer must post its receives sooner, or the sender set rnr_retry to 7, which waits for ever.",
+	),
+	RULE(REMOTE_ACCESS,
+	     ON(BROKE, STATUS(REM_ACCESS_ERR)),
+	     "The peer[ {peer}] denied {owner} access to its memory (status 10)." SHOWN_BY,
+	     "Check the rkey, the address range and the access flags, and that the peer had not deregistered that memory.",
+	),
+	RULE(REMOTE_ACCESS,
+	     ON(QP_BROKE, .code = RDMT_DEV_QP_ACCESS_ERR, .needs = FIRST_FAILURE | STILL_OPEN),
+	     "The peer[ {peer}] reached for memory that {owner} does not open to it (QP_ACCESS_ERR), so the QP[ {qpn}] failed. The peer sees status 10.",
+	     "Check the rkey, the address range and the access flags, and that this memory had not been deregistered.",
+	),
+	RULE(TRANSFER_STALLED,
+	     ON(STALLED, .when = came_first, .proven = never_proven),
+	     "{dev_port} kept retransmitting to {peer} until {owner} gave the connection up. This was no healthy close.",
+	     "The handshake's small packets did pass. Compare the MTUs on the way, with `ping -M do -s SIZE {peer}`, and look for drops at the switches.",
+	),
+	RULE(RECONNECT_LOOP,
+	     ON(LOOPING, .when = only_trouble, .proven = never_proven),
+	     "{owner} has connected to {peer_port} {rounds} times in a row, and each connection was closed at once. RDMA works; something above it does not.",
+	     "Look in `dmesg` on both hosts for what the protocol refuses, such as a host that the target does not allow. A script that repeats `nvme discover` looks the same.",
+	),
+	RULE(QP_ERROR,
+	     ON(BROKE, .when = broke_first, .proven = failure_is_proven),
+	     "The QP[ {qpn}] of {owner}[ to {peer}] stopped working: {evidence}.",
+	     "The log of {owner}, or of its peer, has the status of the first failed completion. A bad rkey, a message that is too long or an unanswered request are the usual reasons.",
+	),
+	{}
+};
+
+/* What broke a connection from outside, and what went wrong in one that worked. */
+
+/* An owner may ignore the event, and go on to connect. */
+static bool not_overcome(const struct rule_context *seen)
+{
+	return reached(seen->then, RDMATRACE_ESTABLISHED) ||
+	       !reached(seen->now, RDMATRACE_ESTABLISHED);
+}
+
+static bool not_destroyed(const struct rule_context *seen)
+{
+	return !reached(seen->then, RDMATRACE_DID_DESTROY);
+}
+
+/* Destroying an id sends a DREQ only if it is connected: proof for one older than the module. */
+static bool killed_while_connected(const struct rule_context *seen)
+{
+	if (!seen->clue->code || rdmt_signal_asks_to_stop(seen->clue->code))
+		return false;
+	return seen->now->sent & RDMT_MSG(DREQ) ||
+	       ((seen->end->witnessed || seen->end->direct) &&
+		reached(seen->then, RDMATRACE_ESTABLISHED));
+}
+
+static bool awaits_drep(const struct rule_context *seen)
+{
+	return seen->now->sent & RDMT_MSG(DREQ) &&
+	       !(seen->now->received & (RDMT_MSG(DREP) | RDMT_MSG(DREQ)));
+}
+
+static bool resent_dreq_in_vain(const struct rule_context *seen)
+{
+	const struct clue *resent = end_clue(seen->end, CLUE_RESENT);
+
+	return awaits_drep(seen) && resent && resent->subject == RDMT_CM_DREQ;
+}
+
+static bool worked(const struct rule_context *seen)
+{
+	return reached(seen->now, RDMATRACE_ESTABLISHED) &&
+	       !reached(seen->now, RDMATRACE_FAILED | RDMATRACE_TIMED_OUT);
+}
+
+static bool resent_and_answered(const struct rule_context *seen)
+{
+	if (!worked(seen) || !seen->now->retries)
+		return false;
+	return !awaits_drep(seen) || (seen->clue && seen->clue->subject != RDMT_CM_DREQ);
+}
+
+static bool resent_to_slow_peer(const struct rule_context *seen)
+{
+	return resent_and_answered(seen) && seen->clue->subject != RDMT_CM_DREQ &&
+	       seen->now->received & RDMT_MSG(MRA);
+}
+
+static bool resolved_slowly(const struct rule_context *seen)
+{
+	return worked(seen) && !seen->now->retries &&
+	       seen->end->resolve_us >= RDMT_SLOW_RESOLUTION_US;
+}
+
+#define NO_DREP_DOUBT	"The peer may still hold the connection."
+#define NO_DREP_HINT	"Check that {peer} is up, and that its application answers DISCONNECTED with rdma_disconnect."
+#define LOSS_HINT	"If it recurs, look for packet loss between {local} and {peer}."
+
+const struct rule connected_rules[] = {
+	RULE(QP_ERROR,
+	     ON(QP_BROKE, .when = not_destroyed, .needs = FIRST_FAILURE | STILL_OPEN),
+	     "The device[ {dev}] reported {dev_event} for the QP[ {qpn}] to {peer}, which stopped working.",
+	     "Look in `dmesg` for the driver's reason, and in the log of {owner} for the failed request.",
+	),
+	RULE(DEVICE_REMOVED,
+	     ON(DEVICE_REMOVED, .needs = FIRST_FAILURE | STILL_OPEN),
+	     "The device[ {dev}] was removed[ by {actor}] while {owner} was using it.",
+	     "If nobody meant to remove it, look in `dmesg` for a reset or a driver reload."),
+	RULE(NEIGHBOUR_CHANGED,
+	     ON(NEIGHBOUR_CHANGED, .when = not_overcome, .needs = FIRST_FAILURE | STILL_OPEN),
+	     "The MAC address of {peer} changed, so the kernel reported UNREACHABLE; nothing timed out.",
+	     "Reconnect. Unless this was a fail-over, look for two hosts with that address: `ip neigh`.",
+	),
+	RULE(OWNER_DIED,
+	     ON(DESTROYED, .when = killed_while_connected, .needs = FIRST_FAILURE | STILL_OPEN),
+	     "{owner} {quit} while connected to {peer}.",
+	     "Find out what sent the signal: `dmesg` shows crashes and the OOM killer."),
+	RULE(CLOSE_UNANSWERED,
+	     ON(TIMED_OUT, .subject = RDMT_CM_DREQ, .needs = FIRST_FAILURE, .unanswered = true),
+	     "{peer_port} never acknowledged the disconnect[: {tries}][ in {waited}].",
+	     NO_DREP_HINT,
+	     .doubt = NO_DREP_DOUBT),
+	RULE(CLOSE_UNANSWERED,
+	     ON(DESTROYED, .when = resent_dreq_in_vain, .needs = FIRST_FAILURE | WITNESSED,
+		.unanswered = true),
+	     "{peer_port} had not acknowledged the disconnect when {owner} {quit}[: {tries}][ in {waited}].",
+	     NO_DREP_HINT,
+	     .doubt = NO_DREP_DOUBT),
+	RULE(RETRANSMITTED,
+	     ON(RESENT, .when = resent_to_slow_peer),
+	     "Connected after[ {setup} and] {tries}: the peer's kernel asked for patience (MRA) while its application was slow.",
+	     "Find out what held up the application on {peer}."),
+	RULE(RETRANSMITTED,
+	     ON(RESENT, .subject = RDMT_CM_DREQ, .when = resent_and_answered),
+	     "It worked, but {peer} acknowledged the disconnect only after {tries}.",
+	     LOSS_HINT,
+	     .doubt =
+	     "Either a message was lost, or its application was slow to call rdma_disconnect."),
+	RULE(RETRANSMITTED,
+	     ON(RESENT, .when = resent_and_answered),
+	     "Connected[ after {setup}]: {peer} answered only after {tries}.",
+	     LOSS_HINT,
+	     .doubt = "A message was lost, or the peer dropped it."),
+	RULE(RETRANSMITTED,
+	     ON(NONE, .when = resent_and_answered),
+	     "It worked, but a message to {peer} had to be sent again.",
+	     LOSS_HINT),
+	RULE(RETRANSMITTED,
+	     ON(DROPPED, .when = worked),
+	     "It worked, but {peer} had to repeat its request: addressing an answer to the first failed with {error}.",
+	     "Check the route back to {peer}, and how fast it answers {arp}."),
+	RULE(SLOW_RESOLUTION,
+	     ON(NONE, .when = resolved_slowly),
+	     "Connected after {setup}, of which {resolution} went into resolving {peer}.",
+	     "Check how fast the peer answers {arp}; on InfiniBand, also the subnet manager."),
+	{}
+};

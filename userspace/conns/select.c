@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+#include <string.h>
+
+#include "conns/conns.h"
+#include "conns/rules/rules.h"
+#include "util/util.h"
+
+_Static_assert(CAUSE_END <= 64, "a filter has one bit for each cause");
+
+struct end *rdmt_add_matching(struct pipeline *pipeline, const struct rdmt_item *item,
+			      unsigned int met)
+{
+	struct end *end = pipeline_add(pipeline, item);
+
+	/* That an id still exists does not make its failure recent. */
+	if (item->event.type == RDMATRACE_CONN_OPEN)
+		met &= ~RDMT_BY_SINCE;
+	if (end)
+		end->matched |= met;
+	return end;
+}
+
+static enum cause cause_named(const char *word)
+{
+	char names[RDMT_LIST_SIZE] = "", name[RDMT_LIST_SIZE];
+
+	snprintf(name, sizeof(name), "%s", word);
+	for (char *at = name; (at = strchr(at, '_'));)
+		*at = '-';
+	for (enum cause cause = 0; cause < CAUSE_END; cause++) {
+		if (!strcasecmp(name, cause_name(cause)))
+			return cause;
+		rdmt_list_add(names, sizeof(names), cause_name(cause));
+	}
+	rdmt_usage_error("--cause: '%s' is not one of %s", word, names);
+}
+
+void rdmt_choose_causes(struct rdmt_filter *filter, const char *list)
+{
+	char word[RDMT_LIST_SIZE];
+
+	/* Every end with a cause passes --errors, which spares keeping the healthy ones. */
+	filter->given |= RDMT_BY_ERROR;
+	while (list) {
+		list = rdmt_filter_next_word(list, word, sizeof(word));
+		filter->causes |= 1ULL << cause_named(word);
+	}
+}
+
+bool rdmt_end_has_chosen_cause(const struct end *end, const struct rdmt_filter *filter)
+{
+	return !filter->causes || (end->rule && filter->causes & 1ULL << end->rule->cause);
+}
+
+bool rdmt_end_meets_criteria(const struct end *end, const struct rdmt_filter *filter)
+{
+	unsigned int met = end->matched;
+
+	if (end->rule || end->outcome == OUTCOME_FAILED)
+		met |= RDMT_BY_ERROR;
+	/* One without a role is older than the module, and an open one outlasts its records. */
+	if (end->start_real_ns <= filter->until_ns ||
+	    !end_is(end, RDMATRACE_CONN_ACTIVE | RDMATRACE_CONN_PASSIVE))
+		met |= RDMT_BY_UNTIL;
+	if (end->outcome == OUTCOME_CONNECTING || end->outcome == OUTCOME_ESTABLISHED)
+		met |= RDMT_BY_SINCE;
+	return end_is_attempt(end) && (met & filter->given) == filter->given;
+}

@@ -1,0 +1,597 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <linux/if_ether.h>
+
+#include "format.h"
+#include "output/output.h"
+#include "pcapng/pcapng.h"
+#include "util/util.h"
+
+/* The host never sees these headers of a MAD, so they are made up. */
+struct ud_headers {
+	/* Local route header. */
+	__u8 virtual_lane;
+	__u8 next_header;
+	__be16 dlid;
+	__be16 words;
+	__be16 slid;
+	/* Base transport header. */
+	__u8 opcode;
+	__u8 flags;
+	__be16 pkey;
+	__be32 dest_qp;
+	__be32 psn;
+	/* Datagram extended transport header. */
+	__be32 qkey;
+	__be32 source_qp;
+};
+
+enum {
+	NEXT_IS_BTH		= 0x02,
+	MANAGEMENT_LANE		= 0xf0,
+	UD_SEND_ONLY		= 0x64,
+	DEFAULT_PKEY		= 0xffff,
+	ICRC_SIZE		= 4,
+	VCRC_SIZE		= 2,
+};
+
+#define GSI_QKEY	0x80010000
+
+static bool is_umad(const struct rdmt_event *event)
+{
+	return event->type == RDMATRACE_UMAD_WRITE || event->type == RDMATRACE_UMAD_READ_RECV ||
+	       event->type == RDMATRACE_UMAD_READ_SEND;
+}
+
+static bool has_packet_bytes(const struct rdmatrace_packet *packet)
+{
+	unsigned int protocol = le16_to_cpu(packet->protocol);
+
+	return (le16_to_cpu(packet->flags) & RDMATRACE_PACKET_BYTES) &&
+	       (protocol == ETH_P_IP || protocol == ETH_P_IPV6 || protocol == ETH_P_ARP);
+}
+
+static bool is_packet(enum rdmt_wire wire)
+{
+	return wire == RDMT_WIRE_PACKET_IN || wire == RDMT_WIRE_PACKET_OUT;
+}
+
+bool rdmt_has_frame(const struct rdmt_event *event)
+{
+	enum rdmt_wire wire = rdmt_event_wire(event);
+
+	/* Without an answer, the record holds the query again, which was framed when it left. */
+	if (event->type == RDMATRACE_SA_REPLY &&
+	    !((const struct rdmatrace_sa *)event->body)->answered)
+		return false;
+	return is_packet(wire) ? has_packet_bytes(event->body) : wire != RDMT_WIRE_NONE;
+}
+
+static enum pcapng_direction direction(const struct rdmt_event *event)
+{
+	enum rdmt_wire wire = rdmt_event_wire(event);
+
+	return wire == RDMT_WIRE_MAD_IN || wire == RDMT_WIRE_PACKET_IN ? PCAPNG_INBOUND :
+									 PCAPNG_OUTBOUND;
+}
+
+static __u8 *put_mad(__u8 *at, const struct rdmt_event *event)
+{
+	struct rdmt_bytes mad = rdmt_slice(rdmt_event_data(event), 0, RDMATRACE_MAD_SIZE);
+	const size_t zeros = RDMATRACE_MAD_SIZE - mad.size + ICRC_SIZE + VCRC_SIZE;
+	__u8 mgmt_class = rdmt_byte(mad, RDMT_MAD_CLASS);
+	struct ud_headers headers = {
+		.next_header = NEXT_IS_BTH,
+		.words = htobe16((sizeof(headers) + RDMATRACE_MAD_SIZE + ICRC_SIZE) / 4),
+		.opcode = UD_SEND_ONLY,
+		.pkey = htobe16(DEFAULT_PKEY),
+	};
+
+	if (mgmt_class == RDMT_CLASS_SM || mgmt_class == RDMT_CLASS_SM_DIRECTED) {
+		headers.virtual_lane = MANAGEMENT_LANE;
+	} else {
+		headers.dest_qp = htobe32(1);
+		headers.source_qp = htobe32(1);
+		headers.qkey = htobe32(GSI_QKEY);
+	}
+	if (is_umad(event)) {
+		const struct rdmatrace_umad *umad = event->body;
+		__be16 *lid = direction(event) == PCAPNG_INBOUND ? &headers.slid : &headers.dlid;
+
+		*lid = htobe16(le16_to_cpu(umad->lid));
+	}
+	at = mempcpy(at, UPPER_PDU_INFINIBAND, UPPER_PDU_SIZE(UPPER_PDU_INFINIBAND));
+	at = mempcpy(at, &headers, sizeof(headers));
+	at = mempcpy(at, mad.data, mad.size);
+	memset(at, 0, zeros);
+	return at + zeros;
+}
+
+static __u8 *put_packet(__u8 *at, const struct rdmt_event *event)
+{
+	const struct rdmatrace_packet *packet = event->body;
+	unsigned int protocol = le16_to_cpu(packet->protocol);
+	const char *tags = protocol == ETH_P_IP ? UPPER_PDU_IPV4 :
+			   protocol == ETH_P_IPV6 ? UPPER_PDU_IPV6 : UPPER_PDU_ARP;
+
+	at = mempcpy(at, tags, UPPER_PDU_SIZE(UPPER_PDU_IPV4));
+	return mempcpy(at, event->data, event->data_size);
+}
+
+struct rdmt_frame rdmt_frame_build(__u8 *at, const struct rdmt_event *event)
+{
+	struct rdmt_frame frame = { .direction = direction(event) };
+	const struct rdmatrace_packet *packet = event->body;
+
+	if (!is_packet(rdmt_event_wire(event))) {
+		frame.size = put_mad(at, event) - at;
+		return frame;
+	}
+	frame.size = put_packet(at, event) - at;
+	if (le32_to_cpu(packet->full_size) > event->data_size)
+		frame.missing = le32_to_cpu(packet->full_size) - event->data_size;
+	return frame;
+}
+
+/* Writes pcapng in this machine's byte order, and rotates files as tcpdump does. */
+
+/* Holds the blocks of one event, with those of its interfaces. */
+#define BLOCKS_MAX	(RDMATRACE_RECORD_MAX + RDMT_FRAME_MAX + 5 * RDMT_DESCRIPTION_MAX)
+/* Beyond so many, a new section begins. */
+#define INTERFACES_MAX	1024
+/* While failures go on or files rotate, the host's facts are read again so often. */
+#define FACTS_EVERY_NS	(60 * RDMT_NS_PER_SECOND)
+/* A capture that ends sooner than this after they were read keeps them. */
+#define FACTS_FRESH_NS	RDMT_NS_PER_SECOND
+
+/* A source's records that came through the same filters, in all files of the rotation. */
+struct series {
+	const struct rdmt_source *source;
+	const struct rdmt_filters *filters;
+	__u64 records;
+};
+
+/* A series of records, or the frames of one port. */
+struct interface {
+	const struct rdmt_source *source;
+	const struct rdmt_filters *filters;	/* of the capture that the records came from */
+	size_t series;
+	__u64 facts_ns;		/* the time of the facts that the file has for it */
+	bool for_frames;
+	__u16 port;
+	unsigned int dev_len;
+	char dev[RDMATRACE_DEV_LEN];
+};
+
+struct rdmt_writer {
+	const char *path;
+	char name[PATH_MAX + 32];
+	struct rdmt_rotation rotation;
+	const struct rdmt_filters *filters;
+	__u64 first_series;		/* the number by which files name series[0] */
+	struct series *series;
+	size_t series_count;
+	__u64 files_opened;
+	__u64 file_size;		/* with gzip, an upper bound */
+	bool file_has_events;
+	bool failed_since_facts;
+	__u64 facts_read_ns;		/* monotonic */
+	unsigned int interface_count;
+	unsigned int latest[2];		/* the interfaces last used for a record and for a frame */
+	struct interface interfaces[INTERFACES_MAX];
+	struct rdmt_output output;
+};
+
+static __u8 *put16(__u8 *at, __u16 value)
+{
+	return mempcpy(at, &value, sizeof(value));
+}
+
+static __u8 *put32(__u8 *at, __u32 value)
+{
+	return mempcpy(at, &value, sizeof(value));
+}
+
+static __u8 *pad(__u8 *start, size_t size)
+{
+	put32(start + size, 0);
+	return start + pcapng_padded(size);
+}
+
+static __u8 *put_option(__u8 *at, enum pcapng_option code, const void *value, size_t size)
+{
+	at = put16(put16(at, code), size);
+	return pad(memcpy(at, value, size), size);
+}
+
+/* Returns where the block's contents go. The caller has reserved the room. */
+static __u8 *begin_block(struct rdmt_writer *writer, enum pcapng_block_type type)
+{
+	return put32((__u8 *)writer->output.buffer + writer->output.used, type) + sizeof(__u32);
+}
+
+static void end_block(struct rdmt_writer *writer, __u8 *at)
+{
+	__u8 *start = (__u8 *)writer->output.buffer + writer->output.used;
+	__u32 size = at + sizeof(size) - start;
+
+	put32(start + PCAPNG_BLOCK_SIZE, size);
+	put32(at, size);
+	writer->output.used += size;
+	writer->file_size += size;
+}
+
+static void begin_section(struct rdmt_writer *writer)
+{
+	static const char application[] = "rdmatrace " RDMT_VERSION;
+	__u8 *at = put32(begin_block(writer, PCAPNG_SECTION), PCAPNG_BYTE_ORDER);
+
+	at = put16(put16(at, PCAPNG_MAJOR), 0);
+	at = put32(put32(at, ~0U), ~0U);	/* of unknown length */
+	at = put_option(at, PCAPNG_SHB_USERAPPL, application, strlen(application));
+	end_block(writer, put32(at, PCAPNG_OPT_END));
+	writer->interface_count = 0;
+}
+
+static size_t find_series(struct rdmt_writer *writer, const struct rdmt_item *item)
+{
+	size_t i;
+
+	for (i = 0; i < writer->series_count; i++)
+		if (writer->series[i].source == item->source &&
+		    writer->series[i].filters == item->filters)
+			return i;
+	writer->series = array_grow(writer->series, i, sizeof(*writer->series));
+	writer->series[i] = (struct series){ item->source, item->filters, 0 };
+	return writer->series_count++;
+}
+
+static size_t describe_records(const struct rdmt_writer *writer, const struct interface *interface,
+			       char *text)
+{
+	struct rdmt_saved saved = {
+		.filters = rdmt_filters_join(interface->filters, writer->filters),
+		.series = writer->rotation.file_size ? writer->first_series + interface->series : 0,
+		.earlier = writer->series[interface->series].records,
+	};
+	size_t size = rdmt_source_describe(interface->source, text);
+
+	return size + rdmt_saved_describe(&saved, text + size);
+}
+
+static void reserve_with_facts(struct rdmt_writer *writer, const struct rdmt_source *source)
+{
+	rdmt_output_reserve(&writer->output, BLOCKS_MAX + source->facts.size);
+}
+
+static __u8 *put_facts(__u8 *at, struct interface *interface)
+{
+	const struct rdmt_facts *facts = &interface->source->facts;
+	__u8 *value = at + 2 * sizeof(__u16);
+	size_t size;
+
+	if (interface->for_frames || !facts->size)
+		return at;
+	size = rdmt_facts_heading(facts, (char *)value);
+	memcpy(value + size, facts->text, facts->size);
+	size += facts->size;
+	put16(put16(at, PCAPNG_OPT_COMMENT), size);
+	interface->facts_ns = facts->real_ns;
+	return pad(value, size);
+}
+
+/* An interface is described only once, so later facts go into a block of statistics. */
+static void add_later_facts(struct rdmt_writer *writer, unsigned int id)
+{
+	struct interface *interface = &writer->interfaces[id];
+	const struct rdmt_facts *facts = &interface->source->facts;
+	__u8 *at;
+
+	if (interface->for_frames || !facts->size || facts->real_ns == interface->facts_ns)
+		return;
+	reserve_with_facts(writer, interface->source);
+	at = put32(begin_block(writer, PCAPNG_STATISTICS), id);
+	at = put32(put32(at, facts->real_ns >> 32), facts->real_ns);
+	end_block(writer, put32(put_facts(at, interface), PCAPNG_OPT_END));
+}
+
+/* Reading a host's facts costs its adapters some commands, so recent ones will do. */
+static void refresh_facts(struct rdmt_writer *writer, __u64 max_age_ns)
+{
+	__u64 now = rdmt_monotonic_ns();
+
+	if (writer->facts_read_ns && now - writer->facts_read_ns < max_age_ns)
+		return;
+	rdmt_live_source_refresh();
+	writer->facts_read_ns = now;
+	writer->failed_since_facts = false;
+}
+
+static void update_facts(struct rdmt_writer *writer)
+{
+	refresh_facts(writer, FACTS_EVERY_NS);
+	for (unsigned int id = 0; id < writer->interface_count; id++)
+		add_later_facts(writer, id);
+}
+
+/* mergecap folds interfaces that look the same, so each names its host or its load. */
+static void describe_interface(struct rdmt_writer *writer, struct interface *interface)
+{
+	const struct rdmt_source *source = interface->source;
+	const __u8 resolution = PCAPNG_NANOSECONDS;
+	__u8 *at = begin_block(writer, PCAPNG_INTERFACE);
+	char text[RDMT_DESCRIPTION_MAX + RDMT_SAVED_MAX], *end;
+
+	at = put32(put16(put16(at, LINKTYPE_UPPER_PDU), 0), 0);	/* no limit on length */
+	end = stpcpy(rdmt_text_word(text, source->host, sizeof(source->host)), ":");
+	if (interface->for_frames) {
+		end = rdmt_text_word(end, interface->dev, interface->dev_len);
+		end = rdmt_text_uint(stpcpy(end, "/"), interface->port);
+	} else {
+		end = stpcpy(end, "rdmatrace");
+	}
+	at = put_option(at, PCAPNG_IF_NAME, text, end - text);
+	if (!interface->for_frames)
+		at = put_option(at, PCAPNG_IF_DESCRIPTION, text,
+				describe_records(writer, interface, text));
+	end = rdmt_text_word(stpcpy(text, "Linux "), source->kernel, sizeof(source->kernel));
+	at = put_option(at, PCAPNG_IF_OS, text, end - text);
+	at = put_option(at, PCAPNG_IF_TSRESOL, &resolution, sizeof(resolution));
+	end_block(writer, put32(put_facts(at, interface), PCAPNG_OPT_END));
+}
+
+/* These three look for the interface of the item's frame, or for that of its record. */
+static inline bool interface_is(const struct interface *interface, const struct rdmt_item *item,
+				bool for_frames)
+{
+	const struct rdmt_event *event = &item->event;
+
+	if (interface->source != item->source || interface->for_frames != for_frames)
+		return false;
+	if (!for_frames)
+		return interface->filters == item->filters;
+	return interface->port == le16_to_cpu(event->header->dev_port) &&
+	       interface->dev_len == event->dev_len &&
+	       !memcmp(interface->dev, event->dev, event->dev_len);
+}
+
+static unsigned int find_interface(struct rdmt_writer *writer, const struct rdmt_item *item,
+				   bool for_frames)
+{
+	const struct rdmt_event *event = &item->event;
+	struct interface *interface;
+
+	for (unsigned int id = 0; id < writer->interface_count; id++)
+		if (interface_is(&writer->interfaces[id], item, for_frames))
+			return id;
+	interface = &writer->interfaces[writer->interface_count];
+	*interface = (struct interface){ .source = item->source, .for_frames = for_frames };
+	if (for_frames) {
+		interface->port = le16_to_cpu(event->header->dev_port);
+		interface->dev_len = event->dev_len;
+		memcpy(interface->dev, event->dev, event->dev_len);
+	} else {
+		interface->filters = item->filters;
+		interface->series = find_series(writer, item);
+		reserve_with_facts(writer, item->source);
+	}
+	describe_interface(writer, interface);
+	return writer->interface_count++;
+}
+
+static inline unsigned int interface_id(struct rdmt_writer *writer, const struct rdmt_item *item,
+					bool for_frames)
+{
+	unsigned int *id = &writer->latest[for_frames];
+
+	if (*id >= writer->interface_count ||
+	    !interface_is(&writer->interfaces[*id], item, for_frames))
+		*id = find_interface(writer, item, for_frames);
+	return *id;
+}
+
+/* Even without events, a capture says who made it. */
+static void name_first_source(struct rdmt_writer *writer)
+{
+	const struct rdmt_item nothing = { .source = rdmt_source_at(0) };
+
+	if (nothing.source)
+		find_interface(writer, &nothing, false);
+}
+
+/* Returns where the packet's two lengths go. */
+static __u8 *begin_packet(struct rdmt_writer *writer, unsigned int interface,
+			  const struct rdmatrace_header *record)
+{
+	__u64 ns = le64_to_cpu(record->real_ns);
+
+	return put32(put32(put32(begin_block(writer, PCAPNG_PACKET), interface), ns >> 32), ns);
+}
+
+static inline void add_record(struct rdmt_writer *writer, unsigned int interface,
+			      const struct rdmatrace_header *record)
+{
+	const size_t tags_size = UPPER_PDU_SIZE(UPPER_PDU_RECORD);
+	size_t size = le16_to_cpu(record->size);
+	__u8 *at = begin_packet(writer, interface, record);
+
+	at = put32(put32(at, tags_size + size), tags_size + size);
+	at = mempcpy(at, UPPER_PDU_RECORD, tags_size);
+	end_block(writer, mempcpy(at, record, size));
+	writer->series[writer->interfaces[interface].series].records++;
+	writer->failed_since_facts |= le16_to_cpu(record->flags) & RDMATRACE_ERROR;
+}
+
+static void add_frame(struct rdmt_writer *writer, const struct rdmt_item *item)
+{
+	unsigned int interface = interface_id(writer, item, true);
+	__u8 *at = begin_packet(writer, interface, item->event.header);
+	struct rdmt_frame frame = rdmt_frame_build(at + 2 * sizeof(__u32), &item->event);
+	__u32 flags = frame.direction;
+
+	at = pad(put32(put32(at, frame.size), frame.size + frame.missing), frame.size);
+	at = put_option(at, PCAPNG_EPB_FLAGS, &flags, sizeof(flags));
+	end_block(writer, put32(at, PCAPNG_OPT_END));
+}
+
+const char *rdmt_gzip_suffix(const char *path)
+{
+	const char *dot = strrchr(path, '.');
+
+	return dot && !strcasecmp(dot, ".gz") ? dot : path + strlen(path);
+}
+
+/* FILE, FILE1, FILE2 and so on; a ring of ten or fewer is FILE0 to FILE9. */
+static void name_next_file(struct rdmt_writer *writer)
+{
+	const char *path = writer->path, *suffix = rdmt_gzip_suffix(path);
+	unsigned long long number = writer->files_opened++;
+	__u32 ring = writer->rotation.files;
+
+	if (ring || number)
+		snprintf(writer->name, sizeof(writer->name), "%.*s%0*llu%s", (int)(suffix - path),
+			 path, ring ? snprintf(NULL, 0, "%u", ring - 1) : 1,
+			 ring ? number % ring : number, suffix);
+	else
+		snprintf(writer->name, sizeof(writer->name), "%s", path);
+}
+
+static bool open_next_file(struct rdmt_writer *writer)
+{
+	name_next_file(writer);
+	if (!rdmt_output_create(&writer->output, writer->name))
+		return false;
+	if (*rdmt_gzip_suffix(writer->path))
+		rdmt_output_compress(&writer->output);
+	writer->file_size = 0;
+	writer->file_has_events = false;
+	refresh_facts(writer, FACTS_EVERY_NS);
+	begin_section(writer);
+	if (!rdmt_source_at(1))
+		name_first_source(writer);
+	return rdmt_output_flush(&writer->output);
+}
+
+static bool close_file(struct rdmt_writer *writer)
+{
+	if (!writer->interface_count)
+		name_first_source(writer);
+	update_facts(writer);
+	return rdmt_output_close(&writer->output);
+}
+
+static bool is_full(struct rdmt_writer *writer)
+{
+	__u64 limit = writer->rotation.file_size;
+	struct stat status;
+
+	if (!limit || writer->file_size < limit || !writer->file_has_events)
+		return false;
+	/* -C counts bytes on disk, and only writing them tells how well they compress. */
+	if (writer->output.gzip && rdmt_output_flush(&writer->output) &&
+	    !fstat(writer->output.fd, &status))
+		writer->file_size = status.st_size;
+	return writer->file_size >= limit;
+}
+
+struct rdmt_writer *rdmt_writer_open(const char *path, const struct rdmt_rotation *rotation,
+				     const struct rdmt_filters *filters)
+{
+	struct rdmt_writer *writer = rdmt_alloc(1, sizeof(*writer));
+
+	writer->path = path;
+	writer->filters = filters;
+	writer->first_series = hash_number(getpid(), rdmt_now_ns());
+	if (rotation)
+		writer->rotation = *rotation;
+	if (open_next_file(writer) || !rdmt_output_failed(&writer->output))
+		return writer;
+	rdmt_writer_close(writer);
+	return NULL;
+}
+
+bool rdmt_writer_add(struct rdmt_writer *writer, const struct rdmt_item *item)
+{
+	if (is_full(writer) && !(close_file(writer) && open_next_file(writer)))
+		return false;
+
+	rdmt_output_reserve(&writer->output, BLOCKS_MAX);
+	if (writer->interface_count + 2 > INTERFACES_MAX)
+		begin_section(writer);
+	add_record(writer, interface_id(writer, item, false), item->event.header);
+	if (rdmt_has_frame(&item->event))
+		add_frame(writer, item);
+	writer->file_has_events = true;
+	return !writer->output.error;
+}
+
+/* Returns the span's first record, if it is whole and an ordinary event. */
+static const struct rdmatrace_header *first_event(const struct rdmt_span *span)
+{
+	const struct rdmatrace_header *record = (const void *)span->at;
+	size_t left = span->end - span->at, size;
+	unsigned int type;
+
+	if (left < sizeof(*record))
+		return NULL;
+	size = le16_to_cpu(record->size);
+	type = le16_to_cpu(record->type);
+	if (size > left || size < sizeof(*record) || size > RDMATRACE_RECORD_MAX ||
+	    size % RDMATRACE_ALIGN || type <= RDMATRACE_HORIZON || type >= RDMATRACE_TYPE_END)
+		return NULL;
+	return record;
+}
+
+size_t rdmt_writer_add_span(struct rdmt_writer *writer, struct rdmt_span *span)
+{
+	struct rdmt_item item = { .source = span->source };
+	unsigned int interface = interface_id(writer, &item, false);
+	__u64 full_size = writer->rotation.file_size ?: ~0ULL;
+	struct rdmt_widened widened;
+	const struct rdmatrace_header *record;
+	struct rdmt_span rest = *span;
+	size_t count = 0;
+
+	while ((record = first_event(&rest)) && writer->file_size < full_size &&
+	       writer->output.used <= RDMT_OUTPUT_SIZE - BLOCKS_MAX) {
+		size_t size = le16_to_cpu(record->size);
+
+		if (!record->data_size) {
+			add_record(writer, interface, record);
+		} else if (writer->interface_count + 2 <= INTERFACES_MAX &&
+			   rdmt_event_parse(&item.event, record, size, &widened) == RDMT_PARSED) {
+			add_record(writer, interface, record);
+			if (rdmt_has_frame(&item.event))
+				add_frame(writer, &item);
+		} else {
+			break;
+		}
+		rest.at += size;
+		count++;
+	}
+	*span = rest;
+	return count;
+}
+
+bool rdmt_writer_flush(struct rdmt_writer *writer)
+{
+	if (writer->failed_since_facts)
+		update_facts(writer);
+	return rdmt_output_flush(&writer->output);
+}
+
+bool rdmt_writer_close(struct rdmt_writer *writer)
+{
+	bool closed;
+
+	refresh_facts(writer, FACTS_FRESH_NS);
+	closed = close_file(writer);
+	free(writer->series);
+	free(writer);
+	return closed;
+}

@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "format.h"
+#include "util/util.h"
+
+#define MESSAGE_MAX	2048
+
+static __attribute__((format(printf, 1, 0))) void report(const char *format, va_list args)
+{
+	char message[MESSAGE_MAX], escaped[4 * MESSAGE_MAX], *at = escaped;
+	struct rdmt_bytes bytes = { (const __u8 *)message, 0 };
+	bool utf8;
+
+	vsnprintf(message, sizeof(message), format, args);
+	bytes.size = strlen(message);
+	utf8 = rdmt_is_text(bytes);
+	for (const __u8 *c = bytes.data; *c; c++) {
+		if (*c >= ' ' && (*c <= '~' || utf8))
+			*at++ = (char)*c;
+		else
+			at += snprintf(at, sizeof("\\xff"), "\\x%02x", *c);
+	}
+	fprintf(stderr, "rdmatrace: %.*s\n", (int)(at - escaped), escaped);
+}
+
+void rdmt_report(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	report(format, args);
+	va_end(args);
+}
+
+void rdmt_usage_error(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	report(format, args);
+	va_end(args);
+	exit(RDMT_EXIT_USAGE);
+}
+
+void rdmt_list_add(char *list, size_t size, const char *word)
+{
+	static const char more[] = ", ...";
+	size_t used = strlen(list);
+
+	if (used >= strlen(more) && !strcmp(list + used - strlen(more), more))
+		return;
+	if (used + strlen(", ") + strlen(word) + sizeof(more) > size)
+		word = "...";
+	snprintf(list + used, size - used, "%s%s", used ? ", " : "", word);
+}
+
+static void *must_have(void *memory)
+{
+	if (memory)
+		return memory;
+	rdmt_report("out of memory");
+	exit(RDMT_EXIT_FAILED);
+}
+
+void *rdmt_alloc(size_t count, size_t size)
+{
+	return must_have(calloc(count ? count : 1, size));
+}
+
+void *rdmt_realloc(void *old, size_t count, size_t size)
+{
+	return must_have(reallocarray(old, count ? count : 1, size));
+}
+
+/* The capacity is the next power of two, so it need not be stored. */
+void *array_grow(void *array, size_t count, size_t item_size)
+{
+	if (!(count & (count - 1)))
+		array = rdmt_realloc(array, count ? 2 * count : 1, item_size);
+	memset((char *)array + count * item_size, 0, item_size);
+	return array;
+}
+
+static const int handled[] = { SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGCHLD, SIGPIPE, SIGXFSZ };
+static struct sigaction inherited[ARRAY_SIZE(handled)];
+
+static volatile sig_atomic_t signalled, stop_requested, counts_requested, child;
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+	int saved_errno = errno;
+
+	(void)context;
+	signalled = true;
+	if (number == SIGUSR1)
+		counts_requested = true;
+	else if (number != SIGCHLD && !child)
+		stop_requested = true;
+	/* A terminal's Ctrl-C has reached the child already. */
+	else if (number != SIGCHLD && (number != SIGINT || info->si_code != SI_KERNEL))
+		kill(child, number);
+	errno = saved_errno;
+}
+
+void rdmt_signals_init(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(handled); i++)
+		sigaction(handled[i], NULL, &inherited[i]);
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+}
+
+void rdmt_signals_catch(void)
+{
+	struct sigaction action = { .sa_sigaction = on_signal, .sa_flags = SA_SIGINFO };
+	struct sigaction hangup;
+
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
+	/* Honour nohup. */
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaction(SIGHUP, &action, NULL);
+	action.sa_flags |= SA_RESTART | SA_NOCLDSTOP;
+	sigaction(SIGUSR1, &action, NULL);
+	sigaction(SIGCHLD, &action, NULL);
+}
+
+static void block_signals(sigset_t *old)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	for (size_t i = 0; i < ARRAY_SIZE(handled); i++)
+		sigaddset(&set, handled[i]);
+	sigprocmask(SIG_BLOCK, &set, old);
+}
+
+pid_t rdmt_signals_fork(void)
+{
+	sigset_t old;
+	pid_t pid;
+
+	block_signals(&old);
+	pid = fork();
+	if (pid > 0)
+		child = pid;
+	for (size_t i = 0; !pid && i < ARRAY_SIZE(handled); i++)
+		sigaction(handled[i], &inherited[i], NULL);
+	sigprocmask(SIG_SETMASK, &old, NULL);
+	return pid;
+}
+
+void rdmt_signals_forget_child(void)
+{
+	child = 0;
+}
+
+bool rdmt_stop_requested(void)
+{
+	return stop_requested;
+}
+
+bool rdmt_take_counts_request(void)
+{
+	if (!counts_requested)
+		return false;
+	counts_requested = false;
+	return true;
+}
+
+int rdmt_poll(struct pollfd *fds, nfds_t count, int timeout_ms)
+{
+	struct timespec timeout = { timeout_ms / 1000, timeout_ms % 1000 * 1000000L };
+	sigset_t old;
+	int ready = 0;
+
+	block_signals(&old);
+	if (!signalled)
+		ready = ppoll(fds, count, timeout_ms < 0 ? NULL : &timeout, &old);
+	signalled = false;
+	sigprocmask(SIG_SETMASK, &old, NULL);
+	return ready;
+}
+
+/* Each chunk is twice as large as the one before, so that a small pool stays small. */
+#define CHUNK_MIN	((size_t)4 << 10)
+#define CHUNK_MAX	((size_t)32 << 20)
+
+struct pool_item {
+	struct pool_item *next;
+};
+
+static void add_chunk(struct pool *pool)
+{
+	if (pool->chunk_size < CHUNK_MAX)
+		pool->chunk_size = pool->chunk_size ? 2 * pool->chunk_size : CHUNK_MIN;
+	pool->chunk = rdmt_alloc(1, pool->chunk_size);
+	pool->chunk_used = 0;
+}
+
+void *pool_take(struct pool *pool)
+{
+	struct pool_item *item = pool->given_back;
+
+	if (pool->uses_malloc)
+		return rdmt_alloc(1, pool->item_size);
+	if (item) {
+		pool->given_back = item->next;
+		return memset(item, 0, pool->item_size);
+	}
+	if (pool->chunk_size - pool->chunk_used < pool->item_size)
+		add_chunk(pool);
+	item = (void *)(pool->chunk + pool->chunk_used);
+	pool->chunk_used += pool->item_size;
+	return item;
+}
+
+void pool_give_back(struct pool *pool, void *item)
+{
+	struct pool_item *given = item;
+
+	if (pool->uses_malloc) {
+		free(item);
+		return;
+	}
+	given->next = pool->given_back;
+	pool->given_back = given;
+}
