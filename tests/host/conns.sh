@@ -8,7 +8,7 @@ SCENARIOS=$TESTS/guest/scenarios
 test_every_cause_has_a_scenario_and_an_entry_in_the_manual() {
 	local cause causes
 
-	causes=$(sed -n 's/^CAUSE([A-Z_]*, "\(.*\)".*/\1/p' "$ROOT/userspace/conns/rules/cause_list.h")
+	causes=$(sed -n 's/^CAUSE([A-Z_]*, "\([^"]*\)".*/\1/p' "$ROOT/userspace/conns/rules/cause_list.h")
 	[ -n "$causes" ] || fail "no cause is listed"
 	cat "$SCENARIOS"/*.sh >scenarios
 	for cause in $causes; do

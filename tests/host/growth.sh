@@ -50,11 +50,18 @@ test_the_conn_part_cannot_outgrow_its_size_field() {
 
 test_a_new_type_must_be_handled_everywhere() {
 	copy_reader
-	compile format/event.c userspace/conns/track/{clues,timeline}.c
+	compile format/event.c userspace/conns/track/tracker.c
 	edit $HEADER 's/^\tRDMATRACE_TYPE_END/\tRDMATRACE_NEW,\n&/'
 	expect_failure "each type needs a row" compile format/event.c
-	expect_failure RDMATRACE_NEW compile userspace/conns/track/clues.c
-	expect_failure RDMATRACE_NEW compile userspace/conns/track/timeline.c
+	expect_failure "each type needs a row" compile userspace/conns/track/tracker.c
+	echo 'EVENT(NEW, NO_END, NULL, NULL, NOT_DRAWN)' >>userspace/event_list.h
+	expect_failure error compile userspace/redact/record.c
+}
+
+test_a_cause_needs_every_column() {
+	copy_reader
+	echo 'CAUSE(NEW, "new", FATAL)' >>userspace/conns/rules/cause_list.h
+	expect_failure "requires 6 arguments" compile userspace/conns/rules/verdict.c
 }
 
 test_a_rule_needs_a_known_cause_and_both_sentences() {
@@ -76,5 +83,5 @@ test_a_command_needs_its_help_and_its_functions() {
 	copy_reader
 	echo 'COMMAND(new, HISTORY, "", "does something")' >>userspace/cli/command_list.h
 	expect_failure new_help compile userspace/cli/help.c
-	expect_failure rdmt_new_run compile userspace/cli/commands.c
+	expect_failure rdmt_new_run compile userspace/cli/help.c
 }

@@ -51,6 +51,15 @@ test_each_incident_counts_its_own_hosts() {
 		'map([.hosts, .origin.host]) | sort' -r "$KEPT"/{two-hosts,peer-exits-early.pcapng}
 }
 
+test_several_loads_of_one_host_are_one_host() {
+	expect_exit 0 rdmatrace incidents -r "$KEPT"/{ok,server-killed,no-listener,peer-exits-early}.pcapng
+	expect_line '^3 incidents among 10 connection ends$' out
+	expect_exit 0 rdmatrace incidents -r "$KEPT"/{two-hosts,ok.pcapng,no-listener.pcapng}
+	expect_line ' connection ends of 3 hosts$' out
+	expect_incidents '[]' 'map(.evidence | select(test("other host")))' \
+		-r "$TESTS/fixtures/format-1.1/capture.pcapng"
+}
+
 test_json_keys() {
 	generate 1 fault=kill
 	expect_incidents '["causes","certainty","end_time","ends","evidence","explanation","hint","hosts","jobs","origin","time"]' \

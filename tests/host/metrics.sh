@@ -20,10 +20,16 @@ counted() {
 		group_by(.)[] | \"{\(.[0])} \(length)\"" --args "${@:2}" | sort
 }
 
-test_the_alerts_know_which_causes_a_connection_survives() {
-	expect_same <(sed -n 's/.*"\(.*\)", SURVIVABLE)/\1/p' "$ROOT/userspace/conns/rules/cause_list.h" | sort) \
-		<(grep -A 3 'alert: RdmaConnectionsStruggle' "$RULES" | sed -n 's/.*cause=~"\(.*\)".*/\1/p' |
-			tr '|' '\n' | sort)
+# causes_in ALERT: those that its expression lists.
+causes_in() { grep -A 3 "alert: $1\$" "$RULES" | sed -n 's/.*cause.~"\(.*\)".*/\1/p' | tr '|' '\n' | sort; }
+
+# causes_with COLUMN: those whose row has this word.
+causes_with() { sed -n "s/^CAUSE([A-Z_]*, \"\([a-z-]*\)\".* $1,.*/\1/p" "$ROOT/userspace/conns/rules/cause_list.h" | sort; }
+
+test_each_cause_raises_the_alert_that_its_row_calls_for() {
+	expect_same <(causes_with SURVIVABLE) <(causes_in RdmaConnectionsStruggle)
+	expect_same <(causes_with PORT) <(causes_in RdmaPortOrDeviceLost)
+	expect_same <({ causes_with SURVIVABLE && causes_with PORT; } | sort) <(causes_in RdmaFailures)
 }
 
 cases_of_it_counts_what_conns_lists() {

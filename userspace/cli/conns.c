@@ -296,7 +296,7 @@ void rdmt_conns_check(const struct rdmt_options *options)
 static bool lists_failure(const struct listing *listing)
 {
 	for (size_t i = 0; i < listing->count; i++)
-		if (listing->ends[i]->outcome == OUTCOME_FAILED)
+		if (end_failed(listing->ends[i]))
 			return true;
 	return false;
 }

@@ -9,9 +9,6 @@
 #include "pcapng/pcapng.h"
 #include "util/util.h"
 
-#define RED	"\033[31m"
-#define PLAIN	"\033[0m"
-
 enum wanted {
 	UNWANTED,
 	BACKGROUND,	/* saved, but neither shown nor counted */
@@ -60,10 +57,10 @@ static size_t format_own(const struct rdmt_options *options, const struct rdmt_i
 				options->verbose ? RDMT_VERBOSE : RDMT_BRIEF;
 	bool red = options->color &&
 		   (rdmt_event_failed(&item->event) || item->event.type == RDMATRACE_LOST);
-	char *at = red ? stpcpy(text, RED) : text;
+	char *at = red ? stpcpy(text, COLOR_RED) : text;
 
 	at += rdmt_format_event(&item->event, style, item->source->host, at);
-	return (red ? stpcpy(at - 1, PLAIN "\n") : at) - text;
+	return (red ? stpcpy(at - 1, COLOR_PLAIN "\n") : at) - text;
 }
 
 /* A predecessor's layout has no line for missing events, so they become a message. */
@@ -83,7 +80,8 @@ static size_t format_foreign(struct trace *trace, const struct rdmt_event *event
 /* Returns false if the layout has no line for the event. */
 static bool print(struct trace *trace, const struct rdmt_item *item)
 {
-	char *text = rdmt_output_reserve(&trace->output, RDMT_EVENT_MAX + sizeof(RED PLAIN));
+	char *text = rdmt_output_reserve(&trace->output,
+					 RDMT_EVENT_MAX + sizeof(COLOR_RED COLOR_PLAIN));
 	size_t len = trace->options->layout == RDMT_LAYOUT_OWN ?
 		     format_own(trace->options, item, text) :
 		     format_foreign(trace, &item->event, text);

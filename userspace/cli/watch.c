@@ -56,7 +56,7 @@ static bool is_recent(const struct watch *watch, const struct end *end)
 
 static bool is_news_to_metrics(const struct watch *watch, const struct end *end)
 {
-	const struct clue *clue = end_clue(end, end->rule->clue);
+	const struct clue *clue = end_rule_clue(end);
 
 	return !watch->options->input.history || end->last_ns + COUNTED_AGE_NS > watch->start_ns ||
 	       (clue && clue->mono_ns + COUNTED_AGE_NS > watch->start_ns);
@@ -69,10 +69,14 @@ static bool has_news(const struct watched *watched)
 	/* Only a snapshot has shown it, so its trouble is older than the input. */
 	if (end->last_is_snapshot && !end->steps_seen && !end->clues)
 		return false;
-	if (!end->rule || !end->announced || end->announced->cause != end->rule->cause)
-		return end->rule;
-	return end_is(end, END_CALL) && call_failed_last(end) &&
-	       end->last_ns >= watched->announced_ns + CALL_GAP_NS;
+	if (!end->verdict.rule || !watched->announced ||
+	    watched->announced->cause != end->verdict.rule->cause)
+		return end->verdict.rule;
+	if (end->role != ROLE_CALL)
+		return false;
+	/* An end whose failures were all taken back has begun anew with the next. */
+	return end->start_ns > watched->announced_ns ||
+	       (call_failed_last(end) && end->last_ns >= watched->announced_ns + CALL_GAP_NS);
 }
 
 static void announce(struct watch *watch, struct watched *watched)
@@ -84,7 +88,7 @@ static void announce(struct watch *watch, struct watched *watched)
 	if (is_recent(watch, end) &&
 	    (!rdmt_end_is_chosen(end, watch->options->filter) || has_enough(watch)))
 		return;
-	end->announced = end->rule;
+	watched->announced = end->verdict.rule;
 	watched->announced_ns = end->last_ns;
 	if (!is_recent(watch, end))
 		return;
@@ -107,8 +111,9 @@ static void count(struct watch *watch, struct watched *watched, bool settled)
 		if (wanted)
 			metrics_count_setup(&watch->metrics, end);
 	}
-	if (!settled || watched->outcome_counted || end_is(end, END_CALL | END_PORT) ||
-	    end->outcome == OUTCOME_CONNECTING || end->outcome == OUTCOME_ESTABLISHED)
+	if (!settled || watched->outcome_counted || !end_is_of_connection(end) ||
+	    end->verdict.outcome == OUTCOME_CONNECTING ||
+	    end->verdict.outcome == OUTCOME_ESTABLISHED)
 		return;
 	watched->outcome_counted = true;
 	if (wanted)
@@ -120,7 +125,7 @@ static void judge(struct watch *watch, struct watched *due)
 	struct connection alone = { .ends = due->end, .end_count = 1 };
 	struct connection *connection = due->end->connection ?: &alone;
 	bool is_over = end_is_over(due->end);
-	bool is_quiet = watch->now_ns - due->changed_ns >= PATIENCE_NS;
+	bool is_quiet = watch->now_ns - due->changed_ns >= VERDICT_DELAY_NS;
 
 	connection_judge(&watch->pipeline, connection);
 	for (struct end *end = connection->ends; end; end = end->next) {
@@ -185,8 +190,9 @@ static void count_open(struct watch *watch)
 
 	metrics_forget_open(&watch->metrics);
 	TAILQ_FOREACH(end, &watch->pipeline.tracker.open, queue)
-		if (end_was_connected(end) && !end->ended_ns && end->outcome != OUTCOME_FAILED &&
-		    !end->last_before_horizon && rdmt_end_is_chosen(end, watch->options->filter))
+		if (end_was_connected(end) && !end->ended_ns &&
+		    !end_failed(end) && !end->last_before_horizon &&
+		    rdmt_end_is_chosen(end, watch->options->filter))
 			metrics_count_open(&watch->metrics, end);
 }
 

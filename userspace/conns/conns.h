@@ -40,8 +40,8 @@ struct pipeline {
 	struct pipeline_setup setup;
 	struct tracker tracker;
 	struct hash_table connections;
-	struct hosts hosts;
-	struct strays strays;
+	struct deliveries deliveries;
+	struct unpaired unpaired;
 };
 
 void pipeline_init(struct pipeline *pipeline, const struct pipeline_setup *setup);
@@ -79,7 +79,6 @@ struct storm {
 	uint64_t last_ns;
 	uint64_t counted_ns;	/* the count holds for this time */
 	uint64_t last_real_ns;
-	uint32_t number;
 	uint8_t tag;
 	bool selected;		/* its record meets the filter */
 
@@ -129,5 +128,38 @@ static inline bool rdmt_end_is_chosen(const struct end *end, const struct rdmt_f
 {
 	return rdmt_end_meets_criteria(end, filter) && rdmt_end_has_chosen_cause(end, filter);
 }
+
+/* Grouping: group.c */
+
+/* What ends can be asked to have in common. */
+enum key_field {
+	KEY_LOAD		= BIT(0),
+	KEY_DEV			= BIT(1),
+	KEY_ROLE		= BIT(2),
+	KEY_OWNER		= BIT(3),	/* its name, not its pid */
+	KEY_JOB			= BIT(4),
+	KEY_SRC			= BIT(5),	/* the address and its network namespace */
+	KEY_DST			= BIT(6),
+	KEY_DLID		= BIT(7),
+	KEY_SERVICE_PORT	= BIT(8),
+	/* These two leave out a port that is known to be a client's, which differs on each try. */
+	KEY_SRC_PORT		= BIT(9),
+	KEY_DST_PORT		= BIT(10),
+	KEY_PROGRESS		= BIT(11),	/* whether it connected, or what it waits for */
+	KEY_OUTCOME		= BIT(12),	/* with the peer's rule, and how much was seen */
+	KEY_CAUSE		= BIT(13),
+	KEY_RULE		= BIT(14),	/* with its certainty */
+	KEY_LOST_MESSAGE	= BIT(15),
+	KEY_FAILURE		= BIT(16),	/* the clue's codes, signal and private data */
+	KEY_DETAILS		= BIT(17),	/* the clue's listeners, arguments or remover */
+};
+
+/* All that makes two verdicts read alike on any host. */
+#define KEY_VERDICT	(KEY_ROLE | KEY_OUTCOME | KEY_RULE | KEY_LOST_MESSAGE | KEY_FAILURE)
+
+/* A hash that is equal for ends that agree in these fields. hash_get() finds their group. */
+uint64_t end_key(const struct end *end, unsigned int fields);
+/* The port on which the server listens; 0 if the end's role does not tell which that is. */
+uint16_t service_port(const struct end *end);
 
 #endif

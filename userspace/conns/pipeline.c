@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
 #include "conns/conns.h"
 #include "conns/rules/rules.h"
 #include "util/util.h"
@@ -6,13 +7,11 @@
 /* Enough for a request and every repeat of it. A peer could send any number with one key. */
 #define ENDS_MAX	64
 
-static struct pool connection_pool = POOL_OF(struct connection);
-
 void pipeline_free(struct pipeline *pipeline)
 {
 	tracker_free(&pipeline->tracker);
-	hosts_free(&pipeline->hosts);
-	strays_free(&pipeline->strays);
+	deliveries_free(&pipeline->deliveries);
+	unpaired_free(&pipeline->unpaired);
 }
 
 void connection_judge(struct pipeline *pipeline, struct connection *connection)
@@ -25,14 +24,14 @@ void connection_judge(struct pipeline *pipeline, struct connection *connection)
 	/* What lies behind a broken QP can show at its peer. */
 	for (struct end *end = connection->ends; end; end = end->next) {
 		if (end->direct)
-			find_mismatch(&pipeline->strays, end);
-		if (end->direct || end_clue(end, CLUE_BROKE))
+			find_mismatch(&pipeline->unpaired, end);
+		if (end->direct || end_clue(end, CLUE_QP_FAILED))
 			judge_end(end);
 	}
 	weigh_peer_causes(connection->ends);
 	for (struct end *end = connection->ends; end; end = end->next) {
-		hosts_note_end(&pipeline->hosts, end);
-		find_lost_message(&pipeline->hosts, end);
+		deliveries_note_end(&pipeline->deliveries, end);
+		find_lost_message(&pipeline->deliveries, end);
 	}
 }
 
@@ -42,7 +41,7 @@ void connection_free(struct connection *connection)
 		next = end->next;
 		end_free(end);
 	}
-	pool_give_back(&connection_pool, connection);
+	free(connection);
 }
 
 static void close_to_new_ends(struct pipeline *pipeline, struct connection *connection)
@@ -54,32 +53,29 @@ static void close_to_new_ends(struct pipeline *pipeline, struct connection *conn
 
 static struct connection *find_or_add_connection(struct pipeline *pipeline, uint64_t key)
 {
-	uint64_t hash = hash_serial(0, key);
-	struct connection *connection = key ? hash_first(&pipeline->connections, hash) : NULL;
+	struct connection *connection;
 
-	while (connection && connection->key != key)
-		connection = hash_next(&connection->by_key);
-	if (connection)
-		return connection;
-	connection = pool_take(&connection_pool);
+	if (key)
+		connection = hash_get(&pipeline->connections, hash_number(0, key),
+				      sizeof(*connection));
+	else
+		connection = rdmt_alloc(1, sizeof(*connection));
 	connection->key = key;
 	connection->joinable = key;
-	if (connection->joinable)
-		hash_add(&pipeline->connections, &connection->by_key, hash);
 	return connection;
 }
 
-static void update_strays(struct pipeline *pipeline, struct connection *connection,
-			  struct end *newcomer)
+static void update_unpaired(struct pipeline *pipeline, struct connection *connection,
+			    struct end *newcomer)
 {
 	for (struct end *end = connection->ends; end; end = end->next) {
 		if (direct_ends_name_each_other(newcomer, end) &&
 		    direct_ends_overlap(newcomer, end)) {
-			strays_remove(&pipeline->strays, end);
+			unpaired_remove(&pipeline->unpaired, end);
 			return;
 		}
 	}
-	strays_add(&pipeline->strays, newcomer);
+	unpaired_add(&pipeline->unpaired, newcomer);
 }
 
 /* An end joins while it is open, so that its peer does not leave the pipeline without it. */
@@ -92,7 +88,7 @@ static void join(struct pipeline *pipeline, struct end *end)
 		last = &(*last)->next;
 	*last = end;
 	if (end->direct)
-		update_strays(pipeline, connection, end);
+		update_unpaired(pipeline, connection, end);
 	end->connection = connection;
 	connection->unfinished++;
 	if (++connection->end_count == ENDS_MAX)
@@ -109,11 +105,11 @@ static bool lacks_a_peer(const struct connection *connection)
 
 static void hand_over(struct pipeline *pipeline, struct connection *connection)
 {
-	/* A stray's fault may show only in another, which came after this one was judged. */
-	if (pipeline->strays.by_self.count && pipeline->setup.wait_for_peers)
+	/* Judge again: a later unpaired QP may reveal a QP-number mismatch. */
+	if (pipeline->unpaired.by_self.count && pipeline->setup.wait_for_peers)
 		connection_judge(pipeline, connection);
 	for (struct end *end = connection->ends; end; end = end->next)
-		strays_remove(&pipeline->strays, end);
+		unpaired_remove(&pipeline->unpaired, end);
 	close_to_new_ends(pipeline, connection);
 	pipeline->setup.consume(pipeline->setup.consumer, connection);
 }
@@ -123,8 +119,6 @@ static void count_down(struct pipeline *pipeline, struct connection *connection)
 {
 	if (--connection->unfinished)
 		return;
-	/* Its first end may have waited long for its peer. This saves `conns` 3%. */
-	end_prefetch(connection->ends);
 	connection_judge(pipeline, connection);
 	if (!pipeline->setup.wait_for_peers || !connection->joinable || !lacks_a_peer(connection))
 		hand_over(pipeline, connection);
@@ -148,7 +142,7 @@ static void leave(struct pipeline *pipeline, struct end *end)
 	*link = end->next;
 	end->next = NULL;
 	end->connection = NULL;
-	strays_remove(&pipeline->strays, end);
+	unpaired_remove(&pipeline->unpaired, end);
 	if (--connection->end_count) {
 		count_down(pipeline, connection);
 	} else {
@@ -206,7 +200,7 @@ struct end *pipeline_add(struct pipeline *pipeline, const struct rdmt_item *item
 	if (end && (end->clues || (end->direct && end->ended_ns)))
 		tell_change(pipeline, end);
 	if (!end && !event->conn)
-		hosts_note_record(&pipeline->hosts, load, event);
+		deliveries_note_record(&pipeline->deliveries, load, event);
 	return end;
 }
 

@@ -50,20 +50,22 @@ void rdmt_choose_causes(struct rdmt_filter *filter, const char *list)
 
 bool rdmt_end_has_chosen_cause(const struct end *end, const struct rdmt_filter *filter)
 {
-	return !filter->causes || (end->rule && filter->causes & 1ULL << end->rule->cause);
+	return !filter->causes ||
+	       (end->verdict.rule && filter->causes & 1ULL << end->verdict.rule->cause);
 }
 
 bool rdmt_end_meets_criteria(const struct end *end, const struct rdmt_filter *filter)
 {
 	unsigned int met = end->matched;
 
-	if (end->rule || end->outcome == OUTCOME_FAILED)
+	if (end->verdict.rule || end_failed(end))
 		met |= RDMT_BY_ERROR;
 	/* One without a role is older than the module, and an open one outlasts its records. */
 	if (end->start_real_ns <= filter->until_ns ||
-	    !end_is(end, RDMATRACE_CONN_ACTIVE | RDMATRACE_CONN_PASSIVE))
+	    !end_has_handshake(end))
 		met |= RDMT_BY_UNTIL;
-	if (end->outcome == OUTCOME_CONNECTING || end->outcome == OUTCOME_ESTABLISHED)
+	if (end->verdict.outcome == OUTCOME_CONNECTING ||
+	    end->verdict.outcome == OUTCOME_ESTABLISHED)
 		met |= RDMT_BY_SINCE;
 	return end_is_attempt(end) && (met & filter->given) == filter->given;
 }

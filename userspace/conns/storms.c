@@ -8,16 +8,11 @@
 
 static struct storm *find_or_add(struct storms *storms, const struct load *load, uint32_t number)
 {
-	uint64_t hash = hash_number((uint64_t)load->source->index << 48, number);
-	struct storm *storm = hash_first(&storms->by_number, hash);
+	struct storm *storm = hash_get(&storms->by_number, hash_number(load->source->index, number),
+				       sizeof(*storm));
 
-	while (storm && (storm->number != number || storm->last->load != load))
-		storm = hash_next(&storm->by_number);
-	if (storm)
+	if (storm->last)
 		return storm;
-	storm = rdmt_alloc(1, sizeof(*storm));
-	storm->number = number;
-	hash_add(&storms->by_number, &storm->by_number, hash);
 	storms->all = array_grow(storms->all, storms->count, sizeof(struct storm *));
 	storms->all[storms->count++] = storm;
 	return storm;
@@ -52,13 +47,6 @@ void storms_note(struct storms *storms, struct load *load, const struct rdmt_ite
 	end_update(storm->last, item);
 }
 
-static uint16_t service_port(const struct end *end)
-{
-	if (end_is(end, RDMATRACE_CONN_ACTIVE))
-		return end->dst.port;
-	return end_is(end, RDMATRACE_CONN_PASSIVE) ? end->src.port : 0;
-}
-
 /* The count cannot be divided, so it is used only if the filter takes every end of the storm. */
 static bool takes_whole(const struct rdmt_filter *filter, const struct storm *storm)
 {
@@ -76,16 +64,7 @@ static bool takes_whole(const struct rdmt_filter *filter, const struct storm *st
 /* Hashes what all ends of a storm have in common from their first record on. */
 static uint64_t hash_likeness(const struct end *end)
 {
-	uint64_t hash = hash_number((uint64_t)end->load->source->index << 48, service_port(end));
-
-	return hash_bytes(hash, end->dst.bytes, sizeof(end->dst.bytes));
-}
-
-static bool is_alike(const struct end *end, const struct end *other)
-{
-	return end->load == other->load && service_port(end) == service_port(other) &&
-	       address_same_host(&end->dst, &other->dst) &&
-	       !((end->flags ^ other->flags) & (RDMATRACE_CONN_ACTIVE | RDMATRACE_CONN_PASSIVE));
+	return end_key(end, KEY_LOAD | KEY_ROLE | KEY_DST | KEY_SERVICE_PORT);
 }
 
 /* Tags recur, so of the storms with one likeness and one tag, time decides. */
@@ -128,7 +107,7 @@ static struct storm *find_counter(const struct tagged_storm *sorted, size_t coun
 	if (!low || sorted[low - 1].key != wanted.key)
 		return NULL;
 	storm = sorted[low - 1].storm;
-	return is_alike(end, storm->last) && end->tagged_ns <= storm->counted_ns ? storm : NULL;
+	return end->tagged_ns <= storm->counted_ns ? storm : NULL;
 }
 
 /* True if its records stop before its outcome, and what there is of them fits a storm. */
@@ -136,14 +115,14 @@ static bool may_be_in_a_storm(const struct hash_table *by_likeness, const struct
 {
 	struct hash_link *link = hash_first(by_likeness, hash_likeness(end));
 
-	if (end->storm_tag || end->outcome != OUTCOME_UNKNOWN ||
+	if (end->storm_tag || end->verdict.outcome != OUTCOME_UNKNOWN ||
 	    reached(&end->now, RDMATRACE_ESTABLISHED))
 		return false;
 	for (; link; link = hash_next(link)) {
 		const struct storm *storm = (void *)((char *)link -
 						     offsetof(struct storm, by_likeness));
 
-		if (is_alike(end, storm->last) && end->start_ns <= storm->last_ns &&
+		if (end->start_ns <= storm->last_ns &&
 		    end->last_ns >= storm->first_ns &&
 		    (!end->owner[0] ||
 		     !strncmp(end->owner, storm->last->owner, sizeof(end->owner))))
@@ -168,8 +147,8 @@ static bool got_as_far(const struct end *end, const struct storm *storm)
 static bool is_typical(const struct end *end, const struct storm *storm)
 {
 	if (is_of_failures(storm))
-		return end->outcome == OUTCOME_FAILED && got_as_far(end, storm);
-	return end->outcome == OUTCOME_CLOSED && end->rule;
+		return end_failed(end) && got_as_far(end, storm);
+	return end->verdict.outcome == OUTCOME_CLOSED && end->verdict.rule;
 }
 
 /* With no typical end in the input, the count's own record is all that there is to show. */
@@ -178,9 +157,10 @@ static struct end *make_example(struct storm *storm)
 	struct end *last = storm->last;
 
 	judge_end(last);
-	if (last->outcome != OUTCOME_FAILED)
-		last->outcome = OUTCOME_UNKNOWN;
-	last->complete = false;
+	if (!end_failed(last))
+		last->verdict.outcome = OUTCOME_UNKNOWN;
+	last->verdict.waiting = NULL;
+	last->coverage.complete = false;
 	last->storm = storm;
 	storm->example = last;
 	return last;
@@ -189,9 +169,10 @@ static struct end *make_example(struct storm *storm)
 /* The best example has a cause, a peer with one, and all its records. Of equals, the first. */
 static bool is_better_example(const struct end *end, const struct end *other)
 {
-	int lead = 4 * (!!end->rule - !!other->rule) +
-		   2 * ((end->peer && end->peer->rule) - (other->peer && other->peer->rule)) +
-		   (end->complete - other->complete);
+	int lead = 4 * (!!end->verdict.rule - !!other->verdict.rule) +
+		   2 * ((end->peer && end->peer->verdict.rule) -
+			(other->peer && other->peer->verdict.rule)) +
+		   (end->coverage.complete - other->coverage.complete);
 
 	return lead ? lead > 0 : end->start_ns < other->start_ns;
 }
@@ -200,17 +181,17 @@ static bool is_better_example(const struct end *end, const struct end *other)
 static bool stays(struct end *end)
 {
 	struct storm *storm = end->storm;
-	const struct rule *rule = storm->example->rule;
+	const struct rule *rule = storm->example->verdict.rule;
 
 	if (end == storm->last && !storm->unseen)
 		return false;
-	if (rule && !end->rule && got_as_far(end, storm) && end->outcome != OUTCOME_ESTABLISHED &&
-	    !end->complete)
+	if (rule && !end->verdict.rule && got_as_far(end, storm) &&
+	    end->verdict.outcome != OUTCOME_ESTABLISHED && !end->coverage.complete)
 		return false;
 	if (storm->unseen)
 		storm->unseen--;
-	if (end->outcome != storm->example->outcome || !end->rule != !rule ||
-	    (rule && rule->cause != end->rule->cause))
+	if (end->verdict.outcome != storm->example->verdict.outcome ||
+	    !end->verdict.rule != !rule || (rule && rule->cause != end->verdict.rule->cause))
 		end->storm = NULL;
 	return true;
 }

@@ -8,9 +8,6 @@
 #include "incidents/search.h"
 #include "util/util.h"
 
-/* The IP, UDP and RoCE headers of a packet, at least. */
-#define HEADERS_SIZE	44
-
 struct tally {
 	struct hash_link link;
 	size_t count;
@@ -18,21 +15,13 @@ struct tally {
 
 bool gid_families_differ(const struct end *end)
 {
-	const struct clue *clue = end_clue(end, CLUE_QP_FAILED);
+	const struct clue *clue = end_clue(end, CLUE_MODIFY_FAILED);
 	const struct rdmatrace_gid *source;
 
 	if (!clue || !end->direct || !end_has_cause(end, CAUSE_BAD_GID) || !end->dst.family)
 		return false;
 	source = chosen_gid(end, clue->mono_ns);
 	return source && rdmt_gid_is_ipv4(source->gid) != (end->dst.family == RDMATRACE_AF_INET);
-}
-
-bool mtu_exceeds_interface(const struct end *end)
-{
-	const struct rdmatrace_path *path = end && end->direct ? &end->direct->path : NULL;
-
-	return path && path->netdev_mtu &&
-	       rdmt_mtu_bytes(path->mtu) + HEADERS_SIZE > le16_to_cpu(path->netdev_mtu);
 }
 
 /* Counts each member once under a key. */
@@ -59,7 +48,7 @@ static uint64_t value_key(const struct end *end, unsigned int kind)
 {
 	const struct rdmatrace_path *path = &end->direct->path;
 
-	return hash_number(kin_of(end),
+	return hash_number(job_key(end),
 			   kind << 8 | (kind == OTHER_MTU ? path->mtu : path->gid_type));
 }
 
@@ -120,7 +109,7 @@ static struct suspect *suspect_side(struct inquest *inquest, const struct end *e
 					      place_of(&inquest->places, end);
 	const struct end *witness = is_peer && end->peer ? end->peer : end;
 	struct suspect *suspect = suspect_get(inquest, ORIGIN_SETTING,
-					      host_key(&inquest->places, place), witness,
+					      place_host_key(&inquest->places, place), witness,
 					      end_instant(end, end_failed_ns(end)));
 
 	if (!suspect->place) {
@@ -151,7 +140,7 @@ static struct suspect *suspect_setting(struct inquest *inquest, struct settings 
 	suspect = suspect_side(inquest, end, odd < 0);
 	if (!odd)
 		suspects_tie(suspect, suspect_side(inquest, end, true));
-	suspect->proven |= clearly && end_has_cause(end, CAUSE_QP_MISMATCH) && !end->likely;
+	suspect->proven |= clearly && end_has_cause(end, CAUSE_QP_MISMATCH) && !end->verdict.likely;
 	return suspect;
 }
 
@@ -159,57 +148,6 @@ static void settings_free(struct settings *settings)
 {
 	hash_clear(&settings->tallies, free);
 	hash_clear(&settings->counted, free);
-}
-
-/* Ranks verdicts by how much they tell about whose fault a failure was. */
-
-static enum insight insight_of_status(int wc_status)
-{
-	switch (wc_status) {
-	case 0:
-	case RDMT_WC_WR_FLUSH_ERR:
-		return GOT_NO_ANSWER;
-	case RDMT_WC_REM_INV_REQ_ERR:
-	case RDMT_WC_REM_OP_ERR:
-		return WAS_REFUSED;
-	default:
-		return KNOWS_WHY;
-	}
-}
-
-/* insight.c */
-static enum insight insight_of(const struct end *end)
-{
-	const struct clue *clue = end->rule ? end_clue(end, end->rule->clue) : NULL;
-
-	if (!end->rule)
-		return SAW_AN_EFFECT;
-	if (end_lost_its_port(end))
-		return LOST_ITS_PORT;
-	switch (end->rule->cause) {
-	case CAUSE_PEER_GONE:
-	case CAUSE_PEER_GAVE_UP:
-		return SAW_AN_EFFECT;
-	case CAUSE_NO_ANSWER:
-	case CAUSE_HALF_OPEN:
-	case CAUSE_RETRY_EXCEEDED:
-	case CAUSE_TRANSFER_STALLED:
-		return GOT_NO_ANSWER;
-	case CAUSE_QP_ERROR:
-		return clue && clue->kind == CLUE_BROKE ? insight_of_status(clue->code) : KNOWS_WHY;
-	case CAUSE_REJECTED:
-	case CAUSE_PEER_NOT_ACCEPTING:
-	case CAUSE_RECEIVER_NOT_READY:
-	case CAUSE_RECONNECT_LOOP:
-		return WAS_REFUSED;
-	case CAUSE_NO_LISTENER:
-	case CAUSE_STALE_CONNECTION:
-		return end_is(end, RDMATRACE_CONN_PASSIVE) ? KNOWS_WHY : WAS_REFUSED;
-	case CAUSE_REMOTE_ACCESS:
-		return clue && clue->kind == CLUE_BROKE ? WAS_REFUSED : KNOWS_WHY;
-	default:
-		return KNOWS_WHY;
-	}
 }
 
 /* True if the subnet administrator refused or ignored it. That serves all programs and hosts. */
@@ -221,42 +159,36 @@ static bool was_let_down_by_subnet(const struct end *end)
 /* A verdict can be certain of what happened, and still not show whose fault it was. */
 static bool proves_whose_fault(const struct end *end)
 {
-	const struct clue *event = end_clue(end, CLUE_QP_BROKE);
+	const struct clue *event = end_clue(end, CLUE_QP_EVENT);
 
-	if (end->likely || was_let_down_by_subnet(end) || gid_families_differ(end))
+	if (end->verdict.likely || was_let_down_by_subnet(end) || gid_families_differ(end))
 		return false;
 	/* An invalid request can be the fault of either end. */
 	return !end_has_cause(end, CAUSE_QP_ERROR) ||
-	       (insight_of(end) != WAS_REFUSED && !(event && event->code == RDMT_DEV_QP_REQ_ERR));
+	       (end_fault_side(end) != FAULT_PEER &&
+		!(event && event->codes.dev_event == RDMT_DEV_QP_REQ_ERR));
 }
 
 /* Ways to blame a failure on a process, a service, a host's settings, or the end itself. */
 
-/*
- * How much later @own_ns is than @peer_ns, each on its host's monotonic clock. Two hosts' clocks
- * are aligned by taking both ends to have connected at the same moment, if that was seen.
- */
-static int64_t lag_ns(const struct end *end, uint64_t own_ns, uint64_t peer_ns)
+/* Ends whose start was seen are aligned by their connecting, which needs no trust in wall clocks. */
+static enum alignment alignment_of(const struct end *end)
 {
-	if (end->peer->load == end->load)
-		return later_by(own_ns, peer_ns);
-	if (!end->start_seen || !end->peer->start_seen)
-		return later_by(end_instant(end, own_ns).real_ns,
-				end_instant(end->peer, peer_ns).real_ns);
-	return later_by(own_ns - end_connected_ns(end), peer_ns - end_connected_ns(end->peer));
+	return can_align(end, BY_CONNECTING) ? BY_CONNECTING : BY_WALL_CLOCKS;
 }
 
-bool peer_went_first(const struct end *end, uint64_t failed_ns)
+bool peer_explains_silence(const struct end *end, uint64_t failed_ns)
 {
 	const struct end *peer = end->peer;
 
-	if (!peer || !end_was_connected(end) || !end_stopped_ns(peer))
+	if (!peer || !end_was_connected(end) || !qp_stopped_ns(peer))
 		return false;
 	/* One that got no answers itself has found the same broken path. */
-	if (end_broken_ns(peer) && insight_of(peer) <= GOT_NO_ANSWER)
+	if (qp_failed_ns(peer) && end_fault_side(peer) <= FAULT_UNANSWERED)
 		return false;
-	return (end_has_cause(end, CAUSE_PEER_GONE) && !end->likely) ||
-	       lag_ns(end, failed_ns, end_stopped_ns(peer)) > (int64_t)end_patience_ns(end) / 2;
+	return (end_has_cause(end, CAUSE_PEER_GONE) && !end->verdict.likely) ||
+	       peer_went_first(end, failed_ns, alignment_of(end),
+			       (int64_t)shortest_retry_time_ns(end) + 1);
 }
 
 /* These two take an end that got no answer, and return true if they have found out why. */
@@ -264,14 +196,14 @@ static bool blame_gone_peer(struct inquest *inquest, struct failure *failure, co
 {
 	struct suspect *closer;
 
-	if (!peer_went_first(end, failure->mono_ns))
+	if (!peer_explains_silence(end, failure->mono_ns))
 		return false;
-	if (end_broken_ns(end->peer) || end_lost_its_port(end->peer))
+	if (qp_failed_ns(end->peer) || end_lost_its_port(end->peer))
 		failure->follows = failure_of(inquest, end->peer);
 	if (failure->follows)
 		return true;
 	closer = suspect_closer(inquest, end->peer);
-	closer->proven |= end_has_cause(end, CAUSE_PEER_GONE) && !end->likely;
+	closer->proven |= end_has_cause(end, CAUSE_PEER_GONE) && !end->verdict.likely;
 	suspect_strengthen(closer, ACCUSED);
 	failure_blames(failure, closer);
 	return true;
@@ -290,18 +222,18 @@ static bool blame_settings(struct accusation *accusation, struct failure *failur
 /* Equal for ends whose own failures are taken for one fault. */
 static uint64_t own_fault_key(struct inquest *inquest, const struct end *end)
 {
-	uint64_t key = hash_number(0, (uintptr_t)end->rule);
+	uint64_t key = hash_number(0, (uintptr_t)end->verdict.rule);
 
 	if (was_let_down_by_subnet(end))
 		return key;
-	key = hash_number(key, kin_of(end));
+	key = hash_number(key, job_key(end));
 	if (!end->pid)
-		key = hash_bytes(key, end->owner, strnlen(end->owner, sizeof(end->owner)));
+		key = hash_text(key, end->owner, sizeof(end->owner));
 	/*
 	 * Without a job's id, only the name relates two processes. That is enough for failed
 	 * attempts, but not for failures of connections that had worked.
 	 */
-	if (!cluster_job_of(end) && (end_was_connected(end) || end_is(end, END_PORT)))
+	if (!cluster_job_of(end) && (end_was_connected(end) || end->role == ROLE_PORT))
 		key = hash_number(key, process_of(&inquest->processes, end)->link.hash);
 	return key;
 }
@@ -312,9 +244,9 @@ static void blame_itself(struct inquest *inquest, struct failure *failure, enum 
 	struct suspect *suspect = suspect_get(inquest, kind, own_fault_key(inquest, end), end,
 					      end_instant(end, failure->mono_ns));
 
-	suspect->of_several_programs |= kin_of(suspect->witness) != kin_of(end);
+	suspect->of_several_programs |= job_key(suspect->witness) != job_key(end);
 	suspect->of_several_processes |= suspect->witness->pid != end->pid;
-	suspect->widespread |= suspect->witness->load != end->load;
+	suspect->widespread |= !same_host(suspect->witness->load, end->load);
 	suspect->proven |= kind == ORIGIN_LOCAL && proves_whose_fault(end);
 	suspect_strengthen(suspect, kind == ORIGIN_LOCAL ? SELF_EVIDENT : PLAIN);
 	failure_blames(failure, suspect);
@@ -323,7 +255,7 @@ static void blame_itself(struct inquest *inquest, struct failure *failure, enum 
 void blame_locally(struct inquest *inquest, struct failure *failure)
 {
 	blame_itself(inquest, failure,
-		     insight_of(failure->end) >= KNOWS_WHY ? ORIGIN_LOCAL : ORIGIN_UNCLEAR);
+		     end_fault_side(failure->end) >= FAULT_OWN ? ORIGIN_LOCAL : ORIGIN_UNCLEAR);
 }
 
 uint64_t target_key(const struct place *place, unsigned int port)
@@ -348,7 +280,7 @@ static void blame_target(struct inquest *inquest, struct failure *failure, bool 
 	key = target_key(place, is_peer ? end->dst.port : end->src.port);
 	/* A direct end has no port that would tell one service from another. */
 	if (end->direct)
-		key = hash_number(key, server ? server->pid : kin_of(end));
+		key = hash_number(key, server ? server->pid : job_key(end));
 	target = suspect_get(inquest, ORIGIN_TARGET, key, end, end_instant(end, failure->mono_ns));
 	/* The target's own records say more than its answers do. */
 	if (!target->place || (target->is_peer && !is_peer)) {
@@ -382,16 +314,16 @@ static struct suspect *suspect_port(struct inquest *inquest, const struct end *e
 	const struct place *place = place_of(&inquest->places, end);
 	struct suspect *port = suspect_get(inquest, ORIGIN_PORT, place_key(place), end,
 					   end_instant(end, clue->mono_ns));
-	uint64_t until_ns = link_back_ns(clue);
 
 	if (clue->kind == CLUE_PORT_DOWN) {
-		until_ns = skews_guess_ns(&inquest->skews,
-					  end_instant(end, until_ns ?: end->load->last_ns));
+		struct instant until = end_instant(end, clue->link_up_ns ?: end->load->last_ns);
+		uint64_t until_ns = skews_guess_ns(&inquest->skews, until);
+
 		port->last_ns = until_ns > port->last_ns ? until_ns : port->last_ns;
 	}
 	port->place = place;
 	port->strength = SELF_EVIDENT;
-	if (!port->proven && end_lost_its_port(end) && !end->likely) {
+	if (!port->proven && end_lost_its_port(end) && !end->verdict.likely) {
 		port->proven = true;
 		port->witness = end;
 	}
@@ -451,11 +383,11 @@ static struct suspect *idle_outage(struct inquest *inquest, const struct place *
 /* @lead: how long before the end's failure the link went down. */
 static bool outage_can_explain(const struct end *end, const struct clue *outage, int64_t lead)
 {
-	uint64_t length_ns = link_back_ns(outage) - outage->mono_ns;
+	uint64_t length_ns = outage->link_up_ns - outage->mono_ns;
 
-	if (lead < 0 || !link_back_ns(outage))
+	if (lead < 0 || !outage->link_up_ns)
 		return lead >= 0;
-	return length_ns >= end_patience_ns(end) / 2 &&
+	return length_ns >= shortest_retry_time_ns(end) &&
 	       (uint64_t)lead < length_ns + AFTER_OUTAGE_NS;
 }
 
@@ -464,7 +396,9 @@ static struct suspect *peer_outage(struct inquest *inquest, const struct end *en
 {
 	const struct clue *clue = end->peer ? end_clue(end->peer, CLUE_PORT_DOWN) : NULL;
 
-	if (!clue || !outage_can_explain(end, clue, lag_ns(end, failed_ns, clue->mono_ns)))
+	if (!clue || !outage_can_explain(end, clue,
+					 later_than_peer_ns(end, failed_ns, clue->mono_ns,
+							    alignment_of(end))))
 		return NULL;
 	return suspect_port(inquest, end->peer, clue);
 }
@@ -525,7 +459,7 @@ static void accuse_ports(struct inquest *inquest)
 
 		if (!end_lost_its_port(end))
 			continue;
-		port = suspect_port(inquest, end, end_clue(end, end->rule->clue));
+		port = suspect_port(inquest, end, end_rule_clue(end));
 		failure_blames(failure, port);
 		tie_ports(inquest, port, place_of_peer(&inquest->places, end));
 		for (size_t dev = 1; port->failures == 1 && dev <= end->load->dev_count; dev++)
@@ -565,7 +499,7 @@ static void list_counted_ends(struct inquest *inquest, struct failure *failure, 
 
 		if (was_open != open || end->completions_traced ||
 		    (!open && end->ended_ns + SAMPLE_DELAY_NS < port->start_ns) ||
-		    (end_broken_ns(end) && end_broken_ns(end) <= port->start_ns) ||
+		    (qp_failed_ns(end) && qp_failed_ns(end) <= port->start_ns) ||
 		    (port->pid && port->pid != end->pid))
 			continue;
 		add_unanswered(failure, end);
@@ -583,10 +517,10 @@ static const struct end *first_deserted(const struct inquest *inquest,
 		const struct end *end = failure->unanswered[i];
 		uint64_t ns;
 
-		if (!peer_went_first(end, failure->mono_ns))
+		if (!peer_explains_silence(end, failure->mono_ns))
 			continue;
 		ns = skews_guess_ns(&inquest->skews,
-				    end_instant(end->peer, end_stopped_ns(end->peer)));
+				    end_instant(end->peer, qp_stopped_ns(end->peer)));
 		if (ns < first_ns) {
 			first = end;
 			first_ns = ns;
@@ -631,7 +565,7 @@ static void accuse_for_counter(struct accusation *accusation, struct failure *fa
 	}
 	if (!failure->unanswered_count)
 		list_counted_ends(inquest, failure, true);
-	if (insight_of(failure->end) != GOT_NO_ANSWER ||
+	if (end_fault_side(failure->end) != FAULT_UNANSWERED ||
 	    (!explain_counter(accusation, failure) && !failure->unanswered_count))
 		blame_itself(inquest, failure, ORIGIN_UNCLEAR);
 }
@@ -655,7 +589,7 @@ static void accuse_for_silence(struct accusation *accusation, struct failure *fa
 		return;
 	/* A QP that was found in ERR while its peer was well may have failed for any reason. */
 	if (!place_of_peer(&inquest->places, end) ||
-	    (end_has_cause(end, CAUSE_QP_ERROR) && end->peer && !end_broken_ns(end->peer)))
+	    (end_has_cause(end, CAUSE_QP_ERROR) && end->peer && !qp_failed_ns(end->peer)))
 		blame_locally(inquest, failure);
 	else
 		add_unanswered(failure, end);
@@ -663,7 +597,7 @@ static void accuse_for_silence(struct accusation *accusation, struct failure *fa
 
 static bool is_unconnected_server(const struct end *end)
 {
-	return end_is(end, RDMATRACE_CONN_PASSIVE) && !end_was_connected(end);
+	return end->role == ROLE_PASSIVE && !end_was_connected(end);
 }
 
 /* True if the peer's failure says more than this end's, and so stands for both. */
@@ -672,25 +606,26 @@ static bool peer_tells_more(const struct inquest *inquest, const struct end *end
 	const struct end *peer = end->peer;
 
 	/* For a QP that went unanswered, accuse_for_silence() decides which end failed first. */
-	if (end_was_connected(end) && end->rule && insight_of(end) <= GOT_NO_ANSWER)
+	if (end_was_connected(end) && end->verdict.rule && end_fault_side(end) <= FAULT_UNANSWERED)
 		return false;
-	return end->peer_rule && insight_of(peer) > insight_of(end) && failure_of(inquest, peer) &&
-	       (!end_was_connected(peer) || insight_of(peer) > GOT_NO_ANSWER);
+	return end->verdict.peer_rule && end_fault_side(peer) > end_fault_side(end) &&
+	       failure_of(inquest, peer) &&
+	       (!end_was_connected(peer) || end_fault_side(peer) > FAULT_UNANSWERED);
 }
 
 static bool met_silence(const struct end *end)
 {
-	return insight_of(end) == GOT_NO_ANSWER || found_no_way(end) ||
-	       (insight_of(end) == SAW_AN_EFFECT && end->rule && end_was_connected(end));
+	return end_fault_side(end) == FAULT_UNANSWERED || found_no_way(end) ||
+	       (end_fault_side(end) == FAULT_EFFECT && end->verdict.rule && end_was_connected(end));
 }
 
 static void accuse_for(struct accusation *accusation, struct failure *failure)
 {
 	struct inquest *inquest = accusation->inquest;
 	const struct end *end = failure->end;
-	enum insight insight = insight_of(end);
+	enum fault_side side = end_fault_side(end);
 
-	if (end_is(end, END_PORT)) {
+	if (end->role == ROLE_PORT) {
 		accuse_for_counter(accusation, failure);
 	} else if (end_has_cause(end, CAUSE_OWNER_DIED)) {
 		failure_blames(failure, suspect_closer(inquest, end));
@@ -701,9 +636,9 @@ static void accuse_for(struct accusation *accusation, struct failure *failure)
 		failure->follows = failure_of(inquest, end->peer);
 	} else if (met_silence(end)) {
 		accuse_for_silence(accusation, failure);
-	} else if (insight == WAS_REFUSED) {
+	} else if (side == FAULT_PEER) {
 		blame_target(inquest, failure, !is_unconnected_server(end));
-	} else if (insight == KNOWS_WHY &&
+	} else if (side == FAULT_OWN &&
 		   (end_has_cause(end, CAUSE_REMOTE_ACCESS) || is_unconnected_server(end))) {
 		blame_target(inquest, failure, false);
 	} else {

@@ -20,13 +20,13 @@ static void list_failures(struct inquest *inquest)
 	size_t count = 0;
 
 	for (size_t i = 0; i < inquest->end_count; i++)
-		count += inquest->ends[i]->outcome == OUTCOME_FAILED;
+		count += end_failed(inquest->ends[i]);
 	inquest->failures = rdmt_alloc(count + 1, sizeof(*inquest->failures));
 	for (size_t i = 0; i < inquest->end_count; i++) {
 		const struct end *end = inquest->ends[i];
 		struct failure *failure = &inquest->failures[inquest->failure_count];
 
-		if (end->outcome != OUTCOME_FAILED)
+		if (!end_failed(end))
 			continue;
 		failure->end = end;
 		failure->mono_ns = end_failed_ns(end);
@@ -73,9 +73,7 @@ static void note_job(struct incident *incident, const char *job)
 /* A host that was restarted has several loads, and counts once. */
 static bool is_new_host(struct hash_table *seen, uint64_t list, const struct load *load)
 {
-	const char *name = load->source->host;
-
-	return hash_set_add(seen, hash_bytes(list, name, strlen(name)));
+	return hash_set_add(seen, hash_number(list, host_key(load->source)));
 }
 
 static void add_failure(struct incident *incident, const struct failure *failure,
@@ -89,8 +87,8 @@ static void add_failure(struct incident *incident, const struct failure *failure
 				    sizeof(const struct end *));
 	incident->ends[incident->end_count++] = end;
 	incident->failures += count;
-	if (end->rule)
-		incident->causes[end->rule->cause] += count;
+	if (end->verdict.rule)
+		incident->causes[end->verdict.rule->cause] += count;
 	rdmt_period_include(&incident->period, real_ns);
 	if (end_unseen(end)) {
 		const struct storm *storm = end->storm;
@@ -101,7 +99,7 @@ static void add_failure(struct incident *incident, const struct failure *failure
 	}
 	note_job(incident, end_job(end));
 	incident->host_count += is_new_host(hosts, hash_number(number, 0), end->load);
-	if (suspect->is_origin && end->load != incident->origins->load)
+	if (suspect->is_origin && !same_host(end->load, incident->origins->load))
 		incident->grounds->accusing_hosts += is_new_host(hosts, hash_number(number, 1),
 								 end->load);
 }

@@ -28,7 +28,7 @@ enum origin_kind {
 /* Where an incident began. What is not known is zero or NULL. All names are untrusted. */
 struct origin {
 	enum origin_kind kind;
-	const char *cause;		/* a cause's name; always known */
+	enum cause cause;		/* CAUSE_END: no rule says why */
 	const struct load *load;	/* NULL: its host sent no capture, or there are many */
 	const struct dev_name *dev;
 	unsigned int dev_port;
@@ -88,13 +88,18 @@ void incidents_free(struct incidents *incidents);
 uint64_t end_failed_real_ns(const struct end *end);
 
 /* Each replaces the words with whole sentences: what happened, why we think so, what to do. */
-void incident_explain(struct words *words, const struct incident *incident);
-void incident_evidence(struct words *words, const struct incident *incident);
-void incident_advise(struct words *words, const struct incident *incident);
+void incident_explain(struct strbuf *buf, const struct incident *incident);
+void incident_evidence(struct strbuf *buf, const struct incident *incident);
+void incident_advise(struct strbuf *buf, const struct incident *incident);
 /* Replaces the words with a sentence about the quitters. Returns false if there are none. */
-bool incidents_mention_quitters(struct words *words, const struct incidents *incidents);
+bool incidents_mention_quitters(struct strbuf *buf, const struct incidents *incidents);
 /* Adds a short name, such as "python[4711] on node7", "mlx5_0/1 on node7" or "10.0.0.7". */
-void say_origin(struct words *words, const struct origin *origin);
+void buf_add_origin(struct strbuf *buf, const struct origin *origin);
+
+static inline const char *origin_cause_name(const struct origin *origin)
+{
+	return origin->cause == CAUSE_END ? UNKNOWN_CAUSE : cause_name(origin->cause);
+}
 
 static inline bool incident_has_origin(const struct incident *incident)
 {

@@ -10,69 +10,10 @@
 #include "incidents/search.h"
 #include "util/util.h"
 
-#define IPV4_AT		12	/* in a GID */
-
-/* One for each load that had the address. LIDs get none, because each subnet has the same LIDs. */
-struct known_address {
-	struct hash_link link;
-	struct place *place;
-	uint64_t since_real_ns;		/* the load's first record */
-};
-
-static uint64_t gid_key(const uint8_t gid[16])
-{
-	return hash_bytes(0, gid, 16);
-}
-
-static uint64_t address_key(const struct address *address, uint32_t lid)
-{
-	uint8_t mapped[16] = { [IPV4_AT - 2] = 0xff, 0xff };
-
-	if (!address->family || address_is_any(address))
-		return lid ? hash_number(0, lid) : 0;
-	if (address->family != RDMATRACE_AF_INET)
-		return gid_key(address->bytes);
-	memcpy(mapped + IPV4_AT, address->bytes, sizeof(mapped) - IPV4_AT);
-	return gid_key(mapped);
-}
-
-uint64_t peer_address_key(const struct end *end)
-{
-	return address_key(&end->dst, end->direct ? le32_to_cpu(end->direct->path.dlid) : 0);
-}
-
-const char *cluster_job_of(const struct end *end)
-{
-	const char *job = end->pid ? end_job(end) : NULL;
-
-	return job && rdmt_job_spans_hosts(job) ? job : NULL;
-}
-
-uint64_t kin_of(const struct end *end)
-{
-	const char *job = cluster_job_of(end);
-
-	if (job)
-		return hash_bytes(0, job, strlen(job));
-	if (!end->pid)
-		return 0;
-	return hash_bytes(end->uid_plus_one, end->owner, strnlen(end->owner, sizeof(end->owner)));
-}
-
-static struct place *find_or_add(struct places *places, uint64_t key)
-{
-	struct place *place = hash_first(&places->all, key);
-
-	if (!place) {
-		place = rdmt_alloc(1, sizeof(*place));
-		hash_add(&places->all, &place->link, key);
-	}
-	return place;
-}
-
 struct place *place_of_device(struct places *places, const struct load *load, uint16_t dev)
 {
-	struct place *place = find_or_add(places, hash_number((uintptr_t)load << 16, dev));
+	struct place *place = hash_get(&places->all, hash_number((uintptr_t)load << 16, dev),
+				       sizeof(*place));
 
 	place->load = load;
 	place->dev = dev;
@@ -84,13 +25,8 @@ struct place *place_of(struct places *places, const struct end *end)
 	return place_of_device(places, end->load, end->dev);
 }
 
-static bool on_one_host(const struct place *a, const struct place *b)
-{
-	return !strcmp(a->load->source->host, b->load->source->host);
-}
-
 /* Of the loads of a host that was restarted, the latest that had begun by then is meant. */
-static bool fits_better(const struct known_address *a, const struct known_address *b,
+static bool fits_better(const struct address_owner *a, const struct address_owner *b,
 			uint64_t real_ns)
 {
 	if (a->since_real_ns > b->since_real_ns)
@@ -99,58 +35,51 @@ static bool fits_better(const struct known_address *a, const struct known_addres
 }
 
 /* Returns NULL if no host has the address, or several. */
-static struct place *owner_of_peers_address(const struct places *places, const struct end *end)
+static const struct address_owner *owner_of_peers_address(const struct places *places,
+							  const struct end *end)
 {
-	const struct known_address *best = hash_first(&places->addresses, peer_address_key(end));
+	const struct address_owner *best = peer_address_owners(&places->addresses, end);
+	const struct address_owner *owner = hash_first(&places->addresses, peer_address_key(end));
 
-	for (const struct known_address *known = best; known; known = hash_next(&known->link))
-		if (known->place->load == end->peer_load)
-			return known->place;
-	for (const struct known_address *known = best; known; known = hash_next(&known->link)) {
-		if (!on_one_host(known->place, best->place))
-			return NULL;
-		if (fits_better(known, best, end->start_real_ns))
-			best = known;
+	for (; owner; owner = hash_next(&owner->link)) {
+		if (owner->load == end->peer_load)
+			return owner;
+		if (best && fits_better(owner, best, end->start_real_ns))
+			best = owner;
 	}
-	return best ? best->place : NULL;
+	return best;
 }
 
 struct place *place_of_peer(struct places *places, const struct end *end)
 {
-	uint64_t key = peer_address_key(end);
+	const struct address_owner *owner;
 
 	if (end->peer)
 		return place_of(places, end->peer);
-	if (!key)
+	if (!peer_address_key(end))
 		return NULL;
-	return owner_of_peers_address(places, end) ?: find_or_add(places, key);
+	owner = owner_of_peers_address(places, end);
+	return owner ? place_of_device(places, owner->load, owner->dev) :
+		       hash_get(&places->all, peer_address_key(end), sizeof(struct place));
 }
 
-/* @end can be any end of the place's load. */
-static void note_address(struct places *places, uint64_t key, struct place *place,
-			 const struct end *end)
+/* Notes an address of a device in the load of @end. */
+static void note_address(struct places *places, const struct end *end, uint16_t dev,
+			 struct address address)
 {
-	struct known_address *known = hash_first(&places->addresses, key);
+	struct address_owner *owner = address_add_owner(&places->addresses, &address, end->load,
+							dev);
 
-	if (!key || !place->dev)
-		return;
-	for (const struct known_address *first = known; known; known = hash_next(&known->link))
-		if (known->place->load == place->load || !on_one_host(known->place, first->place))
-			return;
-	known = rdmt_alloc(1, sizeof(*known));
-	known->place = place;
-	known->since_real_ns = end_instant(end, end->load->first_ns).real_ns;
-	hash_add(&places->addresses, &known->link, key);
+	if (owner)
+		owner->since_real_ns = end_real_ns(end, end->load->first_ns);
 }
 
 static void note_ports(struct places *places, const struct end *end)
 {
-	for (const struct port *port = end->load->ports; port; port = port->next) {
-		struct place *place = place_of_device(places, end->load, port->dev);
-
+	for (const struct port *port = end->load->ports; port; port = port->next)
 		for (size_t i = 0; i < port->gid_count; i++)
-			note_address(places, gid_key(port->gids[i].entry.gid), place, end);
-	}
+			note_address(places, end, port->dev,
+				     address_of_gid(port->gids[i].entry.gid, RDMATRACE_AF_GID));
 }
 
 void places_index(struct places *places, const struct end *const *ends, size_t count)
@@ -165,7 +94,7 @@ void places_index(struct places *places, const struct end *const *ends, size_t c
 			note_ports(places, end);
 		seen[end->load->source->index] = true;
 		places->several_loads |= end->load != ends[0]->load;
-		note_address(places, address_key(&end->src, 0), place, end);
+		note_address(places, end, end->dev, end->src);
 		place->resident = end;
 		if (!end_was_connected(end))
 			continue;
@@ -208,7 +137,7 @@ struct process *process_of(struct processes *processes, const struct end *end)
 
 	/* The threads of a process can have names of their own. */
 	key = end->pid ? hash_number(key, end->pid) :
-			 hash_bytes(key, end->owner, strnlen(end->owner, sizeof(end->owner)));
+			 hash_text(key, end->owner, sizeof(end->owner));
 	process = hash_first(&processes->table, key);
 	if (process)
 		return process;
@@ -224,8 +153,7 @@ struct process *process_of(struct processes *processes, const struct end *end)
 
 static enum leaving leaving_of(const struct end *end)
 {
-	const struct clue *clue = end_clue(end, CLUE_DESTROYED);
-	int signal = clue ? clue->code : 0;
+	unsigned int signal = end_exit_signal(end);
 
 	if (signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE)
 		return LEFT_CRASHED;
@@ -260,10 +188,11 @@ static void note_end(struct process *process, const struct end *end)
 	enum leaving leaving = leaving_of(end);
 	bool exited = leaving || end->owner_ending != OWNER_GOES_ON;
 
-	if (end_is(end, END_CALL | END_PORT))
+	if (!end_is_of_connection(end))
 		return;
 	if (end_was_connected(end))
-		process->watched &= end->transfers != TRANSFERS_UNSEEN && end->complete;
+		process->watched &= end->coverage.transfers != TRANSFERS_UNSEEN &&
+				    end->coverage.complete;
 	if (!end->pid || (!end->ended_ns && !exited && !end_is_over(end))) {
 		process->has_open_end = true;
 		return;
@@ -321,7 +250,7 @@ static void meet(struct hash_table *meetings, uint64_t key, struct process *proc
 static void meet_fellow_ranks(struct hash_table *meetings, struct process *process)
 {
 	const struct end *end = process->last;
-	uint64_t key = hash_number(hash_number(kin_of(end), (uintptr_t)end->load), end->cgroup);
+	uint64_t key = hash_number(hash_number(job_key(end), (uintptr_t)end->load), end->cgroup);
 	struct process *first;
 
 	if (!end->direct || (end->peer && end->peer->load == end->load))
@@ -340,9 +269,8 @@ static bool peer_closed_first(const struct end *end)
 		return end->closer == CLOSED_BY_PEER;
 	if (peer->load == end->load)
 		return peer->pid != end->pid && peer->ended_ns < over_ns(end);
-	return later_by(over_ns(end) - end_connected_ns(end),
-			peer->ended_ns - end_connected_ns(peer)) > 0 ||
-	       peer_lead_ns(end, over_ns(end), peer->ended_ns) > 0;
+	return later_than_peer_ns(end, over_ns(end), peer->ended_ns, BY_CONNECTING) > 0 ||
+	       later_than_peer_ns(end, over_ns(end), peer->ended_ns, usual_alignment(end)) > 0;
 }
 
 static void note_company(struct processes *processes, struct hash_table *meetings,
@@ -355,7 +283,7 @@ static void note_company(struct processes *processes, struct hash_table *meeting
 	if (!end->peer) {
 		crew_of(process)->has_absent_peer = true;
 		if (end->direct)
-			meet(meetings, hash_number(peer_address_key(end), kin_of(end)), process);
+			meet(meetings, hash_number(peer_address_key(end), job_key(end)), process);
 		return;
 	}
 	process->first_to_go &= !peer_closed_first(end);
@@ -393,152 +321,6 @@ void processes_free(struct processes *processes)
 {
 	hash_clear(&processes->table, free);
 	free(processes->all);
-}
-
-/* A process that ends takes a while to get to its QPs. */
-#define ONE_CLOCK_NS	(100 * RDMT_NS_PER_MS)
-/* So much skew can hide in the time that two ends take to connect. */
-#define HIDDEN_SKEW_NS	RDMT_NS_PER_SECOND
-/* Ranks that connect to one absent host further apart than this did not start together. */
-#define SAME_START_NS	(300 * RDMT_NS_PER_SECOND)
-
-/* Clocks that connections relate to each other form a tree. */
-struct host_clock {
-	struct host_clock *base;	/* NULL for the root */
-	uint64_t ahead_ns;		/* how far ahead of @base; it wraps if it is behind */
-	uint64_t members;		/* in a root: how many other clocks its tree has */
-	double mean_ahead_ns;		/* in a root: how far its tree is ahead, on average */
-};
-
-/* The first end that named an address whose host has no end to pair with it. */
-struct caller {
-	struct hash_link link;
-	const struct end *end;
-};
-
-static struct host_clock *clock_of(const struct skews *skews, const struct load *load)
-{
-	return &skews->clocks[load->source->index];
-}
-
-static struct host_clock *root_of(struct host_clock *clock, uint64_t *ahead_ns)
-{
-	for (*ahead_ns = 0; clock->base; clock = clock->base)
-		*ahead_ns += clock->ahead_ns;
-	return clock;
-}
-
-/*
- * Joins the trees of the two ends' clocks, by taking the ends to have connected at the same moment.
- * Does nothing if they are in one tree already.
- */
-static void relate(struct skews *skews, const struct end *a, const struct end *b)
-{
-	uint64_t a_ahead, b_ahead, lag;
-	struct host_clock *first = root_of(clock_of(skews, a->load), &a_ahead);
-	struct host_clock *second = root_of(clock_of(skews, b->load), &b_ahead);
-	struct host_clock *smaller = first->members < second->members ? first : second;
-
-	if (first == second)
-		return;
-	lag = end_instant(b, end_connected_ns(b)).real_ns - b_ahead -
-	      (end_instant(a, end_connected_ns(a)).real_ns - a_ahead);
-	smaller->base = smaller == first ? second : first;
-	smaller->ahead_ns = smaller == first ? -lag : lag;
-	smaller->base->members += smaller->members + 1;
-}
-
-static bool saw_it_connect(const struct end *end)
-{
-	return end && end->start_seen && reached(&end->now, RDMATRACE_ESTABLISHED);
-}
-
-static void relate_through_absent_peer(struct skews *skews, struct hash_table *callers,
-				       const struct end *end)
-{
-	uint64_t key = hash_number(peer_address_key(end), kin_of(end));
-	struct caller *first = hash_first(callers, key);
-
-	if (!first) {
-		first = rdmt_alloc(1, sizeof(*first));
-		first->end = end;
-		hash_add(callers, &first->link, key);
-	} else if (apart_ns(first->end->start_real_ns, end->start_real_ns) < SAME_START_NS) {
-		relate(skews, first->end, end);
-	}
-}
-
-/* On average, the clocks of a tree are taken to be right. */
-static void center(struct skews *skews)
-{
-	for (size_t i = 0; i < RDMT_SOURCES_MAX; i++) {
-		uint64_t ahead_ns;
-		struct host_clock *root = root_of(&skews->clocks[i], &ahead_ns);
-
-		root->mean_ahead_ns += (double)(int64_t)ahead_ns / (double)(root->members + 1);
-	}
-}
-
-void skews_measure(struct skews *skews, const struct end *const *ends, size_t count)
-{
-	struct hash_table callers = {};
-
-	skews->clocks = rdmt_alloc(RDMT_SOURCES_MAX, sizeof(*skews->clocks));
-	/* The best links first: a handshake ties two clocks to within a round trip. */
-	for (size_t i = 0; i < count; i++)
-		if (!ends[i]->direct && saw_it_connect(ends[i]) && saw_it_connect(ends[i]->peer))
-			relate(skews, ends[i], ends[i]->peer);
-	for (size_t i = 0; i < count; i++)
-		if (saw_it_connect(ends[i]) && saw_it_connect(ends[i]->peer))
-			relate(skews, ends[i], ends[i]->peer);
-	for (size_t i = 0; i < count; i++)
-		if (ends[i]->direct && !ends[i]->peer && saw_it_connect(ends[i]))
-			relate_through_absent_peer(skews, &callers, ends[i]);
-	hash_clear(&callers, free);
-	center(skews);
-}
-
-void skews_free(struct skews *skews)
-{
-	free(skews->clocks);
-}
-
-static uint64_t correction_ns(const struct skews *skews, const struct load *load)
-{
-	uint64_t ahead_ns;
-	const struct host_clock *root = root_of(clock_of(skews, load), &ahead_ns);
-
-	/* Halved, so that no rounding takes it out of range. */
-	return ahead_ns - 2 * (uint64_t)(int64_t)(root->mean_ahead_ns / 2);
-}
-
-uint64_t skews_guess_ns(const struct skews *skews, struct instant instant)
-{
-	return instant.real_ns - correction_ns(skews, instant.load);
-}
-
-uint64_t skews_margin_ns(const struct skews *skews, const struct load *a, const struct load *b)
-{
-	uint64_t a_ahead, b_ahead;
-
-	if (a == b)
-		return ONE_CLOCK_NS;
-	if (root_of(clock_of(skews, a), &a_ahead) != root_of(clock_of(skews, b), &b_ahead) ||
-	    apart_ns(a_ahead, b_ahead) > CLOCKS_AGREE_NS)
-		return CLOCKS_AGREE_NS;
-	return HIDDEN_SKEW_NS;
-}
-
-bool skews_surely_before(const struct skews *skews, struct instant a, struct instant b)
-{
-	int64_t margin = (int64_t)skews_margin_ns(skews, a.load, b.load);
-
-	if (later_by(skews_guess_ns(skews, b), skews_guess_ns(skews, a)) <= margin)
-		return false;
-	/* Wall clocks that are plainly apart have no say. */
-	return later_by(b.real_ns, a.real_ns) > margin ||
-	       apart_ns(correction_ns(skews, a.load), correction_ns(skews, b.load)) >
-	       CLOCKS_AGREE_NS;
 }
 
 /* Keeps the suspects, and the trees that they form. */
@@ -602,7 +384,7 @@ struct suspect *suspect_closer(struct inquest *inquest, const struct end *end)
 
 	if (!went_with(process, end)) {
 		suspect = suspect_get(inquest, ORIGIN_PROCESS, process->link.hash, end,
-				      end_instant(end, end_stopped_ns(end) ?: end->last_ns));
+				      end_instant(end, qp_stopped_ns(end) ?: end->last_ns));
 	} else if (!suspect) {
 		suspect = suspect_add(inquest, ORIGIN_PROCESS, process->last,
 				      end_instant(process->last, process->left_ns));
@@ -676,10 +458,10 @@ struct suspect *suspect_of(const struct failure *failure)
 
 uint64_t end_failed_ns(const struct end *end)
 {
-	const struct clue *clue = end->rule ? end_clue(end, end->rule->clue) : NULL;
+	const struct clue *clue = end_rule_clue(end);
 
-	if (end_broken_ns(end))
-		return end_broken_ns(end);
+	if (qp_failed_ns(end))
+		return qp_failed_ns(end);
 	/* An outage is no failure until the end suffers from it. */
 	if (clue && clue->kind != CLUE_PORT_DOWN)
 		return clue->mono_ns;
@@ -688,5 +470,5 @@ uint64_t end_failed_ns(const struct end *end)
 
 uint64_t end_failed_real_ns(const struct end *end)
 {
-	return end_instant(end, end_failed_ns(end)).real_ns;
+	return end_real_ns(end, end_failed_ns(end));
 }

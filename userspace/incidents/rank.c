@@ -196,34 +196,33 @@ static bool has_mismatch(const struct end *end)
 	return end && end->direct && end->direct->mismatch.kind;
 }
 
-static const char *cause_of(const struct suspect *suspect)
+static enum cause cause_of(const struct suspect *suspect)
 {
 	const struct end *witness = suspect->witness;
-	const struct clue *death = end_clue(witness, CLUE_DESTROYED);
 
 	switch (suspect->kind) {
 	case ORIGIN_PROCESS:
-		return cause_name(death && death->code && suspect->process->leaving ?
-				  CAUSE_OWNER_DIED : CAUSE_PEER_GONE);
+		return end_exit_signal(witness) && suspect->process->leaving ? CAUSE_OWNER_DIED :
+									       CAUSE_PEER_GONE;
 	case ORIGIN_PORT:
 		if (!end_lost_its_port(witness))
-			return cause_name(CAUSE_PORT_DOWN);
+			return CAUSE_PORT_DOWN;
 		break;
 	case ORIGIN_SETTING:
 		if (has_mismatch(witness) || has_mismatch(witness->peer))
-			return cause_name(CAUSE_QP_MISMATCH);
+			return CAUSE_QP_MISMATCH;
 		if (mtu_exceeds_interface(witness))
-			return cause_name(CAUSE_RETRY_EXCEEDED);
+			return CAUSE_RETRY_EXCEEDED;
 		break;
 	case ORIGIN_SILENT:
 		witness = suspect->accuser;
 		if (end_has_cause(witness, CAUSE_PEER_GONE))
-			return cause_name(CAUSE_RETRY_EXCEEDED);
+			return CAUSE_RETRY_EXCEEDED;
 		break;
 	default:
 		break;
 	}
-	return witness->rule ? cause_name(witness->rule->cause) : UNKNOWN_CAUSE;
+	return witness->verdict.rule ? witness->verdict.rule->cause : CAUSE_END;
 }
 
 static void take_owner(struct origin *origin, const struct suspect *suspect, const struct end *end)
@@ -283,7 +282,7 @@ static void widen(struct origin *origin)
 static uint64_t identity_of(struct suspect *suspect)
 {
 	if (suspect->kind == ORIGIN_PORT)
-		return hash_number(0, (uintptr_t)suspect->place->load);
+		return host_key(suspect->place->load->source);
 	return hash_number(0, (uintptr_t)eldest_sibling(suspect));
 }
 

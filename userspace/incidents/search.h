@@ -31,20 +31,13 @@ struct place *place_of(struct places *places, const struct end *end);
 /* Returns NULL if the end names no peer. */
 struct place *place_of_peer(struct places *places, const struct end *end);
 
-/* Stands for the address or else the LID of the end's peer. 0: it has neither. */
-uint64_t peer_address_key(const struct end *end);
-/* The end's job, if its id is the same on all of the job's hosts. Or else NULL. */
-const char *cluster_job_of(const struct end *end);
-/* Equal for ends of one such job, or without one, of one program and user. 0: the kernel's. */
-uint64_t kin_of(const struct end *end);
-
 static inline uint64_t place_key(const struct place *place)
 {
 	return place->link.hash;
 }
 
 /* Stands for the place's host. In one host's records, each device plays the part of a host. */
-static inline uint64_t host_key(const struct places *places, const struct place *place)
+static inline uint64_t place_host_key(const struct places *places, const struct place *place)
 {
 	return place->load && places->several_loads ? hash_number(1, (uintptr_t)place->load) :
 						      place_key(place);
@@ -96,48 +89,6 @@ bool went_with(const struct process *process, const struct end *end);
 struct process *crew_of(struct process *process);
 void crews_join(struct process *a, struct process *b);
 
-/*
- * Compares times on any two hosts. There are two readings of them: the wall clocks as they are,
- * and as they would be if both ends of each connection had connected at the same moment. Neither
- * is sure to be right, so an order is sure only if it holds by both, with a margin.
- */
-
-/* A time by one load's wall clock. */
-struct instant {
-	const struct load *load;
-	uint64_t real_ns;
-};
-
-struct skews {
-	struct host_clock *clocks;	/* by the source's index */
-};
-
-void skews_measure(struct skews *skews, const struct end *const *ends, size_t count);
-void skews_free(struct skews *skews);
-
-/* The best guess at the true time. Good for sorting, and no proof of an order. */
-uint64_t skews_guess_ns(const struct skews *skews, struct instant instant);
-/* How far apart two times of these loads must be for their order to be sure. */
-uint64_t skews_margin_ns(const struct skews *skews, const struct load *a, const struct load *b);
-bool skews_surely_before(const struct skews *skews, struct instant a, struct instant b);
-
-/* @mono_ns is by the monotonic clock of the end's load. */
-static inline struct instant end_instant(const struct end *end, uint64_t mono_ns)
-{
-	return (struct instant){ end->load, end->start_real_ns + mono_ns - end->start_ns };
-}
-
-/* How much later @a is than @b. Times in captures can be anything, so this never overflows. */
-static inline int64_t later_by(uint64_t a, uint64_t b)
-{
-	return (int64_t)(a - b);
-}
-
-static inline uint64_t apart_ns(uint64_t a, uint64_t b)
-{
-	return later_by(a, b) < 0 ? b - a : a - b;
-}
-
 /* Of two ends that are set up differently, finds the one that differs from everybody else. */
 
 struct inquest;
@@ -151,8 +102,6 @@ struct settings {
 
 /* True if its QP could not be connected because only one of the two GIDs is IPv4. */
 bool gid_families_differ(const struct end *end);
-/* True if the end's full packets do not fit its own interface. */
-bool mtu_exceeds_interface(const struct end *end);
 
 /*
  * The search for origins. Each failure is blamed on one suspect: a process, a port, a host or a
@@ -306,53 +255,26 @@ void failure_blames(struct failure *failure, struct suspect *suspect);
 struct suspect *suspect_of(const struct failure *failure);
 uint64_t end_failed_ns(const struct end *end);
 
-static inline bool end_has_cause(const struct end *end, enum cause cause)
-{
-	return end->rule && end->rule->cause == cause;
-}
-
 /* A rank cannot do without any of its direct ends, even one that never connected. */
 static inline bool end_was_in_use(const struct end *end)
 {
-	return end_was_connected(end) || end->direct || end_is(end, END_PORT);
+	return end_was_connected(end) || end->direct || end->role == ROLE_PORT;
 }
 
 static inline bool end_lost_its_port(const struct end *end)
 {
-	enum clue_kind kind = end->rule ? end->rule->clue : CLUE_NONE;
-
-	return kind == CLUE_PORT_DOWN || kind == CLUE_DEVICE_FAILED ||
-	       kind == CLUE_DEVICE_REMOVED || kind == CLUE_GID_DELETED;
-}
-
-static inline uint64_t end_patience_ns(const struct end *end)
-{
-	return end->patience_ms * RDMT_NS_PER_MS;
+	return end_fault_side(end) == FAULT_PORT;
 }
 
 /* What the files of the inquest's first step, accuse(), share. */
-
-/* How much a verdict tells. Of a connection's two failures, the one that tells more counts. */
-enum insight {
-	SAW_AN_EFFECT,
-	GOT_NO_ANSWER,
-	WAS_REFUSED,
-	KNOWS_WHY,
-	LOST_ITS_PORT,
-};
 
 struct accusation {
 	struct inquest *inquest;
 	struct settings settings;
 };
 
-/* blame.c */
 /* True if the peer's QP had stopped early enough to be why the end failed at @failed_ns. */
-bool peer_went_first(const struct end *end, uint64_t failed_ns);
-
-/* accuse_ports.c */
-
-/* accuse_counter.c */
+bool peer_explains_silence(const struct end *end, uint64_t failed_ns);
 
 /* Turns the root of a tree of suspects into an incident's origin, or its candidates. */
 

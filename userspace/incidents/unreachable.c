@@ -72,7 +72,7 @@ static bool is_bare_address(const struct suspect *suspect)
 
 static uint64_t callers_key(const struct end *end)
 {
-	return hash_number(peer_address_key(end), kin_of(end));
+	return hash_number(peer_address_key(end), job_key(end));
 }
 
 static void list_callers(const struct inquest *inquest, struct hash_table *table)
@@ -88,7 +88,7 @@ static void list_callers(const struct inquest *inquest, struct hash_table *table
 	for (size_t i = 0; table->count && i < inquest->end_count; i++) {
 		const struct end *end = inquest->ends[i];
 		struct callers *callers = end->peer ? NULL : hash_first(table, callers_key(end));
-		uint64_t host = hash_number(0, (uintptr_t)end->load);
+		uint64_t host = host_key(end->load->source);
 
 		if (callers && hash_set_add(&counted, hash_number(callers->link.hash, host)))
 			callers->sum += host;
@@ -101,7 +101,7 @@ static uint64_t peers_key(const struct hash_table *table, const struct suspect *
 {
 	const struct callers *callers = hash_first(table, callers_key(suspect->witness));
 
-	return hash_number(callers ? callers->sum : 0, kin_of(suspect->witness) + suspect->kind);
+	return hash_number(callers ? callers->sum : 0, job_key(suspect->witness) + suspect->kind);
 }
 
 /* Hosts that are built alike call the adapters of one rail by the same name. */
@@ -124,7 +124,7 @@ void merge_silent_hosts(struct inquest *inquest)
 
 		if (!is_unexplained(suspect))
 			continue;
-		key = hash_number(host_key(&inquest->places, suspect->place), suspect->kind);
+		key = hash_number(place_host_key(&inquest->places, suspect->place), suspect->kind);
 		make_siblings(sight(&sightings, key, suspect)->suspect, suspect);
 		if (is_bare_address(suspect))
 			sight(&sightings, rail_key(&callers, suspect), suspect);
@@ -209,7 +209,7 @@ static struct choice choice_of(struct poll *poll, const struct failure *failure,
 	const struct place *place = number ? place_of_peer(places, end) : place_of(places, end);
 
 	return (struct choice){
-		place, place ? ballot_of(poll, host_key(places, place), failure) : NULL,
+		place, place ? ballot_of(poll, place_host_key(places, place), failure) : NULL,
 		end, number > 0,
 	};
 }
@@ -250,7 +250,7 @@ static bool peer_is_absent(const struct poll *poll, const struct failure *failur
 
 	if (!choice.is_peer || !place->load || !resident)
 		return choice.is_peer;
-	if (choice.end->peer ? end_stopped_ns(resident) : end_was_connected(choice.end))
+	if (choice.end->peer ? qp_stopped_ns(resident) : end_was_connected(choice.end))
 		return !choice.end->peer;
 	return skews_guess_ns(&poll->inquest->skews, end_instant(resident, place->load->last_ns)) <
 	       failure->guess_ns;
@@ -273,7 +273,7 @@ static uint64_t score(struct poll *poll, const struct failure *failure, struct c
 static uint64_t silence_key(const struct place *place, const struct end *accuser, bool absent)
 {
 	/* An absent host can serve two jobs, and its rank of each can end for another reason. */
-	return hash_number(place_key(place), absent && accuser->direct ? kin_of(accuser) : 0);
+	return hash_number(place_key(place), absent && accuser->direct ? job_key(accuser) : 0);
 }
 
 static struct suspect *suspect_choice(struct poll *poll, const struct failure *failure,
@@ -281,10 +281,10 @@ static struct suspect *suspect_choice(struct poll *poll, const struct failure *f
 {
 	const struct end *end = choice.end;
 	const struct place *place = choice.place;
-	const struct clue *broke = end_clue(failure->end, CLUE_BROKE);
+	const struct clue *broke = end_clue(failure->end, CLUE_QP_FAILED);
 	enum origin_kind kind = gid_families_differ(end) ? ORIGIN_SETTING : ORIGIN_SILENT;
 	bool absent = peer_is_absent(poll, failure, choice);
-	struct instant at = end_instant(end, failure->mono_ns - (broke ? end_patience_ns(end) : 0));
+	struct instant at = end_instant(end, failure->mono_ns - (broke ? retry_time_ns(end) : 0));
 	struct suspect *suspect = suspect_get(poll->inquest, kind, silence_key(place, end, absent),
 					      end, at);
 
@@ -292,8 +292,7 @@ static struct suspect *suspect_choice(struct poll *poll, const struct failure *f
 		suspect->place = place;
 		suspect->is_peer = choice.is_peer;
 		suspect->absent = absent;
-		suspect->slack_ns = broke && broke->subject & SEEN_IN_COMPLETION ? 0 :
-				    SAMPLE_DELAY_NS;
+		suspect->slack_ns = qp_failure_proves(broke, PROVES_TIME) ? 0 : SAMPLE_DELAY_NS;
 	}
 	if (!suspect->accuser)
 		suspect->accuser = failure->end;
@@ -412,9 +411,9 @@ static uint64_t reach_ns(const struct suspect *closer, const struct failure *fai
 	if (!end_was_in_use(end))
 		return by_choice ? AT_ONCE_NS : 0;
 	/* Settings that differ, with no failed QP to show for it, kill nobody. */
-	if (!by_choice && end_has_cause(end, CAUSE_QP_MISMATCH) && !end_broken_ns(end))
+	if (!by_choice && end_has_cause(end, CAUSE_QP_MISMATCH) && !qp_failed_ns(end))
 		return 0;
-	if (left && (went_with(process, end) || end_is(end, END_PORT)))
+	if (left && (went_with(process, end) || end->role == ROLE_PORT))
 		return process->leaving == LEFT_CRASHED ? REACTION_NS : HANG_NS;
 	return by_choice ? REACTION_NS : 0;
 }
@@ -486,7 +485,7 @@ static void explain_target(struct inquest *inquest, const struct end *end)
 {
 	struct suspect *death, *target;
 
-	if (!end_is(end, RDMATRACE_CONN_PASSIVE) || !end_was_connected(end))
+	if (end->role != ROLE_PASSIVE || !end_was_connected(end))
 		return;
 	death = process_of(&inquest->processes, end)->departure;
 	if (!death || !death->process->leaving)
@@ -506,8 +505,8 @@ static void note_leaver(struct inquest *inquest, const struct end *end)
 	struct suspect *silent, *gone;
 	struct process *process;
 
-	if (!end->direct || !end->ended_ns || end_broken_ns(end) ||
-	    (end->peer && end_stopped_ns(end->peer)))
+	if (!end->direct || !end->ended_ns || qp_failed_ns(end) ||
+	    (end->peer && qp_stopped_ns(end->peer)))
 		return;
 	process = process_of(&inquest->processes, end);
 	gone = process->departure;

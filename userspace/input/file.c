@@ -595,7 +595,7 @@ static enum rdmt_step decode_record(struct rdmt_file *file)
 enum rdmt_step rdmt_decode_stream(struct rdmt_file *file)
 {
 	const struct rdmatrace_preamble *preamble;
-	struct rdmt_source source = { 0 };
+	struct rdmt_source source = { .sees = RDMT_MODULE_SEES };
 	size_t size;
 
 	/* Whatever the version, a preamble starts the same. */

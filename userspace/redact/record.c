@@ -38,54 +38,10 @@ const struct shape listener_shape = { 128, DATA_NONE, {
 const struct shape counter_shape = { 48, DATA_NONE, { FIELD(NAME, counter, name) } };
 
 const struct shape body_shapes[RDMATRACE_TYPE_END] = {
-	[RDMATRACE_LOST ... RDMATRACE_HORIZON] = { 24, DATA_NONE, { RESERVED(gap) } },
-	[RDMATRACE_TRACER_EVENT] = { 24, DATA_NONE, { FIELD(NAME, tracer, target) } },
-	[RDMATRACE_CMA_EVENT] = { 48, DATA_PRIVATE, {
-		FIELD(PROCESS, cma_event, actor), FIELD(DEVICE, cma_event, netdev),
-		RESERVED(cma_event),
-	} },
-	[RDMATRACE_CMA_CALL] = { 24, DATA_PRIVATE, { RESERVED(cma_call) } },
-	[RDMATRACE_CMA_HANDLER] = { .size = 8, .data = DATA_LISTENERS },
-	[RDMATRACE_CM_SEND ... RDMATRACE_CM_RECV] = { 32, DATA_MAD, { RESERVED(cm_msg) } },
-	[RDMATRACE_CM_SENT] = { 32, DATA_NONE, { RESERVED(cm_msg) } },
-	[RDMATRACE_CM_EVENT] = { .size = 16 },
-	[RDMATRACE_CM_HANDLER ... RDMATRACE_CM_DROP] = { .size = 8, .data = DATA_LISTENERS },
-	[RDMATRACE_UMAD_WRITE ... RDMATRACE_UMAD_READ_SEND] = { 64, DATA_MAD, {
-		FIELD(GID, umad, gid),
-	} },
-	[RDMATRACE_QP_MODIFY] = { 56, DATA_PATH, {
-		FIELD(GID, qp_modify, dgid), RESERVED(qp_modify),
-	} },
-	[RDMATRACE_DEV_EVENT] = { 120, DATA_NONE, {
-		FIELD(DEVICE, dev_event, old_dev), FIELD(GID, dev_event, gid.gid),
-		FIELD(DEVICE, dev_event, gid.netdev), FIELD(RESERVED, dev_event, gid.reserved),
-		RESERVED(dev_event),
-	} },
-	[RDMATRACE_SA_QUERY ... RDMATRACE_SA_REPLY] = { 56, DATA_MAD, {
-		FIELD(DEVICE, sa, netdev), FIELD(GID, sa, mgid), RESERVED(sa),
-		FIELD(RESERVED, sa, reserved2),
-	} },
-	[RDMATRACE_IPOIB_EVENT] = { 40, DATA_NONE, {
-		FIELD(DEVICE, ipoib_event, netdev), RESERVED(ipoib_event),
-	} },
-	[RDMATRACE_IPOIB_XMIT ... RDMATRACE_IPOIB_RECV_DONE] = { 56, DATA_PACKET, {
-		FIELD(DEVICE, packet, netdev), RESERVED(packet),
-	} },
-	[RDMATRACE_CONN_OPEN] = { 8, DATA_PATH, { RESERVED(open) } },
-	[RDMATRACE_CONN_REPEATS] = { 32, DATA_NONE, { RESERVED(repeats) } },
-	[RDMATRACE_CONN_EVICTED] = { 8, DATA_NONE, { RESERVED(evicted) } },
-	[RDMATRACE_QP_DESTROY] = { 16, DATA_PATH, { RESERVED(qp_destroy) } },
-	[RDMATRACE_QP_ERROR] = { 24, DATA_PATH, { RESERVED(qp_error) } },
-	[RDMATRACE_VERBS_CALL] = { 176, DATA_NONE, {
-		FIELD(GID, verbs_call, dgid), FIELD(GID, verbs_call, sgid),
-		FIELD(DEVICE, verbs_call, netdev), RESERVED(verbs_call),
-	} },
-	[RDMATRACE_PORT_COUNTERS] = { 16, DATA_COUNTERS, { RESERVED(port_counters) } },
-	[RDMATRACE_PORT_SAMPLING] = { 16, DATA_NONE, { RESERVED(port_sampling) } },
-	[RDMATRACE_PORT_INFO] = { 8, DATA_PKEYS, { RESERVED(port_info) } },
-	[RDMATRACE_PORT_GID] = { 40, DATA_NONE, {
-		FIELD(GID, gid, gid), FIELD(DEVICE, gid, netdev), RESERVED(gid),
-	} },
+#define EVENT(type, route, find_clue, describe, label, size, data, ...) \
+	[RDMATRACE_##type] = { size, data, __VA_ARGS__ },
+#include "event_list.h"
+#undef EVENT
 };
 
 static void redact_field(__u8 *start, const struct field *field)

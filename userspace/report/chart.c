@@ -65,23 +65,23 @@ static void axis_write_lines(struct html *html, const struct axis *axis)
 }
 
 /* Returns the part of the time that tells one tick from the next. */
-static const char *label(struct words *time, const struct axis *axis, uint64_t ns)
+static const char *label(struct strbuf *time, const struct axis *axis, uint64_t ns)
 {
-	words_cut(time, 0);
-	say_time(time, ns);
+	buf_clear(time);
+	buf_add_time(time, ns);
 	if (ns % RDMT_NS_PER_DAY == 0) {
-		words_cut(time, strlen("2026-12-25"));
+		buf_truncate(time, strlen("2026-12-25"));
 		return time->text;
 	}
-	words_cut(time, strlen(axis->step_ns < RDMT_NS_PER_SECOND ? "2026-12-25T07:30:01.000" :
-			       axis->step_ns < 60 * RDMT_NS_PER_SECOND ? "2026-12-25T07:30:01" :
-									 "2026-12-25T07:30"));
+	buf_truncate(time, strlen(axis->step_ns < RDMT_NS_PER_SECOND ? "2026-12-25T07:30:01.000" :
+				  axis->step_ns < 60 * RDMT_NS_PER_SECOND ? "2026-12-25T07:30:01" :
+									    "2026-12-25T07:30"));
 	return time->text + strlen("2026-12-25T");
 }
 
 static void axis_write_labels(struct html *html, const struct axis *axis)
 {
-	struct words time;
+	struct strbuf time;
 
 	for (unsigned int i = 0; tick_ns(axis, i); i++) {
 		double place = axis_place(axis, tick_ns(axis, i));
@@ -271,10 +271,10 @@ static void write_absent_origin(const struct chart *chart, size_t number,
 				const struct origin *origin)
 {
 	struct html *html = chart->document->html;
-	struct words name;
+	struct strbuf name;
 
-	words_cut(&name, 0);
-	say_origin(&name, origin);
+	buf_clear(&name);
+	buf_add_origin(&name, origin);
 	html_put(html, "<div class=\"who first\">%s</div><svg>", name.text);
 	axis_write_lines(html, &chart->axis);
 	write_mark(chart, number, origin);

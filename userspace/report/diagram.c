@@ -32,9 +32,9 @@ static int64_t limited(uint64_t difference)
 }
 
 /* A call is recorded when it returns, but one that worked reads best before what it caused. */
-static uint64_t shown_ns(const struct moment *moment)
+static uint64_t shown_ns(const struct timeline_entry *entry)
 {
-	return moment->mono_ns - (moment->error ? 0 : moment->duration_ns);
+	return entry->mono_ns - (entry->failed ? 0 : entry->duration_ns);
 }
 
 /* Until the sides are aligned, each counts from its own start. */
@@ -47,8 +47,8 @@ static void add_steps(struct exchange *exchange, enum side side, const struct en
 		return;
 	for (; i < timeline->count && exchange->count < STEPS_MAX; i++, exchange->count++)
 		exchange->steps[exchange->count] = (struct step){
-			.moment = &timeline->moments[i],
-			.ns = limited(shown_ns(&timeline->moments[i]) -
+			.entry = &timeline->entries[i],
+			.ns = limited(shown_ns(&timeline->entries[i]) -
 				      exchange->ends[side]->start_ns),
 			.order = exchange->count,
 			.side = side,
@@ -78,7 +78,7 @@ static void find_flow(struct flow *flow, const struct exchange *exchange, enum s
 	for (size_t i = 0; i < exchange->count; i++) {
 		struct step *step = &exchange->steps[i];
 
-		if (step->moment->subject != message)
+		if (step->entry->subject != message)
 			continue;
 		if (step->side == from && step_sends(step))
 			flow->sent[flow->sent_count++] = step;
@@ -118,22 +118,18 @@ static bool shift_by_messages(const struct exchange *exchange, struct flow *flow
 	return known[LEFT] || known[RIGHT];
 }
 
-static void align(struct exchange *exchange, struct flow *flow)
+/* @end is either of the two, and has the other as its peer. */
+static void align(struct exchange *exchange, struct flow *flow, const struct end *end)
 {
-	const struct end *left = exchange->ends[LEFT], *right = exchange->ends[RIGHT];
+	int64_t sign = end == exchange->ends[RIGHT] ? 1 : -1;
 	int64_t shift;
 
-	if (left->load == right->load) {
-		shift = limited(right->start_ns - left->start_ns);
-	} else if (shift_by_messages(exchange, flow, &shift)) {
-		exchange->alignment = BY_MESSAGES;
-	} else if (llabs(limited(right->start_real_ns - left->start_real_ns)) > CLOCKS_AGREE_NS) {
-		exchange->alignment = BY_CONNECTING;
-		shift = ((int64_t)left->setup_us - right->setup_us) * (int64_t)RDMT_NS_PER_US;
-	} else {
-		exchange->alignment = BY_WALL_CLOCKS;
-		shift = limited(right->start_real_ns - left->start_real_ns);
-	}
+	exchange->alignment = usual_alignment(end);
+	exchange->one_clock = end->load == end->peer->load;
+	exchange->by_messages = !exchange->one_clock && shift_by_messages(exchange, flow, &shift);
+	if (!exchange->by_messages)
+		shift = sign * limited(later_than_peer_ns(end, end->start_ns, end->peer->start_ns,
+							  exchange->alignment));
 	for (size_t i = 0; i < exchange->count; i++)
 		if (exchange->steps[i].side == RIGHT)
 			exchange->steps[i].ns += shift;
@@ -172,15 +168,15 @@ static void pair_copies(struct flow *flow)
 
 static bool proven_lost(const struct end *sender, const struct end *receiver, unsigned int message)
 {
-	bool by_sender = sender->lost_message == message;
-	bool by_receiver = receiver && receiver->lost_message == message;
+	bool by_sender = sender->verdict.lost_message == message;
+	bool by_receiver = receiver && receiver->verdict.lost_message == message;
 
 	/* Either end can send these messages, but a verdict is about one direction only. */
 	if (message == RDMT_CM_DREQ)
 		return by_sender;
 	if (message == RDMT_CM_DREP)
 		return by_receiver;
-	if (message == RDMT_CM_REJ && !end_is(sender, RDMATRACE_CONN_PASSIVE))
+	if (message == RDMT_CM_REJ && sender->role != ROLE_PASSIVE)
 		return false;
 	return by_sender || by_receiver;
 }
@@ -191,13 +187,13 @@ static bool is_late(const struct exchange *exchange, const struct step *answer, 
 	const struct end *end = exchange->ends[receiver];
 	const struct clue *gave_up = end_clue(end, CLUE_TIMED_OUT) ?:
 				     end_clue(end, CLUE_REJECT_SENT);
-	unsigned int message = answer->moment->subject;
+	unsigned int message = answer->entry->subject;
 
 	if (!gave_up || (message != RDMT_CM_REP && message != RDMT_CM_RTU &&
 			 message != RDMT_CM_DREP && message != RDMT_CM_SIDR_REP))
 		return false;
 	for (const struct step *step = exchange->steps; step < answer; step++)
-		if (step->side == receiver && shown_ns(step->moment) >= gave_up->mono_ns)
+		if (step->side == receiver && shown_ns(step->entry) >= gave_up->mono_ns)
 			return true;
 	return false;
 }
@@ -212,9 +208,9 @@ static void decide_fates(struct exchange *exchange, struct flow *flow, enum side
 
 		if (copy->partner)
 			copy->fate = FATE_ARRIVED;
-		else if (proven_lost(sender, receiver, copy->moment->subject))
+		else if (proven_lost(sender, receiver, copy->entry->subject))
 			copy->fate = FATE_LOST;
-		else if (later_arrived && receiver->complete && !exchange->cut_short)
+		else if (later_arrived && receiver->coverage.complete && !exchange->cut_short)
 			copy->fate = FATE_MISSED;
 		else if (receiver)
 			copy->fate = FATE_UNKNOWN;
@@ -228,7 +224,7 @@ static void decide_fates(struct exchange *exchange, struct flow *flow, enum side
 
 static void exchange_make(struct exchange *exchange, const struct end *end)
 {
-	enum side own = end_is(end, RDMATRACE_CONN_PASSIVE) ? RIGHT : LEFT;
+	enum side own = end->role == ROLE_PASSIVE ? RIGHT : LEFT;
 	struct flow *flow = rdmt_alloc(1, sizeof(*flow));
 
 	*exchange = (struct exchange){ .steps = rdmt_alloc(STEPS_MAX, sizeof(struct step)) };
@@ -239,7 +235,7 @@ static void exchange_make(struct exchange *exchange, const struct end *end)
 	if (exchange->ends[RIGHT])
 		add_right_side(exchange);
 	if (end->peer)
-		align(exchange, flow);
+		align(exchange, flow, end);
 	qsort(exchange->steps, exchange->count, sizeof(struct step), by_time);
 	for (enum side from = LEFT; from < SIDES; from++) {
 		for (unsigned int message = RDMT_CM_REQ; message <= RDMT_CM_APR; message++) {
@@ -317,13 +313,13 @@ static void add_line(struct lines *lines, struct line line, const char *label)
 }
 
 /* Names the message without what differs between its copies, so that they fold. */
-static void say_message(struct words *label, const struct moment *moment)
+static void buf_add_message(struct strbuf *label, const struct timeline_entry *entry)
 {
-	struct moment plain = *moment;
+	struct timeline_entry plain = *entry;
 
 	plain.retries = 0;
 	plain.duplicate = false;
-	say_moment(label, &plain);
+	buf_add_timeline_entry(label, &plain);
 }
 
 static void add_message(struct lines *lines, const struct exchange *exchange,
@@ -344,103 +340,98 @@ static void add_message(struct lines *lines, const struct exchange *exchange,
 		.is_arrow = true,
 		.ns = step->ns,
 	};
-	struct words label;
+	struct strbuf label;
 
-	if (step->partner && exchange->alignment == ONE_CLOCK &&
+	if (step->partner && exchange->one_clock &&
 	    step->partner->ns - step->ns > SLOW_NS)
 		line.transit_ns = step->partner->ns - step->ns;
-	words_cut(&label, 0);
-	say_message(&label, step->moment);
+	buf_clear(&label);
+	buf_add_message(&label, step->entry);
 	add_line(lines, line, label.text);
 }
 
 /* True for a step of finding the peer, if that went well and a request followed. */
-static bool is_preamble(const struct end *end, const struct moment *moment)
+static bool is_preamble(const struct end *end, const struct timeline_entry *entry)
 {
-	return !moment->error && reached(&end->now, RDMATRACE_DID_CONNECT) &&
-	       !reached(&moment->then, RDMATRACE_DID_CONNECT) &&
-	       !(end->rule && end->rule->cause == CAUSE_SLOW_RESOLUTION);
+	return !entry->failed && reached(&end->now, RDMATRACE_DID_CONNECT) &&
+	       !reached(&entry->then, RDMATRACE_DID_CONNECT) &&
+	       !(end->verdict.rule && end->verdict.rule->cause == CAUSE_SLOW_RESOLUTION);
 }
 
+/* Whether a type of record is drawn, and the words that come before its own. */
+struct label {
+	enum { NEVER, ALWAYS, AFTER_RESOLUTION, IF_NOTABLE } when;
+	const char *start;
+};
+
+#define NOT_DRAWN			{ NEVER, NULL }
+#define DRAWN(start)			{ ALWAYS, start }
+#define DRAWN_AFTER_RESOLUTION(start)	{ AFTER_RESOLUTION, start }
+/* Only if it failed, came with a signal, or is one of the few steps that a direct end has. */
+#define DRAWN_IF_NOTABLE(start)		{ IF_NOTABLE, start }
+
+static const struct label labels[RDMATRACE_TYPE_END] = {
+#define EVENT(type, route, find_clue, describe, label, ...)	[RDMATRACE_##type] = label,
+#include "event_list.h"
+#undef EVENT
+};
+
 /* Returns what to put before the record's own words, or NULL if a diagram is clearer without it. */
-static const char *introduce(const struct end *end, const struct moment *moment)
+static const char *introduce(const struct end *end, const struct timeline_entry *entry)
 {
-	switch (moment->type) {
-	case RDMATRACE_CMA_EVENT:
-	case RDMATRACE_CMA_CALL:
-		return is_preamble(end, moment) ? NULL : "";
-	case RDMATRACE_DEV_EVENT:
-	case RDMATRACE_VERBS_CALL:
-		return "";
-	case RDMATRACE_CM_EVENT:
+	const struct label *label = &labels[entry->type];
+	bool notable = entry->failed || entry->signal || end->direct;
+
+	if (label->when == AFTER_RESOLUTION && is_preamble(end, entry))
 		return NULL;
-	case RDMATRACE_CM_SENT:
-		return moment->error ? "" : NULL;
-	case RDMATRACE_QP_MODIFY:
-		return moment->error || end->direct ? "QP to" : NULL;
-	case RDMATRACE_QP_ERROR:
-		return "QP fails:";
-	case RDMATRACE_QP_DESTROY:
-		return end->direct || moment->code ? "QP destroyed" : NULL;
-	case RDMATRACE_PORT_COUNTERS:
-		return "error counters rose";
-	case RDMATRACE_CM_NO_LISTENER:
-		return "no listener";
-	case RDMATRACE_CM_DROP:
-		return "dropped:";
-	case RDMATRACE_CMA_HANDLER:
-	case RDMATRACE_CM_HANDLER:
-		return "refused:";
-	default:
-		return rdmt_type_name(moment->type);
-	}
+	return label->when == IF_NOTABLE && !notable ? NULL : label->start;
 }
 
 static void add_note(struct lines *lines, const struct end *end, const struct step *step)
 {
 	struct line line = { .remark = "", .side = step->side, .ns = step->ns };
-	const char *start = introduce(end, step->moment);
-	struct words label;
+	const char *start = introduce(end, step->entry);
+	struct strbuf label;
 
 	if (!start)
 		return;
-	words_cut(&label, 0);
-	say(&label, start);
-	say(&label, *start ? " " : "");
-	if (step->moment->names == &rdmt_cm_messages)
-		say_message(&label, step->moment);
+	buf_clear(&label);
+	buf_add(&label, start);
+	buf_add(&label, *start ? " " : "");
+	if (step->entry->names == &rdmt_cm_messages)
+		buf_add_message(&label, step->entry);
 	else
-		say_moment(&label, step->moment);
-	if (step->moment->type == RDMATRACE_QP_DESTROY && !step->moment->code && end->owner_ending)
-		say(&label, "at exit");
-	line.look = step->moment->error ? "bad" : "fine";
+		buf_add_timeline_entry(&label, step->entry);
+	if (step->entry->type == RDMATRACE_QP_DESTROY && !step->entry->signal && end->owner_ending)
+		buf_add(&label, "at exit");
+	line.look = step->entry->failed ? "bad" : "fine";
 	add_line(lines, line, label.text);
 }
 
 static void add_late_arrival(struct lines *lines, const struct step *step)
 {
 	struct line line = { .look = "bad", .remark = "", .side = step->side, .ns = step->ns };
-	struct words label;
+	struct strbuf label;
 
-	words_cut(&label, 0);
-	say_message(&label, step->moment);
-	say(&label, " arrives");
+	buf_clear(&label);
+	buf_add_message(&label, step->entry);
+	buf_add(&label, " arrives");
 	add_line(lines, line, label.text);
 }
 
 /* No record shows a transfer, but the status with which it failed says what was on the wire. */
 static void add_failed_transfer(struct lines *lines, const struct end *end, const struct step *step)
 {
-	const struct clue *broke = end_clue(end, CLUE_BROKE);
-	const char *doubt = broke->subject & SEEN_IN_COMPLETION ? "" : "by the counters";
+	const struct clue *broke = end_clue(end, CLUE_QP_FAILED);
+	const char *doubt = qp_failure_proves(broke, PROVES_STATUS) ? "" : "by the counters";
 	struct line line = { .look = "refusal", .remark = doubt, .side = !step->side,
 			     .is_arrow = true, .ns = step->ns };
 
-	if (broke->code == RDMT_WC_RNR_RETRY_EXC_ERR) {
+	if (broke->codes.wc_status == RDMT_WC_RNR_RETRY_EXC_ERR) {
 		add_line(lines, line, "NAK: receiver not ready");
-	} else if (broke->code == RDMT_WC_REM_ACCESS_ERR) {
+	} else if (broke->codes.wc_status == RDMT_WC_REM_ACCESS_ERR) {
 		add_line(lines, line, "NAK: access error");
-	} else if (broke->code == RDMT_WC_RETRY_EXC_ERR) {
+	} else if (broke->codes.wc_status == RDMT_WC_RETRY_EXC_ERR) {
 		line.look = "unanswered";
 		line.side = step->side;
 		add_line(lines, line, "data, never acknowledged");
@@ -454,9 +445,9 @@ static void find_lines(struct lines *lines, const struct exchange *exchange)
 	for (size_t i = 0; i < exchange->count; i++) {
 		const struct step *step = &exchange->steps[i];
 		const struct end *end = exchange->ends[step->side];
-		const struct clue *broke = end_clue(end, CLUE_BROKE);
+		const struct clue *broke = end_clue(end, CLUE_QP_FAILED);
 
-		if (broke && broke->mono_ns <= step->moment->mono_ns &&
+		if (broke && broke->mono_ns <= step->entry->mono_ns &&
 		    !transfer_drawn[step->side]) {
 			add_failed_transfer(lines, end, step);
 			transfer_drawn[step->side] = true;
@@ -513,30 +504,30 @@ static void write_line(struct html *html, const struct line *line, int64_t start
 static void write_end(const struct document *document, const struct end *end)
 {
 	const struct dev_name *dev = load_dev_name(end->load, end->dev);
-	struct words words;
+	struct strbuf buf;
 
 	write_host_link(document, roster_host(&document->roster, end->load));
-	words_cut(&words, 0);
-	if (say_process(&words, end->owner, sizeof(end->owner), end->pid))
-		html_put(document->html, "<small>%s</small>", words.text);
-	words_cut(&words, 0);
-	if (say_address(&words, &end->src, true) || say_lid(&words, end, true))
-		say(&words, " ");
+	buf_clear(&buf);
+	if (buf_add_process(&buf, end->owner, sizeof(end->owner), end->pid))
+		html_put(document->html, "<small>%s</small>", buf.text);
+	buf_clear(&buf);
+	if (buf_add_address(&buf, &end->src, true) || buf_add_lid(&buf, end, true))
+		buf_add(&buf, " ");
 	if (dev)
-		say_word(&words, dev->text, dev->length);
+		buf_add_word(&buf, dev->text, dev->length);
 	if (end->qpn)
-		sayf(&words, " QP %u", end->qpn);
-	html_put(document->html, "<small>%s</small>", words.text);
+		buf_addf(&buf, " QP %u", end->qpn);
+	html_put(document->html, "<small>%s</small>", buf.text);
 }
 
 static void write_absent_peer(const struct document *document, const struct end *end)
 {
-	struct words address;
+	struct strbuf address;
 
-	words_cut(&address, 0);
+	buf_clear(&address);
 	if (end->peer_load)
 		write_host_link(document, roster_host(&document->roster, end->peer_load));
-	if (say_address(&address, &end->dst, true) || say_lid(&address, end, false))
+	if (buf_add_address(&address, &end->dst, true) || buf_add_lid(&address, end, false))
 		html_put(document->html, "<small>%s</small><small>no records of this end</small>",
 			 address.text);
 }
@@ -544,25 +535,31 @@ static void write_absent_peer(const struct document *document, const struct end 
 static void write_verdict(struct html *html, const struct end *end)
 {
 	html_put(html, "<td>");
-	if (end && end->rule)
-		html_put(html, "<span class=cause>%s</span>", cause_name(end->rule->cause));
+	if (end && end->verdict.rule)
+		html_put(html, "<span class=cause>%s</span>", cause_name(end->verdict.rule->cause));
 	else if (end)
-		html_put(html, "<span class=tag>%s</span>", outcome_name(end->outcome));
+		html_put(html, "<span class=tag>%s</span>", outcome_name(end->verdict.outcome));
+}
+
+static const char *alignment_remark(const struct exchange *exchange)
+{
+	if (exchange->one_clock)
+		return "";
+	if (exchange->by_messages)
+		return " The two hosts' times are aligned by the messages that arrived.";
+	if (exchange->alignment == BY_CONNECTING)
+		return " The clocks differ, so the order between the hosts is a guess.";
+	return " The order between the hosts rests on their clocks.";
 }
 
 static void write_caption(struct html *html, const struct exchange *exchange, const struct end *end)
 {
-	static const char *const alignments[] = {
-		[ONE_CLOCK] = "",
-		[BY_MESSAGES] = " The two hosts' times are aligned by the messages that arrived.",
-		[BY_CONNECTING] = " The clocks differ, so the order between the hosts is a guess.",
-		[BY_WALL_CLOCKS] = " The order between the hosts rests on their clocks.",
-	};
-	bool whole = end->complete && (!end->peer || end->peer->complete) && !exchange->cut_short;
+	bool whole = end->coverage.complete && (!end->peer || end->peer->coverage.complete) &&
+		     !exchange->cut_short;
 
 	html_put(html, "<figcaption>Begun at ");
 	html_time(html, (exchange->ends[LEFT] ?: end)->start_real_ns);
-	html_put(html, ".%s%s</figcaption>", alignments[exchange->alignment],
+	html_put(html, ".%s%s</figcaption>", end->peer ? alignment_remark(exchange) : "",
 		 whole ? "" : " Some records may be missing.");
 }
 
@@ -607,6 +604,8 @@ static void write_diagram(const struct document *document, const struct end *end
 
 /* One example of each kind of failure: of each cause, and of each message that was lost in it. */
 
+#define SAME_KIND	(KEY_CAUSE | KEY_LOST_MESSAGE)
+
 struct kind {
 	enum cause cause;		/* CAUSE_END: it failed, and no rule says why */
 	uint8_t lost_message;
@@ -627,20 +626,19 @@ static unsigned int merit(const struct end *end)
 {
 	bool has_steps = end->timeline && end->timeline->count;
 
-	return has_steps * 8 + !!end->peer * 4 + end->complete * 2 + !end->likely;
+	return has_steps * 8 + !!end->peer * 4 + end->coverage.complete * 2 + !end->verdict.likely;
 }
 
 static enum cause cause_of(const struct end *end)
 {
-	return end->rule ? end->rule->cause : CAUSE_END;
+	return end->verdict.rule ? end->verdict.rule->cause : CAUSE_END;
 }
 
 /* Returns NULL if there is no such kind. */
 static struct kind *kind_of(const struct kinds *kinds, const struct end *end)
 {
 	for (size_t i = 0; i < kinds->count; i++)
-		if (kinds->all[i].cause == cause_of(end) &&
-		    kinds->all[i].lost_message == end->lost_message)
+		if (end_key(kinds->all[i].example, SAME_KIND) == end_key(end, SAME_KIND))
 			return &kinds->all[i];
 	return NULL;
 }
@@ -653,7 +651,7 @@ static void add_end(struct kinds *kinds, const struct end *end, size_t incident)
 		kinds->all = array_grow(kinds->all, kinds->count, sizeof(*kind));
 		kind = &kinds->all[kinds->count++];
 		kind->cause = cause_of(end);
-		kind->lost_message = end->lost_message;
+		kind->lost_message = end->verdict.lost_message;
 	}
 	kind->count += 1 + end_unseen(end);
 	if (!kind->example || merit(end) > merit(kind->example)) {
@@ -668,7 +666,8 @@ static void find_kinds(struct kinds *kinds, const struct report *report)
 		for (size_t k = 0; k < report->incidents->all[i].end_count; k++)
 			add_end(kinds, report->incidents->all[i].ends[k], i + 1);
 	for (size_t i = 0; i < report->chosen_count; i++)
-		if (report->ends[i]->rule && report->ends[i]->outcome != OUTCOME_FAILED)
+		if (report->ends[i]->verdict.rule &&
+		    !end_failed(report->ends[i]))
 			add_end(kinds, report->ends[i], 0);
 }
 
@@ -676,7 +675,7 @@ static void find_kinds(struct kinds *kinds, const struct report *report)
 static void write_heading(struct html *html, struct kinds *kinds, struct kind *kind)
 {
 	const char *name = kind->cause == CAUSE_END ? UNKNOWN_CAUSE : cause_name(kind->cause);
-	struct words words;
+	struct strbuf buf;
 
 	html_put(html, "<h3");
 	if (!kinds->has_heading[kind->cause])
@@ -685,9 +684,9 @@ static void write_heading(struct html *html, struct kinds *kinds, struct kind *k
 	kind->written = true;
 	html_put(html, ">%s", name);
 	if (kind->lost_message) {
-		words_cut(&words, 0);
-		say_name(&words, &rdmt_cm_messages, kind->lost_message);
-		html_put(html, ", %s lost", words.text);
+		buf_clear(&buf);
+		buf_add_name(&buf, &rdmt_cm_messages, kind->lost_message);
+		html_put(html, ", %s lost", buf.text);
 	}
 	html_put(html, " <small>");
 	html_count(html, kind->count, "end");
@@ -697,27 +696,29 @@ static void write_heading(struct html *html, struct kinds *kinds, struct kind *k
 	else
 		html_put(html, ", which survived it");
 	html_put(html, "</small>");
-	if (kind->example->likely)
+	if (kind->example->verdict.likely)
 		html_put(html, " <span class=tag>likely</span>");
 	html_put(html, "</h3>\n");
-	if (explain(&words, kind->example, true))
-		html_put(html, "<p>%s</p>\n", words.text);
+	if (explain(&buf, kind->example, true))
+		html_put(html, "<p>%s</p>\n", buf.text);
 }
 
 /* If the example's peer is of another kind, then one diagram shows both kinds. */
 static void write_kind(const struct document *document, struct kinds *kinds, struct kind *kind)
 {
 	const struct end *end = kind->example, *peer = end->peer;
-	struct kind *peers = peer && peer->rule && peer->peer == end ? kind_of(kinds, peer) : NULL;
+	struct kind *peers = peer && peer->verdict.rule && peer->peer == end ?
+				     kind_of(kinds, peer) :
+				     NULL;
 	struct html *html = document->html;
-	struct words advice;
+	struct strbuf advice;
 
 	html_put(html, "<article class=kind>");
 	write_heading(html, kinds, kind);
 	if (peers && !peers->written && peers->example == peer)
 		write_heading(html, kinds, peers);
 	write_diagram(document, end);
-	if (advise(&advice, peer && peer->lost_message ? peer : end)) {
+	if (advise(&advice, peer && peer->verdict.lost_message ? peer : end)) {
 		html_put(html, "<dl><dt>Next<dd>");
 		html_advice(html, advice.text);
 		html_put(html, "</dl>");

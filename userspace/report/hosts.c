@@ -18,11 +18,11 @@ static int by_name(const void *left, const void *right)
 
 static char *printable_name(const struct rdmt_source *source)
 {
-	struct words name;
+	struct strbuf name;
 
-	words_cut(&name, 0);
-	if (!say_word(&name, source->host, strlen(source->host)))
-		say(&name, "(unnamed)");
+	buf_clear(&name);
+	if (!buf_add_word(&name, source->host, strlen(source->host)))
+		buf_add(&name, "(unnamed)");
 	return memcpy(rdmt_alloc(name.length + 1, 1), name.text, name.length);
 }
 
@@ -30,7 +30,7 @@ static void add_source(struct roster *roster, const struct rdmt_source *source)
 {
 	struct host *host = &roster->hosts[roster->count];
 
-	if (roster->count && !strcmp(host[-1].source->host, source->host)) {
+	if (roster->count && host_key(host[-1].source) == host_key(source)) {
 		host--;
 	} else {
 		*host = (struct host){ .name = printable_name(source), .source = source };
@@ -45,10 +45,10 @@ static void add_source(struct roster *roster, const struct rdmt_source *source)
 static void add_end(struct roster *roster, const struct end *end)
 {
 	struct host *host = roster_host(roster, end->load);
-	uint64_t last_ns = end->start_real_ns + (end->load->last_ns - end->start_ns);
+	uint64_t last_ns = end_real_ns(end, end->load->last_ns);
 
 	host->ends += 1 + end_unseen(end);
-	if (end->outcome == OUTCOME_FAILED)
+	if (end_failed(end))
 		host->failed += 1 + end_unseen(end);
 	/* Without facts, only the records tell which load is the latest. */
 	if (last_ns > host->recorded.last_ns && !host->source->facts.size)
@@ -184,32 +184,32 @@ struct setup {
 };
 
 /* "8 x mlx5_core MT4129 28.39.1002; 1 x ...", without what changes while a host runs. */
-static void say_adapters(struct words *words, const struct rdmt_source *source)
+static void buf_add_adapters(struct strbuf *buf, const struct rdmt_source *source)
 {
 	struct port_table table = port_table_of(&source->facts);
 
-	words_cut(words, 0);
+	buf_clear(buf);
 	for (size_t i = 0, next; i < table.count; i = next) {
 		const struct port_row *row = &table.rows[i];
 
 		for (next = i + 1; next < table.count; next++)
 			if (!ports_agree(row, &table.rows[next], PORT_RATE))
 				break;
-		sayf(words, "%s%zu x", i ? "; " : "", next - i);
+		buf_addf(buf, "%s%zu x", i ? "; " : "", next - i);
 		for (enum port_field field = 0; field < PORT_RATE; field++)
 			if (*row->fields[field])
-				sayf(words, " %s", row->fields[field]);
+				buf_addf(buf, " %s", row->fields[field]);
 	}
 	if (!table.count)
-		say(words, source->facts.size ? "none" : "not in the capture");
+		buf_add(buf, source->facts.size ? "none" : "not in the capture");
 	free(table.rows);
 }
 
 static uint64_t hash_setup(const struct rdmt_source *source)
 {
-	struct words adapters;
+	struct strbuf adapters;
 
-	say_adapters(&adapters, source);
+	buf_add_adapters(&adapters, source);
 	return hash_bytes(hash_bytes(0, source->kernel, strlen(source->kernel)), adapters.text,
 			  adapters.length);
 }
@@ -228,17 +228,17 @@ static void write_setup(const struct document *document, const struct setup *set
 {
 	const struct rdmt_source *source = document->roster.hosts[setup->first_host].source;
 	bool chosen[RDMT_SOURCES_MAX] = {};
-	struct words words;
+	struct strbuf buf;
 
 	for (size_t i = 0; i < document->roster.count; i++)
 		chosen[i] = hashes[i] == setup->hash;
 	html_put(document->html, "<tr><td>");
 	write_host_list(document, chosen);
-	words_cut(&words, 0);
-	say_word(&words, source->kernel, strlen(source->kernel));
-	html_put(document->html, "<td>%s", words.text);
-	say_adapters(&words, source);
-	html_put(document->html, "<td>%s\n", words.text);
+	buf_clear(&buf);
+	buf_add_word(&buf, source->kernel, strlen(source->kernel));
+	html_put(document->html, "<td>%s", buf.text);
+	buf_add_adapters(&buf, source);
+	html_put(document->html, "<td>%s\n", buf.text);
 }
 
 void write_setups(const struct document *document)
@@ -338,8 +338,9 @@ static void find_spots(struct spots *spots, const struct document *document)
 		size_t host = roster_index(roster, end->load);
 
 		mark(spots, TRANSFERS, host,
-		     end->transfers == TRANSFERS_UNSEEN && end->outcome != OUTCOME_FAILED);
-		mark(spots, OUTCOMES, host, end->outcome == OUTCOME_UNKNOWN);
+		     end->coverage.transfers == TRANSFERS_UNSEEN &&
+			     !end_failed(end));
+		mark(spots, OUTCOMES, host, end->verdict.outcome == OUTCOME_UNKNOWN);
 	}
 	for (size_t i = 0; i < report->tracker->load_count; i++) {
 		const struct load *load = report->tracker->loads[i];
@@ -445,13 +446,13 @@ static void write_summary(struct html *html, const struct host *host, size_t dow
 static void write_software(struct html *html, const struct host *host)
 {
 	const struct rdmt_source *source = host->source;
-	struct words words;
+	struct strbuf buf;
 
-	words_cut(&words, 0);
-	say_word(&words, source->kernel, strlen(source->kernel));
-	say(&words, ", rdmatrace ");
-	say_word(&words, source->release, strlen(source->release));
-	html_put(html, "<p>Linux %s", words.text);
+	buf_clear(&buf);
+	buf_add_word(&buf, source->kernel, strlen(source->kernel));
+	buf_add(&buf, ", rdmatrace ");
+	buf_add_word(&buf, source->release, strlen(source->release));
+	html_put(html, "<p>Linux %s", buf.text);
 	if (host->load_count > 1)
 		html_put(html, ", the latest of %zu loads", host->load_count);
 	if (!source->facts.size) {

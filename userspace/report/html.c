@@ -98,19 +98,19 @@ void html_count(struct html *html, uint64_t count, const char *noun)
 
 void html_time(struct html *html, uint64_t real_ns)
 {
-	struct words time;
+	struct strbuf time;
 
-	words_cut(&time, 0);
-	say_time(&time, real_ns);
+	buf_clear(&time);
+	buf_add_time(&time, real_ns);
 	time.text[strlen("2026-12-25")] = ' ';
 	put_text(html, time.text, strlen("2026-12-25 07:30:01"));
 }
 
 void html_duration(struct html *html, uint64_t ns)
 {
-	struct words duration;
+	struct strbuf duration;
 
-	words_cut(&duration, 0);
-	say_duration(&duration, ns);
+	buf_clear(&duration);
+	buf_add_duration(&duration, ns);
 	html_put(html, "%s", duration.text);
 }

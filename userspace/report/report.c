@@ -11,10 +11,10 @@
 
 static void write_origin(const struct document *document, const struct origin *origin)
 {
-	struct words name;
+	struct strbuf name;
 
-	words_cut(&name, 0);
-	say_origin(&name, origin);
+	buf_clear(&name);
+	buf_add_origin(&name, origin);
 	if (origin->load)
 		html_put(document->html, "<a href=\"#h%zu\">%s</a>",
 			 roster_index(&document->roster, origin->load), name.text);
@@ -32,7 +32,7 @@ static void write_title(const struct document *document, const struct incident *
 	}
 	write_origin(document, incident->origins);
 	html_put(html, " <span class=cause>%s</span> <span class=tag>%s</span>",
-		 incident->origins->cause, incident->likely ? "likely" : "proven");
+		 origin_cause_name(incident->origins), incident->likely ? "likely" : "proven");
 }
 
 static void write_candidates(const struct document *document, const struct incident *incident)
@@ -81,23 +81,23 @@ static void write_in_full(const struct document *document, size_t number)
 {
 	const struct incident *incident = &document->report->incidents->all[number - 1];
 	struct html *html = document->html;
-	struct words words;
+	struct strbuf buf;
 
 	html_put(html, "<article class=\"incident c%zu\" id=i%zu><h3><b class=badge>%zu</b> ",
 		 incident_colour(number), number, number);
 	write_title(document, incident);
-	incident_explain(&words, incident);
-	html_put(html, "</h3>\n<p class=told>%s</p>\n<dl>", words.text);
+	incident_explain(&buf, incident);
+	html_put(html, "</h3>\n<p class=told>%s</p>\n<dl>", buf.text);
 	if (!incident_has_origin(incident))
 		write_candidates(document, incident);
-	incident_evidence(&words, incident);
-	if (words.length)
-		html_put(html, "<dt>Evidence<dd>%s", words.text);
+	incident_evidence(&buf, incident);
+	if (buf.length)
+		html_put(html, "<dt>Evidence<dd>%s", buf.text);
 	write_extent(html, incident);
-	incident_advise(&words, incident);
-	if (words.length) {
+	incident_advise(&buf, incident);
+	if (buf.length) {
 		html_put(html, "<dt class=next>Next<dd>");
-		html_advice(html, words.text);
+		html_advice(html, buf.text);
 	}
 	html_put(html, "</dl></article>\n");
 }
@@ -106,7 +106,7 @@ static void write_briefly(const struct document *document, size_t number)
 {
 	const struct incident *incident = &document->report->incidents->all[number - 1];
 	struct html *html = document->html;
-	struct words words;
+	struct strbuf buf;
 
 	html_put(html, "<li value=%zu id=i%zu>", number, number);
 	write_title(document, incident);
@@ -114,8 +114,8 @@ static void write_briefly(const struct document *document, size_t number)
 	html_count(html, incident->failures, "end");
 	html_put(html, ", ");
 	html_time(html, incident->period.first_ns);
-	incident_explain(&words, incident);
-	html_put(html, "</span><p class=told>%s</p>\n", words.text);
+	incident_explain(&buf, incident);
+	html_put(html, "</span><p class=told>%s</p>\n", buf.text);
 }
 
 static void write_incidents(const struct document *document)
@@ -232,7 +232,7 @@ static void write_header(const struct document *document)
 {
 	const struct report *report = document->report;
 	struct html *html = document->html;
-	struct words quitters;
+	struct strbuf quitters;
 
 	html_put(html, "<header><nav><b>rdmatrace report</b>");
 	if (report->incidents->count) {

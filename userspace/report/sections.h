@@ -112,7 +112,7 @@ enum fate {
 };
 
 struct step {
-	const struct moment *moment;
+	const struct timeline_entry *entry;
 	const struct step *partner;	/* a message's arrival, or an arrival's message */
 	int64_t ns;			/* from the left end's start */
 	size_t order;			/* decides between steps of one time */
@@ -121,29 +121,24 @@ struct step {
 	bool late;			/* an answer to an end that had given up by then */
 };
 
-enum alignment {
-	ONE_CLOCK,
-	BY_MESSAGES,
-	BY_CONNECTING,			/* the hosts' clocks are far apart */
-	BY_WALL_CLOCKS,
-};
-
 struct exchange {
 	const struct end *ends[SIDES];	/* the asker is on the left; one may be NULL */
 	struct step *steps;		/* by time */
 	size_t count;
-	enum alignment alignment;
+	bool one_clock;
+	bool by_messages;		/* the two clocks are aligned by those that arrived */
+	enum alignment alignment;	/* otherwise */
 	bool cut_short;			/* there were more records than are kept */
 };
 
 static inline bool step_sends(const struct step *step)
 {
-	return step->moment->type == RDMATRACE_CM_SEND || step->moment->type == RDMATRACE_CM_RESEND;
+	return step->entry->type == RDMATRACE_CM_SEND || step->entry->type == RDMATRACE_CM_RESEND;
 }
 
 static inline bool step_receives(const struct step *step)
 {
-	return step->moment->type == RDMATRACE_CM_RECV;
+	return step->entry->type == RDMATRACE_CM_RECV;
 }
 
 /* The parts of the page, and what they share. */

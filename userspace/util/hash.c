@@ -6,7 +6,6 @@
 #include "util/util.h"
 
 #define FIRST_BUCKET_COUNT	64
-#define NEIGHBOURS		16
 
 /* Random for each run, so that nobody can craft a capture whose keys all collide. */
 static uint64_t seed(void)
@@ -27,11 +26,6 @@ uint64_t hash_number(uint64_t hash, uint64_t number)
 	return hash ^ hash >> 32;
 }
 
-uint64_t hash_serial(uint64_t hash, uint64_t serial)
-{
-	return hash_number(hash, serial / NEIGHBOURS) ^ serial % NEIGHBOURS;
-}
-
 uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
 {
 	for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
@@ -42,6 +36,11 @@ uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
 		hash = hash_number(hash, word);
 	}
 	return hash;
+}
+
+uint64_t hash_text(uint64_t hash, const char *text, size_t size)
+{
+	return hash_bytes(hash, text, strnlen(text, size));
 }
 
 static struct hash_link **bucket_of(const struct hash_table *table, uint64_t hash)
@@ -126,10 +125,21 @@ void hash_clear(struct hash_table *table, void (*release)(void *item))
 	*table = (struct hash_table){};
 }
 
+void *hash_get(struct hash_table *table, uint64_t hash, size_t size)
+{
+	struct hash_link *link = hash_first(table, hash);
+
+	if (!link) {
+		link = rdmt_alloc(1, size);
+		hash_add(table, link, hash);
+	}
+	return link;
+}
+
 bool hash_set_add(struct hash_table *table, uint64_t hash)
 {
-	if (hash_first(table, hash))
-		return false;
-	hash_add(table, rdmt_alloc(1, sizeof(struct hash_link)), hash);
-	return true;
+	size_t count = table->count;
+
+	hash_get(table, hash, sizeof(struct hash_link));
+	return table->count > count;
 }

@@ -345,7 +345,7 @@ bool rdmt_source_parse(struct rdmt_source *source, const char *text, size_t size
 {
 	char line[RDMT_DESCRIPTION_MAX] = "", *at;
 
-	memset(source, 0, sizeof(*source));
+	*source = (struct rdmt_source){ .sees = RDMT_MODULE_SEES };
 	memcpy(line, text, size < sizeof(line) ? size : sizeof(line) - 1);
 	if (strncmp(line, DESCRIPTION_START, strlen(DESCRIPTION_START)) != 0)
 		return false;

@@ -83,11 +83,23 @@ struct rdmt_saved rdmt_saved_parse(const char *text, size_t size);
 
 #define RDMT_SOURCES_MAX	4096
 
+/* What a source's records can show. Nothing may be concluded from the lack of anything else. */
+enum rdmt_sight {
+	RDMT_SEES_MESSAGES	= BIT(0),	/* ib_cm's, as they are sent and received */
+	RDMT_SEES_CALLS		= BIT(1),	/* rdma_cm's calls and events */
+	RDMT_SEES_OWNERS	= BIT(2),	/* it keeps a table of ends, and names one in a record */
+	RDMT_SEES_COMPLETIONS	= BIT(3),	/* those of the kernel's QPs */
+
+	RDMT_MODULE_SEES	= RDMT_SEES_MESSAGES | RDMT_SEES_CALLS | RDMT_SEES_OWNERS |
+				  RDMT_SEES_COMPLETIONS,
+};
+
 /* Its names are untrusted, and end with a NUL. */
 struct rdmt_source {
 	unsigned int index;	/* counts the sources seen, from 0 */
 	unsigned int major;
 	unsigned int minor;
+	unsigned int sees;	/* enum rdmt_sight */
 	__u8 load_id[16];
 	char host[73];
 	char kernel[73];

@@ -10,22 +10,22 @@
 #define NAME_SHOWN	80
 #define PIECE_MAX	(RDMT_ESCAPED_MAX(NAME_SHOWN) + RDMT_TEXT_SLACK)
 
-void say_span(struct words *words, const char *text, size_t length)
+void buf_add_span(struct strbuf *buf, const char *text, size_t length)
 {
-	size_t room = sizeof(words->text) - 1 - words->length;
+	size_t room = sizeof(buf->text) - 1 - buf->length;
 
 	if (length > room)
 		length = room;
-	memcpy(words->text + words->length, text, length);
-	words_cut(words, words->length + length);
+	memcpy(buf->text + buf->length, text, length);
+	buf_truncate(buf, buf->length + length);
 }
 
-void say(struct words *words, const char *text)
+void buf_add(struct strbuf *buf, const char *text)
 {
-	say_span(words, text, strlen(text));
+	buf_add_span(buf, text, strlen(text));
 }
 
-void sayf(struct words *words, const char *format, ...)
+void buf_addf(struct strbuf *buf, const char *format, ...)
 {
 	char piece[PIECE_MAX];
 	va_list arguments;
@@ -33,37 +33,37 @@ void sayf(struct words *words, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(piece, sizeof(piece), format, arguments);
 	va_end(arguments);
-	say(words, piece);
+	buf_add(buf, piece);
 }
 
-void say_name(struct words *words, const struct rdmt_names *names, uint32_t value)
+void buf_add_name(struct strbuf *buf, const struct rdmt_names *names, uint32_t value)
 {
 	const char *name = rdmt_name(names, value);
 
 	if (name)
-		say(words, name);
+		buf_add(buf, name);
 	else
-		sayf(words, "%u", value);
+		buf_addf(buf, "%u", value);
 }
 
-void say_coded(struct words *words, const struct rdmt_names *names, uint32_t value)
+void buf_add_coded(struct strbuf *buf, const struct rdmt_names *names, uint32_t value)
 {
-	say_name(words, names, value);
+	buf_add_name(buf, names, value);
 	if (rdmt_name(names, value))
-		sayf(words, "(%u)", value);
+		buf_addf(buf, "(%u)", value);
 }
 
-void say_errno(struct words *words, int negative)
+void buf_add_errno(struct strbuf *buf, int negative)
 {
 	const char *name = rdmt_name(&rdmt_errnos, -(uint32_t)negative);
 
 	if (name)
-		say(words, name);
+		buf_add(buf, name);
 	else
-		sayf(words, "error %d", negative);
+		buf_addf(buf, "error %d", negative);
 }
 
-void say_duration(struct words *words, uint64_t ns)
+void buf_add_duration(struct strbuf *buf, uint64_t ns)
 {
 	static const struct {
 		const char *name;
@@ -82,38 +82,38 @@ void say_duration(struct words *words, uint64_t ns)
 	while (ns / units[i].ns >= units[i].below)
 		i++;
 	value = (double)ns / (double)units[i].ns;
-	sayf(words, "%.*f %s", i && value < 100, value, units[i].name);
+	buf_addf(buf, "%.*f %s", i && value < 100, value, units[i].name);
 }
 
-void say_time(struct words *words, uint64_t real_ns)
+void buf_add_time(struct strbuf *buf, uint64_t real_ns)
 {
 	char piece[PIECE_MAX];
 
-	say_span(words, piece, rdmt_text_time(piece, real_ns, false) - piece - strlen("000Z"));
-	say(words, "Z");
+	buf_add_span(buf, piece, rdmt_text_time(piece, real_ns, false) - piece - strlen("000Z"));
+	buf_add(buf, "Z");
 }
 
-bool say_word(struct words *words, const char *text, size_t size)
+bool buf_add_word(struct strbuf *buf, const char *text, size_t size)
 {
 	char piece[PIECE_MAX];
 
 	if (!size || !text[0])
 		return false;
-	say_span(words, piece,
-		 rdmt_text_word(piece, text, size < NAME_SHOWN ? size : NAME_SHOWN) - piece);
+	buf_add_span(buf, piece,
+		     rdmt_text_word(piece, text, size < NAME_SHOWN ? size : NAME_SHOWN) - piece);
 	return true;
 }
 
-bool say_process(struct words *words, const char *name, size_t size, uint32_t pid)
+bool buf_add_process(struct strbuf *buf, const char *name, size_t size, uint32_t pid)
 {
-	if (!say_word(words, name, size))
+	if (!buf_add_word(buf, name, size))
 		return false;
 	if (pid)
-		sayf(words, "[%u]", pid);
+		buf_addf(buf, "[%u]", pid);
 	return true;
 }
 
-bool say_bytes(struct words *words, struct rdmt_bytes bytes)
+bool buf_add_bytes(struct strbuf *buf, struct rdmt_bytes bytes)
 {
 	struct rdmt_bytes all = rdmt_slice(bytes, 0, bytes.size);
 	struct rdmt_bytes shown = { all.data, all.size < BYTES_SHOWN ? all.size : BYTES_SHOWN };
@@ -125,11 +125,11 @@ bool say_bytes(struct words *words, struct rdmt_bytes bytes)
 	if (rdmt_is_text(all)) {
 		end = rdmt_text_quoted(piece, (const char *)shown.data, shown.size);
 	} else {
-		say(words, "0x");
+		buf_add(buf, "0x");
 		end = rdmt_text_bytes(piece, shown);
 	}
-	say_span(words, piece, end - piece);
+	buf_add_span(buf, piece, end - piece);
 	if (shown.size < all.size)
-		say(words, "...");
+		buf_add(buf, "...");
 	return true;
 }

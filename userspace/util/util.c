@@ -80,6 +80,11 @@ void *rdmt_realloc(void *old, size_t count, size_t size)
 }
 
 /* The capacity is the next power of two, so it need not be stored. */
+void *rdmt_copy(const void *original, size_t size)
+{
+	return memcpy(rdmt_realloc(NULL, 1, size), original, size);
+}
+
 void *array_grow(void *array, size_t count, size_t item_size)
 {
 	if (!(count & (count - 1)))
@@ -187,49 +192,4 @@ int rdmt_poll(struct pollfd *fds, nfds_t count, int timeout_ms)
 	signalled = false;
 	sigprocmask(SIG_SETMASK, &old, NULL);
 	return ready;
-}
-
-/* Each chunk is twice as large as the one before, so that a small pool stays small. */
-#define CHUNK_MIN	((size_t)4 << 10)
-#define CHUNK_MAX	((size_t)32 << 20)
-
-struct pool_item {
-	struct pool_item *next;
-};
-
-static void add_chunk(struct pool *pool)
-{
-	if (pool->chunk_size < CHUNK_MAX)
-		pool->chunk_size = pool->chunk_size ? 2 * pool->chunk_size : CHUNK_MIN;
-	pool->chunk = rdmt_alloc(1, pool->chunk_size);
-	pool->chunk_used = 0;
-}
-
-void *pool_take(struct pool *pool)
-{
-	struct pool_item *item = pool->given_back;
-
-	if (pool->uses_malloc)
-		return rdmt_alloc(1, pool->item_size);
-	if (item) {
-		pool->given_back = item->next;
-		return memset(item, 0, pool->item_size);
-	}
-	if (pool->chunk_size - pool->chunk_used < pool->item_size)
-		add_chunk(pool);
-	item = (void *)(pool->chunk + pool->chunk_used);
-	pool->chunk_used += pool->item_size;
-	return item;
-}
-
-void pool_give_back(struct pool *pool, void *item)
-{
-	struct pool_item *given = item;
-
-	if (pool->uses_malloc) {
-		free(item);
-		return;
-	}
-	given->next = pool->given_back;
-	pool->given_back = given;
 }

@@ -43,6 +43,7 @@ void rdmt_list_add(char *list, size_t size, const char *word);
 /* Returns zeroed memory. */
 void *rdmt_alloc(size_t count, size_t size);
 void *rdmt_realloc(void *old, size_t count, size_t size);
+void *rdmt_copy(const void *original, size_t size);
 /* Returns the array with room for item number @count, which is zeroed. */
 void *array_grow(void *array, size_t count, size_t item_size);
 
@@ -62,15 +63,17 @@ struct hash_table {
 };
 
 uint64_t hash_number(uint64_t hash, uint64_t number);
-/* For numbers that count up. Neighbours get adjacent buckets, which saves `conns` 12%. */
-uint64_t hash_serial(uint64_t hash, uint64_t serial);
 uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size);
+/* The text ends at a NUL, or after @size bytes. */
+uint64_t hash_text(uint64_t hash, const char *text, size_t size);
 
 void hash_add(struct hash_table *table, struct hash_link *link, uint64_t hash);
 void hash_remove(struct hash_table *table, struct hash_link *link);
 /* These two return an item that was added with this hash, or NULL. */
 void *hash_first(const struct hash_table *table, uint64_t hash);
 void *hash_next(const struct hash_link *link);
+/* Returns the item with this hash, or else adds a zeroed one of @size; clear it with free(). */
+void *hash_get(struct hash_table *table, uint64_t hash, size_t size);
 /* For a table of bare hashes; clear it with free(). Returns false if it has this one already. */
 bool hash_set_add(struct hash_table *table, uint64_t hash);
 /* For removing items one by one: returns any, or NULL. Start with a cursor of 0. */
@@ -138,7 +141,7 @@ static inline void rdmt_period_include(struct rdmt_period *period, __u64 ns)
 
 __u64 rdmt_now_ns(void);
 __u64 rdmt_monotonic_ns(void);
-bool rdmt_parse_time(const char *text, __u64 now_ns, struct rdmt_moment *moment);
+bool rdmt_parse_time(const char *text, __u64 now_ns, struct rdmt_moment *entry);
 
 /* Returns the earlier of two times, where 0 means never. */
 static inline __u64 rdmt_earlier(__u64 a, __u64 b)
@@ -156,67 +159,46 @@ __u64 rdmt_option_size(const char *option, const char *text);
 /* Returns the index of the choice, in a list that ends with NULL. */
 unsigned int rdmt_option_choice(const char *option, const char *text, const char *const choices[]);
 
-/*
- * Memory for small items of one size that come and go by the million. An item that is given
- * back is the next to be taken, while it is still in the cache. That saves `conns --errors` a
- * sixth of its time. Nothing goes back to the system.
- */
-
-/* ASan finds a leak or a use after free only in what comes from malloc(). */
-#if defined(__SANITIZE_ADDRESS__)
-#define POOLS_USE_MALLOC	true
-#elif defined(__has_feature)
-#define POOLS_USE_MALLOC	__has_feature(address_sanitizer)
-#else
-#define POOLS_USE_MALLOC	false
-#endif
-
-struct pool {
-	size_t item_size;
-	bool uses_malloc;
-	struct pool_item *given_back;
-	char *chunk;		/* the latest */
-	size_t chunk_size;
-	size_t chunk_used;
-};
-
-#define POOL_OF(type)	{ .item_size = sizeof(type), .uses_malloc = POOLS_USE_MALLOC }
-
-/* Returns zeroed memory. When there is none, it says so and exits. */
-void *pool_take(struct pool *pool);
-void pool_give_back(struct pool *pool, void *item);
-
 /* A short text that is built piece by piece. It is always printable ASCII, and ends in a NUL. */
 
-#define WORDS_MAX	4096
+#define STRBUF_MAX	4096
 
-struct words {
+struct strbuf {
 	size_t length;
-	char text[WORDS_MAX];
+	char text[STRBUF_MAX];
 };
 
-static inline void words_cut(struct words *words, size_t length)
+static inline void buf_truncate(struct strbuf *buf, size_t length)
 {
-	words->length = length;
-	words->text[length] = '\0';
+	buf->length = length;
+	buf->text[length] = '\0';
 }
 
+static inline void buf_clear(struct strbuf *buf)
+{
+	buf_truncate(buf, 0);
+}
+
+/* These switch a terminal to red, for failures, and back. */
+#define COLOR_RED	"\033[31m"
+#define COLOR_PLAIN	"\033[0m"
+
 /* Our own text; what does not fit is dropped. */
-void say_span(struct words *words, const char *text, size_t length);
-void say(struct words *words, const char *text);
-RDMT_PRINTF(2) void sayf(struct words *words, const char *format, ...);
-void say_name(struct words *words, const struct rdmt_names *names, uint32_t value);
+void buf_add_span(struct strbuf *buf, const char *text, size_t length);
+void buf_add(struct strbuf *buf, const char *text);
+RDMT_PRINTF(2) void buf_addf(struct strbuf *buf, const char *format, ...);
+void buf_add_name(struct strbuf *buf, const struct rdmt_names *names, uint32_t value);
 /* NAME(8) */
-void say_coded(struct words *words, const struct rdmt_names *names, uint32_t value);
-void say_errno(struct words *words, int negative);
-void say_duration(struct words *words, uint64_t ns);
+void buf_add_coded(struct strbuf *buf, const struct rdmt_names *names, uint32_t value);
+void buf_add_errno(struct strbuf *buf, int negative);
+void buf_add_duration(struct strbuf *buf, uint64_t ns);
 /* To the millisecond. */
-void say_time(struct words *words, uint64_t real_ns);
+void buf_add_time(struct strbuf *buf, uint64_t real_ns);
 
 /* These say nothing and return false for what is unknown. Untrusted text is escaped. */
-bool say_word(struct words *words, const char *text, size_t size);
-bool say_process(struct words *words, const char *name, size_t size, uint32_t pid);
+bool buf_add_word(struct strbuf *buf, const char *text, size_t size);
+bool buf_add_process(struct strbuf *buf, const char *name, size_t size, uint32_t pid);
 /* Quoted if it is text, or else in hexadecimal. */
-bool say_bytes(struct words *words, struct rdmt_bytes bytes);
+bool buf_add_bytes(struct strbuf *buf, struct rdmt_bytes bytes);
 
 #endif

@@ -52,7 +52,8 @@ void agenda_judge_later(struct agenda *agenda, struct watched *watched, uint64_t
 		return;
 	stop_waiting(agenda, watched);
 	/* A capture can claim any time, even one that would make the sum wrap round. */
-	watched->due_ns = now_ns < UINT64_MAX - PATIENCE_NS ? now_ns + PATIENCE_NS : UINT64_MAX;
+	watched->due_ns = now_ns < UINT64_MAX - VERDICT_DELAY_NS ? now_ns + VERDICT_DELAY_NS :
+								   UINT64_MAX;
 	watched->has_clue = has_clue;
 	TAILQ_INSERT_TAIL(&agenda->queue, watched, queue);
 }

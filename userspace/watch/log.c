@@ -32,66 +32,64 @@ bool stdout_is_journal(void)
 /* The end must have a cause. */
 static const char *journal_priority(const struct end *end)
 {
-	if (end->outcome != OUTCOME_FAILED)
+	if (!end_failed(end))
 		return NOTICE;
-	return end->likely ? WARNING : ERR;
+	return end->verdict.likely ? WARNING : ERR;
 }
 
-#define RED	"\033[31m"
-#define PLAIN	"\033[0m"
-
-static void say_where(struct words *line, const struct end *end)
+static void buf_add_where(struct strbuf *line, const struct end *end)
 {
 	const struct dev_name *dev = load_dev_name(end->load, end->dev);
 	const char *host = end->load->source->host;
 
-	if (!say_word(line, host, strlen(host)))
-		say(line, "-");
-	say(line, " ");
-	if (!dev || !say_word(line, dev->text, dev->length))
-		say(line, "-");
+	if (!buf_add_word(line, host, strlen(host)))
+		buf_add(line, "-");
+	buf_add(line, " ");
+	if (!dev || !buf_add_word(line, dev->text, dev->length))
+		buf_add(line, "-");
 }
 
-static void say_who(struct words *line, const struct end *end)
+static void buf_add_who(struct strbuf *line, const struct end *end)
 {
-	if (!say_process(line, end->owner, sizeof(end->owner), end->pid))
-		say(line, "-");
+	if (!buf_add_process(line, end->owner, sizeof(end->owner), end->pid))
+		buf_add(line, "-");
 	if (end->src.family || end->dst.family) {
-		say(line, " ");
-		if (!say_address(line, &end->src, true))
-			say(line, "-");
-		say(line, end_is(end, RDMATRACE_CONN_ACTIVE) ? " -> " :
-			  end_is(end, RDMATRACE_CONN_PASSIVE) ? " <- " : " -- ");
-		if (!say_address(line, &end->dst, true))
-			say(line, "-");
+		buf_add(line, " ");
+		if (!buf_add_address(line, &end->src, true))
+			buf_add(line, "-");
+		buf_add(line, end->role == ROLE_ACTIVE ? " -> " :
+			      end->role == ROLE_PASSIVE ? " <- " : " -- ");
+		if (!buf_add_address(line, &end->dst, true))
+			buf_add(line, "-");
 	}
 	if (end->qpn)
-		sayf(line, " qpn=%u", end->qpn);
+		buf_addf(line, " qpn=%u", end->qpn);
 	if (end_job(end))
-		sayf(line, " job=%s", end_job(end));
+		buf_addf(line, " job=%s", end_job(end));
 }
 
 /*
  * Replaces the line. The end must have a cause. Returns the length of the heading, which has
  * the time, the host, the device and the cause.
  */
-static size_t say_notice(struct words *line, const struct end *end, bool color)
+static size_t buf_add_notice(struct strbuf *line, const struct end *end, bool color)
 {
-	bool red = color && end->outcome == OUTCOME_FAILED;
-	struct words sentence;
+	bool red = color && end_failed(end);
+	struct strbuf sentence;
 	size_t heading;
 
-	words_cut(line, 0);
-	say_time(line, notice_time(end));
-	say(line, " ");
-	say_where(line, end);
-	sayf(line, " %s%s%s ", red ? RED : "", cause_name(end->rule->cause), red ? PLAIN : "");
+	buf_clear(line);
+	buf_add_time(line, notice_time(end));
+	buf_add(line, " ");
+	buf_add_where(line, end);
+	buf_addf(line, " %s%s%s ", red ? COLOR_RED : "", cause_name(end->verdict.rule->cause),
+		 red ? COLOR_PLAIN : "");
 	heading = line->length;
-	say_who(line, end);
+	buf_add_who(line, end);
 	if (explain(&sentence, end, true))
-		sayf(line, ": %s%s", end->likely ? "Likely: " : "", sentence.text);
+		buf_addf(line, ": %s%s", end->verdict.likely ? "Likely: " : "", sentence.text);
 	if (advise(&sentence, end))
-		sayf(line, " Next: %s", sentence.text);
+		buf_addf(line, " Next: %s", sentence.text);
 	return heading;
 }
 
@@ -99,6 +97,11 @@ static size_t say_notice(struct words *line, const struct end *end, bool color)
 #define FIRST_GAP_NS	(2 * RDMT_NS_PER_SECOND)
 #define GAP_NS		(60 * RDMT_NS_PER_SECOND)
 #define KINDS_MAX	4
+
+/* Process ids, QP numbers and the client's port are left out: they differ on each try. */
+#define SAME_FAMILY	(KEY_LOAD | KEY_DEV | KEY_CAUSE)
+#define SAME_KIND	(SAME_FAMILY | KEY_RULE | KEY_OWNER | KEY_JOB | KEY_DST | KEY_DLID | \
+			 KEY_SERVICE_PORT | KEY_SRC_PORT)
 
 /*
  * Verdicts that are counted together. A family has one cause on one device. Its first few kinds,
@@ -143,14 +146,14 @@ static void put_priority(struct verdict_log *log, const char *priority)
 static void print_repeat(struct verdict_log *log, struct repeat *repeat)
 {
 	const char *rest = repeat->line + repeat->heading;
-	struct words count;
+	struct strbuf count;
 
-	words_cut(&count, 0);
+	buf_clear(&count);
 	if (repeat->count > 1) {
-		sayf(&count, "x%" PRIu64 " %s since ", repeat->count,
-		     repeat->family ? "more" : "others");
-		say_time(&count, repeat->first_real_ns);
-		say(&count, ", the last: ");
+		buf_addf(&count, "x%" PRIu64 " %s since ", repeat->count,
+			 repeat->family ? "more" : "others");
+		buf_add_time(&count, repeat->first_real_ns);
+		buf_add(&count, ", the last: ");
 	}
 	put_priority(log, repeat->priority);
 	put(log, repeat->line, repeat->heading);
@@ -163,12 +166,12 @@ static void print_repeat(struct verdict_log *log, struct repeat *repeat)
 
 static void count_in(struct verdict_log *log, struct repeat *repeat, const struct end *end)
 {
-	struct words line;
+	struct strbuf line;
 
 	if (!repeat->count++ || notice_time(end) < repeat->first_real_ns)
 		repeat->first_real_ns = notice_time(end);
 	repeat->priority = journal_priority(end);
-	repeat->heading = say_notice(&line, end, log->style.color);
+	repeat->heading = buf_add_notice(&line, end, log->style.color);
 	repeat->line = rdmt_realloc(repeat->line, line.length + 1, 1);
 	memcpy(repeat->line, line.text, line.length + 1);
 }
@@ -185,26 +188,6 @@ static void schedule(struct verdict_log *log, const struct repeat *repeat)
 		log->due_ns = ns;
 	if ((repeat->count || !repeat->kinds) && ns < log->tidy_ns)
 		log->tidy_ns = ns;
-}
-
-static uint64_t hash_family(const struct end *end)
-{
-	return hash_number(hash_number(0, (uintptr_t)end->load),
-			   (uint64_t)end->dev << 32 | end->rule->cause);
-}
-
-/* Process ids, QP numbers and the client's port differ from one try to the next. */
-static uint64_t hash_kind(const struct end *end)
-{
-	const struct address *service = end_is(end, RDMATRACE_CONN_ACTIVE) ? &end->dst : &end->src;
-	uint64_t hash = hash_number(hash_family(end), (uintptr_t)end->rule);
-	const char *job = end_job(end) ?: "";
-
-	hash = hash_number(hash, service->port << 1 | end->likely);
-	hash = hash_number(hash, end->direct ? le32_to_cpu(end->direct->path.dlid) : 0);
-	hash = hash_bytes(hash, end->dst.bytes, sizeof(end->dst.bytes));
-	hash = hash_bytes(hash, end->owner, strnlen(end->owner, sizeof(end->owner)));
-	return hash_bytes(hash, job, strlen(job));
 }
 
 static struct repeat *add_repeat(struct verdict_log *log, uint64_t hash, struct repeat *family)
@@ -224,13 +207,13 @@ static struct repeat *add_repeat(struct verdict_log *log, uint64_t hash, struct 
 
 static void add_line(struct verdict_log *log, const struct end *end)
 {
-	struct repeat *family = hash_first(&log->by_likeness, hash_family(end)) ?:
-				add_repeat(log, hash_family(end), NULL);
-	struct repeat *kind = hash_first(&log->by_likeness, hash_kind(end));
+	struct repeat *family = hash_first(&log->by_likeness, end_key(end, SAME_FAMILY)) ?:
+				add_repeat(log, end_key(end, SAME_FAMILY), NULL);
+	struct repeat *kind = hash_first(&log->by_likeness, end_key(end, SAME_KIND));
 	bool is_first = !kind && family->kinds < KINDS_MAX;
 
 	if (is_first)
-		kind = add_repeat(log, hash_kind(end), family);
+		kind = add_repeat(log, end_key(end, SAME_KIND), family);
 	count_in(log, kind ?: family, end);
 	if (is_first)
 		print_repeat(log, kind);

@@ -19,44 +19,32 @@
 /* No device gets this label, because a blank in a name is escaped. */
 #define OTHER_DEVS	"other devices"
 
-/* "unknown" is for an end that is older than the module, whose role may not be known. */
-static const char *const roles[] = { "unknown", "active", "passive", "direct", "call", "port" };
-
 static const uint32_t setup_bounds_us[SETUP_BOUNDS] = {
 	500, 1000, 2500, 5000, 10000, 25000, 50000, 100000, 250000, 1000000, 5000000, 30000000,
 };
 
 struct dev_metrics {
-	uint64_t failures[CAUSE_END][ARRAY_SIZE(roles)];
-	uint64_t outcomes[OUTCOME_END][ARRAY_SIZE(roles)];
+	uint64_t failures[CAUSE_END][ROLE_END];
+	uint64_t outcomes[OUTCOME_END][ROLE_END];
 	uint64_t open;
 	char name[];	/* printable ASCII without quotes, as the log has it; empty if unknown */
 };
-
-static size_t role_of(const struct end *end)
-{
-	size_t role = ARRAY_SIZE(roles) - 1;
-
-	while (role && strcmp(roles[role], end_role(end) ?: "") != 0)
-		role--;
-	return role;
-}
 
 static struct dev_metrics *dev_of(struct metrics *metrics, const struct end *end)
 {
 	const struct dev_name *known = load_dev_name(end->load, end->dev);
 	struct dev_metrics *dev;
-	struct words name;
+	struct strbuf name;
 
-	words_cut(&name, 0);
+	buf_clear(&name);
 	if (known)
-		say_word(&name, known->text, known->length);
+		buf_add_word(&name, known->text, known->length);
 	for (size_t i = 0; i < metrics->dev_count; i++)
 		if (i == METRICS_DEVS_MAX || !strcmp(metrics->devs[i]->name, name.text))
 			return metrics->devs[i];
 	if (metrics->dev_count == METRICS_DEVS_MAX) {
-		words_cut(&name, 0);
-		say(&name, OTHER_DEVS);
+		buf_clear(&name);
+		buf_add(&name, OTHER_DEVS);
 	}
 	dev = rdmt_alloc(1, sizeof(*dev) + name.length + 1);
 	memcpy(dev->name, name.text, name.length);
@@ -66,12 +54,12 @@ static struct dev_metrics *dev_of(struct metrics *metrics, const struct end *end
 
 void metrics_count_failure(struct metrics *metrics, const struct end *end)
 {
-	dev_of(metrics, end)->failures[end->rule->cause][role_of(end)]++;
+	dev_of(metrics, end)->failures[end->verdict.rule->cause][end->role]++;
 }
 
 void metrics_count_outcome(struct metrics *metrics, const struct end *end)
 {
-	dev_of(metrics, end)->outcomes[end->outcome][role_of(end)]++;
+	dev_of(metrics, end)->outcomes[end->verdict.outcome][end->role]++;
 }
 
 void metrics_count_setup(struct metrics *metrics, const struct end *end)
@@ -155,12 +143,12 @@ static void print_dev(FILE *file, const struct dev_metrics *dev)
 static void print_by_role(FILE *file, const char *name_and_label, const char *value,
 			  const struct dev_metrics *dev, const uint64_t *counts)
 {
-	for (size_t role = 0; role < ARRAY_SIZE(roles); role++) {
+	for (enum role role = 0; role < ROLE_END; role++) {
 		if (!counts[role])
 			continue;
 		fprintf(file, PREFIX "%s=\"%s\",", name_and_label, value);
 		print_dev(file, dev);
-		fprintf(file, ",role=\"%s\"} %" PRIu64 "\n", roles[role], counts[role]);
+		fprintf(file, ",role=\"%s\"} %" PRIu64 "\n", role_name(role), counts[role]);
 	}
 }
 

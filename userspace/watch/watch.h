@@ -10,7 +10,7 @@
 #include "conns/track/end.h"
 
 /* The peer's end and the next two samples may still show a better cause. */
-#define PATIENCE_NS	(2500 * RDMT_NS_PER_MS)
+#define VERDICT_DELAY_NS	(2500 * RDMT_NS_PER_MS)
 
 struct watched {
 	struct hash_link by_end;
@@ -19,7 +19,8 @@ struct watched {
 	struct end *end;
 	uint64_t changed_ns;
 	uint64_t due_ns;	/* 0: it does not wait to be judged */
-	uint64_t announced_ns;	/* the end's last record when its verdict was printed */
+	const struct rule *announced;	/* the rule whose verdict has been printed, or NULL */
+	uint64_t announced_ns;	/* the end's last record at that time */
 	bool has_clue;		/* it waits because of a clue, not just any record */
 	bool setup_counted;
 	bool outcome_counted;
@@ -39,7 +40,7 @@ struct watched *agenda_entry(struct agenda *agenda, struct end *end);
 void agenda_remove(struct agenda *agenda, struct watched *watched);
 
 /*
- * Has the end judged after PATIENCE_NS. If it waits already, only its first clue restarts the wait,
+ * Has the end judged after VERDICT_DELAY_NS. If it waits already, only its first clue restarts the wait,
  * so that a stream of clues cannot put the verdict off for ever.
  */
 void agenda_judge_later(struct agenda *agenda, struct watched *watched, uint64_t now_ns,
@@ -62,7 +63,7 @@ bool stdout_is_journal(void);
 /* That of the end's last event, in UTC. */
 static inline uint64_t notice_time(const struct end *end)
 {
-	return end->start_real_ns + end->last_ns - end->start_ns;
+	return end_real_ns(end, end->last_ns);
 }
 
 /*

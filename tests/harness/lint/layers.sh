@@ -21,7 +21,8 @@ READER_ORDER='userspace
 userspace/cli
 userspace/report userspace/watch
 userspace/incidents
-userspace/conns userspace/conns/print
+userspace/conns/print
+userspace/conns
 userspace/conns/rules
 userspace/conns/track
 userspace/filter

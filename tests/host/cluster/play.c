@@ -58,7 +58,8 @@ static void go_unanswered(struct play *play, struct qp *qp, uint64_t ns)
 	if (ns < qp->rank->job->start_ns + FIRST_SEND_NS)
 		ns = qp->rank->job->start_ns + FIRST_SEND_NS;
 	qp->is_doomed = true;
-	plan(play, (struct step){ ns + draw(play->cluster, 0, 100 * MS) + PATIENCE_NS, .qp = qp });
+	plan(play,
+	     (struct step){ ns + draw(play->cluster, 0, 100 * MS) + VERDICT_DELAY_NS, .qp = qp });
 }
 
 static void end_job(struct play *play, struct job *job, uint64_t ns)

@@ -80,6 +80,7 @@ const struct rdmt_source *host_source(unsigned int host)
 	struct rdmt_source source = {
 		.major = RDMATRACE_FORMAT_MAJOR, .minor = RDMATRACE_FORMAT_MINOR,
 		.load_id = { 1, host >> 8, host }, .kernel = "6.12.0", .release = "generated",
+		.sees = RDMT_MODULE_SEES,
 	};
 
 	if (!sources[host]) {

@@ -57,7 +57,7 @@ static bool names(const struct cluster *cluster, const struct origin *origin,
 /* Returns the fault whose effect the failure is, or NULL for noise. */
 static const struct fault *fault_behind(const struct cluster *cluster, const struct end *end)
 {
-	bool of_a_rank = end->direct || end_is(end, END_PORT);
+	bool of_a_rank = end->direct || end->role == ROLE_PORT;
 
 	if (!of_a_rank && end->src.port != TARGET_PORT && end->dst.port != TARGET_PORT)
 		return NULL;
@@ -71,13 +71,13 @@ static const struct fault *fault_behind(const struct cluster *cluster, const str
 static void complain(uint64_t seed, const char *what, const struct fault *fault,
 		     const struct incident *incident)
 {
-	struct words words = {};
+	struct strbuf buf = {};
 
 	if (incident)
-		incident_explain(&words, incident);
+		incident_explain(&buf, incident);
 	printf("seed %" PRIu64 ": %s on node%04u: %s: %s\n", seed,
 	       fault ? fault_names[fault->kind] : "noise", fault ? fault->host : 0, what,
-	       words.text);
+	       buf.text);
 }
 
 static void check_incident(const struct cluster *cluster, uint64_t seed,

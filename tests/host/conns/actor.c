@@ -42,7 +42,9 @@ struct rdmt_state *state_of(struct actor *actor)
 
 static struct host new_host(const char *name, uint8_t address, uint64_t clock_offset_ns)
 {
-	struct rdmt_source source = { .major = RDMATRACE_FORMAT_MAJOR, .load_id = { address } };
+	struct rdmt_source source = {
+		.major = RDMATRACE_FORMAT_MAJOR, .sees = RDMT_MODULE_SEES, .load_id = { address },
+	};
 
 	memcpy(source.host, name, strlen(name) + 1);
 	return (struct host){

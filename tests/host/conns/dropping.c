@@ -57,30 +57,30 @@ static struct verdicts *replay(const struct trial *trial, bool announced)
 
 static const char *cause(const struct end *end)
 {
-	return end->rule ? cause_of(end) : "none";
+	return end->verdict.rule ? cause_of(end) : "none";
 }
 
 /* "It worked, but" stays true of a connection that broke later. */
 static bool is_lesser_truth(const struct end *end, const struct end *truth)
 {
-	return cause_is_survivable(end->rule->cause) && truth->rule && !end->complete &&
-	       truth->now.retries && reached(&truth->now, RDMATRACE_ESTABLISHED) &&
-	       !strcmp(cause(end), "retransmitted");
+	return cause_is_survivable(end->verdict.rule->cause) && truth->verdict.rule &&
+	       !end->coverage.complete && truth->now.retries &&
+	       reached(&truth->now, RDMATRACE_ESTABLISHED) && !strcmp(cause(end), "retransmitted");
 }
 
 /* That a QP broke stays true when what lay behind it is missing. */
 static bool is_symptom(const struct end *end, const struct end *truth)
 {
-	return end->rule && end->rule->clue == CLUE_BROKE && end_clue(truth, CLUE_BROKE) &&
-	       end->rule->cause != CAUSE_PEER_GONE;
+	return end->verdict.rule && end->verdict.rule->clue == CLUE_QP_FAILED &&
+	       end_clue(truth, CLUE_QP_FAILED) && end->verdict.rule->cause != CAUSE_PEER_GONE;
 }
 
 /* True if its cause is in other records than its own: the port's, the peer's or earlier ends'. */
 static bool rests_on_others(const struct end *truth)
 {
-	const struct clue *clue = end_clue(truth, truth->rule->clue);
+	const struct clue *clue = end_clue(truth, truth->verdict.rule->clue);
 
-	return clue ? !clue->type : !!truth->direct;
+	return clue ? !clue->own_record : !!truth->direct;
 }
 
 /* Without a `lost` record, a capture that stops early is just a shorter true story. */
@@ -90,24 +90,26 @@ static const char *find_fault(const struct end *end, const struct end *truth, bo
 	bool whole_tail = end->now.step == truth->now.step;
 
 	/* A loss that nobody announces can mislead what is only likely. */
-	if (is_symptom(end, truth) || (end->likely && (!announced || truth->rule)))
+	if (is_symptom(end, truth) || (end->verdict.likely && (!announced || truth->verdict.rule)))
 		return NULL;
-	if (end->rule && !same_cause && (announced || whole_tail) && !is_lesser_truth(end, truth))
+	if (end->verdict.rule && !same_cause && (announced || whole_tail) &&
+	    !is_lesser_truth(end, truth))
 		return "another cause";
-	if (end->rule && !truth->rule)
+	if (end->verdict.rule && !truth->verdict.rule)
 		return "a cause for a healthy connection";
-	if (end->rule && !cause_is_survivable(end->rule->cause) && !same_cause)
+	if (end->verdict.rule && !cause_is_survivable(end->verdict.rule->cause) && !same_cause)
 		return "another fatal cause";
-	if (end->outcome == OUTCOME_FAILED && truth->outcome != OUTCOME_FAILED)
+	if (end->verdict.outcome == OUTCOME_FAILED && truth->verdict.outcome != OUTCOME_FAILED)
 		return "a failure that did not happen";
-	if (end->lost_message && end->lost_message != truth->lost_message)
+	if (end->verdict.lost_message && end->verdict.lost_message != truth->verdict.lost_message)
 		return "a message that was not lost";
 	/* The end of a failed call begins with whichever of its repeats is seen first. */
-	if (end->complete && end->steps_seen != truth->steps_seen && (announced || whole_tail) &&
-	    !end_is(end, END_CALL))
+	if (end->coverage.complete && end->steps_seen != truth->steps_seen &&
+	    (announced || whole_tail) && end->role != ROLE_CALL)
 		return "complete, although it is not";
-	if (announced && end->outcome != truth->outcome &&
-	    (end->outcome == OUTCOME_CONNECTING || end->outcome == OUTCOME_ESTABLISHED))
+	if (announced && end->verdict.outcome != truth->verdict.outcome &&
+	    (end->verdict.outcome == OUTCOME_CONNECTING ||
+	     end->verdict.outcome == OUTCOME_ESTABLISHED))
 		return "still open, although it may not be";
 	return NULL;
 }
@@ -115,12 +117,13 @@ static const char *find_fault(const struct end *end, const struct end *truth, bo
 static _Noreturn void fail(const struct trial *trial, const struct end *end,
 			   const struct end *truth, const char *fault)
 {
-	struct words words;
+	struct strbuf buf;
 
 	printf("serial %llu, %s with %s: %s\n", (unsigned long long)truth->serial,
-	       outcome_name(truth->outcome), cause(truth), fault);
-	if (end && explain(&words, end, false))
-		printf("now %s with %s: %s\n", outcome_name(end->outcome), cause(end), words.text);
+	       outcome_name(truth->verdict.outcome), cause(truth), fault);
+	if (end && explain(&buf, end, false))
+		printf("now %s with %s: %s\n", outcome_name(end->verdict.outcome), cause(end),
+		       buf.text);
 	printf("dropped:");
 	for (size_t n = 0; n < trial->recording.count; n++)
 		if (trial->dropped[n])
@@ -137,7 +140,7 @@ static bool lost_a_clue(const struct trial *trial, const struct end *truth)
 		const struct rdmatrace_conn *conn = item->event.conn;
 
 		/* The records of a failed call bear no serial. */
-		if (trial->dropped[n] && end_is(truth, END_CALL) &&
+		if (trial->dropped[n] && truth->role == ROLE_CALL &&
 		    le64_to_cpu(item->event.header->mono_ns) == truth->clues->mono_ns)
 			return true;
 		if (!trial->dropped[n] || !conn || item->source != truth->load->source ||
@@ -153,7 +156,7 @@ static bool lost_a_clue(const struct trial *trial, const struct end *truth)
 static void check_round(struct trial *trial, bool announced)
 {
 	struct verdicts *verdicts = replay(trial, announced);
-	struct words words;
+	struct strbuf buf;
 
 	for (size_t i = 0; i < trial->truth->count; i++) {
 		const struct end *truth = trial->truth->ends[i];
@@ -161,15 +164,15 @@ static void check_round(struct trial *trial, bool announced)
 		const char *fault = NULL;
 
 		/* Such ends are numbered as they appear, so that they cannot be found again. */
-		if (end_is(truth, END_PORT) || (end && end_is(end, END_PORT)))
+		if (truth->role == ROLE_PORT || (end && end->role == ROLE_PORT))
 			continue;
 		if (end && end_is_attempt(end)) {
-			explain(&words, end, false);
+			explain(&buf, end, false);
 			fault = find_fault(end, truth, announced);
 		}
 		if (fault)
 			fail(trial, end, truth, fault);
-		if (truth->rule && !(end && end->rule) && !rests_on_others(truth) &&
+		if (truth->verdict.rule && !(end && end->verdict.rule) && !rests_on_others(truth) &&
 		    (trial->floor == KEEP_ALL_CAUSES ||
 		     (trial->floor == KEEP_CAUSES_WITH_CLUES && !lost_a_clue(trial, truth))))
 			fail(trial, end, truth, "its cause is gone");

@@ -172,20 +172,20 @@ bool port_is_blamed_for(const char *cause)
 	bool as_expected;
 
 	for (size_t i = 0; i < verdicts->count; i++)
-		if (end_is(verdicts->ends[i], END_PORT) &&
-		    (!latest || verdicts->ends[i]->order > latest->order))
+		if (verdicts->ends[i]->role == ROLE_PORT &&
+		   (!latest || verdicts->ends[i]->order > latest->order))
 			latest = verdicts->ends[i];
-	as_expected = !strcmp(latest ? cause_of(latest) : "", cause) && (!latest || latest->likely);
+	as_expected = !strcmp(latest ? cause_of(latest) : "", cause) && (!latest || latest->verdict.likely);
 	if (latest && as_expected)
-		note_win(latest->rule);
+		note_win(latest->verdict.rule);
 	verdicts_free(verdicts);
 	return as_expected;
 }
 
 bool advises(const struct actor *actor, const char *text)
 {
-	struct words words;
+	struct strbuf buf;
 
-	advise(&words, judged(actor));
-	return strstr(words.text, text);
+	advise(&buf, judged(actor));
+	return strstr(buf.text, text);
 }

@@ -78,16 +78,16 @@ static size_t listed(const struct end **last)
 static void gives_at(int line, const char *cause, const char *text)
 {
 	const struct end *end = NULL;
-	struct words words;
+	struct strbuf buf;
 
-	check_at(__FILE__, line, listed(&end) == 1 && end->outcome == OUTCOME_FAILED, "one end",
-		 "");
+	check_at(__FILE__, line, listed(&end) == 1 && end->verdict.outcome == OUTCOME_FAILED,
+		 "one end", "");
 	if (end) {
 		check_text_at(__FILE__, line, cause, cause_of(end), true);
-		explain(&words, end, false);
-		check_text_at(__FILE__, line, text, words.text, false);
-		check_at(__FILE__, line, !strstr(words.text, "(unknown)"), "all facts", words.text);
-		note_win(end->rule);
+		explain(&buf, end, false);
+		check_text_at(__FILE__, line, text, buf.text, false);
+		check_at(__FILE__, line, !strstr(buf.text, "(unknown)"), "all facts", buf.text);
+		note_win(end->verdict.rule);
 	}
 	stage_reset();
 }
@@ -188,7 +188,7 @@ static void a_retry_takes_no_other_failure_back(void)
 	CALL(CREATE_QP, 0, .retries = htole16(1));
 	CALL(CREATE_QP, EINVAL);
 	CALL(CREATE_QP, 0, .retries = htole16(1));
-	CHECK(listed(&end) == 1 && !end->now.retries && end->complete);
+	CHECK(listed(&end) == 1 && !end->now.retries && end->coverage.complete);
 	GIVES("call-failed", "ibv_create_qp");
 }
 
@@ -212,11 +212,12 @@ static void missed_calls_cast_doubt_only_on_calls(void)
 	const struct end *end;
 
 	host_record(&alpha, (struct rdmt_event){ .type = RDMATRACE_LOST, .body = &gap }, true);
-	CHECK(is(&client, OUTCOME_ESTABLISHED, "") && judged(&client)->complete);
+	CHECK(is(&client, OUTCOME_ESTABLISHED, "") && judged(&client)->coverage.complete);
 	stage_reset();
 	CALL(ALLOC_PD, EPERM);
 	host_record(&alpha, (struct rdmt_event){ .type = RDMATRACE_LOST, .body = &gap }, true);
-	CHECK(listed(&end) == 1 && end->outcome == OUTCOME_FAILED && !end->complete);
+	CHECK(listed(&end) == 1 && end->verdict.outcome == OUTCOME_FAILED &&
+	      !end->coverage.complete);
 }
 
 static void joins(void)

@@ -147,7 +147,7 @@ static void each_mismatch_is_named(void)
 	path.sq_psn = htole32(FIRST_PSN + 50);
 	qp = fails_with(&path, 18);
 	FAILS(&qp, "qp-mismatch", "its first PSN is 1050, but the peer expects 1000");
-	CHECK(!judged(&qp)->likely && !judged(&qp)->peer->rule);
+	CHECK(!judged(&qp)->verdict.likely && !judged(&qp)->peer->verdict.rule);
 	path.gid_type = RDMATRACE_GID_ROCE_V1;
 	qp = fails_with(&path, 18);
 	FAILS(&qp, "qp-mismatch", "of type ROCE_V1, and the peer's of type ROCE_V2");
@@ -162,9 +162,9 @@ static void a_mismatch_that_did_no_harm_is_no_failure(void)
 	qp = ready_qp(&alpha, &beta, 17, 18, &path);
 	ready_qp(&beta, &alpha, 18, 17, NULL);
 	destroys_qp(&qp);
-	CHECK(is(&qp, OUTCOME_FAILED, "qp-mismatch") && judged(&qp)->likely);
+	CHECK(is(&qp, OUTCOME_FAILED, "qp-mismatch") && judged(&qp)->verdict.likely);
 	sampled(&alpha);
-	CHECK(is(&qp, OUTCOME_CLOSED, "") && judged(&qp)->transfers == TRANSFERS_SAMPLED);
+	CHECK(is(&qp, OUTCOME_CLOSED, "") && judged(&qp)->coverage.transfers == TRANSFERS_SAMPLED);
 
 	path = usual_path(&alpha);
 	path.mtu = 2;

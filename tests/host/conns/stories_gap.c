@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What follows, and what does not, when records are missing. */
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "story.h"
 
 static void missed_probes_prove_no_silence(void)
@@ -8,7 +12,7 @@ static void missed_probes_prove_no_silence(void)
 
 	lose(&alpha, RDMATRACE_LOST_MISSED, 5);
 	gives_up(&client);
-	CHECK(is(&client, OUTCOME_UNKNOWN, "") && !judged(&client)->complete);
+	CHECK(is(&client, OUTCOME_UNKNOWN, "") && !judged(&client)->coverage.complete);
 	completes(&timed_out, RDMT_CM_REQ, RDMT_WC_RESP_TIMEOUT_ERR);
 	CHECK(is(&timed_out, OUTCOME_FAILED, "no-answer"));
 	reject(&rejected, RDMATRACE_CM_RECV, RDMT_REJ_INVALID_SERVICE_ID, "");
@@ -23,9 +27,9 @@ static void a_gap_casts_doubt_only_on_what_it_touches(void)
 	pass_ms(5000);
 	lose(&alpha, RDMATRACE_LOST_OVERRUN, 5);
 	later = connected(NULL);
-	CHECK(is(&open, OUTCOME_UNKNOWN, "") && !judged(&open)->complete);
-	CHECK(is(&done, OUTCOME_CLOSED, "") && judged(&done)->complete);
-	CHECK(is(&later, OUTCOME_ESTABLISHED, "") && judged(&later)->complete);
+	CHECK(is(&open, OUTCOME_UNKNOWN, "") && !judged(&open)->coverage.complete);
+	CHECK(is(&done, OUTCOME_CLOSED, "") && judged(&done)->coverage.complete);
+	CHECK(is(&later, OUTCOME_ESTABLISHED, "") && judged(&later)->coverage.complete);
 	record_groups(&alpha, BIT(RDMATRACE_GROUP_UMAD));
 	CHECK(is(&later, OUTCOME_UNKNOWN, ""));
 }
@@ -59,6 +63,43 @@ static void a_snapshot_knows_only_what_the_probes_saw(void)
 	CHECK(is(&with_id, OUTCOME_ESTABLISHED, "") && is(&without, OUTCOME_UNKNOWN, ""));
 }
 
+/* Judges the bare messages of a request that was lost, as if a source with this sight had them. */
+static struct verdicts *judge_bare_messages(unsigned int sees)
+{
+	const struct rdmt_source source = { .sees = sees, .load_id = { 0xff, sees } };
+	struct verdicts *verdicts = verdicts_begin();
+	char path[PATH_MAX], *paths[] = { path };
+	struct recording recording;
+
+	snprintf(path, sizeof(path), "%s/fixtures/captures/req-lost-gives-up.pcapng",
+		 getenv("TESTS") ?: "");
+	recording = recording_load(paths, 1);
+	for (size_t i = 0; i < recording.count; i++) {
+		struct rdmt_item item = recording.items[i];
+
+		item.source = rdmt_source_intern(&source);
+		item.event.conn = NULL;
+		item.event.cgroup_len = 0;
+		if (item.event.type == RDMATRACE_CM_SEND || item.event.type == RDMATRACE_CM_RESEND)
+			pipeline_add(&verdicts->pipeline, &item);
+	}
+	verdicts_finish(verdicts);
+	recording_free(&recording);
+	return verdicts;
+}
+
+static void a_source_is_judged_by_what_it_can_see(void)
+{
+	struct verdicts *module = judge_bare_messages(RDMT_MODULE_SEES);
+	struct verdicts *wire = judge_bare_messages(RDMT_SEES_MESSAGES);
+
+	CHECK(module->count == 1 && wire->count == 1);
+	CHECK(module->ends[0]->load->table_was_full && !module->ends[0]->verdict.rule);
+	CHECK(!wire->ends[0]->load->table_was_full && end_has_cause(wire->ends[0], CAUSE_NO_ANSWER));
+	verdicts_free(module);
+	verdicts_free(wire);
+}
+
 static void many_gaps_are_never_forgotten(void)
 {
 	struct gaps gaps = {};
@@ -77,6 +118,7 @@ const struct unit_case gap_stories[] = {
 	CASE(a_gap_casts_doubt_only_on_what_it_touches),
 	CASE(a_reused_port_does_not_join_two_requests),
 	CASE(a_snapshot_knows_only_what_the_probes_saw),
+	CASE(a_source_is_judged_by_what_it_can_see),
 	CASE(many_gaps_are_never_forgotten),
 	{ 0 }
 };

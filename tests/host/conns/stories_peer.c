@@ -35,16 +35,16 @@ static void a_lost_request_needs_a_peer_that_was_recording(void)
 	pass_ms(1000);
 	client = asking();
 	gives_up(&client);
-	CHECK(!judged(&client)->lost_message && says(&client, "nothing proves"));
+	CHECK(!judged(&client)->verdict.lost_message && says(&client, "nothing proves"));
 	connected(NULL);
-	CHECK(judged(&client)->lost_message == RDMT_CM_REQ);
+	CHECK(judged(&client)->verdict.lost_message == RDMT_CM_REQ);
 	CHECK(says(&client, "never arrived at beta"));
 
 	client = asking();
 	lose(&beta, RDMATRACE_LOST_OVERRUN, 5);
 	gives_up(&client);
 	connected(NULL);
-	CHECK(!judged(&client)->lost_message);
+	CHECK(!judged(&client)->verdict.lost_message);
 }
 
 static void a_late_reply_is_not_a_lost_one(void)
@@ -55,12 +55,12 @@ static void a_late_reply_is_not_a_lost_one(void)
 	destroy(&client, 0);
 	pass_ms(1000);
 	sends(&server, RDMT_CM_REP);
-	CHECK(!judged(&client)->lost_message && says(&client, "did arrive at beta"));
+	CHECK(!judged(&client)->verdict.lost_message && says(&client, "did arrive at beta"));
 
 	client = asking();
 	accepting(&client);
 	gives_up(&client);
-	CHECK(judged(&client)->lost_message == RDMT_CM_REP);
+	CHECK(judged(&client)->verdict.lost_message == RDMT_CM_REP);
 }
 
 const struct unit_case peer_stories[] = {

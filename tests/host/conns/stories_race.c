@@ -10,7 +10,7 @@
 
 static bool waits_for(const struct actor *actor, const char *what)
 {
-	return is(actor, OUTCOME_CONNECTING, "") && !strcmp(end_waiting_for(judged(actor)), what);
+	return is(actor, OUTCOME_CONNECTING, "") && !strcmp(judged(actor)->verdict.waiting, what);
 }
 
 static void each_stage_says_what_it_waits_for(void)
@@ -165,7 +165,7 @@ static void a_consumer_without_rdma_cm(void)
 	pass_ms(1000);
 	reject(&client, RDMATRACE_CM_SEND, RDMT_REJ_TIMEOUT, "");
 	CHECK(is(&client, OUTCOME_FAILED, "no-answer"));
-	CHECK(judged(&client)->lost_message == RDMT_CM_REJ);
+	CHECK(judged(&client)->verdict.lost_message == RDMT_CM_REJ);
 }
 
 static void a_broken_qp_comes_before_what_it_leads_to(void)

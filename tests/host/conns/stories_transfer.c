@@ -34,7 +34,7 @@ static void a_peer_that_went_first_is_the_cause(void)
 	exits(&peer, SIGKILL, 0);
 	gives_up_soon(&qp);
 	FAILS(&qp, "peer-gone", "job[18] on beta was killed by SIGKILL about 540 ms before");
-	CHECK(judged(&qp)->likely);
+	CHECK(judged(&qp)->verdict.likely);
 
 	stage_reset();
 	beta.clock_offset_ns = 0;
@@ -43,7 +43,7 @@ static void a_peer_that_went_first_is_the_cause(void)
 	pass_ms(5000);
 	gives_up_soon(&qp);
 	FAILS(&qp, "peer-gone", "exited with status 3");
-	CHECK(!judged(&qp)->likely);
+	CHECK(!judged(&qp)->verdict.likely);
 }
 
 static void a_peer_that_went_later_explains_nothing(void)
@@ -53,7 +53,7 @@ static void a_peer_that_went_later_explains_nothing(void)
 	gives_up_soon(&qp);
 	pass_ms(100);
 	exits(&peer, SIGKILL, 0);
-	CHECK(is(&qp, OUTCOME_FAILED, "retry-exceeded") && !judged(&qp)->peer_rule);
+	CHECK(is(&qp, OUTCOME_FAILED, "retry-exceeded") && !judged(&qp)->verdict.peer_rule);
 
 	/* Both lose the path, and one notices sooner. */
 	stage_reset();
@@ -95,7 +95,7 @@ static void the_link_comes_before_what_follows(void)
 	exits(&qp, SIGKILL, 0);
 	exits(&idle, SIGTERM, 0);
 	FAILS(&qp, "port-down", "rxe0/1 lost its link");
-	CHECK(!judged(&qp)->likely);
+	CHECK(!judged(&qp)->verdict.likely);
 	FAILS(&idle, "port-down", "still down when the connection ended, 16.1 s later");
 	FAILS(&peer, "retry-exceeded", "At alpha: rxe0/1 lost its link");
 }
@@ -176,7 +176,7 @@ static void a_completion_proves_its_status(void)
 		completes_with(&client, cases[i].status);
 		call(&client, RDMATRACE_CALL_DISCONNECT, 0);
 		FAILS(&client, cases[i].cause, cases[i].text);
-		CHECK(!judged(&client)->likely);
+		CHECK(!judged(&client)->verdict.likely);
 	}
 	/* The first has accounted for this. */
 	counts(&alpha, GAVE_UP, 1);
@@ -211,7 +211,7 @@ static size_t count_blamed(const struct actor *jobs)
 	size_t count = 0;
 
 	for (size_t i = 0; i < JOBS; i++)
-		count += !!judged(&jobs[i])->rule;
+		count += !!judged(&jobs[i])->verdict.rule;
 	return count;
 }
 
@@ -222,7 +222,7 @@ static void a_counter_blames_only_what_else_points_at(void)
 	start_jobs(jobs);
 	destroys_qp(&jobs[0]);
 	gives_up_soon(&jobs[1]);
-	CHECK(is(&jobs[1], OUTCOME_FAILED, "retry-exceeded") && judged(&jobs[1])->likely);
+	CHECK(is(&jobs[1], OUTCOME_FAILED, "retry-exceeded") && judged(&jobs[1])->verdict.likely);
 
 	pass_ms(5000);
 	destroys_qp(&jobs[2]);
@@ -348,7 +348,7 @@ static void only_one_round_after_another_is_a_loop(void)
 		pass_ms(10000);
 		client = kernel_client();
 		call(&client, RDMATRACE_CALL_DISCONNECT, 0);
-		CHECK(!judged(&client)->rule == (round < 5));
+		CHECK(!judged(&client)->verdict.rule == (round < 5));
 	}
 	FAILS(&client, "reconnect-loop", "5 times in a row");
 }
@@ -359,16 +359,16 @@ static void transfers_say_how_far_they_were_observed(void)
 	struct actor qp = ready_qp(&alpha, &beta, 17, 18, NULL), client = kernel_client();
 
 	moves(&client, RDMT_QP_STATE_RTS, &traced, 0);
-	CHECK(judged(&client)->transfers == TRANSFERS_TRACED);
-	CHECK(judged(&qp)->transfers == TRANSFERS_UNSEEN);
+	CHECK(judged(&client)->coverage.transfers == TRANSFERS_TRACED);
+	CHECK(judged(&qp)->coverage.transfers == TRANSFERS_UNSEEN);
 	sampled(&alpha);
-	CHECK(judged(&qp)->transfers == TRANSFERS_SAMPLED);
+	CHECK(judged(&qp)->coverage.transfers == TRANSFERS_SAMPLED);
 	/* The samples stop before it ends. */
 	pass_ms(A_MINUTE_MS);
 	destroys_qp(&qp);
-	CHECK(judged(&qp)->transfers == TRANSFERS_UNSEEN);
+	CHECK(judged(&qp)->coverage.transfers == TRANSFERS_UNSEEN);
 	record_groups(&alpha, ~(1U << RDMATRACE_GROUP_CQ));
-	CHECK(judged(&client)->transfers != TRANSFERS_TRACED);
+	CHECK(judged(&client)->coverage.transfers != TRANSFERS_TRACED);
 }
 
 const struct unit_case transfer_stories[] = {

@@ -78,30 +78,30 @@ bool is(const struct actor *actor, enum outcome outcome, const char *cause)
 {
 	const struct end *end = judged(actor);
 
-	if (end->outcome != outcome || strcmp(cause_of(end), cause) != 0) {
-		printf("the verdict: %s %s\n", outcome_name(end->outcome), cause_of(end));
+	if (end->verdict.outcome != outcome || strcmp(cause_of(end), cause) != 0) {
+		printf("the verdict: %s %s\n", outcome_name(end->verdict.outcome), cause_of(end));
 		return false;
 	}
-	note_win(end->rule);
+	note_win(end->verdict.rule);
 	return true;
 }
 
 bool says(const struct actor *actor, const char *text)
 {
-	struct words words;
+	struct strbuf buf;
 
-	explain(&words, judged(actor), false);
-	return strstr(words.text, text);
+	explain(&buf, judged(actor), false);
+	return strstr(buf.text, text);
 }
 
 void fails_at(const char *file, int line, const struct actor *actor, const char *cause,
 	      const char *text)
 {
-	struct words words;
+	struct strbuf buf;
 
 	check_at(file, line, is(actor, OUTCOME_FAILED, cause), cause, "");
-	explain(&words, judged(actor), false);
-	check_text_at(file, line, text, words.text, false);
+	explain(&buf, judged(actor), false);
+	check_text_at(file, line, text, buf.text, false);
 }
 
 void note_win(const struct rule *rule)

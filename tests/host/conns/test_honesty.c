@@ -100,13 +100,14 @@ static _Noreturn void fail(const struct round *round, size_t n, const struct end
 {
 	const struct truth *truth = &round->truths[n];
 	static char line[RDMT_EVENT_MAX];
-	struct words words = {};
+	struct strbuf buf = {};
 
 	printf("%s, the %s: %s\nreally: %s %s\n", round->names[n / 2], n % 2 ? "server" : "client",
 	       fault, outcome_name(truth->outcome), truth->cause);
 	if (end) {
-		explain(&words, end, false);
-		printf("said: %s %s: %s\n", outcome_name(end->outcome), cause_of(end), words.text);
+		explain(&buf, end, false);
+		printf("said: %s %s: %s\n", outcome_name(end->verdict.outcome), cause_of(end),
+		       buf.text);
 	}
 	printf("port %u, in:\n", n % 2 ? truth->dport : truth->sport);
 	for (size_t i = 0; i < round->seen.count; i++) {
@@ -127,23 +128,25 @@ static bool is_lesser_truth(const char *cause, const char *true_cause)
 
 static const char *find_falsehood(const struct end *end, const struct truth *truth)
 {
-	const char *peer_cause = end->peer_rule ? cause_name(end->peer_rule->cause) : "";
-	struct words words;
+	const char *peer_cause = end->verdict.peer_rule ? cause_name(end->verdict.peer_rule->cause) : "";
+	struct strbuf buf;
 
-	explain(&words, end, false);
-	if (end->rule && strcmp(cause_of(end), truth->cause) != 0 &&
+	explain(&buf, end, false);
+	if (end->verdict.rule && strcmp(cause_of(end), truth->cause) != 0 &&
 	    !is_lesser_truth(cause_of(end), truth->cause))
 		return "a wrong cause";
-	if (end->outcome != OUTCOME_UNKNOWN && end->outcome != truth->outcome)
+	if (end->verdict.outcome != OUTCOME_UNKNOWN &&
+	    end->verdict.outcome != truth->outcome)
 		return "a wrong outcome";
-	if (end->lost_message && !(truth->lost & RDMATRACE_MSG_BIT(end->lost_message)))
+	if (end->verdict.lost_message &&
+	    !(truth->lost & RDMATRACE_MSG_BIT(end->verdict.lost_message)))
 		return "a message that was not lost";
 	if (*peer_cause && strcmp(peer_cause, truth->peer_cause) != 0 &&
 	    !is_lesser_truth(peer_cause, truth->peer_cause))
 		return "a wrong cause at the peer";
-	if (end->complete && !end->rule && *truth->cause)
+	if (end->coverage.complete && !end->verdict.rule && *truth->cause)
 		return "no cause, although nothing is missing";
-	return strstr(words.text, "(unknown)") ? "a sentence with a hole" : NULL;
+	return strstr(buf.text, "(unknown)") ? "a sentence with a hole" : NULL;
 }
 
 /* Returns the end, or NULL if nothing was seen of it. */
@@ -164,8 +167,8 @@ static const struct end *check_end(const struct round *round, size_t n)
 			found = end;
 	}
 	causes_due += !!*truth->cause;
-	causes_found += found && found->rule;
-	losses_found += found && found->lost_message;
+	causes_found += found && found->verdict.rule;
+	losses_found += found && found->verdict.lost_message;
 	return found;
 }
 
@@ -178,8 +181,8 @@ static void with_every_record_each_verdict_is_exact(void)
 		for (size_t n = 0; n < ARRAY_SIZE(round.truths); n++) {
 			const struct end *end = check_end(&round, n);
 
-			if (round.truths[n].source &&
-			    (!end || !end->complete || end->outcome == OUTCOME_UNKNOWN))
+			if (round.truths[n].source && (!end || !end->coverage.complete ||
+						       end->verdict.outcome == OUTCOME_UNKNOWN))
 				fail(&round, n, end, "it does not know");
 		}
 		finish(&round);

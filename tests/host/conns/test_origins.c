@@ -26,27 +26,27 @@ static int by_order(const void *left, const void *right)
 /* Returns a line for each incident, and leaves them in `found`. */
 static const char *inquire(void)
 {
-	static struct words all;
-	struct words words;
+	static struct strbuf all;
+	struct strbuf buf;
 
 	verdicts = verdicts_of(&stage);
 	qsort(verdicts->ends, verdicts->count, sizeof(const struct end *), by_order);
 	incidents_find(&found, verdicts->ends, verdicts->count);
 	for (size_t i = 0; i < found.count; i++) {
-		say(&all, found.all[i].likely ? "likely: " : "proven: ");
-		incident_explain(&words, &found.all[i]);
-		say(&all, words.text);
-		say(&all, "\n");
+		buf_add(&all, found.all[i].likely ? "likely: " : "proven: ");
+		incident_explain(&buf, &found.all[i]);
+		buf_add(&all, buf.text);
+		buf_add(&all, "\n");
 	}
 	return all.text;
 }
 
 static const char *evidence(void)
 {
-	static struct words words;
+	static struct strbuf buf;
 
-	incident_evidence(&words, found.all);
-	return words.text;
+	incident_evidence(&buf, found.all);
+	return buf.text;
 }
 
 /* The owner's pid is the QP's number: N on alpha, and N + 1 on beta. */
@@ -283,14 +283,14 @@ static void a_crash_long_after_a_fault_is_not_its_effect(void)
 static void an_exit_is_mentioned_if_the_job_is_stopped_before_any_qp_fails(void)
 {
 	struct pair pair = pair_up(10);
-	struct words words;
+	struct strbuf buf;
 
 	exits(&pair.b, 0, 1);
 	pass_ms(200);
 	exits(&pair.a, SIGTERM, 0);
 	CHECK_TEXT("", inquire());
-	CHECK(incidents_mention_quitters(&words, &found));
-	CHECK_HAS("job[11] on beta exited with an error while it was connected", words.text);
+	CHECK(incidents_mention_quitters(&buf, &found));
+	CHECK_HAS("job[11] on beta exited with an error while it was connected", buf.text);
 }
 
 const struct unit_case unit_cases[] = {

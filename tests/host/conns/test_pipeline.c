@@ -13,7 +13,7 @@ static void count(void *unused, struct connection *connection)
 	for (const struct end *end = connection->ends; end; end = end->next) {
 		handed_over++;
 		paired += !!end->peer;
-		failed += end->outcome == OUTCOME_FAILED;
+		failed += end->verdict.outcome == OUTCOME_FAILED;
 	}
 	connection_free(connection);
 }

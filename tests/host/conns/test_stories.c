@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "conns/print/print.h"
 #include "story.h"
@@ -11,27 +12,26 @@
 static void check_texts(const struct rule *rule)
 {
 	const char *const texts[] = { rule->explanation, rule->hint, rule->doubt ?: "" };
-	static const struct clue blank_clue;
-	static const struct end blank_end;
-	const struct rule_context seen = {
-		&blank_end, rule->clue ? &blank_clue : NULL, &blank_end.now, &blank_end.now,
-	};
-	struct words words;
 
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
-		words_cut(&words, 0);
-		CHECK_TEXT(texts[i], say_template(&words, &seen, texts[i]) ? texts[i] : "wrong");
+		int open = 0;
+
+		for (const char *at = texts[i]; *at; at++) {
+			if (*at == '{' && !find_fact(at + 1, strcspn(at + 1, "}"), rule->clue))
+				CHECK_TEXT("a fact that its clue holds", at);
+			open += (*at == '[') - (*at == ']');
+		}
+		CHECK_TEXT(texts[i], open ? "an open bracket" : texts[i]);
 	}
 }
 
 static void every_text_names_real_facts(void)
 {
-	struct words words = {};
-
 	for (const struct rule *const *list = rule_lists; *list; list++)
 		for (const struct rule *rule = *list; rule->explanation; rule++)
 			check_texts(rule);
-	CHECK(!say_template(&words, &(struct rule_context){}, "{nonsense}"));
+	CHECK(!find_fact("nonsense", strlen("nonsense"), CLUE_NONE));
+	CHECK(!find_fact("quit", strlen("quit"), CLUE_REJECTED));
 }
 
 /* Each scenario's "Causes:" line says what its kept capture must give, and conns.sh checks that. */
@@ -47,7 +47,7 @@ static void note_wins_in_kept_captures(void)
 		struct verdicts *verdicts = verdicts_of(&recording);
 
 		for (size_t n = 0; n < verdicts->count; n++)
-			note_win(verdicts->ends[n]->rule);
+			note_win(verdicts->ends[n]->verdict.rule);
 		verdicts_free(verdicts);
 		recording_free(&recording);
 	}

@@ -93,7 +93,7 @@ static uint64_t total(enum outcome outcome, const struct rule *rule)
 	uint64_t sum = 0;
 
 	for (size_t i = 0; i < listed; i++)
-		if (ends[i]->outcome == outcome && ends[i]->rule == rule)
+		if (ends[i]->verdict.outcome == outcome && ends[i]->verdict.rule == rule)
 			sum += 1 + end_unseen(ends[i]);
 	return sum;
 }
@@ -110,7 +110,7 @@ static void remains_of_ends_are_not_counted_twice(void)
 	take_count(&last, COUNT);
 	list();
 	CHECK(listed == 2);
-	CHECK(ends[0]->rule && total(OUTCOME_FAILED, ends[0]->rule) == COUNT);
+	CHECK(ends[0]->verdict.rule && total(OUTCOME_FAILED, ends[0]->verdict.rule) == COUNT);
 }
 
 static void another_failure_of_the_same_service_keeps_its_own_count(void)
@@ -123,8 +123,8 @@ static void another_failure_of_the_same_service_keeps_its_own_count(void)
 	take_count(&last, COUNT);
 	list();
 	CHECK(listed == 3);
-	CHECK(total(OUTCOME_FAILED, ends[0]->rule) == COUNT);
-	CHECK(total(OUTCOME_FAILED, ends[1]->rule) == 1 && !ends[1]->storm);
+	CHECK(total(OUTCOME_FAILED, ends[0]->verdict.rule) == COUNT);
+	CHECK(total(OUTCOME_FAILED, ends[1]->verdict.rule) == 1 && !ends[1]->storm);
 }
 
 static void a_tag_that_recurs_belongs_to_the_later_storm(void)
@@ -139,7 +139,7 @@ static void a_tag_that_recurs_belongs_to_the_later_storm(void)
 	first_ns = early_ns;
 	take_count(&early, 1);
 	list();
-	CHECK(listed == 2 && total(OUTCOME_FAILED, ends[0]->rule) == 2);
+	CHECK(listed == 2 && total(OUTCOME_FAILED, ends[0]->verdict.rule) == 2);
 }
 
 static void the_latest_count_holds_and_later_ends_add_to_it(void)
@@ -151,7 +151,7 @@ static void the_latest_count_holds_and_later_ends_add_to_it(void)
 	take_count(&last, COUNT);
 	one_of_the_storm();
 	list();
-	CHECK(total(OUTCOME_FAILED, ends[0]->rule) == COUNT + 1);
+	CHECK(total(OUTCOME_FAILED, ends[0]->verdict.rule) == COUNT + 1);
 }
 
 static void a_storm_of_which_no_end_is_left_has_no_cause(void)
@@ -165,7 +165,7 @@ static void a_storm_of_which_no_end_is_left_has_no_cause(void)
 	recording_add(&stage, &gone.items[gone.count - 1]);
 	recording_free(&gone);
 	list();
-	CHECK(listed == 1 && !ends[0]->complete);
+	CHECK(listed == 1 && !ends[0]->coverage.complete);
 	CHECK(total(OUTCOME_FAILED, NULL) == COUNT);
 }
 
@@ -176,7 +176,7 @@ static void a_filter_that_cuts_the_storm_gets_no_unseen_ends(void)
 	take_count(&last, COUNT);
 	filter = (struct rdmt_filter){ .given = RDMT_BY_SINCE, .since_ns = first_ns + 1 };
 	list();
-	CHECK(total(OUTCOME_FAILED, ends[0]->rule) == 1);
+	CHECK(total(OUTCOME_FAILED, ends[0]->verdict.rule) == 1);
 }
 
 const struct unit_case unit_cases[] = {

@@ -29,7 +29,7 @@ const struct end *verdicts_find(const struct verdicts *verdicts, const struct rd
 /* "" for an end without a cause. */
 static inline const char *cause_of(const struct end *end)
 {
-	return end->rule ? cause_name(end->rule->cause) : "";
+	return end->verdict.rule ? cause_name(end->verdict.rule->cause) : "";
 }
 
 #endif

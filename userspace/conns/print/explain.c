@@ -9,11 +9,11 @@
 /* One line of a time line, in words. */
 
 /* ib_cm ends its wait with a flush, both when an answer comes and when the owner gives up. */
-static bool was_answered(const struct moment *moment)
+static bool was_answered(const struct timeline_entry *entry)
 {
-	unsigned int received = moment->then.received;
+	unsigned int received = entry->then.received;
 
-	switch (moment->subject) {
+	switch (entry->subject) {
 	case RDMT_CM_REP:
 		return received & (RDMT_MSG(RTU) | RDMT_MSG(REJ) | RDMT_MSG(DREQ));
 	case RDMT_CM_DREQ:
@@ -23,205 +23,173 @@ static bool was_answered(const struct moment *moment)
 	}
 }
 
-static void say_message_details(struct words *words, const struct moment *moment)
+static void buf_add_message_details(struct strbuf *buf, const struct timeline_entry *entry)
 {
-	if (moment->type == RDMATRACE_CM_SENT && moment->code == RDMT_WC_WR_FLUSH_ERR) {
-		say(words, was_answered(moment) ? " answered" : " cancelled");
-	} else if (moment->type == RDMATRACE_CM_SENT) {
-		say(words, " ");
-		say_name(words, &rdmt_wc_statuses, moment->code);
-	} else if (moment->code) {
-		say(words, " ");
-		say_coded(words, refusal_names(moment->subject), moment->code);
+	if (entry->type == RDMATRACE_CM_SENT && entry->status == RDMT_WC_WR_FLUSH_ERR) {
+		buf_add(buf, was_answered(entry) ? " answered" : " cancelled");
+	} else if (entry->type == RDMATRACE_CM_SENT) {
+		buf_add(buf, " ");
+		buf_add_name(buf, &rdmt_wc_statuses, entry->status);
+	} else if (entry->status) {
+		buf_add(buf, " ");
+		buf_add_coded(buf, refusal_names(entry->subject), entry->status);
 	}
-	if (moment->retries)
-		sayf(words, moment->type == RDMATRACE_CM_SENT ? " (retries: %u)" : " (retry %u)",
-		     moment->retries);
-	if (moment->duplicate)
-		say(words, " (again)");
+	if (entry->retries)
+		buf_addf(buf, entry->type == RDMATRACE_CM_SENT ? " (retries: %u)" : " (retry %u)",
+			 entry->retries);
+	if (entry->duplicate)
+		buf_add(buf, " (again)");
 }
 
-void say_moment(struct words *words, const struct moment *moment)
+void buf_add_timeline_entry(struct strbuf *buf, const struct timeline_entry *entry)
 {
-	if (moment->names)
-		say_name(words, moment->names, moment->subject);
-	if (moment->names == &rdmt_cm_messages) {
-		say_message_details(words, moment);
-	} else if (moment->code < 0) {
-		say(words, moment->names ? " " : "");
-		say_errno(words, moment->code);
-	} else if (moment->code && moment->type == RDMATRACE_CMA_EVENT) {
-		sayf(words, " status %d", moment->code);
-	} else if (moment->code && (moment->type == RDMATRACE_CMA_CALL ||
-				    moment->type == RDMATRACE_QP_DESTROY)) {
-		sayf(words, "%sby signal %d", moment->names ? " " : "", moment->code);
-	}
-}
-
-bool say_template(struct words *words, const struct rule_context *seen, const char *template)
-{
-	bool well_formed = true, optional = false, known = true;
-	size_t part_start = 0;
-
-	for (const char *at = template;;) {
-		size_t length = strcspn(at, "[]{");
-		enum fact_result result;
-
-		say_span(words, at, length);
-		at += length;
-		switch (*at++) {
-		case '[':
-			part_start = words->length;
-			optional = true;
-			known = true;
-			break;
-		case ']':
-			if (!known)
-				words_cut(words, part_start);
-			optional = false;
-			break;
-		case '{':
-			length = strcspn(at, "}");
-			result = say_fact(words, seen, at, length);
-			at += length + !!at[length];
-			well_formed &= result != FACT_MISSPELLED;
-			known &= result == FACT_SAID;
-			if (result != FACT_SAID && !optional)
-				say(words, "(unknown)");
-			break;
-		default:
-			return well_formed && !optional;
-		}
+	if (entry->names)
+		buf_add_name(buf, entry->names, entry->subject);
+	if (entry->names == &rdmt_cm_messages) {
+		buf_add_message_details(buf, entry);
+	} else if (entry->signal) {
+		buf_addf(buf, "%sby signal %u", entry->names ? " " : "", entry->signal);
+	} else if (entry->error) {
+		buf_add(buf, entry->names ? " " : "");
+		buf_add_errno(buf, entry->error);
+	} else if (entry->status && entry->type == RDMATRACE_CMA_EVENT) {
+		buf_addf(buf, " status %d", entry->status);
 	}
 }
 
-static void tell(struct words *words, const struct end *end,
+static void tell(struct strbuf *buf, const struct end *end,
 		 const char *template)
 {
-	const struct rule_context seen = rule_context(end, end->rule->clue);
+	const struct rule_context seen = rule_context(end, end->verdict.rule->clue);
 
-	say_template(words, &seen, template);
+	buf_add_template(buf, &seen, template);
 }
 
-static void say_peer_host(struct words *words, const struct end *end)
+static void buf_add_peer_host(struct strbuf *buf, const struct end *end)
 {
 	const char *host = end->peer_load->source->host;
 
-	if (end->peer_load == end->load || !say_word(words, host, strlen(host)))
-		say(words, "the other end");
+	if (end->peer_load == end->load || !buf_add_word(buf, host, strlen(host)))
+		buf_add(buf, "the other end");
 }
 
-static void say_lost_message(struct words *words, const struct end *end)
+static void buf_add_lost_message(struct strbuf *buf, const struct end *end)
 {
-	bool own = end->now.sent & RDMATRACE_MSG_BIT(end->lost_message);
+	bool own = end->now.sent & RDMATRACE_MSG_BIT(end->verdict.lost_message);
 
-	if (RDMATRACE_MSG_BIT(end->lost_message) & RDMT_MSG_REQUESTS) {
-		say(words, " The request never arrived at ");
-	} else if (own || end->lost_message == RDMT_CM_RTU) {
-		say(words, " The ");
-		say_name(words, &rdmt_cm_messages, end->lost_message);
-		say(words, own ? " never arrived at " : " was lost on its way from ");
+	if (RDMATRACE_MSG_BIT(end->verdict.lost_message) & RDMT_MSG_REQUESTS) {
+		buf_add(buf, " The request never arrived at ");
+	} else if (own || end->verdict.lost_message == RDMT_CM_RTU) {
+		buf_add(buf, " The ");
+		buf_add_name(buf, &rdmt_cm_messages, end->verdict.lost_message);
+		buf_add(buf, own ? " never arrived at " : " was lost on its way from ");
 	} else {
-		say(words, " The request arrived, but the reply was lost: a ");
-		say_name(words, &rdmt_cm_messages, end->lost_message);
-		say(words, " from ");
+		buf_add(buf, " The request arrived, but the reply was lost: a ");
+		buf_add_name(buf, &rdmt_cm_messages, end->verdict.lost_message);
+		buf_add(buf, " from ");
 	}
-	say_peer_host(words, end);
-	say(words, ".");
+	buf_add_peer_host(buf, end);
+	buf_add(buf, ".");
 }
 
 /* Returns whether the other end settles what this one could not know. */
-static bool say_delivery(struct words *words, const struct end *end)
+static bool buf_add_delivery(struct strbuf *buf, const struct end *end)
 {
 	const struct end *peer = end->peer;
 
-	if (end->lost_message) {
-		say_lost_message(words, end);
+	if (end->verdict.lost_message) {
+		buf_add_lost_message(buf, end);
 		return true;
 	}
-	if (end->rule->cause == CAUSE_CLOSE_UNANSWERED && end->now.received & RDMT_MSG(DREP)) {
-		say(words, " Its DREP arrived after that.");
+	if (end->verdict.rule->cause == CAUSE_CLOSE_UNANSWERED &&
+	    end->now.received & RDMT_MSG(DREP)) {
+		buf_add(buf, " Its DREP arrived after that.");
 		return true;
 	}
 	if (!peer && end->peer_load) {
-		say(words, " The records of ");
-		say_peer_host(words, end);
-		say(words, " hold no such request, but nothing proves that they cover that time.");
+		buf_add(buf, " The records of ");
+		buf_add_peer_host(buf, end);
+		buf_add(buf,
+			" hold no such request, but nothing proves that they cover that time.");
 		return false;
 	}
-	if (!peer || !end->rule->unanswered)
+	if (!peer || !end->verdict.rule->unanswered)
 		return false;
-	if (end->rule->cause == CAUSE_CLOSE_UNANSWERED) {
+	if (end->verdict.rule->cause == CAUSE_CLOSE_UNANSWERED) {
 		if (!(peer->now.received & RDMT_MSG(DREQ)))
 			return false;
-		say(words, " The DREQ did arrive at ");
-	} else if (end_is(end, RDMATRACE_CONN_ACTIVE)) {
-		say(words, " The request did arrive at ");
+		buf_add(buf, " The DREQ did arrive at ");
+	} else if (end->role == ROLE_ACTIVE) {
+		buf_add(buf, " The request did arrive at ");
 	} else if (peer->now.received & RDMT_MSG(REP)) {
-		say(words, " The REP did arrive at ");
+		buf_add(buf, " The REP did arrive at ");
 	} else {
 		return false;
 	}
-	say_peer_host(words, end);
-	say(words, ".");
+	buf_add_peer_host(buf, end);
+	buf_add(buf, ".");
 	return true;
 }
 
-static bool explain_without_rule(struct words *words, const struct end *end)
+static bool explain_without_rule(struct strbuf *buf, const struct end *end)
 {
 	const struct rule_context destroyed = rule_context(end, CLUE_DESTROYED);
 	const struct rule_context rejected = rule_context(end, CLUE_REJECTED);
 
-	if (end->outcome == OUTCOME_UNKNOWN && destroyed.clue && destroyed.clue->code)
-		say_template(words, &destroyed,
-			     "{owner} {quit}; whether it was connected then is not known.");
-	else if (end->outcome == OUTCOME_FAILED && rejected.clue && !end->witnessed)
-		say_template(words, &rejected,
-			     "{peer_port} sent {reason}; whether it refused or withdrew is not known.");
-	else if (end->outcome == OUTCOME_FAILED)
-		say(words, end->complete ? "It failed in a way that rdmatrace has no rule for." :
-					   "It failed, but the events that say why are missing.");
-	else if (end->outcome == OUTCOME_UNKNOWN && !end->start_seen && end->last_is_snapshot)
-		say(words, "It is open; its handshake went unseen, and no QP shows the result.");
-	else if (end->outcome == OUTCOME_UNKNOWN && !end->start_seen)
-		say(words, end->load->table_was_full ?
-			   "The module had no room to follow all of it." :
-			   "It is older than the probes, or a probe is missing.");
-	else if (end->outcome == OUTCOME_UNKNOWN && reached(&end->now, RDMATRACE_ESTABLISHED))
-		say(words, "It connected, but events after that may be missing.");
-	else if (end->outcome == OUTCOME_UNKNOWN)
-		say(words, "The events that say how it went on may be missing.");
-	return words->length;
+	if (end->verdict.outcome == OUTCOME_UNKNOWN && end_exit_signal(end))
+		buf_add_template(buf, &destroyed,
+				 "{owner} {quit}; whether it was connected then is not known.");
+	else if (end_failed(end) && rejected.clue &&
+		 !end->coverage.no_probe_missed)
+		buf_add_template(buf, &rejected,
+				 "{peer_port} sent {reason}; whether it refused or withdrew is not known.");
+	else if (end_failed(end))
+		buf_add(buf, end->coverage.complete ?
+				     "It failed in a way that rdmatrace has no rule for." :
+				     "It failed, but the events that say why are missing.");
+	else if (end->verdict.outcome == OUTCOME_UNKNOWN && !end->coverage.start_seen &&
+		 end->last_is_snapshot)
+		buf_add(buf, "It is open; its handshake went unseen, and no QP shows the result.");
+	else if (end->verdict.outcome == OUTCOME_UNKNOWN && !end->coverage.start_seen)
+		buf_add(buf, end->load->table_was_full ?
+			     "The module had no room to follow all of it." :
+			     "It is older than the probes, or a probe is missing.");
+	else if (end->verdict.outcome == OUTCOME_UNKNOWN &&
+		 reached(&end->now, RDMATRACE_ESTABLISHED))
+		buf_add(buf, "It connected, but events after that may be missing.");
+	else if (end->verdict.outcome == OUTCOME_UNKNOWN)
+		buf_add(buf, "The events that say how it went on may be missing.");
+	return buf->length;
 }
 
-bool explain(struct words *words, const struct end *end, bool brief)
+bool explain(struct strbuf *buf, const struct end *end, bool brief)
 {
 	const struct end *peer = end->peer;
 	bool settled;
 
-	words_cut(words, 0);
-	if (!end->rule)
-		return explain_without_rule(words, end);
+	buf_clear(buf);
+	if (!end->verdict.rule)
+		return explain_without_rule(buf, end);
 
-	tell(words, end, end->rule->explanation);
-	settled = say_delivery(words, end);
-	if (end->peer_rule) {
-		if (!brief || (end->rule->doubt && !end->lost_message)) {
-			say(words, " At ");
-			say_peer_host(words, end);
-			say(words, ": ");
-			tell(words, peer, peer->rule->explanation);
+	tell(buf, end, end->verdict.rule->explanation);
+	settled = buf_add_delivery(buf, end);
+	if (end->verdict.peer_rule) {
+		if (!brief || (end->verdict.rule->doubt && !end->verdict.lost_message)) {
+			buf_add(buf, " At ");
+			buf_add_peer_host(buf, end);
+			buf_add(buf, ": ");
+			tell(buf, peer, peer->verdict.rule->explanation);
 		}
-	} else if (end->rule->doubt && !settled) {
-		say(words, " ");
-		say(words, end->rule->doubt);
+	} else if (end->verdict.rule->doubt && !settled) {
+		buf_add(buf, " ");
+		buf_add(buf, end->verdict.rule->doubt);
 	}
 	return true;
 }
 
 static const char *loss_hint(const struct end *end)
 {
-	unsigned int lost = RDMATRACE_MSG_BIT(end->lost_message);
+	unsigned int lost = RDMATRACE_MSG_BIT(end->verdict.lost_message);
 
 	if (lost & RDMT_MSG_REQUESTS)
 		return "On the way from {local} to {peer}, check {transport}.";
@@ -230,23 +198,24 @@ static const char *loss_hint(const struct end *end)
 	return "Look for packet loss, or a filter, on the way from {peer} to {local}.";
 }
 
-bool advise(struct words *words, const struct end *end)
+bool advise(struct strbuf *buf, const struct end *end)
 {
 	const struct end *peer = end->peer;
 
-	words_cut(words, 0);
-	if (!end->rule) {
-		if (end->outcome == OUTCOME_FAILED)
-			say(words, "`rdmatrace conns -v` shows what is known of it.");
-	} else if (end->lost_message) {
-		tell(words, end, loss_hint(end));
-	} else if (end->rule->doubt && end->peer_rule && !end->peer_rule->doubt) {
-		say(words, "At ");
-		say_peer_host(words, end);
-		say(words, ": ");
-		tell(words, peer, peer->rule->hint);
+	buf_clear(buf);
+	if (!end->verdict.rule) {
+		if (end_failed(end))
+			buf_add(buf, "`rdmatrace conns -v` shows what is known of it.");
+	} else if (end->verdict.lost_message) {
+		tell(buf, end, loss_hint(end));
+	} else if (end->verdict.rule->doubt && end->verdict.peer_rule &&
+		   !end->verdict.peer_rule->doubt) {
+		buf_add(buf, "At ");
+		buf_add_peer_host(buf, end);
+		buf_add(buf, ": ");
+		tell(buf, peer, peer->verdict.rule->hint);
 	} else {
-		tell(words, end, end->rule->hint);
+		tell(buf, end, end->verdict.rule->hint);
 	}
-	return words->length;
+	return buf->length;
 }

@@ -7,7 +7,7 @@
 
 /* The two ends */
 
-bool say_address(struct words *words, const struct address *address, bool with_port)
+bool buf_add_address(struct strbuf *buf, const struct address *address, bool with_port)
 {
 	char piece[RDMT_VALUE_MAX + RDMT_TEXT_SLACK];
 	const char *end;
@@ -16,180 +16,180 @@ bool say_address(struct words *words, const struct address *address, bool with_p
 		return false;
 	end = rdmt_text_endpoint(piece, address->family, address->bytes,
 				 with_port ? address->port : 0);
-	say_span(words, piece, end - piece);
+	buf_add_span(buf, piece, end - piece);
 	return true;
 }
 
-bool say_lid(struct words *words, const struct end *end, bool own)
+bool buf_add_lid(struct strbuf *buf, const struct end *end, bool own)
 {
 	__le32 lid = !end->direct ? 0 : own ? end->direct->path.slid : end->direct->path.dlid;
 
 	if (lid)
-		sayf(words, "LID %u", le32_to_cpu(lid));
+		buf_addf(buf, "LID %u", le32_to_cpu(lid));
 	return lid;
 }
 
-static bool who(struct words *words, const struct rule_context *seen)
+static bool who(struct strbuf *buf, const struct rule_context *seen)
 {
 	const struct end *end = seen->end;
 
-	if (!say_process(words, end->owner, sizeof(end->owner), end->pid))
-		say(words, words->length ? "the owner" : "The owner");
+	if (!buf_add_process(buf, end->owner, sizeof(end->owner), end->pid))
+		buf_add(buf, buf->length ? "the owner" : "The owner");
 	return true;
 }
 
-static bool peer(struct words *words, const struct rule_context *seen)
+static bool peer(struct strbuf *buf, const struct rule_context *seen)
 {
-	return say_address(words, &seen->end->dst, false) || say_lid(words, seen->end, false);
+	return buf_add_address(buf, &seen->end->dst, false) || buf_add_lid(buf, seen->end, false);
 }
 
-static bool peer_port(struct words *words, const struct rule_context *seen)
+static bool peer_port(struct strbuf *buf, const struct rule_context *seen)
 {
-	return say_address(words, &seen->end->dst, true);
+	return buf_add_address(buf, &seen->end->dst, true);
 }
 
-static bool local(struct words *words, const struct rule_context *seen)
+static bool local(struct strbuf *buf, const struct rule_context *seen)
 {
-	return say_address(words, &seen->end->src, false) || say_lid(words, seen->end, true);
+	return buf_add_address(buf, &seen->end->src, false) || buf_add_lid(buf, seen->end, true);
 }
 
-static bool local_port(struct words *words, const struct rule_context *seen)
+static bool local_port(struct strbuf *buf, const struct rule_context *seen)
 {
-	return say_address(words, &seen->end->src, true);
+	return buf_add_address(buf, &seen->end->src, true);
 }
 
-static bool dev(struct words *words, const struct rule_context *seen)
+static bool dev(struct strbuf *buf, const struct rule_context *seen)
 {
 	const struct dev_name *name = load_dev_name(seen->end->load, seen->end->dev);
 
-	return name && say_word(words, name->text, name->length);
+	return name && buf_add_word(buf, name->text, name->length);
 }
 
-static bool nonzero(struct words *words, uint32_t number)
+static bool nonzero(struct strbuf *buf, uint32_t number)
 {
 	if (number)
-		sayf(words, "%u", number);
+		buf_addf(buf, "%u", number);
 	return number;
 }
 
-static bool qpn(struct words *words, const struct rule_context *seen)
+static bool qpn(struct strbuf *buf, const struct rule_context *seen)
 {
-	return nonzero(words, seen->end->qpn);
+	return nonzero(buf, seen->end->qpn);
 }
 
-static bool remote_qpn(struct words *words, const struct rule_context *seen)
+static bool remote_qpn(struct strbuf *buf, const struct rule_context *seen)
 {
-	return nonzero(words, seen->end->remote_qpn);
+	return nonzero(buf, seen->end->remote_qpn);
 }
 
-static bool arp(struct words *words, const struct rule_context *seen)
+static bool arp(struct strbuf *buf, const struct rule_context *seen)
 {
-	say(words, seen->end->dst.family == RDMATRACE_AF_INET ? "ARP" : "neighbour discovery");
+	buf_add(buf, seen->end->dst.family == RDMATRACE_AF_INET ? "ARP" : "neighbour discovery");
 	return true;
 }
 
-static bool transport(struct words *words, const struct rule_context *seen)
+static bool transport(struct strbuf *buf, const struct rule_context *seen)
 {
 	if (end_is(seen->end, RDMATRACE_CONN_IWARP))
-		say(words, "that no firewall blocks its TCP port");
+		buf_add(buf, "that no firewall blocks its TCP port");
 	else if (seen->end->dst.family >= RDMATRACE_AF_IB || !seen->end->dst.family)
-		say(words, "the link and the partition");
+		buf_add(buf, "the link and the partition");
 	else
-		say(words, "the link and, on RoCE, that UDP port 4791 is open");
+		buf_add(buf, "the link and, on RoCE, that UDP port 4791 is open");
 	return true;
 }
 
 /* Times and counts */
 
-static bool setup(struct words *words, const struct rule_context *seen)
+static bool setup(struct strbuf *buf, const struct rule_context *seen)
 {
 	if (seen->end->setup_us)
-		say_duration(words, seen->end->setup_us * RDMT_NS_PER_US);
+		buf_add_duration(buf, seen->end->setup_us * RDMT_NS_PER_US);
 	return seen->end->setup_us;
 }
 
-static bool resolution(struct words *words, const struct rule_context *seen)
+static bool resolution(struct strbuf *buf, const struct rule_context *seen)
 {
-	say_duration(words, seen->end->resolve_us * RDMT_NS_PER_US);
+	buf_add_duration(buf, seen->end->resolve_us * RDMT_NS_PER_US);
 	return true;
 }
 
 /* From the message that got no answer, or else from the start. */
-static bool waited(struct words *words, const struct rule_context *seen)
+static bool waited(struct strbuf *buf, const struct rule_context *seen)
 {
 	const struct end *end = seen->end;
 	const struct clue *clue = seen->clue;
-	uint64_t since = end->start_seen ? end->start_ns : 0;
+	uint64_t since = end->coverage.start_seen ? end->start_ns : 0;
 
 	if (clue->then.sent & RDMT_MSG(DREQ))
 		since = end->dreq_ns;
-	else if (end->spoke_ns && clue->then.sent & (RDMT_MSG_REQUESTS | RDMT_MSG(REP)))
-		since = end->spoke_ns;
+	else if (end->first_sent_ns && clue->then.sent & (RDMT_MSG_REQUESTS | RDMT_MSG(REP)))
+		since = end->first_sent_ns;
 	if (!since || since >= clue->mono_ns)
 		return false;
-	say_duration(words, clue->mono_ns - since);
+	buf_add_duration(buf, clue->mono_ns - since);
 	return true;
 }
 
 /* "3 REQs" */
-static bool tries(struct words *words, const struct rule_context *seen)
+static bool tries(struct strbuf *buf, const struct rule_context *seen)
 {
 	const struct clue *clue = seen->clue;
-	unsigned int message = clue->subject, count = clue->tries;
+	unsigned int message = clue->codes.message, count = clue->copies;
 
 	if (!count && clue->then.sent & RDMT_MSG(DREQ)) {
 		clue = end_clue(seen->end, CLUE_RESENT);
-		if (!clue || clue->subject != RDMT_CM_DREQ)
+		if (!clue || clue->codes.message != RDMT_CM_DREQ)
 			return false;
 		message = RDMT_CM_DREQ;
-		count = clue->tries;
+		count = clue->copies;
 	} else if (!count) {
-		if (!seen->end->witnessed ||
+		if (!seen->end->coverage.no_probe_missed ||
 		    !(clue->then.sent & (RDMT_MSG_REQUESTS | RDMT_MSG(REP))))
 			return false;
 		message = opening_message(&clue->then);
 		count = clue->then.retries + 1;
 	}
-	sayf(words, "%u ", count);
-	say_name(words, &rdmt_cm_messages, message);
-	say(words, count == 1 ? "" : "s");
+	buf_addf(buf, "%u ", count);
+	buf_add_name(buf, &rdmt_cm_messages, message);
+	buf_add(buf, count == 1 ? "" : "s");
 	return true;
 }
 
 /* What the clue holds */
 
-static bool error(struct words *words, const struct rule_context *seen)
+static bool error(struct strbuf *buf, const struct rule_context *seen)
 {
-	say_errno(words, seen->clue->code);
+	buf_add_errno(buf, seen->clue->codes.error);
 	return true;
 }
 
-static bool call(struct words *words, const struct rule_context *seen)
+static bool call(struct strbuf *buf, const struct rule_context *seen)
 {
-	say(words, "rdma_");
-	say_name(words, &rdmt_calls, seen->clue->subject);
+	buf_add(buf, "rdma_");
+	buf_add_name(buf, &rdmt_calls, seen->clue->codes.call);
 	return true;
 }
 
-static bool message(struct words *words, const struct rule_context *seen)
+static bool message(struct strbuf *buf, const struct rule_context *seen)
 {
-	say_name(words, &rdmt_cm_messages, seen->clue->subject);
+	buf_add_name(buf, &rdmt_cm_messages, seen->clue->codes.message);
 	return true;
 }
 
-static bool wc_status(struct words *words, const struct rule_context *seen)
+static bool wc_status(struct strbuf *buf, const struct rule_context *seen)
 {
-	say_name(words, &rdmt_wc_statuses, seen->clue->code);
+	buf_add_name(buf, &rdmt_wc_statuses, seen->clue->codes.wc_status);
 	return true;
 }
 
-static bool dev_event(struct words *words, const struct rule_context *seen)
+static bool dev_event(struct strbuf *buf, const struct rule_context *seen)
 {
-	say_name(words, &rdmt_dev_events, seen->clue->code);
+	buf_add_name(buf, &rdmt_dev_events, seen->clue->codes.dev_event);
 	return true;
 }
 
-static bool reason(struct words *words, const struct rule_context *seen)
+static bool reason(struct strbuf *buf, const struct rule_context *seen)
 {
 	const struct clue *clue = seen->clue;
 
@@ -197,9 +197,9 @@ static bool reason(struct words *words, const struct rule_context *seen)
 	if (clue->kind == CLUE_REJECT_CALLED &&
 	    end_is(seen->end, RDMATRACE_CONN_DATAGRAM | RDMATRACE_CONN_IWARP))
 		return false;
-	if (clue->code < 0)
-		return error(words, seen);
-	say_coded(words, refusal_names(clue->subject), clue->code);
+	if (clue->codes.error)
+		return error(buf, seen);
+	buf_add_coded(buf, refusal_names(clue->codes.message), clue->codes.reason);
 	return true;
 }
 
@@ -216,70 +216,63 @@ static bool is_nvme(const struct end *end)
 	return rdmt_conn_is_nvme(&conn);
 }
 
-static bool data(struct words *words, const struct rule_context *seen)
+static bool data(struct strbuf *buf, const struct rule_context *seen)
 {
-	struct rdmt_bytes bytes = { seen->clue->data, seen->clue->data_size };
+	struct rdmt_bytes bytes = seen->clue->private_data;
 	unsigned int status;
 
 	bytes = rdmt_slice(bytes, 0, bytes.size);
 	status = is_nvme(seen->end) ? rdmt_nvme_reject_status(bytes) : 0;
 	if (!status)
-		return say_bytes(words, bytes);
-	say(words, "NVMe status ");
-	say_coded(words, &rdmt_nvme_statuses, status);
+		return buf_add_bytes(buf, bytes);
+	buf_add(buf, "NVMe status ");
+	buf_add_coded(buf, &rdmt_nvme_statuses, status);
 	return true;
 }
 
-static bool netdev(struct words *words, const struct rule_context *seen)
+static bool netdev(struct strbuf *buf, const struct rule_context *seen)
 {
-	return say_word(words, seen->clue->name, sizeof(seen->clue->name));
+	return buf_add_word(buf, seen->clue->netdev, sizeof(seen->clue->netdev));
 }
 
-static bool actor(struct words *words, const struct rule_context *seen)
+static bool actor(struct strbuf *buf, const struct rule_context *seen)
 {
-	return say_process(words, seen->clue->name, sizeof(seen->clue->name), seen->clue->code);
+	return buf_add_process(buf, seen->clue->remover.name, sizeof(seen->clue->remover.name),
+			       seen->clue->remover.pid);
 }
 
 /* How an id came to be destroyed. */
-static bool quit(struct words *words, const struct rule_context *seen)
+static bool quit(struct strbuf *buf, const struct rule_context *seen)
 {
-	const char *signal = rdmt_name(&rdmt_signals, seen->clue->code);
+	const char *signal = rdmt_name(&rdmt_signals, seen->clue->exit.signal);
 
 	if (signal)
-		sayf(words, "was killed by %s%s", strncmp(signal, "SIG", 3) ? "SIG" : "", signal);
-	else if (seen->clue->code)
-		sayf(words, "was killed by signal %d", seen->clue->code);
-	else if (seen->clue->tries)
-		sayf(words, "exited with status %u", seen->clue->tries);
+		buf_addf(buf, "was killed by %s%s", strncmp(signal, "SIG", 3) ? "SIG" : "", signal);
+	else if (seen->clue->exit.signal)
+		buf_addf(buf, "was killed by signal %u", seen->clue->exit.signal);
+	else if (seen->clue->exit.status)
+		buf_addf(buf, "exited with status %u", seen->clue->exit.status);
 	else
-		say(words, seen->clue->subject ? "exited" : "gave up");
+		buf_add(buf, seen->clue->exit.exiting ? "exited" : "gave up");
 	return true;
 }
 
-static bool handshake_state(struct words *words, const struct rule_context *seen)
+static bool handshake_state(struct strbuf *buf, const struct rule_context *seen)
 {
 	const struct progress *then = &seen->clue->then;
 
 	if (then->received & RDMT_MSG(REP))
-		say(words, "although it had accepted");
+		buf_add(buf, "although it had accepted");
 	else if (then->sent & RDMT_MSG(REP))
-		say(words, "instead of confirming the REP");
-	else if (seen->end->witnessed)
-		say(words, "before it had been answered");
+		buf_add(buf, "instead of confirming the REP");
+	else if (seen->end->coverage.no_probe_missed)
+		buf_add(buf, "before it had been answered");
 	else
 		return false;
 	return true;
 }
 
 /* Listeners */
-
-static bool listener_at(const struct clue *clue, size_t i, struct rdmatrace_listener *listener)
-{
-	if (i >= RDMATRACE_LISTENERS_MAX || (i + 1) * sizeof(*listener) > clue->data_size)
-		return false;
-	memcpy(listener, clue->data + i * sizeof(*listener), sizeof(*listener));
-	return true;
-}
 
 static struct address listener_address(const struct rdmatrace_listener *listener)
 {
@@ -297,70 +290,111 @@ static bool takes_address(const struct address *listener, const struct end *end)
 	return address_is_any(listener) || address_same_host(listener, &end->src);
 }
 
-static bool listeners(struct words *words, const struct rule_context *seen)
+static bool listeners(struct strbuf *buf, const struct rule_context *seen)
 {
-	struct rdmatrace_listener listener;
 	size_t i;
 
-	for (i = 0; listener_at(seen->clue, i, &listener); i++) {
-		struct address address = listener_address(&listener);
-		uint32_t netns = le32_to_cpu(listener.netns);
+	for (i = 0; i < seen->clue->listeners.count; i++) {
+		const struct rdmatrace_listener *listener = &seen->clue->listeners.all[i];
+		struct address address = listener_address(listener);
+		uint32_t netns = le32_to_cpu(listener->netns);
 
-		say(words, i ? ", and " : "");
-		if (!say_process(words, listener.owner, sizeof(listener.owner),
-				 le32_to_cpu(listener.pid)))
-			say(words, "something");
-		say(words, " listens on ");
-		say_address(words, &address, true);
-		if (listener.dev[0]) {
-			say(words, " of ");
-			say_word(words, listener.dev, sizeof(listener.dev));
+		buf_add(buf, i ? ", and " : "");
+		if (!buf_add_process(buf, listener->owner, sizeof(listener->owner),
+				     le32_to_cpu(listener->pid)))
+			buf_add(buf, "something");
+		buf_add(buf, " listens on ");
+		buf_add_address(buf, &address, true);
+		if (listener->dev[0]) {
+			buf_add(buf, " of ");
+			buf_add_word(buf, listener->dev, sizeof(listener->dev));
 		}
 		/* A refused request has no namespace, so name it only when the address fits. */
 		if (netns && takes_address(&address, seen->end))
-			sayf(words, " in network namespace %u", netns);
+			buf_addf(buf, " in network namespace %u", netns);
 	}
 	return i;
 }
 
-static bool backlog(struct words *words, const struct rule_context *seen)
+static bool backlog(struct strbuf *buf, const struct rule_context *seen)
 {
-	struct rdmatrace_listener listener;
+	for (size_t i = 0; i < seen->clue->listeners.count; i++) {
+		const struct rdmatrace_listener *listener = &seen->clue->listeners.all[i];
+		struct address address = listener_address(listener);
 
-	for (size_t i = 0; listener_at(seen->clue, i, &listener); i++) {
-		struct address address = listener_address(&listener);
-
-		if (le32_to_cpu(listener.pid) == seen->end->pid &&
+		if (le32_to_cpu(listener->pid) == seen->end->pid &&
 		    takes_address(&address, seen->end))
-			return nonzero(words, le32_to_cpu(listener.backlog));
+			return nonzero(buf, le32_to_cpu(listener->backlog));
 	}
 	return false;
 }
 
+#define OF_REJECTS	(OF(REJECTED) | OF(REJECT_SENT) | OF(REJECT_CALLED))
+#define OF_REFUSALS	(OF(CONSUMER_REFUSED) | OF(CMA_REFUSED) | OF(NO_LISTENER) | OF(DROPPED))
+
 static const struct fact end_facts[] = {
-	{ "owner", who, false },
-	FACT(peer), FACT(peer_port), FACT(local), FACT(local_port), FACT(dev),
-	FACT(qpn), FACT(remote_qpn), FACT(arp), FACT(transport), FACT(setup), FACT(resolution),
-	CLUE_FACT(waited), CLUE_FACT(tries), CLUE_FACT(error), CLUE_FACT(call), CLUE_FACT(message),
-	CLUE_FACT(wc_status), CLUE_FACT(reason), CLUE_FACT(data), CLUE_FACT(netdev),
-	CLUE_FACT(actor), CLUE_FACT(quit), CLUE_FACT(handshake_state),
-	CLUE_FACT(dev_event), CLUE_FACT(listeners), CLUE_FACT(backlog),
+	{ "owner", who, 0 },
+	FACT(peer, 0), FACT(peer_port, 0), FACT(local, 0), FACT(local_port, 0), FACT(dev, 0),
+	FACT(qpn, 0), FACT(remote_qpn, 0), FACT(arp, 0), FACT(transport, 0), FACT(setup, 0),
+	FACT(resolution, 0),
+	FACT(waited, OF_ANY), FACT(tries, OF_ANY), FACT(error, OF_ANY),
+	FACT(handshake_state, OF_ANY),
+	FACT(call, OF(CALL_FAILED)),
+	FACT(message, OF(SEND_FAILED)), FACT(wc_status, OF(SEND_FAILED)),
+	FACT(reason, OF_REJECTS), FACT(data, OF_REJECTS),
+	FACT(listeners, OF_REFUSALS), FACT(backlog, OF_REFUSALS),
+	FACT(netdev, OF(ADDR_FAILED) | OF(NEIGHBOUR_CHANGED)),
+	FACT(actor, OF(DEVICE_REMOVED)),
+	FACT(quit, OF(DESTROYED)),
+	FACT(dev_event, OF(QP_EVENT)),
 	{}
 };
 
-enum fact_result say_fact(struct words *words, const struct rule_context *seen, const char *name,
-			  size_t length)
+const struct fact *find_fact(const char *name, size_t length, enum clue_kind kind)
 {
-	static const struct fact *const tables[] = { end_facts, transfer_facts, call_facts, NULL };
+	static const struct fact *const tables[] = { end_facts, transfer_facts, call_facts };
 
-	for (size_t i = 0; tables[i]; i++) {
-		for (const struct fact *fact = tables[i]; fact->name; fact++) {
-			if (strncmp(fact->name, name, length) || fact->name[length])
-				continue;
-			if (fact->needs_clue && !seen->clue)
-				return FACT_MISSPELLED;
-			return fact->say(words, seen) ? FACT_SAID : FACT_UNKNOWN;
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
+		for (const struct fact *fact = tables[i]; fact->name; fact++)
+			if (!strncmp(fact->name, name, length) && !fact->name[length])
+				return !fact->kinds || fact->kinds & 1ULL << kind ? fact : NULL;
+	return NULL;
+}
+
+void buf_add_template(struct strbuf *buf, const struct rule_context *seen, const char *template)
+{
+	bool optional = false, known = true;
+	size_t part_start = 0;
+
+	for (const char *at = template;;) {
+		size_t length = strcspn(at, "[]{");
+		const struct fact *fact;
+
+		buf_add_span(buf, at, length);
+		at += length;
+		switch (*at++) {
+		case '[':
+			part_start = buf->length;
+			optional = true;
+			known = true;
+			break;
+		case ']':
+			if (!known)
+				buf_truncate(buf, part_start);
+			optional = false;
+			break;
+		case '{':
+			length = strcspn(at, "}");
+			fact = find_fact(at, length, seen->clue ? seen->clue->kind : CLUE_NONE);
+			at += length + !!at[length];
+			if (fact && fact->add(buf, seen))
+				break;
+			known = false;
+			if (!optional)
+				buf_add(buf, "(unknown)");
+			break;
+		default:
+			return;
 		}
 	}
-	return FACT_MISSPELLED;
 }

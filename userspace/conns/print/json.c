@@ -47,8 +47,8 @@ static void put_identity(struct rdmt_sink *sink, const struct end *end)
 	put_text(sink, KEY("host"), end->load->source->host);
 	if (end_is(end, RDMATRACE_CONN_HAS_ID))
 		rdmt_put_uint(sink, KEY("id"), end->serial);
-	if (end_role(end))
-		put_text(sink, KEY("role"), end_role(end));
+	if (end->role != ROLE_UNKNOWN)
+		put_text(sink, KEY("role"), role_name(end->role));
 	rdmt_put_owner(sink, end->owner, end->pid);
 	put_job(sink, end);
 	if (dev)
@@ -95,51 +95,51 @@ static void put_lifetime(struct rdmt_sink *sink, const struct end *end)
 		[TRANSFERS_TRACED] = "traced",
 	};
 
-	if (end->transfers != TRANSFERS_NONE)
-		put_text(sink, KEY("transfers"), transfers[end->transfers]);
+	if (end->coverage.transfers != TRANSFERS_NONE)
+		put_text(sink, KEY("transfers"), transfers[end->coverage.transfers]);
 	if (end->ended_ns < end->start_ns || !end->ended_ns)
 		return;
-	rdmt_put_time(sink, KEY("end_time"), end->start_real_ns + end->ended_ns - end->start_ns);
-	if (end->start_seen)
+	rdmt_put_time(sink, KEY("end_time"), end_real_ns(end, end->ended_ns));
+	if (end->coverage.start_seen)
 		rdmt_put_uint(sink, KEY("lifetime_us"),
 			      (end->ended_ns - end->start_ns) / RDMT_NS_PER_US);
-	if (end->closer != CLOSER_UNKNOWN && end->transfers != TRANSFERS_NONE)
+	if (end->closer != CLOSER_UNKNOWN && end->coverage.transfers != TRANSFERS_NONE)
 		put_text(sink, KEY("closed_by"), end->closer == CLOSED_BY_PEER ? "peer" : "local");
 }
 
 static void put_verdict(struct rdmt_sink *sink, const struct end *end)
 {
 	const struct end *peer = end->peer;
-	struct words words;
+	struct strbuf buf;
 
-	put_text(sink, KEY("outcome"), outcome_name(end->outcome));
-	rdmt_put_bool(sink, KEY("complete"), end->complete);
+	put_text(sink, KEY("outcome"), outcome_name(end->verdict.outcome));
+	rdmt_put_bool(sink, KEY("complete"), end->coverage.complete);
 	if (end_unseen(end))
 		rdmt_put_uint(sink, KEY("unseen"), end_unseen(end));
 	if (end->setup_us)
 		rdmt_put_uint(sink, KEY("setup_us"), end->setup_us);
 	rdmt_put_uint(sink, KEY("retries"), end->now.retries);
-	if (end->outcome == OUTCOME_CONNECTING)
-		put_text(sink, KEY("waiting_for"), end_waiting_for(end));
-	if (end->rule) {
-		put_text(sink, KEY("cause"), cause_name(end->rule->cause));
-		put_text(sink, KEY("certainty"), end->likely ? "likely" : "proven");
+	if (end->verdict.waiting)
+		put_text(sink, KEY("waiting_for"), end->verdict.waiting);
+	if (end->verdict.rule) {
+		put_text(sink, KEY("cause"), cause_name(end->verdict.rule->cause));
+		put_text(sink, KEY("certainty"), end->verdict.likely ? "likely" : "proven");
 	}
 	if (peer)
 		put_text(sink, KEY("peer_host"), peer->load->source->host);
-	if (end->peer_rule)
-		put_text(sink, KEY("peer_cause"), cause_name(end->peer_rule->cause));
-	if (end->lost_message)
-		rdmt_put_enum(sink, KEY("lost_msg"), &rdmt_cm_messages, end->lost_message);
-	if (explain(&words, end, false))
-		put_text(sink, KEY("explanation"), words.text);
-	if (advise(&words, end))
-		put_text(sink, KEY("hint"), words.text);
+	if (end->verdict.peer_rule)
+		put_text(sink, KEY("peer_cause"), cause_name(end->verdict.peer_rule->cause));
+	if (end->verdict.lost_message)
+		rdmt_put_enum(sink, KEY("lost_msg"), &rdmt_cm_messages, end->verdict.lost_message);
+	if (explain(&buf, end, false))
+		put_text(sink, KEY("explanation"), buf.text);
+	if (advise(&buf, end))
+		put_text(sink, KEY("hint"), buf.text);
 }
 
 static void put_timeline(struct rdmt_sink *sink, const struct end *end)
 {
-	struct words words;
+	struct strbuf buf;
 	uint64_t ns;
 
 	rdmt_open_array(sink, KEY("phases"));
@@ -155,15 +155,14 @@ static void put_timeline(struct rdmt_sink *sink, const struct end *end)
 
 	rdmt_open_array(sink, KEY("timeline"));
 	for (size_t i = 0; i < end->timeline->count; i++) {
-		const struct moment *moment = &end->timeline->moments[i];
+		const struct timeline_entry *entry = &end->timeline->entries[i];
 
-		words_cut(&words, 0);
-		say_moment(&words, moment);
+		buf_clear(&buf);
+		buf_add_timeline_entry(&buf, entry);
 		rdmt_open_item(sink, KEY("moment"));
-		rdmt_put_time(sink, KEY("time"),
-			      end->start_real_ns + moment->mono_ns - end->start_ns);
-		put_text(sink, KEY("type"), rdmt_type_name(moment->type));
-		put_text(sink, KEY("summary"), words.text);
+		rdmt_put_time(sink, KEY("time"), end_real_ns(end, entry->mono_ns));
+		put_text(sink, KEY("type"), rdmt_type_name(entry->type));
+		put_text(sink, KEY("summary"), buf.text);
 		rdmt_close_object(sink);
 	}
 	rdmt_close_array(sink);

@@ -16,44 +16,41 @@ static inline const struct rdmt_names *refusal_names(unsigned int message)
 	return message == RDMT_CM_SIDR_REP ? &rdmt_sidr_statuses : &rdmt_reject_reasons;
 }
 
-bool say_address(struct words *words, const struct address *address, bool with_port);
+bool buf_add_address(struct strbuf *buf, const struct address *address, bool with_port);
 /* "LID 7", for a direct end on InfiniBand: its @own, or its peer's. */
-bool say_lid(struct words *words, const struct end *end, bool own);
+bool buf_add_lid(struct strbuf *buf, const struct end *end, bool own);
 
 /* Verdicts as sentences. */
 
-enum fact_result {
-	FACT_SAID,
-	FACT_UNKNOWN,
-	FACT_MISSPELLED,
-};
-
-enum fact_result say_fact(struct words *words, const struct rule_context *seen, const char *name,
-			  size_t length);
-/* Fills in a rule's text. Returns false if it names a fact that does not exist. */
-bool say_template(struct words *words, const struct rule_context *seen, const char *template);
+/* Fills in the {facts} of a rule's text; struct rule has the syntax. */
+void buf_add_template(struct strbuf *buf, const struct rule_context *seen, const char *template);
 
 /*
  * Both replace the words, and return false if there is nothing to say.
  * @brief: quote the other end only to settle a doubt.
  */
-bool explain(struct words *words, const struct end *end, bool brief);
-bool advise(struct words *words, const struct end *end);
+bool explain(struct strbuf *buf, const struct end *end, bool brief);
+bool advise(struct strbuf *buf, const struct end *end);
 
 /* What happened, without the record's type: "REJ INVALID_SERVICE_ID(8)". */
-void say_moment(struct words *words, const struct moment *moment);
+void buf_add_timeline_entry(struct strbuf *buf, const struct timeline_entry *entry);
 
 /* The {facts} that a rule's texts can name. */
 
 struct fact {
 	const char *name;
 	/* Returns false if the fact is not known. */
-	bool (*say)(struct words *words, const struct rule_context *seen);
-	bool needs_clue;
+	bool (*add)(struct strbuf *buf, const struct rule_context *seen);
+	/* The kinds of clue that hold the fact, as OF() bits; 0 if it needs no clue. */
+	uint64_t kinds;
 };
 
-#define FACT(name)	{ #name, name, false }
-#define CLUE_FACT(name)	{ #name, name, true }
+#define OF(kind)		(1ULL << CLUE_##kind)
+#define OF_ANY			(~OF(NONE))
+#define FACT(name, kinds)	{ #name, name, kinds }
+
+/* Returns NULL if there is no such fact, or if a clue of this kind does not hold it. */
+const struct fact *find_fact(const char *name, size_t length, enum clue_kind kind);
 
 /* Each table ends with a fact that has no name. */
 extern const struct fact transfer_facts[];
@@ -115,6 +112,6 @@ void print_json(const struct listing *listing);
 void print_table(const struct listing *listing);
 void print_summary(const struct listing *listing);
 /* Adds the newline, and empties the words. */
-void print_line(const struct listing *listing, struct words *line);
+void print_line(const struct listing *listing, struct strbuf *line);
 
 #endif

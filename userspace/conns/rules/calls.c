@@ -12,9 +12,7 @@
 
 static bool has(const struct rule_context *seen, uint32_t any_field)
 {
-	const struct rdmatrace_verbs_call call = clue_call(seen->clue);
-
-	return rdmt_call_has(&call, any_field);
+	return rdmt_call_has(seen->clue->verb.call, any_field);
 }
 
 static bool over_limit(const struct rule_context *seen)
@@ -34,21 +32,19 @@ static bool of_dmabuf(const struct rule_context *seen)
 
 static bool lacks_local_write(const struct rule_context *seen)
 {
-	uint32_t access = le32_to_cpu(clue_call(seen->clue).access);
+	uint32_t access = le32_to_cpu(seen->clue->verb.call->access);
 
 	return access & REMOTE_WRITE_OR_ATOMIC && !(access & LOCAL_WRITE);
 }
 
 static bool too_large(const struct rule_context *seen)
 {
-	const struct rdmatrace_verbs_call call = clue_call(seen->clue);
-
-	return call_excess(&call).name;
+	return call_excess(seen->clue->verb.call).name;
 }
 
 static bool asks_for_inline(const struct rule_context *seen)
 {
-	return clue_call(seen->clue).max_inline_data;
+	return seen->clue->verb.call->max_inline_data;
 }
 
 static bool no_such_port(const struct rule_context *seen)
@@ -75,7 +71,7 @@ static bool families_differ(const struct rule_context *seen)
 
 static bool unroutable(const struct rule_context *seen)
 {
-	return seen->clue->code == -ENETUNREACH || seen->clue->code == -EHOSTUNREACH;
+	return clue_lacks_route(seen->clue);
 }
 
 static bool resolved_a_mac(const struct rule_context *seen)
@@ -85,15 +81,15 @@ static bool resolved_a_mac(const struct rule_context *seen)
 
 static bool firmware_refused(const struct rule_context *seen)
 {
-	return clue_call(seen->clue).status;
+	return seen->clue->verb.call->status;
 }
 
 static bool unanswered(const struct rule_context *seen)
 {
-	return !clue_join(seen->clue).answered;
+	return !seen->clue->join->answered;
 }
 
-#define VERB(kind, ...)	ON(VERB_FAILED, .subject = RDMT_VERB_##kind, __VA_ARGS__)
+#define VERB(kind, ...)	ON(VERB_FAILED, .codes.verb_kind = RDMT_VERB_##kind, __VA_ARGS__)
 
 const struct rule call_rules[] = {
 	RULE(MEMLOCK_LIMIT,
@@ -102,7 +98,7 @@ const struct rule call_rules[] = {
 	     "Raise the limit where the job is started, since a login shell's `ulimit -l` does not reach it: LimitMEMLOCK=infinity in the systemd unit (slurmd's, containerd's), `docker run --ulimit memlock=-1`, or limits.conf.",
 	),
 	RULE(MEMORY_NOT_PINNABLE,
-	     VERB(REGISTER, .code = -EFAULT, .when = of_own_memory),
+	     VERB(REGISTER, .codes.error = -EFAULT, .when = of_own_memory),
 	     "{verb} of {owner} failed with {errno}: the kernel found no pages to pin in a range of {length}. That is so for a GPU's memory, and for a range that is not all mapped or is read-only.",
 	     "For a GPU's memory, load the peer-memory module (`modprobe nvidia-peermem`) or register it as a dma-buf. Otherwise compare the address, length and access flags with /proc/PID/maps.",
 	),
@@ -113,36 +109,36 @@ const struct rule call_rules[] = {
 	     "Run `ip route get {peer}[ from {local}][ oif {ah_netdev}]`. If the peer is on another network, use the device and the GID index that are on it.",
 	),
 	RULE(NEIGHBOUR_TIMEOUT,
-	     VERB(CREATE_AH, .code = -ETIMEDOUT, .when = resolved_a_mac),
+	     VERB(CREATE_AH, .codes.error = -ETIMEDOUT, .when = resolved_a_mac),
 	     "{verb} of {owner} failed with {errno}: {peer}, or the router to it, did not answer {arp}[ on {ah_netdev}].",
 	     "Check that the peer is up and on this link: `ping[ -I {ah_netdev}] {peer}`, then `ip neigh`.",
 	),
 	RULE(BAD_GID,
-	     VERB(CREATE_AH, .code = -ENODATA),
+	     VERB(CREATE_AH, .codes.error = -ENODATA),
 	     "{verb} of {owner} failed with {errno}: GID index {ah_gid_index}[ of {dev}] is empty.",
 	     "Choose an index that `ibv_devinfo -v` lists. Indexes differ between hosts, and move when an address is removed and added again.",
 	),
 	RULE(BAD_GID,
-	     VERB(CREATE_AH, .code = -EINVAL, .when = no_such_gid),
+	     VERB(CREATE_AH, .codes.error = -EINVAL, .when = no_such_gid),
 	     "{verb} of {owner} failed with {errno}: GID index {ah_gid_index} is beyond the table[ of {dev}].",
 	     "Choose an index that `ibv_devinfo -v` lists; -1 is not one."),
 	RULE(BAD_GID,
-	     VERB(CREATE_AH, .code = -EINVAL, .when = lacks_grh),
+	     VERB(CREATE_AH, .codes.error = -EINVAL, .when = lacks_grh),
 	     "{verb} of {owner} failed with {errno}: the address has no GRH, and RoCE has no LIDs.",
 	     "Give the program a GID index (-g or -x in the usual tools), so that it sets is_global and dgid.",
 	),
 	RULE(BAD_GID,
-	     VERB(CREATE_AH, .code = -EINVAL, .when = families_differ),
+	     VERB(CREATE_AH, .codes.error = -EINVAL, .when = families_differ),
 	     "{verb} of {owner} failed with {errno}: GID {ah_gid_index}, {local}, and the peer's, {peer}, are of different IP families.",
 	     "Use GIDs of one family at both ends; `ibv_devinfo -v` lists them. The same index need not be the same kind on two hosts.",
 	),
 
 	RULE(CALL_FAILED,
-	     ON(VERB_FAILED, .code = -EINVAL, .when = no_such_port),
+	     ON(VERB_FAILED, .codes.error = -EINVAL, .when = no_such_port),
 	     "{verb} of {owner} failed with {errno}: it names port {port_num}, which the device[ {dev}] does not have.",
 	     "Ports count from 1. Check port_num in the program, also the one inside ah_attr."),
 	RULE(CALL_FAILED,
-	     VERB(MODIFY_QP, .code = -EINVAL),
+	     VERB(MODIFY_QP, .codes.error = -EINVAL),
 	     "{verb} of {owner} failed with {errno} before it reached the QP[; it names port {port_num}].",
 	     "Check that ah_attr.port_num is the port that the QP was given at INIT, and that the state is a valid one.",
 	),
@@ -151,12 +147,12 @@ const struct rule call_rules[] = {
 	     "{verb} of {owner} failed with {errno}: it asks for {excess}.",
 	     "Ask for less. `ibv_devinfo -v[ -d {dev}]` lists the limits."),
 	RULE(CALL_FAILED,
-	     VERB(CREATE_QP, .code = -EINVAL, .when = asks_for_inline),
+	     VERB(CREATE_QP, .codes.error = -EINVAL, .when = asks_for_inline),
 	     "{verb} of {owner} failed with {errno} for {sizes}. The likely reason is the inline data, the one size for which the device reports no limit.",
 	     "Lower max_inline_data (-I in perftest). If that does not help, ask for fewer entries: a device need not grant all its limits at once.",
 	),
 	RULE(CALL_FAILED,
-	     VERB(REGISTER, .code = -EINVAL, .when = lacks_local_write),
+	     VERB(REGISTER, .codes.error = -EINVAL, .when = lacks_local_write),
 	     "{verb} of {owner} failed with {errno}: it allows remote writes or atomics, but no local writes.",
 	     "Add IBV_ACCESS_LOCAL_WRITE to the access flags."),
 	RULE(CALL_FAILED,
@@ -170,12 +166,12 @@ const struct rule call_rules[] = {
 	     "Look the syndrome up with the vendor. To see the same step through plain verbs, switch DEVX off, as with UCX_IB_MLX5_DEVX=n.",
 	),
 	RULE(CALL_FAILED,
-	     ON(VERB_FAILED, .code = -EAGAIN),
+	     ON(VERB_FAILED, .codes.error = -EAGAIN),
 	     "{verb} of {owner} failed with {errno}: that is one object too many for its rdma cgroup, or for the firmware.",
 	     "Compare rdma.current with rdma.max in its cgroup and those above it, and look for a leak in `rdma resource`.",
 	),
 	RULE(CALL_FAILED,
-	     ON(VERB_FAILED, .code = -ENOMEM),
+	     ON(VERB_FAILED, .codes.error = -ENOMEM),
 	     "{verb} of {owner} failed with {errno}[ for {sizes}].[ {memlock_aside}.]",
 	     "The device or the host has run out of something. Look for a leak in `rdma resource`, and at the cgroup's memory limit and `dmesg`.",
 	),
@@ -190,7 +186,7 @@ const struct rule call_rules[] = {
 	     "The subnet administrator did not answer when {joiner} asked to join {group}[, {times}].[ {join_effect}.]",
 	     "Check that a subnet manager runs and is not overloaded: `sminfo`, and its log."),
 	RULE(JOIN_FAILED,
-	     ON(JOIN_FAILED, .code = SA_NO_RESOURCES),
+	     ON(JOIN_FAILED, .codes.sa_status = SA_NO_RESOURCES),
 	     "The subnet administrator had no room for {joiner} in {group}[, {times}].[ {join_effect}.]",
 	     "The subnet may have run out of multicast LIDs: count the groups with `saquery -g`. OpenSM's consolidate_ipv6_snm_req saves one for each IPv6 address.",
 	),

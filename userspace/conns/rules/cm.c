@@ -17,8 +17,7 @@ static bool no_path(const struct rule_context *seen)
 
 static bool unroutable(const struct rule_context *seen)
 {
-	return no_address(seen) &&
-	       (seen->clue->code == -ENETUNREACH || seen->clue->code == -EHOSTUNREACH);
+	return no_address(seen) && clue_lacks_route(seen->clue);
 }
 
 static bool awaited_address(const struct rule_context *seen)
@@ -39,20 +38,20 @@ const struct rule resolution_rules[] = {
 	     "{owner} has no IP route to {peer} ({error}).",
 	     "Run `ip route get {peer}` in the owner's network namespace."),
 	RULE(NO_RDMA_DEVICE,
-	     ON(ADDR_FAILED, .code = -ENODEV, .subject = RDMATRACE_CALL_RESOLVE_ADDR,
+	     ON(ADDR_FAILED, .codes.error = -ENODEV, .codes.call = RDMATRACE_CALL_RESOLVE_ADDR,
 		.when = no_address),
 	     "{owner} cannot reach {peer}: its source address[ {local}] is on no RDMA device.",
 	     "Compare `ip address` with the interfaces in `rdma link`."),
 	RULE(NO_RDMA_DEVICE,
-	     ON(ADDR_FAILED, .code = -ENODEV, .when = no_address),
+	     ON(ADDR_FAILED, .codes.error = -ENODEV, .when = no_address),
 	     "The route to {peer} uses an interface[, {netdev},] that has no RDMA device.",
 	     "Compare `ip route get {peer}` with the interfaces in `rdma link`."),
 	RULE(NEIGHBOUR_TIMEOUT,
-	     ON(ADDR_FAILED, .code = -ETIMEDOUT, .when = no_address),
+	     ON(ADDR_FAILED, .codes.error = -ETIMEDOUT, .when = no_address),
 	     "{peer} did not answer {arp}[ on {netdev}][ within {waited}].",
 	     "Check that the peer is up and on this link: `ping {peer}`, then `ip neigh`."),
 	RULE(CALL_FAILED,
-	     ON(ADDR_FAILED, .code = -EADDRNOTAVAIL, .when = no_address),
+	     ON(ADDR_FAILED, .codes.error = -EADDRNOTAVAIL, .when = no_address),
 	     "rdma_resolve_addr for {peer} failed with {error}: the source address[ {local}] is not usable here, or no port is free.",
 	     "Look for the source address in `ip address`, in the owner's network namespace."),
 	RULE(CALL_FAILED,
@@ -60,7 +59,7 @@ const struct rule resolution_rules[] = {
 	     "rdma_resolve_addr for {peer} failed with {error}.",
 	     "Check the addresses that {owner} passes, and `ip route get {peer}`."),
 	RULE(PATH_QUERY_FAILED,
-	     ON(ROUTE_FAILED, .code = -ETIMEDOUT, .when = no_path),
+	     ON(ROUTE_FAILED, .codes.error = -ETIMEDOUT, .when = no_path),
 	     "The subnet administrator did not answer the query for a path to {peer}[ from {dev}][ within {waited}].",
 	     "Check that a subnet manager runs: `sminfo`."),
 	RULE(PATH_QUERY_FAILED,
@@ -70,12 +69,12 @@ const struct rule resolution_rules[] = {
 	),
 	RULE(ABANDONED,
 	     ON(DESTROYED, .when = awaited_address,
-		.needs = NEVER_CONNECTED | FIRST_FAILURE | WITNESSED),
+		.needs = NEVER_CONNECTED | FIRST_FAILURE | NO_PROBE_MISSED),
 	     "{owner} {quit} after {waited}, while the address {peer} was still being resolved.",
 	     "If that was long, check that the peer answers {arp}: `ip neigh`."),
 	RULE(ABANDONED,
 	     ON(DESTROYED, .when = awaited_path,
-		.needs = NEVER_CONNECTED | FIRST_FAILURE | WITNESSED),
+		.needs = NEVER_CONNECTED | FIRST_FAILURE | NO_PROBE_MISSED),
 	     "{owner} {quit} after {waited}, while the path to {peer} was still being resolved.",
 	     "If that was long, check the subnet manager with `sminfo`."),
 	{}
@@ -92,13 +91,12 @@ static bool got_no_further(const struct rule_context *seen)
 
 static bool has_listeners(const struct rule_context *seen)
 {
-	return got_no_further(seen) && seen->clue->data_size >= sizeof(struct rdmatrace_listener);
+	return got_no_further(seen) && seen->clue->listeners.count;
 }
 
 static bool no_route_back(const struct rule_context *seen)
 {
-	return got_no_further(seen) &&
-	       (seen->clue->code == -ENETUNREACH || seen->clue->code == -EHOSTUNREACH);
+	return got_no_further(seen) && clue_lacks_route(seen->clue);
 }
 
 static bool owned_by_process(const struct rule_context *seen)
@@ -140,16 +138,16 @@ const struct rule refusal_rules[] = {
 	     "{peer} asked for {local_port}[ on {dev}], where nothing listens.",
 	     "Start the server, or compare the port with `rdma resource show cm_id`."),
 	RULE(NO_RETURN_ROUTE,
-	     ON(CMA_REFUSED, .code = -EHOSTUNREACH),
+	     ON(CMA_REFUSED, .codes.error = -EHOSTUNREACH),
 	     "This kernel refused {peer}: it has no route back through the interface[ of {dev}] that took the request, or that interface is down.",
 	     "Run `ip route get {peer} from {local}`; with several interfaces, also check rp_filter.",
 	),
 	RULE(LISTENER_MISMATCH,
-	     ON(CMA_REFUSED, .code = -EINVAL),
+	     ON(CMA_REFUSED, .codes.error = -EINVAL),
 	     "This kernel refused {peer}: no listener on that port takes requests for {local_port}[ on {dev}][; {listeners}].",
 	     "Compare the listener's address, network namespace and QP type with the request's."),
 	RULE(LISTENER_MISMATCH,
-	     ON(CMA_REFUSED, .code = -ENODEV),
+	     ON(CMA_REFUSED, .codes.error = -ENODEV),
 	     "This kernel refused {peer}: it found no interface[ on {dev}] for {local}[; {listeners}].",
 	     "Check which interface has {local}, and its partition or VLAN."),
 	RULE(REFUSED,
@@ -157,7 +155,7 @@ const struct rule refusal_rules[] = {
 	     "This kernel refused {peer} with {error} before the listener on {local_port} saw the request.",
 	     "ECONNABORTED means that the listener was closing; otherwise look in `dmesg`."),
 	RULE(NEIGHBOUR_TIMEOUT,
-	     ON(DROPPED, .code = -ETIMEDOUT, .when = got_no_further),
+	     ON(DROPPED, .codes.error = -ETIMEDOUT, .when = got_no_further),
 	     "The request from {peer} was dropped without an answer, because {peer} did not answer {arp}.",
 	     "Check the way back: `ping -I {local} {peer}`, then `ip neigh`."),
 	RULE(NO_RETURN_ROUTE,
@@ -169,7 +167,7 @@ const struct rule refusal_rules[] = {
 	     "The request from {peer} was dropped: addressing an answer failed with {error}.",
 	     "Check that the GID table[ of {dev}] holds {local}."),
 	RULE(BACKLOG_FULL,
-	     ON(CONSUMER_REFUSED, .code = -ENOMEM, .when = owned_by_process),
+	     ON(CONSUMER_REFUSED, .codes.error = -ENOMEM, .when = owned_by_process),
 	     "The request from {peer} was dropped without an answer: the backlog[ ({backlog})] of {owner} on {local_port} was full.",
 	     "Raise the backlog in rdma_listen, or find out why {owner} is slow to take requests."),
 	RULE(REFUSED,
@@ -185,24 +183,25 @@ const struct rule refusal_rules[] = {
 	     "{owner} refused {peer}: its event handler returned {error}.",
 	     "Look in `dmesg` for why."),
 	RULE(STALE_CONNECTION,
-	     ON(REJECT_SENT, .code = RDMT_REJ_STALE_CONN, .subject = RDMT_CM_REJ,
+	     ON(REJECT_SENT, .codes.reason = RDMT_REJ_STALE_CONN, .codes.message = RDMT_CM_REJ,
 		.needs = NEVER_CONNECTED | FIRST_FAILURE),
 	     "This kernel refused {peer}, whose QP[ {remote_qpn}] it still knew from an earlier connection.",
 	     "The peer probably restarted. The old connection is now closed, so its next try should work.",
 	),
 	RULE(NO_LISTENER,
-	     ON(REJECT_SENT, .code = RDMT_REJ_INVALID_SERVICE_ID, .subject = RDMT_CM_REJ,
+	     ON(REJECT_SENT, .codes.reason = RDMT_REJ_INVALID_SERVICE_ID,
+		.codes.message = RDMT_CM_REJ,
 		.needs = IS_PASSIVE | NEVER_CONNECTED | FIRST_FAILURE),
 	     "{peer} asked for {local_port}[ on {dev}], where nothing listens.",
 	     "Start the server, or compare the port with `rdma resource show cm_id`."),
 	RULE(REFUSED,
-	     ON(REJECT_SENT, .code = RDMT_REJ_INVALID_GID, .subject = RDMT_CM_REJ,
+	     ON(REJECT_SENT, .codes.reason = RDMT_REJ_INVALID_GID, .codes.message = RDMT_CM_REJ,
 		.needs = IS_PASSIVE | NEVER_CONNECTED | FIRST_FAILURE),
 	     "This kernel refused {peer} with {reason}: it cannot use the path that the request names.",
 	     "Check that the GID table[ of {dev}] holds {local}, and `ip route get {peer}`."),
 	RULE(REFUSED,
 	     ON(REJECT_SENT, .when = without_rdma_cm,
-		.needs = NEVER_CONNECTED | FIRST_FAILURE | WITNESSED),
+		.needs = NEVER_CONNECTED | FIRST_FAILURE | NO_PROBE_MISSED),
 	     "{owner} refused {peer} with {reason}[, saying {data}].",
 	     "Look in `dmesg` for why."),
 	{}
@@ -220,30 +219,29 @@ static bool took_effect(const struct rule_context *seen)
 
 static bool answers_request(const struct rule_context *seen)
 {
-	return took_effect(seen) && !end_is(seen->end, RDMATRACE_CONN_PASSIVE) &&
+	return took_effect(seen) && seen->end->role != ROLE_PASSIVE &&
 	       !(seen->then->received & RDMT_MSG(REP)) &&
 	       !reached(seen->now, RDMATRACE_ESTABLISHED);
 }
 
 static bool has_data(const struct rule_context *seen)
 {
-	for (size_t i = 0; i < seen->clue->data_size; i++)
-		if (seen->clue->data[i])
-			return true;
-	return false;
+	struct rdmt_bytes data = seen->clue->private_data;
+
+	return rdmt_slice(data, 0, data.size).size;
 }
 
 /* A kernel sends this both to refuse a request, and to take back a REP that it has sent. */
 static bool is_bare_reject(const struct rule_context *seen)
 {
-	return seen->clue->subject == RDMT_CM_REJ &&
-	       seen->clue->code == RDMT_REJ_CONSUMER_DEFINED && !has_data(seen);
+	return seen->clue->codes.message == RDMT_CM_REJ &&
+	       seen->clue->codes.reason == RDMT_REJ_CONSUMER_DEFINED && !has_data(seen);
 }
 
 /* Which of the two a bare REJ means is known only if no REP can have gone unseen. */
 static bool refuses(const struct rule_context *seen)
 {
-	return took_effect(seen) && (seen->end->witnessed || !is_bare_reject(seen));
+	return took_effect(seen) && (seen->end->coverage.no_probe_missed || !is_bare_reject(seen));
 }
 
 static bool answers_mutely(const struct rule_context *seen)
@@ -256,7 +254,7 @@ static bool withdraws(const struct rule_context *seen)
 {
 	if (!took_effect(seen))
 		return false;
-	return seen->clue->code == RDMT_REJ_TIMEOUT ||
+	return seen->clue->codes.reason == RDMT_REJ_TIMEOUT ||
 	       (is_bare_reject(seen) && (seen->then->sent | seen->then->received) & RDMT_MSG(REP));
 }
 
@@ -264,7 +262,7 @@ static bool call_ended_it(const struct rule_context *seen)
 {
 	if (seen->then->received & RDMT_MSG(REJ) || !reached(seen->now, RDMATRACE_FAILED))
 		return false;
-	if (seen->clue->subject == RDMATRACE_CALL_RESOLVE_ROUTE)
+	if (seen->clue->codes.call == RDMATRACE_CALL_RESOLVE_ROUTE)
 		return !reached(seen->now, RDMATRACE_GOT_ROUTE);
 	return (seen->now->sent & RDMT_MSG_REQUESTS) == (seen->then->sent & RDMT_MSG_REQUESTS);
 }
@@ -300,21 +298,22 @@ static bool heard_only_mra(const struct rule_context *seen)
 
 static bool request_timed_out(const struct rule_context *seen)
 {
-	return seen->clue->subject != RDMT_CM_REP && seen->clue->subject != RDMT_CM_DREQ;
+	return seen->clue->codes.message != RDMT_CM_REP &&
+	       seen->clue->codes.message != RDMT_CM_DREQ;
 }
 
 /* A completion names the state that timed out, which holds even if probes were missed. */
 static bool timed_out_unheard(const struct rule_context *seen)
 {
 	return request_timed_out(seen) && heard_nothing(seen) &&
-	       seen->clue->code != RDMT_CM_STATE_MRA_REQ_RCVD &&
-	       (seen->end->witnessed || seen->clue->type == RDMATRACE_CM_SENT);
+	       seen->clue->codes.cm_state != RDMT_CM_STATE_MRA_REQ_RCVD &&
+	       (seen->end->coverage.no_probe_missed || seen->clue->from_completion);
 }
 
 static bool timed_out_after_mra(const struct rule_context *seen)
 {
 	return request_timed_out(seen) &&
-	       (heard_only_mra(seen) || seen->clue->code == RDMT_CM_STATE_MRA_REQ_RCVD);
+	       (heard_only_mra(seen) || seen->clue->codes.cm_state == RDMT_CM_STATE_MRA_REQ_RCVD);
 }
 
 static bool resent_reply(const struct rule_context *seen)
@@ -338,7 +337,7 @@ static bool had_reply(const struct rule_context *seen)
 	return seen->then->received & RDMT_MSG(REP);
 }
 
-#define GAVE_UP		(NEVER_CONNECTED | FIRST_FAILURE | WITNESSED)
+#define GAVE_UP		(NEVER_CONNECTED | FIRST_FAILURE | NO_PROBE_MISSED)
 
 #define SILENCE_DOUBT	"Either the requests or the replies were lost, or the peer dropped them."
 #define SILENCE_HINT	"Run `rdmatrace conns` on {peer}; if it saw nothing, check {transport}."
@@ -348,24 +347,25 @@ static bool had_reply(const struct rule_context *seen)
 
 const struct rule handshake_rules[] = {
 	RULE(NO_LISTENER,
-	     ON(REJECTED, .code = RDMT_REJ_INVALID_SERVICE_ID, .subject = RDMT_CM_REJ,
+	     ON(REJECTED, .codes.reason = RDMT_REJ_INVALID_SERVICE_ID, .codes.message = RDMT_CM_REJ,
 		.when = answers_request),
 	     "Nothing listens on {peer_port}: the peer answered with {reason}.",
 	     "On the peer, look for the listener in `rdma resource show cm_id`.",
 	     .doubt = "A listener on another of its devices would look the same."),
 	RULE(NO_LISTENER,
-	     ON(REJECTED, .code = RDMT_SIDR_UNSUPPORTED, .subject = RDMT_CM_SIDR_REP,
+	     ON(REJECTED, .codes.reason = RDMT_SIDR_UNSUPPORTED, .codes.message = RDMT_CM_SIDR_REP,
 		.when = answers_request),
 	     "No datagram service listens on {peer_port}: the peer answered with {reason}.",
 	     "On the peer, look for the listener in `rdma resource show cm_id`.",
 	     .doubt = "A listener on another of its devices would look the same."),
 	RULE(STALE_CONNECTION,
-	     ON(REJECTED, .code = RDMT_REJ_STALE_CONN, .subject = RDMT_CM_REJ, .when = took_effect),
+	     ON(REJECTED, .codes.reason = RDMT_REJ_STALE_CONN, .codes.message = RDMT_CM_REJ,
+		.when = took_effect),
 	     "{peer} still knew this end's QP[ {qpn}] from an earlier connection, and rejected the new one.",
 	     "Try again: the peer closes the old connection. If it recurs, look for two hosts with one GUID.",
 	),
 	RULE(PEER_GAVE_UP,
-	     ON(REJECTED, .subject = RDMT_CM_REJ, .when = withdraws),
+	     ON(REJECTED, .codes.message = RDMT_CM_REJ, .when = withdraws),
 	     "{peer} withdrew[ after {waited}] with {reason}[, {handshake_state}].",
 	     "If that was long, find out what held up {owner}; if not, why the peer closed."),
 	RULE(REJECTED,
@@ -374,7 +374,7 @@ const struct rule handshake_rules[] = {
 	     "Run `rdmatrace conns` on {peer}: it shows the request only if a listener got it.",
 	     .doubt = "Either nothing listens on that TCP port, or the server refused."),
 	RULE(REJECTED,
-	     ON(REJECTED, .code = RDMT_REJ_CONSUMER_DEFINED, .subject = RDMT_CM_REJ,
+	     ON(REJECTED, .codes.reason = RDMT_REJ_CONSUMER_DEFINED, .codes.message = RDMT_CM_REJ,
 		.when = answers_mutely),
 	     "{peer_port} rejected the request with {reason} and no data.",
 	     "Run `rdmatrace conns` on {peer}, which tells these apart.",
@@ -382,7 +382,7 @@ const struct rule handshake_rules[] = {
 	     "That does not prove that its application refused: its kernel says the same when the listener is on another address, there is no route back, or rdma_accept fails.",
 	),
 	RULE(REJECTED,
-	     ON(REJECTED, .subject = RDMT_CM_SIDR_REP, .when = answers_mutely),
+	     ON(REJECTED, .codes.message = RDMT_CM_SIDR_REP, .when = answers_mutely),
 	     "{peer_port} rejected the lookup with {reason} and no data.",
 	     "Run `rdmatrace conns` on {peer}, which tells these apart.",
 	     .doubt = "Its application or its kernel may have refused."),
@@ -391,13 +391,13 @@ const struct rule handshake_rules[] = {
 	     "{peer_port} rejected the connection[ with {reason}][, saying {data}].",
 	     "Look in the peer's log for why it refused."),
 	RULE(NO_LISTENER,
-	     ON(CALL_FAILED, .code = -ECONNREFUSED, .subject = RDMATRACE_CALL_CONNECT,
+	     ON(CALL_FAILED, .codes.error = -ECONNREFUSED, .codes.call = RDMATRACE_CALL_CONNECT,
 		.needs = IS_IWARP | NEVER_CONNECTED, .when = call_ended_it),
 	     "Nothing listens on {peer_port}: the TCP connection was refused.",
 	     "On the peer, look for the listener in `rdma resource show cm_id`.",
 	     .doubt = "A firewall that rejects it would look the same."),
 	RULE(NO_ANSWER,
-	     ON(CALL_FAILED, .code = -ETIMEDOUT, .subject = RDMATRACE_CALL_CONNECT,
+	     ON(CALL_FAILED, .codes.error = -ETIMEDOUT, .codes.call = RDMATRACE_CALL_CONNECT,
 		.needs = IS_IWARP | NEVER_CONNECTED, .when = call_ended_it),
 	     "{peer_port} did not answer the TCP connection[ in {waited}].",
 	     "Check that the peer is up, and {transport}."),
@@ -406,7 +406,7 @@ const struct rule handshake_rules[] = {
 	     "{owner} called {call} for {peer_port}, which failed with {error}.",
 	     "Check the call's arguments, such as the size of the private data, and `dmesg`."),
 	RULE(CALL_FAILED,
-	     ON(QP_FAILED, .needs = NEVER_CONNECTED | FIRST_FAILURE, .when = qp_ended_it),
+	     ON(MODIFY_FAILED, .needs = NEVER_CONNECTED | FIRST_FAILURE, .when = qp_ended_it),
 	     "{owner} could not ready its QP for {peer_port}: modify_qp failed with {error}.",
 	     "`rdmatrace --dump -v -e qp --errors` shows what it tried to set."),
 	RULE(CALL_FAILED,
@@ -428,7 +428,7 @@ const struct rule handshake_rules[] = {
 	     SILENCE_HINT,
 	     .doubt = SILENCE_DOUBT),
 	RULE(HALF_OPEN,
-	     ON(TIMED_OUT, .subject = RDMT_CM_REP, .unanswered = true,
+	     ON(TIMED_OUT, .codes.message = RDMT_CM_REP, .unanswered = true,
 		.needs = NEVER_CONNECTED | FIRST_FAILURE),
 	     "{owner} accepted {peer}, but no RTU came[ for {tries}][ in {waited}].",
 	     NO_RTU_HINT,
@@ -458,12 +458,12 @@ const struct rule handshake_rules[] = {
 	     .doubt = SILENCE_DOUBT),
 	/* Without rdma_cm no destroy_id is recorded, only the REJ that it sends. */
 	RULE(PEER_NOT_ACCEPTING,
-	     ON(REJECT_SENT, .code = RDMT_REJ_TIMEOUT, .subject = RDMT_CM_REJ,
+	     ON(REJECT_SENT, .codes.reason = RDMT_REJ_TIMEOUT, .codes.message = RDMT_CM_REJ,
 		.when = heard_only_mra, .needs = GAVE_UP),
 	     "{owner} gave up after {waited}: the kernel at {peer_port} had acknowledged the request (MRA), but its application had not accepted.",
 	     MRA_HINT),
 	RULE(NO_ANSWER,
-	     ON(REJECT_SENT, .code = RDMT_REJ_TIMEOUT, .subject = RDMT_CM_REJ,
+	     ON(REJECT_SENT, .codes.reason = RDMT_REJ_TIMEOUT, .codes.message = RDMT_CM_REJ,
 		.when = heard_nothing, .needs = GAVE_UP, .unanswered = true),
 	     "{owner} gave up after {waited}: {peer_port} had not answered {tries}.",
 	     SILENCE_HINT,

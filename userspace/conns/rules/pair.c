@@ -2,7 +2,6 @@
 #include "conns/rules/rules.h"
 #include "conns/track/track.h"
 
-#define PSN_MASK	0xffffff
 /* Its top bit says whether a port is a full member of the partition. */
 #define PKEY_MASK	0x7fff
 /* Two hosts' ends can belong together if they began within this time, by their clocks. */
@@ -56,30 +55,30 @@ bool direct_ends_name_each_other(const struct end *a, const struct end *b)
 
 /* Strays */
 
-void strays_add(struct strays *strays, struct end *end)
+void unpaired_add(struct unpaired *unpaired, struct end *end)
 {
 	struct direct *direct = end->direct;
 
-	if (!direct || direct->stray || !direct_pairing_key(end))
+	if (!direct || direct->unpaired || !direct_pairing_key(end))
 		return;
-	direct->stray = true;
-	hash_add(&strays->by_self, &direct->by_self, own_name(end, end->qpn));
-	hash_add(&strays->by_target, &direct->by_target, target_name(end, end->remote_qpn));
+	direct->unpaired = true;
+	hash_add(&unpaired->by_self, &direct->by_self, own_name(end, end->qpn));
+	hash_add(&unpaired->by_target, &direct->by_target, target_name(end, end->remote_qpn));
 }
 
-void strays_remove(struct strays *strays, struct end *end)
+void unpaired_remove(struct unpaired *unpaired, struct end *end)
 {
-	if (!end->direct || !end->direct->stray)
+	if (!end->direct || !end->direct->unpaired)
 		return;
-	end->direct->stray = false;
-	hash_remove(&strays->by_self, &end->direct->by_self);
-	hash_remove(&strays->by_target, &end->direct->by_target);
+	end->direct->unpaired = false;
+	hash_remove(&unpaired->by_self, &end->direct->by_self);
+	hash_remove(&unpaired->by_target, &end->direct->by_target);
 }
 
-void strays_free(struct strays *strays)
+void unpaired_free(struct unpaired *unpaired)
 {
-	hash_clear(&strays->by_self, NULL);
-	hash_clear(&strays->by_target, NULL);
+	hash_clear(&unpaired->by_self, NULL);
+	hash_clear(&unpaired->by_target, NULL);
 }
 
 bool direct_ends_overlap(const struct end *a, const struct end *b)
@@ -87,8 +86,7 @@ bool direct_ends_overlap(const struct end *a, const struct end *b)
 	if (a->load == b->load)
 		return (!a->ended_ns || b->start_ns < a->ended_ns) &&
 		       (!b->ended_ns || a->start_ns < b->ended_ns);
-	return a->start_real_ns < b->start_real_ns + SKEW_MAX_NS &&
-	       b->start_real_ns < a->start_real_ns + SKEW_MAX_NS;
+	return apart_ns(a->start_real_ns, b->start_real_ns) < SKEW_MAX_NS;
 }
 
 /* @right names @wrong. If that names the right port but another QP, both are told. */
@@ -110,15 +108,15 @@ static struct end *end_of_link(struct hash_link *link, size_t offset)
 	return ((struct direct *)((char *)link - offset))->end;
 }
 
-static void search_strays(const struct strays *strays, struct end *end)
+static void search_unpaired(const struct unpaired *unpaired, struct end *end)
 {
-	struct hash_link *link = hash_first(&strays->by_target, end->direct->by_self.hash);
+	struct hash_link *link = hash_first(&unpaired->by_target, end->direct->by_self.hash);
 	int tries;
 
 	for (tries = NAMESAKES_MAX; link && tries--; link = hash_next(link))
 		if (note_wrong_qpn(end_of_link(link, offsetof(struct direct, by_target)), end))
 			return;
-	link = hash_first(&strays->by_self, end->direct->by_target.hash);
+	link = hash_first(&unpaired->by_self, end->direct->by_target.hash);
 	for (tries = NAMESAKES_MAX; link && tries--; link = hash_next(link))
 		if (note_wrong_qpn(end, end_of_link(link, offsetof(struct direct, by_self))))
 			return;
@@ -157,12 +155,12 @@ static struct mismatch compare(const struct end *end, const struct end *peer)
 	return (struct mismatch){};
 }
 
-void find_mismatch(const struct strays *strays, struct end *end)
+void find_mismatch(const struct unpaired *unpaired, struct end *end)
 {
 	if (end->peer)
 		end->direct->mismatch = compare(end, end->peer);
-	else if (end->direct->stray)
-		search_strays(strays, end);
+	else if (end->direct->unpaired)
+		search_unpaired(unpaired, end);
 }
 
 /* True unless both are known and differ. */
@@ -173,7 +171,7 @@ static bool agree(uint32_t a, uint32_t b)
 
 static bool sent_request(const struct end *active, const struct end *passive)
 {
-	return end_is(active, RDMATRACE_CONN_ACTIVE) && active->tid == passive->tid &&
+	return active->role == ROLE_ACTIVE && active->tid == passive->tid &&
 	       address_same_host(&active->src, &passive->dst) &&
 	       address_same_host(&active->dst, &passive->src) &&
 	       agree(active->src.port, passive->dst.port) &&
@@ -184,70 +182,51 @@ static bool sent_request(const struct end *active, const struct end *passive)
 /* Until when the end is known not to have failed or begun to close; 0 if not known. */
 static uint64_t open_until_ns(const struct end *end)
 {
-	const struct clue *clue = end->rule ? end_clue(end, end->rule->clue) : NULL;
+	const struct clue *clue = end_rule_clue(end);
 
-	if (end->now.sent & RDMT_MSG(DREQ) || !end->witnessed)
+	if (end->now.sent & RDMT_MSG(DREQ) || !end->coverage.no_probe_missed)
 		return end->dreq_ns;
-	return clue && end->outcome == OUTCOME_FAILED ? clue->mono_ns : end->last_ns;
+	return clue && end_failed(end) ? clue->mono_ns : end->last_ns;
 }
 
-/* A moment that is about the same at both ends, by this end's clock; 0 if there is none. */
-static uint64_t common_ns(const struct end *end)
+/* The best way to set the clocks of the end and its peer against each other. */
+static enum alignment best_alignment(const struct end *end)
 {
-	if (end->setup_us && end->peer && end->peer->setup_us)
-		return end->start_ns + end->setup_us * RDMT_NS_PER_US;
-	if (end_is(end, RDMATRACE_CONN_ACTIVE))
-		return end->now.retries ? 0 : end->spoke_ns;
-	return end->start_seen ? end->start_ns : 0;
+	if (end->direct)
+		return usual_alignment(end);
+	return end->setup_us && end->peer->setup_us ? BY_CONNECTING : BY_REQUEST;
 }
 
-/* True for what happens to one end alone. Other causes lie in messages, which concern both. */
-static bool befalls_one_host(const struct rule *rule)
-{
-	return rule->clue == CLUE_BROKE || rule->clue == CLUE_QP_BROKE ||
-	       rule->clue == CLUE_CQ_BROKE || rule->cause == CAUSE_PORT_DOWN ||
-	       rule->cause == CAUSE_OWNER_DIED || rule->cause == CAUSE_QP_ERROR ||
-	       rule->cause == CAUSE_BAD_GID || rule->cause == CAUSE_DEVICE_REMOVED ||
-	       rule->cause == CAUSE_NEIGHBOUR_CHANGED;
-}
-
-/* Nothing explains what came before it, so such a cause counts only until this end has ended. */
+/* What strikes the peer's host alone cannot explain an end that had already ended by then. */
 static bool peer_cause_matters(const struct end *end)
 {
 	const struct end *peer = end->peer;
+	const struct clue *clue = end_rule_clue(peer);
+	enum alignment alignment = best_alignment(end);
 	uint64_t ended_ns = open_until_ns(end), peer_ns;
-	const struct clue *clue;
 
-	if (!befalls_one_host(peer->rule) || end->outcome == OUTCOME_ESTABLISHED ||
-	    end->outcome == OUTCOME_CONNECTING)
+	if (cause_table[peer->verdict.rule->cause].strikes == BOTH_HOSTS)
+		return true;
+	if (end->verdict.outcome == OUTCOME_ESTABLISHED ||
+	    end->verdict.outcome == OUTCOME_CONNECTING)
 		return true;
 	/* The peer began the close, so its cause came first. */
-	if (end->witnessed && end->now.received & RDMT_MSG(DREQ) &&
+	if (end->coverage.no_probe_missed && end->now.received & RDMT_MSG(DREQ) &&
 	    !(end->now.sent & RDMT_MSG(DREQ)))
 		return true;
-	clue = end_clue(peer, peer->rule->clue);
+	if (!ended_ns || (alignment == BY_REQUEST && !can_align(end, alignment)))
+		return false;
 	peer_ns = clue->mono_ns;
 	/* A query finds a failure only at the next sample, such as the one after this end. */
-	if (end->direct && clue->kind == CLUE_BROKE && !clue->code)
+	if (end->direct && clue->kind == CLUE_QP_FAILED && !clue->codes.wc_status)
 		peer_ns -= SAMPLE_DELAY_NS;
-	if (peer->load == end->load)
-		return peer_ns <= ended_ns;
-	if (end->direct)
-		return ended_ns && peer_lead_ns(end, ended_ns, peer_ns) >= 0;
-	return ended_ns && common_ns(end) && common_ns(peer) &&
-	       (int64_t)(peer_ns - common_ns(peer)) <= (int64_t)(ended_ns - common_ns(end));
+	return later_than_peer_ns(end, ended_ns, peer_ns, alignment) >= 0;
 }
 
 static void set_peer(struct end *end, const struct end *peer)
 {
 	end->peer = peer;
 	end->peer_load = peer ? peer->load : NULL;
-}
-
-static uint64_t distance_ns(const struct end *a, const struct end *b)
-{
-	return a->start_real_ns > b->start_real_ns ? a->start_real_ns - b->start_real_ns :
-						     b->start_real_ns - a->start_real_ns;
 }
 
 /* Two ends of one host must have lived at the same time. An end may be its own peer. */
@@ -259,7 +238,8 @@ static struct end *closest_partner(struct end *ends, const struct end *end)
 		if (!direct_ends_name_each_other(end, other) ||
 		    (other->load == end->load && !direct_ends_overlap(end, other)))
 			continue;
-		if (!closest || distance_ns(end, other) < distance_ns(end, closest))
+		if (!closest || apart_ns(end->start_real_ns, other->start_real_ns) <
+				apart_ns(end->start_real_ns, closest->start_real_ns))
 			closest = other;
 	}
 	return closest;
@@ -283,7 +263,7 @@ void pair_ends(struct end *ends)
 	for (struct end *passive = ends; passive; passive = passive->next) {
 		struct end *active = ends;
 
-		if (!passive->tid || !end_is(passive, RDMATRACE_CONN_PASSIVE))
+		if (!passive->tid || passive->role != ROLE_PASSIVE)
 			continue;
 		while (active && !sent_request(active, passive))
 			active = active->next;
@@ -291,7 +271,7 @@ void pair_ends(struct end *ends)
 			continue;
 		set_peer(passive, active);
 		/* A repeated request can have several ends; the last with a cause tells most. */
-		if (!active->peer || passive->rule || !active->peer->rule)
+		if (!active->peer || passive->verdict.rule || !active->peer->verdict.rule)
 			set_peer(active, passive);
 	}
 }
@@ -299,6 +279,8 @@ void pair_ends(struct end *ends)
 void weigh_peer_causes(struct end *ends)
 {
 	for (struct end *end = ends; end; end = end->next)
-		end->peer_rule = end->peer && end->peer->rule && peer_cause_matters(end) ?
-				 end->peer->rule : NULL;
+		end->verdict.peer_rule = end->peer && end->peer->verdict.rule &&
+							 peer_cause_matters(end) ?
+						 end->peer->verdict.rule :
+						 NULL;
 }

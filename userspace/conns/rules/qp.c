@@ -73,19 +73,19 @@ static bool gave_up(const struct rule_context *seen)
 {
 	return reached(seen->now, RDMATRACE_FAILED) &&
 	       (!reached(seen->now, RDMATRACE_ESTABLISHED) ||
-		(seen->clue->subject == RDMT_QP_STATE_RTS && !seen->end->direct->is_ready));
+		(seen->clue->codes.qp_state == RDMT_QP_STATE_RTS &&
+		 !seen->end->direct->reached_rts));
 }
 
 static bool no_rtr_on_roce(const struct rule_context *seen)
 {
-	return gave_up(seen) && seen->clue->subject == RDMT_QP_STATE_RTR &&
+	return gave_up(seen) && seen->clue->codes.qp_state == RDMT_QP_STATE_RTR &&
 	       rdmt_path_has(&seen->end->direct->path, RDMATRACE_QP_ROCE);
 }
 
 static bool unroutable(const struct rule_context *seen)
 {
-	return no_rtr_on_roce(seen) &&
-	       (seen->clue->code == -ENETUNREACH || seen->clue->code == -EHOSTUNREACH);
+	return no_rtr_on_roce(seen) && clue_lacks_route(seen->clue);
 }
 
 static bool without_grh(const struct rule_context *seen)
@@ -99,11 +99,11 @@ static bool empty_index(const struct rule_context *seen)
 	const struct end *end = seen->end;
 	uint64_t ns = seen->clue->mono_ns;
 
-	if (!gave_up(seen) || seen->clue->subject != RDMT_QP_STATE_RTR ||
+	if (!gave_up(seen) || seen->clue->codes.qp_state != RDMT_QP_STATE_RTR ||
 	    !rdmt_path_has(&end->direct->path, RDMATRACE_QP_GRH))
 		return false;
-	return seen->clue->code == -ENODATA ||
-	       (seen->clue->code == -EINVAL && port_gid_at(port_of_end(end), 0, ns) &&
+	return seen->clue->codes.error == -ENODATA ||
+	       (seen->clue->codes.error == -EINVAL && port_gid_at(port_of_end(end), 0, ns) &&
 		!chosen_gid(end, ns));
 }
 
@@ -124,34 +124,34 @@ static bool families_differ(const struct rule_context *seen)
 
 const struct rule direct_rules[] = {
 	RULE(NEIGHBOUR_TIMEOUT,
-	     ON(QP_FAILED, .code = -ETIMEDOUT, .when = no_rtr_on_roce),
+	     ON(MODIFY_FAILED, .codes.error = -ETIMEDOUT, .when = no_rtr_on_roce),
 	     "{owner} could not move its QP[ {qpn}] to RTR (errno 110): {peer} did not answer {arp}[ on {gid_netdev}].",
 	     "Check that {peer} is up, and that this port can reach it: a peer on another rail needs a route, or a port on its own rail. Try `ping[ -I {gid_netdev}] {peer}`.",
 	),
 	RULE(NO_ROUTE,
-	     ON(QP_FAILED, .when = unroutable),
+	     ON(MODIFY_FAILED, .when = unroutable),
 	     "{owner} could not move its QP[ {qpn}] to RTR: there is no IP route to {peer}[ through {gid_netdev}] ({error}).",
 	     "Run `ip route get {peer}[ oif {gid_netdev}]` in the owner's network namespace."),
 	RULE(BAD_GID,
-	     ON(QP_FAILED, .code = -EINVAL, .when = without_grh),
+	     ON(MODIFY_FAILED, .codes.error = -EINVAL, .when = without_grh),
 	     "{owner} addressed its peer without a GRH, as InfiniBand allows, but[ {dev}] is a RoCE port, so the move to RTR failed with {error}.",
 	     "The program must set is_global, dgid and sgid_index; most take a GID index as an option."
 	     CHOOSE_GID),
 	RULE(BAD_GID,
-	     ON(QP_FAILED, .when = address_has_moved),
+	     ON(MODIFY_FAILED, .when = address_has_moved),
 	     "{owner} used GID index {gid_index}[ of {dev}], which is empty ({error}): {moved_gid}.",
 	     "Look the index up again after an address has come back: while a QP holds the old entry, it gets a new one.",
 	),
 	RULE(BAD_GID,
-	     ON(QP_FAILED, .when = empty_index),
+	     ON(MODIFY_FAILED, .when = empty_index),
 	     "{owner} used GID index {gid_index}[ of {dev}], which is empty, so the move to RTR failed with {error}.",
 	     "Choose an index that `ibv_devinfo -v` lists." CHOOSE_GID),
 	RULE(BAD_GID,
-	     ON(QP_FAILED, .code = -EINVAL, .when = families_differ),
+	     ON(MODIFY_FAILED, .codes.error = -EINVAL, .when = families_differ),
 	     "{owner} used GID index {gid_index}[, {gid},] to reach {peer}. One is IPv4 and the other is not, so the move to RTR failed with {error}.",
 	     "Use the same kind of GID at both ends." CHOOSE_GID),
 	RULE(CALL_FAILED,
-	     ON(QP_FAILED, .when = gave_up),
+	     ON(MODIFY_FAILED, .when = gave_up),
 	     "{owner} could not move its QP[ {qpn}] to {qp_state}[, towards {peer}]: modify_qp failed with {error}.",
 	     "`rdmatrace --dump -v -e qp --errors` shows what it tried to set."),
 	{}
@@ -166,45 +166,39 @@ const struct rule direct_rules[] = {
 #define AFTER_OUTAGE_NS	(60 * RDMT_NS_PER_SECOND)
 /* A QP that fails within its retries and this time is taken to have failed at its first message. */
 #define AT_FIRST_NS	(10 * RDMT_NS_PER_SECOND)
-/* IBA lets an adapter's timer take up to four times as long as it was asked to. */
-#define TIMER_SLACK	4
-/* The IP, UDP and RoCE headers of a packet, at least. */
-#define HEADERS_SIZE	44
 #define PSN_HALF	0x800000
-
-static uint64_t patience_ns(const struct end *end)
-{
-	return end->patience_ms * RDMT_NS_PER_MS;
-}
 
 static uint64_t grace_ns(const struct end *end)
 {
-	return TIMER_SLACK * patience_ns(end) + AT_FIRST_NS;
+	return longest_retry_time_ns(end) + AT_FIRST_NS;
 }
 
-static const struct clue *breakage(const struct end *end)
+/* The status of the end's failed completion, as far as any source tells; 0 if none does. */
+static unsigned int wc_status_of(const struct end *end)
 {
-	return end_clue(end, CLUE_BROKE);
+	const struct clue *clue = end_clue(end, CLUE_QP_FAILED);
+
+	return clue ? clue->codes.wc_status : 0;
 }
 
 /* True unless the QP is known to have failed for another reason than a lack of answers. */
 static bool may_be_unanswered(const struct end *end)
 {
-	const struct clue *clue = breakage(end);
-
-	return clue ? !clue->code || clue->code == RDMT_WC_RETRY_EXC_ERR : !end_broken_ns(end);
+	if (!end_clue(end, CLUE_QP_FAILED))
+		return !qp_failed_ns(end);
+	return !wc_status_of(end) || wc_status_of(end) == RDMT_WC_RETRY_EXC_ERR;
 }
 
 static bool status_is_proven(const struct rule_context *seen)
 {
-	return seen->clue->subject & SEEN_IN_COMPLETION;
+	return qp_failure_proves(seen->clue, PROVES_STATUS);
 }
 
 static bool failure_is_proven(const struct rule_context *seen)
 {
-	const struct clue *clue = breakage(seen->end);
+	const struct clue *clue = end_clue(seen->end, CLUE_QP_FAILED);
 
-	return clue ? clue->subject & (SEEN_IN_COMPLETION | SEEN_IN_ERR) : end_broken_ns(seen->end);
+	return clue ? qp_failure_proves(clue, PROVES_FAILURE) : qp_failed_ns(seen->end);
 }
 
 static bool never_proven(const struct rule_context *seen)
@@ -216,59 +210,55 @@ static bool never_proven(const struct rule_context *seen)
 /* A CQ's error takes its QPs down, and they may be seen to fail just before it is reported. */
 static bool no_earlier_status(const struct rule_context *seen)
 {
-	const struct clue *clue = breakage(seen->end);
+	const struct clue *clue = end_clue(seen->end, CLUE_QP_FAILED);
 
-	return !clue || !clue->code || clue->mono_ns >= seen->clue->mono_ns;
+	return !wc_status_of(seen->end) || clue->mono_ns >= seen->clue->mono_ns;
 }
 
 static bool came_first(const struct rule_context *seen)
 {
-	uint64_t broken_ns = end_broken_ns(seen->end);
+	uint64_t failed_ns = qp_failed_ns(seen->end);
 
-	return !broken_ns || broken_ns >= seen->clue->mono_ns;
+	return !failed_ns || failed_ns >= seen->clue->mono_ns;
 }
 
 /* The peer */
 
-/* How long before this end's failure the peer's QP had stopped working; negative if it had not. */
-static int64_t peer_gone_for_ns(const struct rule_context *seen)
-{
-	uint64_t gone_ns = seen->end->peer ? end_stopped_ns(seen->end->peer) : 0;
-
-	return gone_ns ? peer_lead_ns(seen->end, seen->clue->mono_ns, gone_ns) : -1;
-}
-
 /*
- * Retries that had begun before the peer went have another reason. And a peer that itself
- * got no answers has found the same broken path, a little sooner.
+ * True if the peer's QP was gone for most of this end's retries. Retries that began much earlier
+ * have another reason. And a peer whose link is down, or that got no answers itself, has only
+ * found the same broken path a little sooner.
  */
-static bool peer_went_first(const struct rule_context *seen)
+static bool peer_was_gone(const struct rule_context *seen)
 {
-	const struct end *peer = seen->end->peer;
+	const struct end *end = seen->end;
+	const struct clue *outage = end->peer ? end_clue(end->peer, CLUE_PORT_DOWN) : NULL;
 
-	if (peer_gone_for_ns(seen) < (int64_t)patience_ns(seen->end) * 3 / 4)
+	if (!end->peer || (outage && !outage->link_up_ns) ||
+	    wc_status_of(end->peer) == RDMT_WC_RETRY_EXC_ERR)
 		return false;
-	if (end_clue(peer, CLUE_PORT_DOWN) && !link_back_ns(end_clue(peer, CLUE_PORT_DOWN)))
-		return false;
-	return !breakage(peer) || breakage(peer)->code != RDMT_WC_RETRY_EXC_ERR;
+	return peer_went_first(end, seen->clue->mono_ns, usual_alignment(end),
+			       (int64_t)retry_time_ns(end) * 3 / 4);
 }
 
-/* A query finds the failure only at the next sample. */
-static bool peer_surely_went_first(const struct rule_context *seen)
+/* True if it was gone for all of them, however the clocks and the time of the failure may err. */
+static bool peer_surely_was_gone(const struct rule_context *seen)
 {
-	int64_t delay_ns = status_is_proven(seen) ? 0 : SAMPLE_DELAY_NS;
+	const struct end *end = seen->end;
+	int64_t margin_ns = (int64_t)retry_time_ns(end) + usual_alignment_error_ns(end);
 
+	if (!qp_failure_proves(seen->clue, PROVES_TIME))
+		margin_ns += SAMPLE_DELAY_NS;
 	return failure_is_proven(seen) &&
-	       peer_gone_for_ns(seen) > (int64_t)patience_ns(seen->end) + delay_ns +
-					peer_doubt_ns(seen->end);
+	       peer_went_first(end, seen->clue->mono_ns, usual_alignment(end), margin_ns);
 }
 
 /* True if the rule for peer-gone fits. Weaker explanations give way to it. */
 static bool peer_explains(const struct end *end)
 {
-	const struct rule_context seen = rule_context(end, CLUE_BROKE);
+	const struct rule_context seen = rule_context(end, CLUE_QP_FAILED);
 
-	return seen.clue && seen.clue->code == RDMT_WC_RETRY_EXC_ERR && peer_went_first(&seen);
+	return wc_status_of(end) == RDMT_WC_RETRY_EXC_ERR && peer_was_gone(&seen);
 }
 
 /* The link */
@@ -276,9 +266,9 @@ static bool peer_explains(const struct end *end)
 /* A shorter outage is outlasted by the retries, unless the path takes longer to come back. */
 static bool outage_was_long(const struct rule_context *seen)
 {
-	uint64_t back_ns = link_back_ns(seen->clue);
+	uint64_t back_ns = seen->clue->link_up_ns;
 
-	return !back_ns || back_ns - seen->clue->mono_ns >= patience_ns(seen->end) / 2;
+	return !back_ns || back_ns - seen->clue->mono_ns >= shortest_retry_time_ns(seen->end);
 }
 
 static bool outage_surely_did_it(const struct rule_context *seen)
@@ -288,16 +278,16 @@ static bool outage_surely_did_it(const struct rule_context *seen)
 
 static bool failed_in_outage(const struct rule_context *seen)
 {
-	uint64_t broken_ns = end_broken_ns(seen->end), back_ns = link_back_ns(seen->clue);
+	uint64_t failed_ns = qp_failed_ns(seen->end), back_ns = seen->clue->link_up_ns;
 
-	return broken_ns >= seen->clue->mono_ns && may_be_unanswered(seen->end) &&
-	       (!back_ns || broken_ns < back_ns + grace_ns(seen->end)) &&
+	return failed_ns >= seen->clue->mono_ns && may_be_unanswered(seen->end) &&
+	       (!back_ns || failed_ns < back_ns + grace_ns(seen->end)) &&
 	       (outage_was_long(seen) || !peer_explains(seen->end));
 }
 
 static bool ended_in_outage(const struct rule_context *seen)
 {
-	return seen->end->ended_ns && !end_broken_ns(seen->end) && !link_back_ns(seen->clue);
+	return seen->end->ended_ns && !qp_failed_ns(seen->end) && !seen->clue->link_up_ns;
 }
 
 /* If its transfers were watched and none failed, the connection has outlasted the outage. */
@@ -305,32 +295,32 @@ static bool ended_after_outage(const struct rule_context *seen)
 {
 	const struct end *end = seen->end;
 
-	return end->ended_ns && !end_broken_ns(end) && end->transfers == TRANSFERS_UNSEEN &&
+	return end->ended_ns && !qp_failed_ns(end) && end->coverage.transfers == TRANSFERS_UNSEEN &&
 	       end->owner_ending != OWNER_FINISHED &&
-	       end->ended_ns < link_back_ns(seen->clue) + AFTER_OUTAGE_NS;
+	       end->ended_ns < seen->clue->link_up_ns + AFTER_OUTAGE_NS;
 }
 
 static bool failed_without_address(const struct rule_context *seen)
 {
-	return end_broken_ns(seen->end) >= seen->clue->mono_ns && may_be_unanswered(seen->end);
+	return qp_failed_ns(seen->end) >= seen->clue->mono_ns && may_be_unanswered(seen->end);
 }
 
 /* Settings */
 
 static bool has_failed(const struct end *end)
 {
-	return end && (end_broken_ns(end) || end->owner_ending == OWNER_FAILED);
+	return end && (qp_failed_ns(end) || end->owner_ending == OWNER_FAILED);
 }
 
 /* Packets of the wrong size are refused, and small ones pass. Any other mismatch loses all. */
 static bool mismatch_can_explain(const struct end *end, const struct mismatch *mismatch)
 {
-	const struct clue *event = end_clue(end, CLUE_QP_BROKE);
+	const struct clue *event = end_clue(end, CLUE_QP_EVENT);
 
 	if (mismatch->kind != OTHER_MTU)
 		return may_be_unanswered(end);
 	if (event)
-		return event->code == RDMT_DEV_QP_REQ_ERR;
+		return event->codes.dev_event == RDMT_DEV_QP_REQ_ERR;
 	return may_be_unanswered(end) && !peer_explains(end);
 }
 
@@ -346,7 +336,7 @@ static bool mismatch_matters(const struct rule_context *seen)
 
 	if (!mismatch || !mismatch->kind)
 		return false;
-	if (end_broken_ns(end))
+	if (qp_failed_ns(end))
 		return mismatch_can_explain(end, mismatch);
 	switch (mismatch->kind) {
 	case OTHER_MTU:
@@ -354,16 +344,16 @@ static bool mismatch_matters(const struct rule_context *seen)
 		       (mismatch->own > mismatch->peers && !has_failed(end->peer));
 	case OTHER_PSN:
 		return (mismatch->own - mismatch->peers) & PSN_HALF ||
-		       end->transfers == TRANSFERS_UNSEEN;
+		       end->coverage.transfers == TRANSFERS_UNSEEN;
 	default:
 		return mismatch->kind != PEER_NAMES_ANOTHER_QP &&
-		       end->transfers == TRANSFERS_UNSEEN;
+		       end->coverage.transfers == TRANSFERS_UNSEEN;
 	}
 }
 
 static bool mismatch_did_harm(const struct rule_context *seen)
 {
-	return end_broken_ns(seen->end) && seen->end->direct->mismatch.kind != OTHER_MTU;
+	return qp_failed_ns(seen->end) && seen->end->direct->mismatch.kind != OTHER_MTU;
 }
 
 /* The path */
@@ -371,14 +361,14 @@ static bool mismatch_did_harm(const struct rule_context *seen)
 static bool never_heard(const struct rule_context *seen)
 {
 	const struct end *end = seen->end;
-	const struct clue *peers = end->peer ? breakage(end->peer) : NULL;
-	bool at_first = end->start_seen &&
+	const struct clue *peers = end->peer ? end_clue(end->peer, CLUE_QP_FAILED) : NULL;
+	bool at_first = end->coverage.start_seen &&
 			seen->clue->mono_ns < end_connected_ns(end) + grace_ns(end);
 
-	if (!end->direct || seen->clue->subject & HAD_RECEIVED ||
-	    (peers && peers->subject & HAD_RECEIVED))
+	if (!end->direct || seen->clue->qp_failure.received == RECEIVED_SOMETHING ||
+	    (peers && peers->qp_failure.received == RECEIVED_SOMETHING))
 		return false;
-	return seen->clue->subject & HAD_NOT_RECEIVED || at_first;
+	return seen->clue->qp_failure.received == RECEIVED_NOTHING || at_first;
 }
 
 static bool link_local_gid(const struct rule_context *seen)
@@ -395,22 +385,19 @@ static bool roce_v1_gid(const struct rule_context *seen)
 /* Small messages pass, so this can strike at any time. */
 static bool mtu_too_large(const struct rule_context *seen)
 {
-	const struct rdmatrace_path *path = seen->end->direct ? &seen->end->direct->path : NULL;
-
-	return path && path->netdev_mtu &&
-	       rdmt_mtu_bytes(path->mtu) + HEADERS_SIZE > le16_to_cpu(path->netdev_mtu);
+	return mtu_exceeds_interface(seen->end);
 }
 
 /* An event says more, and a device that is being removed takes its QPs down. */
 static bool broke_first(const struct rule_context *seen)
 {
-	return !end_clue(seen->end, CLUE_QP_BROKE) &&
+	return !end_clue(seen->end, CLUE_QP_EVENT) &&
 	       !reached(seen->then, RDMATRACE_FAILED_EARLIER);
 }
 
 static bool of_a_port(const struct rule_context *seen)
 {
-	return end_is(seen->end, END_PORT);
+	return seen->end->role == ROLE_PORT;
 }
 
 static bool only_trouble(const struct rule_context *seen)
@@ -418,7 +405,7 @@ static bool only_trouble(const struct rule_context *seen)
 	return !reached(seen->then, RDMATRACE_FAILED | RDMATRACE_TIMED_OUT);
 }
 
-#define STATUS(name)	.code = RDMT_WC_##name, .proven = status_is_proven
+#define STATUS(name)	.codes.wc_status = RDMT_WC_##name, .proven = status_is_proven
 #define NO_ANSWER	"{owner} got no acknowledgment from {peer} (status 12)"
 #define SHOWN_BY	"[ Evidence: {evidence}.]"
 #define RIGHT_GID	"[ Here that is GID index {right_gid}.]"
@@ -427,28 +414,30 @@ static bool only_trouble(const struct rule_context *seen)
 
 const struct rule transfer_rules[] = {
 	RULE(RETRY_EXCEEDED,
-	     ON(BROKE, STATUS(RETRY_EXC_ERR), .when = of_a_port),
+	     ON(QP_FAILED, STATUS(RETRY_EXC_ERR), .when = of_a_port),
 	     "A QP of {dev_port} got no acknowledgment from its peer (status 12): {evidence}.",
 	     WHOSE_HINT),
 	RULE(RECEIVER_NOT_READY,
-	     ON(BROKE, STATUS(RNR_RETRY_EXC_ERR), .when = of_a_port),
+	     ON(QP_FAILED, STATUS(RNR_RETRY_EXC_ERR), .when = of_a_port),
 	     "A QP of {dev_port} sent to a peer that had no receive posted (status 13): {evidence}.",
 	     WHOSE_HINT),
 	RULE(REMOTE_ACCESS,
-	     ON(BROKE, STATUS(REM_ACCESS_ERR), .when = of_a_port),
+	     ON(QP_FAILED, STATUS(REM_ACCESS_ERR), .when = of_a_port),
 	     "A QP of {dev_port} was denied access to its peer's memory (status 10): {evidence}.",
 	     WHOSE_HINT),
 	RULE(QP_ERROR,
-	     ON(BROKE, .when = of_a_port, .proven = never_proven),
+	     ON(QP_FAILED, .when = of_a_port, .proven = never_proven,
+		.fault_side = FAULT_BY_STATUS),
 	     "A QP of {dev_port} has failed: {evidence}.",
 	     WHOSE_HINT),
 
 	RULE(QP_ERROR,
-	     ON(DEVICE_FAILED, .when = came_first, .needs = FIRST_FAILURE),
+	     ON(DEVICE_FAILED, .when = came_first, .needs = FIRST_FAILURE,
+		.fault_side = FAULT_PORT),
 	     "The device[ {dev}] reported DEVICE_FATAL while {owner} was connected to {peer}.",
 	     "Look in `dmesg` for the driver's reason, such as a firmware or PCI error."),
 	RULE(CQ_OVERRUN,
-	     ON(CQ_BROKE, .when = no_earlier_status),
+	     ON(CQ_ERROR, .when = no_earlier_status),
 	     "A completion queue of {owner} overflowed (CQ_ERR), which took down its QP[ {qpn}] to {peer}.",
 	     "The program must poll that CQ sooner, or make it as large as all the queues that complete on it.",
 	),
@@ -472,62 +461,64 @@ const struct rule transfer_rules[] = {
 	     "{dev_port} lost its link for {outage} while {owner} was connected to {peer}. The connection ended {until_end} after the link went down.",
 	     LINK_HINT),
 	RULE(PEER_GONE,
-	     ON(BROKE, .code = RDMT_WC_RETRY_EXC_ERR, .when = peer_went_first,
-		.proven = peer_surely_went_first),
+	     ON(QP_FAILED, .codes.wc_status = RDMT_WC_RETRY_EXC_ERR, .when = peer_was_gone,
+		.proven = peer_surely_was_gone),
 	     NO_ANSWER
 	     ", because the QP[ {remote_qpn}] there was gone[: {peer_fate}]. The network is not at fault."
 	     SHOWN_BY,
 	     "Find out why[ {peer_owner} at] {peer} ended; the error here is only its effect."),
 	RULE(BAD_GID,
-	     ON(GID_DELETED, .when = failed_without_address, .proven = never_proven),
+	     ON(GID_DELETED, .when = failed_without_address, .proven = never_proven,
+		.fault_side = FAULT_PORT),
 	     "The address[ {local}] was removed[ from {gid_netdev}] while {owner} was using it, and its QP[ {qpn}] to {peer} then failed."
 	     SHOWN_BY,
 	     "Find out what removed the address, such as a DHCP client or a network manager after a link flap.",
 	),
 
 	RULE(RETRY_EXCEEDED,
-	     ON(BROKE, STATUS(RETRY_EXC_ERR), .when = mtu_too_large),
+	     ON(QP_FAILED, STATUS(RETRY_EXC_ERR), .when = mtu_too_large),
 	     NO_ANSWER
 	     ". Its path MTU, {mtu}, does not fit[ {gid_netdev}], whose MTU is {netdev_mtu}, so full packets are lost."
 	     SHOWN_BY,
 	     "Raise the interface's MTU on both hosts and the switches, or have the program use the port's active MTU.",
 	),
 	RULE(RETRY_EXCEEDED,
-	     ON(BROKE, STATUS(RETRY_EXC_ERR), .when = link_local_gid),
+	     ON(QP_FAILED, STATUS(RETRY_EXC_ERR), .when = link_local_gid),
 	     NO_ANSWER
 	     " {never_heard}, so the path is probably wrong. GID index {gid_index} is link-local, and does not cross a router."
 	     SHOWN_BY,
 	     "At both ends, use the RoCE v2 GID of the interface's IP address." RIGHT_GID),
 	RULE(RETRY_EXCEEDED,
-	     ON(BROKE, STATUS(RETRY_EXC_ERR), .when = roce_v1_gid),
+	     ON(QP_FAILED, STATUS(RETRY_EXC_ERR), .when = roce_v1_gid),
 	     NO_ANSWER
 	     " {never_heard}, so the path is probably wrong. GID index {gid_index} is RoCE v1, which does not cross a router."
 	     SHOWN_BY,
 	     "At both ends, use the RoCE v2 GID of the interface's IP address." RIGHT_GID),
 	RULE(RETRY_EXCEEDED,
-	     ON(BROKE, STATUS(RETRY_EXC_ERR), .when = never_heard),
+	     ON(QP_FAILED, STATUS(RETRY_EXC_ERR), .when = never_heard),
 	     NO_ANSWER " {never_heard}." SHOWN_BY,
 	     "On the way from {local} to {peer}, check the MTU, {transport}.",
 	     .doubt = "Either the path is wrong, or the peer's QP was not ready."),
 	RULE(RETRY_EXCEEDED,
-	     ON(BROKE, STATUS(RETRY_EXC_ERR)),
+	     ON(QP_FAILED, STATUS(RETRY_EXC_ERR)),
 	     "{owner} got no acknowledgment[ from {peer}] (status 12), and its QP[ {qpn}] gave up."
 	     SHOWN_BY,
 	     "Check that the peer's process and its link were up at that time, then look for drops at the switches.",
 	     .doubt = "Either the peer went away, or the network lost the packets."),
 	RULE(RECEIVER_NOT_READY,
-	     ON(BROKE, STATUS(RNR_RETRY_EXC_ERR)),
+	     ON(QP_FAILED, STATUS(RNR_RETRY_EXC_ERR)),
 	     "{owner} sent a message for which the peer[ {peer}] had no receive posted, and its QP[ {qpn}] gave up (status 13)."
 	     SHOWN_BY,
 	     "The peer must post its receives sooner, or the sender set rnr_retry to 7, which waits for ever.",
 	),
 	RULE(REMOTE_ACCESS,
-	     ON(BROKE, STATUS(REM_ACCESS_ERR)),
+	     ON(QP_FAILED, STATUS(REM_ACCESS_ERR)),
 	     "The peer[ {peer}] denied {owner} access to its memory (status 10)." SHOWN_BY,
 	     "Check the rkey, the address range and the access flags, and that the peer had not deregistered that memory.",
 	),
 	RULE(REMOTE_ACCESS,
-	     ON(QP_BROKE, .code = RDMT_DEV_QP_ACCESS_ERR, .needs = FIRST_FAILURE | STILL_OPEN),
+	     ON(QP_EVENT, .codes.dev_event = RDMT_DEV_QP_ACCESS_ERR,
+		.needs = FIRST_FAILURE | STILL_OPEN, .fault_side = FAULT_OWN),
 	     "The peer[ {peer}] reached for memory that {owner} does not open to it (QP_ACCESS_ERR), so the QP[ {qpn}] failed. The peer sees status 10.",
 	     "Check the rkey, the address range and the access flags, and that this memory had not been deregistered.",
 	),
@@ -542,7 +533,8 @@ const struct rule transfer_rules[] = {
 	     "Look in `dmesg` on both hosts for what the protocol refuses, such as a host that the target does not allow. A script that repeats `nvme discover` looks the same.",
 	),
 	RULE(QP_ERROR,
-	     ON(BROKE, .when = broke_first, .proven = failure_is_proven),
+	     ON(QP_FAILED, .when = broke_first, .proven = failure_is_proven,
+		.fault_side = FAULT_BY_STATUS),
 	     "The QP[ {qpn}] of {owner}[ to {peer}] stopped working: {evidence}.",
 	     "The log of {owner}, or of its peer, has the status of the first failed completion. A bad rkey, a message that is too long or an unanswered request are the usual reasons.",
 	),
@@ -566,10 +558,10 @@ static bool not_destroyed(const struct rule_context *seen)
 /* Destroying an id sends a DREQ only if it is connected: proof for one older than the module. */
 static bool killed_while_connected(const struct rule_context *seen)
 {
-	if (!seen->clue->code || rdmt_signal_asks_to_stop(seen->clue->code))
+	if (!seen->clue->exit.signal || rdmt_signal_asks_to_stop(seen->clue->exit.signal))
 		return false;
 	return seen->now->sent & RDMT_MSG(DREQ) ||
-	       ((seen->end->witnessed || seen->end->direct) &&
+	       ((seen->end->coverage.no_probe_missed || seen->end->direct) &&
 		reached(seen->then, RDMATRACE_ESTABLISHED));
 }
 
@@ -583,7 +575,7 @@ static bool resent_dreq_in_vain(const struct rule_context *seen)
 {
 	const struct clue *resent = end_clue(seen->end, CLUE_RESENT);
 
-	return awaits_drep(seen) && resent && resent->subject == RDMT_CM_DREQ;
+	return awaits_drep(seen) && resent && resent->codes.message == RDMT_CM_DREQ;
 }
 
 static bool worked(const struct rule_context *seen)
@@ -596,12 +588,12 @@ static bool resent_and_answered(const struct rule_context *seen)
 {
 	if (!worked(seen) || !seen->now->retries)
 		return false;
-	return !awaits_drep(seen) || (seen->clue && seen->clue->subject != RDMT_CM_DREQ);
+	return !awaits_drep(seen) || (seen->clue && seen->clue->codes.message != RDMT_CM_DREQ);
 }
 
 static bool resent_to_slow_peer(const struct rule_context *seen)
 {
-	return resent_and_answered(seen) && seen->clue->subject != RDMT_CM_DREQ &&
+	return resent_and_answered(seen) && seen->clue->codes.message != RDMT_CM_DREQ &&
 	       seen->now->received & RDMT_MSG(MRA);
 }
 
@@ -617,7 +609,7 @@ static bool resolved_slowly(const struct rule_context *seen)
 
 const struct rule connected_rules[] = {
 	RULE(QP_ERROR,
-	     ON(QP_BROKE, .when = not_destroyed, .needs = FIRST_FAILURE | STILL_OPEN),
+	     ON(QP_EVENT, .when = not_destroyed, .needs = FIRST_FAILURE | STILL_OPEN),
 	     "The device[ {dev}] reported {dev_event} for the QP[ {qpn}] to {peer}, which stopped working.",
 	     "Look in `dmesg` for the driver's reason, and in the log of {owner} for the failed request.",
 	),
@@ -635,12 +627,13 @@ const struct rule connected_rules[] = {
 	     "{owner} {quit} while connected to {peer}.",
 	     "Find out what sent the signal: `dmesg` shows crashes and the OOM killer."),
 	RULE(CLOSE_UNANSWERED,
-	     ON(TIMED_OUT, .subject = RDMT_CM_DREQ, .needs = FIRST_FAILURE, .unanswered = true),
+	     ON(TIMED_OUT, .codes.message = RDMT_CM_DREQ, .needs = FIRST_FAILURE,
+		.unanswered = true),
 	     "{peer_port} never acknowledged the disconnect[: {tries}][ in {waited}].",
 	     NO_DREP_HINT,
 	     .doubt = NO_DREP_DOUBT),
 	RULE(CLOSE_UNANSWERED,
-	     ON(DESTROYED, .when = resent_dreq_in_vain, .needs = FIRST_FAILURE | WITNESSED,
+	     ON(DESTROYED, .when = resent_dreq_in_vain, .needs = FIRST_FAILURE | NO_PROBE_MISSED,
 		.unanswered = true),
 	     "{peer_port} had not acknowledged the disconnect when {owner} {quit}[: {tries}][ in {waited}].",
 	     NO_DREP_HINT,
@@ -650,7 +643,7 @@ const struct rule connected_rules[] = {
 	     "Connected after[ {setup} and] {tries}: the peer's kernel asked for patience (MRA) while its application was slow.",
 	     "Find out what held up the application on {peer}."),
 	RULE(RETRANSMITTED,
-	     ON(RESENT, .subject = RDMT_CM_DREQ, .when = resent_and_answered),
+	     ON(RESENT, .codes.message = RDMT_CM_DREQ, .when = resent_and_answered),
 	     "It worked, but {peer} acknowledged the disconnect only after {tries}.",
 	     LOSS_HINT,
 	     .doubt =

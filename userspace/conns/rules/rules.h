@@ -3,9 +3,9 @@
 #ifndef RDMT_RULES_H
 #define RDMT_RULES_H
 
-#include "conns/track/end.h"
+#include <errno.h>
+
 #include "conns/track/track.h"
-#include "format.h"
 
 enum cause {
 #define CAUSE(constant, ...)	CAUSE_##constant,
@@ -13,6 +13,33 @@ enum cause {
 #undef CAUSE
 	CAUSE_END
 };
+
+/*
+ * Whose fault a verdict points at, from the one that tells least to the one that tells most. Of a
+ * connection's two failures, `incidents` goes by the one that tells more.
+ */
+enum fault_side {
+	FAULT_EFFECT = 1,	/* the end only suffered from what its peer did */
+	FAULT_UNANSWERED,	/* it got no answer, which may be anybody's fault */
+	FAULT_PEER,		/* the peer refused */
+	FAULT_OWN,
+	FAULT_PORT,		/* it lost its link, its address or its device */
+
+	/* For tables only: end_fault_side() turns these into one of the above. */
+	FAULT_SERVER,		/* the passive end's, whichever end this is */
+	FAULT_BY_STATUS,	/* that of the QP's failed completion decides */
+};
+
+/* A row of cause_list.h. */
+struct cause_info {
+	const char *name;
+	enum { FATAL, SURVIVABLE } effect;
+	enum fault_side fault_side;
+	enum { BOTH_HOSTS, ONE_HOST } strikes;
+	const char *refusal;
+};
+
+extern const struct cause_info cause_table[CAUSE_END];
 
 /* What must hold, besides the clue. */
 enum rule_need {
@@ -22,7 +49,7 @@ enum rule_need {
 	NEVER_CONNECTED	= 1 << 3,
 	FIRST_FAILURE	= 1 << 4,	/* nothing had failed before the clue */
 	STILL_OPEN	= 1 << 5,	/* at the clue, nobody had begun to close it */
-	WITNESSED	= 1 << 6,	/* the rule concludes from what did not happen */
+	NO_PROBE_MISSED	= 1 << 6,	/* the rule concludes from what did not happen */
 };
 
 /* What a rule's condition looks at, and what its sentences are about. */
@@ -38,10 +65,10 @@ struct rule {
 
 	/* The rule fits an end that has such a clue, and meets `needs` and `when`. */
 	enum clue_kind clue;
-	int code;		/* the clue's; 0: any */
-	unsigned int subject;	/* likewise */
+	struct clue_codes codes;	/* those that are not 0 must equal the clue's */
 	unsigned int needs;
 	bool unanswered;	/* the other end can tell which message was lost */
+	enum fault_side fault_side;	/* 0: that of its cause */
 	bool (*when)(const struct rule_context *seen);
 	/* If set and false, the cause is only likely. */
 	bool (*proven)(const struct rule_context *seen);
@@ -70,9 +97,38 @@ extern const struct rule transfer_rules[];
 extern const struct rule connected_rules[];
 extern const struct rule *const rule_lists[];
 
-const char *cause_name(enum cause cause);
+static inline const char *cause_name(enum cause cause)
+{
+	return cause_table[cause].name;
+}
+
 /* True if a connection with this cause has worked, so that its outcome is not `failed`. */
-bool cause_is_survivable(enum cause cause);
+static inline bool cause_is_survivable(enum cause cause)
+{
+	return cause_table[cause].effect == SURVIVABLE;
+}
+
+static inline bool end_has_cause(const struct end *end, enum cause cause)
+{
+	return end->verdict.rule && end->verdict.rule->cause == cause;
+}
+
+static inline bool end_failed(const struct end *end)
+{
+	return end->verdict.outcome == OUTCOME_FAILED;
+}
+
+/* The clue on which the end's cause rests, or NULL. */
+static inline const struct clue *end_rule_clue(const struct end *end)
+{
+	return end->verdict.rule ? end_clue(end, end->verdict.rule->clue) : NULL;
+}
+
+/* True if the clue's error says that there is no IP route. */
+static inline bool clue_lacks_route(const struct clue *clue)
+{
+	return clue->codes.error == -ENETUNREACH || clue->codes.error == -EHOSTUNREACH;
+}
 
 static inline struct rule_context rule_context(const struct end *end, enum clue_kind kind)
 {
@@ -86,8 +142,7 @@ static inline struct rule_context rule_context(const struct end *end, enum clue_
 /* Sets its rule and outcome, and says how far its records can be trusted. It can be repeated. */
 void judge_end(struct end *end);
 
-/* What a connecting end waits for, as a word for scripts. */
-const char *end_waiting_for(const struct end *end);
+enum fault_side end_fault_side(const struct end *end);
 /* True if its owner only resolved an address or a route. */
 bool end_never_asked(const struct end *end);
 const char *outcome_name(enum outcome outcome);
@@ -122,94 +177,6 @@ static inline bool gid_is_link_local(const uint8_t gid[16])
 	return gid[0] == 0xfe && (gid[1] & 0xc0) == 0x80;
 }
 
-/* Compares times at the two ends of a connection, whose hosts' clocks may differ. */
-
-/* Ends that seem to have connected further apart than this have clocks that differ. */
-#define CLOCKS_AGREE_NS	(5 * (int64_t)RDMT_NS_PER_SECOND)
-/* How long after a QP's failure a sample finds it, at most. */
-#define SAMPLE_DELAY_NS	(2 * (int64_t)RDMT_NS_PER_SECOND)
-
-/* How much later than the end its peer connected, by their wall clocks. */
-static inline int64_t peer_lag_ns(const struct end *end)
-{
-	const struct end *peer = end->peer;
-
-	return (int64_t)(peer->start_real_ns + peer->setup_us * RDMT_NS_PER_US -
-			 end->start_real_ns - end->setup_us * RDMT_NS_PER_US);
-}
-
-/* By how much peer_lead_ns() may be wrong. */
-static inline int64_t peer_doubt_ns(const struct end *end)
-{
-	int64_t lag = peer_lag_ns(end);
-
-	if (end->peer->load == end->load)
-		return 0;
-	return lag > CLOCKS_AGREE_NS || lag < -CLOCKS_AGREE_NS ? CLOCKS_AGREE_NS :
-	       lag < 0 ? -lag : lag;
-}
-
-/* How long a time at the peer lies before a time at this end. Negative if it lies after it. */
-static inline int64_t peer_lead_ns(const struct end *end, uint64_t own_ns, uint64_t peer_ns)
-{
-	uint64_t lead = own_ns - end_connected_ns(end) - (peer_ns - end_connected_ns(end->peer));
-
-	if (end->peer->load == end->load)
-		return (int64_t)(own_ns - peer_ns);
-	return (int64_t)(peer_doubt_ns(end) < CLOCKS_AGREE_NS ? lead - peer_lag_ns(end) : lead);
-}
-
-/*
- * What connections reveal about hosts, and what is kept of it when they are gone: which
- * host has an address, and how two hosts' clocks relate. Each table is bounded. What it
- * cannot hold only costs a proof that a message was lost.
- */
-
-/* One moment, by this end's clock and by the peer's. */
-struct clock_link {
-	uint64_t here_ns;
-	uint64_t there_ns;
-};
-
-/* An address that belongs to a host. */
-struct host_address {
-	struct hash_link link;
-	const struct load *load;
-	struct address address;
-};
-
-/* A REJ that arrived for a request that the host knew nothing of. */
-struct stray_reject {
-	struct hash_link link;
-	const struct load *load;	/* NULL: the slot is unused */
-	uint64_t tid;
-	uint64_t mono_ns;
-};
-
-/* All zeros is empty. */
-struct hosts {
-	struct hash_table addresses;
-	struct hash_table clocks;
-	struct hash_table strays;
-	struct stray_reject *stray_ring;
-	size_t strays_seen;
-};
-
-/* Takes an end that has been judged and paired. */
-void hosts_note_end(struct hosts *hosts, const struct end *end);
-/* Takes a record that belongs to no end. */
-void hosts_note_record(struct hosts *hosts, const struct load *load,
-		       const struct rdmt_event *event);
-void hosts_free(struct hosts *hosts);
-
-/* Goes through the loads that have this address, from @previous = NULL until NULL. */
-const struct host_address *hosts_with_address(const struct hosts *hosts,
-					      const struct address *address,
-					      const struct host_address *previous);
-bool hosts_clock_link(const struct hosts *hosts, const struct load *here, const struct load *there,
-		      struct clock_link *link);
-const struct stray_reject *hosts_stray_reject(const struct hosts *hosts, uint64_t tid);
-
 /*
  * Direct ends that do not agree. Two that name each other are paired, and their settings
  * compared. Where only one names the other, they are found among the strays: the direct
@@ -217,7 +184,7 @@ const struct stray_reject *hosts_stray_reject(const struct hosts *hosts, uint64_
  */
 
 /* All zeros is empty. */
-struct strays {
+struct unpaired {
 	struct hash_table by_self;
 	struct hash_table by_target;
 };
@@ -229,12 +196,12 @@ bool direct_ends_name_each_other(const struct end *a, const struct end *b);
 bool direct_ends_overlap(const struct end *a, const struct end *b);
 
 /* Both take any end, and do nothing twice. Remove an end before it is freed. */
-void strays_add(struct strays *strays, struct end *end);
-void strays_remove(struct strays *strays, struct end *end);
-void strays_free(struct strays *strays);
+void unpaired_add(struct unpaired *unpaired, struct end *end);
+void unpaired_remove(struct unpaired *unpaired, struct end *end);
+void unpaired_free(struct unpaired *unpaired);
 
 /* Sets the mismatch of a direct end, after it has been paired. */
-void find_mismatch(const struct strays *strays, struct end *end);
+void find_mismatch(const struct unpaired *unpaired, struct end *end);
 
 /*
  * Joins the two ends of a connection by what the request holds: its transaction id,
@@ -247,7 +214,7 @@ static inline uint64_t pairing_key(const struct end *end)
 {
 	if (end->direct)
 		return direct_pairing_key(end);
-	return end_is(end, RDMATRACE_CONN_ACTIVE | RDMATRACE_CONN_PASSIVE) ? end->tid : 0;
+	return end_has_handshake(end) ? end->tid : 0;
 }
 
 /* Sets the peer of each end in a list, which is linked by `next`. Judge them first. */
@@ -260,7 +227,23 @@ void weigh_peer_causes(struct end *ends);
  * arrived, the peer must have been recording at the time.
  */
 
+/* What is kept for such proofs once connections are gone. All zeros is empty. It is bounded. */
+struct deliveries {
+	struct hash_table address_owners;
+	struct hash_table clock_links;
+	struct hash_table rejects;		/* the REJs that matched no end, by their tid */
+	struct unmatched_reject *reject_ring;
+	size_t rejects_seen;
+};
+
+/* Takes an end that has been judged and paired. */
+void deliveries_note_end(struct deliveries *deliveries, const struct end *end);
+/* Takes a record that belongs to no end. */
+void deliveries_note_record(struct deliveries *deliveries, const struct load *load,
+			    const struct rdmt_event *event);
+void deliveries_free(struct deliveries *deliveries);
+
 /* Sets lost_message, and peer_load for a request that no end took. Pair the end first. */
-void find_lost_message(const struct hosts *hosts, struct end *end);
+void find_lost_message(const struct deliveries *deliveries, struct end *end);
 
 #endif

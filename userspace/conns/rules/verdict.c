@@ -3,24 +3,12 @@
 #include "conns/track/end.h"
 #include "conns/track/track.h"
 
-static const struct {
-	const char *name;
-	enum { FATAL, SURVIVABLE } effect;
-} causes[CAUSE_END] = {
-#define CAUSE(constant, name, effect) \
-	[CAUSE_##constant] = { name, effect },
+const struct cause_info cause_table[CAUSE_END] = {
+#define CAUSE(constant, name, effect, side, strikes, refusal) \
+	[CAUSE_##constant] = { name, effect, FAULT_##side, strikes, refusal },
 #include "conns/rules/cause_list.h"
+#undef CAUSE
 };
-
-const char *cause_name(enum cause cause)
-{
-	return causes[cause].name;
-}
-
-bool cause_is_survivable(enum cause cause)
-{
-	return causes[cause].effect == SURVIVABLE;
-}
 
 /* An id's last messages follow its end at once. */
 #define AFTERMATH_NS	RDMT_NS_PER_SECOND
@@ -57,7 +45,8 @@ static bool lookup_answered(const struct end *end, const struct progress *progre
  */
 static bool began_unseen(const struct end *end)
 {
-	return end_is(end, RDMATRACE_CONN_PASSIVE) && !end->taken_by_cm &&
+	return load_sees(end->load, RDMT_SEES_OWNERS) &&
+	       end->role == ROLE_PASSIVE && !end->has_local_id &&
 	       !end_is(end, RDMATRACE_CONN_HAS_ID) && !end_clue(end, CLUE_DROPPED) &&
 	       !end_clue(end, CLUE_NO_LISTENER) && !(end->now.sent & RDMT_MSG_ANSWERS) &&
 	       (end->now.step > 1 || end->load->last_ns - end->last_ns > AFTERMATH_NS);
@@ -66,51 +55,97 @@ static bool began_unseen(const struct end *end)
 /* Other users of ib_cm are named as owners, so this is rdma_cm's, and its id had no entry. */
 static bool lacks_its_id(const struct end *end)
 {
-	return end_is(end, RDMATRACE_CONN_ACTIVE) && !end_is(end, RDMATRACE_CONN_HAS_ID) &&
-	       !end->owner[0];
+	if (!load_sees(end->load, RDMT_SEES_CALLS))
+		return false;
+	return end->role == ROLE_ACTIVE && !end_is(end, RDMATRACE_CONN_HAS_ID) && !end->owner[0];
+}
+
+static bool probes_were_missed(const struct end *end)
+{
+	return gaps_overlap(&end->load->missed, end->start_ns, end->last_ns);
+}
+
+/* True if its steps are numbered with a gap, or were too many to number. */
+static bool lacks_steps(const struct end *end)
+{
+	return end->steps_seen != end->now.step || end->now.step == UINT16_MAX;
+}
+
+/* Until when a further record of the end could have come. */
+static uint64_t last_chance_ns(const struct end *end)
+{
+	/* The peer may go on repeating a request that has failed here. */
+	bool may_be_repeated = end->role == ROLE_PASSIVE &&
+			       !reached(&end->now, RDMATRACE_ESTABLISHED);
+
+	return end_is_over(end) && !may_be_repeated ? end->last_ns + AFTERMATH_NS : UINT64_MAX;
+}
+
+/* True if the load's records have a gap at a time when the end could have had another. */
+static bool later_records_were_lost(const struct end *end)
+{
+	const struct load *load = end->load;
+	uint64_t until = last_chance_ns(end);
+
+	if (end->last_before_horizon || gaps_overlap(&load->lost, end->last_ns, until))
+		return true;
+	if (load->groups_off_since_ns && load->groups_off_since_ns <= until)
+		return true;
+	return !end_is_over(end) && load->last_skip_ns > end->last_ns;
+}
+
+/* True if the filter with which a capture was saved may have left out the end's last records. */
+static bool later_records_were_filtered(const struct end *end)
+{
+	if (lacks_steps(end) && (end->load->last_skip_ns || !end->load->has_routine))
+		return true;
+	return end->last_filtered && !end_is_over(end);
+}
+
+static bool tail_is_complete(const struct end *end)
+{
+	bool has_id = end_is(end, RDMATRACE_CONN_HAS_ID);
+
+	if (end->evicted || later_records_were_lost(end))
+		return false;
+	/* Only kprobes tell the module that an end without an id is over. */
+	if (!has_id && !end_is_over(end) && probes_were_missed(end))
+		return false;
+	/* A snapshot tells how things stand, whatever is missing before it. */
+	if (end->last_is_snapshot)
+		return true;
+	/* Such an end had no entry of its own, so later records may not have found it. */
+	if (end->merged && !has_id && load_sees(end->load, RDMT_SEES_OWNERS))
+		return false;
+	return !later_records_were_filtered(end);
 }
 
 /* Works out which of the end's records may be missing. */
-static void weigh_records(struct end *end)
+static void find_coverage(struct end *end)
 {
-	const struct load *load = end->load;
-	bool finished = end_is_over(end);
-	bool holes = end->steps_seen != end->now.step || end->now.step == UINT16_MAX;
-	bool filtered = load->last_skip_ns || !load->has_routine;
-	/* The peer may go on repeating a request that has failed here. */
-	bool quiet = finished && (!end_is(end, RDMATRACE_CONN_PASSIVE) ||
-				  reached(&end->now, RDMATRACE_ESTABLISHED));
-	uint64_t until = quiet ? end->last_ns + AFTERMATH_NS : UINT64_MAX;
+	struct coverage *coverage = &end->coverage;
 
-	end->start_seen = !end_is(end, RDMATRACE_CONN_PARTIAL) && !began_unseen(end);
-	end->witnessed = end->start_seen && !lacks_its_id(end) &&
-			 !gaps_overlap(&load->missed, end->start_ns, end->last_ns);
-	end->current = !end->last_before_horizon && !end->evicted &&
-		       !gaps_overlap(&load->lost, end->last_ns, until) &&
-		       !(load->groups_off_since_ns && load->groups_off_since_ns <= until) &&
-		       (finished || load->last_skip_ns <= end->last_ns);
-	/* A snapshot tells how things stand, whatever is missing before it. */
-	if (!end->last_is_snapshot)
-		end->current &= !(holes && filtered) && (finished || !end->last_filtered) &&
-				!(end->pieced && !end_is(end, RDMATRACE_CONN_HAS_ID));
-	/* But only kprobes tell the module that an end without an id is over. */
-	if (!end_is(end, RDMATRACE_CONN_HAS_ID) && !finished)
-		end->current &= !gaps_overlap(&load->missed, end->start_ns, end->last_ns);
-	end->complete = end->witnessed && end->current && !holes;
+	coverage->start_seen = !end_is(end, RDMATRACE_CONN_PARTIAL) && !began_unseen(end);
+	coverage->no_probe_missed = coverage->start_seen && !lacks_its_id(end) &&
+				    !probes_were_missed(end);
+	coverage->tail_complete = tail_is_complete(end);
+	coverage->complete = coverage->no_probe_missed && coverage->tail_complete &&
+			     !lacks_steps(end);
 }
 
 static enum transfers find_transfers(const struct end *end)
 {
 	const struct load *load = end->load;
 	const struct port *port = port_of_end(end);
+	bool saw_completions = load_sees(load, RDMT_SEES_COMPLETIONS) && !load->cq_off &&
+			       load->cq_off_ns < end->start_ns;
 	uint64_t until = end->ended_ns;
 
 	if (!end_was_connected(end))
 		return TRANSFERS_NONE;
-	if (end->completions_traced && !load->cq_off && load->cq_off_ns < end->start_ns &&
-	    end->complete)
+	if (end->completions_traced && end->coverage.complete && saw_completions)
 		return TRANSFERS_TRACED;
-	if (!port || !end->start_seen)
+	if (!port || !end->coverage.start_seen)
 		return TRANSFERS_UNSEEN;
 	if (!until && (port->sampling || port->sampled_until_ns + LAST_SAMPLE_NS > load->last_ns))
 		until = port->sampled_until_ns;
@@ -120,24 +155,32 @@ static enum transfers find_transfers(const struct end *end)
 
 static unsigned int needs_met(const struct end *end, const struct progress *then)
 {
-	return (end_is(end, RDMATRACE_CONN_ACTIVE) ? IS_ACTIVE : 0) |
-	       (end_is(end, RDMATRACE_CONN_PASSIVE) ? IS_PASSIVE : 0) |
+	return (end->role == ROLE_ACTIVE ? IS_ACTIVE : 0) |
+	       (end->role == ROLE_PASSIVE ? IS_PASSIVE : 0) |
 	       (end_is(end, RDMATRACE_CONN_IWARP) ? IS_IWARP : 0) |
 	       (reached(&end->now, RDMATRACE_ESTABLISHED) ? 0 : NEVER_CONNECTED) |
 	       (reached(then, RDMATRACE_FAILED_EARLIER) ? 0 : FIRST_FAILURE) |
 	       (was_closing(then) || lookup_answered(end, then) ? 0 : STILL_OPEN) |
-	       (end->witnessed ? WITNESSED : 0);
+	       (end->coverage.no_probe_missed ? NO_PROBE_MISSED : 0);
 }
 
 /* True if the owner was asked to end, as a scheduler does, before anything had gone wrong. */
 static bool stopped_in_peace(const struct end *end, const struct progress *then)
 {
-	const struct clue *destroyed = end_clue(end, CLUE_DESTROYED);
 	bool told = reached(then, RDMATRACE_TOLD_TO_STOP) ||
-		    (destroyed && rdmt_signal_asks_to_stop(destroyed->code));
+		    rdmt_signal_asks_to_stop(end_exit_signal(end));
 
 	return told && reached(then, RDMATRACE_DID_DESTROY) &&
 	       (reached(then, RDMATRACE_ESTABLISHED) || !then->retries);
+}
+
+static bool codes_match(const struct clue_codes *wanted, const struct clue_codes *codes)
+{
+#define MATCHES(member)	(!wanted->member || wanted->member == codes->member)
+	return MATCHES(error) && MATCHES(reason) && MATCHES(message) && MATCHES(call) &&
+	       MATCHES(dev_event) && MATCHES(sa_status) && MATCHES(wc_status) &&
+	       MATCHES(qp_state) && MATCHES(cm_state) && MATCHES(verb_kind);
+#undef MATCHES
 }
 
 static bool fits(const struct rule *rule, const struct end *end)
@@ -145,9 +188,7 @@ static bool fits(const struct rule *rule, const struct end *end)
 	const struct rule_context seen = rule_context(end, rule->clue);
 	const struct clue *clue = seen.clue;
 
-	if (rule->clue != CLUE_NONE &&
-	    (!clue || (rule->code && rule->code != clue->code) ||
-	     (rule->subject && rule->subject != clue->subject)))
+	if (rule->clue != CLUE_NONE && (!clue || !codes_match(&rule->codes, &clue->codes)))
 		return false;
 	if (rule->needs & ~needs_met(end, seen.then))
 		return false;
@@ -171,20 +212,20 @@ static const struct rule *find_rule(const struct end *end)
 
 bool end_never_asked(const struct end *end)
 {
-	return end_is(end, RDMATRACE_CONN_ACTIVE) && end->witnessed && !end->now.sent &&
+	return end->role == ROLE_ACTIVE && end->coverage.no_probe_missed && !end->now.sent &&
 	       !reached(&end->now, RDMATRACE_DID_CONNECT | RDMATRACE_ESTABLISHED);
 }
 
 static enum outcome outcome_once_connected(const struct end *end)
 {
 	/* It may have broken, or a call on it may have failed harmlessly. */
-	if (reached(&end->now, RDMATRACE_FAILED | RDMATRACE_OWNER_KILLED) && !end->rule &&
-	    !end->complete)
+	if (reached(&end->now, RDMATRACE_FAILED | RDMATRACE_OWNER_KILLED) && !end->verdict.rule &&
+	    !end->coverage.complete)
 		return OUTCOME_UNKNOWN;
 	if (was_closing(&end->now) || reached(&end->now, RDMATRACE_DID_DESTROY) ||
 	    lookup_answered(end, &end->now))
 		return OUTCOME_CLOSED;
-	return end->current ? OUTCOME_ESTABLISHED : OUTCOME_UNKNOWN;
+	return end->coverage.tail_complete ? OUTCOME_ESTABLISHED : OUTCOME_UNKNOWN;
 }
 
 static enum outcome find_outcome(const struct end *end)
@@ -192,10 +233,10 @@ static enum outcome find_outcome(const struct end *end)
 	const struct clue *destroyed = end_clue(end, CLUE_DESTROYED);
 	const struct progress *now = &end->now;
 
-	if (end->rule && !cause_is_survivable(end->rule->cause))
+	if (end->verdict.rule && !cause_is_survivable(end->verdict.rule->cause))
 		return OUTCOME_FAILED;
 	/* It sent a DREQ, and whether its owner asked for that or died went unseen. */
-	if (!end->witnessed && now->sent & RDMT_MSG(DREQ) && !end->rule &&
+	if (!end->coverage.no_probe_missed && now->sent & RDMT_MSG(DREQ) && !end->verdict.rule &&
 	    !reached(now, RDMATRACE_DID_DISCONNECT | RDMATRACE_DID_DESTROY))
 		return OUTCOME_UNKNOWN;
 	if (reached(now, RDMATRACE_ESTABLISHED))
@@ -203,10 +244,10 @@ static enum outcome find_outcome(const struct end *end)
 	/* The REJ that its destruction sends is then no failure. */
 	if (destroyed && stopped_in_peace(end, &destroyed->then) &&
 	    !reached(&destroyed->then, RDMATRACE_FAILED | RDMATRACE_TIMED_OUT))
-		return end->witnessed ? OUTCOME_CLOSED : OUTCOME_UNKNOWN;
+		return end->coverage.no_probe_missed ? OUTCOME_CLOSED : OUTCOME_UNKNOWN;
 	if (!destroyed && stopped_in_peace(end, now))
 		return OUTCOME_UNKNOWN;
-	if (!end->witnessed) {
+	if (!end->coverage.no_probe_missed) {
 		if (end_clue(end, CLUE_REJECTED) && !was_closing(now))
 			return OUTCOME_FAILED;
 		if ((reached(now, RDMATRACE_DISCONNECTED) || now->sent & RDMT_MSG(DREQ)) &&
@@ -218,70 +259,110 @@ static enum outcome find_outcome(const struct end *end)
 		return OUTCOME_FAILED;
 	if (reached(now, RDMATRACE_DID_DESTROY))
 		return end_never_asked(end) ? OUTCOME_CLOSED : OUTCOME_FAILED;
-	return end->current ? OUTCOME_CONNECTING : OUTCOME_UNKNOWN;
+	return end->coverage.tail_complete ? OUTCOME_CONNECTING : OUTCOME_UNKNOWN;
 }
 
 static void find_cause(struct end *end)
 {
 	struct rule_context seen;
 
-	end->rule = find_rule(end);
-	end->likely = false;
-	if (end->rule && end->rule->proven) {
-		seen = rule_context(end, end->rule->clue);
-		end->likely = !end->rule->proven(&seen);
+	end->verdict.rule = find_rule(end);
+	end->verdict.likely = false;
+	if (end->verdict.rule && end->verdict.rule->proven) {
+		seen = rule_context(end, end->verdict.rule->clue);
+		end->verdict.likely = !end->verdict.rule->proven(&seen);
 	}
+}
+
+/* True if the end had come to any of the milestones, or had sent or got any of the messages. */
+static bool has_any(const struct progress *progress, const struct progress *any)
+{
+	return reached(progress, any->milestones) || progress->sent & any->sent ||
+	       progress->received & any->received;
+}
+
+/* What an end that is still connecting waits for. The first rule that fits decides. */
+static const struct waiting_rule {
+	bool passive;
+	struct progress after;
+	const char *step;	/* a word for scripts */
+} waiting_rules[] = {
+	{ true, { .sent = RDMT_MSG(REP) }, "RTU" },
+	{ true, { .milestones = RDMATRACE_DID_ACCEPT }, "ESTABLISHED" },
+	{ true, { .milestones = RDMATRACE_GOT_REQUEST }, "rdma_accept" },
+	{ false, { .received = RDMT_MSG(REP) }, "rdma_establish" },
+	{ false, { .sent = RDMT_MSG(SIDR_REQ) }, "SIDR_REP" },
+	{ false, { .sent = RDMT_MSG(REQ) }, "REP" },
+	{ false, { .milestones = RDMATRACE_DID_CONNECT }, "ESTABLISHED" },
+	{ false, { .milestones = RDMATRACE_GOT_ROUTE }, "rdma_connect" },
+	{ false, { .milestones = RDMATRACE_DID_RESOLVE_ROUTE }, "ROUTE_RESOLVED" },
+	{ false, { .milestones = RDMATRACE_GOT_ADDR }, "rdma_resolve_route" },
+};
+
+static const char *find_waiting(const struct end *end)
+{
+	bool passive = end->role == ROLE_PASSIVE;
+
+	if (end->verdict.outcome != OUTCOME_CONNECTING)
+		return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(waiting_rules); i++)
+		if (waiting_rules[i].passive == passive &&
+		    has_any(&end->now, &waiting_rules[i].after))
+			return waiting_rules[i].step;
+	return passive ? "CONNECT_REQUEST" : "ADDR_RESOLVED";
 }
 
 void judge_end(struct end *end)
 {
-	if (end_is(end, END_PORT)) {
+	if (end->role == ROLE_PORT) {
 		find_cause(end);
-		end->outcome = OUTCOME_FAILED;
-		end->complete = true;
+		end->verdict.outcome = OUTCOME_FAILED;
+		end->coverage.complete = true;
 		return;
 	}
-	if (end_is(end, END_CALL)) {
-		end->rule = end_is_attempt(end) ? find_rule(end) : NULL;
-		end->outcome = end->rule ? OUTCOME_FAILED : OUTCOME_CLOSED;
-		end->complete = call_is_complete(end);
+	if (end->role == ROLE_CALL) {
+		end->verdict.rule = end_is_attempt(end) ? find_rule(end) : NULL;
+		end->verdict.outcome = end->verdict.rule ? OUTCOME_FAILED : OUTCOME_CLOSED;
+		end->coverage.complete = call_is_complete(end);
 		return;
 	}
 	if (!end_is_attempt(end))
 		return;
 	add_old_listeners(end);
-	weigh_records(end);
-	end->transfers = find_transfers(end);
+	find_coverage(end);
+	end->coverage.transfers = find_transfers(end);
 	find_cause(end);
-	end->outcome = find_outcome(end);
+	end->verdict.outcome = find_outcome(end);
+	end->verdict.waiting = find_waiting(end);
 }
 
-static const char *passive_waiting_for(const struct end *end)
+static enum fault_side fault_side_of_status(unsigned int wc_status)
 {
-	if (end->now.sent & RDMT_MSG(REP))
-		return "RTU";
-	if (reached(&end->now, RDMATRACE_DID_ACCEPT))
-		return "ESTABLISHED";
-	return reached(&end->now, RDMATRACE_GOT_REQUEST) ? "rdma_accept" : "CONNECT_REQUEST";
+	switch (wc_status) {
+	case 0:
+	case RDMT_WC_WR_FLUSH_ERR:
+		return FAULT_UNANSWERED;
+	case RDMT_WC_REM_INV_REQ_ERR:
+	case RDMT_WC_REM_OP_ERR:
+		return FAULT_PEER;
+	default:
+		return FAULT_OWN;
+	}
 }
 
-const char *end_waiting_for(const struct end *end)
+enum fault_side end_fault_side(const struct end *end)
 {
-	const struct progress *now = &end->now;
+	const struct rule *rule = end->verdict.rule;
+	enum fault_side side;
 
-	if (end_is(end, RDMATRACE_CONN_PASSIVE))
-		return passive_waiting_for(end);
-	if (now->received & RDMT_MSG(REP))
-		return "rdma_establish";
-	if (now->sent & RDMT_MSG_REQUESTS)
-		return now->sent & RDMT_MSG(SIDR_REQ) ? "SIDR_REP" : "REP";
-	if (reached(now, RDMATRACE_DID_CONNECT))
-		return "ESTABLISHED";
-	if (reached(now, RDMATRACE_GOT_ROUTE))
-		return "rdma_connect";
-	if (reached(now, RDMATRACE_DID_RESOLVE_ROUTE))
-		return "ROUTE_RESOLVED";
-	return reached(now, RDMATRACE_GOT_ADDR) ? "rdma_resolve_route" : "ADDR_RESOLVED";
+	if (!rule)
+		return FAULT_EFFECT;
+	side = rule->fault_side ?: cause_table[rule->cause].fault_side;
+	if (side == FAULT_SERVER)
+		return end->role == ROLE_PASSIVE ? FAULT_OWN : FAULT_PEER;
+	if (side == FAULT_BY_STATUS)
+		return fault_side_of_status(end_rule_clue(end)->codes.wc_status);
+	return side;
 }
 
 const char *outcome_name(enum outcome outcome)
@@ -336,16 +417,16 @@ static const struct {
 };
 
 /* The record with which the end first reached any of these; NULL if it may be a missing one. */
-static const struct moment *find_edge(const struct timeline *line, const struct progress *any)
+static const struct timeline_entry *find_edge(const struct timeline *line,
+					      const struct progress *any)
 {
 	unsigned int step_before = 0;
 
 	for (size_t i = 0; i < line->count; i++) {
-		const struct progress *then = &line->moments[i].then;
+		const struct progress *then = &line->entries[i].then;
 
-		if (reached(then, any->milestones) || then->sent & any->sent ||
-		    then->received & any->received)
-			return then->step == step_before + 1 ? &line->moments[i] : NULL;
+		if (has_any(then, any))
+			return then->step == step_before + 1 ? &line->entries[i] : NULL;
 		step_before = then->step;
 	}
 	return NULL;
@@ -355,9 +436,9 @@ static const struct moment *find_edge(const struct timeline *line, const struct 
  * A call is recorded when it returns, so its effects can come before it. If this
  * record is such an effect, returns the time at which the call began.
  */
-static uint64_t cause_time(const struct timeline *line, const struct moment *effect)
+static uint64_t cause_time(const struct timeline *line, const struct timeline_entry *effect)
 {
-	const struct moment *call = effect, *const last = line->moments + line->count;
+	const struct timeline_entry *call = effect, *const last = line->entries + line->count;
 
 	while (call < last && call->type != RDMATRACE_CMA_CALL)
 		call++;
@@ -368,11 +449,11 @@ static uint64_t cause_time(const struct timeline *line, const struct moment *eff
 
 bool phase_duration(const struct end *end, enum phase phase, uint64_t *ns)
 {
-	const struct moment *from = find_edge(end->timeline, &phases[phase].from);
-	const struct moment *to = find_edge(end->timeline, &phases[phase].to);
+	const struct timeline_entry *from = find_edge(end->timeline, &phases[phase].from);
+	const struct timeline_entry *to = find_edge(end->timeline, &phases[phase].to);
 	uint64_t from_ns;
 
-	if (!from || !to || !end->witnessed || to->then.step < from->then.step ||
+	if (!from || !to || !end->coverage.no_probe_missed || to->then.step < from->then.step ||
 	    (phase == PHASE_HANDSHAKE && end->direct) ||
 	    (phase == PHASE_CONNECTED && end_is(end, RDMATRACE_CONN_DATAGRAM)))
 		return false;

@@ -43,6 +43,14 @@ static uint64_t key_of_thread(const struct load *load, const struct rdmatrace_ve
 	return key_of_number(load, KEY_THREAD, le32_to_cpu(call->thread));
 }
 
+/* How many of the end's last failures a retry that works would take back. */
+static unsigned int unresolved_failures(const struct end *end)
+{
+	const struct clue *clue = end_clue(end, CLUE_VERB_FAILED);
+
+	return clue ? clue->verb.unresolved : 0;
+}
+
 /* The end that holds the failure which this call tried again, unless that record is missing. */
 static const struct end *end_retried(const struct hash_table *keys, const struct load *load,
 				     const struct rdmt_event *event)
@@ -51,8 +59,8 @@ static const struct end *end_retried(const struct hash_table *keys, const struct
 	uint64_t began_ns = le64_to_cpu(event->header->mono_ns) - le64_to_cpu(call->duration_ns);
 	const struct end *end = call->retries ? keys_find(keys, key_of_thread(load, call)) : NULL;
 
-	if (!end || !end->clues || !end->clues->tries ||
-	    end->clues->subject != rdmt_kind_of_call(call))
+	if (!end || !unresolved_failures(end) ||
+	    end->clues->codes.verb_kind != rdmt_kind_of_call(call))
 		return NULL;
 	return began_ns < end->last_ns + RDMT_RETRY_WINDOW_NS ? end : NULL;
 }
@@ -109,32 +117,25 @@ static void adopt(struct end *end, const struct rdmt_item *item, struct rdmatrac
 	end_update(end, &adopted);
 }
 
-/* Such an end has one clue. */
+/* Gives the end a new clue, which owns a copy of @body, in place of any that it has. */
 static struct clue *replace_clue(struct end *end, const struct rdmt_event *event,
-				 const void *body, size_t size)
+				 enum clue_kind kind, const void *body, size_t size)
 {
-	struct clue *clue = rdmt_alloc(1, sizeof(*clue) + size);
+	const struct clue clue = {
+		.kind = kind, .mono_ns = le64_to_cpu(event->header->mono_ns), .then = end->now,
+		.own_record = true, .owned = rdmt_copy(body, size),
+	};
 
-	clue->mono_ns = le64_to_cpu(event->header->mono_ns);
-	clue->then = end->now;
-	clue->type = event->type;
-	clue->data_size = size;
-	memcpy(clue->data, body, size);
-	free(end->clues);
-	end->clues = clue;
-	return clue;
+	return end_put_clue(end, &clue);
 }
 
-static void set_gid(__u8 *address, __u8 *family, const __u8 gid[16], bool is_roce)
+static void set_gid(__u8 bytes[16], __u8 *family, const __u8 gid[16], bool is_roce)
 {
-	memset(address, 0, 16);
-	if (rdmt_gid_is_ipv4(gid)) {
-		memcpy(address, gid + RDMT_GID_IPV4_AT, 4);
-		*family = RDMATRACE_AF_INET;
-	} else {
-		memcpy(address, gid, 16);
-		*family = is_roce ? RDMATRACE_AF_INET6 : RDMATRACE_AF_GID;
-	}
+	struct address address = address_of_gid(gid,
+						is_roce ? RDMATRACE_AF_INET6 : RDMATRACE_AF_GID);
+
+	memcpy(bytes, address.bytes, sizeof(address.bytes));
+	*family = address.family;
 }
 
 static struct rdmatrace_conn conn_of_verb(const struct rdmt_event *event)
@@ -164,17 +165,16 @@ static void begin_anew(struct end *end)
 	end->now = (struct progress){};
 	end->recent_steps = 0;
 	end->steps_seen = 0;
-	end->announced = NULL;
 	if (end->timeline)
 		*end->timeline = (struct timeline){};
 }
 
-/* The clue's `tries` are the failures that a retry which works would take back. */
 static void note_verb(struct hash_table *keys, struct end *end, const struct rdmt_item *item)
 {
 	const struct rdmt_event *event = &item->event;
 	struct rdmatrace_verbs_call call = *(const struct rdmatrace_verbs_call *)event->body;
-	unsigned int open = end == end_retried(keys, end->load, event) ? end->clues->tries : 0;
+	unsigned int open = end == end_retried(keys, end->load, event) ? unresolved_failures(end) :
+									 0;
 	struct rdmatrace_conn conn = conn_of_verb(event);
 	unsigned int count = failure_count(end);
 	struct clue *clue = end->clues;
@@ -182,7 +182,7 @@ static void note_verb(struct hash_table *keys, struct end *end, const struct rdm
 	if (!call.ret) {
 		adopt(end, item, &conn, count > open ? count - open : 0);
 		if (clue)
-			clue->tries = 0;
+			clue->verb.unresolved = 0;
 		return;
 	}
 	if (!count)
@@ -196,12 +196,12 @@ static void note_verb(struct hash_table *keys, struct end *end, const struct rdm
 		/* Without these, the ends of a job's processes are alike and share a row. */
 		call.duration_ns = 0;
 		call.thread = 0;
-		clue = replace_clue(end, event, &call, sizeof(call));
-		clue->kind = CLUE_VERB_FAILED;
-		clue->code = (int32_t)le32_to_cpu(call.ret);
-		clue->subject = rdmt_kind_of_call(&call);
+		clue = replace_clue(end, event, CLUE_VERB_FAILED, &call, sizeof(call));
+		clue->verb.call = clue->owned;
+		clue->codes.error = (int32_t)le32_to_cpu(call.ret);
+		clue->codes.verb_kind = rdmt_kind_of_call(&call);
 	}
-	clue->tries = open + (open < UINT16_MAX);
+	clue->verb.unresolved = open + (open < UINT16_MAX);
 }
 
 /* DID_JOIN says that the last try was granted. */
@@ -225,15 +225,15 @@ static void note_join(struct end *end, const struct rdmt_item *item)
 	adopt(end, item, &conn, failure_count(end) + !granted);
 	if (granted)
 		return;
-	clue = replace_clue(end, event, sa, sizeof(*sa));
-	clue->kind = CLUE_JOIN_FAILED;
-	clue->code = sa->answered ? (int)rdmt_be16(rdmt_event_data(event), RDMT_MAD_STATUS) : 0;
-	memcpy(clue->name, sa->netdev, sizeof(clue->name));
+	clue = replace_clue(end, event, CLUE_JOIN_FAILED, sa, sizeof(*sa));
+	clue->join = clue->owned;
+	if (sa->answered)
+		clue->codes.sa_status = rdmt_be16(rdmt_event_data(event), RDMT_MAD_STATUS);
 }
 
 void call_update(struct hash_table *keys, struct end *end, const struct rdmt_item *item)
 {
-	end->flags |= END_CALL;
+	end->role = ROLE_CALL;
 	/* Two dumps of one history have the same records. */
 	if (end->last_ns && le64_to_cpu(item->event.header->mono_ns) <= end->last_ns)
 		return;
@@ -247,7 +247,7 @@ bool call_failed_last(const struct end *end)
 {
 	const struct clue *verb = end_clue(end, CLUE_VERB_FAILED);
 
-	return verb ? verb->tries : !reached(&end->now, RDMATRACE_DID_JOIN);
+	return verb ? verb->verb.unresolved : !reached(&end->now, RDMATRACE_DID_JOIN);
 }
 
 bool call_is_complete(const struct end *end)
@@ -256,24 +256,6 @@ bool call_is_complete(const struct end *end)
 
 	return !gaps_overlap(&end->load->lost, end->start_ns, until_ns) &&
 	       !gaps_overlap(&end->load->calls_missed, end->start_ns, until_ns);
-}
-
-struct rdmatrace_verbs_call clue_call(const struct clue *clue)
-{
-	struct rdmatrace_verbs_call call = {};
-
-	if (clue->kind == CLUE_VERB_FAILED)
-		memcpy(&call, clue->data, sizeof(call));
-	return call;
-}
-
-struct rdmatrace_sa clue_join(const struct clue *clue)
-{
-	struct rdmatrace_sa sa = {};
-
-	if (clue->kind == CLUE_JOIN_FAILED)
-		memcpy(&sa, clue->data, sizeof(sa));
-	return sa;
 }
 
 struct excess call_excess(const struct rdmatrace_verbs_call *call)

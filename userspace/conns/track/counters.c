@@ -43,16 +43,16 @@ struct suspects {
 
 static enum suspicion suspect_broken(const struct inquiry *inquiry, const struct end *end)
 {
-	const struct clue *clue = end_clue(end, CLUE_BROKE);
+	const struct clue *clue = end_clue(end, CLUE_QP_FAILED);
 	unsigned int status = inquiry->failures.status;
 
-	if (end_broken_ns(end) + SEEN_EARLY_NS < inquiry->since_ns ||
-	    (clue && clue->subject & SEEN_IN_COUNTERS))
+	if (qp_failed_ns(end) + SEEN_EARLY_NS < inquiry->since_ns ||
+	    (clue && clue->qp_failure.sources & BIT(FOUND_BY_COUNTERS)))
 		return NO_SUSPECT;
-	if (clue && clue->subject & SEEN_IN_COMPLETION)
-		return !status || status == (unsigned int)clue->code ? KNOWN_STATUS : NO_SUSPECT;
+	if (qp_failure_proves(clue, PROVES_STATUS))
+		return !status || status == clue->codes.wc_status ? KNOWN_STATUS : NO_SUSPECT;
 	/* Only a responder's failure raises an event. */
-	if (end_clue(end, CLUE_QP_BROKE))
+	if (end_clue(end, CLUE_QP_EVENT))
 		return inquiry->of_responders ? KNOWN_STATUS : NO_SUSPECT;
 	return KNOWN_BROKEN;
 }
@@ -63,15 +63,15 @@ static enum suspicion suspect(const struct inquiry *inquiry, const struct end *e
 
 	if (!end_is_on(end, inquiry->load, inquiry->port) || !end_was_connected(end))
 		return NO_SUSPECT;
-	if (end_broken_ns(end))
+	if (qp_failed_ns(end))
 		return suspect_broken(inquiry, end);
 	if (end->failed_in_closing && end->last_ns + SEEN_EARLY_NS > inquiry->since_ns)
 		return KNOWN_STATUS;
 	if (until + CACHED_NS < inquiry->since_ns || end->completions_traced)
 		return NO_SUSPECT;
-	/* Retries take their time. Timers can be coarse, so only half of it is asked for. */
+	/* A QP cannot give up before it has had the time for its retries. */
 	if (inquiry->failures.status == RDMT_WC_RETRY_EXC_ERR &&
-	    until < end->start_ns + end->patience_ms * RDMT_NS_PER_MS / 2)
+	    until < end->start_ns + shortest_retry_time_ns(end))
 		return NO_SUSPECT;
 	if (!end->ended_ns)
 		return inquiry->states_listed ? NO_SUSPECT : MERELY_THERE;
@@ -98,18 +98,18 @@ static void add_suspect(struct suspects *suspects, const struct end *end)
 static void blame(const struct inquiry *inquiry, struct end *end, enum suspicion suspicion,
 		  const struct suspects *alike)
 {
-	struct breakage details = inquiry->failures.details;
-	unsigned int why = 0;
+	struct counter_rise rise = inquiry->failures.rise;
 
-	if (end->failed_in_closing && !end_broken_ns(end))
+	if (end->failed_in_closing && !qp_failed_ns(end))
 		return;
 	if (suspicion == MERELY_THERE)
-		why = WAS_THE_ONLY_QP;
+		rise.match = WAS_THE_ONLY_QP;
 	else if (suspicion > KNOWN_BROKEN)
-		why = alike->count > inquiry->failures.count ? ONE_OF_SEVERAL : ENDED_JUST_THEN;
-	details.suspects = alike->count;
-	breakage_add(end, end->ended_ns ?: inquiry->now_ns, inquiry->failures.status,
-		     SEEN_IN_COUNTERS | why, &details);
+		rise.match = alike->count > inquiry->failures.count ? ONE_OF_SEVERAL :
+								      ENDED_JUST_THEN;
+	rise.candidates = alike->count;
+	note_qp_failure(end, end->ended_ns ?: inquiry->now_ns, FOUND_BY_COUNTERS,
+			inquiry->failures.status)->qp_failure.counter = rise;
 	timeline_note_outside(end, inquiry->sample);
 }
 
@@ -157,7 +157,7 @@ static void find_failed_ends(struct tracker *tracker, struct inquiry *inquiry)
 		}
 	}
 	inquiry->failures.count = left;
-	inquiry->failures.details.suspects = degree < NO_SUSPECT ? suspects[degree].count : 0;
+	inquiry->failures.rise.candidates = degree < NO_SUSPECT ? suspects[degree].count : 0;
 	if (degree < MERELY_THERE && !suspects[degree].owners_differ)
 		inquiry->failures.suspect = suspects[degree].first;
 }
@@ -177,8 +177,8 @@ static struct port_failures failures_in(const struct rdmt_symptoms *symptoms, si
 			continue;
 		failures.status = failures.count ? 0 : statuses[i];
 		failures.count += symptoms->count[i];
-		failures.details.increase = symptoms->count[i];
-		memcpy(failures.details.counter, symptoms->counter[i], RDMATRACE_COUNTER_LEN);
+		failures.rise.increase = symptoms->count[i];
+		memcpy(failures.rise.name, symptoms->counter[i], RDMATRACE_COUNTER_LEN);
 	}
 	return failures;
 }
@@ -187,8 +187,8 @@ static struct port_failures failures_in(const struct rdmt_symptoms *symptoms, si
 
 static uint64_t hash_consumer(const struct end *end)
 {
-	return hash_bytes(hash_bytes(end->pid, end->owner, strnlen(end->owner, sizeof(end->owner))),
-			  end->dst.bytes, sizeof(end->dst.bytes));
+	return hash_bytes(hash_text(end->pid, end->owner, sizeof(end->owner)), end->dst.bytes,
+			  sizeof(end->dst.bytes));
 }
 
 /* Retransmissions are normal, so they count only while one consumer and its peer have the port. */
@@ -220,7 +220,7 @@ void blame_stall(struct end *end)
 	    end->closer == CLOSED_LOCALLY && port->retransmitted_ns[1] > end->start_ns &&
 	    port->retransmitted_ns[0] + STALL_LAST_NS > end->ended_ns &&
 	    port->retransmitted_ns[1] + STALL_BOTH_NS > end->ended_ns)
-		clue_from_outside(end, CLUE_STALLED, end->ended_ns, 0);
+		end_get_clue(end, CLUE_STALLED, end->ended_ns);
 }
 
 struct port_failures blame_ends(struct tracker *tracker, const struct load *load, struct port *port,

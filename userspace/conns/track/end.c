@@ -1,21 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Makes and frees ends and their clues, and answers the plain questions about them. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "conns/track/end.h"
 #include "conns/track/track.h"
-#include "format.h"
-#include "util/util.h"
 
-static struct pool end_pool = POOL_OF(struct end);
+/* The IP, UDP and RoCE headers of a packet take at least so many bytes. */
+#define HEADERS_SIZE	44
 
 struct end *end_new(struct load *load, uint64_t serial)
 {
-	struct end *end = pool_take(&end_pool);
+	struct end *end = rdmt_alloc(1, sizeof(*end));
 
 	end->load = load;
 	end->serial = serial;
 	return end;
+}
+
+static void clue_free(struct clue *clue)
+{
+	free(clue->owned);
+	free(clue);
 }
 
 void end_free(struct end *end)
@@ -24,12 +29,72 @@ void end_free(struct end *end)
 		struct clue *clue = end->clues;
 
 		end->clues = clue->next;
-		free(clue);
+		clue_free(clue);
 	}
 	free(end->direct);
 	free(end->timeline);
-	pool_give_back(&end_pool, end);
+	free(end);
 }
+
+const char *role_name(enum role role)
+{
+	static const char *const names[ROLE_END] = {
+		[ROLE_UNKNOWN]	= "unknown",
+		[ROLE_ACTIVE]	= "active",
+		[ROLE_PASSIVE]	= "passive",
+		[ROLE_DIRECT]	= "direct",
+		[ROLE_CALL]	= "call",
+		[ROLE_PORT]	= "port",
+	};
+
+	return names[role];
+}
+
+bool end_is_attempt(const struct end *end)
+{
+	/* A retry that worked may have taken a call's failure back. */
+	if (end->role == ROLE_CALL)
+		return reached(&end->now, RDMATRACE_FAILED);
+	if (reached(&end->now, RDMATRACE_DID_JOIN) && !reached(&end->now, RDMATRACE_DID_CONNECT))
+		return false;
+	if (end->role != ROLE_UNKNOWN || end_clue(end, CLUE_QP_FAILED))
+		return true;
+	if (reached(&end->now, RDMATRACE_DID_LISTEN))
+		return false;
+	/* An id that is older than the module has no role, but it may have a peer. */
+	return end_is(end, RDMATRACE_CONN_PARTIAL) && end->dst.port && !address_is_any(&end->dst);
+}
+
+bool end_is_over(const struct end *end)
+{
+	if (end->role == ROLE_CALL)
+		return true;
+	if (end_is(end, RDMATRACE_CONN_HAS_ID) || end->direct)
+		return reached(&end->now, RDMATRACE_DID_DESTROY);
+	return reached(&end->now, RDMATRACE_FAILED | RDMATRACE_DISCONNECTED |
+				  RDMATRACE_DID_DESTROY);
+}
+
+bool end_was_connected(const struct end *end)
+{
+	if (end_is(end, RDMATRACE_CONN_DATAGRAM) || !end_is_of_connection(end))
+		return false;
+	if (reached(&end->now, RDMATRACE_ESTABLISHED))
+		return true;
+	/* An end that is older than the module may show only a QP, and no handshake. */
+	return end_is(end, RDMATRACE_CONN_PARTIAL) && end->qpn &&
+	       !reached(&end->now, RDMATRACE_DID_CONNECT | RDMATRACE_GOT_REQUEST);
+}
+
+bool mtu_exceeds_interface(const struct end *end)
+{
+	const struct rdmatrace_path *path = end && end->direct ? &end->direct->path : NULL;
+
+	return path && path->netdev_mtu &&
+	       rdmt_mtu_bytes(path->mtu) + HEADERS_SIZE > le16_to_cpu(path->netdev_mtu);
+}
+
+/* Clues */
 
 const struct clue *end_clue(const struct end *end, enum clue_kind kind)
 {
@@ -40,43 +105,61 @@ const struct clue *end_clue(const struct end *end, enum clue_kind kind)
 	return clue;
 }
 
-const char *end_role(const struct end *end)
+/* Returns the link to the end's clue of this kind, or else the empty link at the list's end. */
+static struct clue **link_to_clue(struct end *end, enum clue_kind kind)
 {
-	if (end_is(end, RDMATRACE_CONN_ACTIVE))
-		return "active";
-	if (end_is(end, RDMATRACE_CONN_PASSIVE))
-		return "passive";
-	if (end_is(end, RDMATRACE_CONN_DIRECT))
-		return "direct";
-	if (end_is(end, END_CALL))
-		return "call";
-	return end_is(end, END_PORT) ? "port" : NULL;
+	struct clue **link = &end->clues;
+
+	while (*link && (*link)->kind != kind)
+		link = &(*link)->next;
+	return link;
 }
 
-bool end_is_attempt(const struct end *end)
+struct clue *end_put_clue(struct end *end, const struct clue *clue)
 {
-	/* A retry that worked may have taken its failure back. */
-	if (end_is(end, END_CALL))
-		return reached(&end->now, RDMATRACE_FAILED);
-	if (reached(&end->now, RDMATRACE_DID_JOIN) && !reached(&end->now, RDMATRACE_DID_CONNECT))
-		return false;
-	if (end_role(end) || end_clue(end, CLUE_BROKE))
-		return true;
-	if (reached(&end->now, RDMATRACE_DID_LISTEN))
-		return false;
-	/* An id that is older than the module has no role, but it may have a peer. */
-	return end_is(end, RDMATRACE_CONN_PARTIAL) && end->dst.port && !address_is_any(&end->dst);
+	struct clue **link = link_to_clue(end, clue->kind), *old = *link;
+
+	*link = rdmt_copy(clue, sizeof(*clue));
+	if (old) {
+		(*link)->next = old->next;
+		clue_free(old);
+	}
+	return *link;
 }
 
-bool end_is_over(const struct end *end)
+struct clue *end_get_clue(struct end *end, enum clue_kind kind, uint64_t mono_ns)
 {
-	if (end_is(end, END_CALL))
-		return true;
-	if (end_is(end, RDMATRACE_CONN_HAS_ID | RDMATRACE_CONN_DIRECT))
-		return reached(&end->now, RDMATRACE_DID_DESTROY);
-	return reached(&end->now, RDMATRACE_FAILED | RDMATRACE_DISCONNECTED |
-				  RDMATRACE_DID_DESTROY);
+	struct clue clue = { .kind = kind, .mono_ns = mono_ns, .then = end->now };
+
+	/* It may be found only now, but it happened while the end was in use. */
+	clue.then.milestones &= ~RDMATRACE_DID_DESTROY;
+	return *link_to_clue(end, kind) ?: end_put_clue(end, &clue);
 }
+
+unsigned int end_exit_signal(const struct end *end)
+{
+	const struct clue *destroyed = end_clue(end, CLUE_DESTROYED);
+
+	return destroyed ? destroyed->exit.signal : 0;
+}
+
+uint64_t qp_failed_ns(const struct end *end)
+{
+	uint64_t earliest = 0;
+
+	for (const struct clue *clue = end->clues; clue; clue = clue->next)
+		if (clue->kind == CLUE_QP_FAILED || clue->kind == CLUE_QP_EVENT ||
+		    clue->kind == CLUE_CQ_ERROR)
+			earliest = rdmt_earlier(earliest, clue->mono_ns);
+	return earliest;
+}
+
+uint64_t qp_stopped_ns(const struct end *end)
+{
+	return rdmt_earlier(qp_failed_ns(end), end->ended_ns);
+}
+
+/* Addresses */
 
 bool address_is_any(const struct address *address)
 {
@@ -88,4 +171,13 @@ bool address_is_any(const struct address *address)
 bool address_same_host(const struct address *a, const struct address *b)
 {
 	return !memcmp(a->bytes, b->bytes, sizeof(a->bytes));
+}
+
+struct address address_of_gid(const uint8_t gid[16], enum rdmatrace_family family)
+{
+	bool is_ipv4 = rdmt_gid_is_ipv4(gid);
+	struct address address = { .family = is_ipv4 ? RDMATRACE_AF_INET : family };
+
+	memcpy(address.bytes, is_ipv4 ? gid + RDMT_GID_IPV4_AT : gid, is_ipv4 ? 4 : 16);
+	return address;
 }

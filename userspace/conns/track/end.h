@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One local end of a connection: all that its records have said so far, and its verdict. */
+/* One local end of a connection: what its records say, how whole they are, and its verdict. */
 #ifndef RDMT_TRACK_END_H
 #define RDMT_TRACK_END_H
 
@@ -8,94 +8,156 @@
 #include "util/source.h"
 #include "util/util.h"
 
+/* A packet sequence number has 24 bits. */
+#define PSN_MASK	0xffffff
+
 struct address {
 	uint8_t bytes[16];
 	uint16_t port;
-	uint8_t family;		/* enum rdmatrace_family */
+	uint8_t family;		/* enum rdmatrace_family; 0: the address is not known */
 };
 
-/* How far an end had come at one record. */
+/* How far an end had come at one of its records. */
 struct progress {
-	uint32_t milestones;
-	uint16_t sent;
+	uint32_t milestones;	/* enum rdmatrace_milestone */
+	uint16_t sent;		/* the CM messages so far, as RDMT_MSG() bits */
 	uint16_t received;
-	uint16_t step;
-	uint16_t retries;
+	uint16_t step;		/* the module numbers an end's records from 1 */
+	uint16_t retries;	/* how many messages it has sent again */
 };
 
-/* The comment beside a kind says what a clue's `code` holds and, after ";", its `subject`. */
+/* Evidence */
+
+/* Beside each kind stand the members of struct clue that it fills in. The others are zero. */
 enum clue_kind {
 	CLUE_NONE,
-	CLUE_ADDR_FAILED,	/* -errno; the call, or 0 for an event */
-	CLUE_ROUTE_FAILED,	/* -errno */
-	CLUE_CALL_FAILED,	/* -errno; the call */
-	CLUE_QP_FAILED,		/* -errno; the state that it did not reach */
-	CLUE_CONNECT_ERROR,	/* -errno */
-	CLUE_SEND_FAILED,	/* wc_status; the message */
-	CLUE_RESENT,		/* ; the message */
-	CLUE_TIMED_OUT,		/* the CM state, or 0; the message, or 0 on iWARP */
-	CLUE_REJECTED,		/* reason, SIDR status or (iWARP) -errno; the message */
-	CLUE_REJECT_SENT,	/* reason or SIDR status; the message */
-	CLUE_REJECT_CALLED,	/* reason */
-	CLUE_CONSUMER_REFUSED,	/* -errno */
-	CLUE_CMA_REFUSED,	/* -errno */
-	CLUE_NO_LISTENER,
-	CLUE_DROPPED,		/* -errno */
-	CLUE_EARLY_DREQ,
-	CLUE_NEIGHBOUR_CHANGED,
-	CLUE_DEVICE_REMOVED,	/* the remover's pid */
-	CLUE_QP_BROKE,		/* the event */
-	CLUE_BROKE,		/* the completion's status, or 0; see breakage.h */
-	CLUE_CQ_BROKE,
-	CLUE_PORT_DOWN,
+	CLUE_ADDR_FAILED,	/* error, netdev; call, if rdma_resolve_addr() itself failed */
+	CLUE_ROUTE_FAILED,	/* error */
+	CLUE_CALL_FAILED,	/* error, call */
+	CLUE_MODIFY_FAILED,	/* error, qp_state */
+	CLUE_CONNECT_ERROR,	/* error */
+	CLUE_SEND_FAILED,	/* message, wc_status */
+	CLUE_RESENT,		/* message, copies */
+	CLUE_TIMED_OUT,		/* message, copies, cm_state, from_completion; none on iWARP */
+	CLUE_REJECTED,		/* message and reason, or on iWARP error; private_data */
+	CLUE_REJECT_SENT,	/* message, reason, private_data */
+	CLUE_REJECT_CALLED,	/* reason, private_data */
+	CLUE_CONSUMER_REFUSED,	/* error, listeners */
+	CLUE_CMA_REFUSED,	/* error, listeners */
+	CLUE_NO_LISTENER,	/* listeners */
+	CLUE_DROPPED,		/* error, listeners */
+	CLUE_EARLY_DREQ,	/* message, copies: a DREQ came in place of the RTU */
+	CLUE_NEIGHBOUR_CHANGED,	/* netdev */
+	CLUE_DEVICE_REMOVED,	/* remover */
+	CLUE_QP_EVENT,		/* dev_event: an asynchronous error of the QP */
+	CLUE_QP_FAILED,		/* wc_status, qp_failure */
+	CLUE_CQ_ERROR,
+	CLUE_PORT_DOWN,		/* link_up_ns */
 	CLUE_DEVICE_FAILED,
 	CLUE_GID_DELETED,
-	CLUE_STALLED,
-	CLUE_LOOPING,		/* `tries` counts the rounds */
-	CLUE_VERB_FAILED,	/* -errno; enum rdmt_verb_kind */
-	CLUE_JOIN_FAILED,	/* the status of the answer */
-	CLUE_DESTROYED,		/* the fatal signal; whether it was exiting, with status `tries` */
+	CLUE_STALLED,		/* the port kept retransmitting until the end was closed */
+	CLUE_LOOPING,		/* rounds */
+	CLUE_VERB_FAILED,	/* error, verb_kind, verb */
+	CLUE_JOIN_FAILED,	/* sa_status, join */
+	CLUE_DESTROYED,		/* exit */
+};
+
+/* The numbers by which rules select a clue. Each is 0 if it is unknown or does not apply. */
+struct clue_codes {
+	int32_t error;		/* a negative errno */
+	int32_t reason;		/* a REJ's reason, or a SIDR_REP's status */
+	uint16_t message;	/* enum rdmt_cm_attr */
+	uint16_t call;		/* enum rdmatrace_call */
+	uint16_t dev_event;	/* enum ib_event_type */
+	uint16_t sa_status;	/* the status of the subnet administrator's answer */
+	uint8_t wc_status;	/* enum ib_wc_status */
+	uint8_t qp_state;	/* the enum ib_qp_state that the QP did not reach */
+	uint8_t cm_state;	/* the enum ib_cm_state that timed out */
+	uint8_t verb_kind;	/* enum rdmt_verb_kind */
+};
+
+/* The ways in which a QP's failure can show. qp_failure_proves() says what each is worth. */
+enum failure_source {
+	FOUND_BY_COUNTERS,	/* an error counter of its port rose */
+	FOUND_BY_QUERY,		/* it was asked for its state, which was ERR */
+	FOUND_BY_COMPLETION,
+	FAILURE_SOURCE_END
+};
+
+enum failure_proof {
+	PROVES_FAILURE	= BIT(0),	/* that it was this very QP that failed */
+	PROVES_STATUS	= BIT(1),
+	PROVES_TIME	= BIT(2),	/* others notice a failure up to SAMPLE_DELAY_NS late */
+};
+
+/* How long after a QP's failure a sample finds it, at most. */
+#define SAMPLE_DELAY_NS	(2 * (int64_t)RDMT_NS_PER_SECOND)
+
+/* A rise of a port's error counter, and why it is put down to this QP. */
+struct counter_rise {
+	enum {
+		NOT_MATCHED,	/* the QP was seen to fail, or the end stands for the port */
+		ENDED_JUST_THEN,
+		WAS_THE_ONLY_QP,
+		ONE_OF_SEVERAL,	/* QPs of one owner to one peer, which all ended just then */
+	} match;
+	uint32_t candidates;	/* how many QPs the counter could mean */
+	uint64_t increase;
+	char name[RDMATRACE_COUNTER_LEN];
+};
+
+/* All that its sources have shown of a QP's failure. */
+struct qp_failure {
+	unsigned int sources;	/* a bit for each enum failure_source */
+	uint32_t vendor_err;
+	/* Whether any packet had reached the QP, by the PSN that it expected next. */
+	enum { RECEIVED_UNKNOWN, RECEIVED_NOTHING, RECEIVED_SOMETHING } received;
+	struct counter_rise counter;
 };
 
 /*
- * A clue is what is kept of a record that may explain a failure. An end keeps at most
- * one of each kind, and a healthy end has none.
+ * A clue is what is kept of a record that may explain a failure. An end keeps at most one of each
+ * kind, and a healthy end has none.
  */
 struct clue {
 	struct clue *next;
 	uint64_t mono_ns;
 	struct progress then;
-	int32_t code;
-	uint16_t subject;
-	uint16_t tries;		/* of the message; 0: unknown */
-	uint16_t data_size;
-	uint8_t kind;
-	uint8_t type;		/* of the record */
-	char name[16];		/* a network interface, or who removed the device */
-	uint8_t data[];		/* private data, or struct rdmatrace_listener[] */
+	struct clue_codes codes;
+	enum clue_kind kind;
+	uint16_t copies;	/* how often the message had been sent; 0: unknown */
+	bool from_completion;	/* ib_cm's send completion told of it, not only rdma_cm's event */
+	bool own_record;	/* false: it came from a record of the port, or from a sample */
+	void *owned;		/* what a pointer in the union points to; it goes with the clue */
+	union {
+		char netdev[RDMATRACE_NETDEV_LEN];
+		struct rdmt_bytes private_data;
+		struct {
+			struct rdmatrace_listener *all;
+			size_t count;
+		} listeners;	/* those on the port that the request asked for */
+		struct {
+			char name[RDMATRACE_OWNER_LEN];
+			uint32_t pid;
+		} remover;
+		struct {
+			uint8_t signal;		/* that was ending the owner, or 0 */
+			bool exiting;		/* false: the owner destroyed the id and went on */
+			uint16_t status;	/* the owner's exit status */
+		} exit;
+		struct {
+			const struct rdmatrace_verbs_call *call;
+			/* How many of the last failures a retry that works would take back. */
+			uint16_t unresolved;
+		} verb;
+		const struct rdmatrace_sa *join;
+		struct qp_failure qp_failure;
+		uint64_t link_up_ns;	/* 0 if the link was still down when the end closed */
+		uint16_t rounds;	/* short connections in a row, this one included */
+	};
 };
 
-enum outcome {
-	OUTCOME_CONNECTING,
-	OUTCOME_ESTABLISHED,
-	OUTCOME_CLOSED,
-	OUTCOME_FAILED,
-	OUTCOME_UNKNOWN,
-	OUTCOME_END
-};
-
-/* How far an end's transfers were observed. */
-enum transfers {
-	TRANSFERS_NONE,		/* it never had a connected QP */
-	TRANSFERS_UNSEEN,
-	TRANSFERS_SAMPLED,	/* its port's counters were read all the while */
-	TRANSFERS_TRACED,	/* the module saw its completions */
-};
-
-enum closer { CLOSER_UNKNOWN, CLOSED_LOCALLY, CLOSED_BY_PEER };
-
-/* What became of the owner, as far as the destruction of its QP shows. */
-enum owner_ending { OWNER_GOES_ON, OWNER_FINISHED, OWNER_STOPPED, OWNER_FAILED };
+/* Direct ends, whose QPs are connected without a connection manager */
 
 /* A setting in which two direct ends differ. */
 struct mismatch {
@@ -108,39 +170,107 @@ struct mismatch {
 		OTHER_PKEY,
 		OTHER_ROCE_VERSION,
 	} kind;
-	uint32_t own;
+	uint32_t own;		/* the setting's value at this end, and at its peer */
 	uint32_t peers;
 };
 
-/* What only a direct end has. */
 struct direct {
-	struct hash_link by_self;	/* among the strays; see rules/mismatch.h */
+	struct hash_link by_self;	/* these two are for struct unpaired */
 	struct hash_link by_target;
 	struct end *end;
 	struct rdmatrace_path path;
 	struct mismatch mismatch;
-	bool stray;
-	bool is_ready;			/* it has reached RTS */
+	bool unpaired;
+	bool reached_rts;
 };
 
-/* An end's flags, beyond enum rdmatrace_conn_flag. */
-enum end_flag {
-	END_CALL	= 1 << 8,	/* a failure that belongs to no connection */
-	END_PORT	= 1 << 9,	/* a port's counters show a failure, but not whose */
+/* Time lines, for -v and the report's diagrams */
+
+/* One record in short. */
+struct timeline_entry {
+	uint64_t mono_ns;
+	uint64_t duration_ns;
+	const struct rdmt_names *names;	/* for the subject; NULL if there is no subject */
+	struct progress then;
+	uint32_t subject;		/* the event, call, message or state */
+	int32_t error;			/* a negative errno, or 0 */
+	int32_t status;			/* of an event or a send completion; a reject's reason */
+	uint8_t signal;			/* that was ending the owner, or 0 */
+	uint8_t type;			/* of the record */
+	uint8_t retries;
+	bool duplicate;
+	bool failed;			/* the record is flagged as an error */
 };
 
-struct connection;
-struct end_key;
-struct load;
-struct rule;
-struct storm;
-struct timeline;
+/* It is one allocation, so free() frees it. */
+struct timeline {
+	size_t count;
+	size_t omitted;
+	struct timeline_entry entries[];
+};
 
-/* An attempt to connect, or any other rdma_cm id. There can be millions: keep it small. */
+/* The end */
+
+enum role {
+	ROLE_UNKNOWN,	/* a listener, an unused id, or an id that is older than the module */
+	ROLE_ACTIVE,
+	ROLE_PASSIVE,
+	ROLE_DIRECT,
+	ROLE_CALL,	/* a failed verbs call or multicast join, which has no connection */
+	ROLE_PORT,	/* a port's counters show that a QP has failed, but not which */
+	ROLE_END
+};
+
+/* Who began to close the connection. */
+enum closer { CLOSER_UNKNOWN, CLOSED_LOCALLY, CLOSED_BY_PEER };
+
+/* What became of the owner, as far as the destruction of its QP shows. */
+enum owner_ending { OWNER_GOES_ON, OWNER_FINISHED, OWNER_STOPPED, OWNER_FAILED };
+
+/* How far an end's transfers were observed. */
+enum transfers {
+	TRANSFERS_NONE,		/* it never had a connected QP */
+	TRANSFERS_UNSEEN,
+	TRANSFERS_SAMPLED,	/* its port's counters were read all the while */
+	TRANSFERS_TRACED,	/* the module saw its completions */
+};
+
+/* How much of an end's life its records show. judge_end() works this out. */
+struct coverage {
+	bool start_seen : 1;		/* start_ns is when it really began */
+	bool no_probe_missed : 1;	/* so a milestone that is not set did not happen */
+	bool tail_complete : 1;		/* nothing after its last record is missing */
+	bool complete : 1;		/* none of its records is missing */
+	enum transfers transfers : 2;
+};
+
+enum outcome {
+	OUTCOME_CONNECTING,
+	OUTCOME_ESTABLISHED,
+	OUTCOME_CLOSED,
+	OUTCOME_FAILED,
+	OUTCOME_UNKNOWN,
+	OUTCOME_END
+};
+
+struct verdict {
+	const struct rule *rule;	/* the one that gave its cause, or NULL */
+	const struct rule *peer_rule;	/* the peer's, unless that came too late to matter here */
+	const char *waiting;		/* the step that it waits for, or NULL */
+	enum outcome outcome;
+	uint8_t lost_message;		/* a CM message that provably never arrived, or 0 */
+	bool likely;			/* its cause rests on counters or on timing */
+};
+
+/*
+ * An attempt to connect, any other rdma_cm id, or a failure that stands alone. There can be
+ * millions, so keep it small. Times are on its load's monotonic clock unless they say "real",
+ * and 0 means "not seen".
+ */
 struct end {
 	/* Where the tracker and the pipeline keep it. */
 	struct hash_link by_serial;
-	struct end_key *keys;		/* others than its serial */
+	struct end_alias *aliases;	/* the keys besides its serial that find it */
 	struct connection *connection;
 	struct end *next;		/* in that connection */
 	uint64_t order;			/* counts the ends as they appear in the input */
@@ -150,109 +280,96 @@ struct end {
 
 	/* What its records say. */
 	struct load *load;
-	uint64_t serial;
-	uint64_t tid;
-	uint64_t start_ns;		/* monotonic, as are the next six */
-	uint64_t last_ns;
-	uint64_t spoke_ns;		/* it sent its request, or its answer; 0: not seen */
-	uint64_t rtu_ns;		/* it sent these; likewise */
+	uint64_t serial;		/* the `id` of its events */
+	uint64_t tid;			/* the transaction id of its request */
+	uint64_t start_ns;
+	uint64_t start_real_ns;
+	uint64_t last_ns;		/* its latest record */
+	uint64_t first_sent_ns;		/* it sent its request, or its answer to one */
+	uint64_t rtu_ns;		/* it first sent an RTU, a DREQ, a DREP */
 	uint64_t dreq_ns;
 	uint64_t drep_ns;
 	uint64_t got_dreq_ns;
-	uint64_t start_real_ns;
-	uint64_t tagged_ns;		/* monotonic: its first record with a storm_tag */
-	uint64_t ended_ns;		/* monotonic: it ended or began to close; 0: not seen */
-	struct direct *direct;		/* or NULL */
+	uint64_t ended_ns;		/* it ended, or began to close */
+	uint64_t tagged_ns;		/* its first record with a storm_tag */
+	struct direct *direct;		/* NULL unless its QP was connected by hand */
 	struct clue *clues;
-	struct timeline *timeline;	/* only for -v */
+	struct timeline *timeline;	/* NULL unless time lines are kept */
 	struct progress now;
 	struct address src;
 	struct address dst;
 	char owner[RDMATRACE_OWNER_LEN];
-	uint32_t pid;
+	uint32_t pid;			/* 0 for a kernel consumer */
 	uint32_t uid_plus_one;
-	uint32_t cgroup;		/* see jobs.h */
+	uint32_t cgroup;		/* the module's number for it; see end_cgroup() */
 	uint32_t netns;
 	uint32_t qpn;
 	uint32_t remote_qpn;
-	uint32_t setup_us;
+	uint32_t setup_us;		/* from its start until it was established */
 	uint32_t resolve_us;
-	uint32_t patience_ms;		/* how long its QP retries; 0: unknown, or for ever */
-	uint32_t cqns[2];
-	uint32_t recent_steps;		/* bit N: step now.step - N was seen */
+	uint32_t retry_time_ms;		/* see retry_time_ns() */
+	uint32_t cqns[2];		/* of its QP's send and receive CQ, if has_cqns */
+	uint32_t recent_steps;		/* bit N is set if step now.step - N was seen */
 	uint32_t matched;		/* the filter's criteria that any of its records met */
 	uint16_t steps_seen;
 	uint16_t nvme_qid_plus_one;
 	uint16_t dev;			/* in its load's devs, from 1; 0: unknown */
-	uint16_t flags;			/* enum rdmatrace_conn_flag and enum end_flag */
-	uint8_t storm_tag;
 	uint8_t port;			/* of the device; 0: unknown */
+	uint8_t flags;			/* every enum rdmatrace_conn_flag of its records */
+	uint8_t storm_tag;
+	enum role role : 3;
 	enum closer closer : 2;
 	enum owner_ending owner_ending : 2;
-	bool failed_in_closing : 1;	/* a completion did, which is no failure of the end */
-	bool taken_away : 1;		/* its owner did not destroy its QP, nor exit */
+	bool failed_in_closing : 1;	/* a completion failed while it closed, which is routine */
+	bool qp_destroyed_by_another : 1;	/* not by its owner, nor by the owner's exit */
 	bool has_cqns : 1;
 	bool completions_traced : 1;
-	bool last_before_horizon : 1;
+	bool last_before_horizon : 1;	/* the history is not whole after its last record */
 	bool last_filtered : 1;		/* the capture of its last record may lack later ones */
 	bool last_is_snapshot : 1;
-	bool taken_by_cm : 1;		/* ib_cm has given it a local id */
-	bool pieced : 1;		/* its records were not all made from one entry */
+	bool has_local_id : 1;		/* ib_cm has given it a communication id */
+	bool merged : 1;		/* its records came from several entries, or from none */
 	bool evicted : 1;		/* the module has stopped following it */
 	bool lingering : 1;		/* it is over, but the tracker waits for late records */
 
-	/* Its verdict. */
-	bool start_seen : 1;		/* start_ns is when it really began */
-	bool witnessed : 1;		/* a milestone that it lacks was really not reached */
-	bool current : 1;		/* nothing after its last record is missing */
-	bool complete : 1;		/* no record of it is missing */
-	bool likely : 1;		/* its cause rests on counters or on timing */
-	enum transfers transfers : 2;
-	uint8_t outcome;
-	uint8_t lost_message;		/* proven never to have arrived, or 0 */
-	const struct rule *announced;	/* the rule whose verdict `watch` has printed */
-	const struct rule *rule;	/* the one that gave its cause, or NULL */
+	/* What judging and pairing have made of that. */
+	struct coverage coverage;
+	struct verdict verdict;
 	const struct end *peer;		/* the other end, if it is in the input */
-	const struct rule *peer_rule;	/* its rule, unless that came too late to matter here */
-	const struct load *peer_load;	/* the other end's host, which may be known without it */
-	struct storm *storm;		/* whose row it shares, or NULL */
+	const struct load *peer_load;	/* the other end's load, which may be known without it */
+	struct storm *storm;		/* the storm whose row it shares, or NULL */
 };
 
 struct end *end_new(struct load *load, uint64_t serial);
-/* Takes a record of this end. Returns false, and changes nothing, if it has had it before. */
-bool end_update(struct end *end, const struct rdmt_item *item);
 void end_free(struct end *end);
 
-/* Returns the end's clue of this kind, or NULL. */
-const struct clue *end_clue(const struct end *end, enum clue_kind kind);
 /* True if it tried to connect, or was connected to, unlike a listener or an unused id. */
 bool end_is_attempt(const struct end *end);
 /* True if only late messages can still follow. */
 bool end_is_over(const struct end *end);
-/* Returns NULL if it is not known. */
-const char *end_role(const struct end *end);
+/* True if it has or had a connected QP. */
+bool end_was_connected(const struct end *end);
+const char *role_name(enum role role);
+
+/* Returns the end's clue of this kind, or NULL. */
+const struct clue *end_clue(const struct end *end, enum clue_kind kind);
+/* The signal that was ending its owner when it was destroyed, or 0. */
+unsigned int end_exit_signal(const struct end *end);
+/* True if the clue, a CLUE_QP_FAILED or NULL, comes from a source that gives this proof. */
+bool qp_failure_proves(const struct clue *clue, enum failure_proof proof);
+/* The time by which the end's QP is known to have failed, in any way; 0 if it is not. */
+uint64_t qp_failed_ns(const struct end *end);
+/* When its QP stopped answering, because it failed or was closed; 0 if it has not. */
+uint64_t qp_stopped_ns(const struct end *end);
+/* True if the end's full packets do not fit its own interface. @end may be NULL. */
+bool mtu_exceeds_interface(const struct end *end);
+
 bool address_is_any(const struct address *address);
 bool address_same_host(const struct address *a, const struct address *b);
+/* The IPv4 address in a GID, if it holds one. Any other GID keeps its bytes, and gets @family. */
+struct address address_of_gid(const uint8_t gid[16], enum rdmatrace_family family);
 
-/* The first message that the end sent in its handshake: a request, or a REP. */
-static inline enum rdmt_cm_attr opening_message(const struct progress *progress)
-{
-	if (progress->sent & RDMT_MSG(REP))
-		return RDMT_CM_REP;
-	return progress->sent & RDMT_MSG(SIDR_REQ) ? RDMT_CM_SIDR_REQ : RDMT_CM_REQ;
-}
-
-/* Has all of an end that has left the cache fetched at once, instead of line by line. */
-static inline void end_prefetch(const struct end *end)
-{
-	const size_t cache_line = 64;
-
-	for (size_t at = 0; at < sizeof(*end); at += cache_line)
-		__builtin_prefetch((const char *)end + at);
-	__builtin_prefetch((const char *)(end + 1) - 1);
-}
-
-/* True if the end has at least one of these flags. */
+/* True if the end has at least one of these enum rdmatrace_conn_flag. */
 static inline bool end_is(const struct end *end, unsigned int any_flag)
 {
 	return end->flags & any_flag;
@@ -264,7 +381,17 @@ static inline bool reached(const struct progress *progress, uint32_t any_milesto
 	return progress->milestones & any_milestone;
 }
 
-/* How an end's QP was set up, and when and how its use ended. */
+/* True for an end that is known to have sent or received a connection manager's request. */
+static inline bool end_has_handshake(const struct end *end)
+{
+	return end->role == ROLE_ACTIVE || end->role == ROLE_PASSIVE;
+}
+
+/* False for the ends that only stand for a failed call, or for a port's counter. */
+static inline bool end_is_of_connection(const struct end *end)
+{
+	return end->role != ROLE_CALL && end->role != ROLE_PORT;
+}
 
 /* When it began to carry data; its start, if that is not known. */
 static inline uint64_t end_connected_ns(const struct end *end)
@@ -272,79 +399,18 @@ static inline uint64_t end_connected_ns(const struct end *end)
 	return end->start_ns + end->setup_us * RDMT_NS_PER_US;
 }
 
-/* True if it has or had a connected QP. One older than the module may not say so. */
-static inline bool end_was_connected(const struct end *end)
+/* The LID to which a direct end sends, or 0. */
+static inline uint32_t end_peer_lid(const struct end *end)
 {
-	if (end_is(end, RDMATRACE_CONN_DATAGRAM | END_CALL | END_PORT))
-		return false;
-	return reached(&end->now, RDMATRACE_ESTABLISHED) ||
-	       (end_is(end, RDMATRACE_CONN_PARTIAL) && end->qpn &&
-		!reached(&end->now, RDMATRACE_DID_CONNECT | RDMATRACE_GOT_REQUEST));
+	return end->direct ? le32_to_cpu(end->direct->path.dlid) : 0;
 }
 
-/*
- * That an end's QP has failed can show in a completion, in the QP's state, or in its port's
- * counters. All of it is merged into one clue, CLUE_BROKE, whose time is the earliest by
- * which the QP had certainly failed.
- */
-
-/* The clue's `subject` is a set of these. */
-enum evidence {
-	SEEN_IN_COMPLETION	= 1 << 0,
-	SEEN_IN_ERR		= 1 << 1,
-	SEEN_IN_COUNTERS	= 1 << 2,
-	HAD_RECEIVED		= 1 << 3,	/* by its PSN; with neither, that is not known */
-	HAD_NOT_RECEIVED	= 1 << 4,
-	/* Why the counters are taken to mean this QP, if it was not seen to fail. */
-	ENDED_JUST_THEN		= 1 << 5,
-	WAS_THE_ONLY_QP		= 1 << 6,
-	ONE_OF_SEVERAL		= 1 << 7,	/* that ended then, with one owner and one peer */
-};
-
-/* The clue's data. */
-struct breakage {
-	uint32_t vendor_err;
-	uint32_t suspects;	/* the QPs among which the counter cannot tell */
-	uint64_t increase;
-	char counter[RDMATRACE_COUNTER_LEN];
-};
-
-/* @status is that of the completion, or 0 if it is not known. */
-void breakage_add(struct end *end, uint64_t ns, unsigned int status, unsigned int evidence,
-		  const struct breakage *details);
-struct breakage breakage_of(const struct clue *clue);
-
-/* The time by which the end's QP is known to have failed in any way; 0 if it is not. */
-uint64_t end_broken_ns(const struct end *end);
-/* When its QP stopped answering, because it failed or was closed; 0 if it has not. */
-uint64_t end_stopped_ns(const struct end *end);
-
-/* An end's records in short, for -v. */
-
-/* One line of a time line. */
-struct moment {
-	uint64_t mono_ns;
-	uint64_t duration_ns;
-	const struct rdmt_names *names;	/* for the subject; NULL if there is none */
-	struct progress then;
-	int32_t code;			/* -errno, or else a status, a reason or a signal */
-	uint32_t subject;		/* the event, call, message or state */
-	uint8_t type;			/* of the record */
-	uint8_t retries;
-	bool duplicate;
-	bool error;
-};
-
-/* One allocation, so free() frees it. */
-struct timeline {
-	size_t count;
-	size_t omitted;
-	struct moment moments[];
-};
-
-struct timeline *timeline_new(void);
-void timeline_note(struct end *end, const struct progress *then, const struct rdmt_event *event);
-/* For a record of its port or device, which is none of the end's own steps. */
-void timeline_note_outside(struct end *end, const struct rdmt_event *event);
+/* The first message that the end sent in its handshake: a request, or a REP. */
+static inline enum rdmt_cm_attr opening_message(const struct progress *progress)
+{
+	if (progress->sent & RDMT_MSG(REP))
+		return RDMT_CM_REP;
+	return progress->sent & RDMT_MSG(SIDR_REQ) ? RDMT_CM_SIDR_REQ : RDMT_CM_REQ;
+}
 
 #endif

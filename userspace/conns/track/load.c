@@ -164,6 +164,24 @@ const char *end_job(const struct end *end)
 	return cgroup && cgroup->job ? cgroup->job->id : NULL;
 }
 
+const char *cluster_job_of(const struct end *end)
+{
+	const char *job = end->pid ? end_job(end) : NULL;
+
+	return job && rdmt_job_spans_hosts(job) ? job : NULL;
+}
+
+uint64_t job_key(const struct end *end)
+{
+	const char *job = cluster_job_of(end);
+
+	if (job)
+		return hash_bytes(0, job, strlen(job));
+	if (!end->pid)
+		return 0;
+	return hash_text(end->uid_plus_one, end->owner, sizeof(end->owner));
+}
+
 #define NEEDED_GROUPS	(1U << RDMATRACE_GROUP_CMA | 1U << RDMATRACE_GROUP_CM)
 #define CPUS_MAX	8192
 #define DEVS_MAX	1024
@@ -287,7 +305,7 @@ void load_note(struct load *load, const struct rdmt_item *item)
 	}
 	if (event->type == RDMATRACE_TRACER_EVENT)
 		note_groups(load, event->body, now);
-	if (!event->conn || !event->conn->serial)
+	if (load_sees(load, RDMT_SEES_OWNERS) && (!event->conn || !event->conn->serial))
 		note_without_entry(load, event, now);
 }
 

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
 #include "conn/state.h"
 #include "conns/track/track.h"
 #include "format.h"
@@ -7,13 +9,11 @@
 /* An end needs few. The limit is for a capture that gives it ever new ones. */
 #define KEYS_PER_END	8
 
-struct end_key {
+struct end_alias {
 	struct hash_link link;
 	struct end *end;	/* NULL: another end has the key now */
-	struct end_key *next;	/* of the same end */
+	struct end_alias *next;	/* of the same end */
 };
-
-static struct pool key_pool = POOL_OF(struct end_key);
 
 uint64_t key_of_number(const struct load *load, enum end_key_kind kind, uint64_t number)
 {
@@ -46,10 +46,10 @@ uint64_t key_of_qp(const struct load *load, const struct rdmt_event *event)
 
 void keys_add(struct hash_table *keys, struct end *end, uint64_t key)
 {
-	struct end_key *entry = hash_first(keys, key);
+	struct end_alias *entry = hash_first(keys, key);
 	unsigned int count = 0;
 
-	for (const struct end_key *own = end->keys; own; own = own->next)
+	for (const struct end_alias *own = end->aliases; own; own = own->next)
 		count++;
 	if (!key || count == KEYS_PER_END || (entry && entry->end == end))
 		return;
@@ -57,44 +57,39 @@ void keys_add(struct hash_table *keys, struct end *end, uint64_t key)
 		hash_remove(keys, &entry->link);
 		entry->end = NULL;
 	}
-	entry = pool_take(&key_pool);
+	entry = rdmt_alloc(1, sizeof(*entry));
 	entry->end = end;
-	entry->next = end->keys;
-	end->keys = entry;
+	entry->next = end->aliases;
+	end->aliases = entry;
 	hash_add(keys, &entry->link, key);
 }
 
 struct end *keys_find(const struct hash_table *keys, uint64_t key)
 {
-	const struct end_key *entry = key ? hash_first(keys, key) : NULL;
+	const struct end_alias *entry = key ? hash_first(keys, key) : NULL;
 
 	return entry ? entry->end : NULL;
 }
 
 void keys_remove_all(struct hash_table *keys, struct end *end)
 {
-	while (end->keys) {
-		struct end_key *entry = end->keys;
+	while (end->aliases) {
+		struct end_alias *entry = end->aliases;
 
-		end->keys = entry->next;
+		end->aliases = entry->next;
 		if (entry->end)
 			hash_remove(keys, &entry->link);
-		pool_give_back(&key_pool, entry);
+		free(entry);
 	}
 }
 
 #define AWAITS_ANSWER	(RDMT_MSG_REQUESTS | RDMT_MSG(REP) | RDMT_MSG(DREQ))
 
-static bool is_message(const struct rdmt_event *event)
-{
-	return event->type >= RDMATRACE_CM_SEND && event->type <= RDMATRACE_CM_SENT;
-}
-
-/* Returns its RDMT_MSG() bit, or 0 if the record is not about a known message. */
+/* Returns the message's RDMT_MSG() bit, or 0 if it is no known message. */
 static unsigned int message_bit(const struct rdmt_event *event)
 {
 	const struct rdmatrace_cm_msg *msg = event->body;
-	unsigned int attr_id = is_message(event) ? le16_to_cpu(msg->attr_id) : 0;
+	unsigned int attr_id = le16_to_cpu(msg->attr_id);
 
 	return attr_id >= RDMT_CM_REQ && attr_id <= RDMT_CM_APR ? RDMATRACE_MSG_BIT(attr_id) : 0;
 }
@@ -103,15 +98,6 @@ static unsigned int message_bit(const struct rdmt_event *event)
 static bool holds_request(const struct rdmt_event *event)
 {
 	return message_bit(event) & RDMT_MSG_REQUESTS && event->type != RDMATRACE_CM_SENT;
-}
-
-bool is_orphan(const struct rdmt_event *event)
-{
-	/* rdma_cm's records have a conn part even then, with the addresses of their id. */
-	if (event->conn)
-		return !event->conn->serial && event->type >= RDMATRACE_CMA_EVENT &&
-		       event->type <= RDMATRACE_CMA_HANDLER;
-	return message_bit(event);
 }
 
 static struct end *find_by_addresses(const struct hash_table *keys, const struct load *load,
@@ -131,6 +117,8 @@ struct end *orphan_find_end(const struct hash_table *keys, const struct load *lo
 
 	if (event->conn)
 		return find_by_addresses(keys, load, event->conn);
+	if (!message_bit(event))
+		return NULL;
 	end = keys_find(keys, key_of_number(load, KEY_LOCAL_ID, le32_to_cpu(msg->local_id)));
 	if (end)
 		return end;
@@ -179,7 +167,7 @@ static void apply_message(struct rdmt_state *state, const struct rdmt_event *eve
 {
 	const struct rdmatrace_cm_msg *msg = event->body;
 	unsigned int bit = message_bit(event);
-	bool refusal = bit == RDMT_MSG(REJ) || message_code(event);
+	bool refusal = bit == RDMT_MSG(REJ) || reject_reason(event);
 
 	if (holds_request(event))
 		read_request(state, event);
@@ -234,7 +222,9 @@ struct rdmatrace_conn orphan_adopt(struct hash_table *keys, struct end *end,
 			keys_add(keys, end, key_of_number(end->load, KEY_REMOTE_ID,
 							  le32_to_cpu(msg->remote_id)));
 	}
-	rdmt_state_mark(&state, RDMATRACE_CONN_PARTIAL);
+	/* A source with a table of ends had no room for this one, and so has missed some of it. */
+	if (load_sees(end->load, RDMT_SEES_OWNERS))
+		rdmt_state_mark(&state, RDMATRACE_CONN_PARTIAL);
 	keys_add(keys, end, key_of_addresses(end->load, &state.info));
 	return state.info;
 }

@@ -7,29 +7,19 @@
 /* How long the removal of a device can take. */
 #define REMOVAL_NS	(60 * RDMT_NS_PER_SECOND)
 
-uint64_t link_back_ns(const struct clue *clue)
-{
-	uint64_t ns = 0;
-
-	if (clue->data_size == sizeof(ns))
-		memcpy(&ns, clue->data, sizeof(ns));
-	return ns;
-}
-
 /* A connection can outlast many outages. The last one before it fails is the one that counts. */
 static void note_link(struct end *end, bool up, uint64_t now)
 {
 	const struct clue *earlier = end_clue(end, CLUE_PORT_DOWN);
-	bool was_down = earlier && !link_back_ns(earlier);
-	uint64_t back_ns = up ? now : 0;
+	bool was_down = earlier && !earlier->link_up_ns;
 	struct clue *clue;
 
-	if (up != was_down || (!up && end_broken_ns(end)))
+	if (up != was_down || (!up && qp_failed_ns(end)))
 		return;
-	clue = clue_from_outside(end, CLUE_PORT_DOWN, now, sizeof(back_ns));
+	clue = end_get_clue(end, CLUE_PORT_DOWN, now);
 	if (!up)
 		clue->mono_ns = now;
-	memcpy(clue->data, &back_ns, sizeof(back_ns));
+	clue->link_up_ns = up ? now : 0;
 }
 
 static bool uses_cq(const struct end *end, const struct rdmatrace_dev_event *body)
@@ -57,12 +47,12 @@ static bool befall(struct end *end, const struct rdmatrace_dev_event *body, uint
 		note_link(end, true, now);
 		return true;
 	case RDMT_DEV_DEVICE_FATAL:
-		clue_from_outside(end, CLUE_DEVICE_FAILED, now, 0);
+		end_get_clue(end, CLUE_DEVICE_FAILED, now);
 		return true;
 	case RDMT_DEV_CQ_ERR:
-		return uses_cq(end, body) && clue_from_outside(end, CLUE_CQ_BROKE, now, 0);
+		return uses_cq(end, body) && end_get_clue(end, CLUE_CQ_ERROR, now);
 	default:
-		return uses_gid(end, body) && clue_from_outside(end, CLUE_GID_DELETED, now, 0);
+		return uses_gid(end, body) && end_get_clue(end, CLUE_GID_DELETED, now);
 	}
 }
 
@@ -76,13 +66,13 @@ static void remove_device(struct tracker *tracker, const struct load *load, uint
 	for_each_end_of(end, load) {
 		struct clue *clue;
 
-		if (end->dev != dev || !end->direct || !end->taken_away ||
+		if (end->dev != dev || !end->direct || !end->qp_destroyed_by_another ||
 		    end->ended_ns + REMOVAL_NS < now)
 			continue;
-		clue = clue_from_outside(end, CLUE_DEVICE_REMOVED, end->ended_ns, 0);
+		clue = end_get_clue(end, CLUE_DEVICE_REMOVED, end->ended_ns);
 		if (event->conn) {
-			clue->code = le32_to_cpu(event->conn->pid);
-			memcpy(clue->name, event->conn->owner, sizeof(clue->name));
+			clue->remover.pid = le32_to_cpu(event->conn->pid);
+			memcpy(clue->remover.name, event->conn->owner, sizeof(clue->remover.name));
 		}
 		timeline_note_outside(end, event);
 		tracker_touch(tracker, end);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Keeps an end's records in short, in the order of its steps. */
 #include <string.h>
 
 #include "conns/track/end.h"
@@ -7,151 +8,156 @@
 #include "util/util.h"
 
 /* Enough for every retry of a request, with its MRAs, and a close. */
-#define MOMENTS_MAX	256
-#define MOMENTS_AT_ONCE	8
+#define ENTRIES_MAX	256
+#define ENTRIES_AT_ONCE	8
 
-static void name(struct moment *moment, const struct rdmt_names *names, unsigned int subject)
+static void set_subject(struct timeline_entry *entry, const struct rdmt_names *names,
+			unsigned int subject)
 {
-	moment->names = names;
-	moment->subject = subject;
+	entry->names = names;
+	entry->subject = subject;
 }
 
-static void describe_message(struct moment *moment, const struct rdmt_event *event)
+/* Takes a call's return value or an event's status, either of which may be an errno. */
+static void set_result(struct timeline_entry *entry, __le32 result)
+{
+	int32_t value = (int32_t)le32_to_cpu(result);
+
+	if (value < 0)
+		entry->error = value;
+	else
+		entry->status = value;
+}
+
+static void describe_cma_event(struct timeline_entry *entry, const struct rdmt_event *event)
+{
+	const struct rdmatrace_cma_event *body = event->body;
+
+	set_subject(entry, &rdmt_cma_events, le32_to_cpu(body->event));
+	set_result(entry, body->status);
+}
+
+static void describe_cma_call(struct timeline_entry *entry, const struct rdmt_event *event)
+{
+	const struct rdmatrace_cma_call *call = event->body;
+
+	set_subject(entry, &rdmt_calls, le16_to_cpu(call->call));
+	set_result(entry, call->ret);
+	entry->signal = call->signal;
+	entry->duration_ns = le64_to_cpu(call->duration_ns);
+}
+
+static void describe_message(struct timeline_entry *entry, const struct rdmt_event *event)
 {
 	const struct rdmatrace_cm_msg *msg = event->body;
 
-	name(moment, &rdmt_cm_messages, le16_to_cpu(msg->attr_id));
-	moment->duplicate = msg->duplicate;
-	moment->code = event->type == RDMATRACE_CM_SENT ? msg->wc_status : message_code(event);
+	set_subject(entry, &rdmt_cm_messages, le16_to_cpu(msg->attr_id));
+	entry->duplicate = msg->duplicate;
+	entry->status = event->type == RDMATRACE_CM_SENT ? msg->wc_status : reject_reason(event);
 	if (event->type == RDMATRACE_CM_RESEND || event->type == RDMATRACE_CM_SENT)
-		moment->retries = msg->retries;
+		entry->retries = msg->retries;
 }
 
-static void describe_verb(struct moment *moment, const struct rdmatrace_verbs_call *call)
+static void describe_cm_event(struct timeline_entry *entry, const struct rdmt_event *event)
 {
-	name(moment, rdmt_names_of_call(call), le32_to_cpu(call->call));
-	moment->code = le32_to_cpu(call->ret);
-	moment->duration_ns = le64_to_cpu(call->duration_ns);
+	const struct rdmatrace_cm_event *body = event->body;
+
+	set_subject(entry, &rdmt_cm_events, le32_to_cpu(body->event));
 }
 
-static void describe_join(struct moment *moment, const struct rdmt_event *event)
+static void describe_refusal(struct timeline_entry *entry, const struct rdmt_event *event)
+{
+	const struct rdmatrace_refusal *refusal = event->body;
+
+	set_result(entry, refusal->ret);
+}
+
+static void describe_qp_modify(struct timeline_entry *entry, const struct rdmt_event *event)
+{
+	const struct rdmatrace_qp_modify *modify = event->body;
+
+	if (le16_to_cpu(modify->fields) & RDMATRACE_QP_STATE)
+		set_subject(entry, &rdmt_qp_states, modify->qp_state);
+	set_result(entry, modify->ret);
+	entry->duration_ns = le64_to_cpu(modify->duration_ns);
+}
+
+static void describe_qp_destroy(struct timeline_entry *entry, const struct rdmt_event *event)
+{
+	const struct rdmatrace_qp_destroy *destroy = event->body;
+
+	entry->signal = destroy->signal;
+}
+
+static void describe_qp_error(struct timeline_entry *entry, const struct rdmt_event *event)
+{
+	const struct rdmatrace_qp_error *error = event->body;
+
+	if (error->source == RDMATRACE_FROM_COMPLETION)
+		set_subject(entry, &rdmt_wc_statuses, error->wc_status);
+	else if (error->source == RDMATRACE_FROM_EVENT)
+		set_subject(entry, &rdmt_dev_events, error->event);
+	else
+		set_subject(entry, &rdmt_qp_states, RDMT_QP_STATE_ERR);
+}
+
+static void describe_dev_event(struct timeline_entry *entry, const struct rdmt_event *event)
+{
+	const struct rdmatrace_dev_event *body = event->body;
+
+	set_subject(entry, &rdmt_dev_events, le32_to_cpu(body->event));
+}
+
+static void describe_verb(struct timeline_entry *entry, const struct rdmt_event *event)
+{
+	const struct rdmatrace_verbs_call *call = event->body;
+
+	set_subject(entry, rdmt_names_of_call(call), le32_to_cpu(call->call));
+	set_result(entry, call->ret);
+	entry->duration_ns = le64_to_cpu(call->duration_ns);
+}
+
+static void describe_join(struct timeline_entry *entry, const struct rdmt_event *event)
 {
 	unsigned int status = rdmt_be16(rdmt_event_data(event), RDMT_MAD_STATUS);
 	const struct rdmatrace_sa *sa = event->body;
 
 	if (sa->answered)
-		name(moment, rdmt_mad_statuses(RDMT_CLASS_SA, status), status);
+		set_subject(entry, rdmt_mad_statuses(RDMT_CLASS_SA, status), status);
 	else
-		name(moment, &rdmt_wc_statuses, sa->wc_status);
+		set_subject(entry, &rdmt_wc_statuses, sa->wc_status);
 }
 
-static void describe_qp_error(struct moment *moment, const struct rdmatrace_qp_error *error)
-{
-	if (error->source == RDMATRACE_FROM_COMPLETION)
-		name(moment, &rdmt_wc_statuses, error->wc_status);
-	else if (error->source == RDMATRACE_FROM_EVENT)
-		name(moment, &rdmt_dev_events, error->event);
-	else
-		name(moment, &rdmt_qp_states, RDMT_QP_STATE_ERR);
-}
-
-static void describe(struct moment *moment, const struct rdmt_event *event)
-{
-	const struct rdmatrace_cma_event *cma_event = event->body;
-	const struct rdmatrace_qp_destroy *destroy = event->body;
-	const struct rdmatrace_cm_event *cm_event = event->body;
-	const struct rdmatrace_refusal *refusal = event->body;
-	const struct rdmatrace_dev_event *dev = event->body;
-	const struct rdmatrace_cma_call *call = event->body;
-	const struct rdmatrace_qp_modify *qp = event->body;
-
-	/* No default, so that the compiler asks what a new type means here. */
-	switch (event->type) {
-	case RDMATRACE_CMA_EVENT:
-		name(moment, &rdmt_cma_events, le32_to_cpu(cma_event->event));
-		moment->code = le32_to_cpu(cma_event->status);
-		break;
-	case RDMATRACE_CMA_CALL:
-		name(moment, &rdmt_calls, le16_to_cpu(call->call));
-		moment->code = call->signal ?: le32_to_cpu(call->ret);
-		moment->duration_ns = le64_to_cpu(call->duration_ns);
-		break;
-	case RDMATRACE_CM_SEND:
-	case RDMATRACE_CM_RESEND:
-	case RDMATRACE_CM_RECV:
-	case RDMATRACE_CM_SENT:
-		describe_message(moment, event);
-		break;
-	case RDMATRACE_CM_EVENT:
-		name(moment, &rdmt_cm_events, le32_to_cpu(cm_event->event));
-		break;
-	case RDMATRACE_CMA_HANDLER:
-	case RDMATRACE_CM_HANDLER:
-	case RDMATRACE_CM_DROP:
-		moment->code = le32_to_cpu(refusal->ret);
-		break;
-	case RDMATRACE_QP_MODIFY:
-		if (le16_to_cpu(qp->fields) & RDMATRACE_QP_STATE)
-			name(moment, &rdmt_qp_states, qp->qp_state);
-		moment->code = le32_to_cpu(qp->ret);
-		moment->duration_ns = le64_to_cpu(qp->duration_ns);
-		break;
-	case RDMATRACE_DEV_EVENT:
-		name(moment, &rdmt_dev_events, le32_to_cpu(dev->event));
-		break;
-	case RDMATRACE_QP_DESTROY:
-		moment->code = destroy->signal;
-		break;
-	case RDMATRACE_QP_ERROR:
-		describe_qp_error(moment, event->body);
-		break;
-	case RDMATRACE_VERBS_CALL:
-		describe_verb(moment, event->body);
-		break;
-	case RDMATRACE_SA_REPLY:
-		describe_join(moment, event);
-		break;
-	case RDMATRACE_CM_NO_LISTENER:
-	case RDMATRACE_LOST ... RDMATRACE_TRACER_EVENT:
-	case RDMATRACE_UMAD_WRITE ... RDMATRACE_UMAD_READ_SEND:
-	case RDMATRACE_SA_QUERY:
-	case RDMATRACE_IPOIB_EVENT ... RDMATRACE_IPOIB_RECV_DONE:
-	case RDMATRACE_CONN_OPEN:
-	case RDMATRACE_CONN_REPEATS:
-	case RDMATRACE_CONN_EVICTED:
-	case RDMATRACE_PORT_COUNTERS ... RDMATRACE_PORT_GID:
-	case RDMATRACE_TYPE_END:
-		break;
-	}
-}
-
-struct timeline *timeline_new(void)
-{
-	return rdmt_alloc(1, sizeof(struct timeline));
-}
+static void (*const describers[RDMATRACE_TYPE_END])(struct timeline_entry *entry,
+						    const struct rdmt_event *event) = {
+#define EVENT(type, route, find_clue, describe, ...)	[RDMATRACE_##type] = describe,
+#include "event_list.h"
+#undef EVENT
+};
 
 static void insert(struct end *end, size_t at, const struct progress *then,
 		   const struct rdmt_event *event)
 {
 	struct timeline *line = end->timeline;
 
-	if (line->count == MOMENTS_MAX) {
+	if (line->count == ENTRIES_MAX) {
 		line->omitted++;
 		return;
 	}
-	if (line->count++ % MOMENTS_AT_ONCE == 0)
+	if (line->count++ % ENTRIES_AT_ONCE == 0)
 		line = rdmt_realloc(line, 1, offsetof(struct timeline,
-						      moments[line->count + MOMENTS_AT_ONCE]));
+						      entries[line->count + ENTRIES_AT_ONCE]));
 	end->timeline = line;
-	memmove(&line->moments[at + 1], &line->moments[at],
-		(line->count - 1 - at) * sizeof(*line->moments));
-	line->moments[at] = (struct moment){
+	memmove(&line->entries[at + 1], &line->entries[at],
+		(line->count - 1 - at) * sizeof(*line->entries));
+	line->entries[at] = (struct timeline_entry){
 		.mono_ns = le64_to_cpu(event->header->mono_ns),
 		.then = *then,
 		.type = event->type,
-		.error = rdmt_event_failed(event),
+		.failed = rdmt_event_failed(event),
 	};
-	describe(&line->moments[at], event);
+	if (describers[event->type])
+		describers[event->type](&line->entries[at], event);
 }
 
 void timeline_note(struct end *end, const struct progress *then, const struct rdmt_event *event)
@@ -159,9 +165,9 @@ void timeline_note(struct end *end, const struct progress *then, const struct rd
 	const struct timeline *line = end->timeline;
 	size_t at = line->count;
 
-	while (at && line->moments[at - 1].then.step > then->step)
+	while (at && line->entries[at - 1].then.step > then->step)
 		at--;
-	if (!at || line->moments[at - 1].then.step != then->step)
+	if (!at || line->entries[at - 1].then.step != then->step)
 		insert(end, at, then, event);
 }
 

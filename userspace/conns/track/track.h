@@ -56,6 +56,10 @@ void jobs_free(struct jobs *jobs);
  */
 const char *end_cgroup(const struct end *end);
 const char *end_job(const struct end *end);
+/* The end's job, if its id is the same on all of the job's hosts. */
+const char *cluster_job_of(const struct end *end);
+/* A hash that is equal for one such job, or without one, for one program and user. 0: the kernel. */
+uint64_t job_key(const struct end *end);
 
 /*
  * One load of the module on one host, and which of its records are missing. A load has
@@ -113,6 +117,11 @@ void load_note(struct load *load, const struct rdmt_item *item);
 /* Returns a number that stands for the device, or 0 if there are too many. */
 uint16_t load_dev(struct load *load, const char *name, unsigned int length);
 void load_free(struct load *load);
+
+static inline bool load_sees(const struct load *load, enum rdmt_sight sight)
+{
+	return load->source->sees & sight;
+}
 
 static inline const struct dev_name *load_dev_name(const struct load *load, uint16_t dev)
 {
@@ -207,7 +216,6 @@ struct tracker {
 	size_t load_count;
 	struct hash_table ends;		/* by serial */
 	struct hash_table keys;		/* see keys.h */
-	struct end *latest;		/* records come in bursts, so look here first */
 	struct end_queue open;		/* oldest first, like the next */
 	struct end_queue lingering;
 	size_t lingering_count;
@@ -219,16 +227,8 @@ void tracker_init(struct tracker *tracker, bool keep_timelines);
 /* Take all ends first. Their loads go with the tracker. */
 void tracker_free(struct tracker *tracker);
 
-/* Only for tracker_load(), which each record passes through. */
-struct load *tracker_add_load(struct tracker *tracker, const struct rdmt_source *source);
-
-static inline struct load *tracker_load(struct tracker *tracker, const struct rdmt_source *source)
-{
-	if (source->index < tracker->load_count && tracker->loads[source->index])
-		return tracker->loads[source->index];
-	return tracker_add_load(tracker, source);
-}
-
+/* Returns the load that the source stands for, and adds it if it is new. */
+struct load *tracker_load(struct tracker *tracker, const struct rdmt_source *source);
 /* Takes every record of a load, oldest first. Returns the end that it changed, or NULL. */
 struct end *tracker_note(struct tracker *tracker, struct load *load, const struct rdmt_item *item);
 
@@ -286,8 +286,6 @@ void keys_remove_all(struct hash_table *keys, struct end *end);
  * are evidence like any other, so this works out what their conn part would have said.
  */
 
-/* True for the types that belong to an end whenever the module has an entry for it. */
-bool is_orphan(const struct rdmt_event *event);
 /* Returns the end that the record belongs to, or NULL. */
 struct end *orphan_find_end(const struct hash_table *keys, const struct load *load,
 			    const struct rdmt_event *event);
@@ -313,10 +311,6 @@ bool call_failed_last(const struct end *end);
 /* False if the record of a repeat, or of a retry that worked, may be missing. */
 bool call_is_complete(const struct end *end);
 
-/* The body of the record behind a CLUE_VERB_FAILED, and behind a CLUE_JOIN_FAILED. */
-struct rdmatrace_verbs_call clue_call(const struct clue *clue);
-struct rdmatrace_sa clue_join(const struct clue *clue);
-
 /* The first size of a queue that is over the device's limit. Its name is NULL if none is. */
 struct excess {
 	const char *name;
@@ -331,14 +325,26 @@ struct excess call_excess(const struct rdmatrace_verbs_call *call);
 /* Keeps the record as a clue, if it is one. @then is how far the end had come at that record. */
 void clues_note(struct end *end, const struct progress *then, const struct rdmt_event *event);
 
+/* Gives the end a copy of the clue, in place of any that it has of that kind, and returns it. */
+struct clue *end_put_clue(struct end *end, const struct clue *clue);
+/* For what the end learns from others' records: returns its clue of this kind, or a new one. */
+struct clue *end_get_clue(struct end *end, enum clue_kind kind, uint64_t mono_ns);
 /*
- * For what the end learns from other records than its own. Returns its clue of this kind, which
- * is made if it has none. One kind always has the same size of data.
+ * Merges a sign that the end's QP has failed into its one CLUE_QP_FAILED, and returns that. The
+ * clue gets the earliest time by which the QP had certainly failed. @wc_status is 0 if unknown.
  */
-struct clue *clue_from_outside(struct end *end, enum clue_kind kind, uint64_t ns, size_t data_size);
+struct clue *note_qp_failure(struct end *end, uint64_t mono_ns, enum failure_source source,
+			     unsigned int wc_status);
 
 /* A REJ's reason or a SIDR_REP's status; 0 for any other message. */
-int message_code(const struct rdmt_event *event);
+int reject_reason(const struct rdmt_event *event);
+
+/* Takes a record of this end. Returns false, and changes nothing, if it has had it before. */
+bool end_update(struct end *end, const struct rdmt_item *item);
+/* Adds one of the end's own records to its time line, which it must have. */
+void timeline_note(struct end *end, const struct progress *then, const struct rdmt_event *event);
+/* The same for a record of its port or device, if it has a time line. */
+void timeline_note_outside(struct end *end, const struct rdmt_event *event);
 
 /*
  * A port's counters tell that QPs have failed, but not which. This finds them, as far as
@@ -349,7 +355,7 @@ int message_code(const struct rdmt_event *event);
 struct port_failures {
 	uint64_t count;
 	unsigned int status;	/* of their completions; 0: unknown, or not the same for all */
-	struct breakage details;
+	struct counter_rise rise;
 	const struct end *suspect;	/* all the likeliest ends have its owner; or NULL */
 };
 
@@ -366,9 +372,6 @@ void blame_stall(struct end *end);
 void outages_note(struct tracker *tracker, struct load *load, const struct port *port,
 		  const struct rdmt_event *event);
 
-/* When the link of a CLUE_PORT_DOWN came back; 0 if it had not by the end's end. */
-uint64_t link_back_ns(const struct clue *clue);
-
 /* Finds a kernel consumer that connects to one peer again and again, and closes at once. */
 
 /* Call it when an end has ended. Gives it a clue if it is a late round of such a loop. */
@@ -378,5 +381,134 @@ void loops_note(struct end *end);
 
 /* Adds those on the end's port to the clues that list listeners. It can be repeated. */
 void add_old_listeners(struct end *end);
+
+/* Hosts: hosts.c */
+
+/* The name is untrusted, and may be empty. */
+const char *host_name(const struct load *load);
+/* A hash that is equal for the sources of one host. */
+uint64_t host_key(const struct rdmt_source *source);
+/* Either may be NULL. */
+bool same_host(const struct load *a, const struct load *b);
+size_t count_hosts(const struct end *const *ends, size_t count);
+
+/* A hash of the address in any of its forms, or without one, of the LID. 0: both are unknown. */
+uint64_t address_key(const struct address *address, uint32_t lid);
+uint64_t peer_address_key(const struct end *end);
+
+/* A load that had an address. LIDs have no owners, because every subnet has the same LIDs. */
+struct address_owner {
+	struct hash_link link;
+	const struct load *load;
+	uint16_t dev;
+	uint64_t since_real_ns;		/* the caller may keep here when the load began */
+};
+
+/* Returns the owner if it is new, and otherwise NULL. Clear @owners with free(). */
+struct address_owner *address_add_owner(struct hash_table *owners, const struct address *address,
+					const struct load *load, uint16_t dev);
+/*
+ * Returns the first load that had the address of the end's peer; hash_next() gives the others.
+ * Private addresses recur, so it returns NULL unless they are all one host's.
+ */
+const struct address_owner *peer_address_owners(const struct hash_table *owners,
+						const struct end *end);
+
+/* Clocks: clocks.c */
+
+/* Ends that seem to have connected further apart than this have wall clocks that differ. */
+#define CLOCKS_AGREE_NS	(5 * (int64_t)RDMT_NS_PER_SECOND)
+
+/* How much later @a is than @b. Times in captures can be anything, so this never overflows. */
+static inline int64_t later_by(uint64_t a, uint64_t b)
+{
+	return (int64_t)(a - b);
+}
+
+static inline uint64_t apart_ns(uint64_t a, uint64_t b)
+{
+	return later_by(a, b) < 0 ? b - a : a - b;
+}
+
+/* Turns a time on the monotonic clock of the end's load into one on its wall clock. */
+static inline uint64_t end_real_ns(const struct end *end, uint64_t mono_ns)
+{
+	return end->start_real_ns + mono_ns - end->start_ns;
+}
+
+/* How the clock of an end is set against its peer's. Two ends of one load have one clock. */
+enum alignment {
+	BY_WALL_CLOCKS,
+	BY_CONNECTING,	/* both ends are taken to have connected at the same moment */
+	BY_REQUEST,	/* the request is taken to have arrived as it was sent */
+};
+
+/* By the wall clocks, unless those plainly differ. */
+enum alignment usual_alignment(const struct end *end);
+/* By how much a comparison under usual_alignment() may be wrong. */
+int64_t usual_alignment_error_ns(const struct end *end);
+/* False if the records of the end or its peer lack the moment that this alignment needs. */
+bool can_align(const struct end *end, enum alignment alignment);
+/* How much later a monotonic time of the end is than one of its peer. */
+int64_t later_than_peer_ns(const struct end *end, uint64_t own_ns, uint64_t peer_ns,
+			   enum alignment alignment);
+/* True if the peer's QP had stopped at least @margin_ns before the end failed at @failed_ns. */
+bool peer_went_first(const struct end *end, uint64_t failed_ns, enum alignment alignment,
+		     int64_t margin_ns);
+
+/* One moment, on the monotonic clocks of two loads. */
+struct clock_link {
+	uint64_t here_ns;
+	uint64_t there_ns;
+};
+
+/* Keeps a link between the loads of a passive end and its peer. Clear @links with free(). */
+void clock_links_note(struct hash_table *links, const struct end *passive);
+bool clock_links_find(const struct hash_table *links, const struct load *here,
+		      const struct load *there, struct clock_link *link);
+/* Moves a span from here to there, and widens it by the error of the link. */
+struct span span_there(struct clock_link link, struct span here);
+
+/* A message takes at most this long from one host's records to another's. */
+#define TRANSIT_NS	(50 * RDMT_NS_PER_MS)
+
+/* A time on one load's wall clock. */
+struct instant {
+	const struct load *load;
+	uint64_t real_ns;
+};
+
+static inline struct instant end_instant(const struct end *end, uint64_t mono_ns)
+{
+	return (struct instant){ end->load, end_real_ns(end, mono_ns) };
+}
+
+/*
+ * The offsets between the wall clocks of all loads, as they would be if both ends of each
+ * connection had connected at the same moment. Neither they nor the wall clocks are sure to be
+ * right, so an order is sure only if it holds by both, with a margin.
+ */
+struct skews {
+	struct host_clock *clocks;	/* by the source's index */
+};
+
+/* Relates the clocks of all ends that have a peer. Free the result with skews_free(). */
+void skews_measure(struct skews *skews, const struct end *const *ends, size_t count);
+void skews_free(struct skews *skews);
+/* The best guess at the true time. It is good for sorting, and no proof of an order. */
+uint64_t skews_guess_ns(const struct skews *skews, struct instant instant);
+/* How far apart two times of these loads must be for their order to be sure. */
+uint64_t skews_margin_ns(const struct skews *skews, const struct load *a, const struct load *b);
+bool skews_surely_before(const struct skews *skews, struct instant a, struct instant b);
+
+/* Retry times: clocks.c */
+
+/* Returns 0 if the path does not say, or if its QP retries for ever. */
+uint32_t retry_time_of_path_ms(const struct rdmatrace_path *path);
+/* How long the end's QP was asked to retry before it fails with status 12; 0 likewise. */
+uint64_t retry_time_ns(const struct end *end);
+/* The least and the most that an adapter may make of that. */
+uint64_t shortest_retry_time_ns(const struct end *end);
+uint64_t longest_retry_time_ns(const struct end *end);
 
 #endif

@@ -27,10 +27,13 @@ void tracker_free(struct tracker *tracker)
 	hash_clear(&tracker->keys, NULL);
 }
 
-struct load *tracker_add_load(struct tracker *tracker, const struct rdmt_source *source)
+struct load *tracker_load(struct tracker *tracker, const struct rdmt_source *source)
 {
-	struct load *load = rdmt_alloc(1, sizeof(*load));
+	struct load *load;
 
+	if (source->index < tracker->load_count && tracker->loads[source->index])
+		return tracker->loads[source->index];
+	load = rdmt_alloc(1, sizeof(*load));
 	while (tracker->load_count <= source->index)
 		tracker->loads = array_grow(tracker->loads, tracker->load_count++,
 					    sizeof(struct load *));
@@ -42,16 +45,13 @@ struct load *tracker_add_load(struct tracker *tracker, const struct rdmt_source 
 
 static uint64_t hash_of(const struct load *load, uint64_t serial)
 {
-	return hash_serial((uint64_t)load->source->index << 48, serial);
+	return hash_number(load->source->index, serial);
 }
 
 static struct end *find(const struct tracker *tracker, const struct load *load, uint64_t serial)
 {
-	struct end *end = tracker->latest;
+	struct end *end = hash_first(&tracker->ends, hash_of(load, serial));
 
-	if (end && end->serial == serial && end->load == load)
-		return end;
-	end = hash_first(&tracker->ends, hash_of(load, serial));
 	while (end && (end->serial != serial || end->load != load))
 		end = hash_next(&end->by_serial);
 	return end ?: keys_find(&tracker->keys, key_of_number(load, KEY_OTHER_SERIAL, serial));
@@ -76,7 +76,7 @@ static struct end *new_end(const struct tracker *tracker, struct load *load, uin
 {
 	struct end *end = end_new(load, serial);
 
-	end->timeline = tracker->keep_timelines ? timeline_new() : NULL;
+	end->timeline = tracker->keep_timelines ? rdmt_alloc(1, sizeof(*end->timeline)) : NULL;
 	return end;
 }
 
@@ -137,7 +137,7 @@ static struct end *find_other_piece(struct tracker *tracker, const struct load *
 		     !end_is(end, RDMATRACE_CONN_PARTIAL) && !rdmt_event_is_snapshot(event))
 		return NULL;
 
-	end->pieced = true;
+	end->merged = true;
 	end->flags |= RDMATRACE_CONN_PARTIAL;
 	keys_add(&tracker->keys, end,
 		 key_of_number(load, KEY_OTHER_SERIAL, has_id ? end->serial : serial));
@@ -165,7 +165,7 @@ static struct end *note_with_entry(struct tracker *tracker, struct load *load,
 
 	if (!may_be_a_piece(end->flags, end->tid))
 		keys_remove_all(&tracker->keys, end);
-	else if (!end->keys)
+	else if (!end->aliases)
 		keys_add(&tracker->keys, end, key_of_addresses(load, conn));
 	if (end_is(end, RDMATRACE_CONN_PARTIAL) && conn->qpn)
 		keys_add(&tracker->keys, end, key_of_qp(load, &item->event));
@@ -176,11 +176,16 @@ static struct end *note_with_entry(struct tracker *tracker, struct load *load,
 static struct end *note_lone_qp(struct tracker *tracker, struct load *load,
 				const struct rdmt_item *item)
 {
-	uint64_t key = key_of_qp(load, &item->event);
-	struct end *end = keys_find(&tracker->keys, key);
-	struct rdmatrace_conn conn = *item->event.conn;
 	struct rdmt_item adopted = *item;
+	struct rdmatrace_conn conn;
+	struct end *end;
+	uint64_t key;
 
+	if (!item->event.conn)
+		return NULL;
+	conn = *item->event.conn;
+	key = key_of_qp(load, &item->event);
+	end = keys_find(&tracker->keys, key);
 	if (end && reached(&end->now, RDMATRACE_DID_DESTROY))
 		end = NULL;
 	if (!end && key && (conn.flags & RDMATRACE_CONN_DIRECT ||
@@ -195,7 +200,7 @@ static struct end *note_lone_qp(struct tracker *tracker, struct load *load,
 	if (item->event.type == RDMATRACE_QP_DESTROY && !end->dst.port)
 		conn.milestones |= cpu_to_le32(RDMATRACE_DID_DESTROY);
 	adopted.event.conn = &conn;
-	end->pieced = true;
+	end->merged = true;
 	end_update(end, &adopted);
 	return end;
 }
@@ -210,7 +215,7 @@ static struct end *note_counters(struct tracker *tracker, struct load *load, str
 	if (!unclaimed.count)
 		return NULL;
 	end = add_end(tracker, new_end(tracker, load, OWN_SERIALS | tracker->ends_seen));
-	end->flags = END_PORT;
+	end->role = ROLE_PORT;
 	end->now.milestones = RDMATRACE_FAILED;
 	end->dev = port->dev;
 	end->port = port->number;
@@ -224,7 +229,8 @@ static struct end *note_counters(struct tracker *tracker, struct load *load, str
 		end->cgroup = unclaimed.suspect->cgroup;
 		end->matched = unclaimed.suspect->matched;
 	}
-	breakage_add(end, end->start_ns, unclaimed.status, SEEN_IN_COUNTERS, &unclaimed.details);
+	note_qp_failure(end, end->start_ns, FOUND_BY_COUNTERS,
+			unclaimed.status)->qp_failure.counter = unclaimed.rise;
 	timeline_note_outside(end, event);
 	return end;
 }
@@ -244,15 +250,6 @@ static struct end *note_shared(struct tracker *tracker, struct load *load,
 	return NULL;
 }
 
-static bool is_of_a_qp(const struct rdmt_event *event)
-{
-	const struct rdmatrace_dev_event *dev = event->body;
-
-	return event->type == RDMATRACE_QP_MODIFY || event->type == RDMATRACE_QP_DESTROY ||
-	       event->type == RDMATRACE_QP_ERROR ||
-	       (event->type == RDMATRACE_DEV_EVENT && dev->qpn);
-}
-
 static struct end *note_orphan(struct tracker *tracker, struct load *load,
 			       const struct rdmt_item *item)
 {
@@ -264,7 +261,7 @@ static struct end *note_orphan(struct tracker *tracker, struct load *load,
 		return NULL;
 	if (!end)
 		end = add_end(tracker, new_end(tracker, load, OWN_SERIALS | tracker->ends_seen));
-	end->pieced = true;
+	end->merged = true;
 	conn = orphan_adopt(&tracker->keys, end, &item->event);
 	adopted.event.conn = &conn;
 	end_update(end, &adopted);
@@ -303,32 +300,77 @@ static void requeue(struct tracker *tracker, struct end *end)
 	tracker->lingering_count += over;
 }
 
+/* How a record finds its end. All but the first go by the record's serial if it has one. */
+enum route {
+	NO_END,
+	BY_SERIAL,	/* only so */
+	BY_ADDRESSES,	/* those of the id, in its conn part */
+	BY_MESSAGE,	/* the ids and addresses in the message */
+	BY_QP,
+	BY_PORT,	/* it concerns every end on its port */
+	BY_QP_OR_DEVICE,
+	OWN_END,	/* a failure that has no connection gets an end of role `call` */
+};
+
+static const enum route routes[RDMATRACE_TYPE_END] = {
+#define EVENT(type, route, ...)	[RDMATRACE_##type] = route,
+#include "event_list.h"
+#undef EVENT
+};
+
+enum {
+	NO_TYPE,
+#define EVENT(type, ...)	LISTED_##type,
+#include "event_list.h"
+#undef EVENT
+	LISTED_END
+};
+
+_Static_assert((int)LISTED_END == RDMATRACE_TYPE_END, "each type needs a row in event_list.h");
+
+/* Returns the end that the record has changed, or NULL. */
+static struct end *route_record(struct tracker *tracker, struct load *load,
+				const struct rdmt_item *item)
+{
+	const struct rdmt_event *event = &item->event;
+	const struct rdmatrace_dev_event *dev_event = event->body;
+
+	if (routes[event->type] != NO_END && event->conn && event->conn->serial)
+		return note_with_entry(tracker, load, item);
+	switch (routes[event->type]) {
+	case NO_END:
+	case BY_SERIAL:
+		break;
+	case BY_ADDRESSES:
+		return event->conn ? note_orphan(tracker, load, item) : NULL;
+	case BY_MESSAGE:
+		return event->conn ? NULL : note_orphan(tracker, load, item);
+	case BY_QP:
+		return note_lone_qp(tracker, load, item);
+	case BY_PORT:
+		return note_shared(tracker, load, event);
+	case BY_QP_OR_DEVICE:
+		return dev_event->qpn ? note_lone_qp(tracker, load, item) :
+					note_shared(tracker, load, event);
+	case OWN_END:
+		return note_call(tracker, load, item);
+	}
+	return NULL;
+}
+
 struct end *tracker_note(struct tracker *tracker, struct load *load, const struct rdmt_item *item)
 {
 	const struct rdmt_event *event = &item->event;
-	struct end *end = NULL;
+	struct end *end;
 
 	load_note(load, item);
-	if (rdmt_event_is_gap(event) || rdmt_type_is_packet(event->type) ||
-	    event->type == RDMATRACE_CONN_REPEATS)
-		return NULL;
-	if (event->conn && event->conn->serial)
-		end = note_with_entry(tracker, load, item);
-	else if (event->type == RDMATRACE_VERBS_CALL || event->type == RDMATRACE_SA_REPLY)
-		end = note_call(tracker, load, item);
-	else if (is_of_a_qp(event))
-		end = event->conn ? note_lone_qp(tracker, load, item) : NULL;
-	else if (event->type == RDMATRACE_DEV_EVENT || rdmt_type_is_sample(event->type))
-		end = note_shared(tracker, load, event);
-	else if (is_orphan(event))
-		end = note_orphan(tracker, load, item);
+	end = route_record(tracker, load, item);
 	if (end && end->ended_ns == le64_to_cpu(event->header->mono_ns)) {
 		blame_stall(end);
 		loops_note(end);
 	}
 	if (end)
 		requeue(tracker, end);
-	tracker->latest = end;
 	return end;
 }
 
@@ -340,7 +382,6 @@ static struct end *take(struct tracker *tracker, struct end *end)
 	TAILQ_REMOVE(&end->load->ends, end, of_load);
 	hash_remove(&tracker->ends, &end->by_serial);
 	keys_remove_all(&tracker->keys, end);
-	tracker->latest = NULL;
 	return end;
 }
 

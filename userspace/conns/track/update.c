@@ -4,12 +4,9 @@
 
 #include "conns/track/track.h"
 
-#define TIMEOUT_MAX	31
-
 static void note_path(struct end *end, const struct rdmt_event *event)
 {
 	const struct rdmatrace_path path = rdmt_event_path(event);
-	unsigned int tries = path.retry_count % 8 + 1;
 
 	if (end->direct)
 		rdmt_path_add(&end->direct->path, &path);
@@ -18,15 +15,13 @@ static void note_path(struct end *end, const struct rdmt_event *event)
 		end->cqns[1] = le32_to_cpu(path.recv_cqn);
 		end->has_cqns = true;
 	}
-	/* A time-out of 0 is for ever. */
-	if (path.timeout && path.timeout <= TIMEOUT_MAX && rdmt_path_has(&path, RDMATRACE_QP_RETRY))
-		end->patience_ms = rdmt_timeout_us(path.timeout) * tries / 1000;
+	end->retry_time_ms = retry_time_of_path_ms(&path) ?: end->retry_time_ms;
 	end->completions_traced |= rdmt_path_has(&path, RDMATRACE_QP_TRACED);
 }
 
 static void note_owner_ending(struct end *end, const struct rdmatrace_qp_destroy *destroy)
 {
-	end->taken_away = destroy->by_another;
+	end->qp_destroyed_by_another = destroy->by_another;
 	if (!destroy->exiting)
 		return;
 	if (rdmt_signal_asks_to_stop(destroy->signal))
@@ -76,7 +71,7 @@ static void lifetime_note(struct end *end, const struct progress *then,
 	    event->type == RDMATRACE_CONN_OPEN || destroys_qp)
 		note_path(end, event);
 	if (end->direct && event->type == RDMATRACE_QP_MODIFY && !modify->ret)
-		end->direct->is_ready |= modify->qp_state == RDMT_QP_STATE_RTS;
+		end->direct->reached_rts |= modify->qp_state == RDMT_QP_STATE_RTS;
 	if (destroys_qp)
 		note_owner_ending(end, event->body);
 
@@ -87,8 +82,6 @@ static void lifetime_note(struct end *end, const struct progress *then,
 		end->closer = find_closer(end, then);
 	}
 }
-
-/* Brings an end up to date with one of its records. */
 
 #define STEP_WINDOW	32	/* the bits of recent_steps */
 
@@ -163,8 +156,14 @@ static void copy_state(struct end *end, const struct rdmatrace_conn *conn)
 	end->remote_qpn = le32_to_cpu(conn->remote_qpn) ?: end->remote_qpn;
 	end->setup_us = le32_to_cpu(conn->setup_us) ?: end->setup_us;
 	end->resolve_us = le32_to_cpu(conn->resolve_us) ?: end->resolve_us;
-	end->taken_by_cm |= !!conn->local_id;
+	end->has_local_id |= !!conn->local_id;
 	end->flags |= conn->flags;
+	if (end_is(end, RDMATRACE_CONN_ACTIVE))
+		end->role = ROLE_ACTIVE;
+	else if (end_is(end, RDMATRACE_CONN_PASSIVE))
+		end->role = ROLE_PASSIVE;
+	else if (end_is(end, RDMATRACE_CONN_DIRECT))
+		end->role = ROLE_DIRECT;
 }
 
 static void note_times(struct end *end, const struct rdmt_item *item, uint64_t now)
@@ -172,7 +171,7 @@ static void note_times(struct end *end, const struct rdmt_item *item, uint64_t n
 	const struct rdmt_event *event = &item->event;
 	uint64_t start = le64_to_cpu(event->conn->start_ns);
 
-	if (!end->start_ns || (start && start != end->start_ns && !end->pieced)) {
+	if (!end->start_ns || (start && start != end->start_ns && !end->merged)) {
 		end->start_ns = start && start < now ? start : now;
 		end->start_real_ns = le64_to_cpu(event->header->real_ns) - (now - end->start_ns);
 	}
@@ -191,14 +190,14 @@ static void note_send(struct end *end, const struct rdmatrace_cm_msg *msg, uint6
 		return;
 	switch (le16_to_cpu(msg->attr_id)) {
 	case RDMT_CM_REJ:
-		if (!end_is(end, RDMATRACE_CONN_PASSIVE) || end->now.sent & RDMT_MSG(REP))
+		if (end->role != ROLE_PASSIVE || end->now.sent & RDMT_MSG(REP))
 			break;
 		/* fall through */
 	case RDMT_CM_REQ:
 	case RDMT_CM_REP:
 	case RDMT_CM_SIDR_REQ:
 	case RDMT_CM_SIDR_REP:
-		end->spoke_ns = end->spoke_ns ?: now;
+		end->first_sent_ns = end->first_sent_ns ?: now;
 		break;
 	case RDMT_CM_RTU:
 		end->rtu_ns = end->rtu_ns ?: now;
@@ -254,7 +253,7 @@ bool end_update(struct end *end, const struct rdmt_item *item)
 		.retries = le16_to_cpu(conn->retries),
 	};
 
-	if (end->pieced)
+	if (end->merged)
 		add_earlier_progress(&then, &end->now);
 	slide_window(end, then.step);
 	if (is_a_step(event) && !count_step(end, then.step))

@@ -1,0 +1,306 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Compares times across hosts, whose clocks may differ, and says how long a QP retries. There are
+ * three scales: the two ends of one connection, two loads, and all loads of a cluster.
+ */
+#include <stdlib.h>
+
+#include "conns/track/track.h"
+
+/* Retry times */
+
+#define TIMEOUT_MAX	31
+
+uint32_t retry_time_of_path_ms(const struct rdmatrace_path *path)
+{
+	unsigned int tries = path->retry_count % 8 + 1;
+
+	/* A time-out of 0 means for ever. */
+	if (!path->timeout || path->timeout > TIMEOUT_MAX ||
+	    !rdmt_path_has(path, RDMATRACE_QP_RETRY))
+		return 0;
+	return rdmt_timeout_us(path->timeout) * tries / 1000;
+}
+
+uint64_t retry_time_ns(const struct end *end)
+{
+	return end->retry_time_ms * RDMT_NS_PER_MS;
+}
+
+/* Timers can be coarse, so only half of the time is counted on. */
+uint64_t shortest_retry_time_ns(const struct end *end)
+{
+	return retry_time_ns(end) / 2;
+}
+
+/* The specification lets an adapter's timer take up to four times as long as it was asked to. */
+uint64_t longest_retry_time_ns(const struct end *end)
+{
+	return 4 * retry_time_ns(end);
+}
+
+/* The two ends of one connection */
+
+static uint64_t connected_real_ns(const struct end *end)
+{
+	return end_real_ns(end, end_connected_ns(end));
+}
+
+int64_t usual_alignment_error_ns(const struct end *end)
+{
+	uint64_t apart = apart_ns(connected_real_ns(end), connected_real_ns(end->peer));
+
+	if (end->peer->load == end->load)
+		return 0;
+	return apart < CLOCKS_AGREE_NS ? (int64_t)apart : CLOCKS_AGREE_NS;
+}
+
+enum alignment usual_alignment(const struct end *end)
+{
+	return usual_alignment_error_ns(end) < CLOCKS_AGREE_NS ? BY_WALL_CLOCKS : BY_CONNECTING;
+}
+
+/* When the request left or reached this end; 0 if that is not known, as after a retry. */
+static uint64_t request_ns(const struct end *end)
+{
+	if (end->role == ROLE_ACTIVE)
+		return end->now.retries ? 0 : end->first_sent_ns;
+	return end->coverage.start_seen ? end->start_ns : 0;
+}
+
+bool can_align(const struct end *end, enum alignment alignment)
+{
+	if (end->peer->load == end->load || alignment == BY_WALL_CLOCKS)
+		return true;
+	if (alignment == BY_CONNECTING)
+		return end->coverage.start_seen && end->peer->coverage.start_seen;
+	return request_ns(end) && request_ns(end->peer);
+}
+
+int64_t later_than_peer_ns(const struct end *end, uint64_t own_ns, uint64_t peer_ns,
+			   enum alignment alignment)
+{
+	const struct end *peer = end->peer;
+
+	if (peer->load == end->load)
+		return later_by(own_ns, peer_ns);
+	if (alignment == BY_CONNECTING)
+		return later_by(own_ns - end_connected_ns(end), peer_ns - end_connected_ns(peer));
+	if (alignment == BY_REQUEST)
+		return later_by(own_ns - request_ns(end), peer_ns - request_ns(peer));
+	return later_by(end_real_ns(end, own_ns), end_real_ns(peer, peer_ns));
+}
+
+bool peer_went_first(const struct end *end, uint64_t failed_ns, enum alignment alignment,
+		     int64_t margin_ns)
+{
+	uint64_t stopped_ns = qp_stopped_ns(end->peer);
+
+	return stopped_ns && later_than_peer_ns(end, failed_ns, stopped_ns, alignment) >= margin_ns;
+}
+
+/* Two loads */
+
+/* A pair of loads beyond so many gets no link, which only costs a proof that a message was lost. */
+#define LINKS_MAX	(1 << 20)
+/* Clocks drift apart by at most 500 ppm. */
+#define DRIFT_DIVISOR	2000
+
+/* A request that one load sent and another received at once. */
+struct linking_request {
+	struct hash_link link;
+	const struct load *sender;
+	uint64_t sent_ns;
+	uint64_t received_ns;
+	uint64_t order;		/* of its passive end */
+};
+
+/* The same in both directions, and different for every other two loads. */
+static uint64_t key_of_loads(const struct load *a, const struct load *b)
+{
+	uint64_t x = a->source->index, y = b->source->index;
+
+	return hash_number(0, x < y ? x << 32 | y : y << 32 | x);
+}
+
+/* Keeps the first request of the input, so that the order in which ends finish does not matter. */
+void clock_links_note(struct hash_table *links, const struct end *passive)
+{
+	const struct end *active = passive->peer;
+	struct linking_request *request;
+
+	if (!active || !request_ns(active) || !active->coverage.complete ||
+	    links->count == LINKS_MAX)
+		return;
+	request = hash_get(links, key_of_loads(active->load, passive->load), sizeof(*request));
+	if (request->sender && request->order < passive->order)
+		return;
+	request->sender = active->load;
+	request->sent_ns = request_ns(active);
+	request->received_ns = passive->start_ns;
+	request->order = passive->order;
+}
+
+bool clock_links_find(const struct hash_table *links, const struct load *here,
+		      const struct load *there, struct clock_link *link)
+{
+	const struct linking_request *request = hash_first(links, key_of_loads(here, there));
+
+	if (request && request->sender == here)
+		*link = (struct clock_link){ request->sent_ns, request->received_ns };
+	else if (request)
+		*link = (struct clock_link){ request->received_ns, request->sent_ns };
+	return request;
+}
+
+struct span span_there(struct clock_link link, struct span here)
+{
+	uint64_t away = apart_ns(here.from_ns, link.here_ns) + apart_ns(here.to_ns, link.here_ns);
+	uint64_t error = TRANSIT_NS + away / DRIFT_DIVISOR, shift = link.there_ns - link.here_ns;
+
+	return (struct span){ here.from_ns + shift - error, here.to_ns + shift + error };
+}
+
+/* All loads */
+
+/* A process that ends takes a while to get to its QPs. */
+#define ONE_CLOCK_NS	(100 * RDMT_NS_PER_MS)
+/* So much skew can hide in the time that two ends take to connect. */
+#define HIDDEN_SKEW_NS	RDMT_NS_PER_SECOND
+/* Ranks that connect to one absent host further apart than this did not start together. */
+#define SAME_START_NS	(300 * RDMT_NS_PER_SECOND)
+
+/* Clocks that connections relate to each other form a tree. */
+struct host_clock {
+	struct host_clock *base;	/* NULL for the root */
+	uint64_t ahead_ns;		/* how far ahead of @base; it wraps if it is behind */
+	uint64_t members;		/* in a root: how many other clocks its tree has */
+	double mean_ahead_ns;		/* in a root: how far its tree is ahead, on average */
+};
+
+/* The first end that named an address whose host has no end to pair with it. */
+struct caller {
+	struct hash_link link;
+	const struct end *end;
+};
+
+static struct host_clock *clock_of(const struct skews *skews, const struct load *load)
+{
+	return &skews->clocks[load->source->index];
+}
+
+static struct host_clock *root_of(struct host_clock *clock, uint64_t *ahead_ns)
+{
+	for (*ahead_ns = 0; clock->base; clock = clock->base)
+		*ahead_ns += clock->ahead_ns;
+	return clock;
+}
+
+/*
+ * Joins the trees of the two ends' clocks, by taking the ends to have connected at the same moment.
+ * Does nothing if they are in one tree already.
+ */
+static void relate(struct skews *skews, const struct end *a, const struct end *b)
+{
+	uint64_t a_ahead, b_ahead, lag;
+	struct host_clock *first = root_of(clock_of(skews, a->load), &a_ahead);
+	struct host_clock *second = root_of(clock_of(skews, b->load), &b_ahead);
+	struct host_clock *smaller = first->members < second->members ? first : second;
+
+	if (first == second)
+		return;
+	lag = (connected_real_ns(b) - b_ahead) - (connected_real_ns(a) - a_ahead);
+	smaller->base = smaller == first ? second : first;
+	smaller->ahead_ns = smaller == first ? -lag : lag;
+	smaller->base->members += smaller->members + 1;
+}
+
+static bool saw_it_connect(const struct end *end)
+{
+	return end && end->coverage.start_seen && reached(&end->now, RDMATRACE_ESTABLISHED);
+}
+
+static void relate_through_absent_peer(struct skews *skews, struct hash_table *callers,
+				       const struct end *end)
+{
+	uint64_t key = hash_number(peer_address_key(end), job_key(end));
+	struct caller *first = hash_get(callers, key, sizeof(*first));
+
+	if (!first->end)
+		first->end = end;
+	else if (apart_ns(first->end->start_real_ns, end->start_real_ns) < SAME_START_NS)
+		relate(skews, first->end, end);
+}
+
+/* On average, the clocks of a tree are taken to be right. */
+static void center(struct skews *skews)
+{
+	for (size_t i = 0; i < RDMT_SOURCES_MAX; i++) {
+		uint64_t ahead_ns;
+		struct host_clock *root = root_of(&skews->clocks[i], &ahead_ns);
+
+		root->mean_ahead_ns += (double)(int64_t)ahead_ns / (double)(root->members + 1);
+	}
+}
+
+void skews_measure(struct skews *skews, const struct end *const *ends, size_t count)
+{
+	struct hash_table callers = {};
+
+	skews->clocks = rdmt_alloc(RDMT_SOURCES_MAX, sizeof(*skews->clocks));
+	/* The best links first: a handshake ties two clocks to within a round trip. */
+	for (size_t i = 0; i < count; i++)
+		if (!ends[i]->direct && saw_it_connect(ends[i]) && saw_it_connect(ends[i]->peer))
+			relate(skews, ends[i], ends[i]->peer);
+	for (size_t i = 0; i < count; i++)
+		if (saw_it_connect(ends[i]) && saw_it_connect(ends[i]->peer))
+			relate(skews, ends[i], ends[i]->peer);
+	for (size_t i = 0; i < count; i++)
+		if (ends[i]->direct && !ends[i]->peer && saw_it_connect(ends[i]))
+			relate_through_absent_peer(skews, &callers, ends[i]);
+	hash_clear(&callers, free);
+	center(skews);
+}
+
+void skews_free(struct skews *skews)
+{
+	free(skews->clocks);
+}
+
+static uint64_t correction_ns(const struct skews *skews, const struct load *load)
+{
+	uint64_t ahead_ns;
+	const struct host_clock *root = root_of(clock_of(skews, load), &ahead_ns);
+
+	/* Halved, so that no rounding takes it out of range. */
+	return ahead_ns - 2 * (uint64_t)(int64_t)(root->mean_ahead_ns / 2);
+}
+
+uint64_t skews_guess_ns(const struct skews *skews, struct instant instant)
+{
+	return instant.real_ns - correction_ns(skews, instant.load);
+}
+
+uint64_t skews_margin_ns(const struct skews *skews, const struct load *a, const struct load *b)
+{
+	uint64_t a_ahead, b_ahead;
+
+	if (a == b)
+		return ONE_CLOCK_NS;
+	if (root_of(clock_of(skews, a), &a_ahead) != root_of(clock_of(skews, b), &b_ahead) ||
+	    apart_ns(a_ahead, b_ahead) > CLOCKS_AGREE_NS)
+		return CLOCKS_AGREE_NS;
+	return HIDDEN_SKEW_NS;
+}
+
+bool skews_surely_before(const struct skews *skews, struct instant a, struct instant b)
+{
+	int64_t margin = (int64_t)skews_margin_ns(skews, a.load, b.load);
+
+	if (later_by(skews_guess_ns(skews, b), skews_guess_ns(skews, a)) <= margin)
+		return false;
+	/* Wall clocks that are plainly apart have no say. */
+	return later_by(b.real_ns, a.real_ns) > margin ||
+	       apart_ns(correction_ns(skews, a.load), correction_ns(skews, b.load)) >
+	       CLOCKS_AGREE_NS;
+}
