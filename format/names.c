@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Looking names up; those of errors and signals, and the record format's own. */
-#include "format.h"
+/* Looks up the name of a number, and holds the names that belong to no one family of events. */
+#ifdef __KERNEL__
+#include <rdma/ib_verbs.h>
+#endif
+
 #include "walk.h"
 
 const struct rdmt_str *rdmt_name_search(const struct rdmt_names *names, __u32 value)
@@ -12,40 +15,6 @@ const struct rdmt_str *rdmt_name_search(const struct rdmt_names *names, __u32 va
 			return &names->rows[i].str;
 	return NULL;
 }
-
-static const struct rdmt_name groups[] = {
-	OWN_NAME(cma, BIT(RDMATRACE_GROUP_CMA)),
-	OWN_NAME(cm, BIT(RDMATRACE_GROUP_CM)),
-	OWN_NAME(umad, BIT(RDMATRACE_GROUP_UMAD)),
-	OWN_NAME(qp, BIT(RDMATRACE_GROUP_QP)),
-	OWN_NAME(dev, BIT(RDMATRACE_GROUP_DEV)),
-	OWN_NAME(sa, BIT(RDMATRACE_GROUP_SA)),
-	OWN_NAME(ipoib, BIT(RDMATRACE_GROUP_IPOIB)),
-	OWN_NAME(verbs, BIT(RDMATRACE_GROUP_VERBS)),
-	OWN_NAME(cq, BIT(RDMATRACE_GROUP_CQ)),
-};
-
-const struct rdmt_names rdmt_groups = NAMES(groups);
-
-const char *rdmt_group_name(enum rdmatrace_group group)
-{
-	return group < RDMATRACE_GROUP_END ? rdmt_name(&rdmt_groups, BIT(group)) : NULL;
-}
-
-static const struct rdmt_name calls[] = {
-	OWN_NAME(bind_addr, RDMATRACE_CALL_BIND_ADDR),
-	OWN_NAME(resolve_addr, RDMATRACE_CALL_RESOLVE_ADDR),
-	OWN_NAME(resolve_route, RDMATRACE_CALL_RESOLVE_ROUTE),
-	OWN_NAME(listen, RDMATRACE_CALL_LISTEN),
-	OWN_NAME(connect, RDMATRACE_CALL_CONNECT),
-	OWN_NAME(accept, RDMATRACE_CALL_ACCEPT),
-	OWN_NAME(reject, RDMATRACE_CALL_REJECT),
-	OWN_NAME(disconnect, RDMATRACE_CALL_DISCONNECT),
-	OWN_NAME(join_multicast, RDMATRACE_CALL_JOIN_MULTICAST),
-	OWN_NAME(destroy_id, RDMATRACE_CALL_DESTROY_ID),
-};
-
-const struct rdmt_names rdmt_calls = NAMES(calls);
 
 static const struct rdmt_name errnos[] = {
 	OWN_NAME(EPERM, 1), OWN_NAME(ENOENT, 2), OWN_NAME(ESRCH, 3), OWN_NAME(EINTR, 4),
@@ -108,3 +77,59 @@ static const struct rdmt_name signals[] = {
 };
 
 const struct rdmt_names rdmt_signals = NAMES(signals);
+
+static const struct rdmt_name wc_statuses[] = {
+	NAME(IB_WC_, SUCCESS, 0),
+	NAME(IB_WC_, LOC_LEN_ERR, 1),
+	NAME(IB_WC_, LOC_QP_OP_ERR, 2),
+	NAME(IB_WC_, LOC_EEC_OP_ERR, 3),
+	NAME(IB_WC_, LOC_PROT_ERR, 4),
+	NAME(IB_WC_, WR_FLUSH_ERR, 5),
+	NAME(IB_WC_, MW_BIND_ERR, 6),
+	NAME(IB_WC_, BAD_RESP_ERR, 7),
+	NAME(IB_WC_, LOC_ACCESS_ERR, 8),
+	NAME(IB_WC_, REM_INV_REQ_ERR, 9),
+	NAME(IB_WC_, REM_ACCESS_ERR, 10),
+	NAME(IB_WC_, REM_OP_ERR, 11),
+	NAME(IB_WC_, RETRY_EXC_ERR, 12),
+	NAME(IB_WC_, RNR_RETRY_EXC_ERR, 13),
+	NAME(IB_WC_, LOC_RDD_VIOL_ERR, 14),
+	NAME(IB_WC_, REM_INV_RD_REQ_ERR, 15),
+	NAME(IB_WC_, REM_ABORT_ERR, 16),
+	NAME(IB_WC_, INV_EECN_ERR, 17),
+	NAME(IB_WC_, INV_EEC_STATE_ERR, 18),
+	NAME(IB_WC_, FATAL_ERR, 19),
+	NAME(IB_WC_, RESP_TIMEOUT_ERR, 20),
+	NAME(IB_WC_, GENERAL_ERR, 21),
+};
+
+const struct rdmt_names rdmt_wc_statuses = NAMES(wc_statuses);
+
+static const struct rdmt_name rates[] = {
+	NAME(IB_RATE_, PORT_CURRENT, 0),
+	NAME(IB_RATE_, 2_5_GBPS, 2),
+	NAME(IB_RATE_, 10_GBPS, 3),
+	NAME(IB_RATE_, 30_GBPS, 4),
+	NAME(IB_RATE_, 5_GBPS, 5),
+	NAME(IB_RATE_, 20_GBPS, 6),
+	NAME(IB_RATE_, 40_GBPS, 7),
+	NAME(IB_RATE_, 60_GBPS, 8),
+	NAME(IB_RATE_, 80_GBPS, 9),
+	NAME(IB_RATE_, 120_GBPS, 10),
+	NAME(IB_RATE_, 14_GBPS, 11),
+	NAME(IB_RATE_, 56_GBPS, 12),
+	NAME(IB_RATE_, 112_GBPS, 13),
+	NAME(IB_RATE_, 168_GBPS, 14),
+	NAME(IB_RATE_, 25_GBPS, 15),
+	NAME(IB_RATE_, 100_GBPS, 16),
+	NAME(IB_RATE_, 200_GBPS, 17),
+	NAME(IB_RATE_, 300_GBPS, 18),
+	NAME(IB_RATE_, 28_GBPS, 19),
+	NAME(IB_RATE_, 50_GBPS, 20),
+	NAME(IB_RATE_, 400_GBPS, 21),
+	NAME(IB_RATE_, 600_GBPS, 22),
+	RECENT_NAME(IB_RATE_, 800_GBPS, 23),
+	RECENT_NAME(IB_RATE_, 1600_GBPS, 25),
+};
+
+const struct rdmt_names rdmt_rates = NAMES(rates);

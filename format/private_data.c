@@ -1,7 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What consumers tell each other while they connect. */
-#include "format.h"
+#ifdef __KERNEL__
+#include <linux/types.h>
+#include <linux/nvme-rdma.h>
+#endif
+
 #include "walk.h"
+
+static const struct rdmt_name nvme_statuses[] = {
+	NAME(NVME_RDMA_CM_, INVALID_LEN, 1),
+	NAME(NVME_RDMA_CM_, INVALID_RECFMT, 2),
+	NAME(NVME_RDMA_CM_, INVALID_QID, 3),
+	NAME(NVME_RDMA_CM_, INVALID_HSQSIZE, 4),
+	NAME(NVME_RDMA_CM_, INVALID_HRQSIZE, 5),
+	NAME(NVME_RDMA_CM_, NO_RSC, 6),
+	NAME(NVME_RDMA_CM_, INVALID_IRD, 7),
+	NAME(NVME_RDMA_CM_, INVALID_ORD, 8),
+	RECENT_NAME(NVME_RDMA_CM_, INVALID_CNTLID, 9),
+};
+
+const struct rdmt_names rdmt_nvme_statuses = NAMES(nvme_statuses);
 
 #define PRIVATE_DATA_MAX	256
 #define NVME_PORT		4420

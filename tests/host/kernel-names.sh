@@ -19,12 +19,17 @@ builds() {
 	"$CACHE/kernels/newest/make" M="$WORK" KCFLAGS=-DRDMT_CHECK_RECENT_NAMES "${objects[@]}"
 }
 
-test_all_match_the_newest_kernel() { builds '' names_{cm,mad,verbs} layout_cm; }
+test_all_match_the_newest_kernel() {
+	local files=("$ROOT"/format/*.c)
+
+	files=("${files[@]##*/}")
+	builds '' "${files[@]%.c}"
+}
 
 test_a_wrong_number_is_caught() {
-	expect_failure "void value" builds 's/USER, 18/USER, 19/' names_cm
+	expect_failure "void value" builds 's/USER, 18/USER, 19/' cma
 }
 
 test_a_wrong_field_is_caught() {
-	expect_failure "void value" builds 's/REQ_SRQ, 51, 4/REQ_SRQ, 51, 3/' layout_cm
+	expect_failure "void value" builds 's/REQ_SRQ, 51, 4/REQ_SRQ, 51, 3/' cm
 }

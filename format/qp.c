@@ -1,6 +1,65 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A QP's changes, its failure and its end. */
+/* The events of a QP (qp.modify, qp.error and qp.destroy), and the path that they carry. */
+#ifdef __KERNEL__
+#include <rdma/ib_verbs.h>
+#endif
+
 #include "walk.h"
+
+static const struct rdmt_name qp_states[] = {
+	NAME(IB_QPS_, RESET, 0),
+	NAME(IB_QPS_, INIT, 1),
+	NAME(IB_QPS_, RTR, 2),
+	NAME(IB_QPS_, RTS, 3),
+	NAME(IB_QPS_, SQD, 4),
+	NAME(IB_QPS_, SQE, 5),
+	NAME(IB_QPS_, ERR, 6),
+};
+
+const struct rdmt_names rdmt_qp_states = NAMES(qp_states);
+
+static const struct rdmt_name qp_types[] = {
+	NAME(IB_QPT_, SMI, 0),
+	NAME(IB_QPT_, GSI, 1),
+	NAME(IB_QPT_, RC, 2),
+	NAME(IB_QPT_, UC, 3),
+	NAME(IB_QPT_, UD, 4),
+	NAME(IB_QPT_, RAW_IPV6, 5),
+	NAME(IB_QPT_, RAW_ETHERTYPE, 6),
+	NAME(IB_QPT_, RAW_PACKET, 8),
+	NAME(IB_QPT_, XRC_INI, 9),
+	NAME(IB_QPT_, XRC_TGT, 10),
+	NAME(IB_QPT_, DRIVER, 255),
+};
+
+const struct rdmt_names rdmt_qp_types = NAMES(qp_types);
+
+static const struct rdmt_name qp_attrs[] = {
+	NAME(IB_QP_, STATE, BIT(0)),
+	NAME(IB_QP_, CUR_STATE, BIT(1)),
+	NAME(IB_QP_, EN_SQD_ASYNC_NOTIFY, BIT(2)),
+	NAME(IB_QP_, ACCESS_FLAGS, BIT(3)),
+	NAME(IB_QP_, PKEY_INDEX, BIT(4)),
+	NAME(IB_QP_, PORT, BIT(5)),
+	NAME(IB_QP_, QKEY, BIT(6)),
+	NAME(IB_QP_, AV, BIT(7)),
+	NAME(IB_QP_, PATH_MTU, BIT(8)),
+	NAME(IB_QP_, TIMEOUT, BIT(9)),
+	NAME(IB_QP_, RETRY_CNT, BIT(10)),
+	NAME(IB_QP_, RNR_RETRY, BIT(11)),
+	NAME(IB_QP_, RQ_PSN, BIT(12)),
+	NAME(IB_QP_, MAX_QP_RD_ATOMIC, BIT(13)),
+	NAME(IB_QP_, ALT_PATH, BIT(14)),
+	NAME(IB_QP_, MIN_RNR_TIMER, BIT(15)),
+	NAME(IB_QP_, SQ_PSN, BIT(16)),
+	NAME(IB_QP_, MAX_DEST_RD_ATOMIC, BIT(17)),
+	NAME(IB_QP_, PATH_MIG_STATE, BIT(18)),
+	NAME(IB_QP_, CAP, BIT(19)),
+	NAME(IB_QP_, DEST_QPN, BIT(20)),
+	NAME(IB_QP_, RATE_LIMIT, BIT(25)),
+};
+
+const struct rdmt_names rdmt_qp_attrs = NAMES(qp_attrs);
 
 static const struct rdmt_name error_source_rows[] = {
 	OWN_NAME(completion, RDMATRACE_FROM_COMPLETION),
@@ -203,4 +262,47 @@ void rdmt_scope_qp_error(struct rdmt_scope *scope, const struct rdmt_event *even
 	const struct rdmatrace_qp_error *qp = event->body;
 
 	scope->qpn = le32_to_cpu(qp->qpn);
+}
+
+#define ADDRESS_FIELDS	(RDMATRACE_QP_GRH | RDMATRACE_QP_DLID | RDMATRACE_QP_SGID | \
+			 RDMATRACE_QP_SLID | RDMATRACE_QP_SL | RDMATRACE_QP_TCLASS | \
+			 RDMATRACE_QP_ROCE)
+
+static void replace_address(struct rdmatrace_path *known, const struct rdmatrace_path *set)
+{
+	known->fields &= ~cpu_to_le32(ADDRESS_FIELDS);
+	known->gid_index = set->gid_index;
+	known->gid_type = set->gid_type;
+	known->sl = set->sl;
+	known->traffic_class = set->traffic_class;
+	known->slid = set->slid;
+	known->dlid = set->dlid;
+	known->netdev_mtu = set->netdev_mtu;
+	__builtin_memcpy(known->sgid, set->sgid, sizeof(known->sgid));
+	__builtin_memcpy(known->netdev, set->netdev, sizeof(known->netdev));
+}
+
+void rdmt_path_add(struct rdmatrace_path *known, const struct rdmatrace_path *set)
+{
+	if (rdmt_path_has(set, ADDRESS_FIELDS))
+		replace_address(known, set);
+	if (rdmt_path_has(set, RDMATRACE_QP_PKEY_INDEX))
+		known->pkey_index = set->pkey_index;
+	if (rdmt_path_has(set, RDMATRACE_QP_MTU))
+		known->mtu = set->mtu;
+	if (rdmt_path_has(set, RDMATRACE_QP_TIMEOUT))
+		known->timeout = set->timeout;
+	if (rdmt_path_has(set, RDMATRACE_QP_RETRY))
+		known->retry_count = set->retry_count;
+	if (rdmt_path_has(set, RDMATRACE_QP_RNR_RETRY))
+		known->rnr_retry = set->rnr_retry;
+	if (rdmt_path_has(set, RDMATRACE_QP_SQ_PSN))
+		known->sq_psn = set->sq_psn;
+	if (rdmt_path_has(set, RDMATRACE_QP_RQ_PSN))
+		known->rq_psn = set->rq_psn;
+	if (rdmt_path_has(set, RDMATRACE_QP_CQS)) {
+		known->send_cqn = set->send_cqn;
+		known->recv_cqn = set->recv_cqn;
+	}
+	known->fields |= set->fields;
 }

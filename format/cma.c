@@ -1,6 +1,50 @@
 // SPDX-License-Identifier: GPL-2.0
-/* rdma_cm's events and calls, and the requests that went no further. */
+/* The events of rdma_cm: cma.event, cma.call, and the requests that were refused. */
+#ifdef __KERNEL__
+#include <rdma/rdma_cm.h>
+#endif
+
 #include "walk.h"
+
+static const struct rdmt_name cma_events[] = {
+	NAME(RDMA_CM_EVENT_, ADDR_RESOLVED, 0),
+	NAME(RDMA_CM_EVENT_, ADDR_ERROR, 1),
+	NAME(RDMA_CM_EVENT_, ROUTE_RESOLVED, 2),
+	NAME(RDMA_CM_EVENT_, ROUTE_ERROR, 3),
+	NAME(RDMA_CM_EVENT_, CONNECT_REQUEST, 4),
+	NAME(RDMA_CM_EVENT_, CONNECT_RESPONSE, 5),
+	NAME(RDMA_CM_EVENT_, CONNECT_ERROR, 6),
+	NAME(RDMA_CM_EVENT_, UNREACHABLE, 7),
+	NAME(RDMA_CM_EVENT_, REJECTED, 8),
+	NAME(RDMA_CM_EVENT_, ESTABLISHED, 9),
+	NAME(RDMA_CM_EVENT_, DISCONNECTED, 10),
+	NAME(RDMA_CM_EVENT_, DEVICE_REMOVAL, 11),
+	NAME(RDMA_CM_EVENT_, MULTICAST_JOIN, 12),
+	NAME(RDMA_CM_EVENT_, MULTICAST_ERROR, 13),
+	NAME(RDMA_CM_EVENT_, ADDR_CHANGE, 14),
+	NAME(RDMA_CM_EVENT_, TIMEWAIT_EXIT, 15),
+	RECENT_NAME(RDMA_CM_EVENT_, ADDRINFO_RESOLVED, 16),
+	RECENT_NAME(RDMA_CM_EVENT_, ADDRINFO_ERROR, 17),
+	RECENT_NAME(RDMA_CM_EVENT_, USER, 18),
+	RECENT_NAME(RDMA_CM_EVENT_, INTERNAL, 19),
+};
+
+const struct rdmt_names rdmt_cma_events = NAMES(cma_events);
+
+static const struct rdmt_name calls[] = {
+	OWN_NAME(bind_addr, RDMATRACE_CALL_BIND_ADDR),
+	OWN_NAME(resolve_addr, RDMATRACE_CALL_RESOLVE_ADDR),
+	OWN_NAME(resolve_route, RDMATRACE_CALL_RESOLVE_ROUTE),
+	OWN_NAME(listen, RDMATRACE_CALL_LISTEN),
+	OWN_NAME(connect, RDMATRACE_CALL_CONNECT),
+	OWN_NAME(accept, RDMATRACE_CALL_ACCEPT),
+	OWN_NAME(reject, RDMATRACE_CALL_REJECT),
+	OWN_NAME(disconnect, RDMATRACE_CALL_DISCONNECT),
+	OWN_NAME(join_multicast, RDMATRACE_CALL_JOIN_MULTICAST),
+	OWN_NAME(destroy_id, RDMATRACE_CALL_DESTROY_ID),
+};
+
+const struct rdmt_names rdmt_calls = NAMES(calls);
 
 static bool conn_is(const struct rdmt_event *event, unsigned int flags)
 {

@@ -3,7 +3,6 @@
  * The keys that say whom a record concerns. Some can come from the body as well as
  * from the conn part, so the sink remembers which it has written.
  */
-#include "format.h"
 #include "walk.h"
 
 void rdmt_put_who(struct rdmt_sink *sink, const struct rdmt_event *event, unsigned int keys)

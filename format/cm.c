@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The eleven CM messages, from chapter 12 of the InfiniBand specification.
- * Building the module checks each field's place against the kernel's.
+ * The events of ib_cm: its messages, their send completions, and what it tells its consumers.
+ *
+ * The layouts of the eleven messages come from chapter 12 of the InfiniBand specification.
+ * Building the module checks each field's place against the kernel's definition.
  */
 #ifdef __KERNEL__
+#include <rdma/ib_cm.h>
 #include <rdma/ib_mad.h>
 #include <rdma/ibta_vol1_c12.h>
 
@@ -24,6 +27,139 @@
 #endif
 
 #include "walk.h"
+
+static const struct rdmt_name cm_messages[] = {
+	OWN_NAME(REQ, RDMT_CM_REQ),
+	OWN_NAME(MRA, RDMT_CM_MRA),
+	OWN_NAME(REJ, RDMT_CM_REJ),
+	OWN_NAME(REP, RDMT_CM_REP),
+	OWN_NAME(RTU, RDMT_CM_RTU),
+	OWN_NAME(DREQ, RDMT_CM_DREQ),
+	OWN_NAME(DREP, RDMT_CM_DREP),
+	OWN_NAME(SIDR_REQ, RDMT_CM_SIDR_REQ),
+	OWN_NAME(SIDR_REP, RDMT_CM_SIDR_REP),
+	OWN_NAME(LAP, RDMT_CM_LAP),
+	OWN_NAME(APR, RDMT_CM_APR),
+	OWN_NAME(SAP, 0x1b),
+	OWN_NAME(SPR, 0x1c),
+};
+
+const struct rdmt_names rdmt_cm_messages = HEX_NAMES(cm_messages);
+
+static const struct rdmt_name cm_states[] = {
+	NAME(IB_CM_, IDLE, 0),
+	NAME(IB_CM_, LISTEN, 1),
+	NAME(IB_CM_, REQ_SENT, 2),
+	NAME(IB_CM_, REQ_RCVD, 3),
+	NAME(IB_CM_, MRA_REQ_SENT, 4),
+	NAME(IB_CM_, MRA_REQ_RCVD, 5),
+	NAME(IB_CM_, REP_SENT, 6),
+	NAME(IB_CM_, REP_RCVD, 7),
+	NAME(IB_CM_, MRA_REP_SENT, 8),
+	NAME(IB_CM_, MRA_REP_RCVD, 9),
+	NAME(IB_CM_, ESTABLISHED, 10),
+	NAME(IB_CM_, DREQ_SENT, 11),
+	NAME(IB_CM_, DREQ_RCVD, 12),
+	NAME(IB_CM_, TIMEWAIT, 13),
+	NAME(IB_CM_, SIDR_REQ_SENT, 14),
+	NAME(IB_CM_, SIDR_REQ_RCVD, 15),
+};
+
+const struct rdmt_names rdmt_cm_states = NAMES(cm_states);
+
+static const struct rdmt_name cm_events[] = {
+	NAME(IB_CM_, REQ_ERROR, 0),
+	NAME(IB_CM_, REQ_RECEIVED, 1),
+	NAME(IB_CM_, REP_ERROR, 2),
+	NAME(IB_CM_, REP_RECEIVED, 3),
+	NAME(IB_CM_, RTU_RECEIVED, 4),
+	NAME(IB_CM_, USER_ESTABLISHED, 5),
+	NAME(IB_CM_, DREQ_ERROR, 6),
+	NAME(IB_CM_, DREQ_RECEIVED, 7),
+	NAME(IB_CM_, DREP_RECEIVED, 8),
+	NAME(IB_CM_, TIMEWAIT_EXIT, 9),
+	NAME(IB_CM_, MRA_RECEIVED, 10),
+	NAME(IB_CM_, REJ_RECEIVED, 11),
+	NAME(IB_CM_, LAP_ERROR, 12),
+	NAME(IB_CM_, LAP_RECEIVED, 13),
+	NAME(IB_CM_, APR_RECEIVED, 14),
+	NAME(IB_CM_, SIDR_REQ_ERROR, 15),
+	NAME(IB_CM_, SIDR_REQ_RECEIVED, 16),
+	NAME(IB_CM_, SIDR_REP_RECEIVED, 17),
+};
+
+const struct rdmt_names rdmt_cm_events = NAMES(cm_events);
+
+static const struct rdmt_name reject_reasons[] = {
+	NAME(IB_CM_REJ_, NO_QP, 1),
+	NAME(IB_CM_REJ_, NO_EEC, 2),
+	NAME(IB_CM_REJ_, NO_RESOURCES, 3),
+	NAME(IB_CM_REJ_, TIMEOUT, 4),
+	NAME(IB_CM_REJ_, UNSUPPORTED, 5),
+	NAME(IB_CM_REJ_, INVALID_COMM_ID, 6),
+	NAME(IB_CM_REJ_, INVALID_COMM_INSTANCE, 7),
+	NAME(IB_CM_REJ_, INVALID_SERVICE_ID, 8),
+	NAME(IB_CM_REJ_, INVALID_TRANSPORT_TYPE, 9),
+	NAME(IB_CM_REJ_, STALE_CONN, 10),
+	NAME(IB_CM_REJ_, RDC_NOT_EXIST, 11),
+	NAME(IB_CM_REJ_, INVALID_GID, 12),
+	NAME(IB_CM_REJ_, INVALID_LID, 13),
+	NAME(IB_CM_REJ_, INVALID_SL, 14),
+	NAME(IB_CM_REJ_, INVALID_TRAFFIC_CLASS, 15),
+	NAME(IB_CM_REJ_, INVALID_HOP_LIMIT, 16),
+	NAME(IB_CM_REJ_, INVALID_PACKET_RATE, 17),
+	NAME(IB_CM_REJ_, INVALID_ALT_GID, 18),
+	NAME(IB_CM_REJ_, INVALID_ALT_LID, 19),
+	NAME(IB_CM_REJ_, INVALID_ALT_SL, 20),
+	NAME(IB_CM_REJ_, INVALID_ALT_TRAFFIC_CLASS, 21),
+	NAME(IB_CM_REJ_, INVALID_ALT_HOP_LIMIT, 22),
+	NAME(IB_CM_REJ_, INVALID_ALT_PACKET_RATE, 23),
+	NAME(IB_CM_REJ_, PORT_CM_REDIRECT, 24),
+	NAME(IB_CM_REJ_, PORT_REDIRECT, 25),
+	NAME(IB_CM_REJ_, INVALID_MTU, 26),
+	NAME(IB_CM_REJ_, INSUFFICIENT_RESP_RESOURCES, 27),
+	NAME(IB_CM_REJ_, CONSUMER_DEFINED, 28),
+	NAME(IB_CM_REJ_, INVALID_RNR_RETRY, 29),
+	NAME(IB_CM_REJ_, DUPLICATE_LOCAL_COMM_ID, 30),
+	NAME(IB_CM_REJ_, INVALID_CLASS_VERSION, 31),
+	NAME(IB_CM_REJ_, INVALID_FLOW_LABEL, 32),
+	NAME(IB_CM_REJ_, INVALID_ALT_FLOW_LABEL, 33),
+	NAME(IB_CM_REJ_, VENDOR_OPTION_NOT_SUPPORTED, 35),
+};
+
+const struct rdmt_names rdmt_reject_reasons = NAMES(reject_reasons);
+
+static const struct rdmt_name sidr_statuses[] = {
+	NAME(IB_SIDR_, SUCCESS, 0),
+	NAME(IB_SIDR_, UNSUPPORTED, 1),
+	NAME(IB_SIDR_, REJECT, 2),
+	NAME(IB_SIDR_, NO_QP, 3),
+	NAME(IB_SIDR_, REDIRECT, 4),
+	NAME(IB_SIDR_, UNSUPPORTED_VERSION, 5),
+};
+
+const struct rdmt_names rdmt_sidr_statuses = NAMES(sidr_statuses);
+
+static const struct rdmt_name apr_statuses[] = {
+	NAME(IB_CM_APR_, SUCCESS, 0),
+	NAME(IB_CM_APR_, INVALID_COMM_ID, 1),
+	NAME(IB_CM_APR_, UNSUPPORTED, 2),
+	NAME(IB_CM_APR_, REJECT, 3),
+	NAME(IB_CM_APR_, REDIRECT, 4),
+	NAME(IB_CM_APR_, IS_CURRENT, 5),
+	NAME(IB_CM_APR_, INVALID_QPN_EECN, 6),
+	NAME(IB_CM_APR_, INVALID_LID, 7),
+	NAME(IB_CM_APR_, INVALID_GID, 8),
+	NAME(IB_CM_APR_, INVALID_FLOW_LABEL, 9),
+	NAME(IB_CM_APR_, INVALID_TCLASS, 10),
+	NAME(IB_CM_APR_, INVALID_HOP_LIMIT, 11),
+	NAME(IB_CM_APR_, INVALID_PACKET_RATE, 12),
+	NAME(IB_CM_APR_, INVALID_SL, 13),
+};
+
+const struct rdmt_names rdmt_apr_statuses = NAMES(apr_statuses);
+
+/* The layout of each message. */
 
 /* Bytes are counted from the end of the common header. */
 #define AT(name, byte, bit, bits)	CHECKED(PLACE(byte, bit, bits), CM_##name)
@@ -356,4 +492,115 @@ void rdmt_put_cm_body(struct rdmt_sink *sink, struct rdmt_bytes mad)
 	if (data.size)
 		rdmt_put_bytes(sink, KEY("private_data"), data);
 	rdmt_close_object(sink);
+}
+
+/* The events. */
+
+static void put_head(struct rdmt_sink *sink, const struct rdmt_event *event)
+{
+	const struct rdmatrace_cm_msg *msg = event->body;
+	unsigned int attr_id = le16_to_cpu(msg->attr_id);
+	bool request = attr_id == RDMT_CM_REQ || attr_id == RDMT_CM_SIDR_REQ;
+
+	rdmt_put_main(sink, KEY("msg"), &rdmt_cm_messages, attr_id);
+	/* An arriving request has no id yet. */
+	if (request && event->type == RDMATRACE_CM_RECV)
+		rdmt_put_who(sink, event, RDMT_PUT_WHO);
+	else
+		rdmt_put_subject(sink, event);
+	rdmt_put_comm_ids(sink, le32_to_cpu(msg->local_id), le32_to_cpu(msg->remote_id));
+	/* A request's transaction id is how people find it in the peer's trace. */
+	if (rdmt_wants_all(sink) || request)
+		rdmt_put_hex64(sink, KEY("tid"), le64_to_cpu(msg->tid));
+}
+
+static void put_senders_qpn(struct rdmt_sink *sink, const struct rdmt_event *event,
+			    unsigned int offset)
+{
+	__u32 qpn = rdmt_be32(rdmt_event_data(event), offset) >> 8;
+
+	if (event->type == RDMATRACE_CM_RECV)
+		rdmt_put_remote_qpn(sink, qpn);
+	else
+		rdmt_put_qpn(sink, qpn);
+}
+
+static void put_highlights(struct rdmt_sink *sink, const struct rdmt_event *event,
+			   unsigned int attr_id)
+{
+	struct rdmt_bytes mad = rdmt_event_data(event);
+
+	switch (attr_id) {
+	case RDMT_CM_REQ:
+		put_senders_qpn(sink, event, RDMT_REQ_QPN);
+		rdmt_put_mtu(sink, rdmt_byte(mad, RDMT_REQ_MTU) >> 4);
+		break;
+	case RDMT_CM_REP:
+		put_senders_qpn(sink, event, RDMT_REP_QPN);
+		break;
+	case RDMT_CM_MRA:
+		rdmt_put_uint(sink, KEY("service_timeout_us"),
+			      rdmt_timeout_us(rdmt_byte(mad, RDMT_MRA_TIMEOUT) >> 3));
+		break;
+	case RDMT_CM_REJ:
+		rdmt_put_reason(sink, rdmt_be16(mad, RDMT_REJ_REASON));
+		break;
+	case RDMT_CM_SIDR_REP:
+		rdmt_put_enum(sink, KEY("sidr_status"), &rdmt_sidr_statuses,
+			      rdmt_byte(mad, RDMT_SIDR_REP_STATUS));
+		break;
+	default:
+		break;
+	}
+}
+
+void rdmt_walk_cm_msg(struct rdmt_sink *sink, const struct rdmt_event *event)
+{
+	const struct rdmatrace_cm_msg *msg = event->body;
+	unsigned int attr_id = le16_to_cpu(msg->attr_id);
+	struct rdmt_bytes mad = rdmt_event_data(event);
+
+	put_head(sink, event);
+	/* Without its MAD, a record knows nothing of what the message said. */
+	if (mad.size)
+		put_highlights(sink, event, attr_id);
+	if (event->type == RDMATRACE_CM_RESEND)
+		rdmt_put_retries(sink, msg->retries);
+	if (msg->duplicate)
+		rdmt_put_bool(sink, KEY("duplicate"), true);
+	if (event->type == RDMATRACE_CM_RECV && (msg->wc_status || rdmt_wants_all(sink)))
+		rdmt_put_enum(sink, KEY("wc_status"), &rdmt_wc_statuses, msg->wc_status);
+	if (rdmt_wants_all(sink) || attr_id == RDMT_CM_REJ)
+		rdmt_put_private_data(sink, event->conn, attr_id, rdmt_cm_private_data(mad));
+	if (!rdmt_wants_all(sink))
+		return;
+
+	if (msg->timeout_ms) {
+		rdmt_put_uint(sink, KEY("timeout_ms"), le32_to_cpu(msg->timeout_ms));
+		if (event->type == RDMATRACE_CM_SEND)
+			rdmt_put_uint(sink, KEY("max_retries"), msg->retries);
+	}
+	rdmt_put_cm_body(sink, mad);
+}
+
+void rdmt_walk_cm_sent(struct rdmt_sink *sink, const struct rdmt_event *event)
+{
+	const struct rdmatrace_cm_msg *msg = event->body;
+
+	put_head(sink, event);
+	rdmt_put_enum(sink, KEY("wc_status"), &rdmt_wc_statuses, msg->wc_status);
+	if (msg->cm_state || rdmt_wants_all(sink))
+		rdmt_put_enum(sink, KEY("cm_state"), &rdmt_cm_states, msg->cm_state);
+	if (msg->retries || rdmt_wants_all(sink))
+		rdmt_put_retries(sink, msg->retries);
+}
+
+void rdmt_walk_cm_event(struct rdmt_sink *sink, const struct rdmt_event *event)
+{
+	const struct rdmatrace_cm_event *cm = event->body;
+
+	rdmt_put_main(sink, KEY("event"), &rdmt_cm_events, le32_to_cpu(cm->event));
+	rdmt_put_subject(sink, event);
+	rdmt_put_comm_ids(sink, le32_to_cpu(cm->local_id), le32_to_cpu(cm->remote_id));
+	rdmt_put_enum(sink, KEY("cm_state"), &rdmt_cm_states, le32_to_cpu(cm->cm_state));
 }

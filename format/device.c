@@ -1,11 +1,106 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The reader's samples of a port. */
+/*
+ * The events of a device and its ports: dev.event, which the module records, and the port.*
+ * samples, which the reader takes from sysfs.
+ */
 #ifdef __KERNEL__
 #include <rdma/ib_verbs.h>
 #endif
 
-#include "format.h"
 #include "walk.h"
+
+static const struct rdmt_name dev_events[] = {
+	NAME(IB_EVENT_, CQ_ERR, 0),
+	NAME(IB_EVENT_, QP_FATAL, 1),
+	NAME(IB_EVENT_, QP_REQ_ERR, 2),
+	NAME(IB_EVENT_, QP_ACCESS_ERR, 3),
+	NAME(IB_EVENT_, COMM_EST, 4),
+	NAME(IB_EVENT_, SQ_DRAINED, 5),
+	NAME(IB_EVENT_, PATH_MIG, 6),
+	NAME(IB_EVENT_, PATH_MIG_ERR, 7),
+	NAME(IB_EVENT_, DEVICE_FATAL, 8),
+	NAME(IB_EVENT_, PORT_ACTIVE, 9),
+	NAME(IB_EVENT_, PORT_ERR, 10),
+	NAME(IB_EVENT_, LID_CHANGE, 11),
+	NAME(IB_EVENT_, PKEY_CHANGE, 12),
+	NAME(IB_EVENT_, SM_CHANGE, 13),
+	NAME(IB_EVENT_, SRQ_ERR, 14),
+	NAME(IB_EVENT_, SRQ_LIMIT_REACHED, 15),
+	NAME(IB_EVENT_, QP_LAST_WQE_REACHED, 16),
+	NAME(IB_EVENT_, CLIENT_REREGISTER, 17),
+	NAME(IB_EVENT_, GID_CHANGE, 18),
+	NAME(IB_EVENT_, WQ_FATAL, 19),
+	RECENT_NAME(IB_EVENT_, DEVICE_SPEED_CHANGE, 20),
+	OWN_NAME(DEVICE_ADD, RDMATRACE_DEVICE_ADD),
+	OWN_NAME(DEVICE_REMOVE, RDMATRACE_DEVICE_REMOVE),
+	OWN_NAME(DEVICE_RENAME, RDMATRACE_DEVICE_RENAME),
+	OWN_NAME(GID_ADD, RDMATRACE_GID_ADD),
+	OWN_NAME(GID_DELETE, RDMATRACE_GID_DELETE),
+	OWN_NAME(XRQ_QP_ERR, RDMATRACE_XRQ_QP_ERR),
+};
+
+const struct rdmt_names rdmt_dev_events = NAMES(dev_events);
+
+static const struct rdmt_name gid_types[] = {
+	OWN_NAME(IB, RDMATRACE_GID_IB),
+	OWN_NAME(ROCE_V1, RDMATRACE_GID_ROCE_V1),
+	OWN_NAME(ROCE_V2, RDMATRACE_GID_ROCE_V2),
+};
+
+const struct rdmt_names rdmt_gid_types = NAMES(gid_types);
+
+static bool is_about_gid(const struct rdmatrace_dev_event *dev)
+{
+	__u32 name = le32_to_cpu(dev->event);
+
+	return name == RDMATRACE_GID_ADD || name == RDMATRACE_GID_DELETE;
+}
+
+static bool has_address(const struct rdmatrace_gid *gid)
+{
+	return rdmt_slice((struct rdmt_bytes){ gid->gid, sizeof(gid->gid) }, 0, ~0U).size;
+}
+
+static void put_gid_entry(struct rdmt_sink *sink, const struct rdmatrace_gid *gid)
+{
+	if (has_address(gid))
+		rdmt_put_addr(sink, KEY("gid"), RDMATRACE_AF_GID, gid->gid);
+	rdmt_put_uint(sink, KEY("gid_index"), le16_to_cpu(gid->index));
+	if (gid->type)
+		rdmt_put_enum(sink, KEY("gid_type"), &rdmt_gid_types, gid->type);
+	rdmt_put_name(sink, KEY("netdev"), gid->netdev, sizeof(gid->netdev));
+}
+
+void rdmt_walk_dev_event(struct rdmt_sink *sink, const struct rdmt_event *event)
+{
+	const struct rdmatrace_dev_event *dev = event->body;
+
+	rdmt_put_main(sink, KEY("event"), &rdmt_dev_events, le32_to_cpu(dev->event));
+	rdmt_put_who(sink, event, RDMT_PUT_WHO);
+	rdmt_put_qpn(sink, le32_to_cpu(dev->qpn));
+	if (dev->old_dev[0])
+		rdmt_put_name(sink, KEY("old_dev"), dev->old_dev, sizeof(dev->old_dev));
+	if (dev->has_cqn)
+		rdmt_put_uint(sink, KEY("cqn"), le32_to_cpu(dev->cqn));
+	if (is_about_gid(dev))
+		put_gid_entry(sink, &dev->gid);
+}
+
+void rdmt_scope_dev_event(struct rdmt_scope *scope, const struct rdmt_event *event)
+{
+	const struct rdmatrace_dev_event *dev = event->body;
+
+	scope->qpn = le32_to_cpu(dev->qpn);
+	if (!is_about_gid(dev))
+		return;
+	if (dev->gid.netdev[0])
+		scope->netdev = dev->gid.netdev;
+	if (has_address(&dev->gid))
+		__builtin_memcpy(scope->gids[scope->gid_count++], dev->gid.gid,
+				 sizeof(dev->gid.gid));
+}
+
+/* The reader's samples of a port. */
 
 /* No port has more of either, and more would leave no room for the rest of a line. */
 #define COUNTERS_MAX	64

@@ -1,6 +1,65 @@
 // SPDX-License-Identifier: GPL-2.0
-/* IPoIB's connection events and packets. */
+/* The events of IPoIB: its connections, and each packet that it sends or receives. */
+#ifdef __KERNEL__
+#include <rdma/ib_verbs.h>
+#endif
+
 #include "walk.h"
+
+/* Those from 8 on differ between kernels, and IPoIB uses none of them. */
+static const struct rdmt_name wc_opcodes[] = {
+	NAME(IB_WC_, SEND, 0),
+	NAME(IB_WC_, RDMA_WRITE, 1),
+	NAME(IB_WC_, RDMA_READ, 2),
+	NAME(IB_WC_, COMP_SWAP, 3),
+	NAME(IB_WC_, FETCH_ADD, 4),
+	NAME(IB_WC_, BIND_MW, 5),
+	NAME(IB_WC_, LOCAL_INV, 6),
+	NAME(IB_WC_, LSO, 7),
+	NAME(IB_WC_, RECV, 128),
+	NAME(IB_WC_, RECV_RDMA_WITH_IMM, 129),
+};
+
+const struct rdmt_names rdmt_wc_opcodes = NAMES(wc_opcodes);
+
+static const struct rdmt_name wc_flags[] = {
+	NAME(IB_WC_, GRH, BIT(0)),
+	NAME(IB_WC_, WITH_IMM, BIT(1)),
+	NAME(IB_WC_, WITH_INVALIDATE, BIT(2)),
+	NAME(IB_WC_, IP_CSUM_OK, BIT(3)),
+	NAME(IB_WC_, WITH_SMAC, BIT(4)),
+	NAME(IB_WC_, WITH_VLAN, BIT(5)),
+	NAME(IB_WC_, WITH_NETWORK_HDR_TYPE, BIT(6)),
+};
+
+const struct rdmt_names rdmt_wc_flags = NAMES(wc_flags);
+
+static const struct rdmt_name wr_opcodes[] = {
+	NAME(IB_WR_, RDMA_WRITE, 0),
+	NAME(IB_WR_, RDMA_WRITE_WITH_IMM, 1),
+	NAME(IB_WR_, SEND, 2),
+	NAME(IB_WR_, SEND_WITH_IMM, 3),
+	NAME(IB_WR_, RDMA_READ, 4),
+	NAME(IB_WR_, ATOMIC_CMP_AND_SWP, 5),
+	NAME(IB_WR_, ATOMIC_FETCH_AND_ADD, 6),
+	NAME(IB_WR_, LOCAL_INV, 7),
+	NAME(IB_WR_, BIND_MW, 8),
+	NAME(IB_WR_, SEND_WITH_INV, 9),
+	NAME(IB_WR_, LSO, 10),
+	NAME(IB_WR_, RDMA_READ_WITH_INV, 11),
+};
+
+const struct rdmt_names rdmt_wr_opcodes = NAMES(wr_opcodes);
+
+static const struct rdmt_name send_flags[] = {
+	NAME(IB_SEND_, FENCE, BIT(0)),
+	NAME(IB_SEND_, SIGNALED, BIT(1)),
+	NAME(IB_SEND_, SOLICITED, BIT(2)),
+	NAME(IB_SEND_, INLINE, BIT(3)),
+	NAME(IB_SEND_, IP_CSUM, BIT(4)),
+};
+
+const struct rdmt_names rdmt_send_flags = NAMES(send_flags);
 
 static const struct rdmt_name sent_rows[] = {
 	OWN_NAME(REQ_SENT, RDMATRACE_IPOIB_REQ_SENT),
