@@ -140,7 +140,7 @@ static const struct rdmt_name sidr_statuses[] = {
 
 const struct rdmt_names rdmt_sidr_statuses = NAMES(sidr_statuses);
 
-static const struct rdmt_name apr_statuses[] = {
+static const struct rdmt_name apr_status_rows[] = {
 	NAME(IB_CM_APR_, SUCCESS, 0),
 	NAME(IB_CM_APR_, INVALID_COMM_ID, 1),
 	NAME(IB_CM_APR_, UNSUPPORTED, 2),
@@ -157,7 +157,7 @@ static const struct rdmt_name apr_statuses[] = {
 	NAME(IB_CM_APR_, INVALID_SL, 13),
 };
 
-const struct rdmt_names rdmt_apr_statuses = NAMES(apr_statuses);
+static const struct rdmt_names apr_statuses = NAMES(apr_status_rows);
 
 /* The layout of each message. */
 
@@ -348,7 +348,7 @@ static const struct rdmt_field apr[] = {
 	FIELD("local_comm_id", HEX, APR_LOCAL_COMM_ID, 0, 0, 32),
 	FIELD("remote_comm_id", HEX, APR_REMOTE_COMM_ID, 4, 0, 32),
 	FIELD("info_length", UINT, APR_ADDITIONAL_INFORMATION_LENGTH, 8, 0, 8),
-	ENUM("apr_status", rdmt_apr_statuses, APR_AR_STATUS, 9, 0, 8),
+	ENUM("apr_status", apr_statuses, APR_AR_STATUS, 9, 0, 8),
 	FIELD("info", BYTES, APR_ADDITIONAL_INFORMATION, 12, 0, 576),
 };
 

@@ -107,65 +107,6 @@ static inline void rdmt_copy_gid(__u8 gid[16], struct rdmt_bytes bytes, unsigned
 		gid[i] = rdmt_byte(bytes, offset + i);
 }
 
-/*
- * Values as text. Each function writes at `at`, adds no NUL and returns the
- * end. The caller provides the room, and RDMT_TEXT_SLACK more.
- */
-
-#define RDMT_TEXT_SLACK		8
-/* Holds any number, time, address or endpoint. */
-#define RDMT_VALUE_MAX		48
-/* Holds so many bytes of somebody else's text, escaped and quoted. */
-#define RDMT_ESCAPED_MAX(size)	(6 * (size) + 2)
-
-/*
- * Copies whole words, so it reads into the text's padding and writes into the slack.
- * Compared with memcpy(), that saves 4% of the cost of `cat trace_pipe`; see docs/performance.md.
- */
-static inline char *rdmt_text_str(char *at, struct rdmt_str str)
-{
-	size_t i = 0;
-
-	do {
-		__builtin_memcpy(at + i, str.text + i, 8);
-		i += 8;
-	} while (i < str.len);
-	return at + str.len;
-}
-
-char *rdmt_text_uint(char *at, __u64 value);
-char *rdmt_text_int(char *at, __s32 value);
-/* With "0x". */
-char *rdmt_text_hex(char *at, __u64 value);
-char *rdmt_text_bytes(char *at, struct rdmt_bytes bytes);
-/* RFC 3339 in UTC, to the microsecond or nanosecond. */
-char *rdmt_text_time(char *at, __u64 real_ns, bool nanoseconds);
-
-/* A second that has been written before, as "2026-01-31T23:59:59.". All zeros is none. */
-struct rdmt_second {
-	__u64 number;
-	char text[20];
-};
-
-/* The same to the microsecond. Reusing the @last second saves 3% of `cat trace_pipe`. */
-char *rdmt_text_next_time(char *at, __u64 real_ns, struct rdmt_second *last);
-
-char *rdmt_text_addr(char *at, enum rdmatrace_family family, const __u8 addr[16]);
-/* 192.0.2.1:7174 or [2001:db8::1]:7174; only the address if the port is 0. */
-char *rdmt_text_endpoint(char *at, enum rdmatrace_family family, const __u8 addr[16], __u16 port);
-
-/* These three take untrusted text, which ends at a NUL or after size bytes, and write ASCII. */
-
-/* One word: blanks, quotes, backslashes and all that is not printable become \xNN. */
-char *rdmt_text_word(char *at, const char *text, size_t size);
-/* The same between double quotes, with its blanks. */
-char *rdmt_text_quoted(char *at, const char *text, size_t size);
-/* A JSON string. A byte that is not valid UTF-8 becomes U+FFFD. */
-char *rdmt_text_json(char *at, const char *text, size_t size);
-
-/* Whether the bytes are UTF-8 without control characters, apart from tabs and line ends. */
-bool rdmt_is_text(struct rdmt_bytes bytes);
-
 /* Names for numbers: the kernel's own, without their prefix. */
 
 struct rdmt_name {
@@ -199,7 +140,6 @@ static inline const char *rdmt_name(const struct rdmt_names *names, __u32 value)
 }
 
 /* The record format's own. */
-extern const struct rdmt_names rdmt_groups;		/* by bit */
 extern const struct rdmt_names rdmt_calls;
 
 /* Connection management. */
@@ -209,24 +149,16 @@ extern const struct rdmt_names rdmt_cm_states;
 extern const struct rdmt_names rdmt_cm_events;
 extern const struct rdmt_names rdmt_reject_reasons;
 extern const struct rdmt_names rdmt_sidr_statuses;
-extern const struct rdmt_names rdmt_apr_statuses;
 extern const struct rdmt_names rdmt_nvme_statuses;
 
 /* Verbs. */
 extern const struct rdmt_names rdmt_wc_statuses;
-extern const struct rdmt_names rdmt_wc_opcodes;
-extern const struct rdmt_names rdmt_wc_flags;
-extern const struct rdmt_names rdmt_wr_opcodes;
-extern const struct rdmt_names rdmt_send_flags;
 extern const struct rdmt_names rdmt_gid_types;
 extern const struct rdmt_names rdmt_dev_events;
 extern const struct rdmt_names rdmt_qp_states;
 extern const struct rdmt_names rdmt_qp_types;
-extern const struct rdmt_names rdmt_qp_attrs;
-extern const struct rdmt_names rdmt_rates;
 
 /* Management datagrams. */
-extern const struct rdmt_names rdmt_mad_classes;
 const struct rdmt_names *rdmt_mad_methods(__u8 mgmt_class, __u8 method);
 const struct rdmt_names *rdmt_mad_attrs(__u8 mgmt_class, __u16 attr_id);
 const struct rdmt_names *rdmt_mad_statuses(__u8 mgmt_class, __u16 status);
@@ -236,13 +168,6 @@ extern const struct rdmt_names rdmt_errnos;
 extern const struct rdmt_names rdmt_signals;
 
 /* Events: checking a record, and turning it into a line or an object. */
-
-/* Holds a brief line with its newline. One that would not fit ends in "...". */
-#define RDMT_LINE_MAX	2048
-/* Holds any event in any style. */
-#define RDMT_EVENT_MAX	16384
-/* Holds "2026-12-25T07:30:01.120412345Z". */
-#define RDMT_TIME_MAX	32
 
 /* Holds the body of any type. */
 #define RDMT_BODY_MAX	256
@@ -292,12 +217,6 @@ enum rdmt_parse_result {
 	RDMT_MALFORMED,
 };
 
-enum rdmt_style {
-	RDMT_BRIEF,
-	RDMT_VERBOSE,
-	RDMT_JSON,
-};
-
 /*
  * The record is untrusted, and aligned to RDMATRACE_ALIGN. @widened must last as long as
  * the event. It may be NULL for a record that this very build has written.
@@ -309,19 +228,6 @@ enum rdmt_parse_result rdmt_event_parse(struct rdmt_event *event, const void *re
 size_t rdmt_body_size(enum rdmatrace_type type);
 void rdmt_event_scope(const struct rdmt_event *event, struct rdmt_scope *scope);
 enum rdmt_wire rdmt_event_wire(const struct rdmt_event *event);
-
-/* Writes the line that `cat trace` shows, without a NUL, and returns its length. */
-size_t rdmt_format_line(const struct rdmt_event *event, char line[RDMT_LINE_MAX]);
-/* The same for one of many lines. @last starts as zeros, and is passed on from line to line. */
-size_t rdmt_format_next_line(const struct rdmt_event *event, struct rdmt_second *last,
-			     char line[RDMT_LINE_MAX]);
-
-/* The same in any style. All but the brief one name the host. */
-size_t rdmt_format_event(const struct rdmt_event *event, enum rdmt_style style, const char *host,
-			 char text[RDMT_EVENT_MAX]);
-
-/* Writes the time as a line shows it, without a NUL, and returns its length. */
-size_t rdmt_format_time(__u64 real_ns, char text[RDMT_TIME_MAX]);
 
 /* These return NULL for a value that has no name. */
 const char *rdmt_group_name(enum rdmatrace_group group);
@@ -376,117 +282,6 @@ static inline bool rdmt_type_is_packet(enum rdmatrace_type type)
 {
 	return type >= RDMATRACE_IPOIB_XMIT && type <= RDMATRACE_IPOIB_RECV_DONE;
 }
-
-/*
- * Where a field walk ends up: `key=value` pairs or a JSON object. A sink never
- * writes beyond its buffer; it leaves out the fields that do not fit.
- */
-
-#define KEY(literal)	RDMT_STR(literal)
-
-struct rdmt_sink {
-	char *start;
-	char *at;
-	char *limit;
-	struct rdmt_str prefix;	/* in text, the object that the keys belong to */
-	enum rdmt_style style;
-	bool cut;		/* a field was left out */
-	unsigned int conn_done;	/* the enum rdmt_conn_output that have been written */
-};
-
-/* Of a buffer, so much is kept back for keys, short values and the end of the line. */
-#define RDMT_SINK_RESERVE	256
-
-static inline void rdmt_sink_begin(struct rdmt_sink *sink, enum rdmt_style style, char *text,
-				   size_t size)
-{
-	sink->start = text;
-	sink->at = text;
-	sink->limit = text + size - RDMT_SINK_RESERVE;
-	sink->prefix.len = 0;
-	sink->style = style;
-	sink->cut = false;
-	sink->conn_done = 0;
-	if (style == RDMT_JSON)
-		*sink->at++ = '{';
-}
-
-/* Ends the line and returns its length. */
-size_t rdmt_sink_end(struct rdmt_sink *sink);
-
-static inline bool rdmt_wants_all(const struct rdmt_sink *sink)
-{
-	return sink->style != RDMT_BRIEF;
-}
-
-void rdmt_put_uint(struct rdmt_sink *sink, struct rdmt_str key, __u64 value);
-void rdmt_put_int(struct rdmt_sink *sink, struct rdmt_str key, __s32 value);
-void rdmt_put_bool(struct rdmt_sink *sink, struct rdmt_str key, bool value);
-/* Hexadecimal in text, a number in JSON. */
-void rdmt_put_hex(struct rdmt_sink *sink, struct rdmt_str key, __u32 value);
-/* Hexadecimal in both, since JSON numbers cannot hold 64 bits. */
-void rdmt_put_hex64(struct rdmt_sink *sink, struct rdmt_str key, __u64 value);
-void rdmt_put_time(struct rdmt_sink *sink, struct rdmt_str key, __u64 real_ns);
-void rdmt_put_bytes(struct rdmt_sink *sink, struct rdmt_str key, struct rdmt_bytes bytes);
-void rdmt_put_str(struct rdmt_sink *sink, struct rdmt_str key, struct rdmt_str str);
-
-/* Untrusted text that ends at a NUL or after size bytes. An empty name is left out. */
-void rdmt_put_name(struct rdmt_sink *sink, struct rdmt_str key, const char *text, size_t size);
-void rdmt_put_quoted(struct rdmt_sink *sink, struct rdmt_str key, const char *text, size_t size);
-
-/* The value's name, or else its number as a string. */
-void rdmt_put_enum(struct rdmt_sink *sink, struct rdmt_str key, const struct rdmt_names *names,
-		   __u32 value);
-/* The same as a line's main word, which text shows without its key. */
-void rdmt_put_main(struct rdmt_sink *sink, struct rdmt_str key, const struct rdmt_names *names,
-		   __u32 value);
-/* Keeps the main word's column in text. */
-void rdmt_put_no_main(struct rdmt_sink *sink);
-/* NAME(8) in text, two keys in JSON. */
-void rdmt_put_coded(struct rdmt_sink *sink, struct rdmt_str key, struct rdmt_str code_key,
-		    const struct rdmt_names *names, __u32 value);
-/* The names of the bits that are set: A,B in text, an array in JSON. */
-void rdmt_put_flags(struct rdmt_sink *sink, struct rdmt_str key, const struct rdmt_names *names,
-		    __u32 flags);
-
-void rdmt_put_addr(struct rdmt_sink *sink, struct rdmt_str key, enum rdmatrace_family family,
-		   const __u8 addr[16]);
-void rdmt_put_gid(struct rdmt_sink *sink, struct rdmt_str key, struct rdmt_bytes bytes,
-		  unsigned int offset);
-
-struct rdmt_endpoint {
-	const __u8 *addr;
-	__u16 port;
-	__u8 family;
-};
-
-static inline struct rdmt_endpoint rdmt_conn_src(const struct rdmatrace_conn *conn)
-{
-	struct rdmt_endpoint src = { conn->src, le16_to_cpu(conn->sport), conn->src_family };
-
-	return src;
-}
-
-static inline struct rdmt_endpoint rdmt_conn_dst(const struct rdmatrace_conn *conn)
-{
-	struct rdmt_endpoint dst = { conn->dst, le16_to_cpu(conn->dport), conn->dst_family };
-
-	return dst;
-}
-
-/* ADDRESS:PORT in text, two keys in JSON. What is unknown is left out. */
-void rdmt_put_src(struct rdmt_sink *sink, struct rdmt_endpoint endpoint);
-void rdmt_put_dst(struct rdmt_sink *sink, struct rdmt_endpoint endpoint);
-/* NAME[PID] in text, `owner` and `pid` in JSON. */
-void rdmt_put_owner(struct rdmt_sink *sink, const char owner[RDMATRACE_OWNER_LEN], __u32 pid);
-
-/* Text shows an object's fields as key.field=value. Objects do not nest. */
-void rdmt_open_object(struct rdmt_sink *sink, struct rdmt_str key);
-void rdmt_close_object(struct rdmt_sink *sink);
-/* An array of objects. Text shows each as an object called item_key. */
-void rdmt_open_array(struct rdmt_sink *sink, struct rdmt_str key);
-void rdmt_open_item(struct rdmt_sink *sink, struct rdmt_str item_key);
-void rdmt_close_array(struct rdmt_sink *sink);
 
 /*
  * What makes two error records "the same again". A signature leaves out all that changes
@@ -628,7 +423,6 @@ const struct rdmt_names *rdmt_verb_names(__u32 call, __u32 driver_id);
 /* What becomes of this failure. */
 enum rdmt_verb_weight rdmt_verb_weight(const struct rdmatrace_verbs_call *call);
 
-extern const struct rdmt_names rdmt_access_flags;
 extern const struct rdmt_names rdmt_firmware_commands;
 
 static inline enum rdmt_verb_kind rdmt_kind_of_call(const struct rdmatrace_verbs_call *call)
@@ -764,6 +558,189 @@ struct rdmt_cgroup_path {
 bool rdmt_cgroup_path_add(struct rdmt_cgroup_path *path, const char *name, size_t len);
 /* Ends the path with "...", for directories that are left out. */
 void rdmt_cgroup_path_cut(struct rdmt_cgroup_path *path);
+
+/*
+ * Values as text. Each function writes at `at`, adds no NUL and returns the
+ * end. The caller provides the room, and RDMT_TEXT_SLACK more.
+ */
+
+#define RDMT_TEXT_SLACK		8
+/* Holds any number, time, address or endpoint. */
+#define RDMT_VALUE_MAX		48
+/* Holds so many bytes of somebody else's text, escaped and quoted. */
+#define RDMT_ESCAPED_MAX(size)	(6 * (size) + 2)
+
+/*
+ * Copies whole words, so it reads into the text's padding and writes into the slack.
+ * Compared with memcpy(), that saves 4% of the cost of `cat trace_pipe`; see docs/performance.md.
+ */
+static inline char *rdmt_text_str(char *at, struct rdmt_str str)
+{
+	size_t i = 0;
+
+	do {
+		__builtin_memcpy(at + i, str.text + i, 8);
+		i += 8;
+	} while (i < str.len);
+	return at + str.len;
+}
+
+char *rdmt_text_uint(char *at, __u64 value);
+char *rdmt_text_int(char *at, __s32 value);
+/* With "0x". */
+char *rdmt_text_hex(char *at, __u64 value);
+char *rdmt_text_bytes(char *at, struct rdmt_bytes bytes);
+/* RFC 3339 in UTC, to the microsecond or nanosecond. */
+char *rdmt_text_time(char *at, __u64 real_ns, bool nanoseconds);
+
+/* A second that has been written before, as "2026-01-31T23:59:59.". All zeros is none. */
+struct rdmt_second {
+	__u64 number;
+	char text[20];
+};
+
+/* The same to the microsecond. Reusing the @last second saves 3% of `cat trace_pipe`. */
+char *rdmt_text_next_time(char *at, __u64 real_ns, struct rdmt_second *last);
+
+char *rdmt_text_addr(char *at, enum rdmatrace_family family, const __u8 addr[16]);
+/* 192.0.2.1:7174 or [2001:db8::1]:7174; only the address if the port is 0. */
+char *rdmt_text_endpoint(char *at, enum rdmatrace_family family, const __u8 addr[16], __u16 port);
+
+/* These three take untrusted text, which ends at a NUL or after size bytes, and write ASCII. */
+
+/* One word: blanks, quotes, backslashes and all that is not printable become \xNN. */
+char *rdmt_text_word(char *at, const char *text, size_t size);
+/* The same between double quotes, with its blanks. */
+char *rdmt_text_quoted(char *at, const char *text, size_t size);
+/* A JSON string. A byte that is not valid UTF-8 becomes U+FFFD. */
+char *rdmt_text_json(char *at, const char *text, size_t size);
+
+/* Whether the bytes are UTF-8 without control characters, apart from tabs and line ends. */
+bool rdmt_is_text(struct rdmt_bytes bytes);
+
+/*
+ * Where a field walk ends up: `key=value` pairs or a JSON object. A sink never
+ * writes beyond its buffer; it leaves out the fields that do not fit.
+ */
+
+#define KEY(literal)	RDMT_STR(literal)
+
+enum rdmt_style {
+	RDMT_BRIEF,
+	RDMT_VERBOSE,
+	RDMT_JSON,
+};
+
+struct rdmt_sink {
+	char *start;
+	char *at;
+	char *limit;
+	struct rdmt_str prefix;	/* in text, the object that the keys belong to */
+	enum rdmt_style style;
+	bool cut;		/* a field was left out */
+	unsigned int conn_done;	/* the enum rdmt_conn_output that have been written */
+};
+
+/* Of a buffer, so much is kept back for keys, short values and the end of the line. */
+#define RDMT_SINK_RESERVE	256
+
+static inline void rdmt_sink_begin(struct rdmt_sink *sink, enum rdmt_style style, char *text,
+				   size_t size)
+{
+	sink->start = text;
+	sink->at = text;
+	sink->limit = text + size - RDMT_SINK_RESERVE;
+	sink->prefix.len = 0;
+	sink->style = style;
+	sink->cut = false;
+	sink->conn_done = 0;
+	if (style == RDMT_JSON)
+		*sink->at++ = '{';
+}
+
+/* Ends the line and returns its length. */
+size_t rdmt_sink_end(struct rdmt_sink *sink);
+
+void rdmt_put_uint(struct rdmt_sink *sink, struct rdmt_str key, __u64 value);
+void rdmt_put_int(struct rdmt_sink *sink, struct rdmt_str key, __s32 value);
+void rdmt_put_bool(struct rdmt_sink *sink, struct rdmt_str key, bool value);
+/* Hexadecimal in text, a number in JSON. */
+void rdmt_put_hex(struct rdmt_sink *sink, struct rdmt_str key, __u32 value);
+/* Hexadecimal in both, since JSON numbers cannot hold 64 bits. */
+void rdmt_put_hex64(struct rdmt_sink *sink, struct rdmt_str key, __u64 value);
+void rdmt_put_time(struct rdmt_sink *sink, struct rdmt_str key, __u64 real_ns);
+void rdmt_put_bytes(struct rdmt_sink *sink, struct rdmt_str key, struct rdmt_bytes bytes);
+void rdmt_put_str(struct rdmt_sink *sink, struct rdmt_str key, struct rdmt_str str);
+
+/* Untrusted text that ends at a NUL or after size bytes. An empty name is left out. */
+void rdmt_put_name(struct rdmt_sink *sink, struct rdmt_str key, const char *text, size_t size);
+void rdmt_put_quoted(struct rdmt_sink *sink, struct rdmt_str key, const char *text, size_t size);
+
+/* The value's name, or else its number as a string. */
+void rdmt_put_enum(struct rdmt_sink *sink, struct rdmt_str key, const struct rdmt_names *names,
+		   __u32 value);
+/* The names of the bits that are set: A,B in text, an array in JSON. */
+void rdmt_put_flags(struct rdmt_sink *sink, struct rdmt_str key, const struct rdmt_names *names,
+		    __u32 flags);
+
+void rdmt_put_addr(struct rdmt_sink *sink, struct rdmt_str key, enum rdmatrace_family family,
+		   const __u8 addr[16]);
+
+struct rdmt_endpoint {
+	const __u8 *addr;
+	__u16 port;
+	__u8 family;
+};
+
+static inline struct rdmt_endpoint rdmt_conn_src(const struct rdmatrace_conn *conn)
+{
+	struct rdmt_endpoint src = { conn->src, le16_to_cpu(conn->sport), conn->src_family };
+
+	return src;
+}
+
+static inline struct rdmt_endpoint rdmt_conn_dst(const struct rdmatrace_conn *conn)
+{
+	struct rdmt_endpoint dst = { conn->dst, le16_to_cpu(conn->dport), conn->dst_family };
+
+	return dst;
+}
+
+/* ADDRESS:PORT in text, two keys in JSON. What is unknown is left out. */
+void rdmt_put_src(struct rdmt_sink *sink, struct rdmt_endpoint endpoint);
+void rdmt_put_dst(struct rdmt_sink *sink, struct rdmt_endpoint endpoint);
+/* NAME[PID] in text, `owner` and `pid` in JSON. */
+void rdmt_put_owner(struct rdmt_sink *sink, const char owner[RDMATRACE_OWNER_LEN], __u32 pid);
+
+/* Text shows an object's fields as key.field=value. Objects do not nest. */
+void rdmt_open_object(struct rdmt_sink *sink, struct rdmt_str key);
+void rdmt_close_object(struct rdmt_sink *sink);
+/* An array of objects. Text shows each as an object called item_key. */
+void rdmt_open_array(struct rdmt_sink *sink, struct rdmt_str key);
+void rdmt_open_item(struct rdmt_sink *sink, struct rdmt_str item_key);
+void rdmt_close_array(struct rdmt_sink *sink);
+
+/* Events as text or JSON. */
+
+/* Holds a brief line with its newline. One that would not fit ends in "...". */
+#define RDMT_LINE_MAX	2048
+/* Holds any event in any style. */
+#define RDMT_EVENT_MAX	16384
+/* Holds "2026-12-25T07:30:01.120412345Z". */
+#define RDMT_TIME_MAX	32
+
+/* Writes the line that `cat trace` shows, without a NUL, and returns its length. */
+size_t rdmt_format_line(const struct rdmt_event *event, char line[RDMT_LINE_MAX]);
+/* The same for one of many lines. @last starts as zeros, and is passed on from line to line. */
+size_t rdmt_format_next_line(const struct rdmt_event *event, struct rdmt_second *last,
+			     char line[RDMT_LINE_MAX]);
+
+/* The same in any style. All but the brief one name the host. */
+size_t rdmt_format_event(const struct rdmt_event *event, enum rdmt_style style, const char *host,
+			 char text[RDMT_EVENT_MAX]);
+
+/* Writes the time as a line shows it, without a NUL, and returns its length. */
+size_t rdmt_format_time(__u64 real_ns, char text[RDMT_TIME_MAX]);
 
 /* The keys of the module's `status` file that the reader acts on. A line is "KEY: VALUE". */
 

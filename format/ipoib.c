@@ -7,7 +7,7 @@
 #include "walk.h"
 
 /* Those from 8 on differ between kernels, and IPoIB uses none of them. */
-static const struct rdmt_name wc_opcodes[] = {
+static const struct rdmt_name wc_opcode_rows[] = {
 	NAME(IB_WC_, SEND, 0),
 	NAME(IB_WC_, RDMA_WRITE, 1),
 	NAME(IB_WC_, RDMA_READ, 2),
@@ -20,9 +20,9 @@ static const struct rdmt_name wc_opcodes[] = {
 	NAME(IB_WC_, RECV_RDMA_WITH_IMM, 129),
 };
 
-const struct rdmt_names rdmt_wc_opcodes = NAMES(wc_opcodes);
+static const struct rdmt_names wc_opcodes = NAMES(wc_opcode_rows);
 
-static const struct rdmt_name wc_flags[] = {
+static const struct rdmt_name wc_flag_rows[] = {
 	NAME(IB_WC_, GRH, BIT(0)),
 	NAME(IB_WC_, WITH_IMM, BIT(1)),
 	NAME(IB_WC_, WITH_INVALIDATE, BIT(2)),
@@ -32,9 +32,9 @@ static const struct rdmt_name wc_flags[] = {
 	NAME(IB_WC_, WITH_NETWORK_HDR_TYPE, BIT(6)),
 };
 
-const struct rdmt_names rdmt_wc_flags = NAMES(wc_flags);
+static const struct rdmt_names wc_flags = NAMES(wc_flag_rows);
 
-static const struct rdmt_name wr_opcodes[] = {
+static const struct rdmt_name wr_opcode_rows[] = {
 	NAME(IB_WR_, RDMA_WRITE, 0),
 	NAME(IB_WR_, RDMA_WRITE_WITH_IMM, 1),
 	NAME(IB_WR_, SEND, 2),
@@ -49,9 +49,9 @@ static const struct rdmt_name wr_opcodes[] = {
 	NAME(IB_WR_, RDMA_READ_WITH_INV, 11),
 };
 
-const struct rdmt_names rdmt_wr_opcodes = NAMES(wr_opcodes);
+static const struct rdmt_names wr_opcodes = NAMES(wr_opcode_rows);
 
-static const struct rdmt_name send_flags[] = {
+static const struct rdmt_name send_flag_rows[] = {
 	NAME(IB_SEND_, FENCE, BIT(0)),
 	NAME(IB_SEND_, SIGNALED, BIT(1)),
 	NAME(IB_SEND_, SOLICITED, BIT(2)),
@@ -59,7 +59,7 @@ static const struct rdmt_name send_flags[] = {
 	NAME(IB_SEND_, IP_CSUM, BIT(4)),
 };
 
-const struct rdmt_names rdmt_send_flags = NAMES(send_flags);
+static const struct rdmt_names send_flags = NAMES(send_flag_rows);
 
 static const struct rdmt_name sent_rows[] = {
 	OWN_NAME(REQ_SENT, RDMATRACE_IPOIB_REQ_SENT),
@@ -114,11 +114,11 @@ static void put_operation(struct rdmt_sink *sink, const struct rdmt_event *event
 	const struct rdmatrace_packet *packet = event->body;
 	bool posted = event->type == RDMATRACE_IPOIB_POST_SEND;
 
-	rdmt_put_enum(sink, KEY("opcode"), posted ? &rdmt_wr_opcodes : &rdmt_wc_opcodes,
+	rdmt_put_enum(sink, KEY("opcode"), posted ? &wr_opcodes : &wc_opcodes,
 		      packet->opcode);
 	if (packet->op_flags || rdmt_wants_all(sink))
 		rdmt_put_flags(sink, posted ? KEY("send_flags") : KEY("wc_flags"),
-			       posted ? &rdmt_send_flags : &rdmt_wc_flags,
+			       posted ? &send_flags : &wc_flags,
 			       le32_to_cpu(packet->op_flags));
 }
 

@@ -12,7 +12,7 @@
 
 #include "walk.h"
 
-static const struct rdmt_name mad_classes[] = {
+static const struct rdmt_name mad_class_rows[] = {
 	NAME(IB_MGMT_CLASS_, SUBN_LID_ROUTED, 0x01),
 	NAME(IB_MGMT_CLASS_, SUBN_ADM, 0x03),
 	NAME(IB_MGMT_CLASS_, PERF_MGMT, 0x04),
@@ -27,7 +27,7 @@ static const struct rdmt_name mad_classes[] = {
 	NAME(IB_MGMT_CLASS_, SUBN_DIRECTED_ROUTE, 0x81),
 };
 
-const struct rdmt_names rdmt_mad_classes = HEX_NAMES(mad_classes);
+static const struct rdmt_names mad_classes = HEX_NAMES(mad_class_rows);
 
 static const struct rdmt_name methods_rows[] = {
 	NAME(IB_MGMT_METHOD_, GET, 0x01),
@@ -256,7 +256,7 @@ static const struct rdmt_field member_fields[] = {
 static const struct rdmt_layout_table path = LAYOUT(path_fields);
 static const struct rdmt_layout_table member = LAYOUT(member_fields);
 
-void rdmt_put_sa_body(struct rdmt_sink *sink, struct rdmt_bytes mad)
+static void put_sa_body(struct rdmt_sink *sink, struct rdmt_bytes mad)
 {
 	unsigned int attr_id = rdmt_be16(mad, RDMT_MAD_ATTR_ID);
 	const struct rdmt_layout_table *layout;
@@ -327,7 +327,7 @@ static void put_header_and_payload(struct rdmt_sink *sink, struct rdmt_bytes mad
 	if (mgmt_class == RDMT_CLASS_CM)
 		rdmt_put_cm_body(sink, mad);
 	else if (mgmt_class == RDMT_CLASS_SA)
-		rdmt_put_sa_body(sink, mad);
+		put_sa_body(sink, mad);
 }
 
 static void put_umad_header(struct rdmt_sink *sink, const struct rdmatrace_umad *umad)
@@ -359,7 +359,7 @@ void rdmt_walk_umad(struct rdmt_sink *sink, const struct rdmt_event *event)
 
 	put_attr_name(sink, mad);
 	rdmt_put_who(sink, event, RDMT_PUT_OWNER);
-	rdmt_put_enum(sink, KEY("class_name"), &rdmt_mad_classes, rdmt_byte(mad, RDMT_MAD_CLASS));
+	rdmt_put_enum(sink, KEY("class_name"), &mad_classes, rdmt_byte(mad, RDMT_MAD_CLASS));
 	put_transaction(sink, mad);
 	rdmt_put_uint(sink, KEY("lid"), le16_to_cpu(umad->lid));
 	if (all || umad->grh_present)

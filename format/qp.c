@@ -34,7 +34,7 @@ static const struct rdmt_name qp_types[] = {
 
 const struct rdmt_names rdmt_qp_types = NAMES(qp_types);
 
-static const struct rdmt_name qp_attrs[] = {
+static const struct rdmt_name qp_attr_rows[] = {
 	NAME(IB_QP_, STATE, BIT(0)),
 	NAME(IB_QP_, CUR_STATE, BIT(1)),
 	NAME(IB_QP_, EN_SQD_ASYNC_NOTIFY, BIT(2)),
@@ -59,7 +59,7 @@ static const struct rdmt_name qp_attrs[] = {
 	NAME(IB_QP_, RATE_LIMIT, BIT(25)),
 };
 
-const struct rdmt_names rdmt_qp_attrs = NAMES(qp_attrs);
+static const struct rdmt_names qp_attrs = NAMES(qp_attr_rows);
 
 static const struct rdmt_name error_source_rows[] = {
 	OWN_NAME(completion, RDMATRACE_FROM_COMPLETION),
@@ -183,7 +183,7 @@ void rdmt_walk_qp_modify(struct rdmt_sink *sink, const struct rdmt_event *event)
 	/* A missing attribute is the usual reason for EINVAL. */
 	if (rdmt_wants_all(sink) || qp->ret) {
 		rdmt_put_enum(sink, KEY("qp_type"), &rdmt_qp_types, qp->qp_type);
-		rdmt_put_flags(sink, KEY("attr_mask"), &rdmt_qp_attrs, le32_to_cpu(qp->attr_mask));
+		rdmt_put_flags(sink, KEY("attr_mask"), &qp_attrs, le32_to_cpu(qp->attr_mask));
 	}
 	/* An id's line has its addresses elsewhere. */
 	if (rdmt_wants_all(sink) || (event->conn && event->conn->flags & RDMATRACE_CONN_DIRECT))

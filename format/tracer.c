@@ -5,7 +5,7 @@
  */
 #include "walk.h"
 
-static const struct rdmt_name groups[] = {
+static const struct rdmt_name group_rows[] = {
 	OWN_NAME(cma, BIT(RDMATRACE_GROUP_CMA)),
 	OWN_NAME(cm, BIT(RDMATRACE_GROUP_CM)),
 	OWN_NAME(umad, BIT(RDMATRACE_GROUP_UMAD)),
@@ -17,11 +17,11 @@ static const struct rdmt_name groups[] = {
 	OWN_NAME(cq, BIT(RDMATRACE_GROUP_CQ)),
 };
 
-const struct rdmt_names rdmt_groups = NAMES(groups);
+static const struct rdmt_names groups = NAMES(group_rows);
 
 const char *rdmt_group_name(enum rdmatrace_group group)
 {
-	return group < RDMATRACE_GROUP_END ? rdmt_name(&rdmt_groups, BIT(group)) : NULL;
+	return group < RDMATRACE_GROUP_END ? rdmt_name(&groups, BIT(group)) : NULL;
 }
 
 static const struct rdmt_name why_rows[] = {
@@ -78,7 +78,7 @@ void rdmt_walk_tracer(struct rdmt_sink *sink, const struct rdmt_event *event)
 
 	rdmt_put_main(sink, KEY("event"), &events, le32_to_cpu(tracer->event));
 	rdmt_put_name(sink, KEY("target"), tracer->target, sizeof(tracer->target));
-	rdmt_put_flags(sink, KEY("groups"), &rdmt_groups, le32_to_cpu(tracer->groups));
+	rdmt_put_flags(sink, KEY("groups"), &groups, le32_to_cpu(tracer->groups));
 }
 
 void rdmt_walk_evicted(struct rdmt_sink *sink, const struct rdmt_event *event)

@@ -177,7 +177,7 @@ enum rdmt_verb_kind rdmt_verb_kind(__u32 call, __u32 driver_id)
 	return verb ? verb->kind : RDMT_VERB_OPTIONAL;
 }
 
-static const struct rdmt_name access_flags[] = {
+static const struct rdmt_name access_flag_rows[] = {
 	NAME(IB_ACCESS_, LOCAL_WRITE, BIT(0)),
 	NAME(IB_ACCESS_, REMOTE_WRITE, BIT(1)),
 	NAME(IB_ACCESS_, REMOTE_READ, BIT(2)),
@@ -189,7 +189,7 @@ static const struct rdmt_name access_flags[] = {
 	NAME(IB_ACCESS_, RELAXED_ORDERING, BIT(20)),
 };
 
-const struct rdmt_names rdmt_access_flags = NAMES(access_flags);
+static const struct rdmt_names access_flags = NAMES(access_flag_rows);
 
 /* Those without which no connection is made. The policy rests on this list. */
 static const struct rdmt_name firmware_commands[] = {
@@ -344,7 +344,7 @@ static void put_memory(struct rdmt_sink *sink, const struct rdmatrace_verbs_call
 	if (rdmt_call_has(call, RDMATRACE_CALL_RANGE | RDMATRACE_CALL_OVER_LIMIT))
 		rdmt_put_uint(sink, KEY("length"), le64_to_cpu(call->length));
 	if (rdmt_call_has(call, RDMATRACE_CALL_RANGE))
-		rdmt_put_flags(sink, KEY("access"), &rdmt_access_flags, le32_to_cpu(call->access));
+		rdmt_put_flags(sink, KEY("access"), &access_flags, le32_to_cpu(call->access));
 	if (rdmt_call_has(call, RDMATRACE_CALL_DMABUF))
 		rdmt_put_int(sink, KEY("fd"), (__s32)le32_to_cpu(call->fd));
 	if (!rdmt_call_has(call, RDMATRACE_CALL_PINNED))

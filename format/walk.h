@@ -11,42 +11,93 @@
 
 #include "format.h"
 
-void rdmt_walk_lost(struct rdmt_sink *sink, const struct rdmt_event *event);
-void rdmt_walk_horizon(struct rdmt_sink *sink, const struct rdmt_event *event);
-void rdmt_walk_tracer(struct rdmt_sink *sink, const struct rdmt_event *event);
-void rdmt_walk_cma_event(struct rdmt_sink *sink, const struct rdmt_event *event);
-void rdmt_walk_cma_call(struct rdmt_sink *sink, const struct rdmt_event *event);
-void rdmt_walk_refusal(struct rdmt_sink *sink, const struct rdmt_event *event);
-void rdmt_walk_cm_msg(struct rdmt_sink *sink, const struct rdmt_event *event);
-void rdmt_walk_cm_sent(struct rdmt_sink *sink, const struct rdmt_event *event);
-void rdmt_walk_cm_event(struct rdmt_sink *sink, const struct rdmt_event *event);
-void rdmt_walk_umad(struct rdmt_sink *sink, const struct rdmt_event *event);
-void rdmt_walk_sa(struct rdmt_sink *sink, const struct rdmt_event *event);
-void rdmt_walk_qp_modify(struct rdmt_sink *sink, const struct rdmt_event *event);
-void rdmt_walk_dev_event(struct rdmt_sink *sink, const struct rdmt_event *event);
-void rdmt_walk_ipoib_event(struct rdmt_sink *sink, const struct rdmt_event *event);
-void rdmt_walk_packet(struct rdmt_sink *sink, const struct rdmt_event *event);
-void rdmt_walk_open(struct rdmt_sink *sink, const struct rdmt_event *event);
-void rdmt_walk_repeats(struct rdmt_sink *sink, const struct rdmt_event *event);
-void rdmt_walk_evicted(struct rdmt_sink *sink, const struct rdmt_event *event);
-void rdmt_walk_qp_destroy(struct rdmt_sink *sink, const struct rdmt_event *event);
-void rdmt_walk_qp_error(struct rdmt_sink *sink, const struct rdmt_event *event);
-void rdmt_walk_verbs_call(struct rdmt_sink *sink, const struct rdmt_event *event);
-void rdmt_walk_port_counters(struct rdmt_sink *sink, const struct rdmt_event *event);
-void rdmt_walk_port_sampling(struct rdmt_sink *sink, const struct rdmt_event *event);
-void rdmt_walk_port_info(struct rdmt_sink *sink, const struct rdmt_event *event);
-void rdmt_walk_port_gid(struct rdmt_sink *sink, const struct rdmt_event *event);
+/*
+ * Rows of name tables. The reader has no kernel headers, so each row spells
+ * out its number; building the module checks it against the kernel's constant.
+ */
 
-void rdmt_scope_cma_event(struct rdmt_scope *scope, const struct rdmt_event *event);
-void rdmt_scope_umad(struct rdmt_scope *scope, const struct rdmt_event *event);
-void rdmt_scope_sa(struct rdmt_scope *scope, const struct rdmt_event *event);
-void rdmt_scope_qp_modify(struct rdmt_scope *scope, const struct rdmt_event *event);
-void rdmt_scope_dev_event(struct rdmt_scope *scope, const struct rdmt_event *event);
-void rdmt_scope_ipoib_event(struct rdmt_scope *scope, const struct rdmt_event *event);
-void rdmt_scope_packet(struct rdmt_scope *scope, const struct rdmt_event *event);
-void rdmt_scope_qp_destroy(struct rdmt_scope *scope, const struct rdmt_event *event);
-void rdmt_scope_qp_error(struct rdmt_scope *scope, const struct rdmt_event *event);
-void rdmt_scope_verbs_call(struct rdmt_scope *scope, const struct rdmt_event *event);
+#ifdef __KERNEL__
+/* A wrong number makes the compiler complain of a void value. */
+#define CHECKED(value, constant) \
+	__builtin_choose_expr((value) == (int)(constant), value, (void)0)
+#else
+#define CHECKED(value, ...)		(value)
+#endif
+
+#define NAME(prefix, name, value)	{ RDMT_STR_INIT(#name), CHECKED(value, prefix##name) }
+#define NAME_BE16(prefix, name, value) \
+	{ RDMT_STR_INIT(#name), CHECKED(value, be16_to_cpu(prefix##name)) }
+/* The kernel has no constant of this name, or protocol.h has checked it already. */
+#define OWN_NAME(name, value)		{ RDMT_STR_INIT(#name), value }
+
+/* Older kernels lack the constant. tests/host/kernel-names.sh checks it on the newest. */
+#ifdef RDMT_CHECK_RECENT_NAMES
+#define CHECKED_IF_RECENT		CHECKED
+#else
+#define CHECKED_IF_RECENT(value, ...)	(value)
+#endif
+#define RECENT_NAME(prefix, name, value) \
+	{ RDMT_STR_INIT(#name), CHECKED_IF_RECENT(value, prefix##name) }
+
+#define NAMES(rows)			{ rows, sizeof(rows) / sizeof(struct rdmt_name), false }
+#define HEX_NAMES(rows)			{ rows, sizeof(rows) / sizeof(struct rdmt_name), true }
+
+extern const struct rdmt_names rdmt_rates;
+
+/* Structures on the wire, as tables of big-endian fields. */
+
+enum rdmt_field_kind {
+	RDMT_FIELD_UINT,
+	RDMT_FIELD_HEX,
+	RDMT_FIELD_HEX64,
+	RDMT_FIELD_GID,
+	RDMT_FIELD_BYTES,	/* without trailing zeros, and left out if that is all */
+	RDMT_FIELD_ENUM,
+	RDMT_FIELD_MTU,		/* in bytes */
+	RDMT_FIELD_US,		/* a time-out's exponent, in microseconds */
+	RDMT_FIELD_ACK_US,	/* the same, where 0 means none */
+};
+
+/* Bit 0 is the most significant one. */
+#define PLACE(byte, bit, bits)	(((byte) * 8 + (bit)) << 16 | (bits))
+#define PLACE_BYTE(place)	((place) >> 19)
+#define PLACE_BIT(place)	((place) >> 16 & 7)
+#define PLACE_BITS(place)	((place) & 0xffff)
+
+struct rdmt_field {
+	struct rdmt_str key;
+	const struct rdmt_names *names;
+	__u32 place;
+	enum rdmt_field_kind kind;
+};
+
+struct rdmt_layout_table {
+	const struct rdmt_field *fields;
+	unsigned int count;
+};
+
+#define LAYOUT(fields)	{ fields, sizeof(fields) / sizeof(struct rdmt_field) }
+
+void rdmt_put_fields(struct rdmt_sink *sink, const struct rdmt_layout_table *layout,
+		     struct rdmt_bytes bytes);
+
+/* Fields that only walks write (sink.c). */
+
+static inline bool rdmt_wants_all(const struct rdmt_sink *sink)
+{
+	return sink->style != RDMT_BRIEF;
+}
+
+/* The same as a line's main word, which text shows without its key. */
+void rdmt_put_main(struct rdmt_sink *sink, struct rdmt_str key, const struct rdmt_names *names,
+		   __u32 value);
+/* Keeps the main word's column in text. */
+void rdmt_put_no_main(struct rdmt_sink *sink);
+/* NAME(8) in text, two keys in JSON. */
+void rdmt_put_coded(struct rdmt_sink *sink, struct rdmt_str key, struct rdmt_str code_key,
+		    const struct rdmt_names *names, __u32 value);
+void rdmt_put_gid(struct rdmt_sink *sink, struct rdmt_str key, struct rdmt_bytes bytes,
+		  unsigned int offset);
 
 /* The keys that struct rdmatrace_conn can supply. */
 enum rdmt_conn_output {
@@ -124,74 +175,42 @@ void rdmt_put_private_data(struct rdmt_sink *sink, const struct rdmatrace_conn *
 
 /* A message's own fields, as the object `body`, if its layout is known. */
 void rdmt_put_cm_body(struct rdmt_sink *sink, struct rdmt_bytes mad);
-void rdmt_put_sa_body(struct rdmt_sink *sink, struct rdmt_bytes mad);
 
-/* Structures on the wire, as tables of big-endian fields. */
+void rdmt_walk_lost(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_horizon(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_tracer(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_cma_event(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_cma_call(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_refusal(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_cm_msg(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_cm_sent(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_cm_event(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_umad(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_sa(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_qp_modify(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_dev_event(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_ipoib_event(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_packet(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_open(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_repeats(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_evicted(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_qp_destroy(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_qp_error(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_verbs_call(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_port_counters(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_port_sampling(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_port_info(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_port_gid(struct rdmt_sink *sink, const struct rdmt_event *event);
 
-enum rdmt_field_kind {
-	RDMT_FIELD_UINT,
-	RDMT_FIELD_HEX,
-	RDMT_FIELD_HEX64,
-	RDMT_FIELD_GID,
-	RDMT_FIELD_BYTES,	/* without trailing zeros, and left out if that is all */
-	RDMT_FIELD_ENUM,
-	RDMT_FIELD_MTU,		/* in bytes */
-	RDMT_FIELD_US,		/* a time-out's exponent, in microseconds */
-	RDMT_FIELD_ACK_US,	/* the same, where 0 means none */
-};
-
-/* Bit 0 is the most significant one. */
-#define PLACE(byte, bit, bits)	(((byte) * 8 + (bit)) << 16 | (bits))
-#define PLACE_BYTE(place)	((place) >> 19)
-#define PLACE_BIT(place)	((place) >> 16 & 7)
-#define PLACE_BITS(place)	((place) & 0xffff)
-
-struct rdmt_field {
-	struct rdmt_str key;
-	const struct rdmt_names *names;
-	__u32 place;
-	enum rdmt_field_kind kind;
-};
-
-struct rdmt_layout_table {
-	const struct rdmt_field *fields;
-	unsigned int count;
-};
-
-#define LAYOUT(fields)	{ fields, sizeof(fields) / sizeof(struct rdmt_field) }
-
-void rdmt_put_fields(struct rdmt_sink *sink, const struct rdmt_layout_table *layout,
-		     struct rdmt_bytes bytes);
-
-/*
- * Rows of name tables. The reader has no kernel headers, so each row spells
- * out its number; building the module checks it against the kernel's constant.
- */
-
-#ifdef __KERNEL__
-/* A wrong number makes the compiler complain of a void value. */
-#define CHECKED(value, constant) \
-	__builtin_choose_expr((value) == (int)(constant), value, (void)0)
-#else
-#define CHECKED(value, ...)		(value)
-#endif
-
-#define NAME(prefix, name, value)	{ RDMT_STR_INIT(#name), CHECKED(value, prefix##name) }
-#define NAME_BE16(prefix, name, value) \
-	{ RDMT_STR_INIT(#name), CHECKED(value, be16_to_cpu(prefix##name)) }
-/* The kernel has no constant of this name, or protocol.h has checked it already. */
-#define OWN_NAME(name, value)		{ RDMT_STR_INIT(#name), value }
-
-/* Older kernels lack the constant. tests/host/kernel-names.sh checks it on the newest. */
-#ifdef RDMT_CHECK_RECENT_NAMES
-#define CHECKED_IF_RECENT		CHECKED
-#else
-#define CHECKED_IF_RECENT(value, ...)	(value)
-#endif
-#define RECENT_NAME(prefix, name, value) \
-	{ RDMT_STR_INIT(#name), CHECKED_IF_RECENT(value, prefix##name) }
-
-#define NAMES(rows)			{ rows, sizeof(rows) / sizeof(struct rdmt_name), false }
-#define HEX_NAMES(rows)			{ rows, sizeof(rows) / sizeof(struct rdmt_name), true }
+void rdmt_scope_cma_event(struct rdmt_scope *scope, const struct rdmt_event *event);
+void rdmt_scope_umad(struct rdmt_scope *scope, const struct rdmt_event *event);
+void rdmt_scope_sa(struct rdmt_scope *scope, const struct rdmt_event *event);
+void rdmt_scope_qp_modify(struct rdmt_scope *scope, const struct rdmt_event *event);
+void rdmt_scope_dev_event(struct rdmt_scope *scope, const struct rdmt_event *event);
+void rdmt_scope_ipoib_event(struct rdmt_scope *scope, const struct rdmt_event *event);
+void rdmt_scope_packet(struct rdmt_scope *scope, const struct rdmt_event *event);
+void rdmt_scope_qp_destroy(struct rdmt_scope *scope, const struct rdmt_event *event);
+void rdmt_scope_qp_error(struct rdmt_scope *scope, const struct rdmt_event *event);
+void rdmt_scope_verbs_call(struct rdmt_scope *scope, const struct rdmt_event *event);
 
 #endif
