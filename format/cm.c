@@ -595,6 +595,21 @@ void rdmt_walk_cm_sent(struct rdmt_sink *sink, const struct rdmt_event *event)
 		rdmt_put_retries(sink, msg->retries);
 }
 
+void rdmt_sign_cm_msg(struct rdmt_signature *signature, const struct rdmt_event *event)
+{
+	const struct rdmatrace_cm_msg *body = event->body;
+	struct rdmt_bytes mad = rdmt_event_data(event);
+	__u32 message = le16_to_cpu(body->attr_id), code = 0;
+
+	if (message == RDMT_CM_REJ)
+		code = rdmt_be16(mad, RDMT_REJ_REASON);
+	else if (message == RDMT_CM_SIDR_REP)
+		code = rdmt_byte(mad, RDMT_SIDR_REP_STATUS);
+	rdmt_sign(signature, message, code, body->wc_status);
+	if (code)
+		signature->detail = rdmt_cm_private_data(mad);
+}
+
 void rdmt_walk_cm_event(struct rdmt_sink *sink, const struct rdmt_event *event)
 {
 	const struct rdmatrace_cm_event *cm = event->body;
@@ -603,4 +618,11 @@ void rdmt_walk_cm_event(struct rdmt_sink *sink, const struct rdmt_event *event)
 	rdmt_put_subject(sink, event);
 	rdmt_put_comm_ids(sink, le32_to_cpu(cm->local_id), le32_to_cpu(cm->remote_id));
 	rdmt_put_enum(sink, KEY("cm_state"), &rdmt_cm_states, le32_to_cpu(cm->cm_state));
+}
+
+void rdmt_sign_cm_event(struct rdmt_signature *signature, const struct rdmt_event *event)
+{
+	const struct rdmatrace_cm_event *cm = event->body;
+
+	rdmt_sign(signature, le32_to_cpu(cm->event), 0, 0);
 }

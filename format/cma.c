@@ -107,6 +107,23 @@ void rdmt_walk_cma_event(struct rdmt_sink *sink, const struct rdmt_event *event)
 				      rdmt_event_data(event));
 }
 
+void rdmt_scope_cma_event(struct rdmt_scope *scope, const struct rdmt_event *event)
+{
+	const struct rdmatrace_cma_event *cma = event->body;
+
+	scope->route_netdev = cma->netdev;
+}
+
+void rdmt_sign_cma_event(struct rdmt_signature *signature, const struct rdmt_event *event)
+{
+	const struct rdmatrace_cma_event *body = event->body;
+	__u32 name = le32_to_cpu(body->event);
+
+	rdmt_sign(signature, name, le32_to_cpu(body->status), body->neighbour_changed);
+	if (name == RDMT_CMA_REJECTED || name == RDMT_CMA_UNREACHABLE)
+		signature->detail = rdmt_event_data(event);
+}
+
 static void put_arguments(struct rdmt_sink *sink, const struct rdmt_event *event)
 {
 	const struct rdmatrace_cma_call *call = event->body;
@@ -149,6 +166,15 @@ void rdmt_walk_cma_call(struct rdmt_sink *sink, const struct rdmt_event *event)
 	put_arguments(sink, event);
 	if (rdmt_wants_all(sink) && le16_to_cpu(call->call) != RDMATRACE_CALL_DESTROY_ID)
 		rdmt_put_uint(sink, KEY("duration_ns"), le64_to_cpu(call->duration_ns));
+}
+
+void rdmt_sign_cma_call(struct rdmt_signature *signature, const struct rdmt_event *event)
+{
+	const struct rdmatrace_cma_call *body = event->body;
+
+	rdmt_sign(signature, le16_to_cpu(body->call), le32_to_cpu(body->ret),
+		  body->signal ?: le32_to_cpu(body->arg));
+	signature->detail = rdmt_event_data(event);
 }
 
 static void put_listener(struct rdmt_sink *sink, const struct rdmatrace_listener *listener)
@@ -206,9 +232,9 @@ void rdmt_walk_refusal(struct rdmt_sink *sink, const struct rdmt_event *event)
 	rdmt_close_array(sink);
 }
 
-void rdmt_scope_cma_event(struct rdmt_scope *scope, const struct rdmt_event *event)
+void rdmt_sign_refusal(struct rdmt_signature *signature, const struct rdmt_event *event)
 {
-	const struct rdmatrace_cma_event *cma = event->body;
+	const struct rdmatrace_refusal *refusal = event->body;
 
-	scope->route_netdev = cma->netdev;
+	rdmt_sign(signature, 0, le32_to_cpu(refusal->ret), 0);
 }

@@ -101,3 +101,27 @@ void rdmt_put_conn_rest(struct rdmt_sink *sink, const struct rdmatrace_conn *con
 	if (claim(sink, RDMT_PUT_RETRIES, le16_to_cpu(conn->retries)))
 		rdmt_put_retries(sink, le16_to_cpu(conn->retries));
 }
+
+void rdmt_sign_conn(struct rdmt_signature *signature, const struct rdmatrace_conn *conn)
+{
+	struct rdmt_trouble *trouble = &signature->trouble;
+	struct rdmt_parties *parties = &signature->parties;
+	unsigned int i;
+
+	trouble->milestones = le32_to_cpu(conn->milestones);
+	trouble->netns = le32_to_cpu(conn->netns);
+	trouble->sent = le16_to_cpu(conn->sent);
+	trouble->received = le16_to_cpu(conn->received);
+	trouble->flags = conn->flags;
+	/* What follows the NUL can be left from a process's earlier name. */
+	for (i = 0; i < sizeof(conn->owner) && conn->owner[i]; i++)
+		trouble->owner[i] = conn->owner[i];
+
+	__builtin_memcpy(parties->src, conn->src, sizeof(parties->src));
+	__builtin_memcpy(parties->dst, conn->dst, sizeof(parties->dst));
+	/* Of an end that has a peer but no role, we cannot tell which port is the service's. */
+	if (conn->flags & RDMATRACE_CONN_ACTIVE)
+		parties->service_port = le16_to_cpu(conn->dport);
+	else if (conn->flags & RDMATRACE_CONN_PASSIVE || !conn->dport)
+		parties->service_port = le16_to_cpu(conn->sport);
+}

@@ -100,6 +100,13 @@ void rdmt_scope_dev_event(struct rdmt_scope *scope, const struct rdmt_event *eve
 				 sizeof(dev->gid.gid));
 }
 
+void rdmt_sign_dev_event(struct rdmt_signature *signature, const struct rdmt_event *event)
+{
+	const struct rdmatrace_dev_event *dev = event->body;
+
+	rdmt_sign(signature, le32_to_cpu(dev->event), 0, 0);
+}
+
 /* The reader's samples of a port. */
 
 /* No port has more of either, and more would leave no room for the rest of a line. */

@@ -5,13 +5,16 @@
 
 #define HOST_MAX	sizeof(((struct rdmatrace_preamble *)NULL)->host)
 
+/* All that format/ knows about one type of event. walk.h describes the three functions. */
 struct type {
 	struct rdmt_str name;
-	__u16 min_body_size;
-	__u16 body_size;
-	enum rdmt_wire wire;
+	enum rdmt_type_class class;
+	__u16 min_body_size;	/* in the oldest records of this type */
+	__u16 body_size;	/* in the records of this build */
 	void (*walk)(struct rdmt_sink *sink, const struct rdmt_event *event);
 	void (*scope)(struct rdmt_scope *scope, const struct rdmt_event *event);
+	void (*sign)(struct rdmt_signature *signature, const struct rdmt_event *event);
+	enum rdmt_wire wire;
 };
 
 /* A negative array size, if the body does not fit into struct rdmt_widened. */
@@ -19,58 +22,67 @@ struct type {
 	sizeof(char[sizeof(struct rdmatrace_##body) <= RDMT_BODY_MAX ? \
 		    (int)sizeof(struct rdmatrace_##body) : -1])
 
-#define TYPE(name, body, walk, scope, wire) {						\
-	RDMT_STR_INIT(name), RDMATRACE_MIN_SIZE_##body, BODY_SIZE(body), RDMT_WIRE_##wire,	\
-	rdmt_walk_##walk, rdmt_scope_##scope						\
+/* No column has a default, so a row that lacks one does not compile. */
+#define TYPE(name, class, body, walk, scope, sign, wire) {					\
+	RDMT_STR_INIT(name), RDMT_TYPE_##class, RDMATRACE_MIN_SIZE_##body, BODY_SIZE(body),	\
+	rdmt_walk_##walk, rdmt_scope_##scope, rdmt_sign_##sign, RDMT_WIRE_##wire		\
 }
 
+/* For a type whose body names no QP, interface or GID. */
 static void rdmt_scope_none(struct rdmt_scope *scope, const struct rdmt_event *event)
 {
 	(void)scope;
 	(void)event;
 }
 
+/* For a type that is never an error, or whose errors the conn part alone tells apart. */
+static void rdmt_sign_none(struct rdmt_signature *signature, const struct rdmt_event *event)
+{
+	(void)signature;
+	(void)event;
+}
+
 /* In the order of enum rdmatrace_type, which starts at 1. */
 static const struct type types[] = {
 	{},
-	/*   name                body         walk         scope        wire */
-	TYPE("lost",             gap,         lost,        none,        NONE),
-	TYPE("horizon",          gap,         horizon,     none,        NONE),
-	TYPE("tracer.event",     tracer,      tracer,      none,        NONE),
-	TYPE("cma.event",        cma_event,   cma_event,   cma_event,   NONE),
-	TYPE("cma.call",         cma_call,    cma_call,    none,        NONE),
-	TYPE("cma.handler",      refusal,     refusal,     none,        NONE),
-	TYPE("cm.send",          cm_msg,      cm_msg,      none,        MAD_OUT),
-	TYPE("cm.resend",        cm_msg,      cm_msg,      none,        MAD_OUT),
-	TYPE("cm.recv",          cm_msg,      cm_msg,      none,        MAD_IN),
-	TYPE("cm.sent",          cm_msg,      cm_sent,     none,        NONE),
-	TYPE("cm.event",         cm_event,    cm_event,    none,        NONE),
-	TYPE("cm.handler",       refusal,     refusal,     none,        NONE),
-	TYPE("cm.no_listener",   refusal,     refusal,     none,        NONE),
-	TYPE("cm.drop",          refusal,     refusal,     none,        NONE),
-	TYPE("umad.write",       umad,        umad,        umad,        MAD_OUT),
-	TYPE("umad.read_recv",   umad,        umad,        umad,        MAD_IN),
-	TYPE("umad.read_send",   umad,        umad,        umad,        MAD_OUT),
-	TYPE("qp.modify",        qp_modify,   qp_modify,   qp_modify,   NONE),
-	TYPE("dev.event",        dev_event,   dev_event,   dev_event,   NONE),
-	TYPE("sa.query",         sa,          sa,          sa,          MAD_OUT),
-	TYPE("sa.reply",         sa,          sa,          sa,          MAD_IN),
-	TYPE("ipoib.event",      ipoib_event, ipoib_event, ipoib_event, NONE),
-	TYPE("ipoib.xmit",       packet,      packet,      packet,      PACKET_OUT),
-	TYPE("ipoib.post_send",  packet,      packet,      packet,      NONE),
-	TYPE("ipoib.post_recv",  packet,      packet,      packet,      NONE),
-	TYPE("ipoib.send_done",  packet,      packet,      packet,      NONE),
-	TYPE("ipoib.recv_done",  packet,      packet,      packet,      PACKET_IN),
-	TYPE("conn.open",        open,        open,        none,        NONE),
-	TYPE("conn.repeats",     repeats,     repeats,     none,        NONE),
-	TYPE("conn.evicted",     evicted,     evicted,     none,        NONE),
-	TYPE("qp.destroy",       qp_destroy,  qp_destroy,  qp_destroy,  NONE),
-	TYPE("qp.error",         qp_error,    qp_error,    qp_error,    NONE),
-	TYPE("verbs.call",       verbs_call,  verbs_call,  verbs_call,  NONE),
-	TYPE("port.counters",    port_counters, port_counters, none,    NONE),
-	TYPE("port.sampling",    port_sampling, port_sampling, none,    NONE),
-	TYPE("port.info",        port_info,   port_info,   none,        NONE),
-	TYPE("port.gid",         gid,         port_gid,    none,        NONE),
+	/*   name               class   body       walk       scope      sign       wire */
+	TYPE("lost",            GAP,    gap,       lost,      none,      none,      NONE),
+	TYPE("horizon",         GAP,    gap,       horizon,   none,      none,      NONE),
+	TYPE("tracer.event",    MODULE, tracer,    tracer,    none,      none,      NONE),
+	TYPE("cma.event",       MODULE, cma_event, cma_event, cma_event, cma_event, NONE),
+	TYPE("cma.call",        MODULE, cma_call,  cma_call,  none,      cma_call,  NONE),
+	TYPE("cma.handler",     MODULE, refusal,   refusal,   none,      refusal,   NONE),
+	TYPE("cm.send",         MODULE, cm_msg,    cm_msg,    none,      cm_msg,    MAD_OUT),
+	TYPE("cm.resend",       MODULE, cm_msg,    cm_msg,    none,      cm_msg,    MAD_OUT),
+	TYPE("cm.recv",         MODULE, cm_msg,    cm_msg,    none,      cm_msg,    MAD_IN),
+	TYPE("cm.sent",         MODULE, cm_msg,    cm_sent,   none,      cm_msg,    NONE),
+	TYPE("cm.event",        MODULE, cm_event,  cm_event,  none,      cm_event,  NONE),
+	TYPE("cm.handler",      MODULE, refusal,   refusal,   none,      refusal,   NONE),
+	TYPE("cm.no_listener",  MODULE, refusal,   refusal,   none,      refusal,   NONE),
+	TYPE("cm.drop",         MODULE, refusal,   refusal,   none,      refusal,   NONE),
+	TYPE("umad.write",      MODULE, umad,      umad,      umad,      umad,      MAD_OUT),
+	TYPE("umad.read_recv",  MODULE, umad,      umad,      umad,      umad,      MAD_IN),
+	TYPE("umad.read_send",  MODULE, umad,      umad,      umad,      umad,      MAD_OUT),
+	TYPE("qp.modify",       MODULE, qp_modify, qp_modify, qp_modify, qp_modify, NONE),
+	TYPE("dev.event",       MODULE, dev_event, dev_event, dev_event, dev_event, NONE),
+	TYPE("sa.query",        MODULE, sa,        sa,        sa,        none,      MAD_OUT),
+	TYPE("sa.reply",        MODULE, sa,        sa,        sa,        sa_reply,  MAD_IN),
+	TYPE("ipoib.event",     MODULE, ipoib_event, ipoib_event, ipoib_event, ipoib_event, NONE),
+	TYPE("ipoib.xmit",      PACKET, packet,    packet,    packet,    none,      PACKET_OUT),
+	TYPE("ipoib.post_send", PACKET, packet,    packet,    packet,    none,      NONE),
+	TYPE("ipoib.post_recv", PACKET, packet,    packet,    packet,    none,      NONE),
+	TYPE("ipoib.send_done", PACKET, packet,    packet,    packet,    none,      NONE),
+	TYPE("ipoib.recv_done", PACKET, packet,    packet,    packet,    none,      PACKET_IN),
+	TYPE("conn.open",       MODULE, open,      open,      none,      none,      NONE),
+	TYPE("conn.repeats",    MODULE, repeats,   repeats,   none,      none,      NONE),
+	TYPE("conn.evicted",    MODULE, evicted,   evicted,   none,      none,      NONE),
+	TYPE("qp.destroy",      MODULE, qp_destroy, qp_destroy, qp_destroy, qp_destroy, NONE),
+	TYPE("qp.error",        MODULE, qp_error,  qp_error,  qp_error,  qp_error,  NONE),
+	TYPE("verbs.call",      MODULE, verbs_call, verbs_call, verbs_call, verbs_call, NONE),
+	TYPE("port.counters",   SAMPLE, port_counters, port_counters, none, none,   NONE),
+	TYPE("port.sampling",   SAMPLE, port_sampling, port_sampling, none, none,   NONE),
+	TYPE("port.info",       SAMPLE, port_info, port_info, none,      none,      NONE),
+	TYPE("port.gid",        SAMPLE, gid,       port_gid,  none,      none,      NONE),
 };
 
 _Static_assert(sizeof(types) == RDMATRACE_TYPE_END * sizeof(*types), "each type needs a row");
@@ -78,6 +90,11 @@ _Static_assert(sizeof(types) == RDMATRACE_TYPE_END * sizeof(*types), "each type 
 const char *rdmt_type_name(enum rdmatrace_type type)
 {
 	return (unsigned int)type < RDMATRACE_TYPE_END ? types[type].name.text : NULL;
+}
+
+enum rdmt_type_class rdmt_type_class(enum rdmatrace_type type)
+{
+	return (unsigned int)type < RDMATRACE_TYPE_END ? types[type].class : RDMT_TYPE_UNKNOWN;
 }
 
 size_t rdmt_body_size(enum rdmatrace_type type)
@@ -89,6 +106,14 @@ void rdmt_event_scope(const struct rdmt_event *event, struct rdmt_scope *scope)
 {
 	*scope = (struct rdmt_scope){};
 	types[event->type].scope(scope, event);
+}
+
+void rdmt_event_signature(const struct rdmt_event *event, struct rdmt_signature *signature)
+{
+	*signature = (struct rdmt_signature){ .trouble.type = event->type };
+	if (event->conn)
+		rdmt_sign_conn(signature, event->conn);
+	types[event->type].sign(signature, event);
 }
 
 enum rdmt_wire rdmt_event_wire(const struct rdmt_event *event)

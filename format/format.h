@@ -211,6 +211,15 @@ enum rdmt_wire {
 	RDMT_WIRE_PACKET_IN,
 };
 
+/* Where the records of a type come from. Each class is numbered and kept in its own way. */
+enum rdmt_type_class {
+	RDMT_TYPE_UNKNOWN,	/* this build has no such type */
+	RDMT_TYPE_MODULE,	/* the module's ordinary events, and its snapshot */
+	RDMT_TYPE_SAMPLE,	/* what the reader finds out about a port from sysfs */
+	RDMT_TYPE_PACKET,	/* the module's per-packet events, which have rings of their own */
+	RDMT_TYPE_GAP,		/* a marker that stands for missing records */
+};
+
 enum rdmt_parse_result {
 	RDMT_PARSED,
 	RDMT_UNKNOWN_TYPE,
@@ -226,6 +235,7 @@ enum rdmt_parse_result rdmt_event_parse(struct rdmt_event *event, const void *re
 
 /* The size of the type's body in today's format. */
 size_t rdmt_body_size(enum rdmatrace_type type);
+enum rdmt_type_class rdmt_type_class(enum rdmatrace_type type);
 void rdmt_event_scope(const struct rdmt_event *event, struct rdmt_scope *scope);
 enum rdmt_wire rdmt_event_wire(const struct rdmt_event *event);
 
@@ -270,17 +280,17 @@ static inline bool rdmt_event_is_snapshot(const struct rdmt_event *event)
 
 static inline bool rdmt_event_is_gap(const struct rdmt_event *event)
 {
-	return event->type == RDMATRACE_LOST || event->type == RDMATRACE_HORIZON;
+	return rdmt_type_class(event->type) == RDMT_TYPE_GAP;
 }
 
 static inline bool rdmt_type_is_sample(enum rdmatrace_type type)
 {
-	return type >= RDMATRACE_PORT_COUNTERS && type <= RDMATRACE_PORT_GID;
+	return rdmt_type_class(type) == RDMT_TYPE_SAMPLE;
 }
 
 static inline bool rdmt_type_is_packet(enum rdmatrace_type type)
 {
-	return type >= RDMATRACE_IPOIB_XMIT && type <= RDMATRACE_IPOIB_RECV_DONE;
+	return rdmt_type_class(type) == RDMT_TYPE_PACKET;
 }
 
 /*

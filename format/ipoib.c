@@ -109,6 +109,22 @@ void rdmt_walk_ipoib_event(struct rdmt_sink *sink, const struct rdmt_event *even
 	rdmt_put_netns(sink, le32_to_cpu(ipoib->netns));
 }
 
+void rdmt_scope_ipoib_event(struct rdmt_scope *scope, const struct rdmt_event *event)
+{
+	const struct rdmatrace_ipoib_event *ipoib = event->body;
+
+	scope->qpn = le32_to_cpu(ipoib->qpn);
+	scope->netns = le32_to_cpu(ipoib->netns);
+	scope->netdev = ipoib->netdev;
+}
+
+void rdmt_sign_ipoib_event(struct rdmt_signature *signature, const struct rdmt_event *event)
+{
+	const struct rdmatrace_ipoib_event *ipoib = event->body;
+
+	rdmt_sign(signature, ipoib->event, ipoib->kind, ipoib->receiving);
+}
+
 static void put_operation(struct rdmt_sink *sink, const struct rdmt_event *event)
 {
 	const struct rdmatrace_packet *packet = event->body;
@@ -169,15 +185,6 @@ void rdmt_walk_packet(struct rdmt_sink *sink, const struct rdmt_event *event)
 	}
 	if (rdmt_wants_all(sink))
 		rdmt_put_netns(sink, le32_to_cpu(packet->netns));
-}
-
-void rdmt_scope_ipoib_event(struct rdmt_scope *scope, const struct rdmt_event *event)
-{
-	const struct rdmatrace_ipoib_event *ipoib = event->body;
-
-	scope->qpn = le32_to_cpu(ipoib->qpn);
-	scope->netns = le32_to_cpu(ipoib->netns);
-	scope->netdev = ipoib->netdev;
 }
 
 void rdmt_scope_packet(struct rdmt_scope *scope, const struct rdmt_event *event)

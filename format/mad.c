@@ -12,6 +12,9 @@
 
 #include "walk.h"
 
+/* So many bytes at the start of an SA record hold a path's service and DGID, or a group's MGID. */
+#define SA_TARGET_SIZE	24
+
 static const struct rdmt_name mad_class_rows[] = {
 	NAME(IB_MGMT_CLASS_, SUBN_LID_ROUTED, 0x01),
 	NAME(IB_MGMT_CLASS_, SUBN_ADM, 0x03),
@@ -379,6 +382,29 @@ void rdmt_walk_umad(struct rdmt_sink *sink, const struct rdmt_event *event)
 	put_header_and_payload(sink, mad, umad->mad_size);
 }
 
+void rdmt_scope_umad(struct rdmt_scope *scope, const struct rdmt_event *event)
+{
+	const struct rdmatrace_umad *umad = event->body;
+
+	if (umad->grh_present)
+		__builtin_memcpy(scope->gids[scope->gid_count++], umad->gid, sizeof(umad->gid));
+}
+
+static void sign_mad(struct rdmt_signature *signature, struct rdmt_bytes mad, __u32 status)
+{
+	rdmt_sign(signature, rdmt_byte(mad, RDMT_MAD_CLASS) << 16 | rdmt_be16(mad, RDMT_MAD_ATTR_ID),
+		  rdmt_be16(mad, RDMT_MAD_STATUS), status);
+}
+
+void rdmt_sign_umad(struct rdmt_signature *signature, const struct rdmt_event *event)
+{
+	const struct rdmatrace_umad *body = event->body;
+
+	sign_mad(signature, rdmt_event_data(event), le32_to_cpu(body->ret ?: body->status));
+	__builtin_memcpy(signature->parties.dst, body->gid, sizeof(body->gid));
+	signature->parties.service_port = le16_to_cpu(body->lid);
+}
+
 static void put_sa_highlights(struct rdmt_sink *sink, struct rdmt_bytes mad, bool granted)
 {
 	if (rdmt_be16(mad, RDMT_MAD_ATTR_ID) == RDMT_SA_PATH_REC) {
@@ -430,14 +456,6 @@ void rdmt_walk_sa(struct rdmt_sink *sink, const struct rdmt_event *event)
 	put_header_and_payload(sink, mad, sa->mad_size);
 }
 
-void rdmt_scope_umad(struct rdmt_scope *scope, const struct rdmt_event *event)
-{
-	const struct rdmatrace_umad *umad = event->body;
-
-	if (umad->grh_present)
-		__builtin_memcpy(scope->gids[scope->gid_count++], umad->gid, sizeof(umad->gid));
-}
-
 void rdmt_scope_sa(struct rdmt_scope *scope, const struct rdmt_event *event)
 {
 	const struct rdmatrace_sa *sa = event->body;
@@ -454,4 +472,12 @@ void rdmt_scope_sa(struct rdmt_scope *scope, const struct rdmt_event *event)
 	rdmt_copy_gid(scope->gids[0], mad, path ? RDMT_PATH_SGID : RDMT_MEMBER_MGID);
 	rdmt_copy_gid(scope->gids[1], mad, path ? RDMT_PATH_DGID : RDMT_MEMBER_PORT_GID);
 	scope->gid_count = 2;
+}
+
+void rdmt_sign_sa_reply(struct rdmt_signature *signature, const struct rdmt_event *event)
+{
+	const struct rdmatrace_sa *sa = event->body;
+
+	sign_mad(signature, rdmt_event_data(event), sa->wc_status);
+	signature->detail = rdmt_slice(rdmt_event_data(event), RDMT_SA_RECORD, SA_TARGET_SIZE);
 }

@@ -194,6 +194,22 @@ void rdmt_walk_qp_modify(struct rdmt_sink *sink, const struct rdmt_event *event)
 	rdmt_put_uint(sink, KEY("duration_ns"), le64_to_cpu(qp->duration_ns));
 }
 
+void rdmt_scope_qp_modify(struct rdmt_scope *scope, const struct rdmt_event *event)
+{
+	const struct rdmatrace_qp_modify *qp = event->body;
+
+	scope->qpn = le32_to_cpu(qp->qpn);
+	if (le16_to_cpu(qp->fields) & RDMATRACE_QP_GRH)
+		__builtin_memcpy(scope->gids[scope->gid_count++], qp->dgid, sizeof(qp->dgid));
+}
+
+void rdmt_sign_qp_modify(struct rdmt_signature *signature, const struct rdmt_event *event)
+{
+	const struct rdmatrace_qp_modify *qp = event->body;
+
+	rdmt_sign(signature, qp->qp_state, le32_to_cpu(qp->ret), le32_to_cpu(qp->attr_mask));
+}
+
 void rdmt_walk_qp_destroy(struct rdmt_sink *sink, const struct rdmt_event *event)
 {
 	const struct rdmatrace_qp_destroy *qp = event->body;
@@ -212,6 +228,20 @@ void rdmt_walk_qp_destroy(struct rdmt_sink *sink, const struct rdmt_event *event
 		return;
 	rdmt_put_enum(sink, KEY("qp_type"), &rdmt_qp_types, qp->qp_type);
 	rdmt_put_path(sink, event);
+}
+
+void rdmt_scope_qp_destroy(struct rdmt_scope *scope, const struct rdmt_event *event)
+{
+	const struct rdmatrace_qp_destroy *qp = event->body;
+
+	scope->qpn = le32_to_cpu(qp->qpn);
+}
+
+void rdmt_sign_qp_destroy(struct rdmt_signature *signature, const struct rdmt_event *event)
+{
+	const struct rdmatrace_qp_destroy *qp = event->body;
+
+	rdmt_sign(signature, 0, qp->signal, 0);
 }
 
 void rdmt_walk_qp_error(struct rdmt_sink *sink, const struct rdmt_event *event)
@@ -241,27 +271,18 @@ void rdmt_walk_qp_error(struct rdmt_sink *sink, const struct rdmt_event *event)
 	rdmt_put_path(sink, event);
 }
 
-void rdmt_scope_qp_modify(struct rdmt_scope *scope, const struct rdmt_event *event)
-{
-	const struct rdmatrace_qp_modify *qp = event->body;
-
-	scope->qpn = le32_to_cpu(qp->qpn);
-	if (le16_to_cpu(qp->fields) & RDMATRACE_QP_GRH)
-		__builtin_memcpy(scope->gids[scope->gid_count++], qp->dgid, sizeof(qp->dgid));
-}
-
-void rdmt_scope_qp_destroy(struct rdmt_scope *scope, const struct rdmt_event *event)
-{
-	const struct rdmatrace_qp_destroy *qp = event->body;
-
-	scope->qpn = le32_to_cpu(qp->qpn);
-}
-
 void rdmt_scope_qp_error(struct rdmt_scope *scope, const struct rdmt_event *event)
 {
 	const struct rdmatrace_qp_error *qp = event->body;
 
 	scope->qpn = le32_to_cpu(qp->qpn);
+}
+
+void rdmt_sign_qp_error(struct rdmt_signature *signature, const struct rdmt_event *event)
+{
+	const struct rdmatrace_qp_error *qp = event->body;
+
+	rdmt_sign(signature, qp->source, qp->wc_status, qp->event);
 }
 
 #define ADDRESS_FIELDS	(RDMATRACE_QP_GRH | RDMATRACE_QP_DLID | RDMATRACE_QP_SGID | \

@@ -452,3 +452,17 @@ void rdmt_scope_verbs_call(struct rdmt_scope *scope, const struct rdmt_event *ev
 	if (call->netdev[0])
 		scope->route_netdev = call->netdev;
 }
+
+/* Sizes are left out, since a program can run through any number of them. */
+void rdmt_sign_verbs_call(struct rdmt_signature *signature, const struct rdmt_event *event)
+{
+	const struct rdmatrace_verbs_call *body = event->body;
+
+	rdmt_sign(signature, le32_to_cpu(body->call), le32_to_cpu(body->ret),
+		  le32_to_cpu(body->fields) << 16 | le16_to_cpu(body->opcode));
+	__builtin_memcpy(signature->parties.dst, body->dgid, sizeof(body->dgid));
+	/* Many jobs run a program of one name, and each has limits of its own. */
+	if (event->conn)
+		signature->detail = (struct rdmt_bytes){ (const __u8 *)&event->conn->cgroup,
+							 sizeof(event->conn->cgroup) };
+}

@@ -1,11 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * The functions that event.c's table names for each type.
- *
- * A walk hands a record's fields to a sink: first the main word, then the fields
- * of a brief line, then, if the sink wants all, the rest. A scope function tells
- * filters which QP, interface or GIDs the record's body concerns.
- */
+/* The private header of format/: what is needed to describe a family of events. */
 #ifndef RDMT_WALK_H
 #define RDMT_WALK_H
 
@@ -119,6 +113,9 @@ void rdmt_put_who(struct rdmt_sink *sink, const struct rdmt_event *event, unsign
 /* Puts all that the walk has not. */
 void rdmt_put_conn_rest(struct rdmt_sink *sink, const struct rdmatrace_conn *conn);
 
+/* Adds to a signature the end's progress, owner and addresses. */
+void rdmt_sign_conn(struct rdmt_signature *signature, const struct rdmatrace_conn *conn);
+
 /* Puts `uid` and `job`, and `cgroup` if the sink wants all. No walk needs to. */
 void rdmt_put_job(struct rdmt_sink *sink, const struct rdmt_event *event);
 
@@ -176,41 +173,89 @@ void rdmt_put_private_data(struct rdmt_sink *sink, const struct rdmatrace_conn *
 /* A message's own fields, as the object `body`, if its layout is known. */
 void rdmt_put_cm_body(struct rdmt_sink *sink, struct rdmt_bytes mad);
 
-void rdmt_walk_lost(struct rdmt_sink *sink, const struct rdmt_event *event);
-void rdmt_walk_horizon(struct rdmt_sink *sink, const struct rdmt_event *event);
-void rdmt_walk_tracer(struct rdmt_sink *sink, const struct rdmt_event *event);
+/*
+ * The functions that the table in event.c names for each type.
+ *
+ * rdmt_walk_*() hands a record's fields to a sink: first the main word, then the fields of a
+ * brief line, and then, if the sink wants all of them, the rest.
+ *
+ * rdmt_scope_*() tells filters which QP, interface or GIDs the record's body concerns.
+ *
+ * rdmt_sign_*() adds to a signature those fields of the body that tell one error from another.
+ * The module calls it from its probes, and the event then has no header and no device.
+ */
+
+/* Sets the three numbers that a signature takes from the body; see struct rdmt_trouble. */
+static inline void rdmt_sign(struct rdmt_signature *signature, __u32 subject, __u32 code,
+			     __u32 status)
+{
+	signature->trouble.subject = subject;
+	signature->trouble.code = code;
+	signature->trouble.status = status;
+}
+
+/* cma.c */
 void rdmt_walk_cma_event(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_scope_cma_event(struct rdmt_scope *scope, const struct rdmt_event *event);
+void rdmt_sign_cma_event(struct rdmt_signature *signature, const struct rdmt_event *event);
 void rdmt_walk_cma_call(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_sign_cma_call(struct rdmt_signature *signature, const struct rdmt_event *event);
 void rdmt_walk_refusal(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_sign_refusal(struct rdmt_signature *signature, const struct rdmt_event *event);
+
+/* cm.c */
 void rdmt_walk_cm_msg(struct rdmt_sink *sink, const struct rdmt_event *event);
 void rdmt_walk_cm_sent(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_sign_cm_msg(struct rdmt_signature *signature, const struct rdmt_event *event);
 void rdmt_walk_cm_event(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_sign_cm_event(struct rdmt_signature *signature, const struct rdmt_event *event);
+
+/* mad.c */
 void rdmt_walk_umad(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_scope_umad(struct rdmt_scope *scope, const struct rdmt_event *event);
+void rdmt_sign_umad(struct rdmt_signature *signature, const struct rdmt_event *event);
 void rdmt_walk_sa(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_scope_sa(struct rdmt_scope *scope, const struct rdmt_event *event);
+void rdmt_sign_sa_reply(struct rdmt_signature *signature, const struct rdmt_event *event);
+
+/* qp.c */
 void rdmt_walk_qp_modify(struct rdmt_sink *sink, const struct rdmt_event *event);
-void rdmt_walk_dev_event(struct rdmt_sink *sink, const struct rdmt_event *event);
-void rdmt_walk_ipoib_event(struct rdmt_sink *sink, const struct rdmt_event *event);
-void rdmt_walk_packet(struct rdmt_sink *sink, const struct rdmt_event *event);
-void rdmt_walk_open(struct rdmt_sink *sink, const struct rdmt_event *event);
-void rdmt_walk_repeats(struct rdmt_sink *sink, const struct rdmt_event *event);
-void rdmt_walk_evicted(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_scope_qp_modify(struct rdmt_scope *scope, const struct rdmt_event *event);
+void rdmt_sign_qp_modify(struct rdmt_signature *signature, const struct rdmt_event *event);
 void rdmt_walk_qp_destroy(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_scope_qp_destroy(struct rdmt_scope *scope, const struct rdmt_event *event);
+void rdmt_sign_qp_destroy(struct rdmt_signature *signature, const struct rdmt_event *event);
 void rdmt_walk_qp_error(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_scope_qp_error(struct rdmt_scope *scope, const struct rdmt_event *event);
+void rdmt_sign_qp_error(struct rdmt_signature *signature, const struct rdmt_event *event);
+
+/* verbs.c */
 void rdmt_walk_verbs_call(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_scope_verbs_call(struct rdmt_scope *scope, const struct rdmt_event *event);
+void rdmt_sign_verbs_call(struct rdmt_signature *signature, const struct rdmt_event *event);
+
+/* device.c */
+void rdmt_walk_dev_event(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_scope_dev_event(struct rdmt_scope *scope, const struct rdmt_event *event);
+void rdmt_sign_dev_event(struct rdmt_signature *signature, const struct rdmt_event *event);
 void rdmt_walk_port_counters(struct rdmt_sink *sink, const struct rdmt_event *event);
 void rdmt_walk_port_sampling(struct rdmt_sink *sink, const struct rdmt_event *event);
 void rdmt_walk_port_info(struct rdmt_sink *sink, const struct rdmt_event *event);
 void rdmt_walk_port_gid(struct rdmt_sink *sink, const struct rdmt_event *event);
 
-void rdmt_scope_cma_event(struct rdmt_scope *scope, const struct rdmt_event *event);
-void rdmt_scope_umad(struct rdmt_scope *scope, const struct rdmt_event *event);
-void rdmt_scope_sa(struct rdmt_scope *scope, const struct rdmt_event *event);
-void rdmt_scope_qp_modify(struct rdmt_scope *scope, const struct rdmt_event *event);
-void rdmt_scope_dev_event(struct rdmt_scope *scope, const struct rdmt_event *event);
+/* ipoib.c */
+void rdmt_walk_ipoib_event(struct rdmt_sink *sink, const struct rdmt_event *event);
 void rdmt_scope_ipoib_event(struct rdmt_scope *scope, const struct rdmt_event *event);
+void rdmt_sign_ipoib_event(struct rdmt_signature *signature, const struct rdmt_event *event);
+void rdmt_walk_packet(struct rdmt_sink *sink, const struct rdmt_event *event);
 void rdmt_scope_packet(struct rdmt_scope *scope, const struct rdmt_event *event);
-void rdmt_scope_qp_destroy(struct rdmt_scope *scope, const struct rdmt_event *event);
-void rdmt_scope_qp_error(struct rdmt_scope *scope, const struct rdmt_event *event);
-void rdmt_scope_verbs_call(struct rdmt_scope *scope, const struct rdmt_event *event);
+
+/* tracer.c */
+void rdmt_walk_lost(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_horizon(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_tracer(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_evicted(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_open(struct rdmt_sink *sink, const struct rdmt_event *event);
+void rdmt_walk_repeats(struct rdmt_sink *sink, const struct rdmt_event *event);
 
 #endif

@@ -165,6 +165,21 @@ static void the_worst_records_fit(void)
 	}
 }
 
+static void the_table_gives_each_type_its_class(void)
+{
+	CHECK(rdmt_type_class(RDMATRACE_CM_RECV) == RDMT_TYPE_MODULE);
+	CHECK(rdmt_type_class(RDMATRACE_HORIZON) == RDMT_TYPE_GAP);
+	CHECK(rdmt_type_class(0) == RDMT_TYPE_UNKNOWN);
+	CHECK(rdmt_type_class(RDMATRACE_TYPE_END) == RDMT_TYPE_UNKNOWN);
+
+	/* The reader takes the body of any per-packet event for a struct rdmatrace_packet. */
+	for (unsigned int type = 1; type < RDMATRACE_TYPE_END; type++) {
+		CHECK(rdmt_type_class(type) != RDMT_TYPE_UNKNOWN);
+		if (rdmt_type_is_packet(type))
+			CHECK(rdmt_body_size(type) == sizeof(struct rdmatrace_packet));
+	}
+}
+
 const struct unit_case unit_cases[] = {
 	CASE(a_status_is_read_by_its_event),
 	CASE(what_is_unknown_is_left_out),
@@ -173,5 +188,6 @@ const struct unit_case unit_cases[] = {
 	CASE(fields_that_tshark_lacks),
 	CASE(wrong_sizes_are_refused),
 	CASE(the_worst_records_fit),
+	CASE(the_table_gives_each_type_its_class),
 	{ 0 }
 };
