@@ -10,7 +10,7 @@
 #include <rdma/ib_mad.h>
 #include <rdma/ibta_vol1_c12.h>
 
-/* Make the kernel's definition of a field read as its place. */
+/* Redefine the kernel's macros, so that each CM_* field expands to a PLACE() for AT() to check. */
 #undef CM_FIELD_BLOC
 #undef CM_FIELD8_LOC
 #undef CM_FIELD16_LOC
@@ -161,14 +161,14 @@ static const struct rdmt_names apr_statuses = NAMES(apr_status_rows);
 
 /* The layout of each message. */
 
-/* Bytes are counted from the end of the common header. */
+/* The place of the kernel's field CM_@name. Bytes count from the end of the MAD's common header. */
 #define AT(name, byte, bit, bits)	CHECKED(PLACE(byte, bit, bits), CM_##name)
 #define FIELD(key, kind, name, byte, bit, bits) \
 	{ RDMT_STR_INIT(key), NULL, AT(name, byte, bit, bits), RDMT_FIELD_##kind }
 #define ENUM(key, names, name, byte, bit, bits) \
 	{ RDMT_STR_INIT(key), &(names), AT(name, byte, bit, bits), RDMT_FIELD_ENUM }
 
-/* rdma_cm's header at the start of a request's private data, from annex A11. */
+/* Offsets in the IP header that rdma_cm puts before a request's private data; see annex A11. */
 enum {
 	IP_CM_VERSION		= 0,
 	IP_CM_IP_VERSION	= 1,	/* the upper 4 bits */
@@ -179,9 +179,9 @@ enum {
 	IP_CM_IPV4_PADDING	= 12,
 };
 
-/* A service id of 0x0000000001, an IP protocol and a port announces that header. */
+/* A request has that header if its service id is 0x0000000001, an IP protocol and a port. */
 #define IP_CM_SERVICE_PREFIX	0x01
-/* RDMA_PS_IPOIB does too, though it lacks the prefix. */
+/* A request in the port space RDMA_PS_IPOIB has it too, though its service id lacks that prefix. */
 #define IPOIB_PORT_SPACE	0x0002
 
 static const struct rdmt_name transport_rows[] = {
@@ -354,13 +354,13 @@ static const struct rdmt_field apr[] = {
 
 struct message {
 	struct rdmt_layout_table layout;
-	__u32 private_data;	/* its place, which ends with the MAD */
+	__u32 private_data;	/* its PLACE(); it runs to the end of the MAD */
 };
 
 #define MESSAGE(fields, name, byte, size) \
 	{ LAYOUT(fields), AT(name##_PRIVATE_DATA, byte, 0, (size) * 8) }
 
-/* In the order of their attribute ids. */
+/* The rows are in the order of the messages' attribute ids. */
 static const struct message messages[] = {
 	MESSAGE(req, REQ, 140, 92),
 	MESSAGE(mra, MRA, 10, 222),
@@ -392,7 +392,11 @@ static struct rdmt_bytes whole_private_data(const struct message *message, struc
 	return rest_of_mad(mad, RDMATRACE_MAD_HDR_SIZE + PLACE_BYTE(message->private_data));
 }
 
-/* AF_IB uses the same service ids without the header, so its versions must fit too. */
+/*
+ * Returns true if the private data begins with rdma_cm's IP header. The service id alone does not
+ * tell, because AF_IB uses the same ids without the header; so check the header's two versions
+ * too.
+ */
 static bool has_ip_header(struct rdmt_bytes mad, struct rdmt_bytes private_data)
 {
 	unsigned int attr_id = rdmt_be16(mad, RDMT_MAD_ATTR_ID);
@@ -459,7 +463,9 @@ static void put_ip_header(struct rdmt_sink *sink, struct rdmt_bytes mad, struct 
 	rdmt_put_hex(sink, KEY("port_space"), rdmt_be64(mad, RDMT_REQ_SERVICE_ID) >> 16);
 }
 
-/* In the two replies, the vendor's id is spread over bytes that were once reserved. */
+/*
+ * In a REP or SIDR_REP the vendor id is split over several reserved bytes, so no row can hold it.
+ */
 static void put_split_vendor_id(struct rdmt_sink *sink, unsigned int attr_id,
 				struct rdmt_bytes body)
 {
@@ -496,6 +502,7 @@ void rdmt_put_cm_body(struct rdmt_sink *sink, struct rdmt_bytes mad)
 
 /* The events. */
 
+/* Puts the fields with which the lines of all messages and of their completions begin. */
 static void put_head(struct rdmt_sink *sink, const struct rdmt_event *event)
 {
 	const struct rdmatrace_cm_msg *msg = event->body;
@@ -503,7 +510,7 @@ static void put_head(struct rdmt_sink *sink, const struct rdmt_event *event)
 	bool request = attr_id == RDMT_CM_REQ || attr_id == RDMT_CM_SIDR_REQ;
 
 	rdmt_put_main(sink, KEY("msg"), &rdmt_cm_messages, attr_id);
-	/* An arriving request has no id yet. */
+	/* An arriving request has no rdma_cm id yet, so show its addresses. */
 	if (request && event->type == RDMATRACE_CM_RECV)
 		rdmt_put_who(sink, event, RDMT_PUT_WHO);
 	else
@@ -525,6 +532,7 @@ static void put_senders_qpn(struct rdmt_sink *sink, const struct rdmt_event *eve
 		rdmt_put_qpn(sink, qpn);
 }
 
+/* Puts the few fields of a message that a brief line shows. */
 static void put_highlights(struct rdmt_sink *sink, const struct rdmt_event *event,
 			   unsigned int attr_id)
 {

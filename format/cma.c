@@ -51,7 +51,7 @@ static bool conn_is(const struct rdmt_event *event, unsigned int flags)
 	return event->conn && (event->conn->flags & flags);
 }
 
-/* The message whose private data the event hands to the consumer. */
+/* Returns the CM message whose private data this rdma_cm event hands to the consumer, or 0. */
 static unsigned int carrier(const struct rdmt_event *event, __u32 type)
 {
 	switch (type) {
@@ -68,7 +68,9 @@ static unsigned int carrier(const struct rdmt_event *event, __u32 type)
 	}
 }
 
-/* A status is minus an errno, or else a code from the peer's REJ or SIDR_REP. */
+/*
+ * Puts an event's status, which is minus an errno, or else a code from the peer's REJ or SIDR_REP.
+ */
 static void put_status(struct rdmt_sink *sink, const struct rdmt_event *event, __u32 type,
 		       __s32 status)
 {
@@ -94,7 +96,6 @@ void rdmt_walk_cma_event(struct rdmt_sink *sink, const struct rdmt_event *event)
 	put_status(sink, event, type, (__s32)le32_to_cpu(cma->status));
 	if (cma->neighbour_changed)
 		rdmt_put_bool(sink, KEY("neighbour_changed"), true);
-	/* Where the route leads matters when the peer could not be reached. */
 	if (cma->netdev[0] && (rdmt_wants_all(sink) || type == RDMT_CMA_ADDR_ERROR ||
 			       type == RDMT_CMA_ROUTE_ERROR || type == RDMT_CMA_UNREACHABLE))
 		rdmt_put_name(sink, KEY("netdev"), cma->netdev, sizeof(cma->netdev));
@@ -139,7 +140,7 @@ static void put_arguments(struct rdmt_sink *sink, const struct rdmt_event *event
 		rdmt_put_int(sink, KEY("backlog"), (__s32)arg);
 		break;
 	case RDMATRACE_CALL_REJECT:
-		/* Only a REJ has room for a reason. */
+		/* Only a REJ carries a reason, and neither datagram ids nor iWARP send one. */
 		if (arg && !conn_is(event, RDMATRACE_CONN_DATAGRAM | RDMATRACE_CONN_IWARP))
 			rdmt_put_reason(sink, arg);
 		rdmt_put_private_data(sink, event->conn, RDMT_CM_REJ, rdmt_event_data(event));
@@ -195,6 +196,7 @@ static void put_listener(struct rdmt_sink *sink, const struct rdmatrace_listener
 	rdmt_close_object(sink);
 }
 
+/* Puts the message that was refused, REQ or SIDR_REQ, as the main word. */
 static void put_request_kind(struct rdmt_sink *sink, const struct rdmatrace_conn *conn)
 {
 	unsigned int received = conn ? le16_to_cpu(conn->received) : 0;
@@ -223,7 +225,7 @@ void rdmt_walk_refusal(struct rdmt_sink *sink, const struct rdmt_event *event)
 	if (event->type == RDMATRACE_CM_DROP)
 		return;
 
-	/* A listener in another namespace is a common reason. */
+	/* Show the request's namespace: a listener in another one is a common reason to refuse. */
 	if (count && event->conn)
 		rdmt_put_netns(sink, le32_to_cpu(event->conn->netns));
 	rdmt_open_array(sink, KEY("listeners"));

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The keys that say whom a record concerns. Some can come from the body as well as
- * from the conn part, so the sink remembers which it has written.
+ * The conn part of a record, which says whom the record concerns: its keys in text and JSON, and
+ * its share of a signature.
  */
 #include "walk.h"
 
@@ -37,7 +37,10 @@ void rdmt_put_job(struct rdmt_sink *sink, const struct rdmt_event *event)
 		rdmt_put_name(sink, KEY("cgroup"), event->cgroup, event->cgroup_len);
 }
 
-static inline bool claim(struct rdmt_sink *sink, enum rdmt_conn_output key, __u32 value)
+/*
+ * Returns true if the value is known and its key is still to be written, and notes it as written.
+ */
+static inline bool claim(struct rdmt_sink *sink, enum rdmt_conn_key key, __u32 value)
 {
 	if (!value || (sink->conn_done & key))
 		return false;
@@ -113,13 +116,16 @@ void rdmt_sign_conn(struct rdmt_signature *signature, const struct rdmatrace_con
 	trouble->sent = le16_to_cpu(conn->sent);
 	trouble->received = le16_to_cpu(conn->received);
 	trouble->flags = conn->flags;
-	/* What follows the NUL can be left from a process's earlier name. */
+	/* Stop at the NUL: the bytes after it can be left from the process's earlier name. */
 	for (i = 0; i < sizeof(conn->owner) && conn->owner[i]; i++)
 		trouble->owner[i] = conn->owner[i];
 
 	__builtin_memcpy(parties->src, conn->src, sizeof(parties->src));
 	__builtin_memcpy(parties->dst, conn->dst, sizeof(parties->dst));
-	/* Of an end that has a peer but no role, we cannot tell which port is the service's. */
+	/*
+	 * The service's port is the one that the passive end or the listener has. If an end has a
+	 * peer but no role, either port could be the client's, so neither is used.
+	 */
 	if (conn->flags & RDMATRACE_CONN_ACTIVE)
 		parties->service_port = le16_to_cpu(conn->dport);
 	else if (conn->flags & RDMATRACE_CONN_PASSIVE || !conn->dport)

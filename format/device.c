@@ -109,7 +109,7 @@ void rdmt_sign_dev_event(struct rdmt_signature *signature, const struct rdmt_eve
 
 /* The reader's samples of a port. */
 
-/* No port has more of either, and more would leave no room for the rest of a line. */
+/* A line shows at most this many counters and P_Keys, which leaves room for its other fields. */
 #define COUNTERS_MAX	64
 #define PKEYS_MAX	128
 
@@ -138,7 +138,10 @@ static void put_since(struct rdmt_sink *sink, const struct rdmt_event *event, __
 	rdmt_put_time(sink, KEY("since"), le64_to_cpu(event->header->real_ns) - age_ns);
 }
 
-/* A name becomes a key, and keys are not escaped. Returns 0 unless it is a plain word. */
+/*
+ * Copies a counter's name for use as a key, and returns its length. Keys are not escaped, so it
+ * returns 0 if the name has anything but letters, digits and '_'.
+ */
 static unsigned int copy_key(char *key, const char *name)
 {
 	unsigned int len;

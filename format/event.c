@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The table of types: checking a record, and what every line starts and ends with. */
-#include "format.h"
+/*
+ * The table with one row for each type of event, and the code that goes by it: checking a record,
+ * and writing the parts of a line that all events share.
+ */
 #include "walk.h"
 
 #define HOST_MAX	sizeof(((struct rdmatrace_preamble *)NULL)->host)
@@ -17,7 +19,7 @@ struct type {
 	enum rdmt_wire wire;
 };
 
-/* A negative array size, if the body does not fit into struct rdmt_widened. */
+/* The size of a body. It does not compile if the body is too large for struct rdmt_widened. */
 #define BODY_SIZE(body) \
 	sizeof(char[sizeof(struct rdmatrace_##body) <= RDMT_BODY_MAX ? \
 		    (int)sizeof(struct rdmatrace_##body) : -1])
@@ -42,7 +44,10 @@ static void rdmt_sign_none(struct rdmt_signature *signature, const struct rdmt_e
 	(void)event;
 }
 
-/* In the order of enum rdmatrace_type, which starts at 1. */
+/*
+ * The rows are in the order of enum rdmatrace_type, which starts at 1. The body is a struct
+ * rdmatrace_*, and the next three columns name rdmt_walk_*(), rdmt_scope_*() and rdmt_sign_*().
+ */
 static const struct type types[] = {
 	{},
 	/*   name               class   body       walk       scope      sign       wire */
@@ -121,7 +126,7 @@ enum rdmt_wire rdmt_event_wire(const struct rdmt_event *event)
 	return event->data_size ? types[event->type].wire : RDMT_WIRE_NONE;
 }
 
-/* The length of a name that is padded with NULs to whole words. */
+/* Returns the length of a name that is padded with NULs to a multiple of eight bytes. */
 static inline unsigned int unpadded_len(const char *name, unsigned int size)
 {
 	__le64 word;
@@ -135,7 +140,10 @@ static inline unsigned int unpadded_len(const char *name, unsigned int size)
 	return 0;
 }
 
-/* The path follows the data. The record's size is aligned, so the padding before it fits. */
+/*
+ * Finds the cgroup path, which begins at the first aligned byte after the data. That is never
+ * beyond @end, because the record's size is aligned too.
+ */
 static void find_cgroup(struct rdmt_event *event, const char *end)
 {
 	const char *path = (const char *)event->data + event->data_size +
@@ -205,7 +213,7 @@ size_t rdmt_format_time(__u64 real_ns, char text[RDMT_TIME_MAX])
 	return rdmt_text_time(text, real_ns, false) - text;
 }
 
-/* The columns before the main word. Any buffer has room for them. */
+/* Writes the time, the device and the type. Any buffer has room for them. */
 static inline void put_columns(struct rdmt_sink *sink, const struct rdmt_event *event,
 			       struct rdmt_second *last)
 {
@@ -266,7 +274,7 @@ size_t rdmt_format_event(const struct rdmt_event *event, enum rdmt_style style, 
 {
 	struct rdmt_sink sink;
 
-	/* Only a packet's bytes may make a brief line longer than the module's. */
+	/* A brief line is cut where the module cuts it, unless it may hold a packet's bytes. */
 	if (style == RDMT_BRIEF && !rdmt_type_is_packet(event->type))
 		return rdmt_format_line(event, text);
 

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What the module and the reader share: checking a record, writing it as text or JSON, and
- * telling what counts as trouble. Everything in format/ builds into both.
+ * The code that the module and the reader share: it checks a record, says whether the record shows
+ * a failure, and writes it as text or JSON. Everything in format/ builds into both, so it
+ * allocates nothing and calls neither the kernel's RDMA stack nor stdio.
  */
 #ifndef RDMT_FORMAT_H
 #define RDMT_FORMAT_H
@@ -26,6 +27,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* The kernel's helpers that format/ uses, for the reader. */
 #define le16_to_cpu	le16toh
 #define le32_to_cpu	le32toh
 #define le64_to_cpu	le64toh
@@ -49,7 +51,14 @@ static inline int fls64(__u64 value)
 
 #endif
 
-/* A string literal and its length. It is padded with NULs for rdmt_text_str(), which says why. */
+/*
+ * Strings and bytes
+ */
+
+/*
+ * A string literal and its length. The text is padded with NULs, because rdmt_text_str() reads it
+ * eight bytes at a time.
+ */
 struct rdmt_str {
 	const char *text;
 	size_t len;
@@ -58,7 +67,10 @@ struct rdmt_str {
 #define RDMT_STR_INIT(literal)	{ literal "\0\0\0\0\0\0\0", sizeof(literal) - 1 }
 #define RDMT_STR(literal)	((struct rdmt_str)RDMT_STR_INIT(literal))
 
-/* Bytes from the wire. Records drop trailing zeros, so all beyond size reads as zero. */
+/*
+ * Bytes from the wire. A record omits their trailing zeros, so the functions below read every byte
+ * beyond @size as zero.
+ */
 struct rdmt_bytes {
 	const __u8 *data;
 	unsigned int size;
@@ -84,7 +96,7 @@ static inline __u64 rdmt_be64(struct rdmt_bytes bytes, unsigned int offset)
 	return (__u64)rdmt_be32(bytes, offset) << 32 | rdmt_be32(bytes, offset + 4);
 }
 
-/* At most size bytes from offset on, without trailing zeros. */
+/* Returns at most @size bytes from @offset on, without their trailing zeros. */
 static inline struct rdmt_bytes rdmt_slice(struct rdmt_bytes bytes, unsigned int offset,
 					   unsigned int size)
 {
@@ -107,7 +119,12 @@ static inline void rdmt_copy_gid(__u8 gid[16], struct rdmt_bytes bytes, unsigned
 		gid[i] = rdmt_byte(bytes, offset + i);
 }
 
-/* Names for numbers: the kernel's own, without their prefix. */
+/*
+ * Names for numbers
+ *
+ * A name is the kernel's own without its prefix, such as "REJECTED". Each table is defined in the
+ * file of its family of events, or else in names.c.
+ */
 
 struct rdmt_name {
 	struct rdmt_str str;
@@ -117,12 +134,15 @@ struct rdmt_name {
 struct rdmt_names {
 	const struct rdmt_name *rows;
 	unsigned int count;
-	bool hex;	/* how text shows a value that has no name */
+	bool hex;	/* text shows a value that has no name in hexadecimal */
 };
 
 const struct rdmt_str *rdmt_name_search(const struct rdmt_names *names, __u32 value);
 
-/* Both return NULL for a value that has no name. */
+/*
+ * Returns the value's name, or NULL. Most tables count up from their first value, so it tries that
+ * index before it searches.
+ */
 static inline const struct rdmt_str *rdmt_name_find(const struct rdmt_names *names, __u32 value)
 {
 	__u32 index = value - names->rows[0].value;
@@ -132,6 +152,7 @@ static inline const struct rdmt_str *rdmt_name_find(const struct rdmt_names *nam
 	return rdmt_name_search(names, value);
 }
 
+/* Like rdmt_name_find(), but returns a C string. */
 static inline const char *rdmt_name(const struct rdmt_names *names, __u32 value)
 {
 	const struct rdmt_str *str = rdmt_name_find(names, value);
@@ -139,10 +160,8 @@ static inline const char *rdmt_name(const struct rdmt_names *names, __u32 value)
 	return str ? str->text : NULL;
 }
 
-/* The record format's own. */
-extern const struct rdmt_names rdmt_calls;
-
 /* Connection management. */
+extern const struct rdmt_names rdmt_calls;		/* enum rdmatrace_call */
 extern const struct rdmt_names rdmt_cma_events;
 extern const struct rdmt_names rdmt_cm_messages;	/* by attribute id */
 extern const struct rdmt_names rdmt_cm_states;
@@ -158,51 +177,71 @@ extern const struct rdmt_names rdmt_dev_events;
 extern const struct rdmt_names rdmt_qp_states;
 extern const struct rdmt_names rdmt_qp_types;
 
-/* Management datagrams. */
+/*
+ * These return the table in which to look up a MAD's method, attribute or status. The same number
+ * means different things in different management classes.
+ */
 const struct rdmt_names *rdmt_mad_methods(__u8 mgmt_class, __u8 method);
 const struct rdmt_names *rdmt_mad_attrs(__u8 mgmt_class, __u16 attr_id);
 const struct rdmt_names *rdmt_mad_statuses(__u8 mgmt_class, __u16 status);
 
-/* As numbered on x86, arm64, PowerPC, RISC-V and s390. Errors are positive here. */
+/*
+ * Errors and signals, as x86, arm64, PowerPC, RISC-V and s390 number them. Look up an errno as a
+ * positive number.
+ */
 extern const struct rdmt_names rdmt_errnos;
 extern const struct rdmt_names rdmt_signals;
 
-/* Events: checking a record, and turning it into a line or an object. */
+/*
+ * Events (event.c)
+ *
+ * An event is a record that has been checked and split into its parts.
+ */
 
-/* Holds the body of any type. */
+/* No type's body is larger than this. */
 #define RDMT_BODY_MAX	256
 
-/* A checked record, split into its parts. It points into the record, or into a widened copy. */
+/* The pointers lead into the record, or into a struct rdmt_widened. */
 struct rdmt_event {
 	const struct rdmatrace_header *header;
 	const struct rdmatrace_conn *conn;	/* or NULL */
 	const void *body;			/* at least as large as its type's struct */
 	const char *dev;			/* dev_len bytes, without a NUL */
 	const __u8 *data;
-	const char *cgroup;			/* the owner's: cgroup_len bytes, without a NUL */
+	const char *cgroup;			/* the owner's cgroup path, without a NUL */
 	unsigned int dev_len;
 	unsigned int data_size;
 	unsigned int cgroup_len;		/* 0: the record has no path */
 	enum rdmatrace_type type;
 };
 
-/* Room to bring the parts of an older, shorter record up to today's size. */
+/*
+ * Room for copies of the conn part and the body of a record from an older release. The copies are
+ * padded with zeros to the present size of their structs, so that every field can be read.
+ */
 struct rdmt_widened {
 	struct rdmatrace_conn conn;
 	__u64 body[RDMT_BODY_MAX / sizeof(__u64)];
 };
 
-/* What a record's body concerns, beyond its conn part. Filters match on this. */
+/*
+ * The QP, interface and GIDs that a record's body names. Filters match on these, and on the conn
+ * part.
+ */
 struct rdmt_scope {
-	__u32 qpn;			/* 0: none, as for netns */
+	__u32 qpn;			/* 0 if the body names none; likewise netns */
 	__u32 netns;
-	const char *netdev;		/* where it happened; RDMATRACE_NETDEV_LEN bytes, or NULL */
-	const char *route_netdev;	/* where a failed connection's route leads; likewise */
+	/* Both names have RDMATRACE_NETDEV_LEN bytes, and need not end in a NUL. */
+	const char *netdev;		/* the interface that the event happened on, or NULL */
+	const char *route_netdev;	/* the interface that leads to the peer, or NULL */
 	unsigned int gid_count;
 	__u8 gids[2][16];
 };
 
-/* What a record's data is, if it travelled on the wire. Captures frame it for Wireshark. */
+/*
+ * Whether a record's data is a MAD or a packet from the wire, and which way it went. A capture
+ * adds the headers that Wireshark needs to dissect it.
+ */
 enum rdmt_wire {
 	RDMT_WIRE_NONE,
 	RDMT_WIRE_MAD_OUT,
@@ -227,13 +266,14 @@ enum rdmt_parse_result {
 };
 
 /*
- * The record is untrusted, and aligned to RDMATRACE_ALIGN. @widened must last as long as
- * the event. It may be NULL for a record that this very build has written.
+ * Checks a record and splits it into @event. The record's contents are untrusted, but it must be
+ * aligned to RDMATRACE_ALIGN. @widened must last as long as the event; it may be NULL for a record
+ * that this very build has written.
  */
 enum rdmt_parse_result rdmt_event_parse(struct rdmt_event *event, const void *record, size_t size,
 					struct rdmt_widened *widened);
 
-/* The size of the type's body in today's format. */
+/* Returns the size of the type's body in the records of this build. */
 size_t rdmt_body_size(enum rdmatrace_type type);
 enum rdmt_type_class rdmt_type_class(enum rdmatrace_type type);
 void rdmt_event_scope(const struct rdmt_event *event, struct rdmt_scope *scope);
@@ -250,7 +290,7 @@ static inline struct rdmt_bytes rdmt_event_data(const struct rdmt_event *event)
 	return bytes;
 }
 
-/* For the types whose data is a path. What the record lacks is zero. */
+/* Returns the QP's path, for the types whose data is one. Fields that the record lacks are zero. */
 static inline struct rdmatrace_path rdmt_event_path(const struct rdmt_event *event)
 {
 	struct rdmatrace_path path = {};
@@ -265,7 +305,10 @@ static inline bool rdmt_event_failed(const struct rdmt_event *event)
 	return le16_to_cpu(event->header->flags) & RDMATRACE_ERROR;
 }
 
-/* True if its `seq` counts in its CPU's ring for errors, not in the routine one. */
+/*
+ * Each CPU has a ring for errors and one for routine records, and each ring counts `seq` by
+ * itself. Returns true if the record was written to the ring for errors.
+ */
 static inline bool rdmt_record_in_error_ring(const struct rdmatrace_header *header)
 {
 	unsigned int flags = le16_to_cpu(header->flags);
@@ -294,17 +337,20 @@ static inline bool rdmt_type_is_packet(enum rdmatrace_type type)
 }
 
 /*
- * What makes two error records "the same again". A signature leaves out all that changes
- * from one try to the next: the client's port, the process id, and every id and QP number.
+ * Signatures
+ *
+ * Two error records show the same failure if their signatures are equal; that is how the module
+ * recognises a storm. A signature leaves out all that changes from one attempt to the next: the
+ * client's port, the process id, and every id and QP number.
  */
 
-/* Both parts are compared and hashed as bytes, so they have no implicit padding. */
+/* @trouble and @parties are hashed as bytes, so they must have no implicit padding. */
 struct rdmt_signature {
-	/* What went wrong, and for whom. */
+	/* What went wrong, how far the end had come, and who owns it. */
 	struct rdmt_trouble {
 		__u32 subject;		/* the event, call, message or attribute */
 		__u32 code;		/* how it failed */
-		__u32 status;		/* and a second number, where the type has one */
+		__u32 status;		/* a further number, if the type has one */
 		__u32 milestones;
 		__u32 netns;
 		__u16 type;
@@ -313,28 +359,35 @@ struct rdmt_signature {
 		__u16 flags;
 		char owner[RDMATRACE_OWNER_LEN];
 	} trouble;
-	/* Between whom. */
+	/* The two addresses, and the port of the service. */
 	struct rdmt_parties {
 		__u8 src[16];
 		__u8 dst[16];
 		__u16 service_port;
 	} parties;
-	/* What a reject said, or whom a query was about. It points into the record. */
+	/* Further bytes to compare, such as a REJ's private data. They lie in the record. */
 	struct rdmt_bytes detail;
 };
 
-/* It does not look at the event's header or device. */
+/* Fills in the event's signature. The event needs no header and no device. */
 void rdmt_event_signature(const struct rdmt_event *event, struct rdmt_signature *signature);
 
-/* What is inside a management datagram. A `mad` starts at its common header. */
+/*
+ * The contents of management datagrams (cm.c, private_data.c)
+ *
+ * An argument called @mad starts at the MAD's common header.
+ */
 
-/* Returns 0 for a code that stands for no MTU. */
+/* Converts an enum ib_mtu to bytes. Returns 0 for an invalid code. */
 static inline unsigned int rdmt_mtu_bytes(unsigned int code)
 {
 	return code >= 1 && code <= 5 ? 128U << code : 0;
 }
 
-/* Time-outs travel as n in 4.096 us * 2^n; n is at most 51 here. */
+/*
+ * Converts a time-out from InfiniBand's encoding, 4.096 us * 2^exponent. The exponent must be at
+ * most 51, or the result overflows.
+ */
 static inline __u64 rdmt_timeout_us(unsigned int exponent)
 {
 	__u32 ns;
@@ -342,34 +395,48 @@ static inline __u64 rdmt_timeout_us(unsigned int exponent)
 	return div_u64_rem(4096ULL << exponent, 1000, &ns);
 }
 
-/* The bit of a join's state with which a port asks to receive, and may create the group. */
+/* The FullMember bit of a multicast JoinState: the port receives, and may create the group. */
 #define RDMT_JOIN_FULL_MEMBER	1
 
-/* True if the group bears IPoIB's signature, for IPv4 or IPv6. Bytes 4 and 5 are then its P_Key. */
+/*
+ * Returns true if the multicast GID has IPoIB's signature for IPv4 or IPv6. Its bytes 4 and 5 then
+ * hold the P_Key.
+ */
 static inline bool rdmt_mgid_is_ipoib(const __u8 mgid[16])
 {
 	return (mgid[2] == 0x40 || mgid[2] == 0x60) && mgid[3] == 0x1b;
 }
 
-/* The consumer's private data in a CM message: no padding, and no IP header. */
+/* Returns the private data of a CM message, without trailing zeros or rdma_cm's IP header. */
 struct rdmt_bytes rdmt_cm_private_data(struct rdmt_bytes mad);
 
-/* For the reader: copies the addresses and ports of a REQ or SIDR_REQ into an end's conn part. */
+/*
+ * Copies the addresses and ports of a REQ or SIDR_REQ into the conn part of the end that sent or
+ * @received it. Only the reader has this function.
+ */
 void rdmt_cm_request_addresses(struct rdmatrace_conn *conn, struct rdmt_bytes mad, bool received);
 
-/* Whether the connection's owner or port is that of NVMe over Fabrics. */
+/* Returns true if an NVMe over Fabrics driver owns the connection, or if it uses NVMe's port. */
 bool rdmt_conn_is_nvme(const struct rdmatrace_conn *conn);
-/* The queue that a request's private data asks for, or -1 if it is not what NVMe sends. */
+/* Returns the queue id in a request's private data, or -1 if the data is not NVMe's. */
 int rdmt_nvme_request_queue(struct rdmt_bytes private_data);
-/* The rdmt_nvme_statuses value in a reject's private data, or 0 if it holds none. */
+/* Returns the NVMe status in a reject's private data (see rdmt_nvme_statuses), or 0 if none. */
 unsigned int rdmt_nvme_reject_status(struct rdmt_bytes private_data);
 
-/* A QP's path: how it is set up. The module and the reader both piece it together from calls. */
+/*
+ * A QP's path (qp.c)
+ *
+ * The path is a QP's addresses and transport settings. Each call of ib_modify_qp() sets only some
+ * of them, so the module and the reader both add the calls up.
+ */
 
-/* Where an IPv4 address lies in its GID. */
+/* The offset of the IPv4 address in an IPv4-mapped GID. */
 #define RDMT_GID_IPV4_AT	12
 
-/* Adds what a call has set to what is known. A new address replaces all of the old one. */
+/*
+ * Adds the fields that one call has @set to those that are @known. A call sets the address vector
+ * as a whole, so any field of it replaces all of the old address.
+ */
 void rdmt_path_add(struct rdmatrace_path *known, const struct rdmatrace_path *set);
 
 static inline bool rdmt_path_has(const struct rdmatrace_path *path, __u32 fields)
@@ -389,9 +456,14 @@ static inline bool rdmt_gid_is_ipv4(const __u8 gid[16])
 	return !__builtin_memcmp(gid, prefix, sizeof(prefix));
 }
 
-/* The verbs calls of processes: which is which, and which of their failures are trouble. */
+/*
+ * The verbs calls of processes (verbs.c)
+ */
 
-/* The values of a record's `call`. */
+/*
+ * These make the `call` of struct rdmatrace_verbs_call: from an ioctl's object and method, or from
+ * a command of the older write() interface.
+ */
 #define RDMT_METHOD(object, method)	((__u32)(object) << 16 | (method))
 #define RDMT_COMMAND(command)		RDMT_METHOD(RDMATRACE_CLASSIC_OBJECT, command)
 /* This bit of a method's number marks it as a driver's own. */
@@ -401,16 +473,17 @@ static inline bool rdmt_gid_is_ipv4(const __u8 gid[16])
 #define RDMT_DRIVER_MLX5	1
 #define RDMT_DRIVER_EFA		17
 
-/* A try that begins within this time of a call's first failure is a retry of that call. */
+/* A call that begins within this time of the same call's first failure counts as a retry. */
 #define RDMT_RETRY_WINDOW_NS	500000000ULL
 
+/* What a call does. The policy for failed calls, and the reader's verdicts, go by this. */
 enum rdmt_verb_kind {
-	RDMT_VERB_OPTIONAL,	/* programs do without it; so for every call that has no name */
-	RDMT_VERB_NEEDED,	/* they do not, and no kind below fits */
+	RDMT_VERB_OPTIONAL,	/* programs can do without it; also any unknown call */
+	RDMT_VERB_NEEDED,	/* programs need it, and no kind below fits */
 	RDMT_VERB_OPEN,
 	RDMT_VERB_QUERY,
 	RDMT_VERB_DESTROY,
-	RDMT_VERB_TRANSFER,	/* the data path, with those drivers that use a system call */
+	RDMT_VERB_TRANSFER,	/* posting and polling, if the driver uses a system call */
 	RDMT_VERB_REGISTER,
 	RDMT_VERB_CREATE_CQ,
 	RDMT_VERB_CREATE_SRQ,
@@ -420,17 +493,21 @@ enum rdmt_verb_kind {
 	RDMT_VERB_FIRMWARE,	/* DEVX: a command for mlx5's firmware */
 };
 
+/* What the module does with a failed call: omit it, record it, or record it as an error. */
 enum rdmt_verb_weight {
 	RDMT_VERB_DROPPED,
 	RDMT_VERB_ROUTINE,
 	RDMT_VERB_ERROR,
 };
 
-/* Both take the driver's id, because each driver numbers its own calls from the same base. */
+/*
+ * These return a call's kind, and the table in which to look up its name. They need the driver's
+ * id because different drivers give the same numbers to calls of their own.
+ */
 enum rdmt_verb_kind rdmt_verb_kind(__u32 call, __u32 driver_id);
 const struct rdmt_names *rdmt_verb_names(__u32 call, __u32 driver_id);
 
-/* What becomes of this failure. */
+/* Decides whether a failed call is an error, or one that healthy programs make too. */
 enum rdmt_verb_weight rdmt_verb_weight(const struct rdmatrace_verbs_call *call);
 
 extern const struct rdmt_names rdmt_firmware_commands;
@@ -445,27 +522,32 @@ static inline const struct rdmt_names *rdmt_names_of_call(const struct rdmatrace
 	return rdmt_verb_names(le32_to_cpu(call->call), le32_to_cpu(call->driver_id));
 }
 
-/* Takes bits of enum rdmatrace_call_field. */
+/* Returns true if the call has any of these bits of enum rdmatrace_call_field. */
 static inline bool rdmt_call_has(const struct rdmatrace_verbs_call *call, __u32 any_field)
 {
 	return le32_to_cpu(call->fields) & any_field;
 }
 
 /*
- * What counts as trouble. The module keeps such records with the errors, and the
- * reader's verdicts rest on them, so both must draw the line in the same place.
+ * What counts as a failure
+ *
+ * The module keeps such records with the errors, and the reader's verdicts rest on them, so both
+ * use these definitions.
  */
 
 /* Resolving an address or a route takes this long only if a packet had to be repeated. */
 #define RDMT_SLOW_RESOLUTION_US	1000000
 
-/* An answer cancels the wait for it, and a QP that closes drops its work. Both read as a flush. */
+/*
+ * Returns true if a completion shows a failure. WR_FLUSH_ERR does not: a MAD's send completes with
+ * it when the answer cancels the wait, and so does the pending work of a QP that is being closed.
+ */
 static inline bool rdmt_completion_failed(unsigned int wc_status)
 {
 	return wc_status != RDMT_WC_SUCCESS && wc_status != RDMT_WC_WR_FLUSH_ERR;
 }
 
-/* Takes an enum rdma_cm_event_type. */
+/* @event is an enum rdma_cm_event_type. */
 static inline bool rdmt_cma_event_is_failure(unsigned int event)
 {
 	const __u32 failures = BIT(RDMT_CMA_ADDR_ERROR) | BIT(RDMT_CMA_ROUTE_ERROR) |
@@ -476,7 +558,7 @@ static inline bool rdmt_cma_event_is_failure(unsigned int event)
 	return event < 32 && failures & BIT(event);
 }
 
-/* Takes an enum ib_event_type or an enum rdmatrace_dev_change. */
+/* @event is an enum ib_event_type or an enum rdmatrace_dev_change. */
 static inline bool rdmt_dev_event_is_error(unsigned int event)
 {
 	switch (event) {
@@ -497,7 +579,7 @@ static inline bool rdmt_dev_event_is_error(unsigned int event)
 	}
 }
 
-/* Takes the same. True if the event means that its QP has stopped working. */
+/* Returns true if this enum ib_event_type means that its QP has stopped working. */
 static inline bool rdmt_dev_event_breaks_qp(unsigned int event)
 {
 	return event == RDMT_DEV_QP_FATAL || event == RDMT_DEV_QP_REQ_ERR ||
@@ -517,7 +599,7 @@ enum rdmt_ending {
 	RDMT_ENDS_BADLY,	/* it cuts a handshake short, or the owner died while connected */
 };
 
-/* @signal is the one that is ending the owner, or 0. */
+/* Judges the destruction of an id. @signal is the one that is ending its owner, or 0. */
 static inline enum rdmt_ending rdmt_ending_of(const struct rdmatrace_conn *conn,
 					      unsigned int signal)
 {
@@ -528,7 +610,10 @@ static inline enum rdmt_ending rdmt_ending_of(const struct rdmatrace_conn *conn,
 	if (!(reached & RDMATRACE_ESTABLISHED)) {
 		bool was_asking = reached & (RDMATRACE_DID_CONNECT | RDMATRACE_GOT_REQUEST);
 
-		/* A message that had to be repeated shows trouble before the signal came. */
+		/*
+		 * The user stopped it. That is no failure, unless a message had already gone
+		 * unanswered.
+		 */
 		if (told_to_stop && !conn->retries)
 			return RDMT_ENDS_NOTABLY;
 		return was_asking && !was_over ? RDMT_ENDS_BADLY : RDMT_ENDS_NOTABLY;
@@ -539,50 +624,59 @@ static inline enum rdmt_ending rdmt_ending_of(const struct rdmatrace_conn *conn,
 	return signal || conn->retries ? RDMT_ENDS_NOTABLY : RDMT_ENDS_WELL;
 }
 
-/* The path of a cgroup, and the job that it shows. */
+/*
+ * Cgroup paths, and the jobs that they name (job.c)
+ */
 
-/* A container's id is the longest. */
+/* Of all kinds of job id, a container's is the longest. */
 #define RDMT_CONTAINER_ID_LEN	64
 #define RDMT_JOB_SIZE		(RDMT_CONTAINER_ID_LEN + 1)
 
 /*
- * Gives Slurm's id of the job, or else a Kubernetes pod's UID, or else a container's id, and
- * returns false if the path shows none. The path is untrusted, and needs no NUL. The id gets
- * one, and has only letters, digits and '-'.
+ * Finds the job in a cgroup path: Slurm's job id, or else a Kubernetes pod's UID, or else a
+ * container's id. Returns false if there is none. @path is untrusted and needs no NUL. @id ends in
+ * a NUL, and has only letters, digits and '-'.
  */
 bool rdmt_job_of(char id[RDMT_JOB_SIZE], const char *path, size_t len);
 
-/* True for Slurm's ids. The ranks of one job on Kubernetes each have a pod, or a container. */
+/*
+ * Returns true if a job has this same id on all its hosts, as Slurm's jobs do. On Kubernetes, each
+ * rank of a job has a pod or a container of its own.
+ */
 bool rdmt_job_spans_hosts(const char *id);
 
-/* A path that is being put together, from the top. All zeros is an empty one. */
+/* A cgroup path that is being built from the root down. Zero it to begin. */
 struct rdmt_cgroup_path {
 	size_t len;
 	char text[RDMATRACE_CGROUP_LEN];	/* has a NUL once a name was added */
 };
 
 /*
- * Adds the next directory. A path that grows too long loses its start until it shows a job, and
- * from then on its end; "..." stands for either. Returns false if nothing more may be added.
+ * Appends a directory to the path, and returns false if the path is now full. A path that grows
+ * too long keeps the part that names the job: it loses its start while it has no job, and its end
+ * once it has one. "..." marks either cut.
  */
 bool rdmt_cgroup_path_add(struct rdmt_cgroup_path *path, const char *name, size_t len);
 /* Ends the path with "...", for directories that are left out. */
 void rdmt_cgroup_path_cut(struct rdmt_cgroup_path *path);
 
 /*
- * Values as text. Each function writes at `at`, adds no NUL and returns the
- * end. The caller provides the room, and RDMT_TEXT_SLACK more.
+ * Values as text (text.c)
+ *
+ * Each function writes at @at, adds no NUL, and returns the end of what it wrote. The caller
+ * provides room for the text and for RDMT_TEXT_SLACK more bytes, which may be overwritten.
  */
 
 #define RDMT_TEXT_SLACK		8
-/* Holds any number, time, address or endpoint. */
+/* Room for any number, time, address or endpoint. */
 #define RDMT_VALUE_MAX		48
-/* Holds so many bytes of somebody else's text, escaped and quoted. */
+/* Room for @size bytes of untrusted text, once they are escaped and quoted. */
 #define RDMT_ESCAPED_MAX(size)	(6 * (size) + 2)
 
 /*
- * Copies whole words, so it reads into the text's padding and writes into the slack.
- * Compared with memcpy(), that saves 4% of the cost of `cat trace_pipe`; see docs/performance.md.
+ * Copies the string eight bytes at a time, so it reads the string's padding and writes into the
+ * slack. Compared with memcpy(), that saves 4% of the cost of `cat trace_pipe`; see
+ * docs/performance.md.
  */
 static inline char *rdmt_text_str(char *at, struct rdmt_str str)
 {
@@ -597,39 +691,46 @@ static inline char *rdmt_text_str(char *at, struct rdmt_str str)
 
 char *rdmt_text_uint(char *at, __u64 value);
 char *rdmt_text_int(char *at, __s32 value);
-/* With "0x". */
+/* Writes "0x" and the digits. */
 char *rdmt_text_hex(char *at, __u64 value);
+/* Writes two hexadecimal digits for each byte. */
 char *rdmt_text_bytes(char *at, struct rdmt_bytes bytes);
-/* RFC 3339 in UTC, to the microsecond or nanosecond. */
+/* Writes the time in RFC 3339's form, in UTC, to the microsecond or the nanosecond. */
 char *rdmt_text_time(char *at, __u64 real_ns, bool nanoseconds);
 
-/* A second that has been written before, as "2026-01-31T23:59:59.". All zeros is none. */
+/* Caches the text of one second, such as "2026-01-31T23:59:59.". Zero it to begin. */
 struct rdmt_second {
 	__u64 number;
 	char text[20];
 };
 
-/* The same to the microsecond. Reusing the @last second saves 3% of `cat trace_pipe`. */
+/*
+ * Like rdmt_text_time() to the microsecond, but reuses the text in @last while the second stays
+ * the same. That saves 3% of the cost of `cat trace_pipe`.
+ */
 char *rdmt_text_next_time(char *at, __u64 real_ns, struct rdmt_second *last);
 
 char *rdmt_text_addr(char *at, enum rdmatrace_family family, const __u8 addr[16]);
-/* 192.0.2.1:7174 or [2001:db8::1]:7174; only the address if the port is 0. */
+/* Writes 192.0.2.1:7174 or [2001:db8::1]:7174, or only the address if the port is 0. */
 char *rdmt_text_endpoint(char *at, enum rdmatrace_family family, const __u8 addr[16], __u16 port);
 
-/* These three take untrusted text, which ends at a NUL or after size bytes, and write ASCII. */
+/* The next three take untrusted text, which ends at a NUL or after @size bytes, and write ASCII. */
 
-/* One word: blanks, quotes, backslashes and all that is not printable become \xNN. */
+/* Writes one word: blanks, quotes, backslashes and unprintable bytes become \xNN. */
 char *rdmt_text_word(char *at, const char *text, size_t size);
-/* The same between double quotes, with its blanks. */
+/* Like rdmt_text_word(), but keeps blanks, and puts double quotes around the text. */
 char *rdmt_text_quoted(char *at, const char *text, size_t size);
-/* A JSON string. A byte that is not valid UTF-8 becomes U+FFFD. */
+/* Writes a JSON string. A byte that is not valid UTF-8 becomes U+FFFD. */
 char *rdmt_text_json(char *at, const char *text, size_t size);
 
-/* Whether the bytes are UTF-8 without control characters, apart from tabs and line ends. */
+/* Returns true for two or more bytes of UTF-8 with no control characters but tabs and line ends. */
 bool rdmt_is_text(struct rdmt_bytes bytes);
 
 /*
- * Where a field walk ends up: `key=value` pairs or a JSON object. A sink never
+ * Sinks (sink.c)
+ *
+ * A sink takes keys and values, and writes them into a buffer as one line: either `key=value`
+ * pairs or a JSON object. So one function can list a record's fields for both forms. A sink never
  * writes beyond its buffer; it leaves out the fields that do not fit.
  */
 
@@ -644,14 +745,18 @@ enum rdmt_style {
 struct rdmt_sink {
 	char *start;
 	char *at;
+	/* No field begins beyond this. RDMT_SINK_RESERVE more bytes follow it. */
 	char *limit;
-	struct rdmt_str prefix;	/* in text, the object that the keys belong to */
+	struct rdmt_str prefix;	/* in text, the name of the open object, if any */
 	enum rdmt_style style;
 	bool cut;		/* a field was left out */
-	unsigned int conn_done;	/* the enum rdmt_conn_output that have been written */
+	unsigned int conn_done;	/* the keys written so far: enum rdmt_conn_key in walk.h */
 };
 
-/* Of a buffer, so much is kept back for keys, short values and the end of the line. */
+/*
+ * A sink keeps this many bytes at the end of its buffer in reserve. They hold one key with a short
+ * value and the end of the line, so only long values need to be measured.
+ */
 #define RDMT_SINK_RESERVE	256
 
 static inline void rdmt_sink_begin(struct rdmt_sink *sink, enum rdmt_style style, char *text,
@@ -674,22 +779,25 @@ size_t rdmt_sink_end(struct rdmt_sink *sink);
 void rdmt_put_uint(struct rdmt_sink *sink, struct rdmt_str key, __u64 value);
 void rdmt_put_int(struct rdmt_sink *sink, struct rdmt_str key, __s32 value);
 void rdmt_put_bool(struct rdmt_sink *sink, struct rdmt_str key, bool value);
-/* Hexadecimal in text, a number in JSON. */
+/* Puts a value that is hexadecimal in text, and a number in JSON. */
 void rdmt_put_hex(struct rdmt_sink *sink, struct rdmt_str key, __u32 value);
-/* Hexadecimal in both, since JSON numbers cannot hold 64 bits. */
+/* Puts a hexadecimal string in both forms, since a JSON number cannot hold 64 bits. */
 void rdmt_put_hex64(struct rdmt_sink *sink, struct rdmt_str key, __u64 value);
 void rdmt_put_time(struct rdmt_sink *sink, struct rdmt_str key, __u64 real_ns);
 void rdmt_put_bytes(struct rdmt_sink *sink, struct rdmt_str key, struct rdmt_bytes bytes);
 void rdmt_put_str(struct rdmt_sink *sink, struct rdmt_str key, struct rdmt_str str);
 
-/* Untrusted text that ends at a NUL or after size bytes. An empty name is left out. */
+/*
+ * These put untrusted text, which ends at a NUL or after @size bytes. In text, a name is one word,
+ * and the other keeps its blanks between quotes. An empty name is left out.
+ */
 void rdmt_put_name(struct rdmt_sink *sink, struct rdmt_str key, const char *text, size_t size);
 void rdmt_put_quoted(struct rdmt_sink *sink, struct rdmt_str key, const char *text, size_t size);
 
-/* The value's name, or else its number as a string. */
+/* Puts the value's name, or else its number as a string. */
 void rdmt_put_enum(struct rdmt_sink *sink, struct rdmt_str key, const struct rdmt_names *names,
 		   __u32 value);
-/* The names of the bits that are set: A,B in text, an array in JSON. */
+/* Puts the names of the bits that are set: A,B in text, and an array in JSON. */
 void rdmt_put_flags(struct rdmt_sink *sink, struct rdmt_str key, const struct rdmt_names *names,
 		    __u32 flags);
 
@@ -716,43 +824,52 @@ static inline struct rdmt_endpoint rdmt_conn_dst(const struct rdmatrace_conn *co
 	return dst;
 }
 
-/* ADDRESS:PORT in text, two keys in JSON. What is unknown is left out. */
+/* These put ADDRESS:PORT in text, and two keys in JSON. What is unknown is left out. */
 void rdmt_put_src(struct rdmt_sink *sink, struct rdmt_endpoint endpoint);
 void rdmt_put_dst(struct rdmt_sink *sink, struct rdmt_endpoint endpoint);
-/* NAME[PID] in text, `owner` and `pid` in JSON. */
+/* Puts NAME[PID] in text, and the keys `owner` and `pid` in JSON. */
 void rdmt_put_owner(struct rdmt_sink *sink, const char owner[RDMATRACE_OWNER_LEN], __u32 pid);
 
 /* Text shows an object's fields as key.field=value. Objects do not nest. */
 void rdmt_open_object(struct rdmt_sink *sink, struct rdmt_str key);
 void rdmt_close_object(struct rdmt_sink *sink);
-/* An array of objects. Text shows each as an object called item_key. */
+/*
+ * An array holds objects: open each with rdmt_open_item(), and close it with rdmt_close_object().
+ * Text shows each as an object called @item_key.
+ */
 void rdmt_open_array(struct rdmt_sink *sink, struct rdmt_str key);
 void rdmt_open_item(struct rdmt_sink *sink, struct rdmt_str item_key);
 void rdmt_close_array(struct rdmt_sink *sink);
 
-/* Events as text or JSON. */
+/*
+ * Events as text or JSON (event.c)
+ */
 
-/* Holds a brief line with its newline. One that would not fit ends in "...". */
+/* Room for a brief line and its newline. A line that would be longer ends in "...". */
 #define RDMT_LINE_MAX	2048
-/* Holds any event in any style. */
+/* Room for any event in any style. */
 #define RDMT_EVENT_MAX	16384
-/* Holds "2026-12-25T07:30:01.120412345Z". */
+/* Room for a time such as "2026-12-25T07:30:01.120412345Z". */
 #define RDMT_TIME_MAX	32
 
 /* Writes the line that `cat trace` shows, without a NUL, and returns its length. */
 size_t rdmt_format_line(const struct rdmt_event *event, char line[RDMT_LINE_MAX]);
-/* The same for one of many lines. @last starts as zeros, and is passed on from line to line. */
+/* Like rdmt_format_line(), but faster for a series of lines that all pass the same @last. */
 size_t rdmt_format_next_line(const struct rdmt_event *event, struct rdmt_second *last,
 			     char line[RDMT_LINE_MAX]);
 
-/* The same in any style. All but the brief one name the host. */
+/* Like rdmt_format_line(), but in any style. The verbose and JSON styles include @host. */
 size_t rdmt_format_event(const struct rdmt_event *event, enum rdmt_style style, const char *host,
 			 char text[RDMT_EVENT_MAX]);
 
 /* Writes the time as a line shows it, without a NUL, and returns its length. */
 size_t rdmt_format_time(__u64 real_ns, char text[RDMT_TIME_MAX]);
 
-/* The keys of the module's `status` file that the reader acts on. A line is "KEY: VALUE". */
+/*
+ * The module's `status` file
+ *
+ * Each of its lines is "KEY: VALUE". These are the keys that the reader acts on.
+ */
 
 #define RDMT_STATUS_FORMAT		"format"
 #define RDMT_STATUS_EVENTS		"events"
@@ -765,7 +882,7 @@ size_t rdmt_format_time(__u64 real_ns, char text[RDMT_TIME_MAX]);
 #define RDMT_STATUS_MAX_QPS		"max_qps"
 #define RDMT_STATUS_EVENTS_WITHOUT_QP	"events_without_qp"
 
-/* Each of these has a list with commas, and is left out while that is empty. */
+/* The value of each of these is a comma-separated list. An empty list has no line. */
 #define RDMT_STATUS_MODULES_NOT_LOADED	"modules_not_loaded"
 #define RDMT_STATUS_MODULES_REFUSED	"modules_refused"
 #define RDMT_STATUS_MODULES_SILENCED	"modules_silenced"

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
+ * Finds the job in a cgroup path, and shortens a path so that the job stays in it.
+ *
  * Schedulers and container runtimes name a cgroup after the job:
  *
  *	/slurm[_NODE]/uid_1000/job_ID/step_0			Slurm on cgroup v1
@@ -14,7 +16,7 @@
 #define SLURM_DIGITS_MAX	10
 #define SLUID_LEN		14
 #define UUID_LEN		36
-#define STATIC_POD_UID_LEN	32	/* a hash, in place of a UUID */
+#define STATIC_POD_UID_LEN	32	/* a static pod has a hash in place of a UUID */
 
 #define ELLIPSIS_LEN		3
 /* Leaves room for "/..." and the NUL. */
@@ -25,7 +27,7 @@ struct span {
 	size_t len;
 };
 
-/* One that runs inside another is the more telling, whichever of them is outermost. */
+/* If a path has ids of several kinds, the last kind in this list wins, wherever its id stands. */
 enum rank { NO_JOB, CONTAINER, POD, SLURM_JOB };
 
 static bool is_digit(char c)
@@ -104,14 +106,17 @@ static bool starts_with_uuid(struct span span)
 	return true;
 }
 
-/* An id is followed by nothing, or by systemd's ".slice" or ".scope". */
+/*
+ * Takes the first @len bytes of @rest as the id. Returns true if the name ends there, or goes on
+ * with a suffix such as systemd's ".slice" or ".scope".
+ */
 static bool take_id(struct span *id, struct span rest, size_t len)
 {
 	*id = (struct span){ rest.at, len };
 	return len == rest.len || rest.at[len] == '.';
 }
 
-/* @rest is a directory's name, from the start of one of its words on. */
+/* Looks for a container's or pod's id at the start of @rest, the tail of a directory's name. */
 static enum rank find_in_word(struct span *id, struct span rest)
 {
 	if (leading(rest, is_hex) == RDMT_CONTAINER_ID_LEN)
@@ -124,6 +129,7 @@ static enum rank find_in_word(struct span *id, struct span rest)
 	return starts_with_uuid(rest) && take_id(id, rest, UUID_LEN) ? POD : NO_JOB;
 }
 
+/* Looks for an id in one directory's name: at its start, and after each '-' or ':'. */
 static enum rank find_in_name(struct span *id, struct span name, bool below_slurm)
 {
 	enum rank rank = below_slurm && find_slurm_job(id, name) ? SLURM_JOB : NO_JOB;
@@ -140,7 +146,7 @@ static bool is_in_name(char c)
 	return c != '/';
 }
 
-/* If two parts of the path name a job equally well, the outer wins: a job names its inner ones. */
+/* Of two ids of one kind the outer wins, because a job can name the cgroups inside it freely. */
 bool rdmt_job_of(char id[RDMT_JOB_SIZE], const char *path, size_t len)
 {
 	struct span rest = { path, len }, best = {}, found = {};
@@ -186,7 +192,7 @@ void rdmt_cgroup_path_cut(struct rdmt_cgroup_path *path)
 	append(path, "...", ELLIPSIS_LEN);
 }
 
-/* Puts "..." in the place of whole directories, so that the path gets this much shorter. */
+/* Replaces the first directories by "...", so that the path gets at least @excess bytes shorter. */
 static void drop_start(struct rdmt_cgroup_path *path, size_t excess)
 {
 	size_t kept = excess + ELLIPSIS_LEN;

@@ -150,7 +150,7 @@ static const struct rdmt_name statuses_rows[] = {
 
 static const struct rdmt_names statuses = HEX_NAMES(statuses_rows);
 
-/* As rdma-core calls them. */
+/* The kernel has no names for the SA's own statuses, so these are rdma-core's. */
 static const struct rdmt_name sa_statuses_rows[] = {
 	OWN_NAME(NO_RESOURCES, 0x0100),
 	OWN_NAME(REQ_INVALID, 0x0200),
@@ -333,13 +333,14 @@ static void put_header_and_payload(struct rdmt_sink *sink, struct rdmt_bytes mad
 		put_sa_body(sink, mad);
 }
 
+/* Puts the fields of struct ib_user_mad_hdr that a brief line leaves out. */
 static void put_umad_header(struct rdmt_sink *sink, const struct rdmatrace_umad *umad)
 {
 	rdmt_put_uint(sink, KEY("agent_id"), le32_to_cpu(umad->agent_id));
 	rdmt_put_uint(sink, KEY("timeout_ms"), le32_to_cpu(umad->timeout_ms));
 	rdmt_put_retries(sink, le32_to_cpu(umad->retries));
 	rdmt_put_uint(sink, KEY("length"), le32_to_cpu(umad->length));
-	/* Here 0 is a QP's number. */
+	/* rdmt_put_remote_qpn() would leave out 0, but subnet management really uses QP 0. */
 	sink->conn_done |= RDMT_PUT_REMOTE_QPN;
 	rdmt_put_uint(sink, KEY("remote_qpn"), le32_to_cpu(umad->remote_qpn));
 	rdmt_put_hex(sink, KEY("qkey"), le32_to_cpu(umad->qkey));
@@ -370,7 +371,9 @@ void rdmt_walk_umad(struct rdmt_sink *sink, const struct rdmt_event *event)
 	put_mad_status(sink, mad);
 	if (all || status)
 		rdmt_put_uint(sink, KEY("umad_status"), status);
-	/* In a write, the status is only what the process left there. */
+	/*
+	 * In a write, `status` is whatever the process left in the header; the result is in `ret`.
+	 */
 	if (event->type != RDMATRACE_UMAD_WRITE && status)
 		rdmt_put_enum(sink, KEY("error"), &rdmt_errnos, status);
 	else if (event->type == RDMATRACE_UMAD_WRITE && (all || umad->ret))
@@ -405,6 +408,7 @@ void rdmt_sign_umad(struct rdmt_signature *signature, const struct rdmt_event *e
 	signature->parties.service_port = le16_to_cpu(body->lid);
 }
 
+/* Puts the few fields of an SA record that a brief line shows. Only a grant has valid LIDs. */
 static void put_sa_highlights(struct rdmt_sink *sink, struct rdmt_bytes mad, bool granted)
 {
 	if (rdmt_be16(mad, RDMT_MAD_ATTR_ID) == RDMT_SA_PATH_REC) {

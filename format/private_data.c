@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What consumers tell each other while they connect. */
+/*
+ * The private data that consumers exchange while they connect. It is shown as the fields of NVMe
+ * over Fabrics, as text, or else as bytes.
+ */
 #ifdef __KERNEL__
 #include <linux/types.h>
 #include <linux/nvme-rdma.h>
@@ -24,7 +27,10 @@ const struct rdmt_names rdmt_nvme_statuses = NAMES(nvme_statuses);
 #define PRIVATE_DATA_MAX	256
 #define NVME_PORT		4420
 
-/* NVMe over Fabrics sends little-endian 16-bit words. The first is a format, always 0. */
+/*
+ * The length of NVMe's private data in each message, in little-endian 16-bit words. The first word
+ * is the record format, which is always 0.
+ */
 enum {
 	NVME_REQ_WORDS = 5,
 	NVME_REP_WORDS = 2,
@@ -36,6 +42,7 @@ static __u32 nvme_word(struct rdmt_bytes data, unsigned int index)
 	return rdmt_byte(data, 2 * index) | rdmt_byte(data, 2 * index + 1) << 8;
 }
 
+/* Returns true if the data could be an NVMe structure of this many words. */
 static bool nvme_fits(struct rdmt_bytes data, unsigned int words)
 {
 	return data.size && data.size <= 2 * words && !nvme_word(data, 0);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Holds no code. In the module, compiling it compares every number in protocol.h
- * with the kernel's. A wrong one is reported as "not an integer constant".
+ * This file holds no code. Compiling it for the module compares every number in protocol.h with
+ * the kernel's. The compiler reports a wrong one as "not an integer constant".
  */
 #ifdef __KERNEL__
 #include <rdma/ib_cm.h>

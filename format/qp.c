@@ -69,7 +69,7 @@ static const struct rdmt_name error_source_rows[] = {
 
 static const struct rdmt_names error_sources = NAMES(error_source_rows);
 
-/* The fields that the body of qp.modify has too. */
+/* Puts those fields of a path that the body of qp.modify has too. */
 static void put_settings(struct rdmt_sink *sink, const struct rdmatrace_path *path)
 {
 	__u32 fields = le32_to_cpu(path->fields);
@@ -92,7 +92,7 @@ static void put_settings(struct rdmt_sink *sink, const struct rdmatrace_path *pa
 		rdmt_put_uint(sink, KEY("rnr_retry"), path->rnr_retry);
 }
 
-/* Where the QP sends from. */
+/* Puts the local address from which the QP sends. */
 static void put_source(struct rdmt_sink *sink, const struct rdmatrace_path *path)
 {
 	__u32 fields = le32_to_cpu(path->fields);
@@ -108,6 +108,7 @@ static void put_source(struct rdmt_sink *sink, const struct rdmatrace_path *path
 		rdmt_put_uint(sink, KEY("slid"), le32_to_cpu(path->slid));
 }
 
+/* Puts the fields of a path that no brief line shows. */
 static void put_details(struct rdmt_sink *sink, const struct rdmatrace_path *path)
 {
 	__u32 fields = le32_to_cpu(path->fields);
@@ -137,17 +138,21 @@ void rdmt_put_path(struct rdmt_sink *sink, const struct rdmt_event *event)
 	put_details(sink, &path);
 }
 
+/* Puts the QP's number, after its rdma_cm id, or after its owner if it has no id. */
 static void put_qp(struct rdmt_sink *sink, const struct rdmt_event *event, __le32 qpn)
 {
 	rdmt_put_subject(sink, event);
 	if (event->conn && !(event->conn->flags & RDMATRACE_CONN_HAS_ID))
 		rdmt_put_who(sink, event, RDMT_PUT_OWNER);
-	/* Not through rdmt_put_qpn(), which leaves out 0: QP 0 exists too. */
+	/* rdmt_put_qpn() would leave out 0, but QP 0 exists too. */
 	sink->conn_done |= RDMT_PUT_QPN;
 	rdmt_put_uint(sink, KEY("qpn"), le32_to_cpu(qpn));
 }
 
-/* Older records have no path, so these come from the body. */
+/*
+ * Returns the settings in the body as a path. The record's own path will not do, because records
+ * of older releases have none.
+ */
 static struct rdmatrace_path settings_of(const struct rdmatrace_qp_modify *qp)
 {
 	return (struct rdmatrace_path){
@@ -185,7 +190,7 @@ void rdmt_walk_qp_modify(struct rdmt_sink *sink, const struct rdmt_event *event)
 		rdmt_put_enum(sink, KEY("qp_type"), &rdmt_qp_types, qp->qp_type);
 		rdmt_put_flags(sink, KEY("attr_mask"), &qp_attrs, le32_to_cpu(qp->attr_mask));
 	}
-	/* An id's line has its addresses elsewhere. */
+	/* A direct end has no cma.* events to show its source address, so show it here. */
 	if (rdmt_wants_all(sink) || (event->conn && event->conn->flags & RDMATRACE_CONN_DIRECT))
 		put_source(sink, &path);
 	if (!rdmt_wants_all(sink))

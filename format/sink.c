@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The text and JSON forms of each kind of field. */
+/* Sinks: writes each kind of field as `key=value` or as JSON. format.h describes the interface. */
 #include "walk.h"
 
 static inline bool is_json(const struct rdmt_sink *sink)
@@ -7,7 +7,10 @@ static inline bool is_json(const struct rdmt_sink *sink)
 	return sink->style == RDMT_JSON;
 }
 
-/* Short values fit into RDMT_SINK_RESERVE, and need to ask for no room. */
+/*
+ * Returns true if a value of @room bytes fits, and otherwise marks the line as cut. For a short
+ * value @room may be 0, because RDMT_SINK_RESERVE holds it.
+ */
 static inline bool has_room(struct rdmt_sink *sink, size_t room)
 {
 	if (sink->limit - sink->at >= (long)room)
@@ -23,7 +26,7 @@ static inline char *json_comma(char *at)
 	return at;
 }
 
-/* Returns where the value goes. */
+/* Writes the separator and the key, and returns where the value goes. */
 static inline char *put_key(const struct rdmt_sink *sink, struct rdmt_str key)
 {
 	char *at = sink->at;
@@ -135,7 +138,7 @@ void rdmt_put_name(struct rdmt_sink *sink, struct rdmt_str key, const char *text
 
 void rdmt_put_quoted(struct rdmt_sink *sink, struct rdmt_str key, const char *text, size_t size)
 {
-	/* Text takes four bytes for one, where JSON takes six. */
+	/* An escaped byte takes up to four bytes in text, and six in JSON. */
 	if (is_json(sink) && has_room(sink, RDMT_ESCAPED_MAX(size)))
 		sink->at = rdmt_text_json(put_key(sink, key), text, size);
 	else if (!is_json(sink) && has_room(sink, 4 * size))
@@ -327,7 +330,7 @@ void rdmt_close_array(struct rdmt_sink *sink)
 
 #define TIMEOUT_EXPONENT_MAX	40
 
-/* No field of up to 32 bits spans more than four bytes. */
+/* Reads a field of up to 32 bits. No such field in the layouts spans more than four bytes. */
 static __u32 field_value(const struct rdmt_field *field, struct rdmt_bytes bytes)
 {
 	__u32 word = rdmt_be32(bytes, PLACE_BYTE(field->place));

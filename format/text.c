@@ -111,7 +111,11 @@ char *rdmt_text_bytes(char *at, struct rdmt_bytes bytes)
 	return at;
 }
 
-/* Counts from 1 March 1600, so that each leap day ends a year and a 400-year cycle. */
+/*
+ * Writes the date as YYYY-MM-DD. It counts days from 1 March 1600, so that a leap day is always
+ * the last day of its year and of its 400-year cycle. 400 years have 146097 days, four years 1461,
+ * and five months from March on 153.
+ */
 static inline char *date(char *at, __u32 days_since_1970)
 {
 	__u32 quarter_days = 4 * (days_since_1970 + 135080) + 3;
@@ -192,7 +196,7 @@ static char *ipv4(char *at, const __u8 addr[4])
 	return at - 1;
 }
 
-/* As RFC 5952 has it: the first of the longest runs of zeros becomes "::". */
+/* Follows RFC 5952: the first of the longest runs of two or more zero groups becomes "::". */
 static char *ipv6(char *at, const __u8 addr[16])
 {
 	size_t i, run = 0, gap = 8, gap_len = 1;
@@ -240,6 +244,7 @@ char *rdmt_text_endpoint(char *at, enum rdmatrace_family family, const __u8 addr
 	return rdmt_text_uint(at, port);
 }
 
+/* Copies text up to its NUL, and writes \xNN for each byte that is not plain. */
 static inline char *escape(char *at, const char *text, size_t size, __u8 lowest_plain)
 {
 	const __u8 *byte = (const __u8 *)text, *end = byte + size;
@@ -247,7 +252,6 @@ static inline char *escape(char *at, const char *text, size_t size, __u8 lowest_
 	for (; byte != end; byte++) {
 		__u8 c = *byte;
 
-		/* Most bytes are lower-case letters, which one test settles. */
 		if ((c > '\\' && c <= '~') || (c >= lowest_plain && c < '\\' && c != '"'))
 			*at++ = (char)c;
 		else if (c)
@@ -336,6 +340,6 @@ bool rdmt_is_text(struct rdmt_bytes bytes)
 		if (c < ' ' && c != '\t' && c != '\n' && c != '\r')
 			return false;
 	}
-	/* A single printable byte is more likely a status code. */
+	/* A single printable byte is more likely a status code than text. */
 	return bytes.size > 1;
 }

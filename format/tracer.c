@@ -59,7 +59,7 @@ void rdmt_walk_lost(struct rdmt_sink *sink, const struct rdmt_event *event)
 
 	rdmt_put_main(sink, KEY("why"), &whys, gap->why);
 	put_gap(sink, gap);
-	/* Missed hits can come to light hours later. */
+	/* A brief line has `since` for missed probe hits, which may be noticed hours later. */
 	if (since_ns && since_ns <= now_ns &&
 	    (gap->why == RDMATRACE_LOST_MISSED || rdmt_wants_all(sink)))
 		rdmt_put_time(sink, KEY("since"),
@@ -127,7 +127,7 @@ void rdmt_walk_open(struct rdmt_sink *sink, const struct rdmt_event *event)
 	const struct rdmatrace_open *open = event->body;
 	const struct rdmatrace_conn *conn = event->conn;
 
-	/* An id that is older than the module may have reached no milestone that we saw. */
+	/* The state is unknown if the id is older than the module, and has done nothing since. */
 	if (conn && conn->milestones)
 		rdmt_put_main(sink, KEY("state"), &states, state_of(le32_to_cpu(conn->milestones)));
 	else

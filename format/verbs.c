@@ -12,14 +12,17 @@
 #include "walk.h"
 
 struct verb {
-	struct rdmt_names names;	/* its own, alone */
+	struct rdmt_names names;	/* a table that holds only this call's name */
 	enum rdmt_verb_kind kind;
 };
 
 #define VERB(call, name, kind) \
 	{ { &(const struct rdmt_name)OWN_NAME(name, call), 1, true }, RDMT_VERB_##kind }
 
-/* The numbers are the kernel's ABI, spelled out because older headers lack some. */
+/*
+ * The commands of the write() interface, from enum ib_uverbs_write_cmds. The numbers here and in
+ * methods[] are the kernel's ABI; they are spelled out because older headers lack some.
+ */
 static const struct verb commands[] = {
 	VERB(RDMT_COMMAND(0), get_context, OPEN),
 	VERB(RDMT_COMMAND(1), query_device, QUERY),
@@ -72,6 +75,7 @@ static const struct verb commands[] = {
 	VERB(RDMT_COMMAND(57), modify_cq, OPTIONAL),
 };
 
+/* The methods of the ioctl() interface, by object and method number. */
 static const struct verb methods[] = {
 	VERB(RDMT_METHOD(0, 1), info_handles, QUERY),
 	VERB(RDMT_METHOD(0, 2), query_port, QUERY),
@@ -110,7 +114,7 @@ static const struct verb methods[] = {
 	VERB(RDMT_METHOD(17, 0), alloc_dmah, OPTIONAL),
 	VERB(RDMT_METHOD(17, 1), dealloc_dmah, DESTROY),
 
-	/* The driver's own, as mlx5 numbers them. */
+	/* mlx5's own methods. Other drivers use the same numbers for other things. */
 	VERB(RDMT_METHOD(0x1000, 0x1000), devx_general_cmd, FIRMWARE),
 	VERB(RDMT_METHOD(0x1000, 0x1001), devx_query_uar, QUERY),
 	VERB(RDMT_METHOD(0x1000, 0x1002), devx_query_eqn, QUERY),
@@ -149,7 +153,11 @@ static const struct verb *search(const struct verb *verbs, size_t count, __u32 c
 	return NULL;
 }
 
-/* Every call of a process comes here. One search of all would add 8% to recording a QP. */
+/*
+ * Returns the call's row, or NULL. The module calls this for every verbs call of a process, so it
+ * first tries a command's number as an index. Always searching would add 8% to the cost of
+ * recording a QP.
+ */
 static const struct verb *find_verb(__u32 call, __u32 driver_id)
 {
 	__u32 command = call - RDMT_COMMAND(0);
@@ -162,7 +170,7 @@ static const struct verb *find_verb(__u32 call, __u32 driver_id)
 	       search(commands, ARRAY_SIZE(commands), call);
 }
 
-/* For an unknown call any other's names will do, since they lack it. */
+/* An unknown call gets the first command's table. It is not found there, and shows as a number. */
 const struct rdmt_names *rdmt_verb_names(__u32 call, __u32 driver_id)
 {
 	const struct verb *verb = find_verb(call, driver_id);
@@ -191,7 +199,10 @@ static const struct rdmt_name access_flag_rows[] = {
 
 static const struct rdmt_names access_flags = NAMES(access_flag_rows);
 
-/* Those without which no connection is made. The policy rests on this list. */
+/*
+ * The mlx5 firmware commands that are needed to make a connection. policy[] takes the failure of a
+ * command in this table for an error, so a new row changes more than a name.
+ */
 static const struct rdmt_name firmware_commands[] = {
 	OWN_NAME(CREATE_CQ, 0x400),
 	OWN_NAME(CREATE_QP, 0x500),
@@ -206,12 +217,12 @@ static const struct rdmt_name firmware_commands[] = {
 const struct rdmt_names rdmt_firmware_commands = HEX_NAMES(firmware_commands);
 
 /*
- * Which failed verbs calls are trouble. Libraries find out what a device can do by trying,
- * so healthy programs fail many calls.
+ * The policy that says which failed calls are errors. Libraries find out what a device can do by
+ * trying it, so healthy programs fail many calls. Such a call is a "trial" below.
  */
 
 #define ON_DEMAND		BIT(6)
-#define RESTART_SYSCALL		512	/* ERESTARTSYS, which user space has no name for */
+#define RESTART_SYSCALL		512	/* ERESTARTSYS, which user-space headers lack */
 #define NOT_SUPPORTED		524	/* ENOTSUPP, likewise */
 #define EFA_TRIAL_MAX		(2 * 65536)
 #define KIND(name)		BIT(RDMT_VERB_##name)
@@ -273,7 +284,10 @@ static bool builds_a_connection(const struct rdmatrace_verbs_call *call)
 	return rdmt_name(&rdmt_firmware_commands, le16_to_cpu(call->opcode));
 }
 
-/* The first row that fits decides. A condition that is left zero fits everything. */
+/*
+ * The first row that matches a failed call decides, and a call that matches none is an error. A
+ * row's kinds, error and condition each match any call if they are left out.
+ */
 static const struct {
 	enum rdmt_verb_weight weight;
 	unsigned int kinds;
@@ -282,15 +296,18 @@ static const struct {
 } policy[] = {
 	/* libibverbs tries each newer interface first, and falls back by itself. */
 	{ RDMT_VERB_DROPPED, .error = EPROTONOSUPPORT },
-	/* At every open, it sends an empty query to see whether the kernel takes ioctls. */
+	/* At every open, libibverbs sends an empty query to see whether the kernel takes ioctls. */
 	{ RDMT_VERB_DROPPED, KIND(QUERY), .error = ENOSPC },
-	/* A walk through the GID table meets hundreds of empty slots. */
+	/* A program that lists the GID table meets hundreds of empty slots. */
 	{ RDMT_VERB_DROPPED, KIND(QUERY), .error = ENODATA },
 
-	/* Whatever was tried: a trial that hits the limit makes a library give up the device. */
+	/*
+	 * Even a trial is an error if it hits RLIMIT_MEMLOCK: the library then gives up the
+	 * device.
+	 */
 	{ RDMT_VERB_ERROR, .when = is_over_memlock_limit },
 
-	/* This is how a program learns what a device lacks. */
+	/* "Not supported" is how a program learns what a device lacks. */
 	{ RDMT_VERB_ROUTINE, .error = EOPNOTSUPP },
 	{ RDMT_VERB_ROUTINE, .error = NOT_SUPPORTED },
 	/* A signal came. The call is repeated, or the process ends. */
@@ -298,7 +315,7 @@ static const struct {
 	{ RDMT_VERB_ROUTINE, .error = RESTART_SYSCALL },
 	/* The device was removed, which has a record of its own. From then on all calls fail. */
 	{ RDMT_VERB_ROUTINE, .error = EIO, .when = has_no_device },
-	/* Programs do without answers and extras, and clean up in any order (EBUSY). */
+	/* Programs survive failed queries and optional calls, and clean up in any order (EBUSY). */
 	{ RDMT_VERB_ROUTINE, .kinds = KIND(QUERY) | KIND(DESTROY) | KIND(OPTIONAL) },
 	/* mlx5's provider asks for DEVX, and opens the device without it if that is refused. */
 	{ RDMT_VERB_ROUTINE, KIND(OPEN), EINVAL, is_of_mlx5 },
@@ -306,20 +323,25 @@ static const struct {
 	{ RDMT_VERB_ROUTINE, KIND(OPEN), EREMOTEIO, is_of_mlx5 },
 	/* NCCL, UCX and libfabric register descriptor -1 to see whether dma-buf is supported. */
 	{ RDMT_VERB_ROUTINE, KIND(REGISTER), .when = has_no_dmabuf },
-	/* Through DEVX, UCX tries it with one byte of a real one. */
+	/* Through DEVX, UCX tests for dma-buf by registering one byte of a real buffer. */
 	{ RDMT_VERB_ROUTINE, KIND(REGISTER), .when = is_one_byte_of_dmabuf },
 	/* UCX tries on-demand paging for the whole address space, and repeats what gets EAGAIN. */
 	{ RDMT_VERB_ROUTINE, KIND(REGISTER), .when = is_all_memory },
 	{ RDMT_VERB_ROUTINE, KIND(REGISTER), EAGAIN, is_on_demand },
 	/* On EFA, libfabric registers two pages of a GPU to see whether the adapter reaches it. */
 	{ RDMT_VERB_ROUTINE, KIND(REGISTER), EFAULT, is_efa_trial },
-	/* The rdma cgroup's limit: no trial is after that answer. */
+	/* EAGAIN means that the rdma cgroup's limit was reached, which no trial expects. */
 	{ RDMT_VERB_ERROR, KIND(CREATE_QP), .error = EAGAIN },
-	/* With QPs of one entry, libfabric seeks the inline limit and UCX its transports. */
+	/*
+	 * libfabric creates QPs of one entry to find the inline limit, and UCX to test transports.
+	 */
 	{ RDMT_VERB_ROUTINE, KIND(CREATE_QP), .when = is_trial_qp },
-	/* UCX tests each GID with an address handle that has these marks. */
+	/* UCX tests each GID with an address handle of flow label 1 and hop limit 255. */
 	{ RDMT_VERB_ROUTINE, KIND(CREATE_AH), .when = is_trial_address },
-	/* Through DEVX, UCX and mlx5's provider try capabilities, keys, counters and more. */
+	/*
+	 * Through DEVX, UCX and mlx5's provider try out capabilities, keys, counters and more. So
+	 * only the commands that build a connection count as errors.
+	 */
 	{ RDMT_VERB_ERROR, KIND(FIRMWARE), .when = builds_a_connection },
 	{ RDMT_VERB_ROUTINE, .kinds = KIND(FIRMWARE) },
 };
@@ -453,7 +475,7 @@ void rdmt_scope_verbs_call(struct rdmt_scope *scope, const struct rdmt_event *ev
 		scope->route_netdev = call->netdev;
 }
 
-/* Sizes are left out, since a program can run through any number of them. */
+/* The signature leaves out sizes, since a program may try any number of them in a loop. */
 void rdmt_sign_verbs_call(struct rdmt_signature *signature, const struct rdmt_event *event)
 {
 	const struct rdmatrace_verbs_call *body = event->body;
@@ -461,7 +483,7 @@ void rdmt_sign_verbs_call(struct rdmt_signature *signature, const struct rdmt_ev
 	rdmt_sign(signature, le32_to_cpu(body->call), le32_to_cpu(body->ret),
 		  le32_to_cpu(body->fields) << 16 | le16_to_cpu(body->opcode));
 	__builtin_memcpy(signature->parties.dst, body->dgid, sizeof(body->dgid));
-	/* Many jobs run a program of one name, and each has limits of its own. */
+	/* Tell jobs apart by cgroup: many run a program of one name, each with its own limits. */
 	if (event->conn)
 		signature->detail = (struct rdmt_bytes){ (const __u8 *)&event->conn->cgroup,
 							 sizeof(event->conn->cgroup) };

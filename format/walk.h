@@ -6,12 +6,17 @@
 #include "format.h"
 
 /*
- * Rows of name tables. The reader has no kernel headers, so each row spells
- * out its number; building the module checks it against the kernel's constant.
+ * Tables of names
+ *
+ * The reader has no kernel headers, so each row spells out its number. Building the module checks
+ * that number against the kernel's constant.
  */
 
 #ifdef __KERNEL__
-/* A wrong number makes the compiler complain of a void value. */
+/*
+ * Gives @value if it equals the kernel's @constant. If not, the compiler complains of a void
+ * value.
+ */
 #define CHECKED(value, constant) \
 	__builtin_choose_expr((value) == (int)(constant), value, (void)0)
 #else
@@ -21,10 +26,13 @@
 #define NAME(prefix, name, value)	{ RDMT_STR_INIT(#name), CHECKED(value, prefix##name) }
 #define NAME_BE16(prefix, name, value) \
 	{ RDMT_STR_INIT(#name), CHECKED(value, be16_to_cpu(prefix##name)) }
-/* The kernel has no constant of this name, or protocol.h has checked it already. */
+/* A row that is not checked: the kernel has no such constant, or protocol.h has checked it. */
 #define OWN_NAME(name, value)		{ RDMT_STR_INIT(#name), value }
 
-/* Older kernels lack the constant. tests/host/kernel-names.sh checks it on the newest. */
+/*
+ * RECENT_NAME() is for a constant that older kernels lack. Only tests/host/kernel-names.sh checks
+ * it, on the newest kernel.
+ */
 #ifdef RDMT_CHECK_RECENT_NAMES
 #define CHECKED_IF_RECENT		CHECKED
 #else
@@ -38,21 +46,28 @@
 
 extern const struct rdmt_names rdmt_rates;
 
-/* Structures on the wire, as tables of big-endian fields. */
+/*
+ * Layouts
+ *
+ * A layout describes a structure on the wire as a table of big-endian fields.
+ */
 
 enum rdmt_field_kind {
 	RDMT_FIELD_UINT,
 	RDMT_FIELD_HEX,
 	RDMT_FIELD_HEX64,
 	RDMT_FIELD_GID,
-	RDMT_FIELD_BYTES,	/* without trailing zeros, and left out if that is all */
+	RDMT_FIELD_BYTES,	/* without trailing zeros; left out if all are zero */
 	RDMT_FIELD_ENUM,
-	RDMT_FIELD_MTU,		/* in bytes */
-	RDMT_FIELD_US,		/* a time-out's exponent, in microseconds */
-	RDMT_FIELD_ACK_US,	/* the same, where 0 means none */
+	RDMT_FIELD_MTU,		/* an enum ib_mtu, shown in bytes */
+	RDMT_FIELD_US,		/* a time-out's exponent, shown in microseconds */
+	RDMT_FIELD_ACK_US,	/* the same, but 0 means no time-out and is left out */
 };
 
-/* Bit 0 is the most significant one. */
+/*
+ * Packs a field's offset and width into one number, which can be compared with the kernel's. As in
+ * the specification, bit 0 is the most significant bit of its byte.
+ */
 #define PLACE(byte, bit, bits)	(((byte) * 8 + (bit)) << 16 | (bits))
 #define PLACE_BYTE(place)	((place) >> 19)
 #define PLACE_BIT(place)	((place) >> 16 & 7)
@@ -72,29 +87,42 @@ struct rdmt_layout_table {
 
 #define LAYOUT(fields)	{ fields, sizeof(fields) / sizeof(struct rdmt_field) }
 
+/* Puts every field of the structure that @bytes holds. */
 void rdmt_put_fields(struct rdmt_sink *sink, const struct rdmt_layout_table *layout,
 		     struct rdmt_bytes bytes);
 
-/* Fields that only walks write (sink.c). */
+/*
+ * Fields that only events have (sink.c)
+ */
 
+/* Returns true in the verbose and JSON styles, which show every field. */
 static inline bool rdmt_wants_all(const struct rdmt_sink *sink)
 {
 	return sink->style != RDMT_BRIEF;
 }
 
-/* The same as a line's main word, which text shows without its key. */
+/*
+ * Puts the line's main word, which follows the type: REJECTED in "cma.event REJECTED". It is like
+ * rdmt_put_enum(), but text shows it without its key.
+ */
 void rdmt_put_main(struct rdmt_sink *sink, struct rdmt_str key, const struct rdmt_names *names,
 		   __u32 value);
-/* Keeps the main word's column in text. */
+/* For an event without a main word: text shows "-" in its place. */
 void rdmt_put_no_main(struct rdmt_sink *sink);
-/* NAME(8) in text, two keys in JSON. */
+/* Puts a name and its number: NAME(8) in text, and two keys in JSON. */
 void rdmt_put_coded(struct rdmt_sink *sink, struct rdmt_str key, struct rdmt_str code_key,
 		    const struct rdmt_names *names, __u32 value);
 void rdmt_put_gid(struct rdmt_sink *sink, struct rdmt_str key, struct rdmt_bytes bytes,
 		  unsigned int offset);
 
-/* The keys that struct rdmatrace_conn can supply. */
-enum rdmt_conn_output {
+/*
+ * Keys that many events share (conn.c)
+ *
+ * A record's conn part can supply each of these keys, and so can some bodies. The sink notes which
+ * of them it has written, so that none appears twice.
+ */
+
+enum rdmt_conn_key {
 	RDMT_PUT_ID		= BIT(0),
 	RDMT_PUT_OWNER		= BIT(1),
 	RDMT_PUT_ADDRESSES	= BIT(2),
@@ -108,31 +136,28 @@ enum rdmt_conn_output {
 	RDMT_PUT_WHO		= RDMT_PUT_ID | RDMT_PUT_OWNER | RDMT_PUT_ADDRESSES,
 };
 
-/* Puts those of RDMT_PUT_WHO that are asked for, known and not yet written. */
+/* Puts those @keys of RDMT_PUT_WHO that the conn part knows and the sink has not yet written. */
 void rdmt_put_who(struct rdmt_sink *sink, const struct rdmt_event *event, unsigned int keys);
-/* Puts all that the walk has not. */
+/* Puts the conn part's other keys, unless the walk has written them. event.c calls it. */
 void rdmt_put_conn_rest(struct rdmt_sink *sink, const struct rdmatrace_conn *conn);
 
 /* Adds to a signature the end's progress, owner and addresses. */
 void rdmt_sign_conn(struct rdmt_signature *signature, const struct rdmatrace_conn *conn);
 
-/* Puts `uid` and `job`, and `cgroup` if the sink wants all. No walk needs to. */
+/* Puts `uid` and `job`, and `cgroup` if the sink wants all fields. event.c calls it. */
 void rdmt_put_job(struct rdmt_sink *sink, const struct rdmt_event *event);
 
-/* Puts all that is known of a QP's path, which is the record's data. */
-void rdmt_put_path(struct rdmt_sink *sink, const struct rdmt_event *event);
-
-/* A routine line names its id; a failure, its owner and addresses too. */
+/* Puts the id. For a failure it puts the owner and addresses too, so that the line stands alone. */
 static inline void rdmt_put_subject(struct rdmt_sink *sink, const struct rdmt_event *event)
 {
 	rdmt_put_who(sink, event, rdmt_event_failed(event) ? RDMT_PUT_WHO : RDMT_PUT_ID);
 }
 
-/* These put a key from the body, in place of the conn part's. Zero is unknown. */
+/* These put a value from the body in place of the conn part's. They leave out 0, as unknown. */
 void rdmt_put_qpn(struct rdmt_sink *sink, __u32 qpn);
 void rdmt_put_remote_qpn(struct rdmt_sink *sink, __u32 qpn);
 void rdmt_put_netns(struct rdmt_sink *sink, __u32 netns);
-/* A brief line shows the peer's only while this end has none. */
+/* Puts the CM communication ids. A brief line has the remote one only if there is no local one. */
 void rdmt_put_comm_ids(struct rdmt_sink *sink, __u32 local_id, __u32 remote_id);
 
 static inline void rdmt_put_retries(struct rdmt_sink *sink, __u32 retries)
@@ -159,30 +184,36 @@ static inline void rdmt_put_reason(struct rdmt_sink *sink, __u32 reason)
 	rdmt_put_coded(sink, KEY("reason"), KEY("reason_code"), &rdmt_reject_reasons, reason);
 }
 
-/* Leaves out a code that stands for no MTU. */
+/* Puts an enum ib_mtu in bytes, unless it is invalid. */
 static inline void rdmt_put_mtu(struct rdmt_sink *sink, unsigned int code)
 {
 	if (rdmt_mtu_bytes(code))
 		rdmt_put_uint(sink, KEY("mtu"), rdmt_mtu_bytes(code));
 }
 
-/* msg is the enum rdmt_cm_attr that carried the data, or 0. */
+/* Puts all known fields of the QP's path, for a record whose data is one (qp.c). */
+void rdmt_put_path(struct rdmt_sink *sink, const struct rdmt_event *event);
+
+/*
+ * Puts private data as NVMe's fields, as text or as bytes (private_data.c). @msg is the enum
+ * rdmt_cm_attr of the message that carried it, or 0.
+ */
 void rdmt_put_private_data(struct rdmt_sink *sink, const struct rdmatrace_conn *conn,
 			   unsigned int msg, struct rdmt_bytes data);
 
-/* A message's own fields, as the object `body`, if its layout is known. */
+/* Puts all fields of a CM message as the object `body`, if its layout is known (cm.c). */
 void rdmt_put_cm_body(struct rdmt_sink *sink, struct rdmt_bytes mad);
 
 /*
- * The functions that the table in event.c names for each type.
+ * The functions that the table in event.c names for each type
  *
- * rdmt_walk_*() hands a record's fields to a sink: first the main word, then the fields of a
- * brief line, and then, if the sink wants all of them, the rest.
+ * rdmt_walk_*() hands a record's fields to a sink: first the main word, then the fields of a brief
+ * line, and then, if the sink wants all of them, the rest.
  *
  * rdmt_scope_*() tells filters which QP, interface or GIDs the record's body concerns.
  *
- * rdmt_sign_*() adds to a signature those fields of the body that tell one error from another.
- * The module calls it from its probes, and the event then has no header and no device.
+ * rdmt_sign_*() adds to a signature those fields of the body that tell one error from another. The
+ * module calls it from its probes, where the event has no header and no device.
  */
 
 /* Sets the three numbers that a signature takes from the body; see struct rdmt_trouble. */

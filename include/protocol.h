@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The numbers of the kernel's RDMA interfaces, and of InfiniBand's management
- * datagrams (MADs), on which code without kernel headers depends.
+ * Constants of the kernel's RDMA interfaces and of InfiniBand's management datagrams (MADs), for
+ * code that cannot include the kernel's headers.
  *
- * This is the only place that spells them out. Beside each stands the kernel's
- * definition, and building the module compares the two; see protocol.c.
+ * AS_IN_KERNEL() gives each number beside the kernel's definition of it. Building the module
+ * compares the two; see format/protocol.c.
  */
 #ifndef RDMT_PROTOCOL_H
 #define RDMT_PROTOCOL_H
@@ -15,7 +15,7 @@
 #define AS_IN_KERNEL(value, ...)	(value)
 #endif
 
-/* Of enum rdma_cm_event_type. */
+/* From enum rdma_cm_event_type. */
 enum {
 	RDMT_CMA_ADDR_RESOLVED		= AS_IN_KERNEL(0, RDMA_CM_EVENT_ADDR_RESOLVED),
 	RDMT_CMA_ADDR_ERROR		= AS_IN_KERNEL(1, RDMA_CM_EVENT_ADDR_ERROR),
@@ -33,7 +33,7 @@ enum {
 	RDMT_CMA_ADDR_CHANGE		= AS_IN_KERNEL(14, RDMA_CM_EVENT_ADDR_CHANGE),
 };
 
-/* Of enum ib_cm_event_type. */
+/* From enum ib_cm_event_type. */
 enum {
 	RDMT_CM_EVENT_REQ_ERROR		= AS_IN_KERNEL(0, IB_CM_REQ_ERROR),
 	RDMT_CM_EVENT_REQ_RECEIVED	= AS_IN_KERNEL(1, IB_CM_REQ_RECEIVED),
@@ -66,7 +66,7 @@ enum rdmt_cm_attr {
 #define RDMT_MSG_REQUESTS	(RDMT_MSG(REQ) | RDMT_MSG(SIDR_REQ))
 #define RDMT_MSG_ANSWERS	(RDMT_MSG(REP) | RDMT_MSG(REJ) | RDMT_MSG(SIDR_REP))
 
-/* Why a REJ or a SIDR_REP says no. */
+/* From enum ib_cm_rej_reason and enum ib_cm_sidr_status. */
 enum {
 	RDMT_REJ_TIMEOUT		= AS_IN_KERNEL(4, IB_CM_REJ_TIMEOUT),
 	RDMT_REJ_INVALID_SERVICE_ID	= AS_IN_KERNEL(8, IB_CM_REJ_INVALID_SERVICE_ID),
@@ -76,7 +76,7 @@ enum {
 	RDMT_SIDR_UNSUPPORTED		= AS_IN_KERNEL(1, IB_SIDR_UNSUPPORTED),
 };
 
-/* Of enum ib_cm_state, enum ib_wc_status and enum ib_qp_state. */
+/* From enum ib_cm_state, enum ib_wc_status and enum ib_qp_state. */
 enum {
 	RDMT_CM_STATE_MRA_REQ_RCVD	= AS_IN_KERNEL(5, IB_CM_MRA_REQ_RCVD),
 	RDMT_WC_SUCCESS			= AS_IN_KERNEL(0, IB_WC_SUCCESS),
@@ -94,7 +94,7 @@ enum {
 	RDMT_QP_STATE_ERR		= AS_IN_KERNEL(6, IB_QPS_ERR),
 };
 
-/* Of enum ib_event_type. */
+/* From enum ib_event_type. */
 enum {
 	RDMT_DEV_CQ_ERR			= AS_IN_KERNEL(0, IB_EVENT_CQ_ERR),
 	RDMT_DEV_QP_FATAL		= AS_IN_KERNEL(1, IB_EVENT_QP_FATAL),
@@ -123,7 +123,7 @@ enum {
 	/* In Omni-Path's version, a path record has another layout after its GIDs. */
 	RDMT_SA_VERSION_OPA		= AS_IN_KERNEL(0x80, OPA_SA_CLASS_VERSION),
 	RDMT_METHOD_IS_RESPONSE		= AS_IN_KERNEL(0x80, IB_MGMT_METHOD_RESP),
-	/* In the status of a directed-route MAD; it is no error. */
+	/* The direction bit in the status of a directed-route MAD. It does not mean an error. */
 	RDMT_DIRECTED_RETURNING		= AS_IN_KERNEL(0x8000, be16_to_cpu(IB_SMP_DIRECTION)),
 };
 
@@ -154,7 +154,7 @@ enum {
 	RDMT_PM_PORT_COUNTERS_EXT	= AS_IN_KERNEL(0x1d, be16_to_cpu(IB_PMA_PORT_COUNTERS_EXT)),
 };
 
-/* Offsets in a MAD. */
+/* Byte offsets of fields from the start of a MAD. */
 enum {
 	RDMT_MAD_BASE_VERSION		= AS_IN_KERNEL(0, IN_HEADER(base_version)),
 	RDMT_MAD_CLASS			= AS_IN_KERNEL(1, IN_HEADER(mgmt_class)),
@@ -166,7 +166,7 @@ enum {
 	RDMT_MAD_ATTR_ID		= AS_IN_KERNEL(16, IN_HEADER(attr_id)),
 	RDMT_MAD_ATTR_MOD		= AS_IN_KERNEL(20, IN_HEADER(attr_mod)),
 
-	/* A QP number is the upper 24 bits of its word. */
+	/* Fields of CM messages. A QP number is the upper 24 bits of the word at its offset. */
 	RDMT_REQ_SERVICE_ID		= AS_IN_KERNEL(32, IN_CM(CM_REQ_SERVICE_ID)),
 	RDMT_REQ_QPN			= AS_IN_KERNEL(56, IN_CM(CM_REQ_LOCAL_QPN)),
 	RDMT_REQ_MTU			= AS_IN_KERNEL(74, IN_CM(CM_REQ_PATH_PACKET_PAYLOAD_MTU)),

@@ -4,13 +4,17 @@
  *
  * A binary stream is one preamble followed by records. A record is
  *
- *	header | conn | body | device name | data | cgroup
+ *	header | conn | body | device name | data | cgroup path
  *
- * and the header gives the size of each part. The last is there only with RDMATRACE_HAS_CGROUP:
- * a path, from the first aligned byte after the data to a NUL or the end.
- * Numbers are little-endian.
- * Structs grow only at their end and no number is ever given a new meaning,
- * so a reader skips what it does not know, and takes what is missing as unknown.
+ * The header gives the size of each part but the last. The cgroup path is there only with
+ * RDMATRACE_HAS_CGROUP. It runs from the first aligned byte after the data to a NUL, or to the end
+ * of the record. Numbers are little-endian.
+ *
+ * Structs grow only at their end, and no number is ever given a new meaning. So a reader skips
+ * what it does not know, and takes what is missing as unknown.
+ *
+ * An "end" is one side of a connection, and a "load" is one load of the module on one host.
+ * docs/glossary.md explains these words and others.
  */
 #ifndef RDMATRACE_H
 #define RDMATRACE_H
@@ -18,9 +22,9 @@
 #include <linux/types.h>
 
 #define RDMATRACE_MAGIC		"RDMATRC"
-/* Moves when an older reader would misread a record. */
+/* Raise this when an older reader would misread a record. */
 #define RDMATRACE_FORMAT_MAJOR	1
-/* Moves when a type, field or flag is added. */
+/* Raise this when a type, field or flag is added. */
 #define RDMATRACE_FORMAT_MINOR	1
 
 #define RDMATRACE_ALIGN		8
@@ -31,7 +35,7 @@
 #define RDMATRACE_MAD_SIZE	256
 #define RDMATRACE_MAD_HDR_SIZE	24
 
-/* Names end at their first NUL, or else with their array. */
+/* A name ends at its first NUL. One that fills its array has none. */
 #define RDMATRACE_DEV_LEN	64
 #define RDMATRACE_OWNER_LEN	20
 #define RDMATRACE_NETDEV_LEN	16
@@ -43,13 +47,13 @@ struct rdmatrace_preamble {
 	__le16 major;
 	__le16 minor;
 	__le32 size;		/* of this struct; the records follow it */
-	__u8 load_id[16];	/* random: one load of the module on one host */
+	__u8 load_id[16];	/* random; identifies this load of the module */
 	char host[72];
 	char kernel[72];
-	char release[32];	/* of the module */
+	char release[32];	/* the module's version */
 };
 
-/* Beside each type stand its body and, after "+", its data. */
+/* The comment on each type names its body, a struct rdmatrace_*, and after "+" its data. */
 enum rdmatrace_type {
 	RDMATRACE_LOST			= 1,	/* gap */
 	RDMATRACE_HORIZON		= 2,	/* gap */
@@ -84,7 +88,7 @@ enum rdmatrace_type {
 	RDMATRACE_QP_DESTROY		= 31,	/* qp_destroy + path, for a direct end */
 	RDMATRACE_QP_ERROR		= 32,	/* qp_error + path, for a direct end */
 	RDMATRACE_VERBS_CALL		= 33,	/* verbs_call */
-	/* The reader makes these four, from sysfs. */
+	/* The reader makes the next four types itself, from sysfs. */
 	RDMATRACE_PORT_COUNTERS		= 34,	/* port_counters + counters */
 	RDMATRACE_PORT_SAMPLING		= 35,	/* port_sampling */
 	RDMATRACE_PORT_INFO		= 36,	/* port_info + P_Keys, a __le16 for each index */
@@ -92,7 +96,7 @@ enum rdmatrace_type {
 	RDMATRACE_TYPE_END
 };
 
-/* Bit numbers in a set of groups. */
+/* The groups of events that the `events` parameter switches, as bit numbers. */
 enum rdmatrace_group {
 	RDMATRACE_GROUP_CMA,
 	RDMATRACE_GROUP_CM,
@@ -106,12 +110,13 @@ enum rdmatrace_group {
 	RDMATRACE_GROUP_END
 };
 
+/* The `flags` of a record's header. */
 enum rdmatrace_flag {
 	RDMATRACE_ERROR			= 1 << 0,	/* a failure or a retry */
-	RDMATRACE_BEFORE_HORIZON	= 1 << 1,	/* its neighbours may be overwritten */
-	RDMATRACE_SNAPSHOT		= 1 << 2,	/* made when it was read: no seq, no step */
-	RDMATRACE_REPEAT		= 1 << 3,	/* an error among the routine records */
-	RDMATRACE_HAS_CGROUP		= 1 << 4,	/* its owner's follows the data */
+	RDMATRACE_BEFORE_HORIZON	= 1 << 1,	/* records around it may be overwritten */
+	RDMATRACE_SNAPSHOT		= 1 << 2,	/* made on reading; has no seq or step */
+	RDMATRACE_REPEAT		= 1 << 3,	/* a repeated error, in the routine ring */
+	RDMATRACE_HAS_CGROUP		= 1 << 4,	/* a cgroup path follows the data */
 };
 
 struct rdmatrace_header {
@@ -119,11 +124,11 @@ struct rdmatrace_header {
 	__le16 type;
 	__le16 flags;
 	__le16 cpu;
-	__le64 seq;		/* counts the records of one buffer */
+	__le64 seq;		/* numbers the records of one ring; a jump shows a loss */
 	__le64 mono_ns;		/* CLOCK_MONOTONIC; a stream is in this order */
 	__le64 real_ns;		/* UTC */
 	__le16 dev_port;	/* 0: unknown */
-	__u8 dev_size;		/* these three are multiples of RDMATRACE_ALIGN */
+	__u8 dev_size;		/* this and the next two are multiples of RDMATRACE_ALIGN */
 	__u8 conn_size;
 	__le16 body_size;
 	__le16 data_size;	/* MADs and private data lack their trailing zeros */
@@ -131,7 +136,7 @@ struct rdmatrace_header {
 
 enum rdmatrace_family {
 	RDMATRACE_AF_UNKNOWN,
-	RDMATRACE_AF_INET,	/* in the first four bytes */
+	RDMATRACE_AF_INET,	/* the address is in the first four of the 16 bytes */
 	RDMATRACE_AF_INET6,
 	RDMATRACE_AF_IB,	/* a GID and a port */
 	RDMATRACE_AF_GID,	/* a GID alone: ib_cm used without rdma_cm */
@@ -139,15 +144,18 @@ enum rdmatrace_family {
 
 enum rdmatrace_conn_flag {
 	RDMATRACE_CONN_HAS_ID	= 1 << 0,	/* serial is the `id` of an rdma_cm id */
-	RDMATRACE_CONN_ACTIVE	= 1 << 1,	/* it connects; a listener has no role */
+	RDMATRACE_CONN_ACTIVE	= 1 << 1,	/* it connects; a listener has neither role */
 	RDMATRACE_CONN_PASSIVE	= 1 << 2,	/* a request arrived for it */
 	RDMATRACE_CONN_DATAGRAM	= 1 << 3,
 	RDMATRACE_CONN_IWARP	= 1 << 4,	/* there are no CM messages */
-	RDMATRACE_CONN_PARTIAL	= 1 << 5,	/* older than the probes, or one is missing */
+	RDMATRACE_CONN_PARTIAL	= 1 << 5,	/* the probes may have missed some of its steps */
 	RDMATRACE_CONN_DIRECT	= 1 << 6,	/* a QP that was connected without any CM */
 };
 
-/* What has happened to an end. A call sets its milestone when it begins, not when it returns. */
+/*
+ * What has happened to an end. DID_* is a call of its consumer, and is set when the call begins,
+ * not when it returns. GOT_* is an event that the consumer was given.
+ */
 enum rdmatrace_milestone {
 	RDMATRACE_DID_RESOLVE_ADDR	= 1 << 0,
 	RDMATRACE_GOT_ADDR		= 1 << 1,
@@ -155,33 +163,34 @@ enum rdmatrace_milestone {
 	RDMATRACE_GOT_ROUTE		= 1 << 3,
 	RDMATRACE_DID_CONNECT		= 1 << 4,
 	RDMATRACE_DID_LISTEN		= 1 << 5,
-	RDMATRACE_GOT_REQUEST		= 1 << 6,	/* it reached the consumer */
+	RDMATRACE_GOT_REQUEST		= 1 << 6,	/* a request reached the consumer */
 	RDMATRACE_DID_ACCEPT		= 1 << 7,
 	RDMATRACE_DID_REJECT		= 1 << 8,
-	RDMATRACE_ESTABLISHED		= 1 << 9,	/* or a SIDR lookup was answered */
+	RDMATRACE_ESTABLISHED		= 1 << 9,	/* also: a SIDR request was answered */
 	RDMATRACE_DID_DISCONNECT	= 1 << 10,
 	RDMATRACE_DISCONNECTED		= 1 << 11,
 	RDMATRACE_DID_DESTROY		= 1 << 12,
 	RDMATRACE_DID_JOIN		= 1 << 13,
 	RDMATRACE_TIMED_OUT		= 1 << 14,	/* a message ran out of retries */
-	RDMATRACE_FAILED		= 1 << 15,	/* by this record or an earlier one */
-	RDMATRACE_FAILED_EARLIER	= 1 << 16,	/* by an earlier record */
+	RDMATRACE_FAILED		= 1 << 15,	/* in this record or an earlier one */
+	RDMATRACE_FAILED_EARLIER	= 1 << 16,	/* in an earlier record */
 	RDMATRACE_TOLD_TO_STOP		= 1 << 17,	/* the owner got SIGTERM, INT or HUP */
-	RDMATRACE_OWNER_KILLED		= 1 << 18,	/* another signal did, before any close */
+	/* Another signal killed the owner before the connection began to close. */
+	RDMATRACE_OWNER_KILLED		= 1 << 18,
 };
 
 /* The bit in `sent` and `received` for a CM attribute id, REQ (0x10) to APR (0x1a). */
 #define RDMATRACE_MSG_BIT(attr_id)	(1U << ((attr_id) - 0x10))
 
 /*
- * Whom a record concerns, and all that has happened to this end of the
- * connection, this record included. Every record repeats it, so that a failure
- * explains itself when its neighbours are gone. Zero means unknown.
+ * The "conn part" of a record: whom the record concerns, and all that has happened to this end of
+ * the connection, up to and including this record. Every record repeats it, so that a failure can
+ * be explained when the records around it have been overwritten. In any field, zero means unknown.
  */
 struct rdmatrace_conn {
 	__le64 serial;		/* unique in one load; 0: not a tracked connection */
 	__le64 start_ns;	/* monotonic; when the attempt began */
-	__le64 tid;		/* of the REQ or SIDR_REQ: the same at both ends */
+	__le64 tid;		/* the request's transaction id: the same at both ends */
 	__u8 src[16];
 	__u8 dst[16];
 	__le16 sport;
@@ -189,8 +198,8 @@ struct rdmatrace_conn {
 	__u8 src_family;
 	__u8 dst_family;
 	__u8 flags;
-	__u8 storm_tag;		/* of the struct rdmatrace_repeats that counts this end */
-	__le32 pid;		/* 0: the owner is a module */
+	__u8 storm_tag;		/* the `tag` of the rdmatrace_repeats that counts this end */
+	__le32 pid;		/* 0: the owner is a kernel module */
 	__le32 netns;
 	char owner[RDMATRACE_OWNER_LEN];
 	__le32 milestones;
@@ -205,20 +214,25 @@ struct rdmatrace_conn {
 	__le32 setup_us;	/* from start_ns to RDMATRACE_ESTABLISHED */
 	__le32 resolve_us;	/* the slower of address and route resolution */
 	__le32 uid_plus_one;	/* the owner's real uid, as the host sees it */
-	__le32 cgroup;		/* stands for one path in this load */
+	__le32 cgroup;		/* a number that stands for one cgroup path in this load */
 };
 
 enum rdmatrace_lost_why {
 	RDMATRACE_LOST_OVERRUN		= 1,
-	RDMATRACE_LOST_MISSED		= 2,	/* milestones may be missing too */
+	/* Probes missed hits, so the milestones of later records may be incomplete too. */
+	RDMATRACE_LOST_MISSED		= 2,
 };
 
+/*
+ * Records are missing. `lost` stands for records that a reader did not get, or that were never
+ * made. `horizon` marks the time from which nothing has been overwritten.
+ */
 struct rdmatrace_gap {
 	__le64 count;
 	__le64 since_ns;	/* monotonic; the gap lies between this and the record */
-	__u8 why;		/* 0 for a horizon */
+	__u8 why;		/* enum rdmatrace_lost_why; 0 for a horizon */
 	__u8 packets_only;	/* only per-packet events are missing */
-	__u8 kprobes_off;	/* or they may have been; nobody has counted what was missed */
+	__u8 kprobes_off;	/* kprobes were, or may have been, off; count is unknown */
 	__u8 calls_only;	/* only verbs.call events, or their details, are missing */
 	__u8 reserved[4];
 };
@@ -226,10 +240,11 @@ struct rdmatrace_gap {
 enum rdmatrace_tracer_event {
 	RDMATRACE_TRACER_ATTACHED	= 1,
 	RDMATRACE_TRACER_DETACHED	= 2,
-	RDMATRACE_TRACER_REFUSED	= 3,	/* not the module that we were built for */
+	RDMATRACE_TRACER_REFUSED	= 3,	/* not the module that rdmatrace was built for */
 	RDMATRACE_TRACER_EVENTS_CHANGED	= 4,
 };
 
+/* rdmatrace has attached its probes to a target or detached them, or its groups have changed. */
 struct rdmatrace_tracer {
 	__le32 event;
 	__le32 groups;
@@ -243,7 +258,7 @@ struct rdmatrace_cma_event {
 	__u8 neighbour_changed;	/* UNREACHABLE: the peer's MAC changed */
 	__u8 reserved[3];
 	char actor[16];
-	char netdev[RDMATRACE_NETDEV_LEN];	/* errors: where the route leads */
+	char netdev[RDMATRACE_NETDEV_LEN];	/* errors: the interface towards the peer */
 };
 
 enum rdmatrace_call {
@@ -256,7 +271,7 @@ enum rdmatrace_call {
 	RDMATRACE_CALL_REJECT		= 7,
 	RDMATRACE_CALL_DISCONNECT	= 8,
 	RDMATRACE_CALL_JOIN_MULTICAST	= 9,
-	RDMATRACE_CALL_DESTROY_ID	= 10,	/* stamped at entry; it has no duration */
+	RDMATRACE_CALL_DESTROY_ID	= 10,	/* recorded at entry, so it has no duration */
 };
 
 struct rdmatrace_cma_call {
@@ -264,23 +279,28 @@ struct rdmatrace_cma_call {
 	__le32 ret;		/* signed */
 	__le32 arg;		/* resolve_*: timeout_ms; listen: backlog; reject: reason */
 	__le16 call;
-	__u8 exiting;		/* destroy_id: because its owner is ending, */
-	__u8 signal;		/* and the signal that killed it, or 0 */
+	__u8 exiting;		/* destroy_id: it is called because the owner is exiting */
+	__u8 signal;		/* with exiting: the signal that killed the owner, or 0 */
 	__u8 reserved[4];
 };
 
 /*
- * A request that went no further. cma.handler: the consumer's handler returned
- * ret. cm.handler: rdma_cm's did, before any consumer saw the request.
- * cm.no_listener: ib_cm has no listener for the service on this device.
- * cm.drop: ib_cm found no way to address an answer, and sends none.
+ * A connection request was refused or dropped. The type says by whom:
+ *
+ *	cma.handler	the consumer's handler returned ret
+ *	cm.handler	rdma_cm's handler returned ret, before any consumer saw the request
+ *	cm.no_listener	ib_cm has no listener for the service on this device
+ *	cm.drop		ib_cm found no way to address an answer, and sends none
  */
 struct rdmatrace_refusal {
 	__le32 ret;		/* signed; 0 for cm.no_listener */
 	__le32 event;		/* cma.handler: enum rdma_cm_event_type */
 };
 
-/* A listener on the requested port. Those older than the probes are not known. */
+/*
+ * A listener on the port that a refused request asked for. Those that began to listen before the
+ * probes were attached are not known.
+ */
 struct rdmatrace_listener {
 	__le64 id;
 	__u8 addr[16];
@@ -294,9 +314,10 @@ struct rdmatrace_listener {
 	char dev[RDMATRACE_DEV_LEN];	/* empty: all devices */
 };
 
+/* Who found the open end: the module in its table, or the reader through netlink. */
 enum rdmatrace_open_source {
 	RDMATRACE_OPEN_FROM_TABLE	= 1,
-	RDMATRACE_OPEN_FROM_NETLINK	= 2,	/* the module does not know it; the reader asked */
+	RDMATRACE_OPEN_FROM_NETLINK	= 2,
 };
 
 /* An end or a listener that exists at this moment. The conn part describes it. */
@@ -307,20 +328,21 @@ struct rdmatrace_open {
 };
 
 /*
- * How often one error has been recorded. The conn part and the device are those of the last
- * time. With a tag it counts ends, each once, and they bear that tag from then on.
+ * A storm: how often one error has been recorded. The conn part and the device are those of the
+ * last occurrence. If `tag` is 0, `count` is of records. Otherwise it is of ends, each counted
+ * once, and the later records of those ends have the tag in their `storm_tag`.
  */
 struct rdmatrace_repeats {
 	__le64 count;
-	__le64 first_ns;	/* monotonic, as is the next */
+	__le64 first_ns;	/* monotonic, like last_ns */
 	__le64 last_ns;
-	__le32 number;		/* of the storm, in this load; a later count replaces an earlier */
-	__le16 type;		/* of the records */
+	__le32 number;		/* names the storm in this load; its latest record is valid */
+	__le16 type;		/* the type of the records that repeat */
 	__u8 tag;
 	__u8 reserved;
 };
 
-/* An end's last record: it is not over, but the table needed its entry for another. */
+/* The module stops following an end that is still open, because its table is full. */
 struct rdmatrace_evicted {
 	__le32 max_ids;
 	__u8 reserved[4];
@@ -328,14 +350,14 @@ struct rdmatrace_evicted {
 
 struct rdmatrace_cm_msg {
 	__le64 tid;
-	__le32 local_id;	/* as far as the message names them */
+	__le32 local_id;	/* both ids are 0 unless the message holds them */
 	__le32 remote_id;
 	__le32 timeout_ms;	/* cm.send, cm.resend: for each try; 0: needs no answer */
 	__le16 attr_id;
 	__u8 retries;		/* cm.send: the limit; cm.resend, cm.sent: so far */
 	__u8 wc_status;		/* cm.recv, cm.sent: enum ib_wc_status */
 	__u8 cm_state;		/* cm.sent: enum ib_cm_state; IDLE if it awaited no answer */
-	__u8 duplicate;		/* cm.send, cm.recv: not the first of its kind */
+	__u8 duplicate;		/* this end has had such a message before */
 	__u8 reserved[6];
 };
 
@@ -346,7 +368,10 @@ struct rdmatrace_cm_event {
 	__le32 cm_state;	/* enum ib_cm_state */
 };
 
-/* The conn part names the process. */
+/*
+ * A MAD that a process wrote to or read from a umad device. Most fields are those of struct
+ * ib_user_mad_hdr. The conn part names the process.
+ */
 struct rdmatrace_umad {
 	__le32 agent_id;
 	__le32 status;
@@ -369,7 +394,10 @@ struct rdmatrace_umad {
 	__le32 ret;		/* signed; umad.write: 0, or why the write failed */
 };
 
-/* Which fields of struct rdmatrace_qp_modify the call set, and which of a path are known. */
+/*
+ * Bits for `fields`. In struct rdmatrace_qp_modify they say which fields the call set, and in
+ * struct rdmatrace_path which are known.
+ */
 enum rdmatrace_qp_field {
 	RDMATRACE_QP_STATE	= 1 << 0,
 	RDMATRACE_QP_REMOTE_QPN	= 1 << 1,
@@ -388,8 +416,8 @@ enum rdmatrace_qp_field {
 	RDMATRACE_QP_SL		= 1 << 13,
 	RDMATRACE_QP_TCLASS	= 1 << 14,
 	RDMATRACE_QP_CQS	= 1 << 15,
-	RDMATRACE_QP_ROCE	= 1 << 16,	/* no field: an address was set on a RoCE port */
-	RDMATRACE_QP_TRACED	= 1 << 17,	/* no field: the group `cq` sees its completions */
+	RDMATRACE_QP_ROCE	= 1 << 16,	/* a flag: the address was set on a RoCE port */
+	RDMATRACE_QP_TRACED	= 1 << 17,	/* a flag: the group `cq` sees its completions */
 };
 
 enum rdmatrace_gid_type {
@@ -400,8 +428,9 @@ enum rdmatrace_gid_type {
 };
 
 /*
- * How a QP is set up, beyond what a conn part says. In qp.modify it has what that call set or
- * showed, and elsewhere all that is known. It is a record's data, so it may be cut or missing.
+ * A QP's path: its local address and transport settings. In qp.modify it has only what that call
+ * set or revealed; in other records, all that is known. It is a record's data, so it may be
+ * shorter than this struct, or missing.
  */
 struct rdmatrace_path {
 	__le32 fields;
@@ -415,7 +444,7 @@ struct rdmatrace_path {
 	__u8 timeout;
 	__u8 retry_count;
 	__u8 rnr_retry;
-	__le32 sq_psn;		/* these two are the first PSNs, as they were set */
+	__le32 sq_psn;		/* this and rq_psn are the starting PSNs, not the current */
 	__le32 rq_psn;
 	__le32 send_cqn;	/* as `rdma resource show cq` numbers them */
 	__le32 recv_cqn;
@@ -425,7 +454,7 @@ struct rdmatrace_path {
 	char netdev[RDMATRACE_NETDEV_LEN];
 };
 
-/* Without a connection, the conn part names the QP's owner. */
+/* A call of ib_modify_qp(). If the QP belongs to no connection, the conn part names its owner. */
 struct rdmatrace_qp_modify {
 	__le64 duration_ns;
 	__le32 ret;		/* signed */
@@ -448,10 +477,10 @@ struct rdmatrace_qp_modify {
 struct rdmatrace_qp_destroy {
 	__le32 qpn;
 	__u8 qp_type;		/* enum ib_qp_type */
-	__u8 exiting;		/* because its owner is ending: */
-	__u8 signal;		/* by this signal, or if that is 0, */
-	__u8 exit_code;		/* with this status */
-	__u8 by_another;	/* not by its owner, as when its device is being removed */
+	__u8 exiting;		/* it is destroyed because its owner is exiting */
+	__u8 signal;		/* with exiting: the signal that killed the owner, or 0 */
+	__u8 exit_code;		/* with exiting and no signal: the owner's exit status */
+	__u8 by_another;	/* another task destroys it, as when its device is removed */
 	__u8 reserved[7];
 };
 
@@ -461,11 +490,11 @@ enum rdmatrace_qp_error_source {
 	RDMATRACE_FROM_QUERY		= 3,
 };
 
-/* A QP is first known to have failed. */
+/* The first sign that a QP has failed. `source` says how it was found, and which fields apply. */
 struct rdmatrace_qp_error {
 	__le32 qpn;
-	__le32 vendor_err;	/* from a completion, like wc_status */
-	__le32 sq_psn;		/* from a query: how far the two queues had come */
+	__le32 vendor_err;	/* from a completion, as is wc_status */
+	__le32 sq_psn;		/* from a query, as is rq_psn: the queue's next PSN */
 	__le32 rq_psn;
 	__u8 source;
 	__u8 qp_type;		/* enum ib_qp_type */
@@ -474,14 +503,17 @@ struct rdmatrace_qp_error {
 	__u8 reserved[4];
 };
 
-/* Which fields of struct rdmatrace_verbs_call are known, and what was found out about them. */
+/*
+ * Bits for `fields` of struct rdmatrace_verbs_call. A comment that names fields means that they
+ * are known; the other bits state a finding.
+ */
 enum rdmatrace_call_field {
-	RDMATRACE_CALL_ON_DEVICE	= 1 << 0,	/* the device was open, and still there */
+	RDMATRACE_CALL_ON_DEVICE	= 1 << 0,	/* the device was open and not removed */
 	RDMATRACE_CALL_RANGE		= 1 << 1,	/* length and access */
 	RDMATRACE_CALL_DMABUF		= 1 << 2,	/* fd */
-	RDMATRACE_CALL_PINNED		= 1 << 3,	/* pinned, and whether the next holds */
-	RDMATRACE_CALL_LIMITED		= 1 << 4,	/* memlock_limit, which applies */
-	RDMATRACE_CALL_OVER_LIMIT	= 1 << 5,	/* length, which did not fit under it */
+	RDMATRACE_CALL_PINNED		= 1 << 3,	/* pinned; LIMITED is then valid too */
+	RDMATRACE_CALL_LIMITED		= 1 << 4,	/* memlock_limit; the limit applies */
+	RDMATRACE_CALL_OVER_LIMIT	= 1 << 5,	/* length; it did not fit under the limit */
 	RDMATRACE_CALL_CQ_SIZE		= 1 << 6,	/* cqe and comp_vector */
 	RDMATRACE_CALL_SRQ_SIZES	= 1 << 7,	/* max_recv_wr and max_recv_sge */
 	RDMATRACE_CALL_QP_SIZES		= 1 << 8,	/* qp_type and the five max_ fields */
@@ -493,18 +525,21 @@ enum rdmatrace_call_field {
 	RDMATRACE_CALL_NO_SUCH_GID	= 1 << 14,	/* gid_index is beyond the table */
 };
 
-/* Stands for the object in a call that is one of enum ib_uverbs_write_cmds. */
+/*
+ * The object number in `call` for a command of the write() interface, which has no objects. The
+ * method number is then an enum ib_uverbs_write_cmds.
+ */
 #define RDMATRACE_CLASSIC_OBJECT	0xffff
 
 /*
- * A verbs call of a process has failed. With a `ret` of 0, it has worked after `retries`
- * failures just before. The conn part names the process.
+ * A verbs call of a process has failed; or, if `ret` is 0, it has succeeded after `retries` recent
+ * failures. The conn part names the process.
  */
 struct rdmatrace_verbs_call {
 	__le64 duration_ns;
-	__le64 length;		/* of the memory to register or to pin; these three are bytes */
+	__le64 length;		/* bytes of memory to register or to pin */
 	__le64 memlock_limit;
-	__le64 pinned;		/* by the process, before this call */
+	__le64 pinned;		/* bytes that the process had pinned before this call */
 	__u8 dgid[16];
 	__u8 sgid[16];
 	char netdev[RDMATRACE_NETDEV_LEN];
@@ -522,11 +557,11 @@ struct rdmatrace_verbs_call {
 	__le32 max_send_sge;
 	__le32 max_recv_sge;
 	__le32 max_inline_data;
-	__le32 device_max_entries;	/* these three are its limits for this kind of queue */
+	__le32 device_max_entries;	/* this and the next two: the device's limits */
 	__le32 device_max_send_sge;
 	__le32 device_max_recv_sge;
 	__le32 flow_label;
-	__le32 syndrome;	/* DEVX, like opcode and status: of the firmware's command */
+	__le32 syndrome;	/* DEVX: this, opcode and status are the firmware command's */
 	__le16 opcode;
 	__le16 retries;
 	__le16 earlier_error;	/* with retries: the errno of the try before */
@@ -550,8 +585,8 @@ struct rdmatrace_gid {
 
 /* Error counters of a port rose between two samples. */
 struct rdmatrace_port_counters {
-	__le64 since_ns;	/* monotonic; the sample before this one */
-	__u8 states_listed;	/* since the rise, each QP of the device was asked for its state */
+	__le64 since_ns;	/* monotonic; the time of the previous sample */
+	__u8 states_listed;	/* after the rise, the reader queried the state of every QP */
 	__u8 reserved[7];
 };
 
@@ -563,13 +598,16 @@ struct rdmatrace_counter {
 enum rdmatrace_sampling_state {
 	RDMATRACE_SAMPLING_ON		= 1,
 	RDMATRACE_SAMPLING_OFF		= 2,
-	RDMATRACE_SAMPLING_FAILED	= 3,	/* the port could not be read, and is left alone */
+	RDMATRACE_SAMPLING_FAILED	= 3,	/* the port is unreadable, and is given up */
 };
 
-/* Every rise of the port's counters from since_ns until this record has been recorded. */
+/*
+ * Says for which time the port's counters were watched: every rise from since_ns until this record
+ * has been recorded.
+ */
 struct rdmatrace_port_sampling {
 	__le64 since_ns;	/* monotonic */
-	__u8 state;		/* from now on */
+	__u8 state;		/* enum rdmatrace_sampling_state, from this record on */
 	__u8 reserved[7];
 };
 
@@ -581,7 +619,7 @@ struct rdmatrace_port_info {
 	__u8 reserved;
 };
 
-/* Beyond enum ib_event_type. */
+/* Events of a device for which enum ib_event_type has no value. */
 enum rdmatrace_dev_change {
 	RDMATRACE_DEVICE_ADD	= 0x100,
 	RDMATRACE_DEVICE_REMOVE	= 0x101,
@@ -591,24 +629,31 @@ enum rdmatrace_dev_change {
 	RDMATRACE_XRQ_QP_ERR	= 0x105,	/* MLNX_OFED's event 20 */
 };
 
-/* The conn part names the QP's owner, or who adds, renames or removes the device. */
+/*
+ * An asynchronous event of a device, port or queue. The conn part names the QP's owner, or the
+ * task that adds, renames or removes the device.
+ */
 struct rdmatrace_dev_event {
 	__le32 event;		/* enum ib_event_type or enum rdmatrace_dev_change */
 	__le32 qpn;		/* 0: not a QP's event */
 	char old_dev[RDMATRACE_DEV_LEN];	/* DEVICE_RENAME: the record has the new name */
 	struct rdmatrace_gid gid;		/* GID_ADD, GID_DELETE */
-	__le32 cqn;		/* CQ_ERR: as in a path */
+	__le32 cqn;		/* CQ_ERR: numbered like send_cqn of struct rdmatrace_path */
 	__u8 has_cqn;
 	__u8 reserved[3];
 };
 
+/* The kernel's query to the subnet administrator, or its outcome. */
 struct rdmatrace_sa {
 	__le32 timeout_ms;	/* for each try */
 	__le32 retries;		/* sa.query: the limit; sa.reply: how many were made */
 	__le16 mad_size;	/* RDMATRACE_MAD_SIZE, or only RDMATRACE_MAD_HDR_SIZE */
 	__u8 wc_status;		/* sa.reply: enum ib_wc_status */
 	__u8 answered;		/* sa.reply: the MAD is the answer */
-	/* The rest is for joins, and from the query: a refusal need not repeat it. */
+	/*
+	 * The rest describes a multicast join. It is taken from the query, because a refusal need
+	 * not repeat it.
+	 */
 	__le16 pkey;
 	__u8 join_state;	/* 0: it is no join */
 	__u8 reserved;
@@ -625,6 +670,7 @@ enum rdmatrace_ipoib_kind {
 	RDMATRACE_IPOIB_REP_SENT	= 4,
 };
 
+/* The state of a receiving QP in IPoIB's connected mode, like its enum ipoib_cm_state. */
 enum rdmatrace_rx_state {
 	RDMATRACE_RX_UNKNOWN,
 	RDMATRACE_RX_LIVE,
@@ -642,13 +688,13 @@ struct rdmatrace_ipoib_event {
 	__u8 event;
 	__u8 cm_state;		/* RDMATRACE_IPOIB_CM_EVENT: enum ib_cm_state */
 	__u8 rx_state;		/* before IPoIB handles the event */
-	__u8 receiving;		/* the passive side */
+	__u8 receiving;		/* it concerns the receiving QP, which is the passive side */
 	__u8 reserved[3];
 };
 
 /* Which fields of struct rdmatrace_packet are known, and how to read them. */
 enum rdmatrace_packet_flag {
-	RDMATRACE_PACKET_CONNECTED	= 1 << 0,	/* mode CM, or else UD */
+	RDMATRACE_PACKET_CONNECTED	= 1 << 0,	/* connected mode, or else datagram mode */
 	RDMATRACE_PACKET_WR_ID		= 1 << 1,
 	RDMATRACE_PACKET_OPCODE		= 1 << 2,	/* opcode and op_flags */
 	RDMATRACE_PACKET_STATUS		= 1 << 3,
@@ -682,9 +728,9 @@ struct rdmatrace_sge {
 };
 
 /*
- * A struct that may grow: its size when it first appeared, and today. A record may
- * hold any size from the first on. Fields that it lacks read as zero, so in a new
- * field zero must mean "unknown".
+ * Declares a struct that may grow, with its size when it first appeared and its size today. A
+ * record may hold any size from the first on. Fields that it lacks read as zero, so in a new field
+ * zero must mean "unknown".
  */
 #define RDMATRACE_SIZES(name, first, today)					\
 	_Static_assert(sizeof(struct rdmatrace_##name) == (today) &&		\
@@ -720,7 +766,7 @@ RDMATRACE_SIZES(packet, 56, 56);
 
 enum rdmatrace_min_size_gid { RDMATRACE_MIN_SIZE_gid = sizeof(struct rdmatrace_gid) };
 
-/* Nothing in a record tells the size of these, so they can never grow. */
+/* A record does not give the size of these structs, so they can never grow. */
 _Static_assert(sizeof(struct rdmatrace_header) == 40, "the size is fixed");
 _Static_assert(sizeof(struct rdmatrace_listener) == 128, "the size is fixed");
 _Static_assert(sizeof(struct rdmatrace_gid) == 40, "it lies inside another struct");
