@@ -375,7 +375,7 @@ static const struct message messages[] = {
 	MESSAGE(apr, APR, 84, 148),
 };
 
-static const struct message *message_in(struct rdmt_bytes mad)
+static const struct message *message_of(struct rdmt_bytes mad)
 {
 	unsigned int index = rdmt_be16(mad, RDMT_MAD_ATTR_ID) - RDMT_CM_REQ;
 
@@ -403,14 +403,16 @@ static bool has_ip_header(struct rdmt_bytes mad, struct rdmt_bytes private_data)
 	__u64 service_id = rdmt_be64(mad, RDMT_REQ_SERVICE_ID);
 	__u8 ip_version = rdmt_byte(private_data, IP_CM_IP_VERSION) >> 4;
 
-	return (attr_id == RDMT_CM_REQ || attr_id == RDMT_CM_SIDR_REQ) &&
-	       (service_id >> 24 == IP_CM_SERVICE_PREFIX || service_id >> 16 == IPOIB_PORT_SPACE) &&
-	       !rdmt_byte(private_data, IP_CM_VERSION) && (ip_version == 4 || ip_version == 6);
+	if (attr_id != RDMT_CM_REQ && attr_id != RDMT_CM_SIDR_REQ)
+		return false;
+	if (service_id >> 24 != IP_CM_SERVICE_PREFIX && service_id >> 16 != IPOIB_PORT_SPACE)
+		return false;
+	return !rdmt_byte(private_data, IP_CM_VERSION) && (ip_version == 4 || ip_version == 6);
 }
 
 struct rdmt_bytes rdmt_cm_private_data(struct rdmt_bytes mad)
 {
-	const struct message *message = message_in(mad);
+	const struct message *message = message_of(mad);
 	struct rdmt_bytes data;
 
 	if (!message)
@@ -422,7 +424,7 @@ struct rdmt_bytes rdmt_cm_private_data(struct rdmt_bytes mad)
 #ifndef __KERNEL__
 void rdmt_cm_request_addresses(struct rdmatrace_conn *conn, struct rdmt_bytes mad, bool received)
 {
-	const struct message *message = message_in(mad);
+	const struct message *message = message_of(mad);
 	struct rdmt_bytes header = message ? whole_private_data(message, mad) : mad;
 	__u8 *from = received ? conn->dst : conn->src, *to = received ? conn->src : conn->dst;
 
@@ -483,7 +485,7 @@ static void put_split_vendor_id(struct rdmt_sink *sink, unsigned int attr_id,
 void rdmt_put_cm_body(struct rdmt_sink *sink, struct rdmt_bytes mad)
 {
 	struct rdmt_bytes data, body = rest_of_mad(mad, RDMATRACE_MAD_HDR_SIZE);
-	const struct message *message = message_in(mad);
+	const struct message *message = message_of(mad);
 
 	if (!message)
 		return;
@@ -503,7 +505,7 @@ void rdmt_put_cm_body(struct rdmt_sink *sink, struct rdmt_bytes mad)
 /* The events. */
 
 /* Puts the fields with which the lines of all messages and of their completions begin. */
-static void put_head(struct rdmt_sink *sink, const struct rdmt_event *event)
+static void put_common_fields(struct rdmt_sink *sink, const struct rdmt_event *event)
 {
 	const struct rdmatrace_cm_msg *msg = event->body;
 	unsigned int attr_id = le16_to_cpu(msg->attr_id);
@@ -533,8 +535,8 @@ static void put_senders_qpn(struct rdmt_sink *sink, const struct rdmt_event *eve
 }
 
 /* Puts the few fields of a message that a brief line shows. */
-static void put_highlights(struct rdmt_sink *sink, const struct rdmt_event *event,
-			   unsigned int attr_id)
+static void put_brief_fields(struct rdmt_sink *sink, const struct rdmt_event *event,
+			     unsigned int attr_id)
 {
 	struct rdmt_bytes mad = rdmt_event_data(event);
 
@@ -568,10 +570,10 @@ void rdmt_walk_cm_msg(struct rdmt_sink *sink, const struct rdmt_event *event)
 	unsigned int attr_id = le16_to_cpu(msg->attr_id);
 	struct rdmt_bytes mad = rdmt_event_data(event);
 
-	put_head(sink, event);
+	put_common_fields(sink, event);
 	/* Without its MAD, a record knows nothing of what the message said. */
 	if (mad.size)
-		put_highlights(sink, event, attr_id);
+		put_brief_fields(sink, event, attr_id);
 	if (event->type == RDMATRACE_CM_RESEND)
 		rdmt_put_retries(sink, msg->retries);
 	if (msg->duplicate)
@@ -595,7 +597,7 @@ void rdmt_walk_cm_sent(struct rdmt_sink *sink, const struct rdmt_event *event)
 {
 	const struct rdmatrace_cm_msg *msg = event->body;
 
-	put_head(sink, event);
+	put_common_fields(sink, event);
 	rdmt_put_enum(sink, KEY("wc_status"), &rdmt_wc_statuses, msg->wc_status);
 	if (msg->cm_state || rdmt_wants_all(sink))
 		rdmt_put_enum(sink, KEY("cm_state"), &rdmt_cm_states, msg->cm_state);

@@ -46,13 +46,13 @@ static const struct rdmt_name calls[] = {
 
 const struct rdmt_names rdmt_calls = NAMES(calls);
 
-static bool conn_is(const struct rdmt_event *event, unsigned int flags)
+static bool conn_has_flag(const struct rdmt_event *event, unsigned int flags)
 {
 	return event->conn && (event->conn->flags & flags);
 }
 
 /* Returns the CM message whose private data this rdma_cm event hands to the consumer, or 0. */
-static unsigned int carrier(const struct rdmt_event *event, __u32 type)
+static unsigned int cm_message_of(const struct rdmt_event *event, __u32 type)
 {
 	switch (type) {
 	case RDMT_CMA_CONNECT_REQUEST:
@@ -60,7 +60,7 @@ static unsigned int carrier(const struct rdmt_event *event, __u32 type)
 	case RDMT_CMA_CONNECT_RESPONSE:
 		return RDMT_CM_REP;
 	case RDMT_CMA_ESTABLISHED:
-		return conn_is(event, RDMATRACE_CONN_PASSIVE) ? RDMT_CM_RTU : RDMT_CM_REP;
+		return conn_has_flag(event, RDMATRACE_CONN_PASSIVE) ? RDMT_CM_RTU : RDMT_CM_REP;
 	case RDMT_CMA_REJECTED:
 		return RDMT_CM_REJ;
 	default:
@@ -74,7 +74,7 @@ static unsigned int carrier(const struct rdmt_event *event, __u32 type)
 static void put_status(struct rdmt_sink *sink, const struct rdmt_event *event, __u32 type,
 		       __s32 status)
 {
-	bool from_peer = status > 0 && !conn_is(event, RDMATRACE_CONN_IWARP);
+	bool from_peer = status > 0 && !conn_has_flag(event, RDMATRACE_CONN_IWARP);
 	bool is_reason = from_peer && type == RDMT_CMA_REJECTED;
 
 	if (rdmt_wants_all(sink) || (status && !is_reason))
@@ -84,6 +84,13 @@ static void put_status(struct rdmt_sink *sink, const struct rdmt_event *event, _
 		rdmt_put_reason(sink, status);
 	else if (from_peer && type == RDMT_CMA_UNREACHABLE)
 		rdmt_put_enum(sink, KEY("sidr_status"), &rdmt_sidr_statuses, status);
+}
+
+/* Returns true if the event says that the peer could not be reached. The route then matters. */
+static bool peer_was_not_reached(__u32 type)
+{
+	return type == RDMT_CMA_ADDR_ERROR || type == RDMT_CMA_ROUTE_ERROR ||
+	       type == RDMT_CMA_UNREACHABLE;
 }
 
 void rdmt_walk_cma_event(struct rdmt_sink *sink, const struct rdmt_event *event)
@@ -96,15 +103,14 @@ void rdmt_walk_cma_event(struct rdmt_sink *sink, const struct rdmt_event *event)
 	put_status(sink, event, type, (__s32)le32_to_cpu(cma->status));
 	if (cma->neighbour_changed)
 		rdmt_put_bool(sink, KEY("neighbour_changed"), true);
-	if (cma->netdev[0] && (rdmt_wants_all(sink) || type == RDMT_CMA_ADDR_ERROR ||
-			       type == RDMT_CMA_ROUTE_ERROR || type == RDMT_CMA_UNREACHABLE))
+	if (cma->netdev[0] && (rdmt_wants_all(sink) || peer_was_not_reached(type)))
 		rdmt_put_name(sink, KEY("netdev"), cma->netdev, sizeof(cma->netdev));
 	if (cma->actor[0])
 		rdmt_put_name(sink, KEY("actor"), cma->actor, sizeof(cma->actor));
 	if (cma->actor_pid)
 		rdmt_put_uint(sink, KEY("actor_pid"), le32_to_cpu(cma->actor_pid));
 	if (rdmt_wants_all(sink) || rdmt_event_failed(event))
-		rdmt_put_private_data(sink, event->conn, carrier(event, type),
+		rdmt_put_private_data(sink, event->conn, cm_message_of(event, type),
 				      rdmt_event_data(event));
 }
 
@@ -118,10 +124,10 @@ void rdmt_scope_cma_event(struct rdmt_scope *scope, const struct rdmt_event *eve
 void rdmt_sign_cma_event(struct rdmt_signature *signature, const struct rdmt_event *event)
 {
 	const struct rdmatrace_cma_event *body = event->body;
-	__u32 name = le32_to_cpu(body->event);
+	__u32 type = le32_to_cpu(body->event);
 
-	rdmt_sign(signature, name, le32_to_cpu(body->status), body->neighbour_changed);
-	if (name == RDMT_CMA_REJECTED || name == RDMT_CMA_UNREACHABLE)
+	rdmt_sign(signature, type, le32_to_cpu(body->status), body->neighbour_changed);
+	if (type == RDMT_CMA_REJECTED || type == RDMT_CMA_UNREACHABLE)
 		signature->detail = rdmt_event_data(event);
 }
 
@@ -141,7 +147,7 @@ static void put_arguments(struct rdmt_sink *sink, const struct rdmt_event *event
 		break;
 	case RDMATRACE_CALL_REJECT:
 		/* Only a REJ carries a reason, and neither datagram ids nor iWARP send one. */
-		if (arg && !conn_is(event, RDMATRACE_CONN_DATAGRAM | RDMATRACE_CONN_IWARP))
+		if (arg && !conn_has_flag(event, RDMATRACE_CONN_DATAGRAM | RDMATRACE_CONN_IWARP))
 			rdmt_put_reason(sink, arg);
 		rdmt_put_private_data(sink, event->conn, RDMT_CM_REJ, rdmt_event_data(event));
 		break;

@@ -11,8 +11,8 @@ void rdmt_put_who(struct rdmt_sink *sink, const struct rdmt_event *event, unsign
 
 	if (!conn)
 		return;
-	keys &= ~sink->conn_done;
-	sink->conn_done |= keys;
+	keys &= ~sink->keys_written;
+	sink->keys_written |= keys;
 	if ((keys & RDMT_PUT_ID) && (conn->flags & RDMATRACE_CONN_HAS_ID))
 		rdmt_put_uint(sink, KEY("id"), le64_to_cpu(conn->serial));
 	if (keys & RDMT_PUT_OWNER)
@@ -40,37 +40,39 @@ void rdmt_put_job(struct rdmt_sink *sink, const struct rdmt_event *event)
 /*
  * Returns true if the value is known and its key is still to be written, and notes it as written.
  */
-static inline bool claim(struct rdmt_sink *sink, enum rdmt_conn_key key, __u32 value)
+static inline bool mark_if_new(struct rdmt_sink *sink, enum rdmt_conn_key key, __u32 value)
 {
-	if (!value || (sink->conn_done & key))
+	if (!value || (sink->keys_written & key))
 		return false;
-	sink->conn_done |= key;
+	sink->keys_written |= key;
 	return true;
 }
 
 void rdmt_put_qpn(struct rdmt_sink *sink, __u32 qpn)
 {
-	if (claim(sink, RDMT_PUT_QPN, qpn))
+	if (mark_if_new(sink, RDMT_PUT_QPN, qpn))
 		rdmt_put_uint(sink, KEY("qpn"), qpn);
 }
 
 void rdmt_put_remote_qpn(struct rdmt_sink *sink, __u32 qpn)
 {
-	if (claim(sink, RDMT_PUT_REMOTE_QPN, qpn))
+	if (mark_if_new(sink, RDMT_PUT_REMOTE_QPN, qpn))
 		rdmt_put_uint(sink, KEY("remote_qpn"), qpn);
 }
 
 void rdmt_put_netns(struct rdmt_sink *sink, __u32 netns)
 {
-	if (claim(sink, RDMT_PUT_NETNS, netns))
+	if (mark_if_new(sink, RDMT_PUT_NETNS, netns))
 		rdmt_put_uint(sink, KEY("netns"), netns);
 }
 
 void rdmt_put_comm_ids(struct rdmt_sink *sink, __u32 local_id, __u32 remote_id)
 {
-	if (claim(sink, RDMT_PUT_LOCAL_ID, local_id))
+	if (mark_if_new(sink, RDMT_PUT_LOCAL_ID, local_id))
 		rdmt_put_hex(sink, KEY("local_id"), local_id);
-	if ((!local_id || rdmt_wants_all(sink)) && claim(sink, RDMT_PUT_REMOTE_ID, remote_id))
+	if (local_id && !rdmt_wants_all(sink))
+		return;
+	if (mark_if_new(sink, RDMT_PUT_REMOTE_ID, remote_id))
 		rdmt_put_hex(sink, KEY("remote_id"), remote_id);
 }
 
@@ -101,7 +103,7 @@ void rdmt_put_conn_rest(struct rdmt_sink *sink, const struct rdmatrace_conn *con
 		rdmt_put_str(sink, KEY("role"), RDMT_STR("passive"));
 	else if (conn->flags & RDMATRACE_CONN_DIRECT)
 		rdmt_put_str(sink, KEY("role"), RDMT_STR("direct"));
-	if (claim(sink, RDMT_PUT_RETRIES, le16_to_cpu(conn->retries)))
+	if (mark_if_new(sink, RDMT_PUT_RETRIES, le16_to_cpu(conn->retries)))
 		rdmt_put_retries(sink, le16_to_cpu(conn->retries));
 }
 

@@ -51,19 +51,19 @@ const struct rdmt_names rdmt_gid_types = NAMES(gid_types);
 
 static bool is_about_gid(const struct rdmatrace_dev_event *dev)
 {
-	__u32 name = le32_to_cpu(dev->event);
+	__u32 type = le32_to_cpu(dev->event);
 
-	return name == RDMATRACE_GID_ADD || name == RDMATRACE_GID_DELETE;
+	return type == RDMATRACE_GID_ADD || type == RDMATRACE_GID_DELETE;
 }
 
-static bool has_address(const struct rdmatrace_gid *gid)
+static bool gid_is_set(const struct rdmatrace_gid *gid)
 {
 	return rdmt_slice((struct rdmt_bytes){ gid->gid, sizeof(gid->gid) }, 0, ~0U).size;
 }
 
 static void put_gid_entry(struct rdmt_sink *sink, const struct rdmatrace_gid *gid)
 {
-	if (has_address(gid))
+	if (gid_is_set(gid))
 		rdmt_put_addr(sink, KEY("gid"), RDMATRACE_AF_GID, gid->gid);
 	rdmt_put_uint(sink, KEY("gid_index"), le16_to_cpu(gid->index));
 	if (gid->type)
@@ -95,7 +95,7 @@ void rdmt_scope_dev_event(struct rdmt_scope *scope, const struct rdmt_event *eve
 		return;
 	if (dev->gid.netdev[0])
 		scope->netdev = dev->gid.netdev;
-	if (has_address(&dev->gid))
+	if (gid_is_set(&dev->gid))
 		__builtin_memcpy(scope->gids[scope->gid_count++], dev->gid.gid,
 				 sizeof(dev->gid.gid));
 }
@@ -131,11 +131,15 @@ static const struct rdmt_name port_state_rows[] = {
 
 static const struct rdmt_names port_states = NAMES(port_state_rows);
 
-static void put_since(struct rdmt_sink *sink, const struct rdmt_event *event, __le64 since_ns)
+static bool is_key_char(char c)
 {
-	__u64 age_ns = le64_to_cpu(event->header->mono_ns) - le64_to_cpu(since_ns);
+	bool lower = c >= 'a' && c <= 'z';
+	bool upper = c >= 'A' && c <= 'Z';
+	bool digit = c >= '0' && c <= '9';
 
-	rdmt_put_time(sink, KEY("since"), le64_to_cpu(event->header->real_ns) - age_ns);
+	if (c == '_')
+		return true;
+	return lower || upper || digit;
 }
 
 /*
@@ -147,12 +151,9 @@ static unsigned int copy_key(char *key, const char *name)
 	unsigned int len;
 
 	for (len = 0; len < RDMATRACE_COUNTER_LEN && name[len]; len++) {
-		char c = name[len];
-		bool letter = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-
-		if (!letter && (c < '0' || c > '9') && c != '_')
+		if (!is_key_char(name[len]))
 			return 0;
-		key[len] = c;
+		key[len] = name[len];
 	}
 	return len;
 }
@@ -165,7 +166,7 @@ void rdmt_walk_port_counters(struct rdmt_sink *sink, const struct rdmt_event *ev
 	unsigned int i;
 
 	rdmt_put_no_main(sink);
-	put_since(sink, event, body->since_ns);
+	rdmt_put_earlier_time(sink, KEY("since"), event->header, body->since_ns);
 	rdmt_open_object(sink, KEY("counters"));
 	for (i = 0; i < event->data_size / sizeof(*counters) && i < COUNTERS_MAX; i++) {
 		struct rdmt_str name = { .text = key, .len = copy_key(key, counters[i].name) };
@@ -183,7 +184,7 @@ void rdmt_walk_port_sampling(struct rdmt_sink *sink, const struct rdmt_event *ev
 	const struct rdmatrace_port_sampling *sampling = event->body;
 
 	rdmt_put_main(sink, KEY("state"), &sampling_states, sampling->state);
-	put_since(sink, event, sampling->since_ns);
+	rdmt_put_earlier_time(sink, KEY("since"), event->header, sampling->since_ns);
 }
 
 static void put_pkeys(struct rdmt_sink *sink, const struct rdmt_event *event)

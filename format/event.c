@@ -179,13 +179,15 @@ enum rdmt_parse_result rdmt_event_parse(struct rdmt_event *event, const void *re
 	body_size = le16_to_cpu(header->body_size);
 	dev_size = header->dev_size;
 	data_size = le16_to_cpu(header->data_size);
-	if ((size | conn_size | body_size | dev_size) % RDMATRACE_ALIGN ||
-	    sizeof(*header) + conn_size + body_size + dev_size + data_size > size || !type)
+	if (!type || (size | conn_size | body_size | dev_size) % RDMATRACE_ALIGN)
+		return RDMT_MALFORMED;
+	if (sizeof(*header) + conn_size + body_size + dev_size + data_size > size)
 		return RDMT_MALFORMED;
 	if (type >= RDMATRACE_TYPE_END)
 		return RDMT_UNKNOWN_TYPE;
-	if (body_size < types[type].min_body_size || dev_size > RDMATRACE_DEV_LEN ||
-	    (conn_size && conn_size < RDMATRACE_MIN_SIZE_conn))
+	if (body_size < types[type].min_body_size || dev_size > RDMATRACE_DEV_LEN)
+		return RDMT_MALFORMED;
+	if (conn_size && conn_size < RDMATRACE_MIN_SIZE_conn)
 		return RDMT_MALFORMED;
 
 	part += sizeof(*header);
@@ -234,7 +236,8 @@ static inline void put_columns(struct rdmt_sink *sink, const struct rdmt_event *
 	sink->at = rdmt_text_str(at + 1, types[event->type].name);
 }
 
-static void put_origin(struct rdmt_sink *sink, const struct rdmt_event *event, const char *host)
+static void put_host_and_cpu(struct rdmt_sink *sink, const struct rdmt_event *event,
+			     const char *host)
 {
 	rdmt_put_name(sink, KEY("host"), host, HOST_MAX);
 	rdmt_put_uint(sink, KEY("cpu"), le16_to_cpu(event->header->cpu));
@@ -244,7 +247,7 @@ static void put_json_columns(struct rdmt_sink *sink, const struct rdmt_event *ev
 			     const char *host)
 {
 	rdmt_put_time(sink, KEY("time"), le64_to_cpu(event->header->real_ns));
-	put_origin(sink, event, host);
+	put_host_and_cpu(sink, event, host);
 	rdmt_put_name(sink, KEY("dev"), event->dev, event->dev_len);
 	if (event->header->dev_port)
 		rdmt_put_uint(sink, KEY("dev_port"), le16_to_cpu(event->header->dev_port));
@@ -296,6 +299,6 @@ size_t rdmt_format_event(const struct rdmt_event *event, enum rdmt_style style, 
 	if (le16_to_cpu(event->header->flags) & RDMATRACE_BEFORE_HORIZON)
 		rdmt_put_bool(&sink, KEY("before_horizon"), true);
 	if (style == RDMT_VERBOSE)
-		put_origin(&sink, event, host);
+		put_host_and_cpu(&sink, event, host);
 	return rdmt_sink_end(&sink);
 }

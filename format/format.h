@@ -250,10 +250,10 @@ enum rdmt_wire {
 	RDMT_WIRE_PACKET_IN,
 };
 
-/* Where the records of a type come from. Each class is numbered and kept in its own way. */
+/* Where the records of a type come from. */
 enum rdmt_type_class {
 	RDMT_TYPE_UNKNOWN,	/* this build has no such type */
-	RDMT_TYPE_MODULE,	/* the module's ordinary events, and its snapshot */
+	RDMT_TYPE_MODULE,	/* the module's ordinary events, and snapshots */
 	RDMT_TYPE_SAMPLE,	/* what the reader finds out about a port from sysfs */
 	RDMT_TYPE_PACKET,	/* the module's per-packet events, which have rings of their own */
 	RDMT_TYPE_GAP,		/* a marker that stands for missing records */
@@ -604,22 +604,19 @@ static inline enum rdmt_ending rdmt_ending_of(const struct rdmatrace_conn *conn,
 					      unsigned int signal)
 {
 	__u32 reached = le32_to_cpu(conn->milestones);
+	bool was_asking = reached & (RDMATRACE_DID_CONNECT | RDMATRACE_GOT_REQUEST);
 	bool was_over = reached & (RDMATRACE_FAILED | RDMATRACE_DISCONNECTED);
+	bool was_closing = was_over || reached & RDMATRACE_DID_DISCONNECT;
 	bool told_to_stop = rdmt_signal_asks_to_stop(signal);
+	bool killed = signal && !told_to_stop;
 
 	if (!(reached & RDMATRACE_ESTABLISHED)) {
-		bool was_asking = reached & (RDMATRACE_DID_CONNECT | RDMATRACE_GOT_REQUEST);
-
-		/*
-		 * The user stopped it. That is no failure, unless a message had already gone
-		 * unanswered.
-		 */
+		/* Being stopped is no failure, unless a message had already gone unanswered. */
 		if (told_to_stop && !conn->retries)
 			return RDMT_ENDS_NOTABLY;
 		return was_asking && !was_over ? RDMT_ENDS_BADLY : RDMT_ENDS_NOTABLY;
 	}
-	if (signal && !told_to_stop && !was_over && !(reached & RDMATRACE_DID_DISCONNECT) &&
-	    !(conn->flags & RDMATRACE_CONN_DATAGRAM))
+	if (killed && !was_closing && !(conn->flags & RDMATRACE_CONN_DATAGRAM))
 		return RDMT_ENDS_BADLY;
 	return signal || conn->retries ? RDMT_ENDS_NOTABLY : RDMT_ENDS_WELL;
 }
@@ -750,7 +747,7 @@ struct rdmt_sink {
 	struct rdmt_str prefix;	/* in text, the name of the open object, if any */
 	enum rdmt_style style;
 	bool cut;		/* a field was left out */
-	unsigned int conn_done;	/* the keys written so far: enum rdmt_conn_key in walk.h */
+	unsigned int keys_written;	/* bits of enum rdmt_conn_key, in walk.h */
 };
 
 /*
@@ -768,7 +765,7 @@ static inline void rdmt_sink_begin(struct rdmt_sink *sink, enum rdmt_style style
 	sink->prefix.len = 0;
 	sink->style = style;
 	sink->cut = false;
-	sink->conn_done = 0;
+	sink->keys_written = 0;
 	if (style == RDMT_JSON)
 		*sink->at++ = '{';
 }

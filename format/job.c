@@ -15,7 +15,8 @@
 
 #define SLURM_DIGITS_MAX	10
 #define SLUID_LEN		14
-#define UUID_LEN		36
+#define UUID_PATTERN		"xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"
+#define UUID_LEN		(sizeof(UUID_PATTERN) - 1)
 #define STATIC_POD_UID_LEN	32	/* a static pod has a hash in place of a UUID */
 
 #define ELLIPSIS_LEN		3
@@ -28,7 +29,7 @@ struct span {
 };
 
 /* If a path has ids of several kinds, the last kind in this list wins, wherever its id stands. */
-enum rank { NO_JOB, CONTAINER, POD, SLURM_JOB };
+enum id_kind { NO_JOB, CONTAINER, POD, SLURM_JOB };
 
 static bool is_digit(char c)
 {
@@ -50,12 +51,12 @@ static bool is_dash(char c)
 	return c == '-' || c == '_';
 }
 
-static struct span after(struct span span, size_t skipped)
+static struct span skip(struct span span, size_t skipped)
 {
 	return (struct span){ span.at + skipped, span.len - skipped };
 }
 
-static size_t leading(struct span span, bool (*fits)(char c))
+static size_t count_leading(struct span span, bool (*fits)(char c))
 {
 	size_t len = 0;
 
@@ -71,10 +72,10 @@ static bool starts_with(struct span span, struct rdmt_str word)
 
 static bool ends_with(struct span span, struct rdmt_str word)
 {
-	return span.len >= word.len && starts_with(after(span, span.len - word.len), word);
+	return span.len >= word.len && starts_with(skip(span, span.len - word.len), word);
 }
 
-static bool is_slurms(struct span name)
+static bool is_slurm_directory(struct span name)
 {
 	return starts_with(name, RDMT_STR("slurm")) ||
 	       ends_with(name, RDMT_STR("slurmstepd.scope"));
@@ -84,11 +85,11 @@ static bool find_slurm_job(struct span *id, struct span name)
 {
 	*id = name;
 	if (name.len == SLUID_LEN && name.at[0] == 's')
-		return leading(after(name, 1), is_base32) == SLUID_LEN - 1;
+		return count_leading(skip(name, 1), is_base32) == SLUID_LEN - 1;
 	if (!starts_with(name, RDMT_STR("job_")))
 		return false;
-	*id = after(name, sizeof("job_") - 1);
-	return id->len && id->len <= SLURM_DIGITS_MAX && leading(*id, is_digit) == id->len;
+	*id = skip(name, sizeof("job_") - 1);
+	return id->len && id->len <= SLURM_DIGITS_MAX && count_leading(*id, is_digit) == id->len;
 }
 
 static bool starts_with_uuid(struct span span)
@@ -98,7 +99,7 @@ static bool starts_with_uuid(struct span span)
 	if (span.len < UUID_LEN)
 		return false;
 	for (i = 0; i < UUID_LEN; i++) {
-		bool between_groups = i == 8 || i == 13 || i == 18 || i == 23;
+		bool between_groups = UUID_PATTERN[i] == '-';
 
 		if (between_groups ? !is_dash(span.at[i]) : !is_hex(span.at[i]))
 			return false;
@@ -117,31 +118,31 @@ static bool take_id(struct span *id, struct span rest, size_t len)
 }
 
 /* Looks for a container's or pod's id at the start of @rest, the tail of a directory's name. */
-static enum rank find_in_word(struct span *id, struct span rest)
+static enum id_kind find_in_word(struct span *id, struct span rest)
 {
-	if (leading(rest, is_hex) == RDMT_CONTAINER_ID_LEN)
+	if (count_leading(rest, is_hex) == RDMT_CONTAINER_ID_LEN)
 		return take_id(id, rest, RDMT_CONTAINER_ID_LEN) ? CONTAINER : NO_JOB;
 	if (!starts_with(rest, RDMT_STR("pod")))
 		return NO_JOB;
-	rest = after(rest, sizeof("pod") - 1);
-	if (leading(rest, is_hex) == STATIC_POD_UID_LEN)
+	rest = skip(rest, sizeof("pod") - 1);
+	if (count_leading(rest, is_hex) == STATIC_POD_UID_LEN)
 		return take_id(id, rest, STATIC_POD_UID_LEN) ? POD : NO_JOB;
 	return starts_with_uuid(rest) && take_id(id, rest, UUID_LEN) ? POD : NO_JOB;
 }
 
 /* Looks for an id in one directory's name: at its start, and after each '-' or ':'. */
-static enum rank find_in_name(struct span *id, struct span name, bool below_slurm)
+static enum id_kind find_in_name(struct span *id, struct span name, bool below_slurm)
 {
-	enum rank rank = below_slurm && find_slurm_job(id, name) ? SLURM_JOB : NO_JOB;
+	enum id_kind kind = below_slurm && find_slurm_job(id, name) ? SLURM_JOB : NO_JOB;
 	size_t i;
 
-	for (i = 0; i < name.len && !rank; i++)
+	for (i = 0; i < name.len && !kind; i++)
 		if (!i || name.at[i - 1] == '-' || name.at[i - 1] == ':')
-			rank = find_in_word(id, after(name, i));
-	return rank;
+			kind = find_in_word(id, skip(name, i));
+	return kind;
 }
 
-static bool is_in_name(char c)
+static bool is_not_slash(char c)
 {
 	return c != '/';
 }
@@ -150,20 +151,20 @@ static bool is_in_name(char c)
 bool rdmt_job_of(char id[RDMT_JOB_SIZE], const char *path, size_t len)
 {
 	struct span rest = { path, len }, best = {}, found = {};
-	enum rank best_rank = NO_JOB;
+	enum id_kind best_kind = NO_JOB;
 	bool below_slurm = false;
 	size_t i;
 
 	while (rest.len) {
-		struct span name = { rest.at, leading(rest, is_in_name) };
-		enum rank rank = find_in_name(&found, name, below_slurm);
+		struct span name = { rest.at, count_leading(rest, is_not_slash) };
+		enum id_kind kind = find_in_name(&found, name, below_slurm);
 
-		if (rank > best_rank) {
-			best_rank = rank;
+		if (kind > best_kind) {
+			best_kind = kind;
 			best = found;
 		}
-		below_slurm |= is_slurms(name);
-		rest = after(rest, name.len + (name.len < rest.len));
+		below_slurm |= is_slurm_directory(name);
+		rest = skip(rest, name.len + (name.len < rest.len));
 	}
 	for (i = 0; i < best.len; i++) {
 		id[i] = best.at[i];

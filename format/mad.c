@@ -256,8 +256,8 @@ static const struct rdmt_field member_fields[] = {
 	FIELD("proxy_join", UINT, 49, 0, 1),
 };
 
-static const struct rdmt_layout_table path = LAYOUT(path_fields);
-static const struct rdmt_layout_table member = LAYOUT(member_fields);
+static const struct rdmt_layout_table path_layout = LAYOUT(path_fields);
+static const struct rdmt_layout_table member_layout = LAYOUT(member_fields);
 
 static void put_sa_body(struct rdmt_sink *sink, struct rdmt_bytes mad)
 {
@@ -265,10 +265,10 @@ static void put_sa_body(struct rdmt_sink *sink, struct rdmt_bytes mad)
 	const struct rdmt_layout_table *layout;
 
 	if (attr_id == RDMT_SA_MC_MEMBER_REC)
-		layout = &member;
+		layout = &member_layout;
 	else if (attr_id == RDMT_SA_PATH_REC &&
 		 rdmt_byte(mad, RDMT_MAD_CLASS_VERSION) != RDMT_SA_VERSION_OPA)
-		layout = &path;
+		layout = &path_layout;
 	else
 		return;
 	rdmt_open_object(sink, KEY("body"));
@@ -341,7 +341,7 @@ static void put_umad_header(struct rdmt_sink *sink, const struct rdmatrace_umad 
 	rdmt_put_retries(sink, le32_to_cpu(umad->retries));
 	rdmt_put_uint(sink, KEY("length"), le32_to_cpu(umad->length));
 	/* rdmt_put_remote_qpn() would leave out 0, but subnet management really uses QP 0. */
-	sink->conn_done |= RDMT_PUT_REMOTE_QPN;
+	sink->keys_written |= RDMT_PUT_REMOTE_QPN;
 	rdmt_put_uint(sink, KEY("remote_qpn"), le32_to_cpu(umad->remote_qpn));
 	rdmt_put_hex(sink, KEY("qkey"), le32_to_cpu(umad->qkey));
 	rdmt_put_uint(sink, KEY("sl"), umad->sl);
@@ -395,8 +395,9 @@ void rdmt_scope_umad(struct rdmt_scope *scope, const struct rdmt_event *event)
 
 static void sign_mad(struct rdmt_signature *signature, struct rdmt_bytes mad, __u32 status)
 {
-	rdmt_sign(signature, rdmt_byte(mad, RDMT_MAD_CLASS) << 16 | rdmt_be16(mad, RDMT_MAD_ATTR_ID),
-		  rdmt_be16(mad, RDMT_MAD_STATUS), status);
+	__u32 subject = rdmt_byte(mad, RDMT_MAD_CLASS) << 16 | rdmt_be16(mad, RDMT_MAD_ATTR_ID);
+
+	rdmt_sign(signature, subject, rdmt_be16(mad, RDMT_MAD_STATUS), status);
 }
 
 void rdmt_sign_umad(struct rdmt_signature *signature, const struct rdmt_event *event)
@@ -409,7 +410,7 @@ void rdmt_sign_umad(struct rdmt_signature *signature, const struct rdmt_event *e
 }
 
 /* Puts the few fields of an SA record that a brief line shows. Only a grant has valid LIDs. */
-static void put_sa_highlights(struct rdmt_sink *sink, struct rdmt_bytes mad, bool granted)
+static void put_brief_sa_fields(struct rdmt_sink *sink, struct rdmt_bytes mad, bool granted)
 {
 	if (rdmt_be16(mad, RDMT_MAD_ATTR_ID) == RDMT_SA_PATH_REC) {
 		rdmt_put_gid(sink, KEY("sgid"), mad, RDMT_PATH_SGID);
@@ -436,7 +437,7 @@ void rdmt_walk_sa(struct rdmt_sink *sink, const struct rdmt_event *event)
 	rdmt_put_subject(sink, event);
 	put_transaction(sink, mad);
 	if (le16_to_cpu(sa->mad_size) >= RDMATRACE_MAD_SIZE)
-		put_sa_highlights(sink, mad, answered && !rdmt_be16(mad, RDMT_MAD_STATUS));
+		put_brief_sa_fields(sink, mad, answered && !rdmt_be16(mad, RDMT_MAD_STATUS));
 	if (sa->join_state && (all || rdmt_event_failed(event))) {
 		rdmt_put_name(sink, KEY("netdev"), sa->netdev, sizeof(sa->netdev));
 		rdmt_put_netns(sink, all ? le32_to_cpu(sa->netns) : 0);

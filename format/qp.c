@@ -109,7 +109,7 @@ static void put_source(struct rdmt_sink *sink, const struct rdmatrace_path *path
 }
 
 /* Puts the fields of a path that no brief line shows. */
-static void put_details(struct rdmt_sink *sink, const struct rdmatrace_path *path)
+static void put_verbose_fields(struct rdmt_sink *sink, const struct rdmatrace_path *path)
 {
 	__u32 fields = le32_to_cpu(path->fields);
 
@@ -135,7 +135,7 @@ void rdmt_put_path(struct rdmt_sink *sink, const struct rdmt_event *event)
 
 	put_settings(sink, &path);
 	put_source(sink, &path);
-	put_details(sink, &path);
+	put_verbose_fields(sink, &path);
 }
 
 /* Puts the QP's number, after its rdma_cm id, or after its owner if it has no id. */
@@ -145,7 +145,7 @@ static void put_qp(struct rdmt_sink *sink, const struct rdmt_event *event, __le3
 	if (event->conn && !(event->conn->flags & RDMATRACE_CONN_HAS_ID))
 		rdmt_put_who(sink, event, RDMT_PUT_OWNER);
 	/* rdmt_put_qpn() would leave out 0, but QP 0 exists too. */
-	sink->conn_done |= RDMT_PUT_QPN;
+	sink->keys_written |= RDMT_PUT_QPN;
 	rdmt_put_uint(sink, KEY("qpn"), le32_to_cpu(qpn));
 }
 
@@ -178,7 +178,7 @@ void rdmt_walk_qp_modify(struct rdmt_sink *sink, const struct rdmt_event *event)
 		rdmt_put_no_main(sink);
 	put_qp(sink, event, qp->qpn);
 	if (fields & RDMATRACE_QP_REMOTE_QPN) {
-		sink->conn_done |= RDMT_PUT_REMOTE_QPN;
+		sink->keys_written |= RDMT_PUT_REMOTE_QPN;
 		rdmt_put_uint(sink, KEY("remote_qpn"), le32_to_cpu(qp->remote_qpn));
 	}
 	if (fields & RDMATRACE_QP_GRH)
@@ -195,7 +195,7 @@ void rdmt_walk_qp_modify(struct rdmt_sink *sink, const struct rdmt_event *event)
 		put_source(sink, &path);
 	if (!rdmt_wants_all(sink))
 		return;
-	put_details(sink, &path);
+	put_verbose_fields(sink, &path);
 	rdmt_put_uint(sink, KEY("duration_ns"), le64_to_cpu(qp->duration_ns));
 }
 

@@ -114,6 +114,14 @@ void rdmt_put_time(struct rdmt_sink *sink, struct rdmt_str key, __u64 real_ns)
 		close_string(sink, rdmt_text_time(open_string(sink, key), real_ns, is_json(sink)));
 }
 
+void rdmt_put_earlier_time(struct rdmt_sink *sink, struct rdmt_str key,
+			   const struct rdmatrace_header *header, __le64 mono_ns)
+{
+	__u64 age_ns = le64_to_cpu(header->mono_ns) - le64_to_cpu(mono_ns);
+
+	rdmt_put_time(sink, key, le64_to_cpu(header->real_ns) - age_ns);
+}
+
 void rdmt_put_bytes(struct rdmt_sink *sink, struct rdmt_str key, struct rdmt_bytes bytes)
 {
 	if (has_room(sink, 2 * (size_t)bytes.size))

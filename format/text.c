@@ -244,6 +244,15 @@ char *rdmt_text_endpoint(char *at, enum rdmatrace_family family, const __u8 addr
 	return rdmt_text_uint(at, port);
 }
 
+/* Returns true if the byte needs no escape. @lowest is ' ' if a blank needs none, or else '!'. */
+static inline bool is_plain(__u8 c, __u8 lowest)
+{
+	/* Most bytes are lower-case letters, so test for their range first. */
+	if (c > '\\' && c <= '~')
+		return true;
+	return c >= lowest && c < '\\' && c != '"';
+}
+
 /* Copies text up to its NUL, and writes \xNN for each byte that is not plain. */
 static inline char *escape(char *at, const char *text, size_t size, __u8 lowest_plain)
 {
@@ -252,7 +261,7 @@ static inline char *escape(char *at, const char *text, size_t size, __u8 lowest_
 	for (; byte != end; byte++) {
 		__u8 c = *byte;
 
-		if ((c > '\\' && c <= '~') || (c >= lowest_plain && c < '\\' && c != '"'))
+		if (is_plain(c, lowest_plain))
 			*at++ = (char)c;
 		else if (c)
 			at = fixed_hex(rdmt_text_str(at, RDMT_STR("\\x")), c, 2);
@@ -293,7 +302,10 @@ static size_t decode_utf8(const __u8 *text, size_t size, __u32 *character)
 			return 0;
 		c = c << 6 | (text[i] & 0x3f);
 	}
-	if (c < lowest[len] || c > 0x10ffff || (c >= 0xd800 && c <= 0xdfff))
+	/* UTF-8 forbids overlong forms, values beyond Unicode, and UTF-16's surrogates. */
+	if (c < lowest[len] || c > 0x10ffff)
+		return 0;
+	if (c >= 0xd800 && c <= 0xdfff)
 		return 0;
 	*character = c;
 	return len;
@@ -328,6 +340,14 @@ char *rdmt_text_json(char *at, const char *text, size_t size)
 	return at;
 }
 
+/* Returns true for a control character other than a tab or a line end. */
+static bool is_control(__u32 c)
+{
+	if (c == '\t' || c == '\n' || c == '\r')
+		return false;
+	return c < ' ' || (c >= 0x7f && c < 0xa0);
+}
+
 bool rdmt_is_text(struct rdmt_bytes bytes)
 {
 	size_t i, len;
@@ -335,9 +355,7 @@ bool rdmt_is_text(struct rdmt_bytes bytes)
 
 	for (i = 0; i < bytes.size; i += len) {
 		len = decode_utf8(bytes.data + i, bytes.size - i, &c);
-		if (!len || (c >= 0x7f && c < 0xa0))
-			return false;
-		if (c < ' ' && c != '\t' && c != '\n' && c != '\r')
+		if (!len || is_control(c))
 			return false;
 	}
 	/* A single printable byte is more likely a status code than text. */

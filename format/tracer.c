@@ -24,21 +24,21 @@ const char *rdmt_group_name(enum rdmatrace_group group)
 	return group < RDMATRACE_GROUP_END ? rdmt_name(&groups, BIT(group)) : NULL;
 }
 
-static const struct rdmt_name why_rows[] = {
+static const struct rdmt_name lost_reason_rows[] = {
 	OWN_NAME(overrun, RDMATRACE_LOST_OVERRUN),
 	OWN_NAME(missed, RDMATRACE_LOST_MISSED),
 };
 
-static const struct rdmt_names whys = NAMES(why_rows);
+static const struct rdmt_names lost_reasons = NAMES(lost_reason_rows);
 
-static const struct rdmt_name event_rows[] = {
+static const struct rdmt_name tracer_event_rows[] = {
 	OWN_NAME(ATTACHED, RDMATRACE_TRACER_ATTACHED),
 	OWN_NAME(DETACHED, RDMATRACE_TRACER_DETACHED),
 	OWN_NAME(REFUSED, RDMATRACE_TRACER_REFUSED),
 	OWN_NAME(EVENTS_CHANGED, RDMATRACE_TRACER_EVENTS_CHANGED),
 };
 
-static const struct rdmt_names events = NAMES(event_rows);
+static const struct rdmt_names tracer_events = NAMES(tracer_event_rows);
 
 static void put_gap(struct rdmt_sink *sink, const struct rdmatrace_gap *gap)
 {
@@ -57,13 +57,13 @@ void rdmt_walk_lost(struct rdmt_sink *sink, const struct rdmt_event *event)
 	const struct rdmatrace_gap *gap = event->body;
 	__u64 now_ns = le64_to_cpu(event->header->mono_ns), since_ns = le64_to_cpu(gap->since_ns);
 
-	rdmt_put_main(sink, KEY("why"), &whys, gap->why);
+	rdmt_put_main(sink, KEY("why"), &lost_reasons, gap->why);
 	put_gap(sink, gap);
+	if (!since_ns || since_ns > now_ns)
+		return;
 	/* A brief line has `since` for missed probe hits, which may be noticed hours later. */
-	if (since_ns && since_ns <= now_ns &&
-	    (gap->why == RDMATRACE_LOST_MISSED || rdmt_wants_all(sink)))
-		rdmt_put_time(sink, KEY("since"),
-			      le64_to_cpu(event->header->real_ns) - (now_ns - since_ns));
+	if (gap->why == RDMATRACE_LOST_MISSED || rdmt_wants_all(sink))
+		rdmt_put_earlier_time(sink, KEY("since"), event->header, gap->since_ns);
 }
 
 void rdmt_walk_horizon(struct rdmt_sink *sink, const struct rdmt_event *event)
@@ -76,7 +76,7 @@ void rdmt_walk_tracer(struct rdmt_sink *sink, const struct rdmt_event *event)
 {
 	const struct rdmatrace_tracer *tracer = event->body;
 
-	rdmt_put_main(sink, KEY("event"), &events, le32_to_cpu(tracer->event));
+	rdmt_put_main(sink, KEY("event"), &tracer_events, le32_to_cpu(tracer->event));
 	rdmt_put_name(sink, KEY("target"), tracer->target, sizeof(tracer->target));
 	rdmt_put_flags(sink, KEY("groups"), &groups, le32_to_cpu(tracer->groups));
 }
@@ -94,7 +94,7 @@ void rdmt_walk_evicted(struct rdmt_sink *sink, const struct rdmt_event *event)
 
 enum { STATE_CONNECTING, STATE_ESTABLISHED, STATE_CLOSING, STATE_FAILED, STATE_LISTENING };
 
-static const struct rdmt_name state_rows[] = {
+static const struct rdmt_name open_state_rows[] = {
 	OWN_NAME(CONNECTING, STATE_CONNECTING),
 	OWN_NAME(ESTABLISHED, STATE_ESTABLISHED),
 	OWN_NAME(CLOSING, STATE_CLOSING),
@@ -102,14 +102,14 @@ static const struct rdmt_name state_rows[] = {
 	OWN_NAME(LISTENING, STATE_LISTENING),
 };
 
-static const struct rdmt_names states = NAMES(state_rows);
+static const struct rdmt_names open_states = NAMES(open_state_rows);
 
-static const struct rdmt_name source_rows[] = {
+static const struct rdmt_name open_source_rows[] = {
 	OWN_NAME(table, RDMATRACE_OPEN_FROM_TABLE),
 	OWN_NAME(netlink, RDMATRACE_OPEN_FROM_NETLINK),
 };
 
-static const struct rdmt_names sources = NAMES(source_rows);
+static const struct rdmt_names open_sources = NAMES(open_source_rows);
 
 static unsigned int state_of(__u32 milestones)
 {
@@ -129,7 +129,8 @@ void rdmt_walk_open(struct rdmt_sink *sink, const struct rdmt_event *event)
 
 	/* The state is unknown if the id is older than the module, and has done nothing since. */
 	if (conn && conn->milestones)
-		rdmt_put_main(sink, KEY("state"), &states, state_of(le32_to_cpu(conn->milestones)));
+		rdmt_put_main(sink, KEY("state"), &open_states,
+			      state_of(le32_to_cpu(conn->milestones)));
 	else
 		rdmt_put_no_main(sink);
 	rdmt_put_who(sink, event, RDMT_PUT_WHO);
@@ -141,16 +142,8 @@ void rdmt_walk_open(struct rdmt_sink *sink, const struct rdmt_event *event)
 	}
 	if (!rdmt_wants_all(sink))
 		return;
-	rdmt_put_enum(sink, KEY("source"), &sources, open->source);
+	rdmt_put_enum(sink, KEY("source"), &open_sources, open->source);
 	rdmt_put_path(sink, event);
-}
-
-static void put_earlier_time(struct rdmt_sink *sink, struct rdmt_str key,
-			     const struct rdmatrace_header *header, __le64 mono_ns)
-{
-	__u64 age_ns = le64_to_cpu(header->mono_ns) - le64_to_cpu(mono_ns);
-
-	rdmt_put_time(sink, key, le64_to_cpu(header->real_ns) - age_ns);
 }
 
 void rdmt_walk_repeats(struct rdmt_sink *sink, const struct rdmt_event *event)
@@ -163,6 +156,6 @@ void rdmt_walk_repeats(struct rdmt_sink *sink, const struct rdmt_event *event)
 	if (type)
 		rdmt_put_name(sink, KEY("of"), type, __builtin_strlen(type));
 	rdmt_put_uint(sink, KEY("count"), le64_to_cpu(repeats->count));
-	put_earlier_time(sink, KEY("since"), event->header, repeats->first_ns);
-	put_earlier_time(sink, KEY("until"), event->header, repeats->last_ns);
+	rdmt_put_earlier_time(sink, KEY("since"), event->header, repeats->first_ns);
+	rdmt_put_earlier_time(sink, KEY("until"), event->header, repeats->last_ns);
 }

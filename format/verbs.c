@@ -237,12 +237,12 @@ static bool has_no_device(const struct rdmatrace_verbs_call *call)
 	return !rdmt_call_has(call, RDMATRACE_CALL_ON_DEVICE);
 }
 
-static bool is_of_mlx5(const struct rdmatrace_verbs_call *call)
+static bool is_on_mlx5(const struct rdmatrace_verbs_call *call)
 {
 	return le32_to_cpu(call->driver_id) == RDMT_DRIVER_MLX5;
 }
 
-static bool has_no_dmabuf(const struct rdmatrace_verbs_call *call)
+static bool has_invalid_dmabuf_fd(const struct rdmatrace_verbs_call *call)
 {
 	return rdmt_call_has(call, RDMATRACE_CALL_DMABUF) && (__s32)le32_to_cpu(call->fd) < 0;
 }
@@ -284,16 +284,16 @@ static bool builds_a_connection(const struct rdmatrace_verbs_call *call)
 	return rdmt_name(&rdmt_firmware_commands, le16_to_cpu(call->opcode));
 }
 
-/*
- * The first row that matches a failed call decides, and a call that matches none is an error. A
- * row's kinds, error and condition each match any call if they are left out.
- */
-static const struct {
+/* One rule of the policy. Its kinds, error and condition each match any call if left out. */
+struct policy_rule {
 	enum rdmt_verb_weight weight;
 	unsigned int kinds;
 	int error;
 	bool (*when)(const struct rdmatrace_verbs_call *call);
-} policy[] = {
+};
+
+/* The first rule that matches a failed call decides. A call that matches none is an error. */
+static const struct policy_rule policy[] = {
 	/* libibverbs tries each newer interface first, and falls back by itself. */
 	{ RDMT_VERB_DROPPED, .error = EPROTONOSUPPORT },
 	/* At every open, libibverbs sends an empty query to see whether the kernel takes ioctls. */
@@ -318,11 +318,11 @@ static const struct {
 	/* Programs survive failed queries and optional calls, and clean up in any order (EBUSY). */
 	{ RDMT_VERB_ROUTINE, .kinds = KIND(QUERY) | KIND(DESTROY) | KIND(OPTIONAL) },
 	/* mlx5's provider asks for DEVX, and opens the device without it if that is refused. */
-	{ RDMT_VERB_ROUTINE, KIND(OPEN), EINVAL, is_of_mlx5 },
-	{ RDMT_VERB_ROUTINE, KIND(OPEN), EPERM, is_of_mlx5 },
-	{ RDMT_VERB_ROUTINE, KIND(OPEN), EREMOTEIO, is_of_mlx5 },
+	{ RDMT_VERB_ROUTINE, KIND(OPEN), EINVAL, is_on_mlx5 },
+	{ RDMT_VERB_ROUTINE, KIND(OPEN), EPERM, is_on_mlx5 },
+	{ RDMT_VERB_ROUTINE, KIND(OPEN), EREMOTEIO, is_on_mlx5 },
 	/* NCCL, UCX and libfabric register descriptor -1 to see whether dma-buf is supported. */
-	{ RDMT_VERB_ROUTINE, KIND(REGISTER), .when = has_no_dmabuf },
+	{ RDMT_VERB_ROUTINE, KIND(REGISTER), .when = has_invalid_dmabuf_fd },
 	/* Through DEVX, UCX tests for dma-buf by registering one byte of a real buffer. */
 	{ RDMT_VERB_ROUTINE, KIND(REGISTER), .when = is_one_byte_of_dmabuf },
 	/* UCX tries on-demand paging for the whole address space, and repeats what gets EAGAIN. */
@@ -346,15 +346,23 @@ static const struct {
 	{ RDMT_VERB_ROUTINE, .kinds = KIND(FIRMWARE) },
 };
 
+static bool rule_matches(const struct policy_rule *rule, const struct rdmatrace_verbs_call *call,
+			 enum rdmt_verb_kind kind)
+{
+	if (rule->kinds && !(rule->kinds & BIT(kind)))
+		return false;
+	if (rule->error && (__u32)rule->error != -le32_to_cpu(call->ret))
+		return false;
+	return !rule->when || rule->when(call);
+}
+
 enum rdmt_verb_weight rdmt_verb_weight(const struct rdmatrace_verbs_call *call)
 {
-	unsigned int kind = BIT(rdmt_kind_of_call(call)), i;
-	__u32 error = -le32_to_cpu(call->ret);
+	enum rdmt_verb_kind kind = rdmt_kind_of_call(call);
+	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(policy); i++)
-		if ((!policy[i].kinds || policy[i].kinds & kind) &&
-		    (!policy[i].error || (__u32)policy[i].error == error) &&
-		    (!policy[i].when || policy[i].when(call)))
+		if (rule_matches(&policy[i], call, kind))
 			return policy[i].weight;
 	return RDMT_VERB_ERROR;
 }

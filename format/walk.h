@@ -112,6 +112,10 @@ void rdmt_put_no_main(struct rdmt_sink *sink);
 /* Puts a name and its number: NAME(8) in text, and two keys in JSON. */
 void rdmt_put_coded(struct rdmt_sink *sink, struct rdmt_str key, struct rdmt_str code_key,
 		    const struct rdmt_names *names, __u32 value);
+/* Puts an earlier time of the monotonic clock as UTC, by the header's own pair of times. */
+void rdmt_put_earlier_time(struct rdmt_sink *sink, struct rdmt_str key,
+			   const struct rdmatrace_header *header, __le64 mono_ns);
+/* Puts the GID that starts at @offset of @bytes. */
 void rdmt_put_gid(struct rdmt_sink *sink, struct rdmt_str key, struct rdmt_bytes bytes,
 		  unsigned int offset);
 
@@ -162,7 +166,7 @@ void rdmt_put_comm_ids(struct rdmt_sink *sink, __u32 local_id, __u32 remote_id);
 
 static inline void rdmt_put_retries(struct rdmt_sink *sink, __u32 retries)
 {
-	sink->conn_done |= RDMT_PUT_RETRIES;
+	sink->keys_written |= RDMT_PUT_RETRIES;
 	rdmt_put_uint(sink, KEY("retries"), retries);
 }
 

@@ -336,7 +336,7 @@ struct rdmatrace_repeats {
 	__le64 count;
 	__le64 first_ns;	/* monotonic, like last_ns */
 	__le64 last_ns;
-	__le32 number;		/* names the storm in this load; its latest record is valid */
+	__le32 number;		/* identifies the storm; a later count replaces an earlier */
 	__le16 type;		/* the type of the records that repeat */
 	__u8 tag;
 	__u8 reserved;
@@ -511,7 +511,7 @@ enum rdmatrace_call_field {
 	RDMATRACE_CALL_ON_DEVICE	= 1 << 0,	/* the device was open and not removed */
 	RDMATRACE_CALL_RANGE		= 1 << 1,	/* length and access */
 	RDMATRACE_CALL_DMABUF		= 1 << 2,	/* fd */
-	RDMATRACE_CALL_PINNED		= 1 << 3,	/* pinned; LIMITED is then valid too */
+	RDMATRACE_CALL_PINNED		= 1 << 3,	/* pinned, and whether LIMITED holds */
 	RDMATRACE_CALL_LIMITED		= 1 << 4,	/* memlock_limit; the limit applies */
 	RDMATRACE_CALL_OVER_LIMIT	= 1 << 5,	/* length; it did not fit under the limit */
 	RDMATRACE_CALL_CQ_SIZE		= 1 << 6,	/* cqe and comp_vector */
