@@ -201,7 +201,7 @@ extern const struct rdmt_names rdmt_signals;
 /* No type's body is larger than this. */
 #define RDMT_BODY_MAX	256
 
-/* The pointers lead into the record, or into a struct rdmt_widened. */
+/* An event points into its record, or into a struct rdmt_widened. */
 struct rdmt_event {
 	const struct rdmatrace_header *header;
 	const struct rdmatrace_conn *conn;	/* or NULL */

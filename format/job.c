@@ -51,9 +51,9 @@ static bool is_dash(char c)
 	return c == '-' || c == '_';
 }
 
-static struct span skip(struct span span, size_t skipped)
+static struct span skip(struct span text, size_t count)
 {
-	return (struct span){ span.at + skipped, span.len - skipped };
+	return (struct span){ text.at + count, text.len - count };
 }
 
 static size_t count_leading(struct span span, bool (*fits)(char c))
