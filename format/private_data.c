@@ -1,12 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What consumers tell each other while they connect. */
-#include "format.h"
+/*
+ * The private data that consumers exchange while they connect. It is shown as the fields of NVMe
+ * over Fabrics, as text, or else as bytes.
+ */
+#ifdef __KERNEL__
+#include <linux/types.h>
+#include <linux/nvme-rdma.h>
+#endif
+
 #include "walk.h"
+
+static const struct rdmt_name nvme_statuses[] = {
+	NAME(NVME_RDMA_CM_, INVALID_LEN, 1),
+	NAME(NVME_RDMA_CM_, INVALID_RECFMT, 2),
+	NAME(NVME_RDMA_CM_, INVALID_QID, 3),
+	NAME(NVME_RDMA_CM_, INVALID_HSQSIZE, 4),
+	NAME(NVME_RDMA_CM_, INVALID_HRQSIZE, 5),
+	NAME(NVME_RDMA_CM_, NO_RSC, 6),
+	NAME(NVME_RDMA_CM_, INVALID_IRD, 7),
+	NAME(NVME_RDMA_CM_, INVALID_ORD, 8),
+	RECENT_NAME(NVME_RDMA_CM_, INVALID_CNTLID, 9),
+};
+
+const struct rdmt_names rdmt_nvme_statuses = NAMES(nvme_statuses);
 
 #define PRIVATE_DATA_MAX	256
 #define NVME_PORT		4420
 
-/* NVMe over Fabrics sends little-endian 16-bit words. The first is a format, always 0. */
+/*
+ * The length of NVMe's private data in each message, in little-endian 16-bit words. The first word
+ * is the record format, which is always 0.
+ */
 enum {
 	NVME_REQ_WORDS = 5,
 	NVME_REP_WORDS = 2,
@@ -18,6 +42,7 @@ static __u32 nvme_word(struct rdmt_bytes data, unsigned int index)
 	return rdmt_byte(data, 2 * index) | rdmt_byte(data, 2 * index + 1) << 8;
 }
 
+/* Returns true if the data could be an NVMe structure of this many words. */
 static bool nvme_fits(struct rdmt_bytes data, unsigned int words)
 {
 	return data.size && data.size <= 2 * words && !nvme_word(data, 0);

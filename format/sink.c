@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The text and JSON forms of each kind of field. */
-#include "format.h"
+/* Sinks: writes each kind of field as `key=value` or as JSON. format.h describes the interface. */
+#include "walk.h"
 
 static inline bool is_json(const struct rdmt_sink *sink)
 {
 	return sink->style == RDMT_JSON;
 }
 
-/* Short values fit into RDMT_SINK_RESERVE, and need to ask for no room. */
+/*
+ * Returns true if a value of @room bytes fits, and otherwise marks the line as cut. For a short
+ * value @room may be 0, because RDMT_SINK_RESERVE holds it.
+ */
 static inline bool has_room(struct rdmt_sink *sink, size_t room)
 {
 	if (sink->limit - sink->at >= (long)room)
@@ -23,7 +26,7 @@ static inline char *json_comma(char *at)
 	return at;
 }
 
-/* Returns where the value goes. */
+/* Writes the separator and the key, and returns where the value goes. */
 static inline char *put_key(const struct rdmt_sink *sink, struct rdmt_str key)
 {
 	char *at = sink->at;
@@ -111,6 +114,14 @@ void rdmt_put_time(struct rdmt_sink *sink, struct rdmt_str key, __u64 real_ns)
 		close_string(sink, rdmt_text_time(open_string(sink, key), real_ns, is_json(sink)));
 }
 
+void rdmt_put_earlier_time(struct rdmt_sink *sink, struct rdmt_str key,
+			   const struct rdmatrace_header *header, __le64 mono_ns)
+{
+	__u64 age_ns = le64_to_cpu(header->mono_ns) - le64_to_cpu(mono_ns);
+
+	rdmt_put_time(sink, key, le64_to_cpu(header->real_ns) - age_ns);
+}
+
 void rdmt_put_bytes(struct rdmt_sink *sink, struct rdmt_str key, struct rdmt_bytes bytes)
 {
 	if (has_room(sink, 2 * (size_t)bytes.size))
@@ -135,7 +146,7 @@ void rdmt_put_name(struct rdmt_sink *sink, struct rdmt_str key, const char *text
 
 void rdmt_put_quoted(struct rdmt_sink *sink, struct rdmt_str key, const char *text, size_t size)
 {
-	/* Text takes four bytes for one, where JSON takes six. */
+	/* An escaped byte takes up to four bytes in text, and six in JSON. */
 	if (is_json(sink) && has_room(sink, RDMT_ESCAPED_MAX(size)))
 		sink->at = rdmt_text_json(put_key(sink, key), text, size);
 	else if (!is_json(sink) && has_room(sink, 4 * size))
@@ -321,4 +332,70 @@ void rdmt_open_item(struct rdmt_sink *sink, struct rdmt_str item_key)
 void rdmt_close_array(struct rdmt_sink *sink)
 {
 	close_json(sink, ']');
+}
+
+/* Fields of a structure on the wire, as a table describes them. */
+
+#define TIMEOUT_EXPONENT_MAX	40
+
+/* Reads a field of up to 32 bits. No such field in the layouts spans more than four bytes. */
+static __u32 field_value(const struct rdmt_field *field, struct rdmt_bytes bytes)
+{
+	__u32 word = rdmt_be32(bytes, PLACE_BYTE(field->place));
+
+	return word << PLACE_BIT(field->place) >> (32 - PLACE_BITS(field->place));
+}
+
+static void put_number(struct rdmt_sink *sink, const struct rdmt_field *field, __u32 value)
+{
+	switch (field->kind) {
+	case RDMT_FIELD_HEX:
+		rdmt_put_hex(sink, field->key, value);
+		break;
+	case RDMT_FIELD_ENUM:
+		rdmt_put_enum(sink, field->key, field->names, value);
+		break;
+	case RDMT_FIELD_MTU:
+		if (rdmt_mtu_bytes(value))
+			rdmt_put_uint(sink, field->key, rdmt_mtu_bytes(value));
+		break;
+	case RDMT_FIELD_US:
+	case RDMT_FIELD_ACK_US:
+		if (value <= TIMEOUT_EXPONENT_MAX && (value || field->kind == RDMT_FIELD_US))
+			rdmt_put_uint(sink, field->key, rdmt_timeout_us(value));
+		break;
+	default:
+		rdmt_put_uint(sink, field->key, value);
+	}
+}
+
+static void put_field(struct rdmt_sink *sink, const struct rdmt_field *field,
+		      struct rdmt_bytes bytes)
+{
+	unsigned int offset = PLACE_BYTE(field->place);
+
+	switch (field->kind) {
+	case RDMT_FIELD_HEX64:
+		rdmt_put_hex64(sink, field->key, rdmt_be64(bytes, offset));
+		break;
+	case RDMT_FIELD_GID:
+		rdmt_put_gid(sink, field->key, bytes, offset);
+		break;
+	case RDMT_FIELD_BYTES:
+		bytes = rdmt_slice(bytes, offset, PLACE_BITS(field->place) / 8);
+		if (bytes.size)
+			rdmt_put_bytes(sink, field->key, bytes);
+		break;
+	default:
+		put_number(sink, field, field_value(field, bytes));
+	}
+}
+
+void rdmt_put_fields(struct rdmt_sink *sink, const struct rdmt_layout_table *layout,
+		     struct rdmt_bytes bytes)
+{
+	unsigned int i;
+
+	for (i = 0; i < layout->count; i++)
+		put_field(sink, &layout->fields[i], bytes);
 }

@@ -111,7 +111,11 @@ char *rdmt_text_bytes(char *at, struct rdmt_bytes bytes)
 	return at;
 }
 
-/* Counts from 1 March 1600, so that each leap day ends a year and a 400-year cycle. */
+/*
+ * Writes the date as YYYY-MM-DD. It counts days from 1 March 1600, so that a leap day is always
+ * the last day of its year and of its 400-year cycle. 400 years have 146097 days, four years 1461,
+ * and five months from March on 153.
+ */
 static inline char *date(char *at, __u32 days_since_1970)
 {
 	__u32 quarter_days = 4 * (days_since_1970 + 135080) + 3;
@@ -192,7 +196,7 @@ static char *ipv4(char *at, const __u8 addr[4])
 	return at - 1;
 }
 
-/* As RFC 5952 has it: the first of the longest runs of zeros becomes "::". */
+/* Follows RFC 5952: the first of the longest runs of two or more zero groups becomes "::". */
 static char *ipv6(char *at, const __u8 addr[16])
 {
 	size_t i, run = 0, gap = 8, gap_len = 1;
@@ -240,6 +244,16 @@ char *rdmt_text_endpoint(char *at, enum rdmatrace_family family, const __u8 addr
 	return rdmt_text_uint(at, port);
 }
 
+/* Returns true if the byte needs no escape. @lowest is ' ' if a blank needs none, or else '!'. */
+static inline bool is_plain(__u8 c, __u8 lowest)
+{
+	/* Most bytes are lower-case letters, so test for their range first. */
+	if (c > '\\' && c <= '~')
+		return true;
+	return c >= lowest && c < '\\' && c != '"';
+}
+
+/* Copies text up to its NUL, and writes \xNN for each byte that is not plain. */
 static inline char *escape(char *at, const char *text, size_t size, __u8 lowest_plain)
 {
 	const __u8 *byte = (const __u8 *)text, *end = byte + size;
@@ -247,8 +261,7 @@ static inline char *escape(char *at, const char *text, size_t size, __u8 lowest_
 	for (; byte != end; byte++) {
 		__u8 c = *byte;
 
-		/* Most bytes are lower-case letters, which one test settles. */
-		if ((c > '\\' && c <= '~') || (c >= lowest_plain && c < '\\' && c != '"'))
+		if (is_plain(c, lowest_plain))
 			*at++ = (char)c;
 		else if (c)
 			at = fixed_hex(rdmt_text_str(at, RDMT_STR("\\x")), c, 2);
@@ -289,7 +302,10 @@ static size_t decode_utf8(const __u8 *text, size_t size, __u32 *character)
 			return 0;
 		c = c << 6 | (text[i] & 0x3f);
 	}
-	if (c < lowest[len] || c > 0x10ffff || (c >= 0xd800 && c <= 0xdfff))
+	/* UTF-8 forbids overlong forms, values beyond Unicode, and UTF-16's surrogates. */
+	if (c < lowest[len] || c > 0x10ffff)
+		return 0;
+	if (c >= 0xd800 && c <= 0xdfff)
 		return 0;
 	*character = c;
 	return len;
@@ -324,6 +340,14 @@ char *rdmt_text_json(char *at, const char *text, size_t size)
 	return at;
 }
 
+/* Returns true for a control character other than a tab or a line end. */
+static bool is_control(__u32 c)
+{
+	if (c == '\t' || c == '\n' || c == '\r')
+		return false;
+	return c < ' ' || (c >= 0x7f && c < 0xa0);
+}
+
 bool rdmt_is_text(struct rdmt_bytes bytes)
 {
 	size_t i, len;
@@ -331,11 +355,9 @@ bool rdmt_is_text(struct rdmt_bytes bytes)
 
 	for (i = 0; i < bytes.size; i += len) {
 		len = decode_utf8(bytes.data + i, bytes.size - i, &c);
-		if (!len || (c >= 0x7f && c < 0xa0))
-			return false;
-		if (c < ' ' && c != '\t' && c != '\n' && c != '\r')
+		if (!len || is_control(c))
 			return false;
 	}
-	/* A single printable byte is more likely a status code. */
+	/* A single printable byte is more likely a status code than text. */
 	return bytes.size > 1;
 }

@@ -1,14 +1,58 @@
 // SPDX-License-Identifier: GPL-2.0
-/* rdma_cm's events and calls, and the requests that went no further. */
+/* The events of rdma_cm: cma.event, cma.call, and the requests that were refused. */
+#ifdef __KERNEL__
+#include <rdma/rdma_cm.h>
+#endif
+
 #include "walk.h"
 
-static bool conn_is(const struct rdmt_event *event, unsigned int flags)
+static const struct rdmt_name cma_events[] = {
+	NAME(RDMA_CM_EVENT_, ADDR_RESOLVED, 0),
+	NAME(RDMA_CM_EVENT_, ADDR_ERROR, 1),
+	NAME(RDMA_CM_EVENT_, ROUTE_RESOLVED, 2),
+	NAME(RDMA_CM_EVENT_, ROUTE_ERROR, 3),
+	NAME(RDMA_CM_EVENT_, CONNECT_REQUEST, 4),
+	NAME(RDMA_CM_EVENT_, CONNECT_RESPONSE, 5),
+	NAME(RDMA_CM_EVENT_, CONNECT_ERROR, 6),
+	NAME(RDMA_CM_EVENT_, UNREACHABLE, 7),
+	NAME(RDMA_CM_EVENT_, REJECTED, 8),
+	NAME(RDMA_CM_EVENT_, ESTABLISHED, 9),
+	NAME(RDMA_CM_EVENT_, DISCONNECTED, 10),
+	NAME(RDMA_CM_EVENT_, DEVICE_REMOVAL, 11),
+	NAME(RDMA_CM_EVENT_, MULTICAST_JOIN, 12),
+	NAME(RDMA_CM_EVENT_, MULTICAST_ERROR, 13),
+	NAME(RDMA_CM_EVENT_, ADDR_CHANGE, 14),
+	NAME(RDMA_CM_EVENT_, TIMEWAIT_EXIT, 15),
+	RECENT_NAME(RDMA_CM_EVENT_, ADDRINFO_RESOLVED, 16),
+	RECENT_NAME(RDMA_CM_EVENT_, ADDRINFO_ERROR, 17),
+	RECENT_NAME(RDMA_CM_EVENT_, USER, 18),
+	RECENT_NAME(RDMA_CM_EVENT_, INTERNAL, 19),
+};
+
+const struct rdmt_names rdmt_cma_events = NAMES(cma_events);
+
+static const struct rdmt_name calls[] = {
+	OWN_NAME(bind_addr, RDMATRACE_CALL_BIND_ADDR),
+	OWN_NAME(resolve_addr, RDMATRACE_CALL_RESOLVE_ADDR),
+	OWN_NAME(resolve_route, RDMATRACE_CALL_RESOLVE_ROUTE),
+	OWN_NAME(listen, RDMATRACE_CALL_LISTEN),
+	OWN_NAME(connect, RDMATRACE_CALL_CONNECT),
+	OWN_NAME(accept, RDMATRACE_CALL_ACCEPT),
+	OWN_NAME(reject, RDMATRACE_CALL_REJECT),
+	OWN_NAME(disconnect, RDMATRACE_CALL_DISCONNECT),
+	OWN_NAME(join_multicast, RDMATRACE_CALL_JOIN_MULTICAST),
+	OWN_NAME(destroy_id, RDMATRACE_CALL_DESTROY_ID),
+};
+
+const struct rdmt_names rdmt_calls = NAMES(calls);
+
+static bool conn_has_flag(const struct rdmt_event *event, unsigned int flags)
 {
 	return event->conn && (event->conn->flags & flags);
 }
 
-/* The message whose private data the event hands to the consumer. */
-static unsigned int carrier(const struct rdmt_event *event, __u32 type)
+/* Returns the CM message whose private data this rdma_cm event hands to the consumer, or 0. */
+static unsigned int cm_message_of(const struct rdmt_event *event, __u32 type)
 {
 	switch (type) {
 	case RDMT_CMA_CONNECT_REQUEST:
@@ -16,7 +60,7 @@ static unsigned int carrier(const struct rdmt_event *event, __u32 type)
 	case RDMT_CMA_CONNECT_RESPONSE:
 		return RDMT_CM_REP;
 	case RDMT_CMA_ESTABLISHED:
-		return conn_is(event, RDMATRACE_CONN_PASSIVE) ? RDMT_CM_RTU : RDMT_CM_REP;
+		return conn_has_flag(event, RDMATRACE_CONN_PASSIVE) ? RDMT_CM_RTU : RDMT_CM_REP;
 	case RDMT_CMA_REJECTED:
 		return RDMT_CM_REJ;
 	default:
@@ -24,11 +68,13 @@ static unsigned int carrier(const struct rdmt_event *event, __u32 type)
 	}
 }
 
-/* A status is minus an errno, or else a code from the peer's REJ or SIDR_REP. */
+/*
+ * Puts an event's status, which is minus an errno, or else a code from the peer's REJ or SIDR_REP.
+ */
 static void put_status(struct rdmt_sink *sink, const struct rdmt_event *event, __u32 type,
 		       __s32 status)
 {
-	bool from_peer = status > 0 && !conn_is(event, RDMATRACE_CONN_IWARP);
+	bool from_peer = status > 0 && !conn_has_flag(event, RDMATRACE_CONN_IWARP);
 	bool is_reason = from_peer && type == RDMT_CMA_REJECTED;
 
 	if (rdmt_wants_all(sink) || (status && !is_reason))
@@ -38,6 +84,13 @@ static void put_status(struct rdmt_sink *sink, const struct rdmt_event *event, _
 		rdmt_put_reason(sink, status);
 	else if (from_peer && type == RDMT_CMA_UNREACHABLE)
 		rdmt_put_enum(sink, KEY("sidr_status"), &rdmt_sidr_statuses, status);
+}
+
+/* Returns true if the event says that the peer could not be reached. The route then matters. */
+static bool peer_was_not_reached(__u32 type)
+{
+	return type == RDMT_CMA_ADDR_ERROR || type == RDMT_CMA_ROUTE_ERROR ||
+	       type == RDMT_CMA_UNREACHABLE;
 }
 
 void rdmt_walk_cma_event(struct rdmt_sink *sink, const struct rdmt_event *event)
@@ -50,17 +103,32 @@ void rdmt_walk_cma_event(struct rdmt_sink *sink, const struct rdmt_event *event)
 	put_status(sink, event, type, (__s32)le32_to_cpu(cma->status));
 	if (cma->neighbour_changed)
 		rdmt_put_bool(sink, KEY("neighbour_changed"), true);
-	/* Where the route leads matters when the peer could not be reached. */
-	if (cma->netdev[0] && (rdmt_wants_all(sink) || type == RDMT_CMA_ADDR_ERROR ||
-			       type == RDMT_CMA_ROUTE_ERROR || type == RDMT_CMA_UNREACHABLE))
+	if (cma->netdev[0] && (rdmt_wants_all(sink) || peer_was_not_reached(type)))
 		rdmt_put_name(sink, KEY("netdev"), cma->netdev, sizeof(cma->netdev));
 	if (cma->actor[0])
 		rdmt_put_name(sink, KEY("actor"), cma->actor, sizeof(cma->actor));
 	if (cma->actor_pid)
 		rdmt_put_uint(sink, KEY("actor_pid"), le32_to_cpu(cma->actor_pid));
 	if (rdmt_wants_all(sink) || rdmt_event_failed(event))
-		rdmt_put_private_data(sink, event->conn, carrier(event, type),
+		rdmt_put_private_data(sink, event->conn, cm_message_of(event, type),
 				      rdmt_event_data(event));
+}
+
+void rdmt_scope_cma_event(struct rdmt_scope *scope, const struct rdmt_event *event)
+{
+	const struct rdmatrace_cma_event *cma = event->body;
+
+	scope->route_netdev = cma->netdev;
+}
+
+void rdmt_sign_cma_event(struct rdmt_signature *signature, const struct rdmt_event *event)
+{
+	const struct rdmatrace_cma_event *body = event->body;
+	__u32 type = le32_to_cpu(body->event);
+
+	rdmt_sign(signature, type, le32_to_cpu(body->status), body->neighbour_changed);
+	if (type == RDMT_CMA_REJECTED || type == RDMT_CMA_UNREACHABLE)
+		signature->detail = rdmt_event_data(event);
 }
 
 static void put_arguments(struct rdmt_sink *sink, const struct rdmt_event *event)
@@ -78,8 +146,8 @@ static void put_arguments(struct rdmt_sink *sink, const struct rdmt_event *event
 		rdmt_put_int(sink, KEY("backlog"), (__s32)arg);
 		break;
 	case RDMATRACE_CALL_REJECT:
-		/* Only a REJ has room for a reason. */
-		if (arg && !conn_is(event, RDMATRACE_CONN_DATAGRAM | RDMATRACE_CONN_IWARP))
+		/* Only a REJ carries a reason, and neither datagram ids nor iWARP send one. */
+		if (arg && !conn_has_flag(event, RDMATRACE_CONN_DATAGRAM | RDMATRACE_CONN_IWARP))
 			rdmt_put_reason(sink, arg);
 		rdmt_put_private_data(sink, event->conn, RDMT_CM_REJ, rdmt_event_data(event));
 		break;
@@ -107,6 +175,15 @@ void rdmt_walk_cma_call(struct rdmt_sink *sink, const struct rdmt_event *event)
 		rdmt_put_uint(sink, KEY("duration_ns"), le64_to_cpu(call->duration_ns));
 }
 
+void rdmt_sign_cma_call(struct rdmt_signature *signature, const struct rdmt_event *event)
+{
+	const struct rdmatrace_cma_call *body = event->body;
+
+	rdmt_sign(signature, le16_to_cpu(body->call), le32_to_cpu(body->ret),
+		  body->signal ?: le32_to_cpu(body->arg));
+	signature->detail = rdmt_event_data(event);
+}
+
 static void put_listener(struct rdmt_sink *sink, const struct rdmatrace_listener *listener)
 {
 	struct rdmt_endpoint src = {
@@ -125,6 +202,7 @@ static void put_listener(struct rdmt_sink *sink, const struct rdmatrace_listener
 	rdmt_close_object(sink);
 }
 
+/* Puts the message that was refused, REQ or SIDR_REQ, as the main word. */
 static void put_request_kind(struct rdmt_sink *sink, const struct rdmatrace_conn *conn)
 {
 	unsigned int received = conn ? le16_to_cpu(conn->received) : 0;
@@ -153,7 +231,7 @@ void rdmt_walk_refusal(struct rdmt_sink *sink, const struct rdmt_event *event)
 	if (event->type == RDMATRACE_CM_DROP)
 		return;
 
-	/* A listener in another namespace is a common reason. */
+	/* Show the request's namespace: a listener in another one is a common reason to refuse. */
 	if (count && event->conn)
 		rdmt_put_netns(sink, le32_to_cpu(event->conn->netns));
 	rdmt_open_array(sink, KEY("listeners"));
@@ -162,9 +240,9 @@ void rdmt_walk_refusal(struct rdmt_sink *sink, const struct rdmt_event *event)
 	rdmt_close_array(sink);
 }
 
-void rdmt_scope_cma_event(struct rdmt_scope *scope, const struct rdmt_event *event)
+void rdmt_sign_refusal(struct rdmt_signature *signature, const struct rdmt_event *event)
 {
-	const struct rdmatrace_cma_event *cma = event->body;
+	const struct rdmatrace_refusal *refusal = event->body;
 
-	scope->route_netdev = cma->netdev;
+	rdmt_sign(signature, 0, le32_to_cpu(refusal->ret), 0);
 }

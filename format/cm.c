@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The eleven CM messages, from chapter 12 of the InfiniBand specification.
- * Building the module checks each field's place against the kernel's.
+ * The events of ib_cm: its messages, their send completions, and what it tells its consumers.
+ *
+ * The layouts of the eleven messages come from chapter 12 of the InfiniBand specification.
+ * Building the module checks each field's place against the kernel's definition.
  */
 #ifdef __KERNEL__
+#include <rdma/ib_cm.h>
 #include <rdma/ib_mad.h>
 #include <rdma/ibta_vol1_c12.h>
 
-/* Make the kernel's definition of a field read as its place. */
+/* Redefine the kernel's macros, so that each CM_* field expands to a PLACE() for AT() to check. */
 #undef CM_FIELD_BLOC
 #undef CM_FIELD8_LOC
 #undef CM_FIELD16_LOC
@@ -25,14 +28,147 @@
 
 #include "walk.h"
 
-/* Bytes are counted from the end of the common header. */
+static const struct rdmt_name cm_messages[] = {
+	OWN_NAME(REQ, RDMT_CM_REQ),
+	OWN_NAME(MRA, RDMT_CM_MRA),
+	OWN_NAME(REJ, RDMT_CM_REJ),
+	OWN_NAME(REP, RDMT_CM_REP),
+	OWN_NAME(RTU, RDMT_CM_RTU),
+	OWN_NAME(DREQ, RDMT_CM_DREQ),
+	OWN_NAME(DREP, RDMT_CM_DREP),
+	OWN_NAME(SIDR_REQ, RDMT_CM_SIDR_REQ),
+	OWN_NAME(SIDR_REP, RDMT_CM_SIDR_REP),
+	OWN_NAME(LAP, RDMT_CM_LAP),
+	OWN_NAME(APR, RDMT_CM_APR),
+	OWN_NAME(SAP, 0x1b),
+	OWN_NAME(SPR, 0x1c),
+};
+
+const struct rdmt_names rdmt_cm_messages = HEX_NAMES(cm_messages);
+
+static const struct rdmt_name cm_states[] = {
+	NAME(IB_CM_, IDLE, 0),
+	NAME(IB_CM_, LISTEN, 1),
+	NAME(IB_CM_, REQ_SENT, 2),
+	NAME(IB_CM_, REQ_RCVD, 3),
+	NAME(IB_CM_, MRA_REQ_SENT, 4),
+	NAME(IB_CM_, MRA_REQ_RCVD, 5),
+	NAME(IB_CM_, REP_SENT, 6),
+	NAME(IB_CM_, REP_RCVD, 7),
+	NAME(IB_CM_, MRA_REP_SENT, 8),
+	NAME(IB_CM_, MRA_REP_RCVD, 9),
+	NAME(IB_CM_, ESTABLISHED, 10),
+	NAME(IB_CM_, DREQ_SENT, 11),
+	NAME(IB_CM_, DREQ_RCVD, 12),
+	NAME(IB_CM_, TIMEWAIT, 13),
+	NAME(IB_CM_, SIDR_REQ_SENT, 14),
+	NAME(IB_CM_, SIDR_REQ_RCVD, 15),
+};
+
+const struct rdmt_names rdmt_cm_states = NAMES(cm_states);
+
+static const struct rdmt_name cm_events[] = {
+	NAME(IB_CM_, REQ_ERROR, 0),
+	NAME(IB_CM_, REQ_RECEIVED, 1),
+	NAME(IB_CM_, REP_ERROR, 2),
+	NAME(IB_CM_, REP_RECEIVED, 3),
+	NAME(IB_CM_, RTU_RECEIVED, 4),
+	NAME(IB_CM_, USER_ESTABLISHED, 5),
+	NAME(IB_CM_, DREQ_ERROR, 6),
+	NAME(IB_CM_, DREQ_RECEIVED, 7),
+	NAME(IB_CM_, DREP_RECEIVED, 8),
+	NAME(IB_CM_, TIMEWAIT_EXIT, 9),
+	NAME(IB_CM_, MRA_RECEIVED, 10),
+	NAME(IB_CM_, REJ_RECEIVED, 11),
+	NAME(IB_CM_, LAP_ERROR, 12),
+	NAME(IB_CM_, LAP_RECEIVED, 13),
+	NAME(IB_CM_, APR_RECEIVED, 14),
+	NAME(IB_CM_, SIDR_REQ_ERROR, 15),
+	NAME(IB_CM_, SIDR_REQ_RECEIVED, 16),
+	NAME(IB_CM_, SIDR_REP_RECEIVED, 17),
+};
+
+const struct rdmt_names rdmt_cm_events = NAMES(cm_events);
+
+static const struct rdmt_name reject_reasons[] = {
+	NAME(IB_CM_REJ_, NO_QP, 1),
+	NAME(IB_CM_REJ_, NO_EEC, 2),
+	NAME(IB_CM_REJ_, NO_RESOURCES, 3),
+	NAME(IB_CM_REJ_, TIMEOUT, 4),
+	NAME(IB_CM_REJ_, UNSUPPORTED, 5),
+	NAME(IB_CM_REJ_, INVALID_COMM_ID, 6),
+	NAME(IB_CM_REJ_, INVALID_COMM_INSTANCE, 7),
+	NAME(IB_CM_REJ_, INVALID_SERVICE_ID, 8),
+	NAME(IB_CM_REJ_, INVALID_TRANSPORT_TYPE, 9),
+	NAME(IB_CM_REJ_, STALE_CONN, 10),
+	NAME(IB_CM_REJ_, RDC_NOT_EXIST, 11),
+	NAME(IB_CM_REJ_, INVALID_GID, 12),
+	NAME(IB_CM_REJ_, INVALID_LID, 13),
+	NAME(IB_CM_REJ_, INVALID_SL, 14),
+	NAME(IB_CM_REJ_, INVALID_TRAFFIC_CLASS, 15),
+	NAME(IB_CM_REJ_, INVALID_HOP_LIMIT, 16),
+	NAME(IB_CM_REJ_, INVALID_PACKET_RATE, 17),
+	NAME(IB_CM_REJ_, INVALID_ALT_GID, 18),
+	NAME(IB_CM_REJ_, INVALID_ALT_LID, 19),
+	NAME(IB_CM_REJ_, INVALID_ALT_SL, 20),
+	NAME(IB_CM_REJ_, INVALID_ALT_TRAFFIC_CLASS, 21),
+	NAME(IB_CM_REJ_, INVALID_ALT_HOP_LIMIT, 22),
+	NAME(IB_CM_REJ_, INVALID_ALT_PACKET_RATE, 23),
+	NAME(IB_CM_REJ_, PORT_CM_REDIRECT, 24),
+	NAME(IB_CM_REJ_, PORT_REDIRECT, 25),
+	NAME(IB_CM_REJ_, INVALID_MTU, 26),
+	NAME(IB_CM_REJ_, INSUFFICIENT_RESP_RESOURCES, 27),
+	NAME(IB_CM_REJ_, CONSUMER_DEFINED, 28),
+	NAME(IB_CM_REJ_, INVALID_RNR_RETRY, 29),
+	NAME(IB_CM_REJ_, DUPLICATE_LOCAL_COMM_ID, 30),
+	NAME(IB_CM_REJ_, INVALID_CLASS_VERSION, 31),
+	NAME(IB_CM_REJ_, INVALID_FLOW_LABEL, 32),
+	NAME(IB_CM_REJ_, INVALID_ALT_FLOW_LABEL, 33),
+	NAME(IB_CM_REJ_, VENDOR_OPTION_NOT_SUPPORTED, 35),
+};
+
+const struct rdmt_names rdmt_reject_reasons = NAMES(reject_reasons);
+
+static const struct rdmt_name sidr_statuses[] = {
+	NAME(IB_SIDR_, SUCCESS, 0),
+	NAME(IB_SIDR_, UNSUPPORTED, 1),
+	NAME(IB_SIDR_, REJECT, 2),
+	NAME(IB_SIDR_, NO_QP, 3),
+	NAME(IB_SIDR_, REDIRECT, 4),
+	NAME(IB_SIDR_, UNSUPPORTED_VERSION, 5),
+};
+
+const struct rdmt_names rdmt_sidr_statuses = NAMES(sidr_statuses);
+
+static const struct rdmt_name apr_status_rows[] = {
+	NAME(IB_CM_APR_, SUCCESS, 0),
+	NAME(IB_CM_APR_, INVALID_COMM_ID, 1),
+	NAME(IB_CM_APR_, UNSUPPORTED, 2),
+	NAME(IB_CM_APR_, REJECT, 3),
+	NAME(IB_CM_APR_, REDIRECT, 4),
+	NAME(IB_CM_APR_, IS_CURRENT, 5),
+	NAME(IB_CM_APR_, INVALID_QPN_EECN, 6),
+	NAME(IB_CM_APR_, INVALID_LID, 7),
+	NAME(IB_CM_APR_, INVALID_GID, 8),
+	NAME(IB_CM_APR_, INVALID_FLOW_LABEL, 9),
+	NAME(IB_CM_APR_, INVALID_TCLASS, 10),
+	NAME(IB_CM_APR_, INVALID_HOP_LIMIT, 11),
+	NAME(IB_CM_APR_, INVALID_PACKET_RATE, 12),
+	NAME(IB_CM_APR_, INVALID_SL, 13),
+};
+
+static const struct rdmt_names apr_statuses = NAMES(apr_status_rows);
+
+/* The layout of each message. */
+
+/* The place of the kernel's field CM_@name. Bytes count from the end of the MAD's common header. */
 #define AT(name, byte, bit, bits)	CHECKED(PLACE(byte, bit, bits), CM_##name)
 #define FIELD(key, kind, name, byte, bit, bits) \
 	{ RDMT_STR_INIT(key), NULL, AT(name, byte, bit, bits), RDMT_FIELD_##kind }
 #define ENUM(key, names, name, byte, bit, bits) \
 	{ RDMT_STR_INIT(key), &(names), AT(name, byte, bit, bits), RDMT_FIELD_ENUM }
 
-/* rdma_cm's header at the start of a request's private data, from annex A11. */
+/* Offsets in the IP header that rdma_cm puts before a request's private data; see annex A11. */
 enum {
 	IP_CM_VERSION		= 0,
 	IP_CM_IP_VERSION	= 1,	/* the upper 4 bits */
@@ -43,9 +179,9 @@ enum {
 	IP_CM_IPV4_PADDING	= 12,
 };
 
-/* A service id of 0x0000000001, an IP protocol and a port announces that header. */
+/* A request has that header if its service id is 0x0000000001, an IP protocol and a port. */
 #define IP_CM_SERVICE_PREFIX	0x01
-/* RDMA_PS_IPOIB does too, though it lacks the prefix. */
+/* A request in the port space RDMA_PS_IPOIB has it too, though its service id lacks that prefix. */
 #define IPOIB_PORT_SPACE	0x0002
 
 static const struct rdmt_name transport_rows[] = {
@@ -212,19 +348,19 @@ static const struct rdmt_field apr[] = {
 	FIELD("local_comm_id", HEX, APR_LOCAL_COMM_ID, 0, 0, 32),
 	FIELD("remote_comm_id", HEX, APR_REMOTE_COMM_ID, 4, 0, 32),
 	FIELD("info_length", UINT, APR_ADDITIONAL_INFORMATION_LENGTH, 8, 0, 8),
-	ENUM("apr_status", rdmt_apr_statuses, APR_AR_STATUS, 9, 0, 8),
+	ENUM("apr_status", apr_statuses, APR_AR_STATUS, 9, 0, 8),
 	FIELD("info", BYTES, APR_ADDITIONAL_INFORMATION, 12, 0, 576),
 };
 
 struct message {
 	struct rdmt_layout_table layout;
-	__u32 private_data;	/* its place, which ends with the MAD */
+	__u32 private_data;	/* its PLACE(); it runs to the end of the MAD */
 };
 
 #define MESSAGE(fields, name, byte, size) \
 	{ LAYOUT(fields), AT(name##_PRIVATE_DATA, byte, 0, (size) * 8) }
 
-/* In the order of their attribute ids. */
+/* The rows are in the order of the messages' attribute ids. */
 static const struct message messages[] = {
 	MESSAGE(req, REQ, 140, 92),
 	MESSAGE(mra, MRA, 10, 222),
@@ -239,7 +375,7 @@ static const struct message messages[] = {
 	MESSAGE(apr, APR, 84, 148),
 };
 
-static const struct message *message_in(struct rdmt_bytes mad)
+static const struct message *message_of(struct rdmt_bytes mad)
 {
 	unsigned int index = rdmt_be16(mad, RDMT_MAD_ATTR_ID) - RDMT_CM_REQ;
 
@@ -256,21 +392,27 @@ static struct rdmt_bytes whole_private_data(const struct message *message, struc
 	return rest_of_mad(mad, RDMATRACE_MAD_HDR_SIZE + PLACE_BYTE(message->private_data));
 }
 
-/* AF_IB uses the same service ids without the header, so its versions must fit too. */
+/*
+ * Returns true if the private data begins with rdma_cm's IP header. The service id alone does not
+ * tell, because AF_IB uses the same ids without the header; so check the header's two versions
+ * too.
+ */
 static bool has_ip_header(struct rdmt_bytes mad, struct rdmt_bytes private_data)
 {
 	unsigned int attr_id = rdmt_be16(mad, RDMT_MAD_ATTR_ID);
 	__u64 service_id = rdmt_be64(mad, RDMT_REQ_SERVICE_ID);
 	__u8 ip_version = rdmt_byte(private_data, IP_CM_IP_VERSION) >> 4;
 
-	return (attr_id == RDMT_CM_REQ || attr_id == RDMT_CM_SIDR_REQ) &&
-	       (service_id >> 24 == IP_CM_SERVICE_PREFIX || service_id >> 16 == IPOIB_PORT_SPACE) &&
-	       !rdmt_byte(private_data, IP_CM_VERSION) && (ip_version == 4 || ip_version == 6);
+	if (attr_id != RDMT_CM_REQ && attr_id != RDMT_CM_SIDR_REQ)
+		return false;
+	if (service_id >> 24 != IP_CM_SERVICE_PREFIX && service_id >> 16 != IPOIB_PORT_SPACE)
+		return false;
+	return !rdmt_byte(private_data, IP_CM_VERSION) && (ip_version == 4 || ip_version == 6);
 }
 
 struct rdmt_bytes rdmt_cm_private_data(struct rdmt_bytes mad)
 {
-	const struct message *message = message_in(mad);
+	const struct message *message = message_of(mad);
 	struct rdmt_bytes data;
 
 	if (!message)
@@ -282,7 +424,7 @@ struct rdmt_bytes rdmt_cm_private_data(struct rdmt_bytes mad)
 #ifndef __KERNEL__
 void rdmt_cm_request_addresses(struct rdmatrace_conn *conn, struct rdmt_bytes mad, bool received)
 {
-	const struct message *message = message_in(mad);
+	const struct message *message = message_of(mad);
 	struct rdmt_bytes header = message ? whole_private_data(message, mad) : mad;
 	__u8 *from = received ? conn->dst : conn->src, *to = received ? conn->src : conn->dst;
 
@@ -323,7 +465,9 @@ static void put_ip_header(struct rdmt_sink *sink, struct rdmt_bytes mad, struct 
 	rdmt_put_hex(sink, KEY("port_space"), rdmt_be64(mad, RDMT_REQ_SERVICE_ID) >> 16);
 }
 
-/* In the two replies, the vendor's id is spread over bytes that were once reserved. */
+/*
+ * In a REP or SIDR_REP the vendor id is split over several reserved bytes, so no row can hold it.
+ */
 static void put_split_vendor_id(struct rdmt_sink *sink, unsigned int attr_id,
 				struct rdmt_bytes body)
 {
@@ -341,7 +485,7 @@ static void put_split_vendor_id(struct rdmt_sink *sink, unsigned int attr_id,
 void rdmt_put_cm_body(struct rdmt_sink *sink, struct rdmt_bytes mad)
 {
 	struct rdmt_bytes data, body = rest_of_mad(mad, RDMATRACE_MAD_HDR_SIZE);
-	const struct message *message = message_in(mad);
+	const struct message *message = message_of(mad);
 
 	if (!message)
 		return;
@@ -356,4 +500,139 @@ void rdmt_put_cm_body(struct rdmt_sink *sink, struct rdmt_bytes mad)
 	if (data.size)
 		rdmt_put_bytes(sink, KEY("private_data"), data);
 	rdmt_close_object(sink);
+}
+
+/* The events. */
+
+/* Puts the fields with which the lines of all messages and of their completions begin. */
+static void put_common_fields(struct rdmt_sink *sink, const struct rdmt_event *event)
+{
+	const struct rdmatrace_cm_msg *msg = event->body;
+	unsigned int attr_id = le16_to_cpu(msg->attr_id);
+	bool request = attr_id == RDMT_CM_REQ || attr_id == RDMT_CM_SIDR_REQ;
+
+	rdmt_put_main(sink, KEY("msg"), &rdmt_cm_messages, attr_id);
+	/* An arriving request has no rdma_cm id yet, so show its addresses. */
+	if (request && event->type == RDMATRACE_CM_RECV)
+		rdmt_put_who(sink, event, RDMT_PUT_WHO);
+	else
+		rdmt_put_subject(sink, event);
+	rdmt_put_comm_ids(sink, le32_to_cpu(msg->local_id), le32_to_cpu(msg->remote_id));
+	/* A request's transaction id is how people find it in the peer's trace. */
+	if (rdmt_wants_all(sink) || request)
+		rdmt_put_hex64(sink, KEY("tid"), le64_to_cpu(msg->tid));
+}
+
+static void put_senders_qpn(struct rdmt_sink *sink, const struct rdmt_event *event,
+			    unsigned int offset)
+{
+	__u32 qpn = rdmt_be32(rdmt_event_data(event), offset) >> 8;
+
+	if (event->type == RDMATRACE_CM_RECV)
+		rdmt_put_remote_qpn(sink, qpn);
+	else
+		rdmt_put_qpn(sink, qpn);
+}
+
+/* Puts the few fields of a message that a brief line shows. */
+static void put_brief_fields(struct rdmt_sink *sink, const struct rdmt_event *event,
+			     unsigned int attr_id)
+{
+	struct rdmt_bytes mad = rdmt_event_data(event);
+
+	switch (attr_id) {
+	case RDMT_CM_REQ:
+		put_senders_qpn(sink, event, RDMT_REQ_QPN);
+		rdmt_put_mtu(sink, rdmt_byte(mad, RDMT_REQ_MTU) >> 4);
+		break;
+	case RDMT_CM_REP:
+		put_senders_qpn(sink, event, RDMT_REP_QPN);
+		break;
+	case RDMT_CM_MRA:
+		rdmt_put_uint(sink, KEY("service_timeout_us"),
+			      rdmt_timeout_us(rdmt_byte(mad, RDMT_MRA_TIMEOUT) >> 3));
+		break;
+	case RDMT_CM_REJ:
+		rdmt_put_reason(sink, rdmt_be16(mad, RDMT_REJ_REASON));
+		break;
+	case RDMT_CM_SIDR_REP:
+		rdmt_put_enum(sink, KEY("sidr_status"), &rdmt_sidr_statuses,
+			      rdmt_byte(mad, RDMT_SIDR_REP_STATUS));
+		break;
+	default:
+		break;
+	}
+}
+
+void rdmt_walk_cm_msg(struct rdmt_sink *sink, const struct rdmt_event *event)
+{
+	const struct rdmatrace_cm_msg *msg = event->body;
+	unsigned int attr_id = le16_to_cpu(msg->attr_id);
+	struct rdmt_bytes mad = rdmt_event_data(event);
+
+	put_common_fields(sink, event);
+	/* Without its MAD, a record knows nothing of what the message said. */
+	if (mad.size)
+		put_brief_fields(sink, event, attr_id);
+	if (event->type == RDMATRACE_CM_RESEND)
+		rdmt_put_retries(sink, msg->retries);
+	if (msg->duplicate)
+		rdmt_put_bool(sink, KEY("duplicate"), true);
+	if (event->type == RDMATRACE_CM_RECV && (msg->wc_status || rdmt_wants_all(sink)))
+		rdmt_put_enum(sink, KEY("wc_status"), &rdmt_wc_statuses, msg->wc_status);
+	if (rdmt_wants_all(sink) || attr_id == RDMT_CM_REJ)
+		rdmt_put_private_data(sink, event->conn, attr_id, rdmt_cm_private_data(mad));
+	if (!rdmt_wants_all(sink))
+		return;
+
+	if (msg->timeout_ms) {
+		rdmt_put_uint(sink, KEY("timeout_ms"), le32_to_cpu(msg->timeout_ms));
+		if (event->type == RDMATRACE_CM_SEND)
+			rdmt_put_uint(sink, KEY("max_retries"), msg->retries);
+	}
+	rdmt_put_cm_body(sink, mad);
+}
+
+void rdmt_walk_cm_sent(struct rdmt_sink *sink, const struct rdmt_event *event)
+{
+	const struct rdmatrace_cm_msg *msg = event->body;
+
+	put_common_fields(sink, event);
+	rdmt_put_enum(sink, KEY("wc_status"), &rdmt_wc_statuses, msg->wc_status);
+	if (msg->cm_state || rdmt_wants_all(sink))
+		rdmt_put_enum(sink, KEY("cm_state"), &rdmt_cm_states, msg->cm_state);
+	if (msg->retries || rdmt_wants_all(sink))
+		rdmt_put_retries(sink, msg->retries);
+}
+
+void rdmt_sign_cm_msg(struct rdmt_signature *signature, const struct rdmt_event *event)
+{
+	const struct rdmatrace_cm_msg *body = event->body;
+	struct rdmt_bytes mad = rdmt_event_data(event);
+	__u32 message = le16_to_cpu(body->attr_id), code = 0;
+
+	if (message == RDMT_CM_REJ)
+		code = rdmt_be16(mad, RDMT_REJ_REASON);
+	else if (message == RDMT_CM_SIDR_REP)
+		code = rdmt_byte(mad, RDMT_SIDR_REP_STATUS);
+	rdmt_sign(signature, message, code, body->wc_status);
+	if (code)
+		signature->detail = rdmt_cm_private_data(mad);
+}
+
+void rdmt_walk_cm_event(struct rdmt_sink *sink, const struct rdmt_event *event)
+{
+	const struct rdmatrace_cm_event *cm = event->body;
+
+	rdmt_put_main(sink, KEY("event"), &rdmt_cm_events, le32_to_cpu(cm->event));
+	rdmt_put_subject(sink, event);
+	rdmt_put_comm_ids(sink, le32_to_cpu(cm->local_id), le32_to_cpu(cm->remote_id));
+	rdmt_put_enum(sink, KEY("cm_state"), &rdmt_cm_states, le32_to_cpu(cm->cm_state));
+}
+
+void rdmt_sign_cm_event(struct rdmt_signature *signature, const struct rdmt_event *event)
+{
+	const struct rdmatrace_cm_event *cm = event->body;
+
+	rdmt_sign(signature, le32_to_cpu(cm->event), 0, 0);
 }

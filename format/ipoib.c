@@ -1,6 +1,65 @@
 // SPDX-License-Identifier: GPL-2.0
-/* IPoIB's connection events and packets. */
+/* The events of IPoIB: its connections, and each packet that it sends or receives. */
+#ifdef __KERNEL__
+#include <rdma/ib_verbs.h>
+#endif
+
 #include "walk.h"
+
+/* Those from 8 on differ between kernels, and IPoIB uses none of them. */
+static const struct rdmt_name wc_opcode_rows[] = {
+	NAME(IB_WC_, SEND, 0),
+	NAME(IB_WC_, RDMA_WRITE, 1),
+	NAME(IB_WC_, RDMA_READ, 2),
+	NAME(IB_WC_, COMP_SWAP, 3),
+	NAME(IB_WC_, FETCH_ADD, 4),
+	NAME(IB_WC_, BIND_MW, 5),
+	NAME(IB_WC_, LOCAL_INV, 6),
+	NAME(IB_WC_, LSO, 7),
+	NAME(IB_WC_, RECV, 128),
+	NAME(IB_WC_, RECV_RDMA_WITH_IMM, 129),
+};
+
+static const struct rdmt_names wc_opcodes = NAMES(wc_opcode_rows);
+
+static const struct rdmt_name wc_flag_rows[] = {
+	NAME(IB_WC_, GRH, BIT(0)),
+	NAME(IB_WC_, WITH_IMM, BIT(1)),
+	NAME(IB_WC_, WITH_INVALIDATE, BIT(2)),
+	NAME(IB_WC_, IP_CSUM_OK, BIT(3)),
+	NAME(IB_WC_, WITH_SMAC, BIT(4)),
+	NAME(IB_WC_, WITH_VLAN, BIT(5)),
+	NAME(IB_WC_, WITH_NETWORK_HDR_TYPE, BIT(6)),
+};
+
+static const struct rdmt_names wc_flags = NAMES(wc_flag_rows);
+
+static const struct rdmt_name wr_opcode_rows[] = {
+	NAME(IB_WR_, RDMA_WRITE, 0),
+	NAME(IB_WR_, RDMA_WRITE_WITH_IMM, 1),
+	NAME(IB_WR_, SEND, 2),
+	NAME(IB_WR_, SEND_WITH_IMM, 3),
+	NAME(IB_WR_, RDMA_READ, 4),
+	NAME(IB_WR_, ATOMIC_CMP_AND_SWP, 5),
+	NAME(IB_WR_, ATOMIC_FETCH_AND_ADD, 6),
+	NAME(IB_WR_, LOCAL_INV, 7),
+	NAME(IB_WR_, BIND_MW, 8),
+	NAME(IB_WR_, SEND_WITH_INV, 9),
+	NAME(IB_WR_, LSO, 10),
+	NAME(IB_WR_, RDMA_READ_WITH_INV, 11),
+};
+
+static const struct rdmt_names wr_opcodes = NAMES(wr_opcode_rows);
+
+static const struct rdmt_name send_flag_rows[] = {
+	NAME(IB_SEND_, FENCE, BIT(0)),
+	NAME(IB_SEND_, SIGNALED, BIT(1)),
+	NAME(IB_SEND_, SOLICITED, BIT(2)),
+	NAME(IB_SEND_, INLINE, BIT(3)),
+	NAME(IB_SEND_, IP_CSUM, BIT(4)),
+};
+
+static const struct rdmt_names send_flags = NAMES(send_flag_rows);
 
 static const struct rdmt_name sent_rows[] = {
 	OWN_NAME(REQ_SENT, RDMATRACE_IPOIB_REQ_SENT),
@@ -50,16 +109,32 @@ void rdmt_walk_ipoib_event(struct rdmt_sink *sink, const struct rdmt_event *even
 	rdmt_put_netns(sink, le32_to_cpu(ipoib->netns));
 }
 
+void rdmt_scope_ipoib_event(struct rdmt_scope *scope, const struct rdmt_event *event)
+{
+	const struct rdmatrace_ipoib_event *ipoib = event->body;
+
+	scope->qpn = le32_to_cpu(ipoib->qpn);
+	scope->netns = le32_to_cpu(ipoib->netns);
+	scope->netdev = ipoib->netdev;
+}
+
+void rdmt_sign_ipoib_event(struct rdmt_signature *signature, const struct rdmt_event *event)
+{
+	const struct rdmatrace_ipoib_event *ipoib = event->body;
+
+	rdmt_sign(signature, ipoib->event, ipoib->kind, ipoib->receiving);
+}
+
 static void put_operation(struct rdmt_sink *sink, const struct rdmt_event *event)
 {
 	const struct rdmatrace_packet *packet = event->body;
 	bool posted = event->type == RDMATRACE_IPOIB_POST_SEND;
 
-	rdmt_put_enum(sink, KEY("opcode"), posted ? &rdmt_wr_opcodes : &rdmt_wc_opcodes,
+	rdmt_put_enum(sink, KEY("opcode"), posted ? &wr_opcodes : &wc_opcodes,
 		      packet->opcode);
 	if (packet->op_flags || rdmt_wants_all(sink))
 		rdmt_put_flags(sink, posted ? KEY("send_flags") : KEY("wc_flags"),
-			       posted ? &rdmt_send_flags : &rdmt_wc_flags,
+			       posted ? &send_flags : &wc_flags,
 			       le32_to_cpu(packet->op_flags));
 }
 
@@ -110,15 +185,6 @@ void rdmt_walk_packet(struct rdmt_sink *sink, const struct rdmt_event *event)
 	}
 	if (rdmt_wants_all(sink))
 		rdmt_put_netns(sink, le32_to_cpu(packet->netns));
-}
-
-void rdmt_scope_ipoib_event(struct rdmt_scope *scope, const struct rdmt_event *event)
-{
-	const struct rdmatrace_ipoib_event *ipoib = event->body;
-
-	scope->qpn = le32_to_cpu(ipoib->qpn);
-	scope->netns = le32_to_cpu(ipoib->netns);
-	scope->netdev = ipoib->netdev;
 }
 
 void rdmt_scope_packet(struct rdmt_scope *scope, const struct rdmt_event *event)

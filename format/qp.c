@@ -1,6 +1,65 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A QP's changes, its failure and its end. */
+/* The events of a QP (qp.modify, qp.error and qp.destroy), and the path that they carry. */
+#ifdef __KERNEL__
+#include <rdma/ib_verbs.h>
+#endif
+
 #include "walk.h"
+
+static const struct rdmt_name qp_states[] = {
+	NAME(IB_QPS_, RESET, 0),
+	NAME(IB_QPS_, INIT, 1),
+	NAME(IB_QPS_, RTR, 2),
+	NAME(IB_QPS_, RTS, 3),
+	NAME(IB_QPS_, SQD, 4),
+	NAME(IB_QPS_, SQE, 5),
+	NAME(IB_QPS_, ERR, 6),
+};
+
+const struct rdmt_names rdmt_qp_states = NAMES(qp_states);
+
+static const struct rdmt_name qp_types[] = {
+	NAME(IB_QPT_, SMI, 0),
+	NAME(IB_QPT_, GSI, 1),
+	NAME(IB_QPT_, RC, 2),
+	NAME(IB_QPT_, UC, 3),
+	NAME(IB_QPT_, UD, 4),
+	NAME(IB_QPT_, RAW_IPV6, 5),
+	NAME(IB_QPT_, RAW_ETHERTYPE, 6),
+	NAME(IB_QPT_, RAW_PACKET, 8),
+	NAME(IB_QPT_, XRC_INI, 9),
+	NAME(IB_QPT_, XRC_TGT, 10),
+	NAME(IB_QPT_, DRIVER, 255),
+};
+
+const struct rdmt_names rdmt_qp_types = NAMES(qp_types);
+
+static const struct rdmt_name qp_attr_rows[] = {
+	NAME(IB_QP_, STATE, BIT(0)),
+	NAME(IB_QP_, CUR_STATE, BIT(1)),
+	NAME(IB_QP_, EN_SQD_ASYNC_NOTIFY, BIT(2)),
+	NAME(IB_QP_, ACCESS_FLAGS, BIT(3)),
+	NAME(IB_QP_, PKEY_INDEX, BIT(4)),
+	NAME(IB_QP_, PORT, BIT(5)),
+	NAME(IB_QP_, QKEY, BIT(6)),
+	NAME(IB_QP_, AV, BIT(7)),
+	NAME(IB_QP_, PATH_MTU, BIT(8)),
+	NAME(IB_QP_, TIMEOUT, BIT(9)),
+	NAME(IB_QP_, RETRY_CNT, BIT(10)),
+	NAME(IB_QP_, RNR_RETRY, BIT(11)),
+	NAME(IB_QP_, RQ_PSN, BIT(12)),
+	NAME(IB_QP_, MAX_QP_RD_ATOMIC, BIT(13)),
+	NAME(IB_QP_, ALT_PATH, BIT(14)),
+	NAME(IB_QP_, MIN_RNR_TIMER, BIT(15)),
+	NAME(IB_QP_, SQ_PSN, BIT(16)),
+	NAME(IB_QP_, MAX_DEST_RD_ATOMIC, BIT(17)),
+	NAME(IB_QP_, PATH_MIG_STATE, BIT(18)),
+	NAME(IB_QP_, CAP, BIT(19)),
+	NAME(IB_QP_, DEST_QPN, BIT(20)),
+	NAME(IB_QP_, RATE_LIMIT, BIT(25)),
+};
+
+static const struct rdmt_names qp_attrs = NAMES(qp_attr_rows);
 
 static const struct rdmt_name error_source_rows[] = {
 	OWN_NAME(completion, RDMATRACE_FROM_COMPLETION),
@@ -10,7 +69,7 @@ static const struct rdmt_name error_source_rows[] = {
 
 static const struct rdmt_names error_sources = NAMES(error_source_rows);
 
-/* The fields that the body of qp.modify has too. */
+/* Puts those fields of a path that the body of qp.modify has too. */
 static void put_settings(struct rdmt_sink *sink, const struct rdmatrace_path *path)
 {
 	__u32 fields = le32_to_cpu(path->fields);
@@ -33,7 +92,7 @@ static void put_settings(struct rdmt_sink *sink, const struct rdmatrace_path *pa
 		rdmt_put_uint(sink, KEY("rnr_retry"), path->rnr_retry);
 }
 
-/* Where the QP sends from. */
+/* Puts the local address from which the QP sends. */
 static void put_source(struct rdmt_sink *sink, const struct rdmatrace_path *path)
 {
 	__u32 fields = le32_to_cpu(path->fields);
@@ -49,7 +108,8 @@ static void put_source(struct rdmt_sink *sink, const struct rdmatrace_path *path
 		rdmt_put_uint(sink, KEY("slid"), le32_to_cpu(path->slid));
 }
 
-static void put_details(struct rdmt_sink *sink, const struct rdmatrace_path *path)
+/* Puts the fields of a path that no brief line shows. */
+static void put_verbose_fields(struct rdmt_sink *sink, const struct rdmatrace_path *path)
 {
 	__u32 fields = le32_to_cpu(path->fields);
 
@@ -75,20 +135,24 @@ void rdmt_put_path(struct rdmt_sink *sink, const struct rdmt_event *event)
 
 	put_settings(sink, &path);
 	put_source(sink, &path);
-	put_details(sink, &path);
+	put_verbose_fields(sink, &path);
 }
 
+/* Puts the QP's number, after its rdma_cm id, or after its owner if it has no id. */
 static void put_qp(struct rdmt_sink *sink, const struct rdmt_event *event, __le32 qpn)
 {
 	rdmt_put_subject(sink, event);
 	if (event->conn && !(event->conn->flags & RDMATRACE_CONN_HAS_ID))
 		rdmt_put_who(sink, event, RDMT_PUT_OWNER);
-	/* Not through rdmt_put_qpn(), which leaves out 0: QP 0 exists too. */
-	sink->conn_done |= RDMT_PUT_QPN;
+	/* rdmt_put_qpn() would leave out 0, but QP 0 exists too. */
+	sink->keys_written |= RDMT_PUT_QPN;
 	rdmt_put_uint(sink, KEY("qpn"), le32_to_cpu(qpn));
 }
 
-/* Older records have no path, so these come from the body. */
+/*
+ * Returns the settings in the body as a path. The record's own path will not do, because records
+ * of older releases have none.
+ */
 static struct rdmatrace_path settings_of(const struct rdmatrace_qp_modify *qp)
 {
 	return (struct rdmatrace_path){
@@ -114,7 +178,7 @@ void rdmt_walk_qp_modify(struct rdmt_sink *sink, const struct rdmt_event *event)
 		rdmt_put_no_main(sink);
 	put_qp(sink, event, qp->qpn);
 	if (fields & RDMATRACE_QP_REMOTE_QPN) {
-		sink->conn_done |= RDMT_PUT_REMOTE_QPN;
+		sink->keys_written |= RDMT_PUT_REMOTE_QPN;
 		rdmt_put_uint(sink, KEY("remote_qpn"), le32_to_cpu(qp->remote_qpn));
 	}
 	if (fields & RDMATRACE_QP_GRH)
@@ -124,15 +188,31 @@ void rdmt_walk_qp_modify(struct rdmt_sink *sink, const struct rdmt_event *event)
 	/* A missing attribute is the usual reason for EINVAL. */
 	if (rdmt_wants_all(sink) || qp->ret) {
 		rdmt_put_enum(sink, KEY("qp_type"), &rdmt_qp_types, qp->qp_type);
-		rdmt_put_flags(sink, KEY("attr_mask"), &rdmt_qp_attrs, le32_to_cpu(qp->attr_mask));
+		rdmt_put_flags(sink, KEY("attr_mask"), &qp_attrs, le32_to_cpu(qp->attr_mask));
 	}
-	/* An id's line has its addresses elsewhere. */
+	/* A direct end has no cma.* events to show its source address, so show it here. */
 	if (rdmt_wants_all(sink) || (event->conn && event->conn->flags & RDMATRACE_CONN_DIRECT))
 		put_source(sink, &path);
 	if (!rdmt_wants_all(sink))
 		return;
-	put_details(sink, &path);
+	put_verbose_fields(sink, &path);
 	rdmt_put_uint(sink, KEY("duration_ns"), le64_to_cpu(qp->duration_ns));
+}
+
+void rdmt_scope_qp_modify(struct rdmt_scope *scope, const struct rdmt_event *event)
+{
+	const struct rdmatrace_qp_modify *qp = event->body;
+
+	scope->qpn = le32_to_cpu(qp->qpn);
+	if (le16_to_cpu(qp->fields) & RDMATRACE_QP_GRH)
+		__builtin_memcpy(scope->gids[scope->gid_count++], qp->dgid, sizeof(qp->dgid));
+}
+
+void rdmt_sign_qp_modify(struct rdmt_signature *signature, const struct rdmt_event *event)
+{
+	const struct rdmatrace_qp_modify *qp = event->body;
+
+	rdmt_sign(signature, qp->qp_state, le32_to_cpu(qp->ret), le32_to_cpu(qp->attr_mask));
 }
 
 void rdmt_walk_qp_destroy(struct rdmt_sink *sink, const struct rdmt_event *event)
@@ -153,6 +233,20 @@ void rdmt_walk_qp_destroy(struct rdmt_sink *sink, const struct rdmt_event *event
 		return;
 	rdmt_put_enum(sink, KEY("qp_type"), &rdmt_qp_types, qp->qp_type);
 	rdmt_put_path(sink, event);
+}
+
+void rdmt_scope_qp_destroy(struct rdmt_scope *scope, const struct rdmt_event *event)
+{
+	const struct rdmatrace_qp_destroy *qp = event->body;
+
+	scope->qpn = le32_to_cpu(qp->qpn);
+}
+
+void rdmt_sign_qp_destroy(struct rdmt_signature *signature, const struct rdmt_event *event)
+{
+	const struct rdmatrace_qp_destroy *qp = event->body;
+
+	rdmt_sign(signature, 0, qp->signal, 0);
 }
 
 void rdmt_walk_qp_error(struct rdmt_sink *sink, const struct rdmt_event *event)
@@ -182,25 +276,59 @@ void rdmt_walk_qp_error(struct rdmt_sink *sink, const struct rdmt_event *event)
 	rdmt_put_path(sink, event);
 }
 
-void rdmt_scope_qp_modify(struct rdmt_scope *scope, const struct rdmt_event *event)
-{
-	const struct rdmatrace_qp_modify *qp = event->body;
-
-	scope->qpn = le32_to_cpu(qp->qpn);
-	if (le16_to_cpu(qp->fields) & RDMATRACE_QP_GRH)
-		__builtin_memcpy(scope->gids[scope->gid_count++], qp->dgid, sizeof(qp->dgid));
-}
-
-void rdmt_scope_qp_destroy(struct rdmt_scope *scope, const struct rdmt_event *event)
-{
-	const struct rdmatrace_qp_destroy *qp = event->body;
-
-	scope->qpn = le32_to_cpu(qp->qpn);
-}
-
 void rdmt_scope_qp_error(struct rdmt_scope *scope, const struct rdmt_event *event)
 {
 	const struct rdmatrace_qp_error *qp = event->body;
 
 	scope->qpn = le32_to_cpu(qp->qpn);
+}
+
+void rdmt_sign_qp_error(struct rdmt_signature *signature, const struct rdmt_event *event)
+{
+	const struct rdmatrace_qp_error *qp = event->body;
+
+	rdmt_sign(signature, qp->source, qp->wc_status, qp->event);
+}
+
+#define ADDRESS_FIELDS	(RDMATRACE_QP_GRH | RDMATRACE_QP_DLID | RDMATRACE_QP_SGID | \
+			 RDMATRACE_QP_SLID | RDMATRACE_QP_SL | RDMATRACE_QP_TCLASS | \
+			 RDMATRACE_QP_ROCE)
+
+static void replace_address(struct rdmatrace_path *known, const struct rdmatrace_path *set)
+{
+	known->fields &= ~cpu_to_le32(ADDRESS_FIELDS);
+	known->gid_index = set->gid_index;
+	known->gid_type = set->gid_type;
+	known->sl = set->sl;
+	known->traffic_class = set->traffic_class;
+	known->slid = set->slid;
+	known->dlid = set->dlid;
+	known->netdev_mtu = set->netdev_mtu;
+	__builtin_memcpy(known->sgid, set->sgid, sizeof(known->sgid));
+	__builtin_memcpy(known->netdev, set->netdev, sizeof(known->netdev));
+}
+
+void rdmt_path_add(struct rdmatrace_path *known, const struct rdmatrace_path *set)
+{
+	if (rdmt_path_has(set, ADDRESS_FIELDS))
+		replace_address(known, set);
+	if (rdmt_path_has(set, RDMATRACE_QP_PKEY_INDEX))
+		known->pkey_index = set->pkey_index;
+	if (rdmt_path_has(set, RDMATRACE_QP_MTU))
+		known->mtu = set->mtu;
+	if (rdmt_path_has(set, RDMATRACE_QP_TIMEOUT))
+		known->timeout = set->timeout;
+	if (rdmt_path_has(set, RDMATRACE_QP_RETRY))
+		known->retry_count = set->retry_count;
+	if (rdmt_path_has(set, RDMATRACE_QP_RNR_RETRY))
+		known->rnr_retry = set->rnr_retry;
+	if (rdmt_path_has(set, RDMATRACE_QP_SQ_PSN))
+		known->sq_psn = set->sq_psn;
+	if (rdmt_path_has(set, RDMATRACE_QP_RQ_PSN))
+		known->rq_psn = set->rq_psn;
+	if (rdmt_path_has(set, RDMATRACE_QP_CQS)) {
+		known->send_cqn = set->send_cqn;
+		known->recv_cqn = set->recv_cqn;
+	}
+	known->fields |= set->fields;
 }
