@@ -213,27 +213,7 @@ static void selection_read_all(struct selection *selection, struct rdmt_input *i
 /* Says on standard error why ends may be missing, if they may. */
 static void selection_warn(const struct selection *selection)
 {
-	const struct tracker *tracker = &selection->pipeline.tracker;
-	bool gaps = false, full = false, filtered = false, calls = false;
-
-	for (size_t i = 0; i < tracker->load_count; i++) {
-		const struct load *load = tracker->loads[i];
-
-		gaps |= load && (load->lost.count || load->groups_off_since_ns);
-		full |= load && load->table_was_full;
-		calls |= load && load->calls_missed.count;
-		filtered |= load && load->filtered.count;
-	}
-	if (gaps)
-		rdmt_report("events are missing, so whole connections may be too");
-	if (calls)
-		rdmt_report("some verbs calls were not followed, so their failures may be missing");
-	if (filtered)
-		rdmt_report("a capture was saved with filters, so connections may be missing");
-	if (full)
-		rdmt_report("the module's table of ids was full, so %s; %s",
-			    "connections may be missing or lack their owner",
-			    "look for a leak in `rdma resource`, or load it with a larger max_ids");
+	warn_of_unseen(&selection->pipeline.tracker);
 	if (selection->netns_unknown && selection->filter->given & RDMT_BY_NETNS)
 		rdmt_report("--netns leaves out connections that are older than the module");
 }

@@ -162,4 +162,26 @@ uint64_t end_key(const struct end *end, unsigned int fields);
 /* The port on which the server listens; 0 if the end's role does not tell which that is. */
 uint16_t service_port(const struct end *end);
 
+/* What the input cannot show: unseen.c */
+
+enum unseen {
+	UNSEEN_TRANSFERS,
+	UNSEEN_OUTCOMES,
+	UNSEEN_EVENTS,
+	UNSEEN_PROBES,
+	UNSEEN_CALLS,
+	UNSEEN_FILTERED,
+	UNSEEN_IDS,
+	UNSEEN_CONNECTIONS,
+	UNSEEN_END
+};
+
+extern const char *const unseen_sentences[UNSEEN_END];
+
+/* Each is false for what an end, or a load, cannot tell. @load may be NULL. */
+bool end_has_unseen(const struct end *end, enum unseen what);
+bool load_has_unseen(const struct load *load, enum unseen what);
+/* Says on standard error why whole connections may be missing, if they may. */
+void warn_of_unseen(const struct tracker *tracker);
+
 #endif

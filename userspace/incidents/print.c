@@ -9,16 +9,6 @@
 #include "incidents/incidents.h"
 #include "incidents/search.h"
 
-static const char *plural(uint64_t count)
-{
-	return count == 1 ? "" : "s";
-}
-
-static bool buf_add_host(struct strbuf *buf, const struct load *load)
-{
-	return load && buf_add_word(buf, load->source->host, strlen(load->source->host));
-}
-
 static void buf_add_on_host(struct strbuf *buf, const struct load *load)
 {
 	if (!load || !load->source->host[0])
@@ -511,8 +501,7 @@ static void print_totals(const struct listing *listing, size_t incidents, size_t
 	for (size_t i = 0; i < listing->count; i++) {
 		const struct end *end = listing->ends[i];
 
-		unseen += end->coverage.transfers == TRANSFERS_UNSEEN &&
-			  !end_failed(end);
+		unseen += end_has_unseen(end, UNSEEN_TRANSFERS);
 	}
 	buf_clear(&line);
 	buf_addf(&line, "%zu incident%s among %zu %sconnection end%s", incidents,
@@ -542,28 +531,20 @@ void incidents_print_text(const struct listing *listing, const struct incidents 
 		print_line(listing, &buf);
 }
 
-/* Holds the longest sentences, and all candidates with the longest names. */
-#define OBJECT_MAX	(RDMT_OUTPUT_SIZE - 64)
-
-static void put_text(struct rdmt_sink *sink, struct rdmt_str key, const char *text)
-{
-	rdmt_put_quoted(sink, key, text, strlen(text));
-}
-
 static void put_origin(struct rdmt_sink *sink, const struct origin *origin)
 {
 	if (origin->cause != CAUSE_END)
-		put_text(sink, KEY("cause"), cause_name(origin->cause));
+		json_text(sink, KEY("cause"), cause_name(origin->cause));
 	rdmt_put_time(sink, KEY("time"), origin->real_ns);
 	if (origin->load)
-		put_text(sink, KEY("host"), origin->load->source->host);
+		json_text(sink, KEY("host"), origin->load->source->host);
 	if (origin->dev)
 		rdmt_put_name(sink, KEY("dev"), origin->dev->text, origin->dev->length);
 	if (origin->dev && origin->dev_port)
 		rdmt_put_uint(sink, KEY("dev_port"), origin->dev_port);
 	rdmt_put_owner(sink, origin->owner, origin->pid);
 	if (origin->job)
-		put_text(sink, KEY("job"), origin->job);
+		json_text(sink, KEY("job"), origin->job);
 	if (origin->address.family)
 		rdmt_put_addr(sink, KEY("addr"), origin->address.family, origin->address.bytes);
 	if (origin->address.port)
@@ -622,33 +603,28 @@ static void put_sentences(struct rdmt_sink *sink, const struct incident *inciden
 	struct strbuf buf;
 
 	incident_explain(&buf, incident);
-	put_text(sink, KEY("explanation"), buf.text);
+	json_text(sink, KEY("explanation"), buf.text);
 	incident_evidence(&buf, incident);
-	put_text(sink, KEY("evidence"), buf.text);
+	json_text(sink, KEY("evidence"), buf.text);
 	incident_advise(&buf, incident);
-	put_text(sink, KEY("hint"), buf.text);
+	json_text(sink, KEY("hint"), buf.text);
+}
+
+static void put_incident(struct rdmt_sink *sink, const void *item)
+{
+	const struct incident *incident = item;
+
+	rdmt_put_time(sink, KEY("time"), incident->period.first_ns);
+	rdmt_put_time(sink, KEY("end_time"), incident->period.last_ns);
+	put_counts(sink, incident);
+	json_text(sink, KEY("certainty"), incident->likely ? "likely" : "proven");
+	put_origins(sink, incident);
+	put_sentences(sink, incident);
 }
 
 void incidents_print_json(const struct listing *listing, const struct incidents *incidents,
 			  size_t count)
 {
-	struct rdmt_output *output = listing->output;
-	static char object[OBJECT_MAX];
-
-	for (size_t i = 0; i < count && !output->error; i++) {
-		const struct incident *incident = &incidents->all[i];
-		struct rdmt_sink sink;
-		size_t length;
-
-		rdmt_sink_begin(&sink, RDMT_JSON, object, sizeof(object));
-		rdmt_put_time(&sink, KEY("time"), incident->period.first_ns);
-		rdmt_put_time(&sink, KEY("end_time"), incident->period.last_ns);
-		put_counts(&sink, incident);
-		put_text(&sink, KEY("certainty"), incident->likely ? "likely" : "proven");
-		put_origins(&sink, incident);
-		put_sentences(&sink, incident);
-		length = rdmt_sink_end(&sink);
-		memcpy(rdmt_output_reserve(output, length), object, length);
-		output->used += length;
-	}
+	for (size_t i = 0; i < count && !listing->output->error; i++)
+		print_object(listing->output, put_incident, &incidents->all[i]);
 }

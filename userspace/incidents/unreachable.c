@@ -107,7 +107,7 @@ static uint64_t peers_key(const struct hash_table *table, const struct suspect *
 /* Hosts that are built alike call the adapters of one rail by the same name. */
 static uint64_t rail_key(const struct hash_table *table, const struct suspect *suspect)
 {
-	const struct dev_name *dev = load_dev_name(suspect->witness->load, suspect->witness->dev);
+	const struct dev_name *dev = end_dev(suspect->witness);
 
 	return hash_bytes(peers_key(table, suspect) + 1, dev ? dev->text : "",
 			  dev ? dev->length : 0);

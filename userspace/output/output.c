@@ -128,3 +128,9 @@ bool rdmt_output_failed(const struct rdmt_output *output)
 {
 	return output->error && output->error != EPIPE;
 }
+
+void rdmt_output_add(struct rdmt_output *output, const void *bytes, size_t size)
+{
+	memcpy(rdmt_output_reserve(output, size), bytes, size);
+	output->used += size;
+}

@@ -28,6 +28,8 @@ void rdmt_output_compress(struct rdmt_output *output);
 /* Flushes, and closes the file unless it is a standard one. Returns false if a write failed. */
 bool rdmt_output_close(struct rdmt_output *output);
 
+/* Copies at most RDMT_OUTPUT_SIZE bytes into the buffer. */
+void rdmt_output_add(struct rdmt_output *output, const void *bytes, size_t size);
 /* Reports an error once, and a closed pipe never. */
 bool rdmt_output_flush(struct rdmt_output *output);
 

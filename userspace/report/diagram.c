@@ -503,7 +503,7 @@ static void write_line(struct html *html, const struct line *line, int64_t start
 
 static void write_end(const struct document *document, const struct end *end)
 {
-	const struct dev_name *dev = load_dev_name(end->load, end->dev);
+	const struct dev_name *dev = end_dev(end);
 	struct strbuf buf;
 
 	write_host_link(document, roster_host(&document->roster, end->load));

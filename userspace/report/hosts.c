@@ -277,55 +277,16 @@ void write_setups(const struct document *document)
 
 /* What the input cannot show, and on which hosts. Without this, silence would pass for health. */
 
-enum spot {
-	TRANSFERS,
-	OUTCOMES,
-	EVENTS,
-	PROBES,
-	CALLS,
-	FILTERS,
-	TABLE,
-	CONNECTIONS,
-	SPOT_END
-};
-
-static const char *const sentences[SPOT_END] = {
-	[TRANSFERS] =
-	"Some transfers were not observed and may have failed; `rdmatrace watch` observes them.",
-	[OUTCOMES] = "The outcome of some connections is not known.",
-	[EVENTS] = "Events are missing, so whole connections may be too.",
-	[PROBES] = "Some probes were not attached; see `status` below.",
-	[CALLS] = "Some verbs calls were not followed, so their failures may be missing.",
-	[FILTERS] = "A capture was saved with filters, so connections may be missing.",
-	[TABLE] = "The module's table was full, so connections or their owners may be missing.",
-	[CONNECTIONS] = "No connection was recorded at all.",
-};
-
 /* For each spot, which hosts have it. */
 struct spots {
-	bool hosts[SPOT_END][RDMT_SOURCES_MAX];
-	bool any[SPOT_END];
+	bool hosts[UNSEEN_END][RDMT_SOURCES_MAX];
+	bool any[UNSEEN_END];
 };
 
-static void mark(struct spots *spots, enum spot spot, size_t host, bool applies)
+static void mark(struct spots *spots, enum unseen spot, size_t host, bool applies)
 {
 	spots->hosts[spot][host] |= applies;
 	spots->any[spot] |= applies;
-}
-
-static bool lacks_probes(const struct rdmt_facts *facts)
-{
-	static const char *const keys[] = {
-		RDMT_STATUS_MODULES_REFUSED, RDMT_STATUS_MODULES_SILENCED,
-		RDMT_STATUS_PROBES_NOT_FOUND, RDMT_STATUS_PROBES_FAILED,
-	};
-	struct rdmt_fact fact;
-
-	for (size_t cursor = 0; rdmt_facts_next(facts, &cursor, &fact);)
-		for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-			if (fact.kind == RDMT_FACT_STATUS && !strcmp(fact.key, keys[i]))
-				return true;
-	return false;
 }
 
 static void find_spots(struct spots *spots, const struct document *document)
@@ -333,32 +294,19 @@ static void find_spots(struct spots *spots, const struct document *document)
 	const struct report *report = document->report;
 	const struct roster *roster = &document->roster;
 
-	for (size_t i = 0; i < report->end_count; i++) {
-		const struct end *end = report->ends[i];
-		size_t host = roster_index(roster, end->load);
-
-		mark(spots, TRANSFERS, host,
-		     end->coverage.transfers == TRANSFERS_UNSEEN &&
-			     !end_failed(end));
-		mark(spots, OUTCOMES, host, end->verdict.outcome == OUTCOME_UNKNOWN);
+	for (enum unseen what = 0; what < UNSEEN_END; what++) {
+		for (size_t i = 0; i < report->end_count; i++)
+			mark(spots, what, roster_index(roster, report->ends[i]->load),
+			     end_has_unseen(report->ends[i], what));
+		for (size_t i = 0; i < report->tracker->load_count; i++)
+			if (load_has_unseen(report->tracker->loads[i], what))
+				mark(spots, what, roster->by_source[i], true);
 	}
-	for (size_t i = 0; i < report->tracker->load_count; i++) {
-		const struct load *load = report->tracker->loads[i];
-		size_t host;
-
-		if (!load)
-			continue;
-		host = roster_index(roster, load);
-		mark(spots, EVENTS, host, load->lost.count || load->groups_off_since_ns);
-		mark(spots, CALLS, host, load->calls_missed.count);
-		mark(spots, FILTERS, host, load->filtered.count);
-		mark(spots, TABLE, host, load->table_was_full);
-		mark(spots, PROBES, host, lacks_probes(&load->source->facts));
-	}
-	for (size_t host = 0; host < roster->count; host++) {
-		mark(spots, PROBES, host, lacks_probes(&roster->hosts[host].source->facts));
-		mark(spots, CONNECTIONS, host, !roster->hosts[host].ends);
-	}
+	for (unsigned int i = 0; rdmt_source_at(i); i++)
+		mark(spots, UNSEEN_PROBES, roster->by_source[i],
+		     rdmt_facts_missing_probes(&rdmt_source_at(i)->facts));
+	for (size_t host = 0; host < roster->count; host++)
+		mark(spots, UNSEEN_CONNECTIONS, host, !roster->hosts[host].ends);
 }
 
 void write_blind_spots(const struct document *document)
@@ -368,11 +316,11 @@ void write_blind_spots(const struct document *document)
 
 	find_spots(spots, document);
 	html_put(html, "<section id=unseen><h2>Blind spots</h2><ul>\n");
-	for (enum spot spot = 0; spot < SPOT_END; spot++) {
+	for (enum unseen spot = 0; spot < UNSEEN_END; spot++) {
 		if (!spots->any[spot])
 			continue;
 		html_put(html, "<li>");
-		html_advice(html, sentences[spot]);
+		html_advice(html, unseen_sentences[spot]);
 		if (document->roster.count > 1) {
 			html_put(html, " <span class=dim>On ");
 			write_host_list(document, spots->hosts[spot]);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Writes incidents, ends and hosts as one page of HTML; see docs/report.md. */
+/* Writes incidents, ends and hosts as one page of HTML; see docs/incidents.md. */
 #ifndef RDMT_REPORT_REPORT_H
 #define RDMT_REPORT_REPORT_H
 

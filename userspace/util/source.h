@@ -43,6 +43,8 @@ void rdmt_facts_add(struct rdmt_facts *facts, enum rdmt_fact_kind kind, const ch
 		    const char *key, const char *value);
 /* Start with a cursor of 0. Returns false after the last one. */
 bool rdmt_facts_next(const struct rdmt_facts *facts, size_t *cursor, struct rdmt_fact *fact);
+/* How many probes or whole modules the status lists as not working. */
+unsigned int rdmt_facts_missing_probes(const struct rdmt_facts *facts);
 void rdmt_facts_free(struct rdmt_facts *facts);
 
 /* A capture keeps a heading with the time, and then the text. */

@@ -47,6 +47,12 @@ void *rdmt_copy(const void *original, size_t size);
 /* Returns the array with room for item number @count, which is zeroed. */
 void *array_grow(void *array, size_t count, size_t item_size);
 
+/* For qsort(): -1, 0 or 1. Chain several with "?:". */
+static inline int compare_numbers(uint64_t a, uint64_t b)
+{
+	return (a > b) - (a < b);
+}
+
 /* A hash table whose items hold their own links, so that adding one allocates nothing. */
 
 /* An item starts with this, so that a pointer to it is a pointer to the item. */
@@ -177,6 +183,12 @@ static inline void buf_truncate(struct strbuf *buf, size_t length)
 static inline void buf_clear(struct strbuf *buf)
 {
 	buf_truncate(buf, 0);
+}
+
+/* The ending of a noun that counts so many. */
+static inline const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
 }
 
 /* These switch a terminal to red, for failures, and back. */

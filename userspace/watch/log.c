@@ -39,7 +39,7 @@ static const char *journal_priority(const struct end *end)
 
 static void buf_add_where(struct strbuf *line, const struct end *end)
 {
-	const struct dev_name *dev = load_dev_name(end->load, end->dev);
+	const struct dev_name *dev = end_dev(end);
 	const char *host = end->load->source->host;
 
 	if (!buf_add_word(line, host, strlen(host)))

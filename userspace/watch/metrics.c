@@ -32,7 +32,7 @@ struct dev_metrics {
 
 static struct dev_metrics *dev_of(struct metrics *metrics, const struct end *end)
 {
-	const struct dev_name *known = load_dev_name(end->load, end->dev);
+	const struct dev_name *known = end_dev(end);
 	struct dev_metrics *dev;
 	struct strbuf name;
 

@@ -63,16 +63,16 @@ static void a_snapshot_knows_only_what_the_probes_saw(void)
 	CHECK(is(&with_id, OUTCOME_ESTABLISHED, "") && is(&without, OUTCOME_UNKNOWN, ""));
 }
 
-/* Judges the bare messages of a request that was lost, as if a source with this sight had them. */
-static struct verdicts *judge_bare_messages(unsigned int sees)
+/* Judges the bare messages of a kept capture, as if a source with this sight had them. */
+static struct verdicts *judge_bare_messages(const char *name, unsigned int sees)
 {
 	const struct rdmt_source source = { .sees = sees, .load_id = { 0xff, sees } };
 	struct verdicts *verdicts = verdicts_begin();
 	char path[PATH_MAX], *paths[] = { path };
 	struct recording recording;
 
-	snprintf(path, sizeof(path), "%s/fixtures/captures/req-lost-gives-up.pcapng",
-		 getenv("TESTS") ?: "");
+	snprintf(path, sizeof(path), "%s/fixtures/captures/%s.pcapng", getenv("TESTS") ?: "",
+		 name);
 	recording = recording_load(paths, 1);
 	for (size_t i = 0; i < recording.count; i++) {
 		struct rdmt_item item = recording.items[i];
@@ -80,7 +80,7 @@ static struct verdicts *judge_bare_messages(unsigned int sees)
 		item.source = rdmt_source_intern(&source);
 		item.event.conn = NULL;
 		item.event.cgroup_len = 0;
-		if (item.event.type == RDMATRACE_CM_SEND || item.event.type == RDMATRACE_CM_RESEND)
+		if (item.event.type >= RDMATRACE_CM_SEND && item.event.type <= RDMATRACE_CM_RECV)
 			pipeline_add(&verdicts->pipeline, &item);
 	}
 	verdicts_finish(verdicts);
@@ -90,14 +90,19 @@ static struct verdicts *judge_bare_messages(unsigned int sees)
 
 static void a_source_is_judged_by_what_it_can_see(void)
 {
-	struct verdicts *module = judge_bare_messages(RDMT_MODULE_SEES);
-	struct verdicts *wire = judge_bare_messages(RDMT_SEES_MESSAGES);
+	const unsigned int sights[] = { RDMT_MODULE_SEES, RDMT_SEES_MESSAGES };
 
-	CHECK(module->count == 1 && wire->count == 1);
-	CHECK(module->ends[0]->load->table_was_full && !module->ends[0]->verdict.rule);
-	CHECK(!wire->ends[0]->load->table_was_full && end_has_cause(wire->ends[0], CAUSE_NO_ANSWER));
-	verdicts_free(module);
-	verdicts_free(wire);
+	for (size_t i = 0; i < ARRAY_SIZE(sights); i++) {
+		struct verdicts *lost = judge_bare_messages("req-lost-gives-up", sights[i]);
+		struct verdicts *refused = judge_bare_messages("app-reject", sights[i]);
+		bool has_table = sights[i] & RDMT_SEES_OWNERS;
+
+		CHECK(lost->count == 1 && refused->count == 2);
+		CHECK(end_has_cause(lost->ends[0], CAUSE_NO_ANSWER) == !has_table);
+		CHECK(refused->ends[0]->load->table_was_full == has_table);
+		verdicts_free(lost);
+		verdicts_free(refused);
+	}
 }
 
 static void many_gaps_are_never_forgotten(void)

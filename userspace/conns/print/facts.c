@@ -20,6 +20,25 @@ bool buf_add_address(struct strbuf *buf, const struct address *address, bool wit
 	return true;
 }
 
+bool buf_add_host(struct strbuf *buf, const struct load *load)
+{
+	return load && buf_add_word(buf, host_name(load), strlen(host_name(load)));
+}
+
+bool buf_add_dev(struct strbuf *buf, const struct dev_name *dev, unsigned int port)
+{
+	if (!dev || !buf_add_word(buf, dev->text, dev->length))
+		return false;
+	if (port)
+		buf_addf(buf, "/%u", port);
+	return true;
+}
+
+bool buf_add_owner(struct strbuf *buf, const struct end *end)
+{
+	return buf_add_process(buf, end->owner, sizeof(end->owner), end->pid);
+}
+
 bool buf_add_lid(struct strbuf *buf, const struct end *end, bool own)
 {
 	__le32 lid = !end->direct ? 0 : own ? end->direct->path.slid : end->direct->path.dlid;
@@ -60,7 +79,7 @@ static bool local_port(struct strbuf *buf, const struct rule_context *seen)
 
 static bool dev(struct strbuf *buf, const struct rule_context *seen)
 {
-	const struct dev_name *name = load_dev_name(seen->end->load, seen->end->dev);
+	const struct dev_name *name = end_dev(seen->end);
 
 	return name && buf_add_word(buf, name->text, name->length);
 }

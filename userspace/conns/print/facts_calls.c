@@ -181,7 +181,7 @@ static bool fw_answer(struct strbuf *buf, const struct rule_context *seen)
 
 static bool joiner(struct strbuf *buf, const struct rule_context *seen)
 {
-	const struct dev_name *dev = load_dev_name(seen->end->load, seen->end->dev);
+	const struct dev_name *dev = end_dev(seen->end);
 
 	if (!buf_add_word(buf, seen->clue->join->netdev, sizeof(seen->clue->join->netdev)) &&
 	    !(dev && buf_add_word(buf, dev->text, dev->length)))

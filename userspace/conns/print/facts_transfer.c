@@ -35,7 +35,7 @@ static bool buf_add_gid(struct strbuf *buf, const struct rdmatrace_gid *entry)
 
 static bool dev_port(struct strbuf *buf, const struct rule_context *seen)
 {
-	const struct dev_name *name = load_dev_name(seen->end->load, seen->end->dev);
+	const struct dev_name *name = end_dev(seen->end);
 
 	if (!name || !buf_add_word(buf, name->text, name->length))
 		return false;

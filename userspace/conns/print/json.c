@@ -8,7 +8,7 @@
 /* Holds an end with the longest sentences, or with a full time line. */
 #define OBJECT_MAX	(RDMT_OUTPUT_SIZE - 64)
 
-static void put_text(struct rdmt_sink *sink, struct rdmt_str key, const char *text)
+void json_text(struct rdmt_sink *sink, struct rdmt_str key, const char *text)
 {
 	rdmt_put_quoted(sink, key, text, strlen(text));
 }
@@ -25,9 +25,9 @@ static void put_job(struct rdmt_sink *sink, const struct end *end)
 	if (end->uid_plus_one)
 		rdmt_put_uint(sink, KEY("uid"), end->uid_plus_one - 1);
 	if (job)
-		put_text(sink, KEY("job"), job);
+		json_text(sink, KEY("job"), job);
 	if (cgroup)
-		put_text(sink, KEY("cgroup"), cgroup);
+		json_text(sink, KEY("cgroup"), cgroup);
 }
 
 static void put_nvme_queue(struct rdmt_sink *sink, const struct end *end)
@@ -41,14 +41,14 @@ static void put_nvme_queue(struct rdmt_sink *sink, const struct end *end)
 
 static void put_identity(struct rdmt_sink *sink, const struct end *end)
 {
-	const struct dev_name *dev = load_dev_name(end->load, end->dev);
+	const struct dev_name *dev = end_dev(end);
 
 	rdmt_put_time(sink, KEY("time"), end->start_real_ns);
-	put_text(sink, KEY("host"), end->load->source->host);
+	json_text(sink, KEY("host"), end->load->source->host);
 	if (end_is(end, RDMATRACE_CONN_HAS_ID))
 		rdmt_put_uint(sink, KEY("id"), end->serial);
 	if (end->role != ROLE_UNKNOWN)
-		put_text(sink, KEY("role"), role_name(end->role));
+		json_text(sink, KEY("role"), role_name(end->role));
 	rdmt_put_owner(sink, end->owner, end->pid);
 	put_job(sink, end);
 	if (dev)
@@ -96,7 +96,7 @@ static void put_lifetime(struct rdmt_sink *sink, const struct end *end)
 	};
 
 	if (end->coverage.transfers != TRANSFERS_NONE)
-		put_text(sink, KEY("transfers"), transfers[end->coverage.transfers]);
+		json_text(sink, KEY("transfers"), transfers[end->coverage.transfers]);
 	if (end->ended_ns < end->start_ns || !end->ended_ns)
 		return;
 	rdmt_put_time(sink, KEY("end_time"), end_real_ns(end, end->ended_ns));
@@ -104,7 +104,7 @@ static void put_lifetime(struct rdmt_sink *sink, const struct end *end)
 		rdmt_put_uint(sink, KEY("lifetime_us"),
 			      (end->ended_ns - end->start_ns) / RDMT_NS_PER_US);
 	if (end->closer != CLOSER_UNKNOWN && end->coverage.transfers != TRANSFERS_NONE)
-		put_text(sink, KEY("closed_by"), end->closer == CLOSED_BY_PEER ? "peer" : "local");
+		json_text(sink, KEY("closed_by"), end->closer == CLOSED_BY_PEER ? "peer" : "local");
 }
 
 static void put_verdict(struct rdmt_sink *sink, const struct end *end)
@@ -112,7 +112,7 @@ static void put_verdict(struct rdmt_sink *sink, const struct end *end)
 	const struct end *peer = end->peer;
 	struct strbuf buf;
 
-	put_text(sink, KEY("outcome"), outcome_name(end->verdict.outcome));
+	json_text(sink, KEY("outcome"), outcome_name(end->verdict.outcome));
 	rdmt_put_bool(sink, KEY("complete"), end->coverage.complete);
 	if (end_unseen(end))
 		rdmt_put_uint(sink, KEY("unseen"), end_unseen(end));
@@ -120,21 +120,21 @@ static void put_verdict(struct rdmt_sink *sink, const struct end *end)
 		rdmt_put_uint(sink, KEY("setup_us"), end->setup_us);
 	rdmt_put_uint(sink, KEY("retries"), end->now.retries);
 	if (end->verdict.waiting)
-		put_text(sink, KEY("waiting_for"), end->verdict.waiting);
+		json_text(sink, KEY("waiting_for"), end->verdict.waiting);
 	if (end->verdict.rule) {
-		put_text(sink, KEY("cause"), cause_name(end->verdict.rule->cause));
-		put_text(sink, KEY("certainty"), end->verdict.likely ? "likely" : "proven");
+		json_text(sink, KEY("cause"), cause_name(end->verdict.rule->cause));
+		json_text(sink, KEY("certainty"), end->verdict.likely ? "likely" : "proven");
 	}
 	if (peer)
-		put_text(sink, KEY("peer_host"), peer->load->source->host);
+		json_text(sink, KEY("peer_host"), peer->load->source->host);
 	if (end->verdict.peer_rule)
-		put_text(sink, KEY("peer_cause"), cause_name(end->verdict.peer_rule->cause));
+		json_text(sink, KEY("peer_cause"), cause_name(end->verdict.peer_rule->cause));
 	if (end->verdict.lost_message)
 		rdmt_put_enum(sink, KEY("lost_msg"), &rdmt_cm_messages, end->verdict.lost_message);
 	if (explain(&buf, end, false))
-		put_text(sink, KEY("explanation"), buf.text);
+		json_text(sink, KEY("explanation"), buf.text);
 	if (advise(&buf, end))
-		put_text(sink, KEY("hint"), buf.text);
+		json_text(sink, KEY("hint"), buf.text);
 }
 
 static void put_timeline(struct rdmt_sink *sink, const struct end *end)
@@ -147,7 +147,7 @@ static void put_timeline(struct rdmt_sink *sink, const struct end *end)
 		if (!phase_duration(end, phase, &ns))
 			continue;
 		rdmt_open_item(sink, KEY("phase"));
-		put_text(sink, KEY("phase"), phase_name(phase));
+		json_text(sink, KEY("phase"), phase_name(phase));
 		rdmt_put_uint(sink, KEY("duration_ns"), ns);
 		rdmt_close_object(sink);
 	}
@@ -161,33 +161,39 @@ static void put_timeline(struct rdmt_sink *sink, const struct end *end)
 		buf_add_timeline_entry(&buf, entry);
 		rdmt_open_item(sink, KEY("moment"));
 		rdmt_put_time(sink, KEY("time"), end_real_ns(end, entry->mono_ns));
-		put_text(sink, KEY("type"), rdmt_type_name(entry->type));
-		put_text(sink, KEY("summary"), buf.text);
+		json_text(sink, KEY("type"), rdmt_type_name(entry->type));
+		json_text(sink, KEY("summary"), buf.text);
 		rdmt_close_object(sink);
 	}
 	rdmt_close_array(sink);
 }
 
+static void put_end(struct rdmt_sink *sink, const void *item)
+{
+	const struct end *end = item;
+
+	put_identity(sink, end);
+	if (end->direct)
+		put_path(sink, &end->direct->path);
+	put_verdict(sink, end);
+	put_lifetime(sink, end);
+	if (end->timeline)
+		put_timeline(sink, end);
+}
+
+void print_object(struct rdmt_output *output, void (*put)(struct rdmt_sink *sink, const void *item),
+		  const void *item)
+{
+	static char object[OBJECT_MAX];
+	struct rdmt_sink sink;
+
+	rdmt_sink_begin(&sink, RDMT_JSON, object, sizeof(object));
+	put(&sink, item);
+	rdmt_output_add(output, object, rdmt_sink_end(&sink));
+}
+
 void print_json(const struct listing *listing)
 {
-	struct rdmt_output *output = listing->output;
-	static char object[OBJECT_MAX];
-
-	for (size_t i = 0; i < listing->count && !output->error; i++) {
-		const struct end *end = listing->ends[i];
-		struct rdmt_sink sink;
-		size_t length;
-
-		rdmt_sink_begin(&sink, RDMT_JSON, object, sizeof(object));
-		put_identity(&sink, end);
-		if (end->direct)
-			put_path(&sink, &end->direct->path);
-		put_verdict(&sink, end);
-		put_lifetime(&sink, end);
-		if (end->timeline)
-			put_timeline(&sink, end);
-		length = rdmt_sink_end(&sink);
-		memcpy(rdmt_output_reserve(output, length), object, length);
-		output->used += length;
-	}
+	for (size_t i = 0; i < listing->count && !listing->output->error; i++)
+		print_object(listing->output, put_end, listing->ends[i]);
 }

@@ -17,6 +17,10 @@ static inline const struct rdmt_names *refusal_names(unsigned int message)
 }
 
 bool buf_add_address(struct strbuf *buf, const struct address *address, bool with_port);
+/* @load and @dev may be NULL, and @port 0. */
+bool buf_add_host(struct strbuf *buf, const struct load *load);
+bool buf_add_dev(struct strbuf *buf, const struct dev_name *dev, unsigned int port);
+bool buf_add_owner(struct strbuf *buf, const struct end *end);
 /* "LID 7", for a direct end on InfiniBand: its @own, or its peer's. */
 bool buf_add_lid(struct strbuf *buf, const struct end *end, bool own);
 
@@ -107,6 +111,12 @@ struct row {
 struct row *fold(const struct listing *listing, size_t *row_count);
 /* Merges the rows that show one failure on many hosts. The caller frees each row's spread. */
 void fold_hosts(struct row *rows, size_t *row_count);
+
+/* Writes one line of JSON, whose keys @put adds. */
+void print_object(struct rdmt_output *output, void (*put)(struct rdmt_sink *sink, const void *item),
+		  const void *item);
+/* Adds a string that may be untrusted. */
+void json_text(struct rdmt_sink *sink, struct rdmt_str key, const char *text);
 
 void print_json(const struct listing *listing);
 void print_table(const struct listing *listing);

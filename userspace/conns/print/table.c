@@ -71,7 +71,7 @@ static void buf_add_many(struct strbuf *buf, const struct address *address, bool
 		buf_addf(buf, ":%u", address->port);
 }
 
-static void buf_add_host(struct strbuf *buf, const struct end *end)
+static void buf_add_own_host(struct strbuf *buf, const struct end *end)
 {
 	buf_add_word(buf, end->load->source->host, strlen(end->load->source->host));
 }
@@ -118,7 +118,7 @@ static void buf_add_cell(struct strbuf *buf, const struct row *row, enum column 
 		if (row->spread)
 			buf_addf(buf, "%zu hosts", row->spread->hosts.count);
 		else
-			buf_add_host(buf, end);
+			buf_add_own_host(buf, end);
 		break;
 	case COLUMN_OWNER:
 		buf_add_process(buf, end->owner, sizeof(end->owner),
@@ -260,7 +260,7 @@ static void print_examples(const struct page *page, const char *label,
 
 static void print_spread(const struct page *page, const struct spread *spread)
 {
-	print_examples(page, "Hosts: ", &spread->hosts, buf_add_host);
+	print_examples(page, "Hosts: ", &spread->hosts, buf_add_own_host);
 	print_examples(page, "Peers: ", &spread->peers, buf_add_peer);
 }
 
@@ -302,7 +302,7 @@ static void print_sentences(const struct page *page, const struct row *row)
 	buf_clear(&label);
 	if (row->spread) {
 		buf_add(&label, "First, at ");
-		buf_add_host(&label, end);
+		buf_add_own_host(&label, end);
 		buf_add(&label, ": ");
 	}
 	if (explain(&buf, end, true))
@@ -421,8 +421,7 @@ static void count_end(struct tally *tally, const struct end *end)
 	if (end->verdict.rule)
 		tally->causes[end->verdict.rule->cause].count += 1 + unseen;
 	tally->unseen += unseen;
-	tally->unobserved += end->coverage.transfers == TRANSFERS_UNSEEN &&
-			     !end_failed(end);
+	tally->unobserved += end_has_unseen(end, UNSEEN_TRANSFERS);
 	tally->incomplete += !end->coverage.complete;
 	if (end->setup_us)
 		tally->setups_us[tally->setup_count++] = end->setup_us;

@@ -128,6 +128,11 @@ static inline const struct dev_name *load_dev_name(const struct load *load, uint
 	return dev ? &load->devs[dev - 1] : NULL;
 }
 
+static inline const struct dev_name *end_dev(const struct end *end)
+{
+	return load_dev_name(end->load, end->dev);
+}
+
 static inline bool load_dev_is(const struct load *load, uint16_t dev, const char *name,
 			       unsigned int length)
 {
