@@ -2,27 +2,16 @@
 #include <linux/mm.h>
 #include <linux/module.h>
 
-#include "attach/headers.h"
-#include "attach/kprobe_switch.h"
-#include "attach/missed.h"
-#include "attach/modules.h"
-#include "attach/probe_status.h"
-#include "base/budget.h"
-#include "base/directory.h"
-#include "conn/device_names.h"
-#include "conn/qp_table.h"
-#include "conn/shortage.h"
-#include "conn/table.h"
-#include "debugfs/files.h"
-#include "debugfs/namespaces.h"
+#include "attach/attach.h"
+#include "base/base.h"
+#include "conn/conn.h"
+#include "debugfs/debugfs.h"
 #include "probes/cm/cm.h"
 #include "probes/cma/cma.h"
 #include "probes/ipoib/ipoib.h"
-#include "probes/mad/mads.h"
+#include "probes/mad/mad.h"
 #include "probes/verbs/verbs.h"
-#include "record/cgroups.h"
-#include "record/groups.h"
-#include "record/storms.h"
+#include "record/record.h"
 
 /* They start in this order, and stop in the reverse one. */
 static const struct rdmt_layer *const layers[] = {

@@ -9,9 +9,8 @@
 #include <linux/uaccess.h>
 #include <linux/workqueue.h>
 
-#include "attach/kprobe_switch.h"
-#include "attach/probe.h"
-#include "record/recorder.h"
+#include "attach/attach.h"
+#include "record/record.h"
 
 enum { PROBE_OWN, PROBE_SYSCTL, PROBE_DEBUGFS, PROBE_END };
 

@@ -6,9 +6,8 @@
  */
 #include <linux/ktime.h>
 
-#include "attach/missed.h"
-#include "attach/probe.h"
-#include "record/recorder.h"
+#include "attach/attach.h"
+#include "record/record.h"
 
 static DEFINE_RAW_SPINLOCK(lock);
 static u64 total;

@@ -1,11 +1,156 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/kallsyms.h>
+#include <linux/kprobes.h>
+#include <linux/mm.h>
 #include <linux/module.h>
+#include <linux/seq_file.h>
+#include <linux/sizes.h>
 #include <linux/tracepoint.h>
 
-#include "attach/missed.h"
-#include "attach/probe.h"
-#include "attach/symbol.h"
-#include "record/recorder.h"
+#include "attach/attach.h"
+#include "format.h"
+#include "record/record.h"
+
+#define NEIGHBOURHOOD	SZ_128K
+
+struct search {
+	const char *name;
+	struct tracepoint *found;
+};
+
+static void match_tracepoint(struct tracepoint *tracepoint, void *data)
+{
+	struct search *search = data;
+
+	if (!strcmp(tracepoint->name, search->name))
+		search->found = tracepoint;
+}
+
+/* Without a module, looks in the kernel itself. */
+static struct tracepoint *find_tracepoint(struct module *module, const char *name)
+{
+	struct search search = { .name = name };
+	unsigned int i;
+
+	if (!module)
+		for_each_kernel_tracepoint(match_tracepoint, &search);
+	for (i = 0; module && i < module->num_tracepoints; i++)
+		match_tracepoint(tracepoint_ptr_deref(&module->tracepoints_ptrs[i]), &search);
+	return search.found;
+}
+
+static unsigned long address_of(const char *name)
+{
+	struct kprobe probe = { .symbol_name = name, .flags = KPROBE_FLAG_DISABLED };
+	unsigned long address;
+
+	if (register_kprobe(&probe))
+		return 0;
+	address = (unsigned long)probe.addr;
+	unregister_kprobe(&probe);
+	return address;
+}
+
+/* Gives the extent of the function around an address, and says whether it has this name. */
+static bool function_is(const char *name, unsigned long address, unsigned long *start,
+			unsigned long *end)
+{
+	static char text[KSYM_SYMBOL_LEN];
+	unsigned long offset, size;
+	char *plus, *slash;
+
+	lockdep_assert_held(&rdmt_probes_lock);
+	sprint_symbol(text, address);	/* name+0xoffset/0xsize */
+	plus = strchr(text, '+');
+	slash = plus ? strchr(plus, '/') : NULL;
+	if (slash)
+		*slash = '\0';
+	if (!slash || kstrtoul(plus + 1, 16, &offset) || kstrtoul(slash + 1, 16, &size) ||
+	    offset >= size) {
+		*start = address;
+		*end = address + NEIGHBOURHOOD;
+		return false;
+	}
+	*plus = '\0';
+	*start = address - offset;
+	*end = *start + size;
+	return !strcmp(text, name);
+}
+
+/*
+ * In built-in code there is no module name to tell static functions of one name
+ * apart. Take the one that lies closest to a unique function of the same file.
+ */
+static void *find_function_near(const char *name, const char *neighbour)
+{
+	unsigned long centre = address_of(neighbour), below = centre, above = centre;
+	unsigned long start, end;
+
+	while (centre && above - below < 2 * NEIGHBOURHOOD) {
+		bool upwards = above - centre <= centre - below;
+
+		if (function_is(name, upwards ? above : below - 1, &start, &end))
+			return (void *)start;
+		below = min(below, start);
+		above = max(above, end);
+	}
+	return NULL;
+}
+
+DEFINE_MUTEX(rdmt_probes_lock);	/* target.h says what it guards */
+
+struct rdmt_target rdmt_targets[RDMT_TARGET_END] = {
+	[RDMT_IB_CORE]	 = { "ib_core", RDMT_IS_BUILTIN(CONFIG_INFINIBAND) },
+	[RDMT_IB_CM]	 = { "ib_cm", RDMT_IS_BUILTIN(CONFIG_INFINIBAND) },
+	[RDMT_RDMA_CM]	 = { "rdma_cm", RDMT_IS_BUILTIN(CONFIG_INFINIBAND) &&
+					IS_ENABLED(CONFIG_INFINIBAND_ADDR_TRANS) },
+	[RDMT_IB_UMAD]	 = { "ib_umad", RDMT_IS_BUILTIN(CONFIG_INFINIBAND_USER_MAD) },
+	[RDMT_IB_UVERBS] = { "ib_uverbs", RDMT_IS_BUILTIN(CONFIG_INFINIBAND_USER_ACCESS) },
+	[RDMT_IB_IPOIB]	 = { "ib_ipoib", RDMT_IS_BUILTIN(CONFIG_INFINIBAND_IPOIB) },
+	[RDMT_IB_SRP]	 = { "ib_srp", RDMT_IS_BUILTIN(CONFIG_INFINIBAND_SRP) },
+	[RDMT_IB_SRPT]	 = { "ib_srpt", RDMT_IS_BUILTIN(CONFIG_INFINIBAND_SRPT) },
+};
+
+const char *rdmt_target_mismatch(enum rdmt_target_id id)
+{
+	/* Every probe reads ib_core's structs. */
+	return rdmt_targets[id].mismatch ?:
+	       rdmt_targets[RDMT_IB_CORE].mismatch ? "its ib_core is not" : NULL;
+}
+
+/* False if its tracepoints would never fire. Needs rdmt_probes_lock. */
+/*
+ * For Oracle's UEK, MLNX_OFED leaves out the calls of its tracepoints. ib_mad's go altogether, but
+ * rdma_cm's stay defined. We would never see an id destroyed, and then read freed ones.
+ */
+static bool calls_tracepoints(enum rdmt_target_id id)
+{
+	struct module *core = rdmt_targets[RDMT_IB_CORE].module;
+
+	return !RDMT_VENDOR_STACK || id != RDMT_RDMA_CM ||
+	       (core && find_tracepoint(core, "ib_mad_ib_send_mad"));
+}
+
+bool rdmt_target_usable(enum rdmt_target_id id)
+{
+	return rdmt_targets[id].present && !rdmt_target_mismatch(id);
+}
+
+struct rdmt_probe *rdmt_probes __read_mostly;
+
+void rdmt_probes_collect(void)
+{
+	struct rdmt_probe **link = &rdmt_probes;
+	const struct rdmt_layer *const *layer;
+	size_t i;
+
+	for (layer = rdmt_layers; *layer; layer++) {
+		for (i = 0; i < (*layer)->probe_count; i++) {
+			*link = &(*layer)->probes[i];
+			link = &(*link)->next;
+		}
+	}
+}
 
 #define BATCH	32
 
@@ -13,28 +158,28 @@ bool rdmt_probes_complete __read_mostly;
 
 static enum rdmt_demand current_demand;
 
-bool rdmt_probe_in_demand(const struct rdmt_probe *probe)
+static bool is_in_demand(const struct rdmt_probe *probe)
 {
 	return probe->demand <= current_demand;
 }
 
-bool rdmt_probe_switched_off(const struct rdmt_probe *probe)
+static bool is_switched_off(const struct rdmt_probe *probe)
 {
 	return probe->groups && !(probe->groups & READ_ONCE(rdmt_recorded_groups));
 }
 
 static bool wanted(const struct rdmt_probe *probe)
 {
-	return rdmt_target_usable(probe->target) && rdmt_probe_in_demand(probe) &&
-	       !rdmt_probe_switched_off(probe) && (!probe->by_address || probe->address) &&
+	return rdmt_target_usable(probe->target) && is_in_demand(probe) &&
+	       !is_switched_off(probe) && (!probe->by_address || probe->address) &&
 	       !(probe->instead_of && probe->instead_of->attached);
 }
 
 static int attach_tracepoint(struct rdmt_probe *probe, struct module *module)
 {
-	if (!rdmt_target_calls_tracepoints(probe->target))
+	if (!calls_tracepoints(probe->target))
 		return -EOPNOTSUPP;
-	probe->tracepoint = rdmt_find_tracepoint(module, probe->symbol);
+	probe->tracepoint = find_tracepoint(module, probe->symbol);
 	if (!probe->tracepoint)
 		return -ENOENT;
 	return tracepoint_probe_register(probe->tracepoint, probe->on_trace, NULL);
@@ -53,7 +198,7 @@ static int attach_kprobe(struct rdmt_probe *probe, struct module *module)
 		snprintf(name, sizeof(name), "%s:%s", module->name, probe->symbol);
 		rp->kp.symbol_name = name;
 	} else if (probe->neighbour) {
-		rp->kp.addr = rdmt_find_function_near(probe->symbol, probe->neighbour);
+		rp->kp.addr = find_function_near(probe->symbol, probe->neighbour);
 		if (!rp->kp.addr)
 			return -ENOENT;
 	} else {
@@ -75,7 +220,8 @@ static int attach_kprobe(struct rdmt_probe *probe, struct module *module)
 	return err;
 }
 
-const char *rdmt_probe_place(const struct rdmt_probe *probe)
+/* Where the probed symbol lives. Its name is not enough: ib_core and ib_umad share some. */
+static const char *location_of(const struct rdmt_probe *probe)
 {
 	if (probe->by_address)
 		return probe->gives ? "driver" : KBUILD_MODNAME;
@@ -92,7 +238,7 @@ static int attach(struct rdmt_probe *probe)
 	WRITE_ONCE(probe->attached, probe->registered);
 	if (probe->error != -ENOMEM)
 		return 0;
-	pr_err("out of memory for the probe on %s:%s\n", rdmt_probe_place(probe), probe->symbol);
+	pr_err("out of memory for the probe on %s:%s\n", location_of(probe), probe->symbol);
 	return -ENOMEM;
 }
 
@@ -197,3 +343,171 @@ void rdmt_probe_aim(struct rdmt_probe *probe, void *address)
 	probe->address = address;
 	rdmt_probes_update();
 }
+
+enum probe_state {
+	PROBE_ATTACHED,
+	PROBE_UNLISTED,
+	PROBE_NOT_LOADED,
+	PROBE_REFUSED,
+	PROBE_SILENCED,
+	PROBE_NOT_IN_DEMAND,
+	PROBE_SWITCHED_OFF,
+	PROBE_SUBSTITUTE_UNUSED,
+	PROBE_OPTIONAL_ABSENT,
+	PROBE_NOT_FOUND,
+	PROBE_FAILED,
+};
+
+static enum probe_state state_of(const struct rdmt_probe *probe, bool kprobes_off)
+{
+	if (!probe->gives || (probe->by_address && !probe->address))
+		return PROBE_UNLISTED;
+	if (probe->attached)
+		return kprobes_off && !probe->on_trace ? PROBE_SILENCED : PROBE_ATTACHED;
+	if (!rdmt_targets[probe->target].present)
+		return PROBE_NOT_LOADED;
+	if (!rdmt_target_usable(probe->target))
+		return PROBE_REFUSED;
+	if (!is_in_demand(probe))
+		return PROBE_NOT_IN_DEMAND;
+	if (is_switched_off(probe))
+		return PROBE_SWITCHED_OFF;
+	if (probe->instead_of && probe->instead_of->attached)
+		return PROBE_SUBSTITUTE_UNUSED;
+	if (probe->error == -ENOENT)
+		return probe->optional ? PROBE_OPTIONAL_ABSENT : PROBE_NOT_FOUND;
+	return PROBE_FAILED;
+}
+
+static void show_probe(struct seq_file *file, const struct rdmt_probe *probe,
+		       enum probe_state state)
+{
+	if (state == PROBE_UNLISTED)
+		return;
+	seq_printf(file, "probe %s:%s %s: %s", location_of(probe), probe->symbol, probe->gives,
+		   state == PROBE_ATTACHED ? "attached" : "not attached: ");
+	switch (state) {
+	case PROBE_ATTACHED:
+	case PROBE_UNLISTED:
+		break;
+	case PROBE_NOT_LOADED:
+		seq_puts(file, "module not loaded");
+		break;
+	case PROBE_REFUSED:
+		seq_printf(file, "not the module that rdmatrace was built for (%s)",
+			   rdmt_target_mismatch(probe->target));
+		break;
+	case PROBE_SILENCED:
+		seq_puts(file, "kprobes are switched off");
+		break;
+	case PROBE_NOT_IN_DEMAND:
+		seq_printf(file, "armed only while packets are read%s",
+			   probe->demand == RDMT_FOR_SKBS ? " with their bytes" : "");
+		break;
+	case PROBE_SWITCHED_OFF:
+		seq_puts(file, "not needed: its group of events is off");
+		break;
+	case PROBE_SUBSTITUTE_UNUSED:
+		seq_printf(file, "not needed beside %s", probe->instead_of->symbol);
+		break;
+	case PROBE_OPTIONAL_ABSENT:
+		seq_puts(file, "not needed: this kernel does not have it");
+		break;
+	case PROBE_NOT_FOUND:
+		seq_puts(file, "no such symbol");
+		break;
+	case PROBE_FAILED:
+		seq_printf(file, "error %d (%pe)", -probe->error, ERR_PTR(probe->error));
+		if (probe->on_trace && !calls_tracepoints(probe->target))
+			seq_puts(file, ": the vendor's stack was built without tracepoints");
+		break;
+	}
+	seq_putc(file, '\n');
+}
+
+/* The states that a user may want to act on. Programs read these keys, not the sentences above. */
+static const struct problem {
+	const char *key;
+	enum probe_state state;
+	bool by_module;		/* it lists each module once, instead of its probes */
+} problems[] = {
+	{ RDMT_STATUS_MODULES_NOT_LOADED, PROBE_NOT_LOADED, true },
+	{ RDMT_STATUS_MODULES_REFUSED, PROBE_REFUSED, true },
+	{ RDMT_STATUS_MODULES_SILENCED, PROBE_SILENCED, true },
+	{ RDMT_STATUS_PROBES_NOT_FOUND, PROBE_NOT_FOUND, false },
+	{ RDMT_STATUS_PROBES_FAILED, PROBE_FAILED, false },
+};
+
+static void show_problem(struct seq_file *file, const struct problem *problem, bool kprobes_off)
+{
+	unsigned long listed_targets = 0;
+	struct rdmt_probe *probe;
+
+	for (probe = rdmt_probes; probe; probe = probe->next) {
+		if (state_of(probe, kprobes_off) != problem->state ||
+		    (problem->by_module && listed_targets & BIT(probe->target)))
+			continue;
+		if (listed_targets)
+			seq_putc(file, ',');
+		else
+			seq_printf(file, "%s: ", problem->key);
+		listed_targets |= BIT(probe->target);
+
+		if (problem->by_module)
+			seq_puts(file, rdmt_targets[probe->target].name);
+		else
+			seq_printf(file, "%s:%s", location_of(probe), probe->symbol);
+	}
+	if (listed_targets)
+		seq_putc(file, '\n');
+}
+
+static void show_probes(struct seq_file *file)
+{
+	bool kprobes_off = rdmt_kprobe_switch_check();
+	struct rdmt_probe *probe;
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(problems); i++)
+		show_problem(file, &problems[i], kprobes_off);
+	for (probe = rdmt_probes; probe; probe = probe->next)
+		show_probe(file, probe, state_of(probe, kprobes_off));
+}
+
+static size_t return_pool_memory(const struct rdmt_probe *probe)
+{
+	size_t size = sizeof(struct kretprobe_instance) + probe->data_size;
+	size_t instances = rdmt_return_instances(), cpus = num_possible_cpus();
+
+	if (!RDMT_RETURN_POOL_PER_CPU)
+		return instances * size;
+	/* Each CPU gets whole pages, for its share of the instances and pointers to all. */
+	return cpus * PAGE_ALIGN(DIV_ROUND_UP(instances, cpus) * size +
+				 roundup_pow_of_two(instances) * sizeof(void *));
+}
+
+static size_t probes_memory(bool attached_only)
+{
+	struct rdmt_probe *probe;
+	size_t total = 0;
+
+	for (probe = rdmt_probes; probe; probe = probe->next)
+		if (probe->on_return && (probe->attached || !attached_only))
+			total += return_pool_memory(probe);
+	return total;
+}
+
+static size_t attached_memory(void)
+{
+	return probes_memory(true);
+}
+
+size_t rdmt_probes_memory_max(void)
+{
+	return probes_memory(false);
+}
+
+const struct rdmt_layer rdmt_probe_status_layer = {
+	.memory = attached_memory,
+	.show[RDMT_SHOW_OBJECTS] = show_probes,
+};

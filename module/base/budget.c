@@ -5,7 +5,7 @@
 #include <linux/module.h>
 #include <linux/sizes.h>
 
-#include "base/budget.h"
+#include "base/base.h"
 
 #define BUFFER_KB_MIN		64U
 #define BUFFER_KB_MAX		(1024U * 1024)

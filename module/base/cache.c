@@ -5,7 +5,7 @@
 #include <linux/slab.h>
 #include <linux/spinlock.h>
 
-#include "base/cache.h"
+#include "base/base.h"
 
 /* An address hashes to a set of so many places. With 7, a set fills one CPU cache line. */
 #define WAYS	7

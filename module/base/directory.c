@@ -7,7 +7,7 @@
 #include <linux/cred.h>
 #include <linux/debugfs.h>
 
-#include "base/directory.h"
+#include "base/base.h"
 
 #define ENTRIES_MAX	24
 

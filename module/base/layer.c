@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/cache.h>
 
-#include "base/layer.h"
+#include "base/base.h"
 
 const struct rdmt_layer *const *rdmt_layers __read_mostly;
 

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <rdma/ib_verbs.h>
 
-#include "base/cache.h"
-#include "base/peek.h"
-#include "conn/device_names.h"
+#include "base/base.h"
+#include "conn/conn.h"
 
 #define DEVICES	100
 

@@ -4,7 +4,7 @@
 #include <linux/random.h>
 #include <linux/slab.h>
 
-#include "conn/index.h"
+#include "conn/conn.h"
 
 int rdmt_index_init(struct rdmt_index *index, u32 nodes)
 {

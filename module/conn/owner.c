@@ -2,10 +2,12 @@
 #include <linux/cred.h>
 #include <linux/nsproxy.h>
 #include <linux/sched/signal.h>
+#include <rdma/rdma_cm.h>
+#include <rdma/restrack.h>
 
-#include "base/peek.h"
-#include "conn/owner.h"
-#include "record/cgroups.h"
+#include "base/base.h"
+#include "conn/conn.h"
+#include "record/record.h"
 
 #define ID_SEARCH_LIMIT	2048
 

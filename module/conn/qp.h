@@ -5,7 +5,7 @@
 
 #include <rdma/ib_verbs.h>
 
-#include "conn/qp_table.h"
+#include "conn/conn.h"
 
 /* How a probe has come across a QP. */
 enum rdmt_qp_sighting {

@@ -4,8 +4,8 @@
 #include <linux/seq_file.h>
 #include <linux/slab.h>
 
-#include "base/budget.h"
-#include "conn/qp_table.h"
+#include "base/base.h"
+#include "conn/conn.h"
 
 #define GATE_BITS	6
 

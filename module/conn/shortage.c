@@ -2,10 +2,8 @@
 #include <linux/percpu.h>
 #include <linux/seq_file.h>
 
-#include "base/budget.h"
-#include "conn/conn_record.h"
-#include "conn/device_names.h"
-#include "conn/shortage.h"
+#include "base/base.h"
+#include "conn/conn.h"
 
 static DEFINE_PER_CPU(unsigned long, events_without_id);
 static DEFINE_PER_CPU(unsigned long, events_without_qp);

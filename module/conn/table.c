@@ -4,9 +4,9 @@
 #include <linux/seq_file.h>
 #include <linux/slab.h>
 
-#include "base/budget.h"
-#include "conn/shortage.h"
-#include "conn/table.h"
+#include "base/base.h"
+#include "conn/conn.h"
+#include "record/record.h"
 
 /*
  * A search runs with interrupts off, and a peer or a process can give every entry the same
@@ -271,4 +271,31 @@ void rdmt_conn_release_if_over(struct rdmt_conn *conn)
 {
 	if (conn->held && !rdmt_state_is_open(&conn->state))
 		stop_holding(conn);
+}
+
+static void record_error(struct rdmt_conn *conn, struct rdmt_record *record)
+{
+	bool settles = rdmt_conn_in_table(conn) && rdmt_state_settles(&conn->state);
+	u8 tag = rdmt_storms_count(record, settles);
+
+	if (settles)
+		rdmt_state_counted(&conn->state, tag);
+	rdmt_write(&rdmt_history, record);
+}
+
+/* A record that `events` leaves out still counts as a step, so that readers see the hole. */
+void rdmt_conn_record(struct rdmt_conn *conn, enum rdmatrace_group group,
+		      struct rdmt_record *record)
+{
+	if (rdmt_conn_in_table(conn))
+		rdmt_state_before_record(&conn->state);
+	if (!conn && group == RDMATRACE_GROUP_CM && rdmt_table_is_full())
+		rdmt_shortage_no_entry();
+	record->conn = conn ? &conn->state.info : NULL;
+	if (record->error && rdmt_recording(group))
+		record_error(conn, record);
+	else
+		rdmt_record(group, record);
+	if (conn)
+		rdmt_state_after_record(&conn->state);
 }

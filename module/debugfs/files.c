@@ -1,11 +1,200 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "base/directory.h"
-#include "debugfs/files.h"
-#include "debugfs/namespaces.h"
-#include "debugfs/preamble.h"
-#include "debugfs/snapshot.h"
-#include "debugfs/status.h"
-#include "debugfs/stream.h"
+#include <linux/ktime.h>
+#include <linux/module.h>
+#include <linux/rtnetlink.h>
+#include <linux/seq_file.h>
+#include <linux/string.h>
+#include <linux/utsname.h>
+#include <linux/uuid.h>
+#include <net/net_namespace.h>
+#include <net/netns/generic.h>
+
+#include "attach/attach.h"
+#include "base/base.h"
+#include "debugfs/debugfs.h"
+#include "format.h"
+#include "record/record.h"
+#include "record/ring.h"
+
+static u8 load_id[16];
+
+/* Gives this load its id. Call it once, before any file exists. */
+static void rdmt_preamble_init(void)
+{
+	generate_random_uuid(load_id);
+}
+
+void rdmt_preamble_fill(struct rdmatrace_preamble *preamble)
+{
+	*preamble = (struct rdmatrace_preamble){
+		.magic = RDMATRACE_MAGIC,
+		.major = cpu_to_le16(RDMATRACE_FORMAT_MAJOR),
+		.minor = cpu_to_le16(RDMATRACE_FORMAT_MINOR),
+		.size = cpu_to_le32(sizeof(*preamble)),
+	};
+	memcpy(preamble->load_id, load_id, sizeof(load_id));
+	strscpy(preamble->host, init_utsname()->nodename, sizeof(preamble->host));
+	strscpy(preamble->kernel, init_utsname()->release, sizeof(preamble->kernel));
+	strscpy(preamble->release, RDMT_VERSION, sizeof(preamble->release));
+}
+
+/* Where each namespace keeps its time for us. */
+static unsigned int slot;
+
+/* Namespaces that are older than the module get the time of its load, which no record precedes. */
+static int note_creation(struct net *net)
+{
+	u64 *since_ns = net_generic(net, slot);
+
+	*since_ns = ktime_get_ns();
+	return 0;
+}
+
+static struct pernet_operations operations = {
+	.init = note_creation,
+	.id = &slot,
+	.size = sizeof(u64),
+};
+
+static int namespaces_show(struct seq_file *file, void *unused)
+{
+	struct rdmatrace_preamble preamble;
+	struct net *net;
+
+	rdmt_preamble_fill(&preamble);
+	seq_printf(file, "load: %16phN\n", preamble.load_id);
+	down_read(&net_rwsem);
+	for_each_net(net)
+		seq_printf(file, "%u %llu\n", net->ns.inum, *(u64 *)net_generic(net, slot));
+	up_read(&net_rwsem);
+	return 0;
+}
+
+static int open_namespaces(struct inode *inode, struct file *file)
+{
+	return rdmt_file_may_open(inode) ? single_open(file, namespaces_show, NULL) : -EACCES;
+}
+
+static const struct file_operations namespaces_fops = {
+	.owner = THIS_MODULE,
+	.open = open_namespaces,
+	.release = single_release,
+	.read = seq_read,
+	.llseek = seq_lseek,
+};
+
+static int rdmt_namespaces_create(struct dentry *dir)
+{
+	return rdmt_file_create("namespaces", dir, NULL, &namespaces_fops);
+}
+
+static int start_noting(void)
+{
+	int err = register_pernet_subsys(&operations);
+
+	if (err)
+		pr_err("cannot watch network namespaces: %pe\n", ERR_PTR(err));
+	return err;
+}
+
+static void stop_noting(void)
+{
+	unregister_pernet_subsys(&operations);
+}
+
+static size_t times_memory(void)
+{
+	struct net *net;
+	size_t total = 0;
+
+	rcu_read_lock();
+	for_each_net_rcu(net)
+		total += operations.size;
+	rcu_read_unlock();
+	return total;
+}
+
+const struct rdmt_layer rdmt_namespaces_layer = {
+	.init = start_noting,
+	.exit = stop_noting,
+	.memory = times_memory,
+};
+
+/* The `status` file: what is traced, what is not, and what it costs. */
+
+static int show_history(struct seq_file *file)
+{
+	char time[RDMT_TIME_MAX];
+	struct rdmt_merge merge;
+	int err = rdmt_stream_open_history(&merge);
+
+	if (err)
+		return err;
+	seq_printf(file, "recorded: %llu\n", rdmt_buffers_count(&rdmt_history));
+	seq_printf(file, RDMT_STATUS_MISSED ": %llu\n", rdmt_missed_total());
+	seq_printf(file, RDMT_STATUS_OVERWRITTEN ": %llu\n", merge.overwritten);
+	if (merge.overwritten)
+		seq_printf(file, "complete_since: %.*s\n",
+			   (int)rdmt_format_time(le64_to_cpu(merge.horizon.real_ns), time), time);
+	else
+		seq_puts(file, "complete_since: load\n");
+	rdmt_merge_free(&merge);
+	return 0;
+}
+
+static void show_memory(struct seq_file *file)
+{
+	size_t history = rdmt_buffers_memory(&rdmt_history);
+	size_t packets = rdmt_buffers_memory(&rdmt_packet_buffers);
+	size_t tables = rdmt_layers_memory();
+
+	seq_printf(file, "memory_kb: %zu\n", (history + packets + tables) / 1024);
+	seq_printf(file, "history_kb: %zu\n", history / 1024);
+	seq_printf(file, "packets_kb: %zu\n", packets / 1024);
+	seq_printf(file, "tables_kb: %zu\n", tables / 1024);
+}
+
+static int status_show(struct seq_file *file, void *unused)
+{
+	char groups[RDMT_GROUPS_TEXT_MAX];
+	int err;
+
+	rdmt_groups_print(groups);
+	seq_printf(file, "version: %s\n", RDMT_VERSION);
+	seq_printf(file, RDMT_STATUS_FORMAT ": %d.%d\n", RDMATRACE_FORMAT_MAJOR,
+		   RDMATRACE_FORMAT_MINOR);
+	seq_printf(file, "built_for: %s RDMA stack\n",
+		   RDMT_VENDOR_STACK ? "a vendor's" : "the kernel's");
+	seq_printf(file, RDMT_STATUS_EVENTS ": %s\n", groups);
+	err = show_history(file);
+	if (err)
+		return err;
+
+	mutex_lock(&rdmt_probes_lock);
+	seq_printf(file, "packets_recorded: %llu\n", rdmt_buffers_count(&rdmt_packet_buffers));
+	show_memory(file);
+	rdmt_layers_show(file);
+	mutex_unlock(&rdmt_probes_lock);
+	return 0;
+}
+
+static int open_status(struct inode *inode, struct file *file)
+{
+	return rdmt_file_may_open(inode) ? single_open(file, status_show, NULL) : -EACCES;
+}
+
+static const struct file_operations status_fops = {
+	.owner = THIS_MODULE,
+	.open = open_status,
+	.release = single_release,
+	.read = seq_read,
+	.llseek = seq_lseek,
+};
+
+static int rdmt_status_create(struct dentry *dir)
+{
+	return rdmt_file_create("status", dir, NULL, &status_fops);
+}
 
 static int fill_directory(struct dentry *directory)
 {

@@ -7,15 +7,12 @@
 #include <linux/module.h>
 #include <linux/seq_file.h>
 
-#include "base/budget.h"
-#include "base/directory.h"
-#include "conn/device_names.h"
-#include "conn/qp_table.h"
-#include "debugfs/preamble.h"
-#include "debugfs/snapshot.h"
+#include "base/base.h"
+#include "conn/conn.h"
+#include "debugfs/debugfs.h"
 #include "format.h"
 #include "probes/cma/cma.h"
-#include "record/storms.h"
+#include "record/record.h"
 
 struct snapshot {
 	bool binary;

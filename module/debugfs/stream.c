@@ -7,16 +7,13 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
-#include "attach/kprobe_switch.h"
-#include "attach/missed.h"
-#include "base/directory.h"
-#include "debugfs/preamble.h"
-#include "debugfs/stream.h"
+#include "attach/attach.h"
+#include "base/base.h"
+#include "debugfs/debugfs.h"
 #include "format.h"
-#include "probes/ipoib/readers.h"
-#include "record/merge.h"
-#include "record/recorder.h"
-#include "record/wake.h"
+#include "probes/ipoib/ipoib.h"
+#include "record/record.h"
+#include "record/ring.h"
 
 #define OUTPUT_SIZE	SZ_32K
 

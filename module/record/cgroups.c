@@ -7,10 +7,9 @@
 #include <linux/pid.h>
 #include <linux/pid_namespace.h>
 
-#include "base/cache.h"
-#include "base/peek.h"
+#include "base/base.h"
 #include "format.h"
-#include "record/cgroups.h"
+#include "record/record.h"
 
 #define PATHS		224
 #define LEVELS_KEPT	24	/* of a deeper path, the rest is left out */

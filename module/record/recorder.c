@@ -1,11 +1,160 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * relay allocates the buffers, also for CPUs that come online later. Its own
+ * write position is not used: that moves before the data is there, and tells a
+ * reader nothing about having been overtaken.
+ */
+#include <linux/cpu.h>
 #include <linux/kernel.h>
+#include <linux/module.h>
+#include <linux/relay.h>
+#include <linux/sched.h>
 #include <linux/sizes.h>
+#include <linux/string.h>
+#include <linux/workqueue.h>
 
-#include "base/budget.h"
+#include "base/base.h"
+#include "format.h"
 #include "protocol.h"
-#include "record/cgroups.h"
-#include "record/write_inline.h"
+#include "record/record.h"
+
+/*
+ * We want no relay files, but kernels disagree on how to say so. With a base name, all take
+ * any real dentry, and only set its size to 0. So every buffer gets our directory's.
+ */
+static struct dentry *create_no_file(const char *name, struct dentry *parent, umode_t mode,
+				     struct rchan_buf *buf, int *is_global)
+{
+	return parent;
+}
+
+static int remove_no_file(struct dentry *dentry)
+{
+	return 0;
+}
+
+/* Not const: 5.10 fills in the defaults. */
+static struct rchan_callbacks callbacks = {
+	.create_buf_file = create_no_file,
+	.remove_buf_file = remove_no_file,
+};
+
+static void close_buffers(struct rdmt_buffers *buffers)
+{
+	relay_close(buffers->channel);
+	free_percpu(buffers->rings);
+	memset(buffers, 0, sizeof(*buffers));
+}
+
+static int open_buffers(struct rdmt_buffers *buffers, u32 routine_blocks, u32 error_blocks)
+{
+	size_t blocks = routine_blocks + error_blocks;
+	size_t total = blocks * RDMT_BLOCK_SIZE * num_present_cpus();
+
+	if (!rdmt_budget_allows(total, "buffer_kb"))
+		return -ENOMEM;
+
+	buffers->routine_blocks = routine_blocks;
+	buffers->error_blocks = error_blocks;
+	buffers->rings = alloc_percpu(struct rdmt_cpu_rings);
+	if (buffers->rings) {
+		/* Hold off CPU hot-plug: a CPU that is half-way up would get no buffer. */
+		cpus_read_lock();
+		buffers->channel = relay_open("cpu", rdmt_directory, RDMT_BLOCK_SIZE, blocks,
+					      &callbacks, NULL);
+		cpus_read_unlock();
+	}
+	if (buffers->channel)
+		return 0;
+
+	pr_err("out of memory for %zu KiB of buffers; lower buffer_kb\n", total / 1024);
+	close_buffers(buffers);
+	return -ENOMEM;
+}
+
+/* Gives this CPU's rings their memory, at its first record. */
+bool rdmt_buffers_claim(const struct rdmt_buffers *buffers)
+{
+	struct rchan_buf *buf = *this_cpu_ptr(buffers->channel->buf);
+	struct rdmt_cpu_rings *rings = this_cpu_ptr(buffers->rings);
+	size_t routine_size = (size_t)buffers->routine_blocks * RDMT_BLOCK_SIZE;
+
+	if (!buf)
+		return false;
+	rdmt_ring_init(&rings->routine, buf->start, buffers->routine_blocks);
+	rdmt_ring_init(&rings->errors, buf->start + routine_size, buffers->error_blocks);
+	return true;
+}
+
+size_t rdmt_buffers_memory(const struct rdmt_buffers *buffers)
+{
+	size_t total = 0;
+	int cpu;
+
+	if (!buffers->channel)
+		return 0;
+	for_each_possible_cpu(cpu)
+		if (READ_ONCE(*per_cpu_ptr(buffers->channel->buf, cpu)))
+			total += buffers->channel->alloc_size;
+	return total;
+}
+
+u64 rdmt_buffers_count(const struct rdmt_buffers *buffers)
+{
+	u64 count = 0;
+	int cpu;
+
+	if (!buffers->channel)
+		return 0;
+	for_each_possible_cpu(cpu) {
+		const struct rdmt_cpu_rings *rings = per_cpu_ptr(buffers->rings, cpu);
+
+		count += rdmt_ring_count(&rings->routine) + rdmt_ring_count(&rings->errors);
+	}
+	return count;
+}
+
+/*
+ * A probe runs under whatever locks the probed code holds, so it must not take the
+ * wait queue's lock. It queues a work item instead, and that wakes the readers.
+ */
+
+#define WAKE_DELAY_MS	50
+
+DECLARE_WAIT_QUEUE_HEAD(rdmt_readers);
+int rdmt_wake_wanted ____cacheline_aligned;
+
+static void wake_readers(struct work_struct *work)
+{
+	wake_up_interruptible_all(&rdmt_readers);
+}
+
+static DECLARE_DELAYED_WORK(wake_work, wake_readers);
+
+/* For a reader that is about to look for records, and to wait if there are none. */
+void rdmt_wake_request(void)
+{
+	WRITE_ONCE(rdmt_wake_wanted, 1);
+	/* Pairs with rdmt_ring_reserve(): we see the record, or its writer sees the request. */
+	smp_mb();
+}
+
+void rdmt_wake_soon(void)
+{
+	if (xchg(&rdmt_wake_wanted, 0))
+		queue_delayed_work(system_highpri_wq, &wake_work, msecs_to_jiffies(WAKE_DELAY_MS));
+}
+
+static void wake_now(void)
+{
+	if (delayed_work_pending(&wake_work))
+		mod_delayed_work(system_highpri_wq, &wake_work, 0);
+}
+
+static void stop_waking(void)
+{
+	cancel_delayed_work_sync(&wake_work);
+}
 
 #define BLOCK_KB		(RDMT_BLOCK_SIZE / 1024)
 #define ERROR_SHARE		8	/* an eighth of the history is for errors */
@@ -25,13 +174,13 @@ static int open_history(void)
 
 	/* The parameter shows the size that is really used. */
 	rdmt_budget.buffer_kb = blocks * BLOCK_KB;
-	return rdmt_buffers_open(&rdmt_history, blocks - errors, errors);
+	return open_buffers(&rdmt_history, blocks - errors, errors);
 }
 
 static void close_history(void)
 {
-	rdmt_wake_exit();
-	rdmt_buffers_close(&rdmt_history);
+	stop_waking();
+	close_buffers(&rdmt_history);
 }
 
 const struct rdmt_layer rdmt_recorder_layer = { .init = open_history, .exit = close_history };
@@ -45,12 +194,12 @@ int rdmt_recorder_open_packets(void)
 {
 	u32 blocks = min_t(u32, rdmt_history.routine_blocks, PACKET_BLOCKS_MAX);
 
-	return rdmt_buffers_open(&rdmt_packet_buffers, blocks, 0);
+	return open_buffers(&rdmt_packet_buffers, blocks, 0);
 }
 
 void rdmt_recorder_close_packets(void)
 {
-	rdmt_buffers_close(&rdmt_packet_buffers);
+	close_buffers(&rdmt_packet_buffers);
 }
 
 /* The size of the data without its trailing zeros. */
@@ -72,7 +221,7 @@ u32 rdmt_unpadded_size(const void *data, u32 size)
 void rdmt_recorder_new_block(const struct rdmt_buffers *buffers, const struct rdmt_ring *ring)
 {
 	if (ring->block % max(ring->blocks / 4, 1U) == 0)
-		rdmt_wake_now();
+		wake_now();
 	if (ring->block % BLOCKS_PER_POLL == 0 && poll)
 		poll(buffers == &rdmt_packet_buffers);
 }
@@ -161,3 +310,116 @@ void rdmt_record_tracer(enum rdmatrace_tracer_event event, const char *target)
 	strscpy(body.target, target, sizeof(body.target));
 	rdmt_write(&rdmt_history, &record);
 }
+
+#define SEPARATORS	", \t\n"
+
+/* A change leaves a record, but the parameter can also be written while there is no recorder. */
+static bool announcing;
+static void (*on_change)(void);
+
+void rdmt_groups_on_change(void (*function)(void))
+{
+	on_change = function;
+}
+
+static void announce_changes(bool announce)
+{
+	kernel_param_lock(THIS_MODULE);
+	announcing = announce;
+	/* The parameter may have been written while the other layers were starting. */
+	if (announce)
+		on_change();
+	kernel_param_unlock(THIS_MODULE);
+}
+
+static int start_announcing(void)
+{
+	announce_changes(true);
+	return 0;
+}
+
+static void stop_announcing(void)
+{
+	announce_changes(false);
+}
+
+const struct rdmt_layer rdmt_groups_layer = { .init = start_announcing, .exit = stop_announcing };
+
+static int print_groups(char text[RDMT_GROUPS_TEXT_MAX], unsigned int groups)
+{
+	int group, len = 0;
+
+	for (group = 0; group < RDMATRACE_GROUP_END; group++)
+		if (groups & BIT(group))
+			len += scnprintf(text + len, RDMT_GROUPS_TEXT_MAX - len, "%s%s",
+					 len ? "," : "", rdmt_group_name(group));
+	return len ?: scnprintf(text, RDMT_GROUPS_TEXT_MAX, "none");
+}
+
+int rdmt_groups_print(char text[RDMT_GROUPS_TEXT_MAX])
+{
+	return print_groups(text, READ_ONCE(rdmt_recorded_groups));
+}
+
+static bool is_word(const char *text, size_t len, const char *word)
+{
+	return len == strlen(word) && !strncasecmp(text, word, len);
+}
+
+static int parse_word(const char *text, size_t len)
+{
+	char valid[RDMT_GROUPS_TEXT_MAX];
+	int group;
+
+	for (group = 0; group < RDMATRACE_GROUP_END; group++)
+		if (is_word(text, len, rdmt_group_name(group)))
+			return BIT(group);
+	if (is_word(text, len, "all"))
+		return RDMT_ALL_GROUPS;
+	if (is_word(text, len, "none"))
+		return 0;
+
+	print_groups(valid, RDMT_ALL_GROUPS);
+	pr_err("events: no group is called \"%*pE\"; use all, none or some of %s\n",
+	       (int)min_t(size_t, len, 32), text, valid);
+	return -EINVAL;
+}
+
+static int set_events(const char *text, const struct kernel_param *param)
+{
+	unsigned int groups = 0;
+	size_t len;
+	int parsed;
+
+	for (;; text += len) {
+		text += strspn(text, SEPARATORS);
+		len = strcspn(text, SEPARATORS);
+		if (!len)
+			break;
+		parsed = parse_word(text, len);
+		if (parsed < 0)
+			return parsed;
+		groups |= parsed;
+	}
+
+	if (groups == rdmt_recorded_groups)
+		return 0;
+	WRITE_ONCE(rdmt_recorded_groups, groups);
+	if (announcing) {
+		on_change();
+		rdmt_record_tracer(RDMATRACE_TRACER_EVENTS_CHANGED, "");
+	}
+	return 0;
+}
+
+static int get_events(char *text, const struct kernel_param *param)
+{
+	int len = rdmt_groups_print(text);
+
+	return len + sprintf(text + len, "\n");
+}
+
+static const struct kernel_param_ops events_ops = { .set = set_events, .get = get_events };
+
+module_param_cb(events, &events_ops, NULL, 0644);
+MODULE_PARM_DESC(events, "groups to record: all (default), none, or some of cma,cm,umad,qp,dev,sa,ipoib,verbs,cq");

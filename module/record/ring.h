@@ -54,7 +54,7 @@ struct rdmt_slot {
 	bool new_block;
 };
 
-/* Begins a record. Take its time stamp only after this, or rdmt_ring_settle() could miss it. */
+/* Begins a record. Take its time stamp only after this, or wait_for_writer() could miss it. */
 static __always_inline struct rdmt_slot rdmt_ring_reserve(struct rdmt_ring *ring, u32 size)
 {
 	u64 turn = ring->turn, head = ring->head;
@@ -75,9 +75,9 @@ static __always_inline struct rdmt_slot rdmt_ring_reserve(struct rdmt_ring *ring
 /* Shows the record to readers. Its header must hold the slot's size and sequence number. */
 static __always_inline void rdmt_ring_commit(struct rdmt_ring *ring, struct rdmt_slot slot)
 {
-	/* Publishes the record to rdmt_cursor_peek(). */
+	/* Publishes the record to cursor_peek(). */
 	smp_store_release(&ring->head, slot.end);
-	/* Publishes the head to rdmt_ring_settle(). */
+	/* Publishes the head to wait_for_writer(). */
 	smp_store_release(&ring->turn, ring->turn + 1);
 }
 
@@ -87,13 +87,40 @@ static inline u64 rdmt_ring_count(const struct rdmt_ring *ring)
 	return (READ_ONCE(ring->turn) + 1) / 2;
 }
 
-u64 rdmt_ring_settle(const struct rdmt_ring *ring);
+/*
+ * One reader's position in many rings. It gives their records in time order, and
+ * makes a `horizon` or `lost` record for those that were overwritten unread.
+ */
 
-void rdmt_cursor_at_oldest(struct rdmt_cursor *cursor, const struct rdmt_ring *ring);
-u64 rdmt_cursor_at_head(struct rdmt_cursor *cursor, const struct rdmt_ring *ring);
-bool rdmt_cursor_peek(struct rdmt_cursor *cursor, struct rdmatrace_header *header);
-void rdmt_cursor_extend(const struct rdmt_cursor *cursor, struct rdmt_run *run,
-			struct rdmt_run limit);
-bool rdmt_cursor_take(struct rdmt_cursor *cursor, void *record, u32 size);
+/* One of the rings, and how far the reader has come in it. */
+struct rdmt_merge_input {
+	struct rdmt_cursor cursor;
+	struct rdmatrace_header next;	/* of the record at the cursor */
+	u64 due_ns;		/* when its next record, or the gap before it, is due */
+	u64 last_ns;		/* of the last record that was taken */
+	u64 next_seq;		/* the record that is expected; a later one means a gap */
+	u64 end_seq;		/* the first record that is not in this batch */
+	bool packets;
+};
+
+struct rdmt_merge {
+	struct rdmt_merge_input *inputs;
+	struct rdmt_merge_input **heap;	/* those with records in this batch, earliest first */
+	unsigned int count;
+	unsigned int heap_size;
+	u64 limit_ns;			/* when this batch began */
+	u64 overwritten;		/* records gone before the reader came; 0 once reported */
+	struct rdmatrace_header horizon;	/* from this record on, none is gone */
+};
+
+int rdmt_merge_init(struct rdmt_merge *merge, unsigned int rings);
+void rdmt_merge_free(struct rdmt_merge *merge);
+void rdmt_merge_add_history(struct rdmt_merge *merge, const struct rdmt_ring *ring);
+void rdmt_merge_add_packets(struct rdmt_merge *merge, const struct rdmt_ring *ring);
+void rdmt_merge_skip_history(struct rdmt_merge *merge);
+
+void rdmt_merge_begin_batch(struct rdmt_merge *merge);
+u32 rdmt_merge_next(struct rdmt_merge *merge, struct rdmatrace_header *record, u32 wanted);
+bool rdmt_merge_pending(const struct rdmt_merge *merge);
 
 #endif

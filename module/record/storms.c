@@ -12,8 +12,7 @@
 #include <linux/spinlock.h>
 
 #include "format.h"
-#include "record/storms.h"
-#include "record/write_inline.h"
+#include "record/record.h"
 
 #define WAYS		8
 #define SETS		(RDMT_STORM_PLACES / WAYS)

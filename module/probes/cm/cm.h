@@ -7,8 +7,8 @@
 #include <rdma/ib_mad.h>
 #include <rdma/ibta_vol1_c12.h>
 
-#include "attach/probe.h"
-#include "conn/conn_record.h"
+#include "attach/attach.h"
+#include "conn/conn.h"
 
 extern const struct rdmt_layer rdmt_cm_msg_layer;
 extern const struct rdmt_layer rdmt_cm_event_layer;

@@ -5,7 +5,7 @@
 #include "probes/cm/cm.h"
 #include "probes/cma/cma.h"
 #include "probes/ipoib/ipoib.h"
-#include "probes/port.h"
+#include "probes/probes.h"
 
 #define UNKNOWN_CONSUMERS_MAX	8
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ib_cm's messages: posted, retransmitted, completed and received. */
-#include "conn/device_names.h"
+#include "conn/conn.h"
 #include "probes/cm/cm.h"
 #include "probes/cma/cma.h"
 #include "probes/ipoib/ipoib.h"

@@ -5,8 +5,8 @@
 
 #include <rdma/rdma_cm.h>
 
-#include "attach/probe.h"
-#include "conn/conn_record.h"
+#include "attach/attach.h"
+#include "conn/conn.h"
 
 struct rdma_id_private;
 

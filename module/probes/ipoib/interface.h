@@ -6,7 +6,7 @@
 #include <linux/netdevice.h>
 #include <linux/rculist.h>
 
-#include "attach/probe.h"
+#include "attach/attach.h"
 #include "probes/ipoib/ipoib.h"
 
 /* The functions of an adapter's driver through which IPoIB's packets pass. */
@@ -36,8 +36,6 @@ struct rdmt_interface {
 
 /* Changed under rdmt_probes_lock. Interfaces are found, and stay valid, under RCU. */
 extern struct list_head rdmt_interfaces;
-/* How many could not be examined, and so are not in the list. */
-extern unsigned int rdmt_interfaces_left_out;
 
 #define rdmt_for_each_interface(interface)					\
 	list_for_each_entry_rcu(interface, &rdmt_interfaces, node,		\
@@ -56,9 +54,6 @@ u32 rdmt_ipoib_link_qpn(const void *context);
 void rdmt_ipoib_note_qp(const struct ib_qp *qp, const struct rdmt_interface *interface);
 void rdmt_ipoib_show_links(struct seq_file *file);
 
-/* packet.c. These need rdmt_probes_lock. */
-int rdmt_ipoib_packets_start(void);
-void rdmt_ipoib_packets_stop(void);
 struct rdmt_probe *rdmt_hook_driver(enum rdmt_driver_hook hook, void *function);
 void rdmt_unhook_driver(enum rdmt_driver_hook hook, struct rdmt_probe *probe);
 
@@ -67,7 +62,5 @@ extern unsigned int rdmt_packet_detail;
 
 /* interface_status.c */
 void rdmt_ipoib_show_qp(struct seq_file *file, u32 qpn, const char *netdev, const char *details);
-void rdmt_ipoib_show_interfaces(struct seq_file *file);
-void rdmt_ipoib_show_unseen(struct seq_file *file);
 
 #endif

@@ -3,9 +3,10 @@
 #ifndef RDMT_IPOIB_H
 #define RDMT_IPOIB_H
 
+#include <linux/types.h>
 #include <rdma/ib_cm.h>
 
-#include "conn/table.h"
+#include "conn/conn.h"
 
 extern const struct rdmt_layer rdmt_ipoib_link_layer;
 extern const struct rdmt_layer rdmt_ipoib_packet_layer;
@@ -21,5 +22,21 @@ void rdmt_ipoib_cm_event(struct rdmt_conn *conn, const struct ib_cm_id *cm_id,
 
 /* Fills in the interface on this port that has the P_Key of the join's group, if there is one. */
 void rdmt_ipoib_name_joiner(struct rdmatrace_sa *join, const struct ib_device *device, u32 port);
+
+/* Arms the per-packet probes for as long as somebody reads what they record. */
+
+struct rdmatrace_header;
+
+enum rdmt_packet_detail {
+	RDMT_PACKET_EVENTS	= 1 << 0,
+	RDMT_PACKET_SG		= 1 << 1,
+	RDMT_PACKET_BYTES	= 1 << 2,
+};
+
+/* A reader comes, and goes. @detail has bits of enum rdmt_packet_detail. */
+int rdmt_packets_get(unsigned int detail);
+void rdmt_packets_put(unsigned int detail);
+int rdmt_packets_update(void);
+u32 rdmt_packets_reduce(struct rdmatrace_header *record, unsigned int detail);
 
 #endif

@@ -6,8 +6,8 @@
  */
 #include <linux/seq_file.h>
 
-#include "base/cache.h"
-#include "conn/conn_record.h"
+#include "base/base.h"
+#include "conn/conn.h"
 #include "conn/qp.h"
 #include "format.h"
 #include "probes/ipoib/interface.h"

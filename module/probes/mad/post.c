@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Outgoing MADs of all classes pass the same two places. This hands each to its layer. */
 #include <linux/seq_file.h>
+#include <rdma/ib_mad.h>
 
 #include "probes/cm/cm.h"
-#include "probes/mad/mads.h"
+#include "probes/mad/mad.h"
 
 struct ib_mad_qp_info;
 struct ib_mad_send_wr_private;

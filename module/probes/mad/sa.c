@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The kernel's own questions to the subnet administrator: paths and multicast joins. */
 #include <linux/seq_file.h>
+#include <rdma/ib_mad.h>
 
 #include "format.h"
 #include "probes/ipoib/ipoib.h"
-#include "probes/mad/mads.h"
-#include "probes/mad/secrets.h"
-#include "record/storms.h"
+#include "probes/mad/mad.h"
+#include "record/record.h"
 
 enum { PROBE_ANSWER, PROBE_DONE };
 

@@ -4,7 +4,7 @@
  * one which we do not know stays out. It needs no kernel header, so it is tested on the host.
  */
 #include "format.h"
-#include "probes/mad/secrets.h"
+#include "probes/mad/mad.h"
 
 #define KEY_SIZE	8
 

@@ -6,14 +6,14 @@
  */
 #include <linux/hash.h>
 #include <linux/slab.h>
+#include <rdma/ib_mad.h>
 #include <rdma/ib_smi.h>
 #include <rdma/ib_user_mad.h>
 
-#include "base/cache.h"
-#include "conn/owner.h"
-#include "probes/mad/mads.h"
-#include "probes/mad/secrets.h"
-#include "record/storms.h"
+#include "base/base.h"
+#include "conn/conn.h"
+#include "probes/mad/mad.h"
+#include "record/record.h"
 
 #define FILES		256
 #define WRITE_BITS	7

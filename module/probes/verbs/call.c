@@ -1,16 +1,477 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The device of a failed verbs call. It can be removed at any moment, so all is read with care. */
+#include <linux/cred.h>
+#include <linux/ktime.h>
+#include <linux/netdevice.h>
+#include <linux/sched.h>
+#include <linux/sched/signal.h>
+#include <linux/seq_file.h>
+#include <rdma/ib_verbs.h>
+
+#include "attach/attach.h"
+#include "base/base.h"
+#include "conn/conn.h"
+#include "probes/verbs/verbs.h"
+#include "record/record.h"
+
+/*
+ * An open file's struct has its context right after its first mutex. The search must stop there:
+ * further on are pointers to objects that look like a context, with words that the process chooses.
+ */
+#define SEARCH_LIMIT	(sizeof(struct mutex) / sizeof(void *) + 4)
+
+/* Where in that struct the context was last found, in words. */
+static unsigned int context_index __read_mostly;
+
+static const struct ib_device *device_at(void *const *file, unsigned int index)
+{
+	const struct ib_ucontext *context;
+	const struct ib_device *device;
+	enum rdma_restrack_type type;
+	const void *owner;
+
+	if (!rdmt_peek(&context, &file[index]) || !virt_addr_valid(context) ||
+	    !rdmt_peek(&owner, &context->ufile) || owner != file ||
+	    !rdmt_peek(&type, &context->res.type) || type != RDMA_RESTRACK_CTX ||
+	    !rdmt_peek(&device, &context->device))
+		return NULL;
+	return device;
+}
+
+/*
+ * ib_uverbs keeps a pointer to the public context at a private offset. It is known by the
+ * context's pointer back, which is checked at every use. There is no context before the device
+ * has been opened, or after its removal.
+ */
+static const struct ib_device *device_of(void *const *file)
+{
+	unsigned int index = READ_ONCE(context_index);
+	const struct ib_device *device;
+
+	if (index)
+		return device_at(file, index);
+	for (index = 1; index < SEARCH_LIMIT; index++) {
+		device = device_at(file, index);
+		if (device) {
+			WRITE_ONCE(context_index, index);
+			return device;
+		}
+	}
+	return NULL;
+}
+
+static __le32 limit_at(const void *field)
+{
+	u32 limit;
+
+	return rdmt_peek(&limit, field) ? cpu_to_le32(limit) : 0;
+}
+
+static void add_limits(struct rdmatrace_verbs_call *body, const struct ib_device_attr *attrs)
+{
+	if (rdmt_call_has(body, RDMATRACE_CALL_CQ_SIZE)) {
+		body->device_max_entries = limit_at(&attrs->max_cqe);
+	} else if (rdmt_call_has(body, RDMATRACE_CALL_SRQ_SIZES)) {
+		body->device_max_entries = limit_at(&attrs->max_srq_wr);
+		body->device_max_recv_sge = limit_at(&attrs->max_srq_sge);
+	} else if (rdmt_call_has(body, RDMATRACE_CALL_QP_SIZES)) {
+		body->device_max_entries = limit_at(&attrs->max_qp_wr);
+		body->device_max_send_sge = limit_at(&attrs->max_send_sge);
+		body->device_max_recv_sge = limit_at(&attrs->max_recv_sge);
+	}
+}
+
+static void add_port(struct rdmt_call_draft *draft, const struct ib_device *device)
+{
+	typeof_member(struct ib_device, phys_port_cnt) port_count;
+	struct rdmatrace_verbs_call *body = &draft->body;
+	struct ib_port_immutable port;
+	struct ib_port_data *ports;
+
+	if (!rdmt_call_has(body, RDMATRACE_CALL_ADDRESS) ||
+	    !rdmt_peek(&port_count, &device->phys_port_cnt))
+		return;
+	if (!body->port_num || body->port_num > port_count) {
+		rdmt_call_set(body, RDMATRACE_CALL_NO_SUCH_PORT);
+		return;
+	}
+	draft->port = body->port_num;
+	if (!rdmt_peek(&ports, &device->port_data) ||
+	    !rdmt_peek(&port, &ports[body->port_num].immutable))
+		return;
+	if (port.core_cap_flags & (RDMA_CORE_CAP_PROT_ROCE | RDMA_CORE_CAP_PROT_ROCE_UDP_ENCAP))
+		rdmt_call_set(body, RDMATRACE_CALL_ROCE);
+	if (rdmt_call_has(body, RDMATRACE_CALL_GRH) && body->gid_index >= port.gid_tbl_len)
+		rdmt_call_set(body, RDMATRACE_CALL_NO_SUCH_GID);
+}
+
+/* call_device.c. It adds the device's name, and those of its limits that the arguments meet. */
+static void add_device(struct rdmt_call_draft *draft, const struct file *file)
+{
+	const struct ib_device *device = device_of(file->private_data);
+	struct rdmt_call_draft with_device = *draft;
+
+	if (!device)
+		return;
+	add_limits(&with_device.body, &device->attrs);
+	add_port(&with_device, device);
+	rdmt_call_set(&with_device.body, RDMATRACE_CALL_ON_DEVICE);
+	/* If the context is still there afterwards, nothing was read from freed memory. */
+	if (rdmt_peek(&with_device.dev, &device->name) && device_of(file->private_data) == device)
+		*draft = with_device;
+}
+
+/*
+ * What a verbs call does that its arguments do not show. Probes inside the call leave a note
+ * for their thread, and the call's return takes it up. None of them needs a return instance.
+ */
+
+#define NOTES_MAX		800
+
+struct note {
+	u64 ns;
+	enum { NOTE_OVER_LIMIT, NOTE_SOURCE, NOTE_QP_RECORDED } says;
+	union {
+		struct {
+			u64 length;
+			u64 pinned;
+		};
+		struct {
+			u8 sgid[16];
+			char netdev[RDMATRACE_NETDEV_LEN];
+		};
+	};
+};
+
+static struct rdmt_cache notes;
+
+static bool may_be_in_call(void)
+{
+	return rdmt_recording(RDMATRACE_GROUP_VERBS) && !(current->flags & PF_KTHREAD);
+}
+
+/* All the probed functions can sleep, so no interrupt gets here. */
+static void leave_note(struct note *note)
+{
+	if (!may_be_in_call())
+		return;
+	note->ns = ktime_get_ns();
+	rdmt_cache_put(&notes, current, note);
+}
+
+static bool find_note(struct note *note, const struct rdmt_ioctl *ioctl)
+{
+	return rdmt_cache_get(&notes, current, note) && note->ns >= ioctl->start_ns;
+}
+
+static void forget_note(void)
+{
+	rdmt_cache_forget(&notes, current);
+}
+
+/* Pinned memory */
+
+/* capable() would audit, and mark the process. It too counts only the first user namespace. */
+static bool limit_applies(void)
+{
+	return rlimit(RLIMIT_MEMLOCK) != RLIM_INFINITY &&
+	       !(current_user_ns() == &init_user_ns && cap_raised(current_cap(), CAP_IPC_LOCK));
+}
+
+static u64 pinned_now(void)
+{
+	return current->mm ? (u64)atomic64_read(&current->mm->pinned_vm) << PAGE_SHIFT : 0;
+}
+
+/* The kernel's own test. A range that wraps around is refused before that. */
+static bool is_over_limit(u64 address, u64 length, u64 pinned)
+{
+	u64 end = PAGE_ALIGN(address + length);
+	u64 pages = (end - (address & PAGE_MASK)) >> PAGE_SHIFT;
+
+	return length && address + length > address && end && limit_applies() &&
+	       pages + (pinned >> PAGE_SHIFT) > rlimit(RLIMIT_MEMLOCK) >> PAGE_SHIFT;
+}
+
+/* Drivers pin the buffers of queues too, and only they know how large those are. */
+static int note_pinning(struct pt_regs *regs, unsigned int address_at)
+{
+	struct note note = {
+		.says = NOTE_OVER_LIMIT,
+		.length = regs_get_kernel_argument(regs, address_at + 1),
+		.pinned = pinned_now(),
+	};
+
+	if (is_over_limit(regs_get_kernel_argument(regs, address_at), note.length, note.pinned))
+		leave_note(&note);
+	return 0;
+}
+
+static int on_pin(struct kprobe *probe, struct pt_regs *regs)
+{
+	return note_pinning(regs, 1);
+}
+
+static int on_pin_buffer(struct kprobe *probe, struct pt_regs *regs)
+{
+	return note_pinning(regs, 3);
+}
+
+static int on_pin_cq(struct kprobe *probe, struct pt_regs *regs)
+{
+	return note_pinning(regs, 2);
+}
+
+static void set_memlock(struct rdmatrace_verbs_call *body, u64 pinned, bool over_limit)
+{
+	body->pinned = cpu_to_le64(pinned);
+	rdmt_call_set(body, RDMATRACE_CALL_PINNED);
+	if (!limit_applies())
+		return;
+	body->memlock_limit = cpu_to_le64(rlimit(RLIMIT_MEMLOCK));
+	rdmt_call_set(body, RDMATRACE_CALL_LIMITED | (over_limit ? RDMATRACE_CALL_OVER_LIMIT : 0));
+}
+
+/* Some drivers pin by themselves. */
+static void add_memlock(struct rdmt_call_draft *draft)
+{
+	struct rdmatrace_verbs_call *body = &draft->body;
+	int ret = le32_to_cpu(body->ret);
+	bool pins = rdmt_call_has(body, RDMATRACE_CALL_RANGE) &&
+		    !rdmt_call_has(body, RDMATRACE_CALL_DMABUF) &&
+		    !(le32_to_cpu(body->access) & IB_ACCESS_ON_DEMAND);
+	bool refused = ret == -ENOMEM || (ret == -EPERM && !rlimit(RLIMIT_MEMLOCK));
+	u64 pinned = pinned_now();
+
+	if (pins || ret == -ENOMEM)
+		set_memlock(body, pinned, pins && refused &&
+			    is_over_limit(draft->address, le64_to_cpu(body->length), pinned));
+}
+
+/* Addresses and QPs */
+
+/* RoCE looks up the peer's MAC address. The function is internal, so nothing is promised. */
+static int on_resolve(struct kprobe *probe, struct pt_regs *regs)
+{
+	const struct ib_gid_attr *source = rdmt_argument(regs, 3);
+	struct note note = { .says = NOTE_SOURCE };
+	const struct net_device *netdev;
+
+	if (!may_be_in_call() || !rdmt_peek(&note.sgid, &source->gid))
+		return 0;
+	if (!rdmt_peek(&netdev, &source->ndev) || !netdev ||
+	    !rdmt_peek(&note.netdev, &netdev->name))
+		note.netdev[0] = '\0';
+	leave_note(&note);
+	return 0;
+}
+
+static struct rdmt_probe inside_probes[] = {
+	{ RDMT_IB_UVERBS, "ib_umem_get", "verbs.call(memlock)", .on_call = on_pin,
+	  .optional = true, .calls_only = true },
+	/* The mlx5 of MLNX_OFED and Ubuntu uses this instead. MLNX_OFED 5.8 has it in ib_core. */
+	{ RDMT_IB_UVERBS, "ib_umem_get_peer", "verbs.call(memlock)", .on_call = on_pin,
+	  .optional = true, .calls_only = true },
+	{ RDMT_IB_CORE, "ib_umem_get_peer", "verbs.call(memlock)", .on_call = on_pin,
+	  .optional = true, .calls_only = true },
+	/* These have taken the place of ib_umem_get() in newer kernels. */
+	{ RDMT_IB_CORE, "ib_umem_get_attr_or_va", "verbs.call(memlock)", .on_call = on_pin_buffer,
+	  .optional = true, .calls_only = true },
+	{ RDMT_IB_CORE, "ib_umem_get_cq_buf_or_va", "verbs.call(memlock)", .on_call = on_pin_cq,
+	  .optional = true, .calls_only = true },
+	{ RDMT_IB_CORE, "rdma_addr_find_l2_eth_by_grh", "verbs.call(sgid)", .on_call = on_resolve,
+	  .calls_only = true },
+};
+
+void rdmt_call_note_failed_change(void)
+{
+	leave_note(&(struct note){ .says = NOTE_QP_RECORDED });
+}
+
+static bool reached_qp(const struct rdmt_ioctl *ioctl)
+{
+	struct note note;
+
+	return find_note(&note, ioctl) && note.says == NOTE_QP_RECORDED;
+}
+
+/* call_inside.c. This adds what was seen inside the current thread's call, if it failed. */
+static void add_note(struct rdmt_call_draft *draft, const struct rdmt_ioctl *ioctl)
+{
+	struct rdmatrace_verbs_call *body = &draft->body;
+	struct note note;
+	bool found = find_note(&note, ioctl);
+
+	/* This holds whatever the errno is: some drivers put their own in its place. */
+	if (found && note.says == NOTE_OVER_LIMIT) {
+		body->length = cpu_to_le64(note.length);
+		set_memlock(body, note.pinned, true);
+		return;
+	}
+	if (found && note.says == NOTE_SOURCE) {
+		memcpy(body->sgid, note.sgid, sizeof(body->sgid));
+		strscpy(body->netdev, note.netdev, sizeof(body->netdev));
+		rdmt_call_set(body, RDMATRACE_CALL_SGID);
+	}
+	add_memlock(draft);
+}
+
+static int make_notes(void)
+{
+	return rdmt_cache_init(&notes, NOTES_MAX, sizeof(struct note));
+}
+
+static void free_notes(void)
+{
+	rdmt_cache_free(&notes);
+}
+
+static size_t notes_memory(void)
+{
+	return rdmt_cache_memory(&notes);
+}
+
+const struct rdmt_layer rdmt_call_inside_layer = {
+	RDMT_PROBES(inside_probes),
+	.init = make_notes,
+	.exit = free_notes,
+	.memory = notes_memory,
+};
+
+/*
+ * A program whose call fails may try again at once: with less inline data, without dma-buf,
+ * or after it has emptied its cache of registrations. If that works, nothing is wrong. So each
+ * thread's last failure is kept for a moment, to know such a try when it comes.
+ */
+
+#define FAILURES_MAX		200
+
+struct failure {
+	u64 until_ns;
+	u64 address;
+	__le64 length;
+	u8 dgid[16];
+	u32 call;
+	pid_t thread;
+	__le16 opcode;
+	u16 count;
+	u16 error;
+	u8 kind;
+	bool kept;
+};
+
+static struct rdmt_cache failures;
+/* The latest until_ns. After it, no call need look into the cache. */
+static u64 watch_until_ns;
+
+/* False for nearly all calls, and cheap. */
+/* Between a failure and its retry, a program may look around and make room. */
+static bool may_be_retry(const struct rdmt_ioctl *ioctl)
+{
+	return ioctl->start_ns < READ_ONCE(watch_until_ns) && ioctl->kind != RDMT_VERB_QUERY &&
+	       ioctl->kind != RDMT_VERB_DESTROY;
+}
+
+static bool has_same_aim(const struct failure *failure, const struct rdmt_call_draft *draft,
+			 const struct rdmt_ioctl *ioctl)
+{
+	const struct rdmatrace_verbs_call *body = &draft->body;
+
+	if (failure->kind != ioctl->kind)
+		return false;
+	if (ioctl->kind == RDMT_VERB_REGISTER)
+		return failure->address == draft->address || failure->length == body->length;
+	return failure->call == ioctl->call && failure->opcode == body->opcode &&
+	       !memcmp(failure->dgid, body->dgid, sizeof(body->dgid));
+}
+
+/* Takes the thread's last failure away, and returns true if this call tries the same again. */
+static bool take_failure(struct failure *failure, struct rdmt_call_draft *draft,
+			 const struct rdmt_ioctl *ioctl)
+{
+	if (!rdmt_cache_get(&failures, current, failure))
+		return false;
+	rdmt_cache_forget(&failures, current);
+	if (failure->thread != current->pid || ioctl->start_ns >= failure->until_ns ||
+	    failure->count == U16_MAX || !has_same_aim(failure, draft, ioctl))
+		return false;
+	draft->body.retries = cpu_to_le16(failure->count);
+	draft->body.earlier_error = cpu_to_le16(failure->error);
+	return true;
+}
+
+/* False if it was no retry. @kept tells whether one of its failures is in that ring. */
+static bool rdmt_retry_succeeded(struct rdmt_call_draft *draft, const struct rdmt_ioctl *ioctl,
+				 bool *kept)
+{
+	struct failure failure;
+
+	if (!take_failure(&failure, draft, ioctl))
+		return false;
+	*kept = failure.kept;
+	return true;
+}
+
+/* call_retry.c. A draft that is a retry gets its `retries`. */
+static void remember_failure(struct rdmt_call_draft *draft, const struct rdmt_ioctl *ioctl)
+{
+	const struct rdmatrace_verbs_call *body = &draft->body;
+	struct failure failure;
+
+	if (!take_failure(&failure, draft, ioctl)) {
+		failure = (struct failure){
+			.until_ns = ktime_get_ns() + RDMT_RETRY_WINDOW_NS,
+			.call = ioctl->call,
+			.thread = current->pid,
+			.opcode = body->opcode,
+			.kind = ioctl->kind,
+		};
+		memcpy(failure.dgid, body->dgid, sizeof(failure.dgid));
+		WRITE_ONCE(watch_until_ns, failure.until_ns);
+	}
+	failure.address = draft->address;
+	failure.length = body->length;
+	failure.error = -le32_to_cpu(body->ret);
+	failure.count++;
+	rdmt_cache_put(&failures, current, &failure);
+}
+
+/* That failure's record went into the ring for errors. */
+static void mark_failure_kept(void)
+{
+	struct failure failure;
+
+	if (!rdmt_cache_get(&failures, current, &failure))
+		return;
+	failure.kept = true;
+	rdmt_cache_put(&failures, current, &failure);
+}
+
+static int make_failures(void)
+{
+	return rdmt_cache_init(&failures, FAILURES_MAX, sizeof(struct failure));
+}
+
+static void free_failures(void)
+{
+	rdmt_cache_free(&failures);
+}
+
+static size_t failures_memory(void)
+{
+	return rdmt_cache_memory(&failures);
+}
+
+const struct rdmt_layer rdmt_call_retry_layer = {
+	.init = make_failures,
+	.exit = free_failures,
+	.memory = failures_memory,
+};
+
 /*
  * Failed verbs calls of processes. All pass through one ioctl, a driver's own too. The older
  * write() interface is left alone, because it is also the doorbell of the software devices.
  */
-#include <linux/ktime.h>
-#include <linux/seq_file.h>
-
-#include "attach/probe.h"
-#include "conn/conn_record.h"
-#include "conn/owner.h"
-#include "probes/verbs/call.h"
-#include "probes/verbs/qp_probes.h"
 
 static int enter_ioctl(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
@@ -61,16 +522,16 @@ static noinline void record_failure(const struct rdmt_ioctl *ioctl, int ret)
 	if (rdmt_verb_weight(&draft.body) == RDMT_VERB_DROPPED)
 		return;
 	rdmt_ioctl_read_arguments(ioctl, &draft);
-	rdmt_call_add_device(&draft, ioctl->file);
-	rdmt_call_add_inside(&draft, ioctl);
+	add_device(&draft, ioctl->file);
+	add_note(&draft, ioctl);
 	record = record_of(&draft, ioctl);
 	record.error = rdmt_verb_weight(&draft.body) == RDMT_VERB_ERROR;
 	if (record.error)
-		rdmt_retry_failed(&draft, ioctl);
+		remember_failure(&draft, ioctl);
 	rdmt_owner_from_current(&caller.state.info);
 	rdmt_conn_record(&caller, RDMATRACE_GROUP_VERBS, &record);
 	if (record.error && !record.repeat)
-		rdmt_retry_failure_kept();
+		mark_failure_kept();
 }
 
 /* A retry that works cancels a failure, so it goes into that failure's ring, and into no storm. */
@@ -84,7 +545,7 @@ static noinline void record_if_retry(const struct rdmt_ioctl *ioctl)
 	rdmt_ioctl_read_arguments(ioctl, &draft);
 	if (!rdmt_retry_succeeded(&draft, ioctl, &kept))
 		return;
-	rdmt_call_add_device(&draft, ioctl->file);
+	add_device(&draft, ioctl->file);
 	rdmt_owner_from_current(&caller);
 	record = record_of(&draft, ioctl);
 	record.conn = &caller;
@@ -100,7 +561,7 @@ static noinline void record_if_retry(const struct rdmt_ioctl *ioctl)
 static bool failed_before_qp(const struct rdmt_ioctl *ioctl, int ret)
 {
 	return (ret == -EINVAL || ret == -EPERM) && rdmt_qp_modify_seen() &&
-	       rdmt_qp_modify_misses() == ioctl->missed_changes && !rdmt_call_reached_qp(ioctl);
+	       rdmt_qp_modify_misses() == ioctl->missed_changes && !reached_qp(ioctl);
 }
 
 static int leave_ioctl(struct kretprobe_instance *instance, struct pt_regs *regs)
@@ -112,14 +573,14 @@ static int leave_ioctl(struct kretprobe_instance *instance, struct pt_regs *regs
 	/* A change that got as far as the QP has its qp.modify record. */
 	if (ret && (!modifies || failed_before_qp(ioctl, ret)))
 		record_failure(ioctl, ret);
-	else if (!ret && rdmt_retry_possible(ioctl))
+	else if (!ret && may_be_retry(ioctl))
 		record_if_retry(ioctl);
 	if (ret || modifies || ioctl->kind == RDMT_VERB_CREATE_AH)
-		rdmt_call_forget_inside();
+		forget_note();
 	return 0;
 }
 
-static struct rdmt_probe probes[] = {
+static struct rdmt_probe ioctl_probes[] = {
 	{ RDMT_IB_UVERBS, "ib_uverbs_ioctl", "verbs.call", .on_entry = enter_ioctl,
 	  .on_return = leave_ioctl, .data_size = sizeof(struct rdmt_ioctl), .calls_only = true },
 };
@@ -130,6 +591,6 @@ static void show_unseen(struct seq_file *file)
 }
 
 const struct rdmt_layer rdmt_call_layer = {
-	RDMT_PROBES(probes),
+	RDMT_PROBES(ioctl_probes),
 	.show[RDMT_SHOW_UNSEEN] = show_unseen,
 };

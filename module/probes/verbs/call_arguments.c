@@ -9,7 +9,7 @@
 #include <rdma/ib_user_ioctl_verbs.h>
 #include <rdma/ib_verbs.h>
 
-#include "probes/verbs/call.h"
+#include "probes/verbs/verbs.h"
 
 /* No call has as many. */
 #define ATTRS_MAX	32

@@ -6,13 +6,13 @@ MODULE := $(TOP)/module
 # Each test, and the files of the module that it links.
 links-budget := base/budget
 links-cache := base/cache
-links-merge := record/merge record/ring
+links-merge := record/ring
 links-missed := attach/missed
 links-qp_table := base/budget conn/index conn/qp_table
 links-secrets := probes/mad/secrets
 links-state := conn/state
-links-table := base/budget conn/conn_record conn/index conn/state conn/table
-links-threads := base/budget conn/index conn/table record/merge record/ring
+links-table := base/budget conn/index conn/state conn/table
+links-threads := base/budget conn/index conn/table record/ring
 MODULE_CASES := budget cache merge missed qp_table secrets state storms table
 
 flags-asan := $(SANITIZE)

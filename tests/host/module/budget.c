@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The default sizes of the buffers and the table, and the bounds of their parameters. */
-#include "kernel.h"
 #include "../unit/unit.h"
-#include "base/budget.h"
-#include "conn/qp_table.h"
+#include "base/base.h"
+#include "conn/conn.h"
+#include "kernel.h"
 
 #define MIB	(1ULL << 20)
 #define GIB	(1ULL << 30)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The cache from an object's address to a value. */
-#include "kernel.h"
 #include "../unit/unit.h"
-#include "base/cache.h"
+#include "base/base.h"
+#include "kernel.h"
 
 static const void *object(unsigned long n)
 {

@@ -2,9 +2,9 @@
 /* The rings and their merge: wrapping, overtaken readers, loss counts and order. */
 #include <limits.h>
 
-#include "kernel.h"
 #include "../unit/unit.h"
-#include "record/merge.h"
+#include "kernel.h"
+#include "record/ring.h"
 
 #define RINGS	5
 #define BLOCKS	3

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From kprobes' counters to `lost` records. */
-#include "kernel.h"
 #include "../unit/unit.h"
-#include "attach/missed.h"
-#include "attach/probe.h"
-#include "record/recorder.h"
+#include "attach/attach.h"
+#include "kernel.h"
+#include "record/record.h"
 
 static struct rdmt_probe probe;
 struct rdmt_probe *rdmt_probes = &probe;

@@ -2,10 +2,10 @@
 /* The table of QPs: what is pinned, what is recycled, and CPUs that meet at one QP. */
 #include <pthread.h>
 
-#include "kernel.h"
 #include "../unit/unit.h"
-#include "base/budget.h"
-#include "conn/qp_table.h"
+#include "base/base.h"
+#include "conn/conn.h"
+#include "kernel.h"
 
 #define CAPACITY	64
 #define MANY		50000

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Management keys, at the offsets that the InfiniBand specification gives them. */
-#include "kernel.h"
 #include "../unit/unit.h"
-#include "probes/mad/secrets.h"
+#include "kernel.h"
+#include "probes/mad/mad.h"
 
 #define FILLER	0xa5
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The table of connections and its index: recycling, keys, and floods of them. */
-#include "kernel.h"
 #include "../unit/unit.h"
-#include "base/budget.h"
-#include "conn/conn_record.h"
-#include "record/storms.h"
+#include "base/base.h"
+#include "conn/conn.h"
+#include "kernel.h"
+#include "record/record.h"
 
 #define CAPACITY		64
 #define SEARCH_STEPS_MAX	256

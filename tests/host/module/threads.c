@@ -3,12 +3,11 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#include "kernel.h"
 #include "../unit/unit.h"
-#include "base/budget.h"
-#include "conn/shortage.h"
-#include "conn/table.h"
-#include "record/merge.h"
+#include "base/base.h"
+#include "conn/conn.h"
+#include "kernel.h"
+#include "record/ring.h"
 
 /* No end here has a role, so none counts as open when it is recycled. */
 void rdmt_shortage_evicting(struct rdmt_conn *conn)

@@ -1,12 +1,220 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Changes to queue pairs, from the kernel and from user space. */
+/*
+ * The LIDs of InfiniBand ports, by which the peer of a hand-connected QP names it. We may not ask
+ * a driver, but the QP's owner has to, and ib_core does so whenever a LID changes.
+ */
 #include <linux/ktime.h>
+#include <linux/module.h>
+#include <linux/sched/signal.h>
 
-#include "conn/device_names.h"
-#include "conn/owner.h"
+#include "attach/attach.h"
+#include "base/base.h"
+#include "conn/conn.h"
 #include "probes/ipoib/ipoib.h"
-#include "probes/verbs/call.h"
-#include "probes/verbs/qp_probes.h"
+#include "probes/verbs/verbs.h"
+#include "record/record.h"
+
+#define PORTS	400
+
+static struct rdmt_cache lids;
+
+struct query {
+	const void *port;
+	const struct ib_port_attr *attr;	/* the caller keeps it until the return */
+};
+
+/* A port's number has 8 bits on older kernels, and a device is larger than 256 bytes. */
+static const void *key_of(const struct ib_device *device, u8 port)
+{
+	return (const u8 *)device + port;
+}
+
+/* The first LID of an InfiniBand port, or 0 if nobody has asked for it since we attached. */
+static u32 port_lid(const struct ib_device *device, u32 port)
+{
+	u32 lid;
+
+	return rdmt_cache_get(&lids, key_of(device, port), &lid) ? lid : 0;
+}
+
+static int enter_query(struct kretprobe_instance *instance, struct pt_regs *regs)
+{
+	const struct ib_device *device = rdmt_argument(regs, 0);
+	u8 port = regs_get_kernel_argument(regs, 1);
+	struct query *query = (void *)instance->data;
+
+	query->port = key_of(device, port);
+	query->attr = rdmt_argument(regs, 2);
+	return !device->port_data || !rdma_is_port_valid(device, port) ||
+	       !rdma_protocol_ib(device, port);
+}
+
+static int leave_query(struct kretprobe_instance *instance, struct pt_regs *regs)
+{
+	const struct query *query = (void *)instance->data;
+
+	if (!(int)regs_return_value(regs))
+		rdmt_cache_put(&lids, query->port, &query->attr->lid);
+	return 0;
+}
+
+static struct rdmt_probe lid_probes[] = {
+	{ RDMT_IB_CORE, "ib_query_port", "qp.modify(slid)", .on_entry = enter_query,
+	  .on_return = leave_query, .data_size = sizeof(struct query), .calls_only = true },
+};
+
+static int make_cache(void)
+{
+	return rdmt_cache_init(&lids, PORTS, sizeof_field(struct ib_port_attr, lid));
+}
+
+static void free_cache(void)
+{
+	rdmt_cache_free(&lids);
+}
+
+static size_t cache_memory(void)
+{
+	return rdmt_cache_memory(&lids);
+}
+
+const struct rdmt_layer rdmt_port_lids_layer = {
+	RDMT_PROBES(lid_probes),
+	.init = make_cache,
+	.exit = free_cache,
+	.memory = cache_memory,
+};
+
+/* The end of a QP, and how its owner ended if that is the reason. */
+
+/* The status of a process that has ended as a whole. The QP keeps the task in memory. */
+static bool read_group_exit(int *status, const struct task_struct *task)
+{
+	const struct signal_struct *group;
+	unsigned int flags;
+
+	return task && rdmt_peek(&group, &task->signal) && rdmt_peek(&flags, &group->flags) &&
+	       flags & SIGNAL_GROUP_EXIT && rdmt_peek(status, &group->group_exit_code);
+}
+
+/*
+ * A process's QPs are destroyed when the last user of its device file lets go. That is nearly
+ * always the process as it exits, but can be a child that it has forked, or a kernel thread.
+ */
+static void read_exit(struct rdmatrace_qp_destroy *body, const struct ib_qp *qp, u32 owner_pid)
+{
+	int status;
+
+	if (!rdmt_qp_is_users(qp) || !(current->flags & (PF_EXITING | PF_KTHREAD)))
+		return;
+	if (owner_pid == current->tgid)
+		status = current->exit_code;
+	else if (!read_group_exit(&status, READ_ONCE(qp->res.task)))
+		return;
+	body->exiting = 1;
+	body->signal = status & 0x7f;
+	body->exit_code = body->signal ? 0 : status >> 8;
+}
+
+/*
+ * An end of rdma_cm or ib_cm has its own close, and does not count this record as a step.
+ * Readers that do not know the type would find a hole in every healthy connection.
+ */
+static void record_for_claimant(struct rdmt_conn *conn, struct rdmt_record *record)
+{
+	record->conn = &conn->state.info;
+	rdmt_record(RDMATRACE_GROUP_QP, record);
+	rdmt_conn_clear_key(conn, RDMT_KEY_QP);
+}
+
+/* The call has no return probe: a job's many processes can end at once, and none may be missed. */
+static int on_destroy(struct kprobe *probe, struct pt_regs *regs)
+{
+	const struct ib_qp *qp = rdmt_argument(regs, 0);
+	struct rdmatrace_qp_destroy body = {
+		.qpn = cpu_to_le32(qp->qp_num),
+		.qp_type = rdmt_qp_type(qp),
+	};
+	struct rdmt_record record = {
+		.type = RDMATRACE_QP_DESTROY,
+		.dev = qp->device->name,
+		.port = rdmt_qp_port(qp),
+		RDMT_BODY(body),
+	};
+	struct rdmt_conn spare __uninitialized, *conn;
+	struct rdmt_qp *entry;
+
+	/* A QP in use is refused. A shared one comes here again when its last handle is closed. */
+	if (atomic_read(&qp->usecnt) || qp->real_qp != qp)
+		return 0;
+
+	entry = rdmt_qp_sight(qp, RDMT_QP_ALIVE);
+	conn = rdmt_qp_lock_end(entry, qp, &spare);
+	read_exit(&body, qp, le32_to_cpu(conn->state.info.pid));
+	body.by_another = rdmt_qp_is_users(qp) && !body.exiting &&
+			  le32_to_cpu(conn->state.info.pid) != current->tgid;
+	if (entry) {
+		entry->life.closing = true;
+		entry->life.destroyed = true;
+		rdmt_qp_entry_pin(entry, false);
+	} else {
+		rdmt_shortage_no_qp();
+		rdmt_qp_guess_direct(conn, qp, qp->av_sgid_attr);
+	}
+
+	if (rdmt_state_is_direct(&conn->state)) {
+		record.error = rdmt_state_destroyed(&conn->state, body.signal);
+		if (entry)
+			rdmt_record_path(&record, &entry->life.path);
+		rdmt_conn_record(conn, RDMATRACE_GROUP_QP, &record);
+	} else if (rdmt_conn_in_table(conn)) {
+		record_for_claimant(conn, &record);
+	} else {
+		rdmt_conn_record(conn, RDMATRACE_GROUP_QP, &record);
+	}
+	rdmt_qp_unlock_end(entry, conn);
+	return 0;
+}
+
+/*
+ * A device has no QPs left by now, nor has ib_core when it goes. But kprobes may have been off.
+ * Only then is the table searched, which can take milliseconds.
+ */
+static int on_device_removed(struct kprobe *probe, struct pt_regs *regs)
+{
+	const struct ib_device *device = rdmt_argument(regs, 0);
+
+	if (device && rdmt_kprobes_were_off())
+		rdmt_qp_table_forget(device);
+	return 0;
+}
+
+static void on_module_going(const struct module *module)
+{
+	if (!strcmp(module->name, rdmt_targets[RDMT_IB_CORE].name))
+		rdmt_qp_table_forget(NULL);
+}
+
+enum { PROBE_DESTROY };
+
+static struct rdmt_probe destroy_probes[] = {
+	[PROBE_DESTROY] = { RDMT_IB_CORE, "ib_destroy_qp_user", "qp.destroy",
+			    .on_call = on_destroy },
+	{ RDMT_IB_CORE, "ib_cache_cleanup_one", .on_call = on_device_removed },
+};
+
+/* True if destructions are seen, so that an entry which is pinned will be unpinned. */
+static bool destroy_is_probed(void)
+{
+	return READ_ONCE(destroy_probes[PROBE_DESTROY].attached);
+}
+
+const struct rdmt_layer rdmt_qp_destroy_layer = {
+	RDMT_PROBES(destroy_probes),
+	.module_going = on_module_going,
+};
+
+/* Changes to queue pairs, from the kernel and from user space. */
 
 #define PSN_MASK	0xffffff	/* ib_core drops the other bits too */
 
@@ -40,7 +248,7 @@ static u32 read_address(struct change *change, const struct ib_qp *qp,
 		return fields | RDMATRACE_QP_ROCE;
 
 	path->dlid = cpu_to_le32(rdma_ah_get_dlid(address));
-	lid = rdmt_port_lid(qp->device, change->port);
+	lid = port_lid(qp->device, change->port);
 	if (!lid)
 		return fields | RDMATRACE_QP_DLID;
 	path->slid = cpu_to_le32(lid | rdma_ah_get_path_bits(address));
@@ -147,7 +355,7 @@ static bool follow(const struct change *change, const struct ib_qp *qp)
 	bool starts = moves_to(change, IB_QPS_INIT) || moves_to(change, IB_QPS_RESET);
 	struct rdmt_qp *entry;
 
-	if (!rdmt_qp_destroy_seen())
+	if (!destroy_is_probed())
 		return false;
 	entry = rdmt_qp_sight(qp, starts ? RDMT_QP_STARTING : RDMT_QP_ALIVE);
 	if (!entry)
@@ -309,17 +517,17 @@ static int leave_modify(struct kretprobe_instance *instance, struct pt_regs *reg
 
 enum { PROBE_INNER, PROBE_KERNEL, PROBE_USER };
 
-static struct rdmt_probe probes[] = {
+static struct rdmt_probe modify_probes[] = {
 	/* Static, so it may be inlined; but only it sees ib_drain_qp(). */
 	[PROBE_INNER] = MODIFY("_ib_modify_qp", NULL),
-	[PROBE_KERNEL] = MODIFY("ib_modify_qp", &probes[PROBE_INNER]),
-	[PROBE_USER] = MODIFY("ib_modify_qp_with_udata", &probes[PROBE_INNER]),
+	[PROBE_KERNEL] = MODIFY("ib_modify_qp", &modify_probes[PROBE_INNER]),
+	[PROBE_USER] = MODIFY("ib_modify_qp_with_udata", &modify_probes[PROBE_INNER]),
 };
 
 bool rdmt_qp_modify_seen(void)
 {
-	return READ_ONCE(probes[PROBE_INNER].attached) ||
-	       (READ_ONCE(probes[PROBE_KERNEL].attached) && READ_ONCE(probes[PROBE_USER].attached));
+	return READ_ONCE(modify_probes[PROBE_INNER].attached) ||
+	       (READ_ONCE(modify_probes[PROBE_KERNEL].attached) && READ_ONCE(modify_probes[PROBE_USER].attached));
 }
 
 u32 rdmt_qp_modify_misses(void)
@@ -327,9 +535,9 @@ u32 rdmt_qp_modify_misses(void)
 	const struct rdmt_probe *probe;
 	u32 count = 0;
 
-	for (probe = probes; probe < probes + ARRAY_SIZE(probes); probe++)
+	for (probe = modify_probes; probe < modify_probes + ARRAY_SIZE(modify_probes); probe++)
 		count += READ_ONCE(probe->rp.kp.nmissed) + READ_ONCE(probe->rp.nmissed);
 	return count;
 }
 
-const struct rdmt_layer rdmt_qp_modify_layer = { RDMT_PROBES(probes) };
+const struct rdmt_layer rdmt_qp_modify_layer = { RDMT_PROBES(modify_probes) };

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What all probes need to name the device and port of an event. */
-#ifndef RDMT_PORT_H
-#define RDMT_PORT_H
+#ifndef RDMT_PROBES_H
+#define RDMT_PROBES_H
 
 #include <rdma/ib_verbs.h>
 

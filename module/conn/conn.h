@@ -1,0 +1,445 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A hash table over a fixed number of numbered nodes, with a lock per bucket.
+ * It allocates nothing after its creation. Callers keep interrupts off, and see
+ * to it that only one of them changes a given node at a time.
+ */
+#ifndef RDMT_CONN_H
+#define RDMT_CONN_H
+
+#include <linux/hash.h>
+#include <linux/limits.h>
+#include <linux/spinlock.h>
+#include <linux/types.h>
+
+#include "base/base.h"
+#include "conn/state.h"
+#include "record/record.h"
+
+#define RDMT_INDEX_END	U32_MAX
+
+struct rdmt_bucket {
+	raw_spinlock_t lock;	/* guards the chain, and the keys of its nodes */
+	u32 first;
+};
+
+/* Chains are linked both ways, so that leaving one is quick even if a peer has made it long. */
+struct rdmt_links {
+	u32 newer;
+	u32 older;
+};
+
+struct rdmt_index {
+	struct rdmt_bucket *buckets;
+	u64 *keys;		/* 0: the node is in no chain */
+	struct rdmt_links *links;
+	u64 multiplier;		/* random, since peers choose some of the keys */
+	u32 shift;
+	size_t memory;
+};
+
+/* A key's two lowest bits are its class. Keys of different classes never share a bucket. */
+#define RDMT_KEY_CLASSES	4
+
+/* The most that a node costs, with its share of the buckets: one serves two to four nodes. */
+#define RDMT_NODE_MEMORY (sizeof(u64) + sizeof(struct rdmt_links) + sizeof(struct rdmt_bucket) / 2)
+
+int rdmt_index_init(struct rdmt_index *index, u32 nodes);
+void rdmt_index_free(struct rdmt_index *index);
+void rdmt_index_add(struct rdmt_index *index, u32 node, u64 key);
+void rdmt_index_remove(struct rdmt_index *index, u32 node);
+u32 rdmt_index_find(const struct rdmt_index *index, u64 key, u32 skip, u32 steps);
+
+static inline struct rdmt_bucket *rdmt_index_bucket(const struct rdmt_index *index, u64 key)
+{
+	u64 hash = key * index->multiplier >> index->shift;
+
+	return &index->buckets[hash * RDMT_KEY_CLASSES + key % RDMT_KEY_CLASSES];
+}
+
+/*
+ * The newest node of the key's bucket, or RDMT_INDEX_END. It takes no lock, so the caller
+ * must check the node's key. It is usually right, since most searches are for a recent key.
+ */
+static inline u32 rdmt_index_guess(const struct rdmt_index *index, u64 key)
+{
+	return READ_ONCE(rdmt_index_bucket(index, key)->first);
+}
+
+/*
+ * The keys by which probes find a connection's entry. Each probe sees something else
+ * of a connection: an id, a number in a message, or a QP.
+ */
+
+struct ib_device;
+struct task_struct;
+
+/*
+ * An entry has room for four keys. Two kinds that no entry needs at the same time share
+ * a slot, and a key of one replaces a key of the other. The slot is the kind modulo 4.
+ */
+#define RDMT_KEY_SLOTS		RDMT_KEY_CLASSES
+#define RDMT_KEY_KIND_BITS	3
+
+enum rdmt_key_kind {
+	RDMT_KEY_ID		= 1,			/* the address of its rdma_cm id */
+	RDMT_KEY_TASK		= 1 + RDMT_KEY_SLOTS,	/* the task that will make that id */
+	RDMT_KEY_REQUEST	= 2,			/* the peer's number for its request */
+	RDMT_KEY_LISTENER	= 2 + RDMT_KEY_SLOTS,	/* the port on which it listens */
+	RDMT_KEY_QP		= 3,			/* its QP */
+	RDMT_KEY_PEER_QP	= 3 + RDMT_KEY_SLOTS,	/* the peer's QP, until it has its own */
+	RDMT_KEY_LOCAL_ID	= 4,			/* ib_cm's number for this end */
+};
+
+/* The low bits of a key are its kind, so no key is 0, and keys of two kinds are never equal. */
+static inline u64 rdmt_key(enum rdmt_key_kind kind, u64 value)
+{
+	return value << RDMT_KEY_KIND_BITS | kind;
+}
+
+static inline enum rdmt_key_kind rdmt_key_kind(u64 key)
+{
+	return key % BIT(RDMT_KEY_KIND_BITS);
+}
+
+/* Takes any pointer, such as an ib_cm id's context, which is an rdma_cm id only for rdma_cm. */
+static inline u64 rdmt_id_key(const void *id)
+{
+	return rdmt_key(RDMT_KEY_ID, (unsigned long)id >> RDMT_KEY_KIND_BITS);
+}
+
+static inline u64 rdmt_task_key(const struct task_struct *task)
+{
+	return rdmt_key(RDMT_KEY_TASK, (unsigned long)task >> RDMT_KEY_KIND_BITS);
+}
+
+static inline u64 rdmt_local_id_key(u32 local_id)
+{
+	return rdmt_key(RDMT_KEY_LOCAL_ID, local_id);
+}
+
+static inline u64 rdmt_listener_key(u16 port_space, u16 port)
+{
+	return rdmt_key(RDMT_KEY_LISTENER, (u64)port_space << 16 | port);
+}
+
+/*
+ * A number that is unique only on one device, together with that device. An ib_device is
+ * over 1 KiB, so dropping ten address bits still tells devices apart.
+ */
+static inline u64 rdmt_on_device(const struct ib_device *device, u32 number)
+{
+	return (u64)((unsigned long)device >> 10) << 32 | number;
+}
+
+static inline u64 rdmt_request_key(const struct ib_device *device, u32 remote_id)
+{
+	return rdmt_key(RDMT_KEY_REQUEST, rdmt_on_device(device, remote_id));
+}
+
+static inline u64 rdmt_qp_key(const struct ib_device *device, u32 qpn)
+{
+	return rdmt_key(RDMT_KEY_QP, rdmt_on_device(device, qpn));
+}
+
+/* @address: the peer's LID, or on RoCE the lower half of its GID. Too much for a key, so hashed. */
+static inline u64 rdmt_peer_qp_key(const struct ib_device *device, u32 qpn, u64 address)
+{
+	u64 hash = (rdmt_on_device(device, qpn) ^ address * GOLDEN_RATIO_64) * GOLDEN_RATIO_64;
+
+	return rdmt_key(RDMT_KEY_PEER_QP, hash >> RDMT_KEY_KIND_BITS);
+}
+
+/*
+ * The table of connections: one entry for each rdma_cm id, and for each end
+ * that has none, such as a refused request.
+ *
+ * An entry is pinned while its id lives. One of IPoIB or SRP, which have no ids, is held
+ * until its end is over. All others are recycled, oldest first, so that messages which
+ * outlive an id still find it. A held entry is recycled only if there is no other.
+ *
+ * When the table is full, a probe fills in a "spare" entry on its own stack, which
+ * describes the connection for one record. Its serial is 0, and it has no lock or keys.
+ */
+
+struct rdma_cm_id;
+struct rdma_restrack_entry;
+
+struct rdmt_conn {
+	raw_spinlock_t lock;	/* guards the entry and its keys; interrupts are off meanwhile */
+	u8 port;		/* of the device */
+	bool held;
+	u16 port_space;
+	struct rdmt_state state;
+	/* Cleared before the id is freed, so it can be read under the lock. */
+	const struct rdma_cm_id *id;
+	union {			/* neither is ever dereferenced */
+		const struct task_struct *caller;	/* is in a call on the id */
+		const struct ib_device *device;		/* of a held entry, or of a QP */
+	};
+	unsigned long irq_flags;
+};
+
+/* The bytes that an entry takes, with its share of the index. */
+#define RDMT_CONN_MEMORY	(sizeof(struct rdmt_conn) + RDMT_KEY_SLOTS * RDMT_NODE_MEMORY)
+
+/* Names an entry without holding its lock, so that it can be found again unless it is recycled. */
+struct rdmt_conn_ref {
+	struct rdmt_conn *conn;
+	__le64 serial;
+};
+
+/* Only for table.c and the functions below. */
+struct rdmt_table {
+	struct rdmt_conn *entries;
+	unsigned long *pinned;	/* has the held entries too, so that one search skips both */
+	unsigned long *held;
+	unsigned int capacity;
+	struct rdmt_index index;
+};
+
+extern struct rdmt_table rdmt_table;
+extern const struct rdmt_layer rdmt_table_layer;
+
+/* These return a locked entry, or NULL. Hold only one at a time. */
+struct rdmt_conn *rdmt_conn_new(void);
+struct rdmt_conn *rdmt_conn_find_nth(u64 key, u32 n);
+struct rdmt_conn *rdmt_conn_relock(const struct rdmt_conn_ref *ref);
+/* For listing all that have an id or are not over. Places count from 0 to below max_ids. */
+struct rdmt_conn *rdmt_conn_lock_if_open(u32 place);
+
+void rdmt_conn_set_key(struct rdmt_conn *conn, u64 key);
+void rdmt_conn_clear_key(struct rdmt_conn *conn, enum rdmt_key_kind kind);
+/* Returns 0 if the entry has no key of this kind. */
+u64 rdmt_conn_key(const struct rdmt_conn *conn, enum rdmt_key_kind kind);
+void rdmt_conn_pin(struct rdmt_conn *conn, const struct rdma_cm_id *id);
+void rdmt_conn_unpin(struct rdmt_conn *conn);
+/* For an entry without an id. Releasing does nothing until its end is over. */
+void rdmt_conn_hold(struct rdmt_conn *conn, const struct ib_device *device);
+void rdmt_conn_release_if_over(struct rdmt_conn *conn);
+/* Direct ends are in another table, but are numbered with these. */
+__le64 rdmt_next_serial(void);
+/* True if ids have pinned every entry. */
+bool rdmt_table_is_full(void);
+
+static inline const struct ib_device *rdmt_conn_device(const struct rdmt_conn *conn)
+{
+	return conn->held ? conn->device : NULL;
+}
+
+static inline bool rdmt_conn_in_table(const struct rdmt_conn *conn)
+{
+	return conn && conn->state.info.serial;
+}
+
+/* Takes NULL and spare entries too. */
+static inline void rdmt_conn_unlock(struct rdmt_conn *conn)
+{
+	unsigned long irq_flags;
+
+	if (!rdmt_conn_in_table(conn))
+		return;
+	irq_flags = conn->irq_flags;
+	__acquire(&conn->lock);
+	raw_spin_unlock(&conn->lock);
+	local_irq_restore(irq_flags);
+}
+
+/*
+ * Needs interrupts off; rdmt_conn_unlock() restores @irq_flags. The __release() is only for
+ * sparse, which cannot follow a lock that is returned with its entry.
+ */
+static inline struct rdmt_conn *rdmt_lock_entry(struct rdmt_conn *conn, unsigned long irq_flags)
+{
+	raw_spin_lock(&conn->lock);
+	__release(&conn->lock);
+	conn->irq_flags = irq_flags;
+	return conn;
+}
+
+/* Returns the node's entry locked, or NULL if the node does not have this key now. */
+static __always_inline struct rdmt_conn *rdmt_lock_if_keyed(u32 node, u64 key,
+							    unsigned long irq_flags)
+{
+	struct rdmt_conn *conn = &rdmt_table.entries[node / RDMT_KEY_SLOTS];
+
+	rdmt_lock_entry(conn, irq_flags);
+	if (likely(rdmt_table.index.keys[node] == key))
+		return conn;
+	rdmt_conn_unlock(conn);
+	return NULL;
+}
+
+/*
+ * Returns the newest entry with this key locked, or NULL. It searches only if the index has
+ * guessed wrong. Nearly every probe calls it; cm_msg.c says what the inlining saves.
+ */
+static __always_inline struct rdmt_conn *rdmt_conn_find(u64 key)
+{
+	u32 node = rdmt_index_guess(&rdmt_table.index, key);
+	unsigned long flags;
+
+	if (node == RDMT_INDEX_END)
+		return NULL;
+	local_irq_save(flags);
+	return rdmt_lock_if_keyed(node, key, flags) ?: rdmt_conn_find_nth(key, 0);
+}
+
+static inline struct rdmt_conn_ref rdmt_conn_ref(struct rdmt_conn *conn)
+{
+	return (struct rdmt_conn_ref){ conn, conn ? conn->state.info.serial : 0 };
+}
+
+static inline struct rdmt_state *rdmt_conn_state(struct rdmt_conn *conn /* or NULL */)
+{
+	return conn ? &conn->state : NULL;
+}
+
+static inline void rdmt_conn_set_local_id(struct rdmt_conn *conn, u32 local_id)
+{
+	conn->state.info.local_id = cpu_to_le32(local_id);
+	rdmt_conn_set_key(conn, rdmt_local_id_key(local_id));
+}
+
+static inline void rdmt_conn_set_qp(struct rdmt_conn *conn, const struct ib_device *device, u32 qpn)
+{
+	conn->state.info.qpn = cpu_to_le32(qpn);
+	rdmt_conn_set_key(conn, rdmt_qp_key(device, qpn));
+}
+
+/* Writes a record about a connection, with a copy of its state. */
+
+/* The entry is locked, spare or NULL. */
+void rdmt_conn_record(struct rdmt_conn *conn, enum rdmatrace_group group,
+		      struct rdmt_record *record);
+
+/*
+ * The same, for the probes that every connection passes. The common case, a routine step
+ * of a healthy connection, is written inline; write_inline.h says what that saves. A first
+ * step is not, since it may need the path of its owner's cgroup.
+ */
+static __always_inline void rdmt_conn_record_inline(struct rdmt_conn *conn,
+						    enum rdmatrace_group group,
+						    struct rdmt_record record)
+{
+	struct rdmt_ring *ring = &raw_cpu_ptr(rdmt_history.rings)->routine;
+
+	/* Interrupts are off while an entry of the table is held, so the ring is this CPU's. */
+	if (likely(rdmt_conn_in_table(conn) && !record.error && ring->base &&
+		   !record.with_cgroup && (conn->state.info.step || !conn->state.info.cgroup) &&
+		   rdmt_recording(group) && !rdmt_state_reached(&conn->state, RDMATRACE_FAILED))) {
+		rdmt_state_before_record(&conn->state);
+		record.conn = &conn->state.info;
+		rdmt_write_to(&rdmt_history, ring, &record, true);
+	} else {
+		/* Passing its own address would keep `record` out of registers. */
+		struct rdmt_record copy = record;
+
+		rdmt_conn_record(conn, group, &copy);
+	}
+}
+
+/*
+ * The table of QPs. It is apart from that of connections, so that no number of QPs can push
+ * out an id. The entry of a QP that is connected by hand is also that of its direct end.
+ *
+ * An entry is pinned from its QP's first change until its destruction. All others are recycled
+ * in turn: those of destroyed QPs, and those of older QPs that were only asked about or seen to
+ * fail. Such a sighting can come after the QP's destruction, so nothing would ever unpin it.
+ */
+
+struct ib_qp;
+
+/* How much of a QP's failure has been recorded. */
+enum rdmt_qp_told {
+	RDMT_TOLD_NOTHING,
+	RDMT_TOLD_FAILURE,
+	RDMT_TOLD_STATUS,
+};
+
+/* What is known of a QP since it was made or reset. All zeros is nothing. */
+struct rdmt_qp_life {
+	struct rdmatrace_path path;
+	bool working;		/* it was seen in RTR or later */
+	bool closing;		/* it was moved to ERR or RESET on purpose, or destroyed */
+	bool destroyed;
+	u8 told;		/* enum rdmt_qp_told */
+};
+
+struct rdmt_qp {
+	/* Has the lock, the owner, the addresses and the device; a serial only if it is direct. */
+	struct rdmt_conn conn;
+	struct rdmt_qp_life life;
+	bool pinned;
+};
+
+#define RDMT_QP_MEMORY	(sizeof(struct rdmt_qp) + RDMT_NODE_MEMORY)
+
+extern const struct rdmt_layer rdmt_qp_table_layer;
+
+/*
+ * These return a locked entry, or NULL. Hold only one at a time; an entry of the table of
+ * connections may be locked inside it. The QP's address is never followed.
+ */
+struct rdmt_qp *rdmt_qp_entry_find(const struct ib_qp *address);
+/* Makes an empty entry if there is none. NULL: the table is full. */
+struct rdmt_qp *rdmt_qp_entry_get(const struct ib_qp *address);
+/* For listing the direct ends that are not over. Places count from 0 to below max_qps. */
+struct rdmt_qp *rdmt_qp_entry_lock_if_open(u32 place);
+void rdmt_qp_entry_unlock(struct rdmt_qp *entry /* or NULL */);
+
+void rdmt_qp_entry_pin(struct rdmt_qp *entry, bool pinned);
+/* Empties the entry for another QP, or for the same one's next life. It stays pinned. */
+void rdmt_qp_entry_clear(struct rdmt_qp *entry);
+/* Lets go of the QPs whose destruction was missed: those of this device, or with NULL all. */
+void rdmt_qp_table_forget(const struct ib_device *device);
+
+/* Reads a QP's addresses into its path, and gives them to its end. */
+
+struct ib_gid_attr;
+
+/* Adds the source GID that a QP points at, with its type and interface. The QP may be gone. */
+void rdmt_path_read_source(struct rdmatrace_path *path, const struct ib_gid_attr *const *pointer);
+
+/* These give an end its GIDs as addresses, or none if the path has none. */
+void rdmt_path_name_source(struct rdmatrace_conn *info, const struct rdmatrace_path *path);
+void rdmt_path_name_peer(struct rdmatrace_conn *info, const struct rdmatrace_path *path,
+			 const u8 dgid[16]);
+
+/* Whom an id or a QP belongs to. Events fire in worker threads, so `current` seldom tells. */
+
+/* These fill in `pid`, `owner`, the uid and `cgroup`, as far as they can be found. */
+void rdmt_owner_from_current(struct rdmatrace_conn *info);
+void rdmt_owner_from_resource(struct rdmatrace_conn *info, const struct rdma_restrack_entry *res);
+void rdmt_owner_from_id(struct rdmatrace_conn *info, const struct rdma_cm_id *id);
+
+/*
+ * The names of the devices that ends without an id are on. Such an end keeps its device's
+ * address, but that must not be followed: the device may be gone.
+ */
+
+struct ib_device;
+
+extern const struct rdmt_layer rdmt_device_names_layer;
+
+/* The device must be alive. */
+void rdmt_device_name_note(const struct ib_device *device);
+void rdmt_device_name_forget(const struct ib_device *device);
+/* Returns @name, filled in, or NULL. */
+const char *rdmt_device_name_recall(const struct ib_device *device /* or NULL */,
+				    char name[RDMATRACE_DEV_LEN]);
+
+/* Counts and records what the tables of connections and QPs had no room for. */
+
+struct rdmt_conn;
+
+extern const struct rdmt_layer rdmt_shortage_layer;
+
+/* An event's connection could get no entry. */
+void rdmt_shortage_no_entry(void);
+/* Or its QP could get none. */
+void rdmt_shortage_no_qp(void);
+/* This locked entry is about to be recycled, although its end is not over. */
+void rdmt_shortage_evicting(struct rdmt_conn *conn);
+
+#endif
