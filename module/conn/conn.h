@@ -348,8 +348,6 @@ static __always_inline void rdmt_conn_record_inline(struct rdmt_conn *conn,
  * fail. Such a sighting can come after the QP's destruction, so nothing would ever unpin it.
  */
 
-struct ib_qp;
-
 /* How much of a QP's failure has been recorded. */
 enum rdmt_qp_told {
 	RDMT_TOLD_NOTHING,
@@ -381,9 +379,9 @@ extern const struct rdmt_layer rdmt_qp_table_layer;
  * These return a locked entry, or NULL. Hold only one at a time; an entry of the table of
  * connections may be locked inside it. The QP's address is never followed.
  */
-struct rdmt_qp *rdmt_qp_entry_find(const struct ib_qp *address);
+struct rdmt_qp *rdmt_qp_entry_find(const void *key);
 /* Makes an empty entry if there is none. NULL: the table is full. */
-struct rdmt_qp *rdmt_qp_entry_get(const struct ib_qp *address);
+struct rdmt_qp *rdmt_qp_entry_get(const void *key);
 /* For listing the direct ends that are not over. Places count from 0 to below max_qps. */
 struct rdmt_qp *rdmt_qp_entry_lock_if_open(u32 place);
 void rdmt_qp_entry_unlock(struct rdmt_qp *entry /* or NULL */);
@@ -394,12 +392,85 @@ void rdmt_qp_entry_clear(struct rdmt_qp *entry);
 /* Lets go of the QPs whose destruction was missed: those of this device, or with NULL all. */
 void rdmt_qp_table_forget(const struct ib_device *device);
 
-/* Reads a QP's addresses into its path, and gives them to its end. */
+/* qp.c: ties a QP to its entry, and to the end that it belongs to. */
 
 struct ib_gid_attr;
 
+/*
+ * A probe's description of a QP, valid while the probe's handler runs. The table of QPs knows a
+ * QP only by this, so it can also follow one for which the kernel has no struct ib_qp.
+ */
+struct rdmt_qp_info {
+	const void *key;		/* unique among the QPs that exist; never dereferenced */
+	const struct ib_device *device;
+	u32 qpn;
+	u32 port;			/* 0 if the QP has none yet */
+	u8 type;			/* enum ib_qp_type, as records have it */
+	bool user;			/* it belongs to a process, not to a kernel consumer */
+	bool can_be_direct;		/* a process could connect it without any CM */
+
+	/* The owner: a task, or the name of a kernel module. Both may be NULL. */
+	const struct task_struct *task;
+	const char *kern_name;
+
+	/* These may be NULL, and are read only with rdmt_peek(). */
+	const struct rdma_restrack_entry *pd_res;	/* of its protection domain */
+	const struct ib_gid_attr *sgid_attr;		/* its source GID */
+};
+
+/* What a move to RTR says about the QP's peer. */
+struct rdmt_qp_peer {
+	u64 address;			/* its LID, or on RoCE the lower half of its GID */
+	u32 qpn;
+	bool has_qpn;
+	bool rnr_timer_zero;		/* the move sets min_rnr_timer to 0, as ib_cm does */
+};
+
+/* What a probe knows about the stage of a QP's life. */
+enum rdmt_qp_stage {
+	RDMT_QP_STARTING,	/* it goes to RESET or INIT, so its past does not matter */
+	RDMT_QP_ALIVE,		/* the current task is changing or destroying it */
+	RDMT_QP_MAYBE_GONE,	/* its destruction may have been seen already */
+};
+
+/* Whether a QP that is moved to RTR is a direct end: one that is connected without any CM. */
+enum rdmt_qp_directness {
+	RDMT_QP_NOT_DIRECT,
+	RDMT_QP_LIKELY_DIRECT,
+	RDMT_QP_DIRECT,
+};
+
+/* Returns the QP's end locked. If it has none, returns @spare, filled in with the QP's owner. */
+struct rdmt_conn *rdmt_qp_lock(const struct rdmt_qp_info *qp, struct rdmt_conn *spare);
+/* Like rdmt_qp_lock(), but finds only an end of rdma_cm or ib_cm, not a direct one. */
+struct rdmt_conn *rdmt_qp_lock_cm_end(const struct rdmt_qp_info *qp, struct rdmt_conn *spare);
+
+/* Finds or makes the QP's entry, and returns it locked. Returns NULL if the table is full. */
+struct rdmt_qp *rdmt_qp_track(const struct rdmt_qp_info *qp, enum rdmt_qp_stage stage);
+/* Empties the entry, so that the next rdmt_qp_track() takes its QP for a new one. */
+void rdmt_qp_start_over(struct rdmt_qp *entry);
+/*
+ * Returns the best description of the QP for a record: its end, or else its @entry, or else
+ * @spare. @entry is locked or NULL. rdmt_qp_unlock_end() unlocks both it and the result.
+ */
+struct rdmt_conn *rdmt_qp_lock_end(struct rdmt_qp *entry, const struct rdmt_qp_info *qp,
+				   struct rdmt_conn *spare);
+void rdmt_qp_unlock_end(struct rdmt_qp *entry, struct rdmt_conn *conn);
+
+/* Call this before a move to INIT. It unties the QP's number from ends that had an earlier QP. */
+void rdmt_qp_before_init(const struct rdmt_qp_info *qp);
+/*
+ * Call this before a move to RTR. It ties the QP to the passive end that waits for it, if any.
+ * The result holds only if rdmt_qp_lock_cm_end() then finds no end.
+ */
+enum rdmt_qp_directness rdmt_qp_before_rtr(const struct rdmt_qp_info *qp,
+					   const struct rdmt_qp_peer *peer);
+void rdmt_qp_guess_direct(struct rdmt_conn *spare, const struct rdmt_qp_info *qp, bool has_peer);
+
+/* Reads a QP's addresses into its path, and gives them to its end. */
+
 /* Adds the source GID that a QP points at, with its type and interface. The QP may be gone. */
-void rdmt_path_read_source(struct rdmatrace_path *path, const struct ib_gid_attr *const *pointer);
+void rdmt_path_read_source(struct rdmatrace_path *path, const struct ib_gid_attr *sgid_attr);
 
 /* These give an end its GIDs as addresses, or none if the path has none. */
 void rdmt_path_name_source(struct rdmatrace_conn *info, const struct rdmatrace_path *path);
@@ -410,6 +481,8 @@ void rdmt_path_name_peer(struct rdmatrace_conn *info, const struct rdmatrace_pat
 
 /* These fill in `pid`, `owner`, the uid and `cgroup`, as far as they can be found. */
 void rdmt_owner_from_current(struct rdmatrace_conn *info);
+void rdmt_owner_from_task_or_name(struct rdmatrace_conn *info, const struct task_struct *task,
+				  const char *kern_name);
 void rdmt_owner_from_resource(struct rdmatrace_conn *info, const struct rdma_restrack_entry *res);
 void rdmt_owner_from_id(struct rdmatrace_conn *info, const struct rdma_cm_id *id);
 

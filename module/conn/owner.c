@@ -69,14 +69,18 @@ static void owner_from_name(struct rdmatrace_conn *info, const char *name)
 			break;
 }
 
-void rdmt_owner_from_resource(struct rdmatrace_conn *info, const struct rdma_restrack_entry *res)
+void rdmt_owner_from_task_or_name(struct rdmatrace_conn *info, const struct task_struct *task,
+				  const char *kern_name)
 {
-	const struct task_struct *task = READ_ONCE(res->task);
-
 	if (task)
 		owner_from_task(info, task);
-	else if (res->kern_name)
-		owner_from_name(info, res->kern_name);
+	else if (kern_name)
+		owner_from_name(info, kern_name);
+}
+
+void rdmt_owner_from_resource(struct rdmatrace_conn *info, const struct rdma_restrack_entry *res)
+{
+	rdmt_owner_from_task_or_name(info, READ_ONCE(res->task), res->kern_name);
 }
 
 /*

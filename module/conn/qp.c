@@ -4,7 +4,6 @@
 
 #include "base/base.h"
 #include "conn/conn.h"
-#include "conn/qp.h"
 
 static void read_interface(struct rdmatrace_path *path, const struct net_device *netdev)
 {
@@ -18,13 +17,12 @@ static void read_interface(struct rdmatrace_path *path, const struct net_device 
 }
 
 /* A QP keeps its GID's entry alive, but the entry loses its interface when the address goes. */
-void rdmt_path_read_source(struct rdmatrace_path *path, const struct ib_gid_attr *const *pointer)
+void rdmt_path_read_source(struct rdmatrace_path *path, const struct ib_gid_attr *sgid_attr)
 {
-	const struct ib_gid_attr *entry;
 	struct ib_gid_attr gid;
 
 	rcu_read_lock();
-	if (rdmt_peek(&entry, pointer) && entry && rdmt_peek(&gid, entry)) {
+	if (sgid_attr && rdmt_peek(&gid, sgid_attr)) {
 		memcpy(path->sgid, &gid.gid, sizeof(path->sgid));
 		if (gid.gid_type == IB_GID_TYPE_IB) {
 			path->gid_type = RDMATRACE_GID_IB;
@@ -67,37 +65,43 @@ void rdmt_path_name_peer(struct rdmatrace_conn *info, const struct rdmatrace_pat
 	info->dst_family = copy_gid(info->dst, dgid, path, RDMATRACE_QP_GRH);
 }
 
-#define CLAIMS_MAX	4	/* how many entries that name one QP are considered */
-#define NO_QPN		U32_MAX	/* real ones have 24 bits */
+/* Owners */
 
-/* Some XRC QPs name no task. Whoever changes or destroys one has it open, and so stands in. */
-static const struct task_struct *task_of(const struct ib_qp *qp, bool in_call)
+/* Some XRC QPs name no task. A task that changes or destroys one has it open, and so stands in. */
+static const struct task_struct *task_of(const struct rdmt_qp_info *qp, bool in_call)
 {
-	return READ_ONCE(qp->res.task) ?: in_call && rdmt_qp_is_users(qp) ? current : NULL;
+	if (qp->task)
+		return qp->task;
+	return in_call && qp->user ? current : NULL;
 }
 
-static void name_owner(struct rdmatrace_conn *info, const struct ib_qp *qp, bool in_call)
+/* Fills in the QP's owner. @in_call says that the current task is changing or destroying it. */
+static void set_owner(struct rdmatrace_conn *info, const struct rdmt_qp_info *qp, bool in_call)
 {
-	if (task_of(qp, in_call) == current && in_call)
+	if (in_call && task_of(qp, in_call) == current)
 		rdmt_owner_from_current(info);
 	else
-		rdmt_owner_from_resource(info, &qp->res);
+		rdmt_owner_from_task_or_name(info, qp->task, qp->kern_name);
 }
 
-/* rdma_cm makes most kernel consumers' QPs in its own name. Their PDs say whose they are. */
-static bool name_consumer(struct rdmatrace_conn *info, const struct ib_qp *qp)
+/*
+ * Takes the owner of a kernel QP from its protection domain, and returns true if that worked.
+ * The QP itself would mostly name rdma_cm, which makes it on the consumer's behalf.
+ */
+static bool set_owner_from_pd(struct rdmatrace_conn *info, const struct rdmt_qp_info *qp)
 {
 	struct rdma_restrack_entry res;
 
-	if (rdmt_qp_is_users(qp) || !qp->pd || !rdmt_peek(&res, &qp->pd->res) ||
-	    res.type != RDMA_RESTRACK_PD || res.task || !res.kern_name)
+	if (qp->user || !qp->pd_res || !rdmt_peek(&res, qp->pd_res))
+		return false;
+	if (res.type != RDMA_RESTRACK_PD || res.task || !res.kern_name)
 		return false;
 	rdmt_owner_from_resource(info, &res);
 	return true;
 }
 
-/* True if the QP and the connection have one owner. Any process can name any QP in a message. */
-static bool owns(const struct rdmt_conn *conn, const struct ib_qp *qp)
+/* True if the QP and the end have one owner. Any process can name any QP in a CM message. */
+static bool has_same_owner(const struct rdmt_conn *conn, const struct rdmt_qp_info *qp)
 {
 	const struct task_struct *task = task_of(qp, true);
 	pid_t tgid = 0;
@@ -107,67 +111,77 @@ static bool owns(const struct rdmt_conn *conn, const struct ib_qp *qp)
 	return le32_to_cpu(conn->state.info.pid) == tgid;
 }
 
-static struct rdmt_conn *find_claimant(const struct ib_qp *qp)
+/* Entries and ends */
+
+#define ENDS_PER_QP_MAX	4	/* how many of the ends that name one QP are looked at */
+#define NO_QPN		U32_MAX	/* real QP numbers have 24 bits */
+
+/* Returns the end of rdma_cm or ib_cm that uses this QP, locked, or NULL. */
+static struct rdmt_conn *find_cm_end(const struct rdmt_qp_info *qp)
 {
-	u64 key = rdmt_qp_key(qp->device, qp->qp_num);
+	u64 key = rdmt_qp_key(qp->device, qp->qpn);
 	struct rdmt_conn *conn;
 	u32 n;
 
-	for (n = 0; n < CLAIMS_MAX && (conn = rdmt_conn_find_nth(key, n)); n++) {
-		if (owns(conn, qp))
+	for (n = 0; n < ENDS_PER_QP_MAX && (conn = rdmt_conn_find_nth(key, n)); n++) {
+		if (has_same_owner(conn, qp))
 			return conn;
 		rdmt_conn_unlock(conn);
 	}
 	return NULL;
 }
 
-static struct rdmt_conn *fill_spare(struct rdmt_conn *spare, const struct ib_qp *qp, bool in_call)
+static struct rdmt_conn *fill_spare(struct rdmt_conn *spare, const struct rdmt_qp_info *qp,
+				    bool in_call)
 {
 	memset(spare, 0, sizeof(*spare));
-	name_owner(&spare->state.info, qp, in_call);
+	set_owner(&spare->state.info, qp, in_call);
 	return spare;
 }
 
-struct rdmt_conn *rdmt_qp_lock_claimant(const struct ib_qp *qp, struct rdmt_conn *spare)
+struct rdmt_conn *rdmt_qp_lock_cm_end(const struct rdmt_qp_info *qp, struct rdmt_conn *spare)
 {
-	return find_claimant(qp) ?: fill_spare(spare, qp, true);
+	return find_cm_end(qp) ?: fill_spare(spare, qp, true);
 }
 
-/* An entry outlives its QP, whose address another can get. */
-static bool describes(const struct rdmt_qp *entry, const struct ib_qp *qp)
+/* True if the entry is about this QP. An entry outlives its QP, and a new QP can get its key. */
+static bool describes(const struct rdmt_qp *entry, const struct rdmt_qp_info *qp)
 {
 	return entry->conn.device == qp->device &&
-	       le32_to_cpu(entry->conn.state.info.qpn) == qp->qp_num;
+	       le32_to_cpu(entry->conn.state.info.qpn) == qp->qpn;
 }
 
-struct rdmt_conn *rdmt_qp_lock(const struct ib_qp *qp, struct rdmt_conn *spare)
+struct rdmt_conn *rdmt_qp_lock(const struct rdmt_qp_info *qp, struct rdmt_conn *spare)
 {
-	struct rdmt_qp *entry = rdmt_qp_entry_find(qp->real_qp);
+	struct rdmt_qp *entry = rdmt_qp_entry_find(qp->key);
 
-	/* A direct end has a serial, so rdmt_conn_unlock() unlocks its entry. */
+	/* A direct end has a serial number, so the caller's rdmt_conn_unlock() unlocks @entry. */
 	if (entry && describes(entry, qp) && rdmt_conn_in_table(&entry->conn))
 		return &entry->conn;
 	rdmt_qp_entry_unlock(entry);
-	return find_claimant(qp) ?: fill_spare(spare, qp, false);
+	return find_cm_end(qp) ?: fill_spare(spare, qp, false);
 }
 
-struct rdmt_qp *rdmt_qp_sight(const struct ib_qp *qp, enum rdmt_qp_sighting sighting)
+struct rdmt_qp *rdmt_qp_track(const struct rdmt_qp_info *qp, enum rdmt_qp_stage stage)
 {
-	struct rdmt_qp *entry = rdmt_qp_entry_get(qp->real_qp);
-	bool in_call = sighting != RDMT_QP_MAYBE_GONE;
+	struct rdmt_qp *entry = rdmt_qp_entry_get(qp->key);
+	bool in_call = stage != RDMT_QP_MAYBE_GONE;
 
-	if (!entry || (describes(entry, qp) && !(entry->life.destroyed && in_call)))
+	if (!entry)
+		return NULL;
+	/* No call is made on a destroyed QP, so this is a new one with the same key and number. */
+	if (describes(entry, qp) && !(entry->life.destroyed && in_call))
 		return entry;
 
 	rdmt_qp_entry_clear(entry);
 	WRITE_ONCE(entry->conn.device, qp->device);
 	entry->conn.port = qp->port;
-	entry->conn.state.info.qpn = cpu_to_le32(qp->qp_num);
-	if (!name_consumer(&entry->conn.state.info, qp))
-		name_owner(&entry->conn.state.info, qp, in_call);
-	if (sighting != RDMT_QP_STARTING) {
+	entry->conn.state.info.qpn = cpu_to_le32(qp->qpn);
+	if (!set_owner_from_pd(&entry->conn.state.info, qp))
+		set_owner(&entry->conn.state.info, qp, in_call);
+	if (stage != RDMT_QP_STARTING) {
 		rdmt_state_mark(&entry->conn.state, RDMATRACE_CONN_PARTIAL);
-		rdmt_path_read_source(&entry->life.path, &qp->av_sgid_attr);
+		rdmt_path_read_source(&entry->life.path, qp->sgid_attr);
 		rdmt_path_name_source(&entry->conn.state.info, &entry->life.path);
 	}
 	return entry;
@@ -182,12 +196,17 @@ void rdmt_qp_start_over(struct rdmt_qp *entry)
 	entry->conn.state.info.qpn = cpu_to_le32(NO_QPN);
 }
 
-struct rdmt_conn *rdmt_qp_lock_end(struct rdmt_qp *entry, const struct ib_qp *qp,
+struct rdmt_conn *rdmt_qp_lock_end(struct rdmt_qp *entry, const struct rdmt_qp_info *qp,
 				   struct rdmt_conn *spare)
 {
+	struct rdmt_conn *conn;
+
 	if (entry && rdmt_conn_in_table(&entry->conn))
 		return &entry->conn;
-	return find_claimant(qp) ?: entry ? &entry->conn : fill_spare(spare, qp, false);
+	conn = find_cm_end(qp);
+	if (conn)
+		return conn;
+	return entry ? &entry->conn : fill_spare(spare, qp, false);
 }
 
 void rdmt_qp_unlock_end(struct rdmt_qp *entry, struct rdmt_conn *conn)
@@ -197,78 +216,88 @@ void rdmt_qp_unlock_end(struct rdmt_qp *entry, struct rdmt_conn *conn)
 	rdmt_qp_entry_unlock(entry);
 }
 
+/* Changes of state */
+
 /*
- * QP numbers are reused, and every new QP starts with a move to INIT. A connection makes
- * that move only during its handshake, so one that is past it had an earlier QP.
+ * QP numbers are reused, and every new QP starts with a move to INIT. A connection makes that
+ * move only during its handshake. So an end that is past its handshake had an earlier QP.
  */
-static void forget_earlier_qp(const struct ib_qp *qp)
+void rdmt_qp_before_init(const struct rdmt_qp_info *qp)
 {
-	u32 late = RDMATRACE_ESTABLISHED | RDMATRACE_FAILED | RDMATRACE_DID_DESTROY;
-	u64 key = rdmt_qp_key(qp->device, qp->qp_num);
+	u32 past_handshake = RDMATRACE_ESTABLISHED | RDMATRACE_FAILED | RDMATRACE_DID_DESTROY;
+	u64 key = rdmt_qp_key(qp->device, qp->qpn);
 	struct rdmt_conn *conn;
 	u32 n;
 
-	for (n = CLAIMS_MAX; n--;) {
+	for (n = ENDS_PER_QP_MAX; n--;) {
 		conn = rdmt_conn_find_nth(key, n);
-		if (conn && rdmt_state_reached(&conn->state, late))
+		if (conn && rdmt_state_reached(&conn->state, past_handshake))
 			rdmt_conn_clear_key(conn, RDMT_KEY_QP);
 		rdmt_conn_unlock(conn);
 	}
 }
 
 /*
- * A passive end connects its QP before the REP tells us which one that is. Returns true if
- * a request has come from the peer's QP, even one that cannot have this QP.
+ * Ties the QP to the passive end whose REQ came from the peer's QP. A passive end connects its QP
+ * before its REP names it. Returns true if there is such an end, even one with another owner.
  */
-static bool claim_for_request(const struct ib_qp *qp, const struct ib_qp_attr *attr)
+static bool tie_to_request(const struct rdmt_qp_info *qp, const struct rdmt_qp_peer *peer)
 {
-	const struct rdma_ah_attr *peer = &attr->ah_attr;
-	u64 address = rdma_ah_get_dlid(peer);
-	struct rdmt_conn *conn;
+	u64 key = rdmt_peer_qp_key(qp->device, peer->qpn, peer->address);
+	struct rdmt_conn *conn = rdmt_conn_find(key);
 
-	if (peer->type == RDMA_AH_ATTR_TYPE_ROCE)
-		memcpy(&address, &peer->grh.dgid.global.interface_id, sizeof(address));
-	conn = rdmt_conn_find(rdmt_peer_qp_key(qp->device, attr->dest_qp_num, address));
-	if (conn && owns(conn, qp) && rdmt_state_reached(&conn->state, RDMATRACE_GOT_REQUEST) &&
+	if (!conn)
+		return false;
+	if (has_same_owner(conn, qp) && rdmt_state_reached(&conn->state, RDMATRACE_GOT_REQUEST) &&
 	    !rdmt_state_reached(&conn->state, RDMATRACE_FAILED | RDMATRACE_DID_DESTROY))
-		rdmt_conn_set_qp(conn, qp->device, qp->qp_num);
+		rdmt_conn_set_qp(conn, qp->device, qp->qpn);
 	rdmt_conn_unlock(conn);
-	return conn;
+	return true;
 }
 
-static bool is_named_in_a_message(const struct ib_qp *qp)
+static bool is_named_in_a_message(const struct rdmt_qp_info *qp)
 {
-	struct rdmt_conn *conn = rdmt_conn_find(rdmt_qp_key(qp->device, qp->qp_num));
+	struct rdmt_conn *conn = rdmt_conn_find(rdmt_qp_key(qp->device, qp->qpn));
 
 	rdmt_conn_unlock(conn);
 	return conn;
 }
 
 /*
- * A QP of rdma_cm can go unclaimed: its id may lack an entry, be older than the probes, or be
- * another process's. But ib_cm asks for the longest RNR delay, 655 ms, which programs that
- * connect by hand avoid. That and a reason to miss a claim each leave a doubt; both settle it.
+ * We can fail to find the end of a QP that rdma_cm connects: its id may have no entry, be older
+ * than the probes, or be another process's. So two signs of a CM's QP are weighed:
+ *
+ *  - The RNR timer is 0. ib_cm sets that, and programs that connect by hand avoid its 655 ms.
+ *  - An end may have been missed: a CM message names the QP or its peer, or the table is full.
+ *
+ * With both signs the QP is a CM's. With one it is probably direct, and with none certainly.
  */
-static enum rdmt_qp_making judge(const struct ib_qp *qp, const struct ib_qp_attr *attr, u32 mask,
-				 bool requested)
+enum rdmt_qp_directness rdmt_qp_before_rtr(const struct rdmt_qp_info *qp,
+					   const struct rdmt_qp_peer *peer)
 {
-	bool as_ib_cm_would = mask & IB_QP_MIN_RNR_TIMER && !attr->min_rnr_timer;
-	bool may_be_missed;
+	bool requested = peer->has_qpn && tie_to_request(qp, peer);
+	bool may_have_end;
 
-	if (!rdmt_qp_can_be_direct(qp))
+	if (!qp->can_be_direct)
 		return RDMT_QP_NOT_DIRECT;
-	may_be_missed = requested || is_named_in_a_message(qp) || rdmt_table_is_full();
-	if (as_ib_cm_would && may_be_missed)
+	may_have_end = requested || is_named_in_a_message(qp) || rdmt_table_is_full();
+	if (peer->rnr_timer_zero && may_have_end)
 		return RDMT_QP_NOT_DIRECT;
-	return as_ib_cm_would || may_be_missed ? RDMT_QP_LIKELY_DIRECT : RDMT_QP_DIRECT;
+	return peer->rnr_timer_zero || may_have_end ? RDMT_QP_LIKELY_DIRECT : RDMT_QP_DIRECT;
 }
 
-enum rdmt_qp_making rdmt_qp_changing(const struct ib_qp *qp, const struct ib_qp_attr *attr,
-				     u32 mask)
+/*
+ * Marks @spare as a partly seen direct end, for a QP that got no entry because the table of QPs
+ * is full. If such a QP has a peer but no end, it was most likely connected by hand.
+ */
+void rdmt_qp_guess_direct(struct rdmt_conn *spare, const struct rdmt_qp_info *qp, bool has_peer)
 {
-	if (attr->qp_state == IB_QPS_INIT)
-		forget_earlier_qp(qp);
-	else if (attr->qp_state == IB_QPS_RTR && mask & IB_QP_AV)
-		return judge(qp, attr, mask, mask & IB_QP_DEST_QPN && claim_for_request(qp, attr));
-	return RDMT_QP_NOT_DIRECT;
+	if (!has_peer || !qp->can_be_direct)
+		return;
+	/* The QP has an end after all, or may have one for which there was no room. */
+	if (rdmt_conn_in_table(spare) || rdmt_table_is_full())
+		return;
+	rdmt_state_mark(&spare->state, RDMATRACE_CONN_DIRECT);
+	rdmt_state_mark(&spare->state, RDMATRACE_CONN_PARTIAL);
+	spare->state.info.qpn = cpu_to_le32(qp->qpn);
 }

@@ -70,9 +70,9 @@ const struct rdmt_layer rdmt_qp_table_layer = {
 };
 
 /* The address's lowest bits are always 0, and would leave three in four buckets unused. */
-static u64 key_of(const struct ib_qp *address)
+static u64 index_key_of(const void *key)
 {
-	return (unsigned long)address | hash_ptr(address, ilog2(RDMT_KEY_CLASSES));
+	return (unsigned long)key | hash_ptr(key, ilog2(RDMT_KEY_CLASSES));
 }
 
 static u32 place_of(const struct rdmt_qp *entry)
@@ -125,13 +125,13 @@ static struct rdmt_qp *lock_keyed(u64 key, unsigned long irq_flags)
 	return NULL;
 }
 
-struct rdmt_qp *rdmt_qp_entry_find(const struct ib_qp *address)
+struct rdmt_qp *rdmt_qp_entry_find(const void *key)
 {
 	struct rdmt_qp *entry;
 	unsigned long flags;
 
 	local_irq_save(flags);
-	entry = lock_keyed(key_of(address), flags);
+	entry = lock_keyed(index_key_of(key), flags);
 	if (!entry)
 		local_irq_restore(flags);
 	return entry;
@@ -170,18 +170,18 @@ static struct rdmt_qp *recycle(u64 key, unsigned long irq_flags)
 	return entry;
 }
 
-struct rdmt_qp *rdmt_qp_entry_get(const struct ib_qp *address)
+struct rdmt_qp *rdmt_qp_entry_get(const void *key)
 {
-	raw_spinlock_t *gate = &gates[hash_ptr(address, GATE_BITS)];
-	struct rdmt_qp *entry = rdmt_qp_entry_find(address);
-	u64 key = key_of(address);
+	raw_spinlock_t *gate = &gates[hash_ptr(key, GATE_BITS)];
+	struct rdmt_qp *entry = rdmt_qp_entry_find(key);
+	u64 index_key = index_key_of(key);
 	unsigned long flags;
 
 	if (entry)
 		return entry;
 	local_irq_save(flags);
 	raw_spin_lock(gate);
-	entry = lock_keyed(key, flags) ?: recycle(key, flags);
+	entry = lock_keyed(index_key, flags) ?: recycle(index_key, flags);
 	raw_spin_unlock(gate);
 	if (!entry)
 		local_irq_restore(flags);

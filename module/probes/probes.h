@@ -5,7 +5,7 @@
 
 #include <rdma/ib_verbs.h>
 
-#include "rdmatrace.h"
+#include "conn/conn.h"
 
 static_assert(IB_DEVICE_NAME_MAX == RDMATRACE_DEV_LEN);
 
@@ -13,6 +13,42 @@ static_assert(IB_DEVICE_NAME_MAX == RDMATRACE_DEV_LEN);
 static inline u32 rdmt_only_port(const struct ib_device *device)
 {
 	return device->phys_port_cnt == 1 ? rdma_start_port(device) : 0;
+}
+
+static inline bool rdmt_qp_is_connected_type(const struct ib_qp *qp)
+{
+	switch (qp->qp_type) {
+	case IB_QPT_RC:
+	case IB_QPT_UC:
+	case IB_QPT_XRC_INI:
+	case IB_QPT_XRC_TGT:
+		return true;
+	default:
+		return false;
+	}
+}
+
+static inline bool rdmt_qp_is_iwarp(const struct ib_qp *qp)
+{
+	return qp->device->node_type == RDMA_NODE_RNIC;
+}
+
+/* Describes a verbs QP for the table of QPs. @qp may be a copy of the kernel's struct. */
+static inline void rdmt_describe_qp(struct rdmt_qp_info *info, const struct ib_qp *qp)
+{
+	info->key = qp->real_qp;
+	info->device = qp->device;
+	info->qpn = qp->qp_num;
+	info->port = qp->port;
+	/* Drivers' private types do not fit into a byte, and would pass for standard ones. */
+	info->type = min_t(u32, qp->qp_type, IB_QPT_DRIVER);
+	/* An XRC target has no uobject, as ib_core holds it for the processes that share it. */
+	info->user = qp->uobject || qp->qp_type == IB_QPT_XRC_TGT;
+	info->can_be_direct = info->user && rdmt_qp_is_connected_type(qp) && !rdmt_qp_is_iwarp(qp);
+	info->task = READ_ONCE(qp->res.task);
+	info->kern_name = qp->res.kern_name;
+	info->pd_res = qp->pd ? &qp->pd->res : NULL;
+	info->sgid_attr = READ_ONCE(qp->av_sgid_attr);
 }
 
 #endif

@@ -8,9 +8,9 @@
 
 #include "base/base.h"
 #include "conn/conn.h"
-#include "conn/qp.h"
 #include "format.h"
 #include "probes/ipoib/interface.h"
+#include "probes/probes.h"
 
 #define LINKS	7000
 
@@ -198,6 +198,7 @@ static int on_rx_qp_event(struct kprobe *probe, struct pt_regs *regs)
 	struct rdmt_record record = { .error = rdmt_dev_event_is_error(event->event) };
 	const struct rdmt_interface *interface;
 	struct rdmt_conn spare __uninitialized, *conn;
+	struct rdmt_qp_info info;
 	struct link link;
 
 	get_link(qp->qp_context, &link);
@@ -207,7 +208,8 @@ static int on_rx_qp_event(struct kprobe *probe, struct pt_regs *regs)
 		describe_qp(&link, qp, interface);
 	rcu_read_unlock();
 
-	conn = rdmt_qp_lock(qp, &spare);
+	rdmt_describe_qp(&info, qp);
+	conn = rdmt_qp_lock(&info, &spare);
 	body.local_id = conn->state.info.local_id;
 	body.remote_id = conn->state.info.remote_id;
 	record_event(conn, &record, &body, &link, qp->device);

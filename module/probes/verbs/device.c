@@ -8,7 +8,6 @@
 
 #include "attach/attach.h"
 #include "conn/conn.h"
-#include "conn/qp.h"
 #include "format.h"
 #include "probes/verbs/verbs.h"
 #include "record/record.h"
@@ -72,8 +71,11 @@ static int on_qp_event(struct kprobe *probe, struct pt_regs *regs)
 {
 	const struct ib_event *event = rdmt_argument(regs, 0);
 	const struct ib_qp *qp = event->element.qp;
-	struct rdmt_conn spare __uninitialized, *conn = rdmt_qp_lock(qp, &spare);
+	struct rdmt_conn spare __uninitialized, *conn;
+	struct rdmt_qp_info info;
 
+	rdmt_describe_qp(&info, qp);
+	conn = rdmt_qp_lock(&info, &spare);
 	rdmt_state_qp_event(&conn->state, event->event);
 	record_event(conn, qp->device, qp->port, event->event, qp->qp_num);
 	rdmt_conn_unlock(conn);

@@ -101,15 +101,16 @@ static bool read_group_exit(int *status, const struct task_struct *task)
  * A process's QPs are destroyed when the last user of its device file lets go. That is nearly
  * always the process as it exits, but can be a child that it has forked, or a kernel thread.
  */
-static void read_exit(struct rdmatrace_qp_destroy *body, const struct ib_qp *qp, u32 owner_pid)
+static void read_exit(struct rdmatrace_qp_destroy *body, const struct rdmt_qp_info *qp,
+		      u32 owner_pid)
 {
 	int status;
 
-	if (!rdmt_qp_is_users(qp) || !(current->flags & (PF_EXITING | PF_KTHREAD)))
+	if (!qp->user || !(current->flags & (PF_EXITING | PF_KTHREAD)))
 		return;
 	if (owner_pid == current->tgid)
 		status = current->exit_code;
-	else if (!read_group_exit(&status, READ_ONCE(qp->res.task)))
+	else if (!read_group_exit(&status, qp->task))
 		return;
 	body->exiting = 1;
 	body->signal = status & 0x7f;
@@ -127,13 +128,11 @@ static void record_for_claimant(struct rdmt_conn *conn, struct rdmt_record *reco
 	rdmt_conn_clear_key(conn, RDMT_KEY_QP);
 }
 
-/* The call has no return probe: a job's many processes can end at once, and none may be missed. */
-static int on_destroy(struct kprobe *probe, struct pt_regs *regs)
+static void record_destroy(const struct rdmt_qp_info *qp)
 {
-	const struct ib_qp *qp = rdmt_argument(regs, 0);
 	struct rdmatrace_qp_destroy body = {
-		.qpn = cpu_to_le32(qp->qp_num),
-		.qp_type = rdmt_qp_type(qp),
+		.qpn = cpu_to_le32(qp->qpn),
+		.qp_type = qp->type,
 	};
 	struct rdmt_record record = {
 		.type = RDMATRACE_QP_DESTROY,
@@ -144,14 +143,10 @@ static int on_destroy(struct kprobe *probe, struct pt_regs *regs)
 	struct rdmt_conn spare __uninitialized, *conn;
 	struct rdmt_qp *entry;
 
-	/* A QP in use is refused. A shared one comes here again when its last handle is closed. */
-	if (atomic_read(&qp->usecnt) || qp->real_qp != qp)
-		return 0;
-
-	entry = rdmt_qp_sight(qp, RDMT_QP_ALIVE);
+	entry = rdmt_qp_track(qp, RDMT_QP_ALIVE);
 	conn = rdmt_qp_lock_end(entry, qp, &spare);
 	read_exit(&body, qp, le32_to_cpu(conn->state.info.pid));
-	body.by_another = rdmt_qp_is_users(qp) && !body.exiting &&
+	body.by_another = qp->user && !body.exiting &&
 			  le32_to_cpu(conn->state.info.pid) != current->tgid;
 	if (entry) {
 		entry->life.closing = true;
@@ -159,7 +154,7 @@ static int on_destroy(struct kprobe *probe, struct pt_regs *regs)
 		rdmt_qp_entry_pin(entry, false);
 	} else {
 		rdmt_shortage_no_qp();
-		rdmt_qp_guess_direct(conn, qp, qp->av_sgid_attr);
+		rdmt_qp_guess_direct(conn, qp, qp->sgid_attr);
 	}
 
 	if (rdmt_state_is_direct(&conn->state)) {
@@ -173,6 +168,19 @@ static int on_destroy(struct kprobe *probe, struct pt_regs *regs)
 		rdmt_conn_record(conn, RDMATRACE_GROUP_QP, &record);
 	}
 	rdmt_qp_unlock_end(entry, conn);
+}
+
+/* The call has no return probe: a job's many processes can end at once, and none may be missed. */
+static int on_destroy(struct kprobe *probe, struct pt_regs *regs)
+{
+	const struct ib_qp *qp = rdmt_argument(regs, 0);
+	struct rdmt_qp_info info __uninitialized;
+
+	/* The call fails for a QP in use. A shared QP comes here again with its last handle. */
+	if (atomic_read(&qp->usecnt) || qp->real_qp != qp)
+		return 0;
+	rdmt_describe_qp(&info, qp);
+	record_destroy(&info);
 	return 0;
 }
 
@@ -222,14 +230,190 @@ const struct rdmt_layer rdmt_qp_destroy_layer = {
 struct change {
 	struct rdmatrace_qp_modify body;
 	struct rdmatrace_path path;
-	const struct ib_qp *qp;
+	const void *key;		/* of the QP's entry */
 	u64 start_ns;
 	struct rdmt_conn_ref ref;
 	struct rdmt_conn spare;
 	char dev[RDMATRACE_DEV_LEN];
 	u32 port;
-	enum rdmt_qp_making making;
+	u8 directness;			/* enum rdmt_qp_directness */
+	bool rnr_timer_zero;
 };
+
+static bool sets(const struct change *change, enum ib_qp_attr_mask attribute)
+{
+	return le32_to_cpu(change->body.attr_mask) & attribute;
+}
+
+static bool moves_to(const struct change *change, enum ib_qp_state state)
+{
+	return sets(change, IB_QP_STATE) && change->body.qp_state == state;
+}
+
+/* Pins the QP's entry, and returns false if it can have none. */
+static bool pin_entry(const struct change *change, const struct rdmt_qp_info *qp)
+{
+	bool starts = moves_to(change, IB_QPS_INIT) || moves_to(change, IB_QPS_RESET);
+	struct rdmt_qp *entry;
+
+	if (!destroy_is_probed())
+		return false;
+	entry = rdmt_qp_track(qp, starts ? RDMT_QP_STARTING : RDMT_QP_ALIVE);
+	if (!entry)
+		return false;
+	rdmt_qp_entry_pin(entry, true);
+	/* Already now, because others can see the new state before the call returns. */
+	entry->life.closing |= moves_to(change, IB_QPS_ERR) || moves_to(change, IB_QPS_RESET);
+	rdmt_qp_entry_unlock(entry);
+	return true;
+}
+
+static struct rdmt_qp_peer peer_of(const struct change *change)
+{
+	struct rdmt_qp_peer peer = {
+		.address = le32_to_cpu(change->path.dlid),
+		.qpn = le32_to_cpu(change->body.remote_qpn),
+		.has_qpn = sets(change, IB_QP_DEST_QPN),
+		.rnr_timer_zero = change->rnr_timer_zero,
+	};
+
+	if (rdmt_path_has(&change->path, RDMATRACE_QP_ROCE))
+		memcpy(&peer.address, &change->body.dgid[8], sizeof(peer.address));
+	return peer;
+}
+
+/*
+ * Does what must be done before the QP changes: pins its entry, and finds its end or decides
+ * whether it becomes a direct one. The caller has filled in the change's port and attributes.
+ */
+static void begin_change(struct change *change, const struct rdmt_qp_info *qp)
+{
+	struct rdmt_conn *conn;
+	bool pinned;
+
+	memcpy(change->dev, qp->device->name, sizeof(change->dev));
+	change->body.qpn = cpu_to_le32(qp->qpn);
+	change->body.qp_type = qp->type;
+	change->key = qp->key;
+	change->directness = RDMT_QP_NOT_DIRECT;
+	if (moves_to(change, IB_QPS_INIT)) {
+		rdmt_qp_before_init(qp);
+	} else if (moves_to(change, IB_QPS_RTR) && sets(change, IB_QP_AV)) {
+		struct rdmt_qp_peer peer = peer_of(change);
+
+		change->directness = rdmt_qp_before_rtr(qp, &peer);
+	}
+	pinned = pin_entry(change, qp);
+
+	conn = rdmt_qp_lock_cm_end(qp, &change->spare);
+	change->ref = rdmt_conn_ref(conn);
+	if (!pinned && !moves_to(change, IB_QPS_RTR))
+		rdmt_qp_guess_direct(conn, qp, moves_to(change, IB_QPS_RTS) || qp->sgid_attr);
+	rdmt_conn_unlock(conn);
+
+	if (change->ref.serial)
+		change->directness = RDMT_QP_NOT_DIRECT;
+	if (change->directness != RDMT_QP_NOT_DIRECT)
+		rdmt_device_name_note(qp->device);
+	change->start_ns = ktime_get_ns();
+}
+
+static void name_ends(struct rdmatrace_conn *info, const struct change *change)
+{
+	rdmt_path_name_source(info, &change->path);
+	rdmt_path_name_peer(info, &change->path, change->body.dgid);
+	if (sets(change, IB_QP_DEST_QPN))
+		info->remote_qpn = change->body.remote_qpn;
+}
+
+/* The owner is named anew, since it may have joined a job after it made the QP. */
+static void begin_direct(struct rdmt_state *state, const struct change *change)
+{
+	if (le32_to_cpu(state->info.pid) == current->tgid)
+		rdmt_owner_from_current(&state->info);
+	if (change->directness == RDMT_QP_LIKELY_DIRECT)
+		rdmt_state_mark(state, RDMATRACE_CONN_PARTIAL);
+	rdmt_state_direct_begin(state, change->start_ns);
+}
+
+static void update_entry(struct rdmt_qp *entry, const struct change *change, int ret)
+{
+	struct rdmt_state *state = &entry->conn.state;
+	bool connects = change->directness != RDMT_QP_NOT_DIRECT && !entry->life.working;
+
+	/* No working QP can go to INIT, so the end of an earlier one was missed. */
+	if (!ret && moves_to(change, IB_QPS_INIT) && entry->life.working)
+		rdmt_qp_start_over(entry);
+
+	if (connects && !rdmt_state_is_direct(state)) {
+		state->info.serial = rdmt_next_serial();
+		begin_direct(state, change);
+	}
+	/* Until a try succeeds, an end shows what its last one asked for. */
+	if (!ret || connects) {
+		entry->conn.port = change->port;
+		rdmt_path_add(&entry->life.path, &change->path);
+		if (sets(change, IB_QP_AV))
+			name_ends(&state->info, change);
+	}
+	entry->life.working |= !ret && (moves_to(change, IB_QPS_RTR) ||
+					moves_to(change, IB_QPS_RTS));
+}
+
+/* Returns the end that the record is about, locked inside the QP's entry. */
+static struct rdmt_conn *lock_end(struct rdmt_qp *entry, struct change *change)
+{
+	struct rdmt_state *spare = &change->spare.state;
+
+	if (entry && rdmt_conn_in_table(&entry->conn))
+		return &entry->conn;
+	if (change->ref.serial)
+		return rdmt_conn_relock(&change->ref);
+	if (!entry && change->directness != RDMT_QP_NOT_DIRECT) {
+		spare->info.qpn = change->body.qpn;
+		begin_direct(spare, change);
+		name_ends(&spare->info, change);
+	}
+	return &change->spare;
+}
+
+/* Applies the change to the QP's entry and to its end, and records it. @ret is its result. */
+static void finish_change(struct change *change, int ret)
+{
+	struct rdmt_record record = {
+		.type = RDMATRACE_QP_MODIFY,
+		.error = ret,
+		.start_ns = change->start_ns,
+		.dev = change->dev,
+		.port = change->port,
+		RDMT_BODY(change->body),
+	};
+	struct rdmt_conn *conn;
+	struct rdmt_qp *entry;
+
+	change->body.ret = cpu_to_le32(ret);
+	rdmt_record_path(&record, &change->path);
+
+	entry = rdmt_qp_entry_find(change->key);
+	if (entry && !entry->pinned) {
+		rdmt_qp_entry_unlock(entry);
+		entry = NULL;
+	}
+	if (entry)
+		update_entry(entry, change, ret);
+	else
+		rdmt_shortage_no_qp();
+
+	conn = lock_end(entry, change);
+	if (conn && rdmt_state_is_direct(&conn->state) && sets(change, IB_QP_STATE))
+		rdmt_state_direct_moved(&conn->state, change->body.qp_state, ret);
+	rdmt_conn_record(conn, RDMATRACE_GROUP_QP, &record);
+	if (entry && !ret && moves_to(change, IB_QPS_RESET))
+		rdmt_qp_start_over(entry);
+	rdmt_qp_unlock_end(entry, conn);
+}
+
+/* Reading a change from the arguments of ib_modify_qp() */
 
 static u32 read_address(struct change *change, const struct ib_qp *qp,
 			const struct rdma_ah_attr *address)
@@ -310,11 +494,8 @@ static void read_attributes(struct change *change, const struct ib_qp *qp,
 	struct rdmatrace_path *path = &change->path;
 	u32 fields;
 
-	*body = (struct rdmatrace_qp_modify){
-		.qpn = cpu_to_le32(qp->qp_num),
-		.qp_type = rdmt_qp_type(qp),
-		.attr_mask = cpu_to_le32(mask),
-	};
+	*body = (struct rdmatrace_qp_modify){ .attr_mask = cpu_to_le32(mask) };
+	change->rnr_timer_zero = mask & IB_QP_MIN_RNR_TIMER && !attr->min_rnr_timer;
 	*path = (struct rdmatrace_path){};
 	fields = read_numbers(path, attr, mask);
 	if (mask & IB_QP_AV)
@@ -339,172 +520,52 @@ static void read_attributes(struct change *change, const struct ib_qp *qp,
 	body->rnr_retry = path->rnr_retry;
 }
 
-static bool sets(const struct change *change, enum ib_qp_attr_mask attribute)
+/*
+ * Returns the QP behind this handle, or NULL if it is no QP: the compiler may have reordered the
+ * arguments of a static function. A QP's real_qp leads to one whose real_qp is itself.
+ */
+static const struct ib_qp *real_qp_of(const struct ib_qp *handle)
 {
-	return le32_to_cpu(change->body.attr_mask) & attribute;
-}
+	const struct ib_qp *qp, *again;
 
-static bool moves_to(const struct change *change, enum ib_qp_state state)
-{
-	return sets(change, IB_QP_STATE) && change->body.qp_state == state;
-}
-
-/* Pins the QP's entry, and returns false if it can have none. */
-static bool follow(const struct change *change, const struct ib_qp *qp)
-{
-	bool starts = moves_to(change, IB_QPS_INIT) || moves_to(change, IB_QPS_RESET);
-	struct rdmt_qp *entry;
-
-	if (!destroy_is_probed())
-		return false;
-	entry = rdmt_qp_sight(qp, starts ? RDMT_QP_STARTING : RDMT_QP_ALIVE);
-	if (!entry)
-		return false;
-	rdmt_qp_entry_pin(entry, true);
-	/* Already now, because others can see the new state before the call returns. */
-	entry->life.closing |= moves_to(change, IB_QPS_ERR) || moves_to(change, IB_QPS_RESET);
-	rdmt_qp_entry_unlock(entry);
-	return true;
+	if (!rdmt_peek(&qp, &handle->real_qp))
+		return NULL;
+	if (qp == handle)
+		return qp;
+	return rdmt_peek(&again, &qp->real_qp) && again == qp ? qp : NULL;
 }
 
 static int enter_modify(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	const struct ib_qp *given = rdmt_argument(regs, 0), *qp, *same;
+	const struct ib_qp *qp = real_qp_of(rdmt_argument(regs, 0));
 	const struct ib_qp_attr *attr = rdmt_argument(regs, 1);
 	u32 mask = regs_get_kernel_argument(regs, 2);
 	struct change *change = (void *)instance->data;
-	struct rdmt_conn *conn;
-	bool followed;
+	struct rdmt_qp_info info __uninitialized;
 
-	/*
-	 * The compiler may have reordered the arguments of a static function, so check that
-	 * the first is a QP: its real_qp leads to one whose real_qp is itself.
-	 */
-	if (!rdmt_peek(&qp, &given->real_qp) ||
-	    (qp != given && (!rdmt_peek(&same, &qp->real_qp) || same != qp)))
+	if (!qp)
 		return 1;
-
-	memcpy(change->dev, qp->device->name, sizeof(change->dev));
-	change->port = mask & IB_QP_PORT ? attr->port_num : rdmt_qp_port(qp);
+	rdmt_describe_qp(&info, qp);
+	change->port = mask & IB_QP_PORT ? attr->port_num : rdmt_qp_port(&info);
 	read_attributes(change, qp, attr, mask);
-	change->qp = qp;
-	change->making = RDMT_QP_NOT_DIRECT;
-	if (mask & IB_QP_STATE) {
-		change->making = rdmt_qp_changing(qp, attr, mask);
+	if (mask & IB_QP_STATE)
 		rdmt_ipoib_qp_modified(qp, attr->qp_state);
-	}
-	followed = follow(change, qp);
-
-	conn = rdmt_qp_lock_claimant(qp, &change->spare);
-	change->ref = rdmt_conn_ref(conn);
-	if (!followed && !moves_to(change, IB_QPS_RTR))
-		rdmt_qp_guess_direct(conn, qp, moves_to(change, IB_QPS_RTS) || qp->av_sgid_attr);
-	rdmt_conn_unlock(conn);
-
-	if (change->ref.serial)
-		change->making = RDMT_QP_NOT_DIRECT;
-	if (change->making != RDMT_QP_NOT_DIRECT)
-		rdmt_device_name_note(qp->device);
-	change->start_ns = ktime_get_ns();
+	begin_change(change, &info);
 	return 0;
-}
-
-static void name_ends(struct rdmatrace_conn *info, const struct change *change)
-{
-	rdmt_path_name_source(info, &change->path);
-	rdmt_path_name_peer(info, &change->path, change->body.dgid);
-	if (sets(change, IB_QP_DEST_QPN))
-		info->remote_qpn = change->body.remote_qpn;
-}
-
-/* The owner is named anew, since it may have joined a job after it made the QP. */
-static void begin_direct(struct rdmt_state *state, const struct change *change)
-{
-	if (le32_to_cpu(state->info.pid) == current->tgid)
-		rdmt_owner_from_current(&state->info);
-	if (change->making == RDMT_QP_LIKELY_DIRECT)
-		rdmt_state_mark(state, RDMATRACE_CONN_PARTIAL);
-	rdmt_state_direct_begin(state, change->start_ns);
-}
-
-static void update_entry(struct rdmt_qp *entry, const struct change *change, int ret)
-{
-	struct rdmt_state *state = &entry->conn.state;
-	bool connects = change->making != RDMT_QP_NOT_DIRECT && !entry->life.working;
-
-	/* No working QP can go to INIT, so the end of an earlier one was missed. */
-	if (!ret && moves_to(change, IB_QPS_INIT) && entry->life.working)
-		rdmt_qp_start_over(entry);
-
-	if (connects && !rdmt_state_is_direct(state)) {
-		state->info.serial = rdmt_next_serial();
-		begin_direct(state, change);
-	}
-	/* Until a try succeeds, an end shows what its last one asked for. */
-	if (!ret || connects) {
-		entry->conn.port = change->port;
-		rdmt_path_add(&entry->life.path, &change->path);
-		if (sets(change, IB_QP_AV))
-			name_ends(&state->info, change);
-	}
-	entry->life.working |= !ret && (moves_to(change, IB_QPS_RTR) ||
-					moves_to(change, IB_QPS_RTS));
-}
-
-/* Returns the end that the record is about, locked inside the QP's entry. */
-static struct rdmt_conn *lock_end(struct rdmt_qp *entry, struct change *change)
-{
-	struct rdmt_state *spare = &change->spare.state;
-
-	if (entry && rdmt_conn_in_table(&entry->conn))
-		return &entry->conn;
-	if (change->ref.serial)
-		return rdmt_conn_relock(&change->ref);
-	if (!entry && change->making != RDMT_QP_NOT_DIRECT) {
-		spare->info.qpn = change->body.qpn;
-		begin_direct(spare, change);
-		name_ends(&spare->info, change);
-	}
-	return &change->spare;
 }
 
 static int leave_modify(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	struct change *change = (void *)instance->data;
+	const struct ib_qp *qp = change->key;
+	const struct ib_gid_attr *sgid_attr;
 	int ret = regs_return_value(regs);
-	struct rdmt_record record = {
-		.type = RDMATRACE_QP_MODIFY,
-		.error = ret,
-		.start_ns = change->start_ns,
-		.dev = change->dev,
-		.port = change->port,
-		RDMT_BODY(change->body),
-	};
-	struct rdmt_conn *conn;
-	struct rdmt_qp *entry;
 
-	change->body.ret = cpu_to_le32(ret);
-	if (!ret && rdmt_path_has(&change->path, RDMATRACE_QP_GRH))
-		rdmt_path_read_source(&change->path, &change->qp->av_sgid_attr);
-	rdmt_record_path(&record, &change->path);
-
-	entry = rdmt_qp_entry_find(change->qp);
-	if (entry && !entry->pinned) {
-		rdmt_qp_entry_unlock(entry);
-		entry = NULL;
-	}
-	if (entry)
-		update_entry(entry, change, ret);
-	else
-		rdmt_shortage_no_qp();
-
-	conn = lock_end(entry, change);
-	if (conn && rdmt_state_is_direct(&conn->state) && sets(change, IB_QP_STATE))
-		rdmt_state_direct_moved(&conn->state, change->body.qp_state, ret);
-	rdmt_conn_record(conn, RDMATRACE_GROUP_QP, &record);
-	if (entry && !ret && moves_to(change, IB_QPS_RESET))
-		rdmt_qp_start_over(entry);
-	rdmt_qp_unlock_end(entry, conn);
+	/* The call has chosen the source GID. The QP may have been freed since. */
+	if (!ret && rdmt_path_has(&change->path, RDMATRACE_QP_GRH) &&
+	    rdmt_peek(&sgid_attr, &qp->av_sgid_attr))
+		rdmt_path_read_source(&change->path, sgid_attr);
+	finish_change(change, ret);
 	if (ret)
 		rdmt_call_note_failed_change();
 	return 0;

@@ -28,7 +28,7 @@ static bool is_news(const struct rdmt_qp *entry, enum rdmt_qp_told told, bool cl
 	return told == RDMT_TOLD_STATUS || !closing;
 }
 
-static void record_failure(struct rdmt_qp *entry, const struct ib_qp *qp,
+static void record_failure(struct rdmt_qp *entry, const struct rdmt_qp_info *qp,
 			   struct rdmatrace_qp_error *body)
 {
 	bool completion = body->source == RDMATRACE_FROM_COMPLETION;
@@ -46,8 +46,8 @@ static void record_failure(struct rdmt_qp *entry, const struct ib_qp *qp,
 	};
 
 	if (is_news(entry, told, closing)) {
-		body->qpn = cpu_to_le32(qp->qp_num);
-		body->qp_type = rdmt_qp_type(qp);
+		body->qpn = cpu_to_le32(qp->qpn);
+		body->qp_type = qp->type;
 		if (entry) {
 			entry->life.told = told;
 			rdmt_record_path(&record, &entry->life.path);
@@ -63,9 +63,12 @@ static void record_failure(struct rdmt_qp *entry, const struct ib_qp *qp,
 }
 
 /* Records that the QP has failed, unless that is old news. @qp may be a copy. */
-static void rdmt_qp_failed(const struct ib_qp *qp, struct rdmatrace_qp_error *body)
+static void note_qp_failed(const struct ib_qp *qp, struct rdmatrace_qp_error *body)
 {
-	record_failure(rdmt_qp_sight(qp, RDMT_QP_MAYBE_GONE), qp, body);
+	struct rdmt_qp_info info;
+
+	rdmt_describe_qp(&info, qp);
+	record_failure(rdmt_qp_track(&info, RDMT_QP_MAYBE_GONE), &info, body);
 }
 
 void rdmt_qp_had_event(const struct ib_qp *qp, unsigned int event)
@@ -73,7 +76,7 @@ void rdmt_qp_had_event(const struct ib_qp *qp, unsigned int event)
 	struct rdmatrace_qp_error body = { .source = RDMATRACE_FROM_EVENT, .event = event };
 
 	if (rdmt_dev_event_breaks_qp(event))
-		rdmt_qp_failed(qp->real_qp, &body);
+		note_qp_failed(qp->real_qp, &body);
 }
 
 /* The caller keeps both alive until the call has returned. */
@@ -99,8 +102,11 @@ static int enter_query(struct kretprobe_instance *instance, struct pt_regs *regs
  */
 static void note_working(const struct ib_qp *qp, const struct ib_qp_attr *attr)
 {
-	struct rdmt_qp *entry = rdmt_qp_sight(qp, RDMT_QP_MAYBE_GONE);
+	struct rdmt_qp_info qp_info;
+	struct rdmt_qp *entry;
 
+	rdmt_describe_qp(&qp_info, qp);
+	entry = rdmt_qp_track(&qp_info, RDMT_QP_MAYBE_GONE);
 	if (entry && !entry->life.working && !entry->pinned) {
 		struct rdmatrace_conn *info = &entry->conn.state.info;
 		struct rdmatrace_path *path = &entry->life.path;
@@ -123,15 +129,18 @@ static void note_working(const struct ib_qp *qp, const struct ib_qp_attr *attr)
  */
 static void note_broken(const struct ib_qp *qp, const struct ib_qp_attr *attr)
 {
-	struct rdmt_qp *entry = rdmt_qp_sight(qp, RDMT_QP_MAYBE_GONE);
 	struct rdmatrace_qp_error body = {
 		.source = RDMATRACE_FROM_QUERY,
 		.sq_psn = cpu_to_le32(attr->sq_psn),
 		.rq_psn = cpu_to_le32(attr->rq_psn),
 	};
+	struct rdmt_qp_info info;
+	struct rdmt_qp *entry;
 
+	rdmt_describe_qp(&info, qp);
+	entry = rdmt_qp_track(&info, RDMT_QP_MAYBE_GONE);
 	if (entry && entry->life.working && !is_management_qp(qp))
-		record_failure(entry, qp, &body);
+		record_failure(entry, &info, &body);
 	else
 		rdmt_qp_entry_unlock(entry);
 }
@@ -183,7 +192,7 @@ static noinline void note_failure(const struct ib_cq *cq, const struct ib_wc *wc
 	struct ib_qp qp;
 
 	if (read_qp(&qp, wc->qp, cq) && !is_management_qp(&qp))
-		rdmt_qp_failed(&qp, &body);
+		note_qp_failed(&qp, &body);
 }
 
 static noinline void note_failures(const struct ib_cq *cq, const struct ib_wc *wc,

@@ -9,7 +9,6 @@
 #include "attach/attach.h"
 #include "base/base.h"
 #include "conn/conn.h"
-#include "conn/qp.h"
 #include "format.h"
 #include "probes/probes.h"
 
@@ -38,36 +37,15 @@ u32 rdmt_qp_modify_misses(void);
 /* True if this QP's failed completions are. */
 bool rdmt_completions_seen(const struct ib_qp *qp);
 
-static inline u32 rdmt_qp_port(const struct ib_qp *qp)
+static inline u32 rdmt_qp_port(const struct rdmt_qp_info *qp)
 {
 	return qp->port ?: rdmt_only_port(qp->device);
-}
-
-/* Drivers' private types do not fit into a record's byte, and would pass for standard ones. */
-static inline u8 rdmt_qp_type(const struct ib_qp *qp)
-{
-	return min_t(u32, qp->qp_type, IB_QPT_DRIVER);
 }
 
 static inline void rdmt_record_path(struct rdmt_record *record, const struct rdmatrace_path *path)
 {
 	record->data = path;
 	record->data_size = rdmt_unpadded_words(path, sizeof(*path));
-}
-
-/*
- * For a QP that has no entry because the table is full, and no end either. If it has a peer,
- * it was most likely connected by hand.
- */
-static inline void rdmt_qp_guess_direct(struct rdmt_conn *spare, const struct ib_qp *qp,
-					bool has_peer)
-{
-	if (rdmt_conn_in_table(spare) || !has_peer || !rdmt_qp_can_be_direct(qp) ||
-	    rdmt_table_is_full())
-		return;
-	rdmt_state_mark(&spare->state, RDMATRACE_CONN_DIRECT);
-	rdmt_state_mark(&spare->state, RDMATRACE_CONN_PARTIAL);
-	spare->state.info.qpn = cpu_to_le32(qp->qp_num);
 }
 
 /* What the files that trace failed verbs calls offer each other. */

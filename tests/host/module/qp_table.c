@@ -19,7 +19,7 @@ static void set_up(unsigned int capacity)
 	atexit(rdmt_qp_table_layer.exit);
 }
 
-static const struct ib_qp *fake_qp(unsigned long n)
+static const void *fake_qp(unsigned long n)
 {
 	return (void *)(2048 * (n + 1));
 }
