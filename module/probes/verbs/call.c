@@ -564,19 +564,36 @@ static bool failed_before_qp(const struct rdmt_ioctl *ioctl, int ret)
 	       rdmt_qp_modify_misses() == ioctl->missed_changes && !reached_qp(ioctl);
 }
 
+static void call_failed(const struct rdmt_ioctl *ioctl, int ret)
+{
+	/* A change that got as far as the QP has a qp.modify record instead. */
+	if (ioctl->kind != RDMT_VERB_MODIFY_QP || failed_before_qp(ioctl, ret))
+		record_failure(ioctl, ret);
+	forget_note();
+}
+
+/*
+ * Every traced call that succeeds passes here, in its process, and with its arguments and results
+ * still in that process's memory. Nearly all calls succeed, so test the kind before anything else.
+ */
+static void call_succeeded(const struct rdmt_ioctl *ioctl)
+{
+	if (may_be_retry(ioctl))
+		record_if_retry(ioctl);
+	/* These two leave a note even when they succeed. */
+	if (ioctl->kind == RDMT_VERB_MODIFY_QP || ioctl->kind == RDMT_VERB_CREATE_AH)
+		forget_note();
+}
+
 static int leave_ioctl(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	const struct rdmt_ioctl *ioctl = (void *)instance->data;
-	bool modifies = ioctl->kind == RDMT_VERB_MODIFY_QP;
 	int ret = regs_return_value(regs);
 
-	/* A change that got as far as the QP has its qp.modify record. */
-	if (ret && (!modifies || failed_before_qp(ioctl, ret)))
-		record_failure(ioctl, ret);
-	else if (!ret && may_be_retry(ioctl))
-		record_if_retry(ioctl);
-	if (ret || modifies || ioctl->kind == RDMT_VERB_CREATE_AH)
-		forget_note();
+	if (ret)
+		call_failed(ioctl, ret);
+	else
+		call_succeeded(ioctl);
 	return 0;
 }
 
