@@ -16,6 +16,7 @@ struct dentry;
 struct file_operations;
 struct inode;
 struct module;
+struct rdmt_cache;
 struct rdmt_probe;
 struct seq_file;
 
@@ -32,6 +33,11 @@ struct rdmt_layer {
 	struct rdmt_probe *probes;
 	size_t probe_count;
 
+	/* A cache that exists from before init() until after exit(). Set it with RDMT_CACHE(). */
+	struct rdmt_cache *cache;
+	u32 cache_capacity;
+	u32 cache_value_size;
+
 	/* An init that fails must have undone its work; its exit is not called. */
 	int (*init)(void);
 	void (*exit)(void);
@@ -46,6 +52,8 @@ struct rdmt_layer {
 };
 
 #define RDMT_PROBES(...)	.probes = (__VA_ARGS__), .probe_count = ARRAY_SIZE(__VA_ARGS__)
+#define RDMT_CACHE(name, capacity, value_size) \
+	.cache = &(name), .cache_capacity = (capacity), .cache_value_size = (value_size)
 
 /* Ends with NULL. main.c sets it before anything else runs. */
 extern const struct rdmt_layer *const *rdmt_layers;

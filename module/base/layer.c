@@ -7,12 +7,35 @@ const struct rdmt_layer *const *rdmt_layers __read_mostly;
 
 static size_t started;
 
+static int start_layer(const struct rdmt_layer *layer)
+{
+	int err;
+
+	if (layer->cache) {
+		err = rdmt_cache_init(layer->cache, layer->cache_capacity, layer->cache_value_size);
+		if (err)
+			return err;
+	}
+	err = layer->init ? layer->init() : 0;
+	if (err && layer->cache)
+		rdmt_cache_free(layer->cache);
+	return err;
+}
+
+static void stop_layer(const struct rdmt_layer *layer)
+{
+	if (layer->exit)
+		layer->exit();
+	if (layer->cache)
+		rdmt_cache_free(layer->cache);
+}
+
 int rdmt_layers_start(void)
 {
 	int err;
 
 	for (; rdmt_layers[started]; started++) {
-		err = rdmt_layers[started]->init ? rdmt_layers[started]->init() : 0;
+		err = start_layer(rdmt_layers[started]);
 		if (err) {
 			rdmt_layers_stop();
 			return err;
@@ -24,8 +47,7 @@ int rdmt_layers_start(void)
 void rdmt_layers_stop(void)
 {
 	while (started)
-		if (rdmt_layers[--started]->exit)
-			rdmt_layers[started]->exit();
+		stop_layer(rdmt_layers[--started]);
 }
 
 size_t rdmt_layers_memory(void)
@@ -33,9 +55,12 @@ size_t rdmt_layers_memory(void)
 	const struct rdmt_layer *const *layer;
 	size_t total = 0;
 
-	for (layer = rdmt_layers; *layer; layer++)
+	for (layer = rdmt_layers; *layer; layer++) {
+		if ((*layer)->cache)
+			total += rdmt_cache_memory((*layer)->cache);
 		if ((*layer)->memory)
 			total += (*layer)->memory();
+	}
 	return total;
 }
 

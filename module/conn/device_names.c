@@ -26,23 +26,6 @@ const char *rdmt_device_name_recall(const struct ib_device *device, char name[RD
 	return device && rdmt_cache_get(&names, device, name) ? name : NULL;
 }
 
-static int make_cache(void)
-{
-	return rdmt_cache_init(&names, DEVICES, RDMATRACE_DEV_LEN);
-}
-
-static void free_cache(void)
-{
-	rdmt_cache_free(&names);
-}
-
-static size_t cache_memory(void)
-{
-	return rdmt_cache_memory(&names);
-}
-
 const struct rdmt_layer rdmt_device_names_layer = {
-	.init = make_cache,
-	.exit = free_cache,
-	.memory = cache_memory,
+	RDMT_CACHE(names, DEVICES, RDMATRACE_DEV_LEN),
 };

@@ -18,12 +18,6 @@
 
 static u8 load_id[16];
 
-/* Gives this load its id. Call it once, before any file exists. */
-static void rdmt_preamble_init(void)
-{
-	generate_random_uuid(load_id);
-}
-
 void rdmt_preamble_fill(struct rdmatrace_preamble *preamble)
 {
 	*preamble = (struct rdmatrace_preamble){
@@ -68,24 +62,6 @@ static int namespaces_show(struct seq_file *file, void *unused)
 		seq_printf(file, "%u %llu\n", net->ns.inum, *(u64 *)net_generic(net, slot));
 	up_read(&net_rwsem);
 	return 0;
-}
-
-static int open_namespaces(struct inode *inode, struct file *file)
-{
-	return rdmt_file_may_open(inode) ? single_open(file, namespaces_show, NULL) : -EACCES;
-}
-
-static const struct file_operations namespaces_fops = {
-	.owner = THIS_MODULE,
-	.open = open_namespaces,
-	.release = single_release,
-	.read = seq_read,
-	.llseek = seq_lseek,
-};
-
-static int rdmt_namespaces_create(struct dentry *dir)
-{
-	return rdmt_file_create("namespaces", dir, NULL, &namespaces_fops);
 }
 
 static int start_noting(void)
@@ -178,38 +154,46 @@ static int status_show(struct seq_file *file, void *unused)
 	return 0;
 }
 
-static int open_status(struct inode *inode, struct file *file)
+/* Creating the files */
+
+/* Opens `status` or `namespaces`. The inode's private data is the function that prints the file. */
+static int open_text(struct inode *inode, struct file *file)
 {
-	return rdmt_file_may_open(inode) ? single_open(file, status_show, NULL) : -EACCES;
+	return rdmt_file_may_open(inode) ? single_open(file, inode->i_private, NULL) : -EACCES;
 }
 
-static const struct file_operations status_fops = {
+static const struct file_operations text_fops = {
 	.owner = THIS_MODULE,
-	.open = open_status,
+	.open = open_text,
 	.release = single_release,
 	.read = seq_read,
 	.llseek = seq_lseek,
 };
 
-static int rdmt_status_create(struct dentry *dir)
-{
-	return rdmt_file_create("status", dir, NULL, &status_fops);
-}
-
-static int fill_directory(struct dentry *directory)
+static int fill_directory(struct dentry *dir)
 {
 	struct dentry *raw = rdmt_subdirectory_create("raw");
+	int err;
 
-	return PTR_ERR_OR_ZERO(raw) ?: rdmt_status_create(directory) ?:
-	       rdmt_streams_create(directory, raw) ?: rdmt_snapshots_create(directory, raw) ?:
-	       rdmt_namespaces_create(directory);
+	if (IS_ERR(raw))
+		return PTR_ERR(raw);
+	err = rdmt_file_create("status", dir, status_show, &text_fops);
+	if (err)
+		return err;
+	err = rdmt_streams_create(dir, raw);
+	if (err)
+		return err;
+	err = rdmt_snapshots_create(dir, raw);
+	if (err)
+		return err;
+	return rdmt_file_create("namespaces", dir, namespaces_show, &text_fops);
 }
 
 static int create_files(void)
 {
 	int err;
 
-	rdmt_preamble_init();
+	generate_random_uuid(load_id);
 	err = fill_directory(rdmt_directory);
 	if (err) {
 		pr_err("cannot create the files in debugfs: %pe\n", ERR_PTR(err));

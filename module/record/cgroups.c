@@ -209,23 +209,6 @@ u32 rdmt_cgroup_recall(char path[RDMATRACE_CGROUP_LEN], const struct rdmatrace_c
 	return rdmt_cache_get(&paths, key, path) ? strnlen(path, RDMATRACE_CGROUP_LEN) : 0;
 }
 
-static int make_cache(void)
-{
-	return rdmt_cache_init(&paths, PATHS, RDMATRACE_CGROUP_LEN);
-}
-
-static void free_cache(void)
-{
-	rdmt_cache_free(&paths);
-}
-
-static size_t cache_memory(void)
-{
-	return rdmt_cache_memory(&paths);
-}
-
 const struct rdmt_layer rdmt_cgroups_layer = {
-	.init = make_cache,
-	.exit = free_cache,
-	.memory = cache_memory,
+	RDMT_CACHE(paths, PATHS, RDMATRACE_CGROUP_LEN),
 };

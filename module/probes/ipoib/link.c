@@ -24,21 +24,6 @@ struct link {
 
 static struct rdmt_cache links;
 
-static int make_cache(void)
-{
-	return rdmt_cache_init(&links, LINKS, sizeof(struct link));
-}
-
-static void free_cache(void)
-{
-	rdmt_cache_free(&links);
-}
-
-static size_t cache_memory(void)
-{
-	return rdmt_cache_memory(&links);
-}
-
 static void get_link(const void *context, struct link *link)
 {
 	if (!rdmt_cache_get(&links, context, link))
@@ -238,9 +223,7 @@ static struct rdmt_probe probes[] = {
 
 const struct rdmt_layer rdmt_ipoib_link_layer = {
 	RDMT_PROBES(probes),
-	.init = make_cache,
-	.exit = free_cache,
-	.memory = cache_memory,
+	RDMT_CACHE(links, LINKS, sizeof(struct link)),
 };
 
 void rdmt_ipoib_show_links(struct seq_file *file)

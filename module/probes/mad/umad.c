@@ -42,29 +42,23 @@ static struct rdmt_cache places;		/* by file, noted when a MAD is queued for it 
 static struct task_struct *writers[BIT(WRITE_BITS)];
 static struct write *writes;
 
-static int make_tables(void)
+static int make_writes(void)
 {
-	int err = rdmt_cache_init(&places, FILES, sizeof(struct place));
-
-	if (err)
-		return err;
 	writes = kvcalloc(ARRAY_SIZE(writers), sizeof(*writes), GFP_KERNEL);
 	if (writes)
 		return 0;
 	pr_err("out of memory for a small table\n");
-	rdmt_cache_free(&places);
 	return -ENOMEM;
 }
 
-static void free_tables(void)
+static void free_writes(void)
 {
 	kvfree(writes);
-	rdmt_cache_free(&places);
 }
 
-static size_t tables_memory(void)
+static size_t writes_memory(void)
 {
-	return rdmt_cache_memory(&places) + ARRAY_SIZE(writers) * sizeof(*writes);
+	return ARRAY_SIZE(writers) * sizeof(*writes);
 }
 
 static void read_place(struct place *place, const struct ib_mad_agent *agent)
@@ -248,7 +242,8 @@ static struct rdmt_probe probes[] = {
 
 const struct rdmt_layer rdmt_umad_layer = {
 	RDMT_PROBES(probes),
-	.init = make_tables,
-	.exit = free_tables,
-	.memory = tables_memory,
+	RDMT_CACHE(places, FILES, sizeof(struct place)),
+	.init = make_writes,
+	.exit = free_writes,
+	.memory = writes_memory,
 };

@@ -316,26 +316,9 @@ static void add_note(struct rdmt_call_draft *draft, const struct rdmt_ioctl *ioc
 	add_memlock(draft);
 }
 
-static int make_notes(void)
-{
-	return rdmt_cache_init(&notes, NOTES_MAX, sizeof(struct note));
-}
-
-static void free_notes(void)
-{
-	rdmt_cache_free(&notes);
-}
-
-static size_t notes_memory(void)
-{
-	return rdmt_cache_memory(&notes);
-}
-
 const struct rdmt_layer rdmt_call_inside_layer = {
 	RDMT_PROBES(inside_probes),
-	.init = make_notes,
-	.exit = free_notes,
-	.memory = notes_memory,
+	RDMT_CACHE(notes, NOTES_MAX, sizeof(struct note)),
 };
 
 /*
@@ -447,25 +430,8 @@ static void mark_failure_kept(void)
 	rdmt_cache_put(&failures, current, &failure);
 }
 
-static int make_failures(void)
-{
-	return rdmt_cache_init(&failures, FAILURES_MAX, sizeof(struct failure));
-}
-
-static void free_failures(void)
-{
-	rdmt_cache_free(&failures);
-}
-
-static size_t failures_memory(void)
-{
-	return rdmt_cache_memory(&failures);
-}
-
 const struct rdmt_layer rdmt_call_retry_layer = {
-	.init = make_failures,
-	.exit = free_failures,
-	.memory = failures_memory,
+	RDMT_CACHE(failures, FAILURES_MAX, sizeof(struct failure)),
 };
 
 /*

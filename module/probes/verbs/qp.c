@@ -63,26 +63,9 @@ static struct rdmt_probe lid_probes[] = {
 	  .on_return = leave_query, .data_size = sizeof(struct query), .calls_only = true },
 };
 
-static int make_cache(void)
-{
-	return rdmt_cache_init(&lids, PORTS, sizeof_field(struct ib_port_attr, lid));
-}
-
-static void free_cache(void)
-{
-	rdmt_cache_free(&lids);
-}
-
-static size_t cache_memory(void)
-{
-	return rdmt_cache_memory(&lids);
-}
-
 const struct rdmt_layer rdmt_port_lids_layer = {
 	RDMT_PROBES(lid_probes),
-	.init = make_cache,
-	.exit = free_cache,
-	.memory = cache_memory,
+	RDMT_CACHE(lids, PORTS, sizeof_field(struct ib_port_attr, lid)),
 };
 
 /* The end of a QP, and how its owner ended if that is the reason. */
