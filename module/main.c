@@ -73,11 +73,19 @@ static int __init rdmatrace_init(void)
 		.per_id = RDMT_CONN_MEMORY,
 		.per_qp = RDMT_QP_MEMORY,
 	};
+	int err;
+
+	err = rdmt_headers_check_release();
+	if (err)
+		return err;
 
 	rdmt_layers = layers;
 	rdmt_probes_collect();
 	costs.probes = rdmt_probes_memory_max();
-	return rdmt_headers_check_release() ?: rdmt_budget_settle(&costs) ?: rdmt_layers_start();
+	err = rdmt_budget_settle(&costs);
+	if (err)
+		return err;
+	return rdmt_layers_start();
 }
 
 static void __exit rdmatrace_exit(void)

@@ -75,11 +75,13 @@ static bool are_off(void)
 static int on_sysctl(struct kprobe *kprobe, struct pt_regs *regs)
 {
 	const struct ctl_table *table = rdmt_argument(regs, 0);
+	int write = regs_get_kernel_argument(regs, 1);
 	const int *setting;
 	int on;
 
-	if (!IS_ENABLED(CONFIG_KPROBES_ON_FTRACE) || !(int)regs_get_kernel_argument(regs, 1) ||
-	    !rdmt_peek(&setting, &table->data) || !rdmt_peek(&on, setting))
+	if (!IS_ENABLED(CONFIG_KPROBES_ON_FTRACE) || !write)
+		return 0;
+	if (!rdmt_peek(&setting, &table->data) || !rdmt_peek(&on, setting))
 		return 0;
 	if (on)
 		atomic64_set(&sysctl_on_ns, ktime_get_ns());
@@ -89,14 +91,18 @@ static int on_sysctl(struct kprobe *kprobe, struct pt_regs *regs)
 	return 0;
 }
 
+static bool switches_on(char first)
+{
+	return first == '1' || first == 'y' || first == 'Y';
+}
+
 /* write_enabled_file_bool(file, user_buffer, ...) is seen only while kprobes are on. */
 static int enter_debugfs(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	const char __user *text = (const char __user *)regs_get_kernel_argument(regs, 1);
 	char first;
 
-	if (!copy_from_user_nofault(&first, text, 1) &&
-	    (first == '1' || first == 'y' || first == 'Y'))
+	if (!copy_from_user_nofault(&first, text, 1) && switches_on(first))
 		return 1;
 	atomic_inc(&writes);
 	atomic64_cmpxchg(&written_ns, 0, ktime_get_ns());
@@ -160,8 +166,10 @@ static bool check(bool for_reader)
 	}
 	ends = gap.since_ns && !off && !writing;
 
-	if (begins || ends || (gap.since_ns && for_reader))
-		record_gap(begins || ends);
+	if (begins || ends)
+		record_gap(true);
+	else if (gap.since_ns && for_reader)
+		record_gap(false);
 	if (ends)
 		gap.since_ns = 0;
 	if (gap.since_ns)

@@ -11,7 +11,7 @@
 #include "format.h"
 #include "record/record.h"
 
-#define NEIGHBOURHOOD	SZ_128K
+#define SEARCH_DISTANCE	SZ_128K
 
 struct search {
 	const char *name;
@@ -51,27 +51,33 @@ static unsigned long address_of(const char *name)
 	return address;
 }
 
-/* Gives the extent of the function around an address, and says whether it has this name. */
+/* Splits what sprint_symbol() gives, "name+0xoffset/0xsize", and leaves only the name in @text. */
+static bool parse_symbol(char *text, unsigned long *offset, unsigned long *size)
+{
+	char *plus = strchr(text, '+');
+	char *slash = plus ? strchr(plus, '/') : NULL;
+
+	if (!slash)
+		return false;
+	*plus = '\0';
+	*slash = '\0';
+	return !kstrtoul(plus + 1, 16, offset) && !kstrtoul(slash + 1, 16, size) && *offset < *size;
+}
+
+/* Gives the bounds of the function that holds @address, and returns true if it has this name. */
 static bool function_is(const char *name, unsigned long address, unsigned long *start,
 			unsigned long *end)
 {
 	static char text[KSYM_SYMBOL_LEN];
 	unsigned long offset, size;
-	char *plus, *slash;
 
 	lockdep_assert_held(&rdmt_probes_lock);
-	sprint_symbol(text, address);	/* name+0xoffset/0xsize */
-	plus = strchr(text, '+');
-	slash = plus ? strchr(plus, '/') : NULL;
-	if (slash)
-		*slash = '\0';
-	if (!slash || kstrtoul(plus + 1, 16, &offset) || kstrtoul(slash + 1, 16, &size) ||
-	    offset >= size) {
+	sprint_symbol(text, address);
+	if (!parse_symbol(text, &offset, &size)) {
 		*start = address;
-		*end = address + NEIGHBOURHOOD;
+		*end = address + SEARCH_DISTANCE;
 		return false;
 	}
-	*plus = '\0';
 	*start = address - offset;
 	*end = *start + size;
 	return !strcmp(text, name);
@@ -86,7 +92,7 @@ static void *find_function_near(const char *name, const char *neighbour)
 	unsigned long centre = address_of(neighbour), below = centre, above = centre;
 	unsigned long start, end;
 
-	while (centre && above - below < 2 * NEIGHBOURHOOD) {
+	while (centre && above - below < 2 * SEARCH_DISTANCE) {
 		bool upwards = above - centre <= centre - below;
 
 		if (function_is(name, upwards ? above : below - 1, &start, &end))
@@ -113,9 +119,10 @@ struct rdmt_target rdmt_targets[RDMT_TARGET_END] = {
 
 const char *rdmt_target_mismatch(enum rdmt_target_id id)
 {
+	if (rdmt_targets[id].mismatch)
+		return rdmt_targets[id].mismatch;
 	/* Every probe reads ib_core's structs. */
-	return rdmt_targets[id].mismatch ?:
-	       rdmt_targets[RDMT_IB_CORE].mismatch ? "its ib_core is not" : NULL;
+	return rdmt_targets[RDMT_IB_CORE].mismatch ? "its ib_core is not" : NULL;
 }
 
 /* False if its tracepoints would never fire. Needs rdmt_probes_lock. */
@@ -127,8 +134,9 @@ static bool calls_tracepoints(enum rdmt_target_id id)
 {
 	struct module *core = rdmt_targets[RDMT_IB_CORE].module;
 
-	return !RDMT_VENDOR_STACK || id != RDMT_RDMA_CM ||
-	       (core && find_tracepoint(core, "ib_mad_ib_send_mad"));
+	if (!RDMT_VENDOR_STACK || id != RDMT_RDMA_CM)
+		return true;
+	return core && find_tracepoint(core, "ib_mad_ib_send_mad");
 }
 
 bool rdmt_target_usable(enum rdmt_target_id id)
@@ -152,7 +160,7 @@ void rdmt_probes_collect(void)
 	}
 }
 
-#define BATCH	32
+#define UNREGISTER_BATCH	32
 
 bool rdmt_probes_complete __read_mostly;
 
@@ -168,11 +176,18 @@ static bool is_switched_off(const struct rdmt_probe *probe)
 	return probe->groups && !(probe->groups & READ_ONCE(rdmt_recorded_groups));
 }
 
-static bool wanted(const struct rdmt_probe *probe)
+static bool is_unused_substitute(const struct rdmt_probe *probe)
 {
-	return rdmt_target_usable(probe->target) && is_in_demand(probe) &&
-	       !is_switched_off(probe) && (!probe->by_address || probe->address) &&
-	       !(probe->instead_of && probe->instead_of->attached);
+	return probe->instead_of && probe->instead_of->attached;
+}
+
+static bool is_wanted(const struct rdmt_probe *probe)
+{
+	if (!rdmt_target_usable(probe->target) || !is_in_demand(probe) || is_switched_off(probe))
+		return false;
+	if (probe->by_address && !probe->address)
+		return false;
+	return !is_unused_substitute(probe);
 }
 
 static int attach_tracepoint(struct rdmt_probe *probe, struct module *module)
@@ -242,21 +257,21 @@ static int attach(struct rdmt_probe *probe)
 	return -ENOMEM;
 }
 
-static bool leaving(const struct rdmt_probe *probe)
+static bool is_detaching(const struct rdmt_probe *probe)
 {
 	return probe->registered && !probe->attached;
 }
 
 /* Unregisters many probes with one call, because each call waits for an RCU grace period. */
-static void unregister_leaving(void)
+static void unregister_detaching(void)
 {
 	struct rdmt_probe *probe;
-	struct kretprobe *kretprobes[BATCH];
-	struct kprobe *kprobes[BATCH];
+	struct kretprobe *kretprobes[UNREGISTER_BATCH];
+	struct kprobe *kprobes[UNREGISTER_BATCH];
 	int calls = 0, returns = 0;
 
 	for (probe = rdmt_probes; probe; probe = probe->next) {
-		if (!leaving(probe))
+		if (!is_detaching(probe))
 			continue;
 		if (probe->on_trace)
 			tracepoint_probe_unregister(probe->tracepoint, probe->on_trace, NULL);
@@ -265,7 +280,7 @@ static void unregister_leaving(void)
 		else
 			kprobes[calls++] = &probe->rp.kp;
 
-		if (calls == BATCH || returns == BATCH) {
+		if (calls == UNREGISTER_BATCH || returns == UNREGISTER_BATCH) {
 			unregister_kprobes(kprobes, calls);
 			unregister_kretprobes(kretprobes, returns);
 			calls = 0;
@@ -283,7 +298,7 @@ static void detach_unwanted(void)
 	bool any = false;
 
 	for (probe = rdmt_probes; probe; probe = probe->next) {
-		if (wanted(probe))
+		if (is_wanted(probe))
 			continue;
 		probe->error = 0;
 		any |= probe->attached;
@@ -296,10 +311,10 @@ static void detach_unwanted(void)
 
 	/* Handlers that rely on another probe check `attached`; let them finish. */
 	synchronize_rcu();
-	unregister_leaving();
+	unregister_detaching();
 
 	for (probe = rdmt_probes; probe; probe = probe->next) {
-		if (!leaving(probe))
+		if (!is_detaching(probe))
 			continue;
 		probe->registered = false;
 		rdmt_missed_retire(probe);
@@ -319,7 +334,7 @@ int rdmt_probes_update(void)
 	lockdep_assert_held(&rdmt_probes_lock);
 	detach_unwanted();
 	for (probe = rdmt_probes; probe; probe = probe->next) {
-		if (!probe->attached && !probe->error && wanted(probe))
+		if (!probe->attached && !probe->error && is_wanted(probe))
 			err = attach(probe) ?: err;
 		if (probe->essential && !probe->attached)
 			complete = false;
@@ -372,7 +387,7 @@ static enum probe_state state_of(const struct rdmt_probe *probe, bool kprobes_of
 		return PROBE_NOT_IN_DEMAND;
 	if (is_switched_off(probe))
 		return PROBE_SWITCHED_OFF;
-	if (probe->instead_of && probe->instead_of->attached)
+	if (is_unused_substitute(probe))
 		return PROBE_SUBSTITUTE_UNUSED;
 	if (probe->error == -ENOENT)
 		return probe->optional ? PROBE_OPTIONAL_ABSENT : PROBE_NOT_FOUND;

@@ -313,6 +313,18 @@ static inline void rdmt_conn_set_qp(struct rdmt_conn *conn, const struct ib_devi
 void rdmt_conn_record(struct rdmt_conn *conn, enum rdmatrace_group group,
 		      struct rdmt_record *record);
 
+/* True for a routine step of a healthy end in the table, which needs no storm count or cgroup. */
+static __always_inline bool rdmt_is_plain_step(const struct rdmt_conn *conn,
+					       const struct rdmt_record *record)
+{
+	if (!rdmt_conn_in_table(conn) || record->error || record->with_cgroup)
+		return false;
+	/* An end's first record gets the path of its owner's cgroup. */
+	if (!conn->state.info.step && conn->state.info.cgroup)
+		return false;
+	return !rdmt_state_reached(&conn->state, RDMATRACE_FAILED);
+}
+
 /*
  * The same, for the probes that every connection passes. The common case, a routine step
  * of a healthy connection, is written inline; write_inline.h says what that saves. A first
@@ -325,9 +337,7 @@ static __always_inline void rdmt_conn_record_inline(struct rdmt_conn *conn,
 	struct rdmt_ring *ring = &raw_cpu_ptr(rdmt_history.rings)->routine;
 
 	/* Interrupts are off while an entry of the table is held, so the ring is this CPU's. */
-	if (likely(rdmt_conn_in_table(conn) && !record.error && ring->base &&
-		   !record.with_cgroup && (conn->state.info.step || !conn->state.info.cgroup) &&
-		   rdmt_recording(group) && !rdmt_state_reached(&conn->state, RDMATRACE_FAILED))) {
+	if (likely(rdmt_is_plain_step(conn, &record) && ring->base && rdmt_recording(group))) {
 		rdmt_state_before_record(&conn->state);
 		record.conn = &conn->state.info;
 		rdmt_write_to(&rdmt_history, ring, &record, true);

@@ -93,9 +93,12 @@ static bool read_id_resource(struct rdma_restrack_entry *res, const struct rdma_
 	const struct rdma_restrack_entry *at = (const void *)id + offset;
 	const struct list_head *waiters = &at->comp.wait.task_list;
 
-	return rdmt_peek(res, at) && res->type == RDMA_RESTRACK_CM_ID &&
-	       res->comp.wait.task_list.next == waiters &&
-	       res->comp.wait.task_list.prev == waiters && !res->task != !res->kern_name;
+	if (!rdmt_peek(res, at) || res->type != RDMA_RESTRACK_CM_ID)
+		return false;
+	if (res->comp.wait.task_list.next != waiters || res->comp.wait.task_list.prev != waiters)
+		return false;
+	/* It belongs either to a task or to a kernel module. */
+	return !res->task != !res->kern_name;
 }
 
 /*

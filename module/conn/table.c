@@ -34,6 +34,7 @@ static void free_table(void)
 static int make_table(void)
 {
 	unsigned int i, capacity = rdmt_budget.max_ids;
+	bool allocated;
 
 	if (!rdmt_budget_allows((size_t)capacity * RDMT_CONN_MEMORY, "max_ids"))
 		return -ENOMEM;
@@ -42,8 +43,8 @@ static int make_table(void)
 	rdmt_table.entries = kvcalloc(capacity, sizeof(*rdmt_table.entries), GFP_KERNEL);
 	rdmt_table.pinned = kvcalloc(BITS_TO_LONGS(capacity), sizeof(long), GFP_KERNEL);
 	rdmt_table.held = kvcalloc(BITS_TO_LONGS(capacity), sizeof(long), GFP_KERNEL);
-	if (!rdmt_table.entries || !rdmt_table.pinned || !rdmt_table.held ||
-	    rdmt_index_init(&rdmt_table.index, capacity * RDMT_KEY_SLOTS)) {
+	allocated = rdmt_table.entries && rdmt_table.pinned && rdmt_table.held;
+	if (!allocated || rdmt_index_init(&rdmt_table.index, capacity * RDMT_KEY_SLOTS)) {
 		pr_err("out of memory for a table of %u ids; lower max_ids\n", capacity);
 		free_table();
 		return -ENOMEM;

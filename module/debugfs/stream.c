@@ -185,15 +185,19 @@ static bool produce_line(struct stream *stream)
 /* Refills the output from the current batch, with little more than is wanted. */
 static bool produce(struct stream *stream, size_t wanted)
 {
+	bool more = true;
+
 	BUILD_BUG_ON(RDMT_LINE_MAX > RDMATRACE_RECORD_MAX);
 
 	wanted = min_t(size_t, wanted, OUTPUT_SIZE - RDMATRACE_RECORD_MAX);
 	stream->filled = 0;
 	stream->delivered = 0;
-	while (stream->filled < wanted &&
-	       (stream->kind->binary ? produce_records(stream, wanted - stream->filled) :
-				       produce_line(stream)))
-		;
+	while (more && stream->filled < wanted) {
+		if (stream->kind->binary)
+			more = produce_records(stream, wanted - stream->filled);
+		else
+			more = produce_line(stream);
+	}
 	return stream->filled;
 }
 
@@ -271,11 +275,12 @@ static __poll_t poll_stream(struct file *file, poll_table *table)
 static loff_t seek_stream(struct file *file, loff_t offset, int whence)
 {
 	struct stream *stream = file->private_data;
+	bool to_end = whence == SEEK_END && !offset;
 	loff_t ret = -ESPIPE;
 
 	if (mutex_lock_interruptible(&stream->lock))
 		return -ERESTARTSYS;
-	if (whence == SEEK_END && !offset && stream->kind->follow && !stream->started) {
+	if (to_end && stream->kind->follow && !stream->started) {
 		rdmt_merge_skip_history(&stream->merge);
 		ret = 0;
 	}

@@ -28,13 +28,13 @@ static const void *key_of(u32 number)
  * The current task's cgroups cannot go while RCU is held, so they are read directly.
  * That saves an eighth of the cost of recording a QP.
  */
-struct place {
+struct task_cgroup {
 	const struct cgroup *cgroup;
 	int level;
 	bool of_current;
 };
 
-static void consider(struct place *deepest, const struct cgroup *cgroup)
+static void take_if_deeper(struct task_cgroup *deepest, const struct cgroup *cgroup)
 {
 	int level;
 
@@ -45,31 +45,33 @@ static void consider(struct place *deepest, const struct cgroup *cgroup)
 	}
 }
 
-static __maybe_unused void consider_controller(struct place *deepest, const struct css_set *set,
-					       enum cgroup_subsys_id controller)
+static __maybe_unused void check_controller(struct task_cgroup *deepest, const struct css_set *set,
+					    enum cgroup_subsys_id controller)
 {
 	const struct cgroup_subsys_state *state, *parent;
 	const struct cgroup *cgroup;
 
+	if (!rdmt_peek_unless(deepest->of_current, &state, &set->subsys[controller]) || !state)
+		return;
 	/* The top of a hierarchy is never the deepest, and older kernels free it without RCU. */
-	if (rdmt_peek_unless(deepest->of_current, &state, &set->subsys[controller]) && state &&
-	    rdmt_peek_unless(deepest->of_current, &parent, &state->parent) && parent &&
-	    rdmt_peek_unless(deepest->of_current, &cgroup, &state->cgroup))
-		consider(deepest, cgroup);
+	if (!rdmt_peek_unless(deepest->of_current, &parent, &state->parent) || !parent)
+		return;
+	if (rdmt_peek_unless(deepest->of_current, &cgroup, &state->cgroup))
+		take_if_deeper(deepest, cgroup);
 }
 
-#define CONSIDER_V1(deepest, set, name) do {						\
+#define CHECK_V1(deepest, set, name) do {						\
 	if (!cgroup_subsys_on_dfl(name##_cgrp_subsys))					\
-		consider_controller(deepest, set, name##_cgrp_id);			\
+		check_controller(deepest, set, name##_cgrp_id);			\
 } while (0)
 
 /*
  * On cgroup v1 a task has a cgroup in each hierarchy. A scheduler uses only some of them, and
  * leaves the task with its daemon in the others, which is higher up. So the deepest is the job's.
  */
-static struct place place_of(const struct task_struct *task)
+static struct task_cgroup deepest_cgroup_of(const struct task_struct *task)
 {
-	struct place deepest = { .of_current = task == current };
+	struct task_cgroup deepest = { .of_current = task == current };
 	const struct cgroup *unified;
 	const struct css_set *set;
 
@@ -79,18 +81,18 @@ static struct place place_of(const struct task_struct *task)
 		return deepest;
 	if (!rdmt_peek_unless(deepest.of_current, &unified, &set->dfl_cgrp))
 		return deepest;
-	consider(&deepest, unified);
+	take_if_deeper(&deepest, unified);
 #ifdef CONFIG_CGROUP_CPUACCT
-	CONSIDER_V1(&deepest, set, cpuacct);
+	CHECK_V1(&deepest, set, cpuacct);
 #endif
 #ifdef CONFIG_CPUSETS
-	CONSIDER_V1(&deepest, set, cpuset);
+	CHECK_V1(&deepest, set, cpuset);
 #endif
 #ifdef CONFIG_MEMCG
-	CONSIDER_V1(&deepest, set, memory);
+	CHECK_V1(&deepest, set, memory);
 #endif
 #ifdef CONFIG_CGROUP_FREEZER
-	CONSIDER_V1(&deepest, set, freezer);
+	CHECK_V1(&deepest, set, freezer);
 #endif
 	return deepest;
 }
@@ -117,8 +119,8 @@ static bool read_name(char name[RDMATRACE_CGROUP_LEN], size_t *len, const struct
 	return rdmt_peek(&again, &node->name) && again == text;
 }
 
-static noinline bool add_name(struct rdmt_cgroup_path *path, bool *more,
-			      const struct cgroup *cgroup)
+static noinline bool append_name(struct rdmt_cgroup_path *path, bool *more,
+				 const struct cgroup *cgroup)
 {
 	char name[RDMATRACE_CGROUP_LEN];
 	size_t len;
@@ -129,46 +131,54 @@ static noinline bool add_name(struct rdmt_cgroup_path *path, bool *more,
 	return true;
 }
 
-static noinline bool keep_path(u32 number, struct place place)
+static noinline bool cache_path(u32 number, struct task_cgroup found)
 {
-	const struct cgroup *from_top[LEVELS_KEPT], *cgroup = place.cgroup;
+	const struct cgroup *from_top[LEVELS_KEPT], *cgroup = found.cgroup;
 	struct rdmt_cgroup_path path = { .text = "/" };
 	const struct cgroup_subsys_state *parent;
 	bool more = true;
 	int level;
 
-	for (level = place.level; level--; cgroup = container_of(parent, struct cgroup, self)) {
+	for (level = found.level; level--; cgroup = container_of(parent, struct cgroup, self)) {
 		if (level < LEVELS_KEPT)
 			from_top[level] = cgroup;
 		if (!rdmt_peek(&parent, &cgroup->self.parent))
 			return false;
 	}
-	for (level = 0; more && level < min(place.level, LEVELS_KEPT); level++)
-		if (!add_name(&path, &more, from_top[level]))
+	for (level = 0; more && level < min(found.level, LEVELS_KEPT); level++)
+		if (!append_name(&path, &more, from_top[level]))
 			return false;
-	if (more && level < place.level)
+	if (more && level < found.level)
 		rdmt_cgroup_path_cut(&path);
 	rdmt_cache_put(&paths, key_of(number), path.text);
 	return true;
 }
 
 /*
- * The number comes from the kernel's serial number, which is never reused. It is 0 for the top of
- * every hierarchy, and they all have one path. Should it outgrow 32 bits, new cgroups are unknown.
+ * Returns our number for the cgroup, or 0 if it cannot be read. It is the kernel's serial number,
+ * which is never reused, plus 1. The tops of all hierarchies share a number, as they share the path
+ * "/". Should serial numbers outgrow 32 bits, new cgroups stay unknown.
  */
-u32 rdmt_cgroup_note(const struct task_struct *task)
+static u32 number_of(struct task_cgroup found)
 {
-	struct place place;
-	u32 number = 0;
 	u64 serial;
 
+	if (!found.cgroup || found.level > LEVELS_MAX)
+		return 0;
+	if (!rdmt_peek_unless(found.of_current, &serial, &found.cgroup->self.serial_nr))
+		return 0;
+	return serial < U32_MAX ? serial + 1 : 0;
+}
+
+u32 rdmt_cgroup_note(const struct task_struct *task)
+{
+	struct task_cgroup found;
+	u32 number;
+
 	rcu_read_lock();
-	place = place_of(task);
-	if (place.cgroup && place.level <= LEVELS_MAX &&
-	    rdmt_peek_unless(place.of_current, &serial, &place.cgroup->self.serial_nr) &&
-	    serial < U32_MAX)
-		number = serial + 1;
-	if (number && !rdmt_cache_has(&paths, key_of(number)) && !keep_path(number, place))
+	found = deepest_cgroup_of(task);
+	number = number_of(found);
+	if (number && !rdmt_cache_has(&paths, key_of(number)) && !cache_path(number, found))
 		number = 0;
 	rcu_read_unlock();
 	return number;
@@ -187,7 +197,7 @@ u32 rdmt_cgroup_note(const struct task_struct *task)
  * A connection can outlast its path's place in the cache. Its owner is then asked again. Should
  * that have moved, or its pid be another's by now, the number differs and the path stays unknown.
  */
-static void note_again(pid_t pid)
+static void remember_again(pid_t pid)
 {
 	const struct task_struct *task;
 
@@ -205,7 +215,7 @@ u32 rdmt_cgroup_recall(char path[RDMATRACE_CGROUP_LEN], const struct rdmatrace_c
 	if (!key)
 		return 0;
 	if (!rdmt_cache_has(&paths, key))
-		note_again(le32_to_cpu(conn->pid));
+		remember_again(le32_to_cpu(conn->pid));
 	return rdmt_cache_get(&paths, key, path) ? strnlen(path, RDMATRACE_CGROUP_LEN) : 0;
 }
 

@@ -234,8 +234,10 @@ static void write_as_it_is(const struct rdmt_buffers *buffers, const struct rdmt
 
 	local_irq_save(flags);
 	rings = this_cpu_ptr(buffers->rings);
-	ring = record->error && !record->repeat && buffers->error_blocks ? &rings->errors :
-									   &rings->routine;
+	if (record->error && !record->repeat && buffers->error_blocks)
+		ring = &rings->errors;
+	else
+		ring = &rings->routine;
 	if (likely(ring->base) || rdmt_buffers_claim(buffers))
 		rdmt_write_to(buffers, ring, record, record->conn);
 	local_irq_restore(flags);
@@ -252,9 +254,11 @@ static bool connects_directly(const struct rdmt_record *record)
 /* A path is long, so of an end's routine records only one at its start has it. */
 static bool needs_cgroup(const struct rdmt_record *record)
 {
-	return record->conn && record->conn->cgroup &&
-	       (record->error || record->with_cgroup || le16_to_cpu(record->conn->step) == 1 ||
-		connects_directly(record));
+	if (!record->conn || !record->conn->cgroup)
+		return false;
+	if (record->error || record->with_cgroup)
+		return true;
+	return le16_to_cpu(record->conn->step) == 1 || connects_directly(record);
 }
 
 static struct rdmt_record add_cgroup(const struct rdmt_record *record,

@@ -147,8 +147,10 @@ static void cursor_extend(const struct rdmt_cursor *cursor, struct rdmt_run *run
 		u64 ns = le64_to_cpu(READ_ONCE(next->mono_ns));
 		u32 size = le16_to_cpu(READ_ONCE(next->size));
 
-		if (!size || size % RDMATRACE_ALIGN || found.size + size > limit.size ||
-		    ns > limit.last_ns)
+		/* This is the block's end mark, or a header that is being overwritten. */
+		if (!size || size % RDMATRACE_ALIGN)
+			break;
+		if (found.size + size > limit.size || ns > limit.last_ns)
 			break;
 		found = (struct rdmt_run){ found.size + size, found.count + 1, ns };
 	}

@@ -38,7 +38,7 @@ struct storm {
 };
 
 /* A kind of trouble. Each record that is kept moves the time on, and the clock catches up. */
-struct allowance {
+struct kind_limit {
 	u64 hash;
 	u64 spent_until_ns;
 };
@@ -47,7 +47,7 @@ struct allowance {
 struct set {
 	raw_spinlock_t lock;
 	struct storm storms[WAYS];
-	struct allowance allowances[WAYS];
+	struct kind_limit limits[WAYS];
 };
 
 static struct set *sets __read_mostly;
@@ -181,22 +181,29 @@ static void add_record(struct storm *storm, const struct rdmt_record *record, bo
 	storm->port = record->port;
 }
 
-/* Returns false if this kind of trouble has had its share of the ring for errors. */
-static bool spend_allowance(struct set *set, u64 kind, u32 factor, u64 now_ns)
+/* Returns the limit of this kind of failure. A new kind replaces the one that is least used up. */
+static struct kind_limit *find_limit(struct set *set, u64 kind)
 {
-	struct allowance *found = set->allowances, *other;
-	u64 until_ns;
+	struct kind_limit *limit, *least = set->limits;
 
-	for (other = found; other < set->allowances + WAYS && found->hash != kind; other++)
-		if (other->hash == kind || other->spent_until_ns < found->spent_until_ns)
-			found = other;
-	if (found->hash != kind)
-		*found = (struct allowance){ .hash = kind };
+	for (limit = set->limits; limit < set->limits + WAYS; limit++) {
+		if (limit->hash == kind)
+			return limit;
+		if (limit->spent_until_ns < least->spent_until_ns)
+			least = limit;
+	}
+	*least = (struct kind_limit){ .hash = kind };
+	return least;
+}
 
-	until_ns = max(found->spent_until_ns, now_ns) + KIND_PERIOD_NS / factor;
+/* Charges one record to the limit. Returns false if the limit does not allow another just now. */
+static bool charge(struct kind_limit *limit, u32 factor, u64 now_ns)
+{
+	u64 until_ns = max(limit->spent_until_ns, now_ns) + KIND_PERIOD_NS / factor;
+
 	if (until_ns - now_ns > KIND_BURST * KIND_PERIOD_NS)
 		return false;
-	found->spent_until_ns = until_ns;
+	limit->spent_until_ns = until_ns;
 	return true;
 }
 
@@ -216,7 +223,7 @@ static bool kind_has_room(u64 kind, u32 factor)
 	bool has_room;
 
 	raw_spin_lock(&set->lock);
-	has_room = spend_allowance(set, kind, factor, ktime_get_ns());
+	has_room = charge(find_limit(set, kind), factor, ktime_get_ns());
 	raw_spin_unlock(&set->lock);
 	return has_room;
 }

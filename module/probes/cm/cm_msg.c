@@ -64,14 +64,20 @@ static __always_inline struct message read_message(const struct ib_mad_agent *ag
 	return msg;
 }
 
+/* False if the message and the end both name the peer's communication id, and disagree. */
+static __always_inline bool has_same_peer(const struct rdmt_conn *conn, const struct message *msg)
+{
+	return !msg->remote_id || !conn->state.info.remote_id ||
+	       le32_to_cpu(conn->state.info.remote_id) == msg->remote_id;
+}
+
 static __always_inline struct rdmt_conn *find_conn(const struct message *msg)
 {
 	const struct ib_device *device = msg->agent->device;
 	struct rdmt_conn *conn;
 
 	conn = msg->local_id ? rdmt_conn_find(rdmt_local_id_key(msg->local_id)) : NULL;
-	if (conn && (!msg->remote_id || !conn->state.info.remote_id ||
-		     le32_to_cpu(conn->state.info.remote_id) == msg->remote_id))
+	if (conn && has_same_peer(conn, msg))
 		return conn;
 	rdmt_conn_unlock(conn);
 
@@ -135,8 +141,9 @@ static __always_inline void record_message(struct rdmt_conn *conn, enum rdmatrac
 /* Copies the sender's ib_cm id, which is in the buffer's context if an answer is awaited. */
 static bool read_sender(struct ib_cm_id *cm_id, const struct ib_mad_send_buf *buf, u32 local_id)
 {
-	return buf->context[1] && rdmt_peek(cm_id, buf->context[0]) &&
-	       be32_to_cpu(cm_id->local_id) == local_id && cm_id->device == buf->mad_agent->device;
+	if (!buf->context[1] || !rdmt_peek(cm_id, buf->context[0]))
+		return false;
+	return be32_to_cpu(cm_id->local_id) == local_id && cm_id->device == buf->mad_agent->device;
 }
 
 /* Finds or makes the entry for an ib_cm id that sends its first message, as far as we know. */
@@ -196,6 +203,7 @@ void rdmt_cm_posted(const struct ib_mad_send_buf *buf)
 	bool request = msg.bit & RDMT_MSG_REQUESTS, reply = msg.bit == RDMT_MSG(REP);
 	struct rdmt_conn *conn = NULL;
 	unsigned int kind;
+	bool has_id;
 
 	msg.timeout_ms = buf->timeout_ms;
 	msg.retries = buf->timeout_ms ? buf->retries : 0;
@@ -212,7 +220,8 @@ void rdmt_cm_posted(const struct ib_mad_send_buf *buf)
 	else if (conn && reply)
 		rdmt_conn_set_qp(conn, device, qpn_in_reply(&msg));
 	kind = rdmt_state_sent(rdmt_conn_state(conn), msg.bit, is_refusal(&msg));
-	if ((request || reply) && !(conn && conn->id))
+	has_id = conn && conn->id;
+	if ((request || reply) && !has_id)
 		note_other_consumer(conn, buf, msg.local_id, reply);
 	record_message(conn, RDMATRACE_CM_SEND, &msg, kind);
 	rdmt_conn_unlock(conn);

@@ -24,11 +24,12 @@ struct ends {
 
 static void read_ip_header(struct ends *ends, const struct ip_header *ip)
 {
-	u32 skip = ip->ip_version >> 4 == 4 ? 12 : 0;
+	u8 ip_version = ip->ip_version >> 4;
+	u32 skip = ip_version == 4 ? 12 : 0;
 
-	if (ip->version || (!skip && ip->ip_version >> 4 != 6))
+	if (ip->version || (ip_version != 4 && ip_version != 6))
 		return;
-	ends->family = skip ? RDMATRACE_AF_INET : RDMATRACE_AF_INET6;
+	ends->family = ip_version == 4 ? RDMATRACE_AF_INET : RDMATRACE_AF_INET6;
 	ends->requester = ip->src + skip;
 	ends->service = ip->dst + skip;
 	ends->requester_port = be16_to_cpu(ip->port);
@@ -219,6 +220,12 @@ struct pending_answer {
 	u32 remote_id;
 };
 
+static bool is_request(const struct ib_mad_hdr *mad)
+{
+	return mad->mgmt_class == IB_MGMT_CLASS_CM &&
+	       (mad->attr_id == CM_REQ_ATTR_ID || mad->attr_id == CM_SIDR_REQ_ATTR_ID);
+}
+
 /* The function gets only the request's routing header (GRH), but the MAD lies right behind it. */
 static int enter_addressing(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
@@ -229,9 +236,7 @@ static int enter_addressing(struct kretprobe_instance *instance, struct pt_regs 
 		__be32 sender;
 	} start;
 
-	if (!grh || !rdmt_peek(&start, (const void *)(grh + 1)) ||
-	    start.mad.mgmt_class != IB_MGMT_CLASS_CM ||
-	    (start.mad.attr_id != CM_REQ_ATTR_ID && start.mad.attr_id != CM_SIDR_REQ_ATTR_ID))
+	if (!grh || !rdmt_peek(&start, (const void *)(grh + 1)) || !is_request(&start.mad))
 		return 1;
 
 	answer->device = rdmt_argument(regs, 0);

@@ -167,8 +167,9 @@ static bool owner_is_exiting(const struct rdmt_conn *conn)
 {
 	u32 pid = le32_to_cpu(conn->state.info.pid);
 
-	return current->flags & PF_EXITING && !(current->flags & PF_KTHREAD) &&
-	       (!pid || pid == current->tgid);
+	if (!(current->flags & PF_EXITING) || current->flags & PF_KTHREAD)
+		return false;
+	return !pid || pid == current->tgid;
 }
 
 static void on_destroy(void *unused, const struct rdma_id_private *private)

@@ -60,14 +60,20 @@ struct rdmt_interface *rdmt_interface_of_pd(const struct ib_pd *pd)
 	return NULL;
 }
 
+/* True if the interface is on this port, or is on this device and its port is unknown. */
+static bool may_be_on(const struct rdmt_interface *interface, const struct ib_device *device,
+		      u32 port)
+{
+	return interface->device == device && (!interface->port || interface->port == port);
+}
+
 /* The interface on this port, if there is certainly only one. Port 0 stands for any port. */
 struct rdmt_interface *rdmt_only_interface_of(const struct ib_device *device, u32 port)
 {
 	struct rdmt_interface *interface, *only = NULL;
 
 	rdmt_for_each_interface(interface) {
-		if (interface->device != device ||
-		    (port && interface->port && interface->port != port))
+		if (!may_be_on(interface, device, port ?: interface->port))
 			continue;
 		if (only)
 			return NULL;
@@ -86,8 +92,9 @@ void rdmt_ipoib_name_joiner(struct rdmatrace_sa *join, const struct ib_device *d
 	u8 pkey[2];
 
 	rdmt_for_each_interface(interface) {
-		if (interface->device != device || (interface->port && interface->port != port) ||
-		    !rdmt_peek(&pkey, &interface->netdev->broadcast[8]) ||
+		if (!may_be_on(interface, device, port))
+			continue;
+		if (!rdmt_peek(&pkey, &interface->netdev->broadcast[8]) ||
 		    memcmp(pkey, &join->mgid[4], sizeof(pkey)))
 			continue;
 		memcpy(join->netdev, interface->name, sizeof(join->netdev));
@@ -249,14 +256,20 @@ static void remove_interface(struct rdmt_interface *interface)
 	kfree_rcu(interface, rcu);
 }
 
+static bool is_ipoib(const struct net_device *netdev)
+{
+	return netdev->type == ARPHRD_INFINIBAND && netdev->rtnl_link_ops &&
+	       !strcmp(netdev->rtnl_link_ops->kind, "ipoib");
+}
+
 static int on_netdev(struct notifier_block *block, unsigned long event, void *info)
 {
 	const struct net_device *netdev = netdev_notifier_info_to_dev(info);
 	struct rdmt_interface *interface;
 
-	if (netdev->type != ARPHRD_INFINIBAND || !netdev->rtnl_link_ops ||
-	    strcmp(netdev->rtnl_link_ops->kind, "ipoib") ||
-	    (event != NETDEV_REGISTER && event != NETDEV_UNREGISTER && event != NETDEV_CHANGENAME))
+	if (!is_ipoib(netdev))
+		return NOTIFY_DONE;
+	if (event != NETDEV_REGISTER && event != NETDEV_UNREGISTER && event != NETDEV_CHANGENAME)
 		return NOTIFY_DONE;
 
 	mutex_lock(&rdmt_probes_lock);

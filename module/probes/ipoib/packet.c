@@ -246,13 +246,20 @@ static void post_recv(struct pt_regs *regs, bool shared)
 	}
 }
 
+static bool is_qp_of(const struct rdmt_interface *interface, const struct ib_qp *qp)
+{
+	const struct ib_device *device;
+
+	return rdmt_peek(&device, &qp->device) && device == interface->device &&
+	       rdmt_interface_of_qp(qp) == interface;
+}
+
 /* The probed functions are IPoIB's private ones, so their arguments are read with care. */
 static const struct rdmt_interface *read_completion(struct rdmatrace_packet *packet,
 						    struct pt_regs *regs, bool connected,
 						    bool received)
 {
 	struct rdmt_interface *interface = rdmt_interface_of_netdev(rdmt_argument(regs, 0));
-	const struct ib_device *device;
 	struct ib_wc wc;
 
 	if (!interface || !rdmt_peek(&wc, rdmt_argument(regs, 1)))
@@ -260,8 +267,7 @@ static const struct rdmt_interface *read_completion(struct rdmatrace_packet *pac
 
 	begin(packet, interface, connected, connected ? 0 : interface->ud_qpn);
 	/* IPoIB itself follows this pointer only in connected mode. */
-	if (connected && rdmt_peek(&device, &wc.qp->device) && device == interface->device &&
-	    rdmt_interface_of_qp(wc.qp) == interface) {
+	if (connected && is_qp_of(interface, wc.qp)) {
 		packet->qpn = cpu_to_le32(wc.qp->qp_num);
 		rdmt_ipoib_note_qp(wc.qp, interface);
 	}

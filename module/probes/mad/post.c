@@ -47,8 +47,9 @@ static noinline void record_if_resent(const void *request, const struct ib_mad_s
 {
 	struct ib_mad_send_buf buf;
 
-	if (rdmt_peek(&buf, at) && buf.retries && buf.mad + IB_MGMT_MAD_SIZE == request &&
-	    rdmt_is_from_ib_cm(&buf))
+	if (!rdmt_peek(&buf, at) || buf.mad + IB_MGMT_MAD_SIZE != request)
+		return;
+	if (buf.retries && rdmt_is_from_ib_cm(&buf))
 		rdmt_cm_resent(&buf);
 }
 
@@ -58,7 +59,10 @@ static void on_transmit(void *unused, struct ib_mad_send_wr_private *request,
 	unsigned int offset = READ_ONCE(send_buf_offset);
 	const struct ib_mad_send_buf *at = (void *)request + offset;
 
-	if (likely(at == this_cpu_read(last_posted)) ? READ_ONCE(at->retries) : offset)
+	/* Most transmissions are the first of the buffer that was just posted. */
+	if (likely(at == this_cpu_read(last_posted) && !READ_ONCE(at->retries)))
+		return;
+	if (offset)
 		record_if_resent(request, at);
 }
 

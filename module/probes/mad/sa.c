@@ -29,6 +29,7 @@ static void record_sa(enum rdmatrace_type type, const struct ib_mad_send_buf *qu
 {
 	u8 mad[RDMATRACE_MAD_SIZE] __aligned(8);
 	u16 size = rdmt_copy_mad(mad, answer ?: query->mad, RDMATRACE_MAD_SIZE);
+	bool refused_or_late = answer && (answer->status || query->retries);
 	struct rdmatrace_sa body = {
 		.timeout_ms = cpu_to_le32(query->timeout_ms),
 		.retries = cpu_to_le32(query->retries),
@@ -38,8 +39,7 @@ static void record_sa(enum rdmatrace_type type, const struct ib_mad_send_buf *qu
 	};
 	struct rdmt_record record = {
 		.type = type,
-		.error = rdmt_completion_failed(status) ||
-			 (answer && (answer->status || query->retries)),
+		.error = rdmt_completion_failed(status) || refused_or_late,
 		.dev = query->mad_agent->device->name,
 		.port = query->mad_agent->port_num,
 		.data = mad,

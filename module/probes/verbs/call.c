@@ -30,12 +30,13 @@ static const struct ib_device *device_at(void *const *file, unsigned int index)
 	enum rdma_restrack_type type;
 	const void *owner;
 
-	if (!rdmt_peek(&context, &file[index]) || !virt_addr_valid(context) ||
-	    !rdmt_peek(&owner, &context->ufile) || owner != file ||
-	    !rdmt_peek(&type, &context->res.type) || type != RDMA_RESTRACK_CTX ||
-	    !rdmt_peek(&device, &context->device))
+	if (!rdmt_peek(&context, &file[index]) || !virt_addr_valid(context))
 		return NULL;
-	return device;
+	if (!rdmt_peek(&owner, &context->ufile) || owner != file)
+		return NULL;
+	if (!rdmt_peek(&type, &context->res.type) || type != RDMA_RESTRACK_CTX)
+		return NULL;
+	return rdmt_peek(&device, &context->device) ? device : NULL;
 }
 
 /*
@@ -189,7 +190,9 @@ static bool is_over_limit(u64 address, u64 length, u64 pinned)
 	u64 end = PAGE_ALIGN(address + length);
 	u64 pages = (end - (address & PAGE_MASK)) >> PAGE_SHIFT;
 
-	return length && address + length > address && end && limit_applies() &&
+	if (!length || address + length < address || !end)
+		return false;
+	return limit_applies() &&
 	       pages + (pinned >> PAGE_SHIFT) > rlimit(RLIMIT_MEMLOCK) >> PAGE_SHIFT;
 }
 
@@ -375,8 +378,9 @@ static bool take_failure(struct failure *failure, struct rdmt_call_draft *draft,
 	if (!rdmt_cache_get(&failures, current, failure))
 		return false;
 	rdmt_cache_forget(&failures, current);
-	if (failure->thread != current->pid || ioctl->start_ns >= failure->until_ns ||
-	    failure->count == U16_MAX || !has_same_aim(failure, draft, ioctl))
+	if (failure->thread != current->pid || ioctl->start_ns >= failure->until_ns)
+		return false;
+	if (failure->count == U16_MAX || !has_same_aim(failure, draft, ioctl))
 		return false;
 	draft->body.retries = cpu_to_le16(failure->count);
 	draft->body.earlier_error = cpu_to_le16(failure->error);
@@ -444,8 +448,9 @@ static int enter_ioctl(struct kretprobe_instance *instance, struct pt_regs *regs
 	struct rdmt_ioctl *ioctl = (void *)instance->data;
 
 	if (!rdmt_recording(RDMATRACE_GROUP_VERBS) ||
-	    (u32)regs_get_kernel_argument(regs, 1) != RDMA_VERBS_IOCTL ||
-	    !rdmt_ioctl_identify(ioctl, (void __user *)regs_get_kernel_argument(regs, 2)) ||
+	    (u32)regs_get_kernel_argument(regs, 1) != RDMA_VERBS_IOCTL)
+		return 1;
+	if (!rdmt_ioctl_identify(ioctl, (void __user *)regs_get_kernel_argument(regs, 2)) ||
 	    ioctl->kind == RDMT_VERB_TRANSFER)
 		return 1;
 	ioctl->file = rdmt_argument(regs, 0);
@@ -526,8 +531,12 @@ static noinline void record_if_retry(const struct rdmt_ioctl *ioctl)
  */
 static bool failed_before_qp(const struct rdmt_ioctl *ioctl, int ret)
 {
-	return (ret == -EINVAL || ret == -EPERM) && rdmt_qp_modify_seen() &&
-	       rdmt_qp_modify_misses() == ioctl->missed_changes && !reached_qp(ioctl);
+	if (ret != -EINVAL && ret != -EPERM)
+		return false;
+	/* The lack of a note proves nothing if the probe that leaves it may not have run. */
+	if (!rdmt_qp_modify_seen() || rdmt_qp_modify_misses() != ioctl->missed_changes)
+		return false;
+	return !reached_qp(ioctl);
 }
 
 static void call_failed(const struct rdmt_ioctl *ioctl, int ret)

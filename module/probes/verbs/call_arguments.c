@@ -53,6 +53,16 @@ static bool read_input(const struct rdmt_ioctl *ioctl, u16 id, void *to, size_t 
 	return true;
 }
 
+/* Reads the start of an output attribute, if the kernel has written to it. */
+static bool read_output(const struct rdmt_ioctl *ioctl, u16 id, void *to, size_t size)
+{
+	struct ib_uverbs_attr attr;
+
+	if (!find_attr(ioctl, id, &attr) || !(attr.flags & UVERBS_ATTR_F_VALID_OUTPUT))
+		return false;
+	return attr.len >= size && !copy_from_user_nofault(to, u64_to_user_ptr(attr.data), size);
+}
+
 #define read_command(ioctl, to)	({					\
 	__auto_type __to = (to);					\
 	read_input(ioctl, UVERBS_ATTR_CORE_IN, __to, sizeof(*__to));	\
@@ -278,15 +288,12 @@ static void read_firmware(const struct rdmt_ioctl *ioctl, struct rdmatrace_verbs
 {
 	/* The command and the answer follow the object's handle, if there is one. */
 	u16 command_id = RDMT_DRIVERS_OWN + (ioctl->call != DEVX_GENERAL);
-	struct ib_uverbs_attr attr;
 	__be32 answer[2];
 	__be16 opcode;
 
 	if (read_input(ioctl, command_id, &opcode, sizeof(opcode)))
 		body->opcode = cpu_to_le16(be16_to_cpu(opcode));
-	if (find_attr(ioctl, command_id + 1, &attr) && attr.flags & UVERBS_ATTR_F_VALID_OUTPUT &&
-	    attr.len >= sizeof(answer) &&
-	    !copy_from_user_nofault(answer, u64_to_user_ptr(attr.data), sizeof(answer))) {
+	if (read_output(ioctl, command_id + 1, answer, sizeof(answer))) {
 		body->status = be32_to_cpu(answer[0]) >> 24;
 		body->syndrome = cpu_to_le32(be32_to_cpu(answer[1]));
 	}

@@ -254,8 +254,9 @@ static bool is_table_of(const void *table, const struct ib_gid_attr *place)
 	const struct ib_port_data *ports;
 	const void *own;
 
-	return table && rdmt_peek(&ports, &place->device->port_data) &&
-	       rdmt_peek(&own, &ports[place->port_num].cache.gid) && own == table;
+	if (!table || !rdmt_peek(&ports, &place->device->port_data))
+		return false;
+	return rdmt_peek(&own, &ports[place->port_num].cache.gid) && own == table;
 }
 
 /* Gives the word at this address, if it points to memory that kmalloc() could have given. */

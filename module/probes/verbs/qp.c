@@ -76,8 +76,9 @@ static bool read_group_exit(int *status, const struct task_struct *task)
 	const struct signal_struct *group;
 	unsigned int flags;
 
-	return task && rdmt_peek(&group, &task->signal) && rdmt_peek(&flags, &group->flags) &&
-	       flags & SIGNAL_GROUP_EXIT && rdmt_peek(status, &group->group_exit_code);
+	if (!task || !rdmt_peek(&group, &task->signal) || !rdmt_peek(&flags, &group->flags))
+		return false;
+	return flags & SIGNAL_GROUP_EXIT && rdmt_peek(status, &group->group_exit_code);
 }
 
 /*

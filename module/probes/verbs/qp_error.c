@@ -178,8 +178,12 @@ const struct rdmt_layer rdmt_qp_error_layer = { RDMT_PROBES(query_probes) };
 /* A consumer that does not drain its QP can have freed it since the poll. */
 static bool read_qp(struct ib_qp *copy, const struct ib_qp *qp, const struct ib_cq *cq)
 {
-	return rdmt_peek(copy, qp) && copy->real_qp == qp && copy->device == cq->device &&
-	       (copy->send_cq == cq || copy->recv_cq == cq) && !copy->uobject && !copy->res.task;
+	if (!rdmt_peek(copy, qp) || copy->real_qp != qp || copy->device != cq->device)
+		return false;
+	if (copy->send_cq != cq && copy->recv_cq != cq)
+		return false;
+	/* ib_core polls only for kernel consumers. */
+	return !copy->uobject && !copy->res.task;
 }
 
 static noinline void note_failure(const struct ib_cq *cq, const struct ib_wc *wc)
