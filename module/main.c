@@ -48,7 +48,7 @@ static const struct rdmt_layer *const layers[] = {
 	&rdmt_completions_layer,
 	&rdmt_device_layer,
 	&rdmt_call_retry_layer,
-	&rdmt_call_inside_layer,
+	&rdmt_call_notes_layer,
 	&rdmt_call_layer,
 	&rdmt_gid_layer,
 	&rdmt_ipoib_link_layer,
@@ -82,7 +82,7 @@ static int __init rdmatrace_init(void)
 	rdmt_layers = layers;
 	rdmt_probes_collect();
 	costs.probes = rdmt_probes_memory_max();
-	err = rdmt_budget_settle(&costs);
+	err = rdmt_budget_init(&costs);
 	if (err)
 		return err;
 	return rdmt_layers_start();

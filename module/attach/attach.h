@@ -55,7 +55,7 @@ enum rdmt_demand {
 struct rdmt_probe {
 	enum rdmt_target_id target;
 	const char *symbol;
-	const char *gives;			/* its events, for `status`; NULL: not listed */
+	const char *events;			/* its events, for `status`; NULL: not listed */
 	/* One of: a tracepoint's handler, a kprobe's, or a kretprobe's two. */
 	void *on_trace;
 	kprobe_pre_handler_t on_call;
@@ -69,7 +69,7 @@ struct rdmt_probe {
 	bool calls_only;			/* its misses say nothing about connections */
 	bool optional;				/* not every kernel has the symbol */
 	bool in_vmlinux;			/* the symbol is not in the target module */
-	bool by_address;			/* see rdmt_probe_aim() */
+	bool by_address;			/* see rdmt_probe_set_address() */
 	const char *neighbour;			/* see find_function_near() */
 	/* It is only a substitute for this better probe, which is listed before it. */
 	const struct rdmt_probe *instead_of;
@@ -104,7 +104,7 @@ static inline bool rdmt_probe_is_per_packet(const struct rdmt_probe *probe)
 /* These need rdmt_probes_lock. */
 int rdmt_probes_update(void);
 int rdmt_probes_demand(enum rdmt_demand demand);
-void rdmt_probe_aim(struct rdmt_probe *probe, void *address);
+void rdmt_probe_set_address(struct rdmt_probe *probe, void *address);
 
 /* How many calls a kretprobe can follow at once. Calls sleep, so they can outnumber the CPUs. */
 static inline int rdmt_return_instances(void)
@@ -149,7 +149,7 @@ int rdmt_target_look_for(enum rdmt_target_id id);
 extern const struct rdmt_layer rdmt_missed_layer;
 
 void rdmt_missed_report(bool packets);
-void rdmt_missed_retire(struct rdmt_probe *probe);
+void rdmt_missed_flush(struct rdmt_probe *probe);
 u64 rdmt_missed_total(void);
 
 /*

@@ -33,10 +33,10 @@ static struct {
 	u64 recorded;		/* the history's count after its latest `lost` record */
 } gap;
 
-static void check_later(struct work_struct *work);
+static void check_periodically(struct work_struct *work);
 
 /* It runs only during a gap, to find its end, and even then wakes no idle CPU. */
-static DECLARE_DEFERRABLE_WORK(check_work, check_later);
+static DECLARE_DEFERRABLE_WORK(check_work, check_periodically);
 
 /* The barrier keeps calls of it from being optimised away. */
 static noinline void probed_function(void)
@@ -50,7 +50,7 @@ static int on_call(struct kprobe *kprobe, struct pt_regs *regs)
 	return 0;
 }
 
-static bool are_off(void)
+static bool kprobes_are_off(void)
 {
 	unsigned long flags;
 	bool off;
@@ -148,7 +148,7 @@ static void record_gap(bool first_or_last)
 	gap.recorded = recorded + 1;
 }
 
-static bool check(bool for_reader)
+static bool update_gap(bool for_reader)
 {
 	u64 now_ns, write_ns;
 	bool writing, off, begins, ends;
@@ -157,7 +157,7 @@ static bool check(bool for_reader)
 	now_ns = ktime_get_ns();
 	write_ns = atomic64_xchg(&written_ns, 0);
 	writing = is_being_written();
-	off = are_off();
+	off = kprobes_are_off();
 	begins = !gap.since_ns && (off || write_ns);
 
 	if (begins) {
@@ -180,14 +180,14 @@ static bool check(bool for_reader)
 	return off;
 }
 
-static void check_later(struct work_struct *work)
+static void check_periodically(struct work_struct *work)
 {
-	check(false);
+	update_gap(false);
 }
 
 bool rdmt_kprobe_switch_check(void)
 {
-	return check(true);
+	return update_gap(true);
 }
 
 bool rdmt_kprobes_were_off(void)

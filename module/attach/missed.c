@@ -56,7 +56,7 @@ static void record_missed(u32 count, u64 since_ns, bool packets, bool calls_only
 		rdmt_write(packets ? &rdmt_packet_buffers : &rdmt_history, &record);
 }
 
-static u32 collect(struct rdmt_probe *probe, bool retire)
+static u32 collect(struct rdmt_probe *probe, bool reset)
 {
 	unsigned long flags;
 	u32 count;
@@ -64,8 +64,8 @@ static u32 collect(struct rdmt_probe *probe, bool retire)
 	raw_spin_lock_irqsave(&lock, flags);
 	count = unreported(probe);
 	total += count;
-	WRITE_ONCE(probe->missed_reported, retire ? 0 : probe->missed_reported + count);
-	if (retire) {
+	WRITE_ONCE(probe->missed_reported, reset ? 0 : probe->missed_reported + count);
+	if (reset) {
 		WRITE_ONCE(probe->rp.kp.nmissed, 0);
 		WRITE_ONCE(probe->rp.nmissed, 0);
 	}
@@ -93,7 +93,7 @@ void rdmt_missed_report(bool packets)
 }
 
 /* Reports the last misses of a probe that has just been unregistered, and resets its counters. */
-void rdmt_missed_retire(struct rdmt_probe *probe)
+void rdmt_missed_flush(struct rdmt_probe *probe)
 {
 	bool packets = rdmt_probe_is_per_packet(probe);
 	u64 since_ns = last_polled_ns(packets);

@@ -67,7 +67,7 @@ static const char *headers_mismatch(const struct module *module)
 
 /* Watches the targets being loaded and unloaded, and has their probes attached and detached. */
 
-static int arrive(enum rdmt_target_id id, struct module *module)
+static int target_loaded(enum rdmt_target_id id, struct module *module)
 {
 	struct rdmt_target *target = &rdmt_targets[id];
 	int err;
@@ -90,7 +90,7 @@ static int arrive(enum rdmt_target_id id, struct module *module)
 	return err;
 }
 
-static void leave(enum rdmt_target_id id)
+static void target_unloading(enum rdmt_target_id id)
 {
 	struct rdmt_target *target = &rdmt_targets[id];
 	bool was_attached = rdmt_target_usable(id);
@@ -116,9 +116,9 @@ static int on_module(struct module *module, bool coming)
 			rdmt_target_look_for(RDMT_IB_CORE);
 		/* A probe that fails shows in `status`; it must not fail the target's load. */
 		if (coming)
-			arrive(id, module);
+			target_loaded(id, module);
 		else
-			leave(id);
+			target_unloading(id);
 		mutex_unlock(&rdmt_probes_lock);
 	}
 	return NOTIFY_DONE;
@@ -165,13 +165,13 @@ int rdmt_target_look_for(enum rdmt_target_id id)
 	module = container_of(kobj, struct module_kobject, kobj)->mod;
 	state = module ? READ_ONCE(module->state) : MODULE_STATE_UNFORMED;
 	if (state == MODULE_STATE_LIVE || state == MODULE_STATE_COMING)
-		err = arrive(id, module);
+		err = target_loaded(id, module);
 	kobject_put(kobj);
 	return err;
 }
 
 /* A probe that fails shows in `status`. */
-static void follow_groups(void)
+static void on_groups_changed(void)
 {
 	mutex_lock(&rdmt_probes_lock);
 	rdmt_probes_update();
@@ -196,14 +196,14 @@ static int start_watching(void)
 	enum rdmt_target_id id;
 	int err = 0;
 
-	rdmt_groups_on_change(follow_groups);
+	rdmt_groups_on_change(on_groups_changed);
 	/* These fail only for a block that is registered already. */
 	register_module_notifier(&going);
 	register_module_notifier(&coming);
 
 	mutex_lock(&rdmt_probes_lock);
 	for (id = 0; id < RDMT_TARGET_END && !err; id++)
-		err = rdmt_targets[id].built_in ? arrive(id, NULL) : rdmt_target_look_for(id);
+		err = rdmt_targets[id].built_in ? target_loaded(id, NULL) : rdmt_target_look_for(id);
 	mutex_unlock(&rdmt_probes_lock);
 
 	if (err)

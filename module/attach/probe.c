@@ -239,7 +239,7 @@ static int attach_kprobe(struct rdmt_probe *probe, struct module *module)
 static const char *location_of(const struct rdmt_probe *probe)
 {
 	if (probe->by_address)
-		return probe->gives ? "driver" : KBUILD_MODNAME;
+		return probe->events ? "driver" : KBUILD_MODNAME;
 	return probe->in_vmlinux ? "vmlinux" : rdmt_targets[probe->target].name;
 }
 
@@ -317,7 +317,7 @@ static void detach_unwanted(void)
 		if (!is_detaching(probe))
 			continue;
 		probe->registered = false;
-		rdmt_missed_retire(probe);
+		rdmt_missed_flush(probe);
 	}
 }
 
@@ -353,7 +353,7 @@ int rdmt_probes_demand(enum rdmt_demand demand)
  * Points a `by_address` probe at a function, or with NULL at none. It must be pointed at
  * none before it gets another function, and before its function can be unloaded.
  */
-void rdmt_probe_aim(struct rdmt_probe *probe, void *address)
+void rdmt_probe_set_address(struct rdmt_probe *probe, void *address)
 {
 	probe->address = address;
 	rdmt_probes_update();
@@ -375,7 +375,7 @@ enum probe_state {
 
 static enum probe_state state_of(const struct rdmt_probe *probe, bool kprobes_off)
 {
-	if (!probe->gives || (probe->by_address && !probe->address))
+	if (!probe->events || (probe->by_address && !probe->address))
 		return PROBE_UNLISTED;
 	if (probe->attached)
 		return kprobes_off && !probe->on_trace ? PROBE_SILENCED : PROBE_ATTACHED;
@@ -399,7 +399,7 @@ static void show_probe(struct seq_file *file, const struct rdmt_probe *probe,
 {
 	if (state == PROBE_UNLISTED)
 		return;
-	seq_printf(file, "probe %s:%s %s: %s", location_of(probe), probe->symbol, probe->gives,
+	seq_printf(file, "probe %s:%s %s: %s", location_of(probe), probe->symbol, probe->events,
 		   state == PROBE_ATTACHED ? "attached" : "not attached: ");
 	switch (state) {
 	case PROBE_ATTACHED:

@@ -84,11 +84,11 @@ struct rdmt_costs {
 	size_t probes;			/* bytes for all probes together */
 };
 
-/* Valid once rdmt_budget_settle() has succeeded. */
+/* Valid once rdmt_budget_init() has succeeded. */
 extern struct rdmt_budget rdmt_budget;
 
 /* Gives the parameters that were not set their defaults, and checks the others. */
-int rdmt_budget_settle(const struct rdmt_costs *costs);
+int rdmt_budget_init(const struct rdmt_costs *costs);
 /* True if so much memory can be spared. If not, it logs which parameter to lower. */
 bool rdmt_budget_allows(size_t size, const char *parameter);
 

@@ -60,7 +60,7 @@ static bool in_bounds(const char *name, unsigned int value, unsigned int low, un
 	return false;
 }
 
-int rdmt_budget_settle(const struct rdmt_costs *costs)
+int rdmt_budget_init(const struct rdmt_costs *costs)
 {
 	rdmt_budget.buffer_kb = rdmt_budget.buffer_kb ?: default_buffer_kb(costs);
 	rdmt_budget.max_ids = rdmt_budget.max_ids ?: default_ids(costs);

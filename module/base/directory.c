@@ -22,7 +22,7 @@ static struct dentry *or_error(struct dentry *entry)
 	return entry ?: ERR_PTR(-ENOMEM);
 }
 
-static struct dentry *keep(struct dentry *entry)
+static struct dentry *add_entry(struct dentry *entry)
 {
 	if (IS_ERR_OR_NULL(entry))
 		return or_error(entry);
@@ -36,13 +36,13 @@ static struct dentry *keep(struct dentry *entry)
 
 struct dentry *rdmt_subdirectory_create(const char *name)
 {
-	return keep(debugfs_create_dir(name, rdmt_directory));
+	return add_entry(debugfs_create_dir(name, rdmt_directory));
 }
 
 int rdmt_file_create(const char *name, struct dentry *dir, const void *data,
 		     const struct file_operations *fops)
 {
-	return PTR_ERR_OR_ZERO(keep(debugfs_create_file(name, 0444, dir, (void *)data, fops)));
+	return PTR_ERR_OR_ZERO(add_entry(debugfs_create_file(name, 0444, dir, (void *)data, fops)));
 }
 
 /* As mode 0400 would decide. The owner needs no capability, and the service has none. */

@@ -206,7 +206,7 @@ struct rdmt_conn *rdmt_conn_new(void);
 struct rdmt_conn *rdmt_conn_find_nth(u64 key, u32 n);
 struct rdmt_conn *rdmt_conn_relock(const struct rdmt_conn_ref *ref);
 /* For listing all that have an id or are not over. Places count from 0 to below max_ids. */
-struct rdmt_conn *rdmt_conn_lock_if_open(u32 place);
+struct rdmt_conn *rdmt_conn_lock_if_open(u32 nr);
 
 void rdmt_conn_set_key(struct rdmt_conn *conn, u64 key);
 void rdmt_conn_clear_key(struct rdmt_conn *conn, enum rdmt_key_kind kind);
@@ -359,10 +359,10 @@ static __always_inline void rdmt_conn_record_inline(struct rdmt_conn *conn,
  */
 
 /* How much of a QP's failure has been recorded. */
-enum rdmt_qp_told {
-	RDMT_TOLD_NOTHING,
-	RDMT_TOLD_FAILURE,
-	RDMT_TOLD_STATUS,
+enum rdmt_qp_reported {
+	RDMT_REPORTED_NOTHING,
+	RDMT_REPORTED_FAILURE,
+	RDMT_REPORTED_STATUS,
 };
 
 /* What is known of a QP since it was made or reset. All zeros is nothing. */
@@ -371,7 +371,7 @@ struct rdmt_qp_life {
 	bool working;		/* it was seen in RTR or later */
 	bool closing;		/* it was moved to ERR or RESET on purpose, or destroyed */
 	bool destroyed;
-	u8 told;		/* enum rdmt_qp_told */
+	u8 reported;		/* enum rdmt_qp_reported */
 };
 
 struct rdmt_qp {
@@ -393,7 +393,7 @@ struct rdmt_qp *rdmt_qp_entry_find(const void *key);
 /* Makes an empty entry if there is none. NULL: the table is full. */
 struct rdmt_qp *rdmt_qp_entry_get(const void *key);
 /* For listing the direct ends that are not over. Places count from 0 to below max_qps. */
-struct rdmt_qp *rdmt_qp_entry_lock_if_open(u32 place);
+struct rdmt_qp *rdmt_qp_entry_lock_if_open(u32 nr);
 void rdmt_qp_entry_unlock(struct rdmt_qp *entry /* or NULL */);
 
 void rdmt_qp_entry_pin(struct rdmt_qp *entry, bool pinned);
@@ -483,9 +483,9 @@ void rdmt_qp_guess_direct(struct rdmt_conn *spare, const struct rdmt_qp_info *qp
 void rdmt_path_read_source(struct rdmatrace_path *path, const struct ib_gid_attr *sgid_attr);
 
 /* These give an end its GIDs as addresses, or none if the path has none. */
-void rdmt_path_name_source(struct rdmatrace_conn *info, const struct rdmatrace_path *path);
-void rdmt_path_name_peer(struct rdmatrace_conn *info, const struct rdmatrace_path *path,
-			 const u8 dgid[16]);
+void rdmt_path_to_src(struct rdmatrace_conn *info, const struct rdmatrace_path *path);
+void rdmt_path_to_dst(struct rdmatrace_conn *info, const struct rdmatrace_path *path,
+		      const u8 dgid[16]);
 
 /* Whom an id or a QP belongs to. Events fire in worker threads, so `current` seldom tells. */
 
@@ -506,10 +506,10 @@ struct ib_device;
 extern const struct rdmt_layer rdmt_device_names_layer;
 
 /* The device must be alive. */
-void rdmt_device_name_note(const struct ib_device *device);
+void rdmt_device_name_save(const struct ib_device *device);
 void rdmt_device_name_forget(const struct ib_device *device);
 /* Returns @name, filled in, or NULL. */
-const char *rdmt_device_name_recall(const struct ib_device *device /* or NULL */,
+const char *rdmt_device_name_lookup(const struct ib_device *device /* or NULL */,
 				    char name[RDMATRACE_DEV_LEN]);
 
 /* Counts and records what the tables of connections and QPs had no room for. */
@@ -519,7 +519,7 @@ struct rdmt_conn;
 extern const struct rdmt_layer rdmt_shortage_layer;
 
 /* An event's connection could get no entry. */
-void rdmt_shortage_no_entry(void);
+void rdmt_shortage_no_id(void);
 /* Or its QP could get none. */
 void rdmt_shortage_no_qp(void);
 /* This locked entry is about to be recycled, although its end is not over. */

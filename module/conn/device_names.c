@@ -8,7 +8,7 @@
 
 static struct rdmt_cache names;
 
-void rdmt_device_name_note(const struct ib_device *device)
+void rdmt_device_name_save(const struct ib_device *device)
 {
 	char name[RDMATRACE_DEV_LEN];
 
@@ -21,7 +21,7 @@ void rdmt_device_name_forget(const struct ib_device *device)
 	rdmt_cache_forget(&names, device);
 }
 
-const char *rdmt_device_name_recall(const struct ib_device *device, char name[RDMATRACE_DEV_LEN])
+const char *rdmt_device_name_lookup(const struct ib_device *device, char name[RDMATRACE_DEV_LEN])
 {
 	return device && rdmt_cache_get(&names, device, name) ? name : NULL;
 }

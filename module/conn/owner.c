@@ -23,7 +23,7 @@ static void job_from_task(struct rdmatrace_conn *info, const struct task_struct 
 	if (rdmt_peek(&cred, &task->real_cred) && rdmt_peek(&uid, &cred->uid))
 		info->uid_plus_one = cpu_to_le32(__kuid_val(uid) + 1);
 	rcu_read_unlock();
-	info->cgroup = cpu_to_le32(rdmt_cgroup_note(task));
+	info->cgroup = cpu_to_le32(rdmt_cgroup_remember(task));
 }
 
 void rdmt_owner_from_current(struct rdmatrace_conn *info)
@@ -35,7 +35,7 @@ void rdmt_owner_from_current(struct rdmatrace_conn *info)
 	if (current->flags & PF_KTHREAD)
 		return;
 	info->uid_plus_one = cpu_to_le32(__kuid_val(task_uid(current)) + 1);
-	info->cgroup = cpu_to_le32(rdmt_cgroup_note(current));
+	info->cgroup = cpu_to_le32(rdmt_cgroup_remember(current));
 }
 
 /* The resource keeps the task alive, but not the task's group leader, so that is read with care. */

@@ -54,13 +54,13 @@ static u8 copy_gid(u8 address[16], const u8 gid[16], const struct rdmatrace_path
 	return roce ? RDMATRACE_AF_INET6 : RDMATRACE_AF_GID;
 }
 
-void rdmt_path_name_source(struct rdmatrace_conn *info, const struct rdmatrace_path *path)
+void rdmt_path_to_src(struct rdmatrace_conn *info, const struct rdmatrace_path *path)
 {
 	info->src_family = copy_gid(info->src, path->sgid, path, RDMATRACE_QP_SGID);
 }
 
-void rdmt_path_name_peer(struct rdmatrace_conn *info, const struct rdmatrace_path *path,
-			 const u8 dgid[16])
+void rdmt_path_to_dst(struct rdmatrace_conn *info, const struct rdmatrace_path *path,
+		      const u8 dgid[16])
 {
 	info->dst_family = copy_gid(info->dst, dgid, path, RDMATRACE_QP_GRH);
 }
@@ -182,7 +182,7 @@ struct rdmt_qp *rdmt_qp_track(const struct rdmt_qp_info *qp, enum rdmt_qp_stage 
 	if (stage != RDMT_QP_STARTING) {
 		rdmt_state_mark(&entry->conn.state, RDMATRACE_CONN_PARTIAL);
 		rdmt_path_read_source(&entry->life.path, qp->sgid_attr);
-		rdmt_path_name_source(&entry->conn.state.info, &entry->life.path);
+		rdmt_path_to_src(&entry->conn.state.info, &entry->life.path);
 	}
 	return entry;
 }

@@ -7,7 +7,7 @@
 #include "base/base.h"
 #include "conn/conn.h"
 
-#define GATE_BITS	6
+#define CREATE_LOCK_BITS	6
 
 static struct {
 	struct rdmt_qp *entries;
@@ -17,9 +17,9 @@ static struct {
 } table __read_mostly;
 
 /* Where the search for an entry to recycle starts. */
-static unsigned int hand;
+static unsigned int recycle_from;
 /* One is held while an entry is made, so that no QP gets two. Its address says which. */
-static raw_spinlock_t gates[BIT(GATE_BITS)];
+static raw_spinlock_t create_locks[BIT(CREATE_LOCK_BITS)];
 
 static void free_table(void)
 {
@@ -46,8 +46,8 @@ static int make_table(void)
 	}
 	for (i = 0; i < capacity; i++)
 		raw_spin_lock_init(&table.entries[i].conn.lock);
-	for (i = 0; i < BIT(GATE_BITS); i++)
-		raw_spin_lock_init(&gates[i]);
+	for (i = 0; i < BIT(CREATE_LOCK_BITS); i++)
+		raw_spin_lock_init(&create_locks[i]);
 	return 0;
 }
 
@@ -75,20 +75,20 @@ static u64 index_key_of(const void *key)
 	return (unsigned long)key | hash_ptr(key, ilog2(RDMT_KEY_CLASSES));
 }
 
-static u32 place_of(const struct rdmt_qp *entry)
+static u32 nr_of(const struct rdmt_qp *entry)
 {
 	return entry - table.entries;
 }
 
 /* Needs interrupts off, as rdmt_lock_entry() does. */
-static struct rdmt_qp *lock_place(u32 place, unsigned long irq_flags)
+static struct rdmt_qp *lock_nr(u32 nr, unsigned long irq_flags)
 {
-	rdmt_lock_entry(&table.entries[place].conn, irq_flags);
-	return &table.entries[place];
+	rdmt_lock_entry(&table.entries[nr].conn, irq_flags);
+	return &table.entries[nr];
 }
 
 /* Leaves interrupts off. */
-static void release(struct rdmt_qp *entry)
+static void unlock_keep_irqs_off(struct rdmt_qp *entry)
 {
 	__acquire(&entry->conn.lock);
 	raw_spin_unlock(&entry->conn.lock);
@@ -101,7 +101,7 @@ void rdmt_qp_entry_unlock(struct rdmt_qp *entry)
 	if (!entry)
 		return;
 	irq_flags = entry->conn.irq_flags;
-	release(entry);
+	unlock_keep_irqs_off(entry);
 	local_irq_restore(irq_flags);
 }
 
@@ -111,17 +111,17 @@ void rdmt_qp_entry_unlock(struct rdmt_qp *entry)
  */
 static struct rdmt_qp *lock_keyed(u64 key, unsigned long irq_flags)
 {
-	u32 place = rdmt_index_guess(&table.index, key);
+	u32 nr = rdmt_index_guess(&table.index, key);
 	struct rdmt_qp *entry;
 
-	if (place != RDMT_INDEX_END && READ_ONCE(table.index.keys[place]) != key)
-		place = rdmt_index_find(&table.index, key, 0, U32_MAX);
-	if (place == RDMT_INDEX_END)
+	if (nr != RDMT_INDEX_END && READ_ONCE(table.index.keys[nr]) != key)
+		nr = rdmt_index_find(&table.index, key, 0, U32_MAX);
+	if (nr == RDMT_INDEX_END)
 		return NULL;
-	entry = lock_place(place, irq_flags);
-	if (table.index.keys[place] == key)
+	entry = lock_nr(nr, irq_flags);
+	if (table.index.keys[nr] == key)
 		return entry;
-	release(entry);
+	unlock_keep_irqs_off(entry);
 	return NULL;
 }
 
@@ -141,19 +141,19 @@ struct rdmt_qp *rdmt_qp_entry_find(const void *key)
 static struct rdmt_qp *lock_unpinned(unsigned long irq_flags)
 {
 	struct rdmt_qp *entry;
-	u32 place;
+	u32 nr;
 
 	for (;;) {
-		place = find_next_zero_bit(table.pinned, table.capacity, READ_ONCE(hand));
-		if (place >= table.capacity)
-			place = find_first_zero_bit(table.pinned, table.capacity);
-		if (place >= table.capacity)
+		nr = find_next_zero_bit(table.pinned, table.capacity, READ_ONCE(recycle_from));
+		if (nr >= table.capacity)
+			nr = find_first_zero_bit(table.pinned, table.capacity);
+		if (nr >= table.capacity)
 			return NULL;
-		WRITE_ONCE(hand, place + 1);
-		entry = lock_place(place, irq_flags);
+		WRITE_ONCE(recycle_from, nr + 1);
+		entry = lock_nr(nr, irq_flags);
 		if (!entry->pinned)
 			return entry;
-		release(entry);
+		unlock_keep_irqs_off(entry);
 	}
 }
 
@@ -163,16 +163,16 @@ static struct rdmt_qp *recycle(u64 key, unsigned long irq_flags)
 
 	if (!entry)
 		return NULL;
-	if (table.index.keys[place_of(entry)])
-		rdmt_index_remove(&table.index, place_of(entry));
-	rdmt_index_add(&table.index, place_of(entry), key);
+	if (table.index.keys[nr_of(entry)])
+		rdmt_index_remove(&table.index, nr_of(entry));
+	rdmt_index_add(&table.index, nr_of(entry), key);
 	rdmt_qp_entry_clear(entry);
 	return entry;
 }
 
 struct rdmt_qp *rdmt_qp_entry_get(const void *key)
 {
-	raw_spinlock_t *gate = &gates[hash_ptr(key, GATE_BITS)];
+	raw_spinlock_t *create_lock = &create_locks[hash_ptr(key, CREATE_LOCK_BITS)];
 	struct rdmt_qp *entry = rdmt_qp_entry_find(key);
 	u64 index_key = index_key_of(key);
 	unsigned long flags;
@@ -180,27 +180,27 @@ struct rdmt_qp *rdmt_qp_entry_get(const void *key)
 	if (entry)
 		return entry;
 	local_irq_save(flags);
-	raw_spin_lock(gate);
+	raw_spin_lock(create_lock);
 	entry = lock_keyed(index_key, flags) ?: recycle(index_key, flags);
-	raw_spin_unlock(gate);
+	raw_spin_unlock(create_lock);
 	if (!entry)
 		local_irq_restore(flags);
 	return entry;
 }
 
-static struct rdmt_qp *lock_if_pinned(u32 place)
+static struct rdmt_qp *lock_if_pinned(u32 nr)
 {
 	unsigned long flags;
 
-	if (!test_bit(place, table.pinned))
+	if (!test_bit(nr, table.pinned))
 		return NULL;
 	local_irq_save(flags);
-	return lock_place(place, flags);
+	return lock_nr(nr, flags);
 }
 
-struct rdmt_qp *rdmt_qp_entry_lock_if_open(u32 place)
+struct rdmt_qp *rdmt_qp_entry_lock_if_open(u32 nr)
 {
-	struct rdmt_qp *entry = lock_if_pinned(place);
+	struct rdmt_qp *entry = lock_if_pinned(nr);
 
 	if (entry && entry->pinned && rdmt_conn_in_table(&entry->conn))
 		return entry;
@@ -214,9 +214,9 @@ void rdmt_qp_entry_pin(struct rdmt_qp *entry, bool pinned)
 		return;
 	entry->pinned = pinned;
 	if (pinned)
-		set_bit(place_of(entry), table.pinned);
+		set_bit(nr_of(entry), table.pinned);
 	else
-		clear_bit(place_of(entry), table.pinned);
+		clear_bit(nr_of(entry), table.pinned);
 }
 
 void rdmt_qp_entry_clear(struct rdmt_qp *entry)
@@ -230,13 +230,13 @@ void rdmt_qp_entry_clear(struct rdmt_qp *entry)
 void rdmt_qp_table_forget(const struct ib_device *device)
 {
 	struct rdmt_qp *entry;
-	u32 place;
+	u32 nr;
 
-	for_each_set_bit(place, table.pinned, table.capacity) {
+	for_each_set_bit(nr, table.pinned, table.capacity) {
 		/* Without the lock, since there may be very many QPs on other devices. */
-		if (device && READ_ONCE(table.entries[place].conn.device) != device)
+		if (device && READ_ONCE(table.entries[nr].conn.device) != device)
 			continue;
-		entry = lock_if_pinned(place);
+		entry = lock_if_pinned(nr);
 		if (entry && (!device || entry->conn.device == device)) {
 			rdmt_qp_entry_clear(entry);
 			rdmt_qp_entry_pin(entry, false);

@@ -9,7 +9,7 @@ static DEFINE_PER_CPU(unsigned long, events_without_id);
 static DEFINE_PER_CPU(unsigned long, events_without_qp);
 static DEFINE_PER_CPU(unsigned long, evicted);
 
-void rdmt_shortage_no_entry(void)
+void rdmt_shortage_no_id(void)
 {
 	this_cpu_inc(events_without_id);
 }
@@ -26,7 +26,7 @@ void rdmt_shortage_evicting(struct rdmt_conn *conn)
 	char dev[RDMATRACE_DEV_LEN];
 	struct rdmt_record record = {
 		.type = RDMATRACE_CONN_EVICTED,
-		.dev = rdmt_device_name_recall(rdmt_conn_device(conn), dev),
+		.dev = rdmt_device_name_lookup(rdmt_conn_device(conn), dev),
 		.port = conn->port,
 		RDMT_BODY(body),
 	};

@@ -18,7 +18,7 @@ static bool has_sent(const struct rdmt_state *state, __u16 message)
 }
 
 /* The attempt goes on, so whatever failed before has not ended it. */
-static void try_again(struct rdmt_state *state)
+static void clear_failure(struct rdmt_state *state)
 {
 	state->info.milestones &= ~cpu_to_le32(RDMATRACE_FAILED | RDMATRACE_FAILED_EARLIER);
 }
@@ -89,7 +89,7 @@ void rdmt_state_call_entered(struct rdmt_state *state, struct rdmt_call *call)
 
 	call->may_end_attempt = true;
 	rdmt_state_begin(state, RDMATRACE_CONN_ACTIVE, call->start_ns);
-	try_again(state);
+	clear_failure(state);
 	state->resolve_start_ns = call->start_ns;
 }
 
@@ -184,15 +184,15 @@ static unsigned int add_message(__le16 *seen, __u16 message)
 	return duplicate ? RDMT_MESSAGE_ERROR | RDMT_MESSAGE_DUPLICATE : 0;
 }
 
-static unsigned int refuse(struct rdmt_state *state)
+static unsigned int mark_refused(struct rdmt_state *state)
 {
 	reach(state, RDMATRACE_FAILED);
 	return RDMT_MESSAGE_ERROR;
 }
 
-static unsigned int error_if(bool troubled)
+static unsigned int error_if(bool condition)
 {
-	return troubled ? RDMT_MESSAGE_ERROR : 0;
+	return condition ? RDMT_MESSAGE_ERROR : 0;
 }
 
 unsigned int rdmt_state_sent(struct rdmt_state *state, __u16 message, bool refusal)
@@ -203,7 +203,7 @@ unsigned int rdmt_state_sent(struct rdmt_state *state, __u16 message, bool refus
 		return error_if(refusal);
 	kind = add_message(&state->info.sent, message);
 	if (refusal)
-		return kind | refuse(state);
+		return kind | mark_refused(state);
 	if (message & (RDMT_MSG(RTU) | RDMT_MSG(SIDR_REP)))
 		return kind | error_if(establish(state));
 	if (message == RDMT_MSG(DREP))
@@ -226,7 +226,7 @@ unsigned int rdmt_state_received(struct rdmt_state *state, __u16 message, bool r
 		return error_if(refusal);
 	kind = add_message(&state->info.received, message);
 	if (refusal)
-		return kind | refuse(state);
+		return kind | mark_refused(state);
 	if (message == RDMT_MSG(RTU) && awaits_rtu(state))
 		return kind | error_if(establish(state));
 	if (message == RDMT_MSG(DREQ)) {
@@ -320,7 +320,7 @@ void rdmt_state_direct_moved(struct rdmt_state *state, unsigned int qp_state, in
 			reach(state, RDMATRACE_FAILED);
 	} else if (qp_state == RDMT_QP_STATE_RTR || qp_state == RDMT_QP_STATE_RTS) {
 		if (!state->qp_failed)
-			try_again(state);
+			clear_failure(state);
 		establish(state);
 	}
 }
@@ -336,7 +336,7 @@ void rdmt_state_refused(struct rdmt_state *state, enum rdmatrace_type type)
 
 void rdmt_state_request_taken(struct rdmt_state *state)
 {
-	try_again(state);
+	clear_failure(state);
 }
 
 void rdmt_state_request_repeated(struct rdmt_state *state, const struct rdmatrace_conn *earlier,

@@ -151,7 +151,7 @@ static inline void rdmt_state_count(__le16 *counter)
  * An end is counted in one storm, by the first of its error records that shows how its attempt
  * came out. This says whether the error that is about to be recorded is that one.
  */
-static inline bool rdmt_state_settles(const struct rdmt_state *state)
+static inline bool rdmt_state_shows_outcome(const struct rdmt_state *state)
 {
 	return !state->info.storm_tag &&
 	       rdmt_state_reached(state, RDMATRACE_FAILED | RDMATRACE_ESTABLISHED |

@@ -19,7 +19,7 @@ struct rdmt_table rdmt_table __read_mostly;
 
 static struct {
 	atomic64_t serial;
-	unsigned int hand;	/* where the search for an entry to recycle starts */
+	unsigned int recycle_from;	/* where the search for an entry to recycle starts */
 } next ____cacheline_aligned;
 
 static void free_table(void)
@@ -112,29 +112,29 @@ void rdmt_conn_clear_key(struct rdmt_conn *conn, enum rdmt_key_kind kind)
 }
 
 /* The first held entry from the hand on, or the table's capacity. */
-static noinline unsigned int next_held(unsigned int hand)
+static noinline unsigned int next_held(unsigned int recycle_from)
 {
 	unsigned int capacity = rdmt_table.capacity;
-	unsigned int slot = find_next_bit(rdmt_table.held, capacity, hand);
+	unsigned int nr = find_next_bit(rdmt_table.held, capacity, recycle_from);
 
-	return slot < capacity ? slot : find_next_bit(rdmt_table.held, capacity, 0);
+	return nr < capacity ? nr : find_next_bit(rdmt_table.held, capacity, 0);
 }
 
 static struct rdmt_conn *next_to_recycle(void)
 {
-	unsigned int hand, slot;
+	unsigned int recycle_from, nr;
 
 	do {
-		hand = READ_ONCE(next.hand);
-		slot = find_next_zero_bit(rdmt_table.pinned, rdmt_table.capacity, hand);
-		if (slot >= rdmt_table.capacity)
-			slot = find_first_zero_bit(rdmt_table.pinned, rdmt_table.capacity);
-		if (slot >= rdmt_table.capacity)
-			slot = next_held(hand);
-		if (slot >= rdmt_table.capacity)
+		recycle_from = READ_ONCE(next.recycle_from);
+		nr = find_next_zero_bit(rdmt_table.pinned, rdmt_table.capacity, recycle_from);
+		if (nr >= rdmt_table.capacity)
+			nr = find_first_zero_bit(rdmt_table.pinned, rdmt_table.capacity);
+		if (nr >= rdmt_table.capacity)
+			nr = next_held(recycle_from);
+		if (nr >= rdmt_table.capacity)
 			return NULL;
-	} while (cmpxchg(&next.hand, hand, slot + 1) != hand);
-	return &rdmt_table.entries[slot];
+	} while (cmpxchg(&next.recycle_from, recycle_from, nr + 1) != recycle_from);
+	return &rdmt_table.entries[nr];
 }
 
 bool rdmt_table_is_full(void)
@@ -222,9 +222,9 @@ struct rdmt_conn *rdmt_conn_relock(const struct rdmt_conn_ref *ref)
 	return NULL;
 }
 
-struct rdmt_conn *rdmt_conn_lock_if_open(u32 place)
+struct rdmt_conn *rdmt_conn_lock_if_open(u32 nr)
 {
-	struct rdmt_conn *conn = &rdmt_table.entries[place];
+	struct rdmt_conn *conn = &rdmt_table.entries[nr];
 	unsigned long flags;
 
 	/* An entry that has had a serial always has one, and only such can be unlocked. */
@@ -276,10 +276,10 @@ void rdmt_conn_release_if_over(struct rdmt_conn *conn)
 
 static void record_error(struct rdmt_conn *conn, struct rdmt_record *record)
 {
-	bool settles = rdmt_conn_in_table(conn) && rdmt_state_settles(&conn->state);
-	u8 tag = rdmt_storms_count(record, settles);
+	bool counts_end = rdmt_conn_in_table(conn) && rdmt_state_shows_outcome(&conn->state);
+	u8 tag = rdmt_storms_count(record, counts_end);
 
-	if (settles)
+	if (counts_end)
 		rdmt_state_counted(&conn->state, tag);
 	rdmt_write(&rdmt_history, record);
 }
@@ -291,7 +291,7 @@ void rdmt_conn_record(struct rdmt_conn *conn, enum rdmatrace_group group,
 	if (rdmt_conn_in_table(conn))
 		rdmt_state_before_record(&conn->state);
 	if (!conn && group == RDMATRACE_GROUP_CM && rdmt_table_is_full())
-		rdmt_shortage_no_entry();
+		rdmt_shortage_no_id();
 	record->conn = conn ? &conn->state.info : NULL;
 	if (record->error && rdmt_recording(group))
 		record_error(conn, record);

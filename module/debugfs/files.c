@@ -33,20 +33,20 @@ void rdmt_preamble_fill(struct rdmatrace_preamble *preamble)
 }
 
 /* Where each namespace keeps its time for us. */
-static unsigned int slot;
+static unsigned int pernet_id;
 
 /* Namespaces that are older than the module get the time of its load, which no record precedes. */
 static int note_creation(struct net *net)
 {
-	u64 *since_ns = net_generic(net, slot);
+	u64 *since_ns = net_generic(net, pernet_id);
 
 	*since_ns = ktime_get_ns();
 	return 0;
 }
 
-static struct pernet_operations operations = {
+static struct pernet_operations pernet_ops = {
 	.init = note_creation,
-	.id = &slot,
+	.id = &pernet_id,
 	.size = sizeof(u64),
 };
 
@@ -59,41 +59,41 @@ static int namespaces_show(struct seq_file *file, void *unused)
 	seq_printf(file, "load: %16phN\n", preamble.load_id);
 	down_read(&net_rwsem);
 	for_each_net(net)
-		seq_printf(file, "%u %llu\n", net->ns.inum, *(u64 *)net_generic(net, slot));
+		seq_printf(file, "%u %llu\n", net->ns.inum, *(u64 *)net_generic(net, pernet_id));
 	up_read(&net_rwsem);
 	return 0;
 }
 
-static int start_noting(void)
+static int watch_namespaces(void)
 {
-	int err = register_pernet_subsys(&operations);
+	int err = register_pernet_subsys(&pernet_ops);
 
 	if (err)
 		pr_err("cannot watch network namespaces: %pe\n", ERR_PTR(err));
 	return err;
 }
 
-static void stop_noting(void)
+static void unwatch_namespaces(void)
 {
-	unregister_pernet_subsys(&operations);
+	unregister_pernet_subsys(&pernet_ops);
 }
 
-static size_t times_memory(void)
+static size_t namespaces_memory(void)
 {
 	struct net *net;
 	size_t total = 0;
 
 	rcu_read_lock();
 	for_each_net_rcu(net)
-		total += operations.size;
+		total += pernet_ops.size;
 	rcu_read_unlock();
 	return total;
 }
 
 const struct rdmt_layer rdmt_namespaces_layer = {
-	.init = start_noting,
-	.exit = stop_noting,
-	.memory = times_memory,
+	.init = watch_namespaces,
+	.exit = unwatch_namespaces,
+	.memory = namespaces_memory,
 };
 
 /* The `status` file: what is traced, what is not, and what it costs. */

@@ -24,24 +24,24 @@ struct snapshot {
 };
 
 /* Needs the entry's lock, which keeps its id alive. The id may lose its device meanwhile. */
-static bool name_device(char (*name)[RDMATRACE_DEV_LEN], const struct rdmt_conn *conn)
+static bool read_device_name(char (*name)[RDMATRACE_DEV_LEN], const struct rdmt_conn *conn)
 {
 	const struct ib_device *device;
 
 	if (!conn->id)
-		return rdmt_device_name_recall(rdmt_conn_device(conn), *name);
-	if (!rdmt_cma_tracking())
+		return rdmt_device_name_lookup(rdmt_conn_device(conn), *name);
+	if (!rdmt_cma_may_read_ids())
 		return false;
 	device = READ_ONCE(conn->id->device);
 	return device && rdmt_peek(name, &device->name);
 }
 
 /* Makes the record for this place in the table. Returns its size, or 0 if nothing is open there. */
-static u32 describe_entry(void *to, u32 place)
+static u32 describe_cm_end(void *to, u32 nr)
 {
 	struct rdmatrace_open body = { .source = RDMATRACE_OPEN_FROM_TABLE };
 	struct rdmt_record record = { .type = RDMATRACE_CONN_OPEN, RDMT_BODY(body) };
-	struct rdmt_conn *conn = rdmt_conn_lock_if_open(place);
+	struct rdmt_conn *conn = rdmt_conn_lock_if_open(nr);
 	char dev[RDMATRACE_DEV_LEN];
 	u32 size;
 
@@ -49,7 +49,7 @@ static u32 describe_entry(void *to, u32 place)
 		return 0;
 	body.backlog = cpu_to_le32(conn->state.backlog);
 	record.conn = &conn->state.info;
-	record.dev = name_device(&dev, conn) ? dev : NULL;
+	record.dev = read_device_name(&dev, conn) ? dev : NULL;
 	record.port = conn->port;
 	size = rdmt_write_snapshot(to, &record);
 	rdmt_conn_unlock(conn);
@@ -57,18 +57,18 @@ static u32 describe_entry(void *to, u32 place)
 }
 
 /* The same for the table of QPs. */
-static u32 describe_direct_end(void *to, u32 place)
+static u32 describe_direct_end(void *to, u32 nr)
 {
 	struct rdmatrace_open body = { .source = RDMATRACE_OPEN_FROM_TABLE };
 	struct rdmt_record record = { .type = RDMATRACE_CONN_OPEN, RDMT_BODY(body) };
-	struct rdmt_qp *entry = rdmt_qp_entry_lock_if_open(place);
+	struct rdmt_qp *entry = rdmt_qp_entry_lock_if_open(nr);
 	char dev[RDMATRACE_DEV_LEN];
 	u32 size;
 
 	if (!entry)
 		return 0;
 	record.conn = &entry->conn.state.info;
-	record.dev = rdmt_device_name_recall(entry->conn.device, dev);
+	record.dev = rdmt_device_name_lookup(entry->conn.device, dev);
 	record.port = entry->conn.port;
 	record.data = &entry->life.path;
 	record.data_size = sizeof(entry->life.path);
@@ -77,17 +77,17 @@ static u32 describe_direct_end(void *to, u32 place)
 	return size;
 }
 
-static u32 describe(void *to, u32 place)
+static u32 describe(void *to, u32 nr)
 {
-	if (place < rdmt_budget.max_ids)
-		return describe_entry(to, place);
-	place -= rdmt_budget.max_ids;
-	if (place < rdmt_budget.max_qps)
-		return describe_direct_end(to, place);
-	return rdmt_storms_describe(to, place - rdmt_budget.max_qps);
+	if (nr < rdmt_budget.max_ids)
+		return describe_cm_end(to, nr);
+	nr -= rdmt_budget.max_ids;
+	if (nr < rdmt_budget.max_qps)
+		return describe_direct_end(to, nr);
+	return rdmt_storms_describe(to, nr - rdmt_budget.max_qps);
 }
 
-static int show_place(struct seq_file *file, void *position)
+static int show_position(struct seq_file *file, void *position)
 {
 	struct snapshot *snapshot = file->private;
 	loff_t pos = *(loff_t *)position;
@@ -113,10 +113,10 @@ static int show_place(struct seq_file *file, void *position)
 
 static void *start_at(struct seq_file *file, loff_t *pos)
 {
-	return *pos <= rdmt_budget.max_ids + rdmt_budget.max_qps + RDMT_STORM_PLACES ? pos : NULL;
+	return *pos <= rdmt_budget.max_ids + rdmt_budget.max_qps + RDMT_STORM_ENTRIES ? pos : NULL;
 }
 
-static void *next_place(struct seq_file *file, void *position, loff_t *pos)
+static void *next_position(struct seq_file *file, void *position, loff_t *pos)
 {
 	cond_resched();
 	++*pos;
@@ -129,9 +129,9 @@ static void stop(struct seq_file *file, void *position)
 
 static const struct seq_operations snapshot_ops = {
 	.start = start_at,
-	.next = next_place,
+	.next = next_position,
 	.stop = stop,
-	.show = show_place,
+	.show = show_position,
 };
 
 static int open_snapshot(struct inode *inode, struct file *file)

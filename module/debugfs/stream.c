@@ -145,7 +145,7 @@ static u32 take_records(struct stream *stream, void *to, size_t wanted)
 	unsigned int packets = stream->kind->packets;
 	u32 size = rdmt_merge_next(&stream->merge, to, packets ? 0 : wanted);
 
-	return size && packets ? rdmt_packets_reduce(to, packets) : size;
+	return size && packets ? rdmt_packets_strip(to, packets) : size;
 }
 
 /* These two append to the output, and return false at the end of the batch. */
@@ -214,15 +214,15 @@ static bool produce_from_new_batch(struct stream *stream, size_t wanted)
 /* Returns 0 if there is nothing to read just now. */
 static ssize_t deliver(struct stream *stream, char __user *to, size_t count)
 {
-	bool may_begin = stream->kind->follow;
+	bool may_start_batch = stream->kind->follow;
 	size_t done = 0, len;
 
 	stream->started = true;
 	while (done < count && !(done && signal_pending(current))) {
 		if (stream->delivered == stream->filled && !produce(stream, count - done)) {
-			if (!may_begin || !produce_from_new_batch(stream, count - done))
+			if (!may_start_batch || !produce_from_new_batch(stream, count - done))
 				break;
-			may_begin = false;
+			may_start_batch = false;
 		}
 		len = min(count - done, stream->filled - stream->delivered);
 		if (copy_to_user(to + done, stream->output + stream->delivered, len))

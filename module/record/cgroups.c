@@ -170,7 +170,7 @@ static u32 number_of(struct task_cgroup found)
 	return serial < U32_MAX ? serial + 1 : 0;
 }
 
-u32 rdmt_cgroup_note(const struct task_struct *task)
+u32 rdmt_cgroup_remember(const struct task_struct *task)
 {
 	struct task_cgroup found;
 	u32 number;
@@ -186,7 +186,7 @@ u32 rdmt_cgroup_note(const struct task_struct *task)
 
 #else
 
-u32 rdmt_cgroup_note(const struct task_struct *task)
+u32 rdmt_cgroup_remember(const struct task_struct *task)
 {
 	return 0;
 }
@@ -204,11 +204,11 @@ static void remember_again(pid_t pid)
 	rcu_read_lock();
 	task = pid_task(find_pid_ns(pid, &init_pid_ns), PIDTYPE_PID);
 	if (task)
-		rdmt_cgroup_note(task);
+		rdmt_cgroup_remember(task);
 	rcu_read_unlock();
 }
 
-u32 rdmt_cgroup_recall(char path[RDMATRACE_CGROUP_LEN], const struct rdmatrace_conn *conn)
+u32 rdmt_cgroup_lookup(char path[RDMATRACE_CGROUP_LEN], const struct rdmatrace_conn *conn)
 {
 	const void *key = key_of(le32_to_cpu(conn->cgroup));
 

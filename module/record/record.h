@@ -26,7 +26,7 @@ struct rdmt_buffers {
 	u32 error_blocks;
 };
 
-bool rdmt_buffers_claim(const struct rdmt_buffers *buffers);
+bool rdmt_buffers_init_cpu(const struct rdmt_buffers *buffers);
 size_t rdmt_buffers_memory(const struct rdmt_buffers *buffers);
 u64 rdmt_buffers_count(const struct rdmt_buffers *buffers);
 
@@ -110,9 +110,9 @@ struct task_struct;
 extern const struct rdmt_layer rdmt_cgroups_layer;
 
 /* Returns the number of the task's cgroup, or 0, and keeps its path. The task may be gone. */
-u32 rdmt_cgroup_note(const struct task_struct *task);
+u32 rdmt_cgroup_remember(const struct task_struct *task);
 /* Gives the path of the owner's cgroup, and returns its length, or 0 if it is not known. */
-u32 rdmt_cgroup_recall(char path[RDMATRACE_CGROUP_LEN], const struct rdmatrace_conn *conn);
+u32 rdmt_cgroup_lookup(char path[RDMATRACE_CGROUP_LEN], const struct rdmatrace_conn *conn);
 
 /*
  * Keeps a failure that happens again and again, a storm, from overwriting all others.
@@ -121,7 +121,7 @@ u32 rdmt_cgroup_recall(char path[RDMATRACE_CGROUP_LEN], const struct rdmatrace_c
  */
 
 /* How many signatures are counted at once. */
-#define RDMT_STORM_PLACES	512
+#define RDMT_STORM_ENTRIES	512
 
 extern const struct rdmt_layer rdmt_storms_layer;
 
@@ -129,10 +129,10 @@ extern const struct rdmt_layer rdmt_storms_layer;
  * Counts an error record that is about to be written, and sets its `repeat`. @settles says
  * that it is the one record by which its end is counted. Returns the storm's tag.
  */
-u8 rdmt_storms_count(struct rdmt_record *record, bool settles);
+u8 rdmt_storms_count(struct rdmt_record *record, bool counts_end);
 
 /* Makes the snapshot's record for this place. Returns its size, or 0 if no storm is there. */
-u32 rdmt_storms_describe(void *to, u32 place);
+u32 rdmt_storms_describe(void *to, u32 nr);
 
 /* Writes a record that belongs to no end in the table of connections. */
 static inline void rdmt_record(enum rdmatrace_group group, struct rdmt_record *record)

@@ -73,7 +73,7 @@ static int open_buffers(struct rdmt_buffers *buffers, u32 routine_blocks, u32 er
 }
 
 /* Gives this CPU's rings their memory, at its first record. */
-bool rdmt_buffers_claim(const struct rdmt_buffers *buffers)
+bool rdmt_buffers_init_cpu(const struct rdmt_buffers *buffers)
 {
 	struct rchan_buf *buf = *this_cpu_ptr(buffers->channel->buf);
 	struct rdmt_cpu_rings *rings = this_cpu_ptr(buffers->rings);
@@ -226,7 +226,7 @@ void rdmt_recorder_new_block(const struct rdmt_buffers *buffers, const struct rd
 		poll(buffers == &rdmt_packet_buffers);
 }
 
-static void write_as_it_is(const struct rdmt_buffers *buffers, const struct rdmt_record *record)
+static void write_to_ring(const struct rdmt_buffers *buffers, const struct rdmt_record *record)
 {
 	struct rdmt_cpu_rings *rings;
 	struct rdmt_ring *ring;
@@ -238,7 +238,7 @@ static void write_as_it_is(const struct rdmt_buffers *buffers, const struct rdmt
 		ring = &rings->errors;
 	else
 		ring = &rings->routine;
-	if (likely(ring->base) || rdmt_buffers_claim(buffers))
+	if (likely(ring->base) || rdmt_buffers_init_cpu(buffers))
 		rdmt_write_to(buffers, ring, record, record->conn);
 	local_irq_restore(flags);
 }
@@ -267,7 +267,7 @@ static struct rdmt_record add_cgroup(const struct rdmt_record *record,
 	struct rdmt_record copy = *record;
 
 	copy.cgroup = path;
-	copy.cgroup_len = record->conn ? rdmt_cgroup_recall(path, record->conn) : 0;
+	copy.cgroup_len = record->conn ? rdmt_cgroup_lookup(path, record->conn) : 0;
 	return copy;
 }
 
@@ -277,7 +277,7 @@ static noinline void write_with_cgroup(const struct rdmt_buffers *buffers,
 	char path[RDMATRACE_CGROUP_LEN] __uninitialized;
 	struct rdmt_record copy = add_cgroup(record, path);
 
-	write_as_it_is(buffers, &copy);
+	write_to_ring(buffers, &copy);
 }
 
 void rdmt_write(const struct rdmt_buffers *buffers, const struct rdmt_record *record)
@@ -285,7 +285,7 @@ void rdmt_write(const struct rdmt_buffers *buffers, const struct rdmt_record *re
 	if (needs_cgroup(record))
 		write_with_cgroup(buffers, record);
 	else
-		write_as_it_is(buffers, record);
+		write_to_ring(buffers, record);
 }
 
 /* Makes a record of a snapshot in the caller's buffer, and returns its size. */
@@ -318,7 +318,7 @@ void rdmt_record_tracer(enum rdmatrace_tracer_event event, const char *target)
 #define SEPARATORS	", \t\n"
 
 /* A change leaves a record, but the parameter can also be written while there is no recorder. */
-static bool announcing;
+static bool started;
 static void (*on_change)(void);
 
 void rdmt_groups_on_change(void (*function)(void))
@@ -326,28 +326,28 @@ void rdmt_groups_on_change(void (*function)(void))
 	on_change = function;
 }
 
-static void announce_changes(bool announce)
+static void set_started(bool value)
 {
 	kernel_param_lock(THIS_MODULE);
-	announcing = announce;
+	started = value;
 	/* The parameter may have been written while the other layers were starting. */
-	if (announce)
+	if (value)
 		on_change();
 	kernel_param_unlock(THIS_MODULE);
 }
 
-static int start_announcing(void)
+static int start_groups(void)
 {
-	announce_changes(true);
+	set_started(true);
 	return 0;
 }
 
-static void stop_announcing(void)
+static void stop_groups(void)
 {
-	announce_changes(false);
+	set_started(false);
 }
 
-const struct rdmt_layer rdmt_groups_layer = { .init = start_announcing, .exit = stop_announcing };
+const struct rdmt_layer rdmt_groups_layer = { .init = start_groups, .exit = stop_groups };
 
 static int print_groups(char text[RDMT_GROUPS_TEXT_MAX], unsigned int groups)
 {
@@ -409,7 +409,7 @@ static int set_events(const char *text, const struct kernel_param *param)
 	if (groups == rdmt_recorded_groups)
 		return 0;
 	WRITE_ONCE(rdmt_recorded_groups, groups);
-	if (announcing) {
+	if (started) {
 		on_change();
 		rdmt_record_tracer(RDMATRACE_TRACER_EVENTS_CHANGED, "");
 	}

@@ -44,11 +44,11 @@ u64 rdmt_ring_next_block(struct rdmt_ring *ring)
 static u64 wait_for_writer(const struct rdmt_ring *ring)
 {
 	/* Both loads pair with rdmt_ring_commit(). */
-	u64 turn = smp_load_acquire(&ring->turn);
+	u64 write_seq = smp_load_acquire(&ring->write_seq);
 
-	while (turn % 2 && smp_load_acquire(&ring->turn) == turn) /* as above */
+	while (write_seq % 2 && smp_load_acquire(&ring->write_seq) == write_seq) /* as above */
 		cpu_relax();
-	return (turn + 1) / 2;
+	return (write_seq + 1) / 2;
 }
 
 static void move_to(struct rdmt_cursor *cursor, u64 pos)
@@ -291,8 +291,8 @@ void rdmt_merge_begin_batch(struct rdmt_merge *merge)
 }
 
 /* Makes a record about a gap, dated `when`. Its UTC time is worked out from the record `near`. */
-static u32 write_notice(struct rdmatrace_header *record, enum rdmatrace_type type, u64 when,
-			const struct rdmatrace_header *near, const struct rdmatrace_gap *gap)
+static u32 make_gap_record(struct rdmatrace_header *record, enum rdmatrace_type type, u64 when,
+			   const struct rdmatrace_header *near, const struct rdmatrace_gap *gap)
 {
 	u64 utc_offset = le64_to_cpu(near->real_ns) - le64_to_cpu(near->mono_ns);
 	u32 size = sizeof(*record) + sizeof(*gap);
@@ -314,8 +314,8 @@ static u32 report_horizon(struct rdmt_merge *merge, struct rdmatrace_header *rec
 	struct rdmatrace_gap gap = { .count = cpu_to_le64(merge->overwritten) };
 
 	merge->overwritten = 0;
-	return write_notice(record, RDMATRACE_HORIZON, le64_to_cpu(merge->horizon.mono_ns),
-			    &merge->horizon, &gap);
+	return make_gap_record(record, RDMATRACE_HORIZON, le64_to_cpu(merge->horizon.mono_ns),
+			       &merge->horizon, &gap);
 }
 
 static u32 report_overrun(struct rdmt_merge_input *input, struct rdmatrace_header *record)
@@ -330,11 +330,11 @@ static u32 report_overrun(struct rdmt_merge_input *input, struct rdmatrace_heade
 	};
 
 	input->next_seq = resume;
-	return write_notice(record, RDMATRACE_LOST, input->due_ns, &input->next, &gap);
+	return make_gap_record(record, RDMATRACE_LOST, input->due_ns, &input->next, &gap);
 }
 
 /* The time up to which the earliest input's records come before those of all other inputs. */
-static u64 lead_ns(const struct rdmt_merge *merge)
+static u64 run_limit_ns(const struct rdmt_merge *merge)
 {
 	u64 ns = merge->limit_ns;
 	unsigned int child;
@@ -354,7 +354,7 @@ static u32 take_records(const struct rdmt_merge *merge, struct rdmt_merge_input 
 		cursor_extend(&input->cursor, &run, (struct rdmt_run){
 			.size = wanted,
 			.count = min_t(u64, input->end_seq - input->next_seq, U32_MAX),
-			.last_ns = lead_ns(merge),
+			.last_ns = run_limit_ns(merge),
 		});
 	if (!cursor_take(&input->cursor, to, run.size))
 		return 0;

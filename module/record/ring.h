@@ -21,7 +21,7 @@
 
 /* All zeros is an empty ring that can be read. */
 struct rdmt_ring {
-	u64 turn;		/* twice the number of records; odd while one is written */
+	u64 write_seq;		/* twice the number of records; odd while one is written */
 	u64 head;		/* all before this position is complete */
 	u64 block;		/* the newest block that the writer has touched */
 	void *block_start;
@@ -57,18 +57,18 @@ struct rdmt_slot {
 /* Begins a record. Take its time stamp only after this, or wait_for_writer() could miss it. */
 static __always_inline struct rdmt_slot rdmt_ring_reserve(struct rdmt_ring *ring, u32 size)
 {
-	u64 turn = ring->turn, head = ring->head;
+	u64 write_seq = ring->write_seq, head = ring->head;
 	/* Leaves room for the mark at the block's end. */
 	bool new_block = head % RDMT_BLOCK_SIZE + size >= RDMT_BLOCK_SIZE;
 
-	WRITE_ONCE(ring->turn, turn + 1);
+	WRITE_ONCE(ring->write_seq, write_seq + 1);
 	/* Pairs with the barrier that a reader has between its clock and settling. */
 	smp_mb();
 
 	if (unlikely(new_block))
 		head = rdmt_ring_next_block(ring);
 	return (struct rdmt_slot){
-		ring->block_start + head % RDMT_BLOCK_SIZE, turn / 2, head + size, new_block
+		ring->block_start + head % RDMT_BLOCK_SIZE, write_seq / 2, head + size, new_block
 	};
 }
 
@@ -78,13 +78,13 @@ static __always_inline void rdmt_ring_commit(struct rdmt_ring *ring, struct rdmt
 	/* Publishes the record to cursor_peek(). */
 	smp_store_release(&ring->head, slot.end);
 	/* Publishes the head to wait_for_writer(). */
-	smp_store_release(&ring->turn, ring->turn + 1);
+	smp_store_release(&ring->write_seq, ring->write_seq + 1);
 }
 
 /* How many records the ring has ever had, including one that is being written. */
 static inline u64 rdmt_ring_count(const struct rdmt_ring *ring)
 {
-	return (READ_ONCE(ring->turn) + 1) / 2;
+	return (READ_ONCE(ring->write_seq) + 1) / 2;
 }
 
 /*

@@ -15,7 +15,7 @@
 #include "record/record.h"
 
 #define WAYS		8
-#define SETS		(RDMT_STORM_PLACES / WAYS)
+#define SETS		(RDMT_STORM_ENTRIES / WAYS)
 
 /* So many records of one signature are kept with the errors, until it has been quiet so long. */
 #define BURST		4
@@ -34,7 +34,7 @@ struct storm {
 	char dev[RDMATRACE_DEV_LEN];
 	u16 port;
 	bool has_conn;
-	bool reported;			/* a count that readers need: see report_of() */
+	bool reported;			/* a count that readers need: see repeats_record() */
 };
 
 /* A kind of trouble. Each record that is kept moves the time on, and the clock catches up. */
@@ -74,7 +74,7 @@ static u64 hash_more(u64 hash, const void *bytes, size_t size)
 }
 
 /* Gives the hash of the record's kind of trouble, and returns that of its whole signature. */
-static u64 hash_record(const struct rdmt_record *record, bool settles, u64 *kind)
+static u64 hash_record(const struct rdmt_record *record, bool counts_end, u64 *kind)
 {
 	const struct rdmt_event event = {
 		.type = record->type,
@@ -84,7 +84,7 @@ static u64 hash_record(const struct rdmt_record *record, bool settles, u64 *kind
 		.data_size = record->data_size,
 	};
 	struct rdmt_signature signature;
-	u64 hash = (u64)record->port << 1 | settles;
+	u64 hash = (u64)record->port << 1 | counts_end;
 
 	rdmt_event_signature(&event, &signature);
 	hash = hash_more(hash, &signature.trouble, sizeof(signature.trouble));
@@ -101,7 +101,7 @@ static bool is_quiet(const struct storm *storm, u64 now_ns)
 }
 
 /* Places are given up in this order: free, quiet, no storm yet, storm. Of equals, the oldest. */
-static u64 worth(const struct storm *storm, u64 now_ns)
+static u64 eviction_order(const struct storm *storm, u64 now_ns)
 {
 	u64 rank = 0;
 
@@ -111,14 +111,14 @@ static u64 worth(const struct storm *storm, u64 now_ns)
 }
 
 /* The place that has this hash, or else the one to give up for it. */
-static struct storm *find_place(struct set *set, u64 hash, u64 now_ns)
+static struct storm *find_entry(struct set *set, u64 hash, u64 now_ns)
 {
 	struct storm *storm, *least = set->storms;
 
 	for (storm = set->storms; storm < set->storms + WAYS; storm++) {
 		if (storm->hash == hash)
 			return storm;
-		if (worth(storm, now_ns) < worth(least, now_ns))
+		if (eviction_order(storm, now_ns) < eviction_order(least, now_ns))
 			least = storm;
 	}
 	return least;
@@ -128,7 +128,7 @@ static struct storm *find_place(struct set *set, u64 hash, u64 now_ns)
  * A storm is reported once a record of it has been left out of the ring for errors. An end
  * fails with several records, so only the count of the one that settles it is reported.
  */
-static struct rdmt_record report_of(const struct storm *storm)
+static struct rdmt_record repeats_record(const struct storm *storm)
 {
 	return (struct rdmt_record){
 		.type = RDMATRACE_CONN_REPEATS,
@@ -141,12 +141,12 @@ static struct rdmt_record report_of(const struct storm *storm)
 }
 
 /* Gives the place to a new signature. The count that it held goes into the history. */
-static void start_afresh(struct storm *storm, u64 hash, u64 now_ns)
+static void reuse_entry(struct storm *storm, u64 hash, u64 now_ns)
 {
 	u32 number = atomic_inc_return(&last_number);
 
 	if (storm->reported) {
-		struct rdmt_record report = report_of(storm);
+		struct rdmt_record report = repeats_record(storm);
 
 		/* Evictions can come as fast as errors do, so they are a storm themselves. */
 		report.repeat = !is_quiet(storm, now_ns);
@@ -166,13 +166,13 @@ static u8 tag_of(const struct storm *storm)
 	return le32_to_cpu(storm->counts.number) % U8_MAX + 1;
 }
 
-static void add_record(struct storm *storm, const struct rdmt_record *record, bool settles,
+static void add_record(struct storm *storm, const struct rdmt_record *record, bool counts_end,
 		       u64 now_ns)
 {
 	le64_add_cpu(&storm->counts.count, 1);
 	storm->counts.last_ns = cpu_to_le64(now_ns);
 	storm->counts.type = cpu_to_le16(record->type);
-	storm->counts.tag = settles ? tag_of(storm) : 0;
+	storm->counts.tag = counts_end ? tag_of(storm) : 0;
 	storm->has_conn = record->conn;
 	if (record->conn)
 		storm->conn = *record->conn;
@@ -207,12 +207,12 @@ static bool charge(struct kind_limit *limit, u32 factor, u64 now_ns)
 	return true;
 }
 
-static u32 factor_of(const struct rdmt_record *record, bool settles)
+static u32 factor_of(const struct rdmt_record *record, bool counts_end)
 {
 	bool is_message = record->type >= RDMATRACE_CM_SEND && record->type <= RDMATRACE_CM_RECV;
 	const struct rdmatrace_cm_msg *message = record->body;
 
-	if (settles || !is_message)
+	if (counts_end || !is_message)
 		return 1;
 	return record->type == RDMATRACE_CM_RESEND || message->duplicate ? MESSAGE_FACTOR : 1;
 }
@@ -228,11 +228,11 @@ static bool kind_has_room(u64 kind, u32 factor)
 	return has_room;
 }
 
-u8 rdmt_storms_count(struct rdmt_record *record, bool settles)
+u8 rdmt_storms_count(struct rdmt_record *record, bool counts_end)
 {
-	u64 kind, hash = hash_record(record, settles, &kind), now_ns;
-	bool reportable = settles || !record->conn || !record->conn->serial;
-	u32 factor = factor_of(record, settles);
+	u64 kind, hash = hash_record(record, counts_end, &kind), now_ns;
+	bool reportable = counts_end || !record->conn || !record->conn->serial;
+	u32 factor = factor_of(record, counts_end);
 	struct set *set = &sets[hash % SETS];
 	unsigned long flags;
 	struct storm *storm;
@@ -240,10 +240,10 @@ u8 rdmt_storms_count(struct rdmt_record *record, bool settles)
 
 	raw_spin_lock_irqsave(&set->lock, flags);
 	now_ns = ktime_get_ns();
-	storm = find_place(set, hash, now_ns);
+	storm = find_entry(set, hash, now_ns);
 	if (storm->hash != hash || is_quiet(storm, now_ns))
-		start_afresh(storm, hash, now_ns);
-	add_record(storm, record, settles, now_ns);
+		reuse_entry(storm, hash, now_ns);
+	add_record(storm, record, counts_end, now_ns);
 	record->repeat = le64_to_cpu(storm->counts.count) > BURST * factor;
 	storm->reported |= record->repeat && reportable;
 	tag = tag_of(storm);
@@ -260,16 +260,16 @@ u8 rdmt_storms_count(struct rdmt_record *record, bool settles)
 	return tag;
 }
 
-u32 rdmt_storms_describe(void *to, u32 place)
+u32 rdmt_storms_describe(void *to, u32 nr)
 {
-	struct set *set = &sets[place / WAYS];
-	const struct storm *storm = &set->storms[place % WAYS];
+	struct set *set = &sets[nr / WAYS];
+	const struct storm *storm = &set->storms[nr % WAYS];
 	unsigned long flags;
 	u32 size = 0;
 
 	raw_spin_lock_irqsave(&set->lock, flags);
 	if (storm->reported) {
-		struct rdmt_record report = report_of(storm);
+		struct rdmt_record report = repeats_record(storm);
 
 		size = rdmt_write_snapshot(to, &report);
 	}

@@ -38,7 +38,7 @@ void rdmt_request_sent(struct rdmt_conn *conn, const struct ib_device *device,
 		       struct ib_mad_hdr *mad);
 
 /* cm_event.c */
-void rdmt_cm_note_consumer(const struct ib_cm_id *cm_id, struct rdmt_conn *conn);
+void rdmt_cm_identify_consumer(const struct ib_cm_id *cm_id, struct rdmt_conn *conn);
 bool rdmt_cm_is_ipoib(const struct ib_cm_id *cm_id);
 
 #endif

@@ -62,7 +62,7 @@ static u32 port_of(const struct rdmt_conn *conn, const struct ib_cm_id *cm_id,
 	return rdmt_only_port(cm_id->device);
 }
 
-static void name_owner(struct rdmt_conn *conn, const struct rdmt_probe *probe)
+static void set_owner(struct rdmt_conn *conn, const struct rdmt_probe *probe)
 {
 	if (probe->target != RDMT_RDMA_CM && conn && !conn->state.info.owner[0])
 		strscpy(conn->state.info.owner, rdmt_targets[probe->target].name,
@@ -91,7 +91,7 @@ static __always_inline struct rdmt_conn *record_event(const struct rdmt_probe *p
 		RDMT_BODY(body),
 	};
 
-	name_owner(conn, probe);
+	set_owner(conn, probe);
 	rdmt_conn_record_inline(conn, RDMATRACE_GROUP_CM, record);
 	if (probe->target == RDMT_IB_IPOIB)
 		rdmt_ipoib_cm_event(conn, cm_id, event, record.port, record.error,
@@ -144,7 +144,7 @@ static int leave_request(struct kretprobe_instance *instance, struct pt_regs *re
 	return 0;
 }
 
-#define HANDLER(target, symbol, gives)	{ target, symbol, gives, .on_call = on_event }
+#define HANDLER(target, symbol, events)	{ target, symbol, events, .on_call = on_event }
 
 static struct rdmt_probe probes[PROBE_END] = {
 	[PROBE_CMA_REQUEST] = {
@@ -178,14 +178,14 @@ bool rdmt_cm_is_ipoib(const struct ib_cm_id *cm_id)
 }
 
 /* Names the owner of a connection that has no rdma_cm id; `conn` may be NULL. */
-void rdmt_cm_note_consumer(const struct ib_cm_id *cm_id, struct rdmt_conn *conn)
+void rdmt_cm_identify_consumer(const struct ib_cm_id *cm_id, struct rdmt_conn *conn)
 {
 	const struct rdmt_probe *probe = probe_of(cm_id->cm_handler);
 	void *handler = cm_id->cm_handler, *seen;
 	int i;
 
 	if (probe) {
-		name_owner(conn, probe);
+		set_owner(conn, probe);
 		return;
 	}
 	/* We will not see the events that end its handshakes. */

@@ -147,8 +147,8 @@ static bool read_sender(struct ib_cm_id *cm_id, const struct ib_mad_send_buf *bu
 }
 
 /* Finds or makes the entry for an ib_cm id that sends its first message, as far as we know. */
-static noinline struct rdmt_conn *link_sender(const struct ib_mad_send_buf *buf, u32 local_id,
-					      u32 remote_id, bool request)
+static noinline struct rdmt_conn *entry_for_sender(const struct ib_mad_send_buf *buf, u32 local_id,
+						   u32 remote_id, bool request)
 {
 	struct rdmt_conn *conn = NULL;
 	struct ib_cm_id cm_id;
@@ -180,18 +180,18 @@ static noinline void record_no_listener(struct rdmt_conn *conn, const struct ib_
 }
 
 /* Names the owner of a REQ or REP that is not rdma_cm's, and tells the IPoIB layer of its own. */
-static noinline void note_other_consumer(struct rdmt_conn *conn, const struct ib_mad_send_buf *buf,
-					 u32 local_id, bool reply)
+static noinline void follow_other_consumer(struct rdmt_conn *conn, const struct ib_mad_send_buf *buf,
+					   u32 local_id, bool reply)
 {
 	struct ib_cm_id cm_id;
 
 	if (conn) {
-		rdmt_device_name_note(buf->mad_agent->device);
+		rdmt_device_name_save(buf->mad_agent->device);
 		rdmt_conn_hold(conn, buf->mad_agent->device);
 	}
 	if (!read_sender(&cm_id, buf, local_id))
 		return;
-	rdmt_cm_note_consumer(&cm_id, conn);
+	rdmt_cm_identify_consumer(&cm_id, conn);
 	if (rdmt_cm_is_ipoib(&cm_id))
 		rdmt_ipoib_message_sent(conn, &cm_id, buf->mad_agent->port_num, reply);
 }
@@ -213,7 +213,7 @@ void rdmt_cm_posted(const struct ib_mad_send_buf *buf)
 	if (!request)
 		conn = find_conn(&msg);
 	if (!conn && msg.bit & AWAIT_ANSWER)
-		conn = link_sender(buf, msg.local_id, msg.remote_id, request);
+		conn = entry_for_sender(buf, msg.local_id, msg.remote_id, request);
 
 	if (conn && request)
 		rdmt_request_sent(conn, device, msg.mad);
@@ -222,7 +222,7 @@ void rdmt_cm_posted(const struct ib_mad_send_buf *buf)
 	kind = rdmt_state_sent(rdmt_conn_state(conn), msg.bit, is_refusal(&msg));
 	has_id = conn && conn->id;
 	if ((request || reply) && !has_id)
-		note_other_consumer(conn, buf, msg.local_id, reply);
+		follow_other_consumer(conn, buf, msg.local_id, reply);
 	record_message(conn, RDMATRACE_CM_SEND, &msg, kind);
 	rdmt_conn_unlock(conn);
 }

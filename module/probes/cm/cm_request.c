@@ -13,7 +13,7 @@ struct ip_header {
 };
 
 /* A request's view of the two ends. */
-struct ends {
+struct addresses {
 	u8 family;
 	u16 port_space;
 	u16 requester_port;
@@ -22,33 +22,33 @@ struct ends {
 	const u8 *service;
 };
 
-static void read_ip_header(struct ends *ends, const struct ip_header *ip)
+static void read_ip_header(struct addresses *addrs, const struct ip_header *ip)
 {
 	u8 ip_version = ip->ip_version >> 4;
 	u32 skip = ip_version == 4 ? 12 : 0;
 
 	if (ip->version || (ip_version != 4 && ip_version != 6))
 		return;
-	ends->family = ip_version == 4 ? RDMATRACE_AF_INET : RDMATRACE_AF_INET6;
-	ends->requester = ip->src + skip;
-	ends->service = ip->dst + skip;
-	ends->requester_port = be16_to_cpu(ip->port);
+	addrs->family = ip_version == 4 ? RDMATRACE_AF_INET : RDMATRACE_AF_INET6;
+	addrs->requester = ip->src + skip;
+	addrs->service = ip->dst + skip;
+	addrs->requester_port = be16_to_cpu(ip->port);
 }
 
-static void read_ends(struct ends *ends, struct ib_mad_hdr *mad)
+static void read_addresses(struct addresses *addrs, struct ib_mad_hdr *mad)
 {
 	const struct ip_header *ip;
 	u64 service_id;
 
-	*ends = (struct ends){};
+	*addrs = (struct addresses){};
 	if (mad->attr_id == CM_REQ_ATTR_ID) {
 		struct cm_req_msg *msg = (void *)mad;
 
 		service_id = IBA_GET(CM_REQ_SERVICE_ID, msg);
 		ip = IBA_GET_MEM_PTR(CM_REQ_PRIVATE_DATA, msg);
-		ends->family = RDMATRACE_AF_GID;
-		ends->requester = IBA_GET_MEM_PTR(CM_REQ_PRIMARY_LOCAL_PORT_GID, msg)->raw;
-		ends->service = IBA_GET_MEM_PTR(CM_REQ_PRIMARY_REMOTE_PORT_GID, msg)->raw;
+		addrs->family = RDMATRACE_AF_GID;
+		addrs->requester = IBA_GET_MEM_PTR(CM_REQ_PRIMARY_LOCAL_PORT_GID, msg)->raw;
+		addrs->service = IBA_GET_MEM_PTR(CM_REQ_PRIMARY_REMOTE_PORT_GID, msg)->raw;
 	} else {
 		struct cm_sidr_req_msg *msg = (void *)mad;
 
@@ -61,35 +61,35 @@ static void read_ends(struct ends *ends, struct ib_mad_hdr *mad)
 	case RDMA_PS_IB:
 	case RDMA_PS_TCP:
 	case RDMA_PS_UDP:
-		ends->port_space = service_id >> 16;
-		ends->service_port = service_id;
-		if (ends->family)
-			ends->family = RDMATRACE_AF_IB;
-		read_ip_header(ends, ip);
+		addrs->port_space = service_id >> 16;
+		addrs->service_port = service_id;
+		if (addrs->family)
+			addrs->family = RDMATRACE_AF_IB;
+		read_ip_header(addrs, ip);
 	}
 }
 
 static void set_addresses(struct rdmt_conn *conn, struct ib_mad_hdr *mad, bool passive)
 {
 	struct rdmatrace_conn *info = &conn->state.info;
-	struct ends ends;
+	struct addresses addrs;
 	size_t size;
 
-	read_ends(&ends, mad);
-	conn->port_space = ends.port_space;
-	info->sport = cpu_to_le16(passive ? ends.service_port : ends.requester_port);
-	info->dport = cpu_to_le16(passive ? ends.requester_port : ends.service_port);
-	if (!ends.family)
+	read_addresses(&addrs, mad);
+	conn->port_space = addrs.port_space;
+	info->sport = cpu_to_le16(passive ? addrs.service_port : addrs.requester_port);
+	info->dport = cpu_to_le16(passive ? addrs.requester_port : addrs.service_port);
+	if (!addrs.family)
 		return;
 
-	size = ends.family == RDMATRACE_AF_INET ? 4 : 16;
-	memcpy(info->src, passive ? ends.service : ends.requester, size);
-	memcpy(info->dst, passive ? ends.requester : ends.service, size);
-	info->src_family = ends.family;
-	info->dst_family = ends.family;
+	size = addrs.family == RDMATRACE_AF_INET ? 4 : 16;
+	memcpy(info->src, passive ? addrs.service : addrs.requester, size);
+	memcpy(info->dst, passive ? addrs.requester : addrs.service, size);
+	info->src_family = addrs.family;
+	info->dst_family = addrs.family;
 }
 
-static void begin(struct rdmt_conn *conn, enum rdmatrace_conn_flag role, bool datagram)
+static void start_end(struct rdmt_conn *conn, enum rdmatrace_conn_flag role, bool datagram)
 {
 	rdmt_state_begin(&conn->state, role, ktime_get_ns());
 	if (datagram)
@@ -104,7 +104,7 @@ void rdmt_request_sent(struct rdmt_conn *conn, const struct ib_device *device,
 	if (!conn->id)
 		set_addresses(conn, mad, false);
 	if (!conn->state.info.start_ns)
-		begin(conn, RDMATRACE_CONN_ACTIVE, mad->attr_id == CM_SIDR_REQ_ATTR_ID);
+		start_end(conn, RDMATRACE_CONN_ACTIVE, mad->attr_id == CM_SIDR_REQ_ATTR_ID);
 	conn->state.info.tid = cpu_to_le64(be64_to_cpu(mad->tid));
 
 	if (mad->attr_id == CM_REQ_ATTR_ID)
@@ -147,7 +147,7 @@ struct rdmt_conn *rdmt_request_received(const struct ib_device *device, u32 port
 	if (!conn)
 		return NULL;
 
-	begin(conn, RDMATRACE_CONN_PASSIVE, mad->attr_id == CM_SIDR_REQ_ATTR_ID);
+	start_end(conn, RDMATRACE_CONN_PASSIVE, mad->attr_id == CM_SIDR_REQ_ATTR_ID);
 	conn->port = port;
 	conn->state.info.tid = cpu_to_le64(be64_to_cpu(mad->tid));
 	conn->state.info.remote_id = cpu_to_le32(remote_id);
@@ -162,7 +162,7 @@ struct rdmt_conn *rdmt_request_received(const struct ib_device *device, u32 port
  * ib_cm takes the repeat of a request for a new one once it has destroyed the first one's
  * id, as after a full backlog. That is a new end, so this swaps the old entry for a new one.
  */
-static struct rdmt_conn *renew(struct rdmt_conn *old, bool datagram)
+static struct rdmt_conn *replace_entry(struct rdmt_conn *old, bool datagram)
 {
 	u64 peer_key = rdmt_conn_key(old, RDMT_KEY_PEER_QP);
 	u16 port = old->port, port_space = old->port_space;
@@ -174,7 +174,7 @@ static struct rdmt_conn *renew(struct rdmt_conn *old, bool datagram)
 	if (!conn)
 		return NULL;
 
-	begin(conn, RDMATRACE_CONN_PASSIVE, datagram);
+	start_end(conn, RDMATRACE_CONN_PASSIVE, datagram);
 	conn->port = port;
 	conn->port_space = port_space;
 	rdmt_state_request_repeated(&conn->state, &was, datagram);
@@ -194,11 +194,11 @@ struct rdmt_conn *rdmt_request_handled(const struct ib_cm_id *cm_id, bool datagr
 	}
 
 	if (conn) {
-		conn = renew(conn, datagram);
+		conn = replace_entry(conn, datagram);
 	} else {
 		conn = rdmt_conn_new();
 		if (conn) {
-			begin(conn, RDMATRACE_CONN_PASSIVE, datagram);
+			start_end(conn, RDMATRACE_CONN_PASSIVE, datagram);
 			rdmt_state_mark(&conn->state, RDMATRACE_CONN_PARTIAL);
 		}
 	}
@@ -227,7 +227,7 @@ static bool is_request(const struct ib_mad_hdr *mad)
 }
 
 /* The function gets only the request's routing header (GRH), but the MAD lies right behind it. */
-static int enter_addressing(struct kretprobe_instance *instance, struct pt_regs *regs)
+static int enter_init_ah(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	const struct ib_grh *grh = rdmt_argument(regs, 3);
 	struct pending_answer *answer = (void *)instance->data;
@@ -245,7 +245,7 @@ static int enter_addressing(struct kretprobe_instance *instance, struct pt_regs 
 	return 0;
 }
 
-static int leave_addressing(struct kretprobe_instance *instance, struct pt_regs *regs)
+static int leave_init_ah(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	const struct pending_answer *answer = (void *)instance->data;
 	int ret = regs_return_value(regs);
@@ -258,8 +258,8 @@ static int leave_addressing(struct kretprobe_instance *instance, struct pt_regs 
 }
 
 static struct rdmt_probe probes[] = {
-	{ RDMT_IB_CORE, "ib_init_ah_attr_from_wc", "cm.drop", .on_entry = enter_addressing,
-	  .on_return = leave_addressing, .data_size = sizeof(struct pending_answer) },
+	{ RDMT_IB_CORE, "ib_init_ah_attr_from_wc", "cm.drop", .on_entry = enter_init_ah,
+	  .on_return = leave_init_ah, .data_size = sizeof(struct pending_answer) },
 };
 
 const struct rdmt_layer rdmt_cm_drop_layer = { RDMT_PROBES(probes) };

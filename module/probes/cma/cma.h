@@ -15,8 +15,8 @@ extern const struct rdmt_layer rdmt_cma_event_layer;
 extern const struct rdmt_layer rdmt_cma_call_layer;
 
 /* cma_id.c */
-bool rdmt_cma_tracking(void);
-struct rdmt_conn *rdmt_cma_adopt(const struct rdma_cm_id *id, bool unused, struct rdmt_conn *spare);
+bool rdmt_cma_may_read_ids(void);
+struct rdmt_conn *rdmt_cma_add_id(const struct rdma_cm_id *id, bool first_call, struct rdmt_conn *spare);
 struct rdmt_conn *rdmt_cma_lock_new_request(const struct rdma_cm_id *id, struct rdmt_conn *spare);
 
 /* addresses.c */
@@ -34,11 +34,11 @@ static inline const struct rdma_cm_id *rdmt_public_id(const struct rdma_id_priva
 	return (const struct rdma_cm_id *)id;
 }
 
-/* Returns the id's entry locked, or else the spare, filled in. See rdmt_cma_adopt(). */
-static inline struct rdmt_conn *rdmt_cma_lock(const struct rdma_cm_id *id, bool unused,
+/* Returns the id's entry locked, or else the spare, filled in. See rdmt_cma_add_id(). */
+static inline struct rdmt_conn *rdmt_cma_lock(const struct rdma_cm_id *id, bool first_call,
 					      struct rdmt_conn *spare)
 {
-	return rdmt_conn_find(rdmt_id_key(id)) ?: rdmt_cma_adopt(id, unused, spare);
+	return rdmt_conn_find(rdmt_id_key(id)) ?: rdmt_cma_add_id(id, first_call, spare);
 }
 
 /*

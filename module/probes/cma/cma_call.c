@@ -20,9 +20,9 @@ struct pending {
  * Returns the id's entry locked, or NULL for a call that rdma_cm makes itself, inside another.
  * cm_msg.c says what the inlining saves.
  */
-static __always_inline struct rdmt_conn *enter(struct kretprobe_instance *instance,
-					       struct pt_regs *regs, enum rdmatrace_call name,
-					       u32 arg)
+static __always_inline struct rdmt_conn *enter_call(struct kretprobe_instance *instance,
+						    struct pt_regs *regs, enum rdmatrace_call name,
+						    u32 arg)
 {
 	const struct rdma_cm_id *id = rdmt_argument(regs, 0);
 	struct pending *pending = (void *)instance->data;
@@ -45,7 +45,7 @@ static __always_inline struct rdmt_conn *enter(struct kretprobe_instance *instan
 }
 
 /* Unlocks the entry, and gives an entry handler's result: 0 asks for the return handler. */
-static inline int entered(struct rdmt_conn *conn)
+static inline int finish_entry(struct rdmt_conn *conn)
 {
 	rdmt_conn_unlock(conn);
 	return !conn;
@@ -53,17 +53,17 @@ static inline int entered(struct rdmt_conn *conn)
 
 static int enter_bind_addr(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	struct rdmt_conn *conn = enter(instance, regs, RDMATRACE_CALL_BIND_ADDR, 0);
+	struct rdmt_conn *conn = enter_call(instance, regs, RDMATRACE_CALL_BIND_ADDR, 0);
 
 	if (conn && !conn->state.info.sport)
 		rdmt_cma_set_src(conn, rdmt_argument(regs, 1));
-	return entered(conn);
+	return finish_entry(conn);
 }
 
 static int enter_resolve_addr(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	u32 timeout_ms = regs_get_kernel_argument(regs, 3);
-	struct rdmt_conn *conn = enter(instance, regs, RDMATRACE_CALL_RESOLVE_ADDR, timeout_ms);
+	struct rdmt_conn *conn = enter_call(instance, regs, RDMATRACE_CALL_RESOLVE_ADDR, timeout_ms);
 	const struct sockaddr *src = rdmt_argument(regs, 1);
 
 	if (conn && !rdmt_state_has_requested(&conn->state)) {
@@ -71,14 +71,14 @@ static int enter_resolve_addr(struct kretprobe_instance *instance, struct pt_reg
 			rdmt_cma_set_src(conn, src);
 		rdmt_cma_set_dst(conn, rdmt_argument(regs, 2));
 	}
-	return entered(conn);
+	return finish_entry(conn);
 }
 
 static int enter_resolve_route(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	u32 timeout_ms = regs_get_kernel_argument(regs, 1);
 
-	return entered(enter(instance, regs, RDMATRACE_CALL_RESOLVE_ROUTE, timeout_ms));
+	return finish_entry(enter_call(instance, regs, RDMATRACE_CALL_RESOLVE_ROUTE, timeout_ms));
 }
 
 static int enter_listen(struct kretprobe_instance *instance, struct pt_regs *regs)
@@ -86,24 +86,24 @@ static int enter_listen(struct kretprobe_instance *instance, struct pt_regs *reg
 	u32 backlog = regs_get_kernel_argument(regs, 1);
 
 	if (rdmt_cma_is_internal(rdmt_argument(regs, 0)))
-		return entered(NULL);
-	return entered(enter(instance, regs, RDMATRACE_CALL_LISTEN, backlog));
+		return finish_entry(NULL);
+	return finish_entry(enter_call(instance, regs, RDMATRACE_CALL_LISTEN, backlog));
 }
 
 static int enter_connect(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	return entered(enter(instance, regs, RDMATRACE_CALL_CONNECT, 0));
+	return finish_entry(enter_call(instance, regs, RDMATRACE_CALL_CONNECT, 0));
 }
 
 static int enter_accept(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	return entered(enter(instance, regs, RDMATRACE_CALL_ACCEPT, 0));
+	return finish_entry(enter_call(instance, regs, RDMATRACE_CALL_ACCEPT, 0));
 }
 
 static int enter_reject(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	u8 size = regs_get_kernel_argument(regs, 2), reason = regs_get_kernel_argument(regs, 3);
-	struct rdmt_conn *conn = enter(instance, regs, RDMATRACE_CALL_REJECT, reason);
+	struct rdmt_conn *conn = enter_call(instance, regs, RDMATRACE_CALL_REJECT, reason);
 	struct pending *pending = (void *)instance->data;
 	const void *data = rdmt_argument(regs, 1);
 
@@ -112,14 +112,14 @@ static int enter_reject(struct kretprobe_instance *instance, struct pt_regs *reg
 		pending->data_size = rdmt_unpadded_size(data, size);
 		memcpy(pending->data, data, pending->data_size);
 	}
-	return entered(conn);
+	return finish_entry(conn);
 }
 
 /*
  * An id that is older than the probes has named its QP in no message that we saw. A kernel
  * consumer's points at it, and that pointer is good in this call, which moves the QP to ERR.
  */
-static void claim_older_qp(struct rdmt_conn *conn, const struct rdma_cm_id *id)
+static void tie_older_qp(struct rdmt_conn *conn, const struct rdma_cm_id *id)
 {
 	const struct ib_qp *qp = READ_ONCE(id->qp);
 	u32 qpn;
@@ -130,16 +130,16 @@ static void claim_older_qp(struct rdmt_conn *conn, const struct rdma_cm_id *id)
 
 static int enter_disconnect(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	struct rdmt_conn *conn = enter(instance, regs, RDMATRACE_CALL_DISCONNECT, 0);
+	struct rdmt_conn *conn = enter_call(instance, regs, RDMATRACE_CALL_DISCONNECT, 0);
 
 	if (conn && unlikely(!conn->state.info.qpn))
-		claim_older_qp(conn, rdmt_argument(regs, 0));
-	return entered(conn);
+		tie_older_qp(conn, rdmt_argument(regs, 0));
+	return finish_entry(conn);
 }
 
 static int enter_join(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	return entered(enter(instance, regs, RDMATRACE_CALL_JOIN_MULTICAST, 0));
+	return finish_entry(enter_call(instance, regs, RDMATRACE_CALL_JOIN_MULTICAST, 0));
 }
 
 /* So that a refused request can name the listeners on its port. */
@@ -172,7 +172,7 @@ static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 
 	conn = pending->ref.serial ? rdmt_conn_relock(&pending->ref) : &pending->spare;
 	if (MAY_BE_FIRST & BIT(call->name) && conn && conn->id) {
-		if (rdmt_cma_tracking()) {
+		if (rdmt_cma_may_read_ids()) {
 			rdmt_cma_refresh(conn, conn->id);
 			record.dev = rdmt_cma_device_name(conn->id);
 		}

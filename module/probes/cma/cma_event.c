@@ -33,7 +33,7 @@ static u32 find_listeners(struct rdmatrace_listener *listeners, u64 key)
 
 	for (n = 0; n < RDMATRACE_LISTENERS_MAX; n++) {
 		conn = rdmt_conn_find_nth(key, n);
-		if (conn && conn->id && rdmt_cma_tracking())
+		if (conn && conn->id && rdmt_cma_may_read_ids())
 			describe_listener(&listeners[found++], conn);
 		rdmt_conn_unlock(conn);
 	}
@@ -93,7 +93,7 @@ static bool has_private_data(const struct rdma_cm_event *event)
 	       event->param.conn.private_data;
 }
 
-static void name_route(char name[RDMATRACE_NETDEV_LEN], const struct rdma_dev_addr *addr)
+static void read_netdev_name(char name[RDMATRACE_NETDEV_LEN], const struct rdma_dev_addr *addr)
 {
 	struct net_device *netdev;
 
@@ -105,12 +105,12 @@ static void name_route(char name[RDMATRACE_NETDEV_LEN], const struct rdma_dev_ad
 }
 
 /* Adds to a failure what may explain it: the route, a changed neighbour, who removed the device. */
-static __cold void explain(struct rdmatrace_cma_event *body, const struct rdma_cm_id *id,
-			   const struct rdma_cm_event *event)
+static __cold void add_failure_details(struct rdmatrace_cma_event *body, const struct rdma_cm_id *id,
+				       const struct rdma_cm_event *event)
 {
 	const struct work_struct *neighbour_work = rdmt_cm_id_net_work(id);
 
-	name_route(body->netdev, &id->route.addr.dev_addr);
+	read_netdev_name(body->netdev, &id->route.addr.dev_addr);
 	body->neighbour_changed = neighbour_work && current_work() == neighbour_work;
 	if (event->event == RDMA_CM_EVENT_DEVICE_REMOVAL) {
 		body->actor_pid = cpu_to_le32(current->tgid);
@@ -135,7 +135,7 @@ static void on_event(void *unused, const struct rdma_id_private *private,
 		return;
 
 	if (rdmt_cma_event_is_failure(event->event))
-		explain(&body, id, event);
+		add_failure_details(&body, id, event);
 	if (has_private_data(event)) {
 		record.data = event->param.conn.private_data;
 		record.data_size = rdmt_unpadded_size(record.data,

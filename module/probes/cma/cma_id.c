@@ -93,7 +93,7 @@ static struct rdmt_probe destroy_probe;
  * True if entries may point at their ids. That is safe only while on_destroy() is attached,
  * because it clears the pointer. The answer holds until the caller can be preempted.
  */
-bool rdmt_cma_tracking(void)
+bool rdmt_cma_may_read_ids(void)
 {
 	return READ_ONCE(destroy_probe.attached);
 }
@@ -110,11 +110,11 @@ static void describe(struct rdmt_conn *conn, const struct rdma_cm_id *id)
 }
 
 /* Without an entry, the caller's spare one describes the id for this event alone. */
-static struct rdmt_conn *take_in(struct rdmt_conn *conn, const struct rdma_cm_id *id,
-				 struct rdmt_conn *spare)
+static struct rdmt_conn *fill_entry(struct rdmt_conn *conn, const struct rdma_cm_id *id,
+				    struct rdmt_conn *spare)
 {
 	if (!conn) {
-		rdmt_shortage_no_entry();
+		rdmt_shortage_no_id();
 		memset(spare, 0, sizeof(*spare));
 		describe(spare, id);
 		return spare;
@@ -129,11 +129,11 @@ static struct rdmt_conn *take_in(struct rdmt_conn *conn, const struct rdma_cm_id
  * Takes an id that has no entry into the table. @unused says that the present call can be
  * the first on an id. Otherwise the id has a past that we did not see, and is marked so.
  */
-struct rdmt_conn *rdmt_cma_adopt(const struct rdma_cm_id *id, bool unused, struct rdmt_conn *spare)
+struct rdmt_conn *rdmt_cma_add_id(const struct rdma_cm_id *id, bool first_call, struct rdmt_conn *spare)
 {
-	struct rdmt_conn *conn = take_in(rdmt_cma_tracking() ? rdmt_conn_new() : NULL, id, spare);
+	struct rdmt_conn *conn = fill_entry(rdmt_cma_may_read_ids() ? rdmt_conn_new() : NULL, id, spare);
 
-	if (!unused)
+	if (!first_call)
 		rdmt_state_mark(&conn->state, RDMATRACE_CONN_PARTIAL);
 	return conn;
 }
@@ -147,12 +147,12 @@ struct rdmt_conn *rdmt_cma_lock_new_request(const struct rdma_cm_id *id, struct 
 	struct rdmt_conn *conn = NULL;
 	bool request_seen = false;
 
-	if (rdmt_cma_tracking()) {
+	if (rdmt_cma_may_read_ids()) {
 		conn = rdmt_conn_find(rdmt_task_key(current));
 		request_seen = conn;
 		conn = conn ?: rdmt_conn_new();
 	}
-	conn = take_in(conn, id, spare);
+	conn = fill_entry(conn, id, spare);
 	if (request_seen)
 		return conn;
 
@@ -182,7 +182,7 @@ static void on_destroy(void *unused, const struct rdma_id_private *private)
 	if (!conn) {
 		if (rdmt_cma_is_internal(id))
 			return;
-		conn = rdmt_cma_adopt(id, false, &spare);
+		conn = rdmt_cma_add_id(id, false, &spare);
 	}
 
 	if (owner_is_exiting(conn)) {

@@ -86,7 +86,7 @@ struct rdmt_interface *rdmt_only_interface_of(const struct ib_device *device, u3
  * An interface's broadcast address is a QP number and then its group, which holds the P_Key. It
  * is read each time, because a parent's P_Key can change. Children that share one share its groups.
  */
-void rdmt_ipoib_name_joiner(struct rdmatrace_sa *join, const struct ib_device *device, u32 port)
+void rdmt_ipoib_describe_join(struct rdmatrace_sa *join, const struct ib_device *device, u32 port)
 {
 	struct rdmt_interface *interface;
 	u8 pkey[2];

@@ -51,7 +51,7 @@ bool rdmt_ipoib_any_enhanced(void);
 
 /* link.c */
 u32 rdmt_ipoib_link_qpn(const void *context);
-void rdmt_ipoib_note_qp(const struct ib_qp *qp, const struct rdmt_interface *interface);
+void rdmt_ipoib_cache_link(const struct ib_qp *qp, const struct rdmt_interface *interface);
 void rdmt_ipoib_show_links(struct seq_file *file);
 
 struct rdmt_probe *rdmt_hook_driver(enum rdmt_driver_hook hook, void *function);

@@ -21,7 +21,7 @@ void rdmt_ipoib_cm_event(struct rdmt_conn *conn, const struct ib_cm_id *cm_id,
 			 const struct ib_cm_event *event, u32 port, bool error, bool receiving);
 
 /* Fills in the interface on this port that has the P_Key of the join's group, if there is one. */
-void rdmt_ipoib_name_joiner(struct rdmatrace_sa *join, const struct ib_device *device, u32 port);
+void rdmt_ipoib_describe_join(struct rdmatrace_sa *join, const struct ib_device *device, u32 port);
 
 /* Arms the per-packet probes for as long as somebody reads what they record. */
 
@@ -37,6 +37,6 @@ enum rdmt_packet_detail {
 int rdmt_packets_get(unsigned int detail);
 void rdmt_packets_put(unsigned int detail);
 int rdmt_packets_update(void);
-u32 rdmt_packets_reduce(struct rdmatrace_header *record, unsigned int detail);
+u32 rdmt_packets_strip(struct rdmatrace_header *record, unsigned int detail);
 
 #endif

@@ -47,7 +47,7 @@ u32 rdmt_ipoib_link_qpn(const void *context)
 }
 
 /* Caches a link that is older than the probes, when one of its packets is seen. */
-void rdmt_ipoib_note_qp(const struct ib_qp *qp, const struct rdmt_interface *interface)
+void rdmt_ipoib_cache_link(const struct ib_qp *qp, const struct rdmt_interface *interface)
 {
 	struct link link;
 

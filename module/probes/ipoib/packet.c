@@ -54,13 +54,13 @@ module_param_cb(snaplen_max, &snaplen_ops, &snaplen_max, 0644);
 MODULE_PARM_DESC(snaplen_max, "the most bytes kept of a packet (default: 256)");
 
 /* packet.c. These need rdmt_probes_lock. */
-static int rdmt_ipoib_packets_start(void)
+static int alloc_scratch(void)
 {
 	scratch = alloc_percpu(struct scratch);
 	return scratch ? 0 : -ENOMEM;
 }
 
-static void rdmt_ipoib_packets_stop(void)
+static void free_scratch(void)
 {
 	free_percpu(scratch);
 	scratch = NULL;
@@ -76,8 +76,8 @@ static void set_flags(struct rdmatrace_packet *packet, u16 flags)
 	packet->flags |= cpu_to_le16(flags);
 }
 
-static void begin(struct rdmatrace_packet *packet, const struct rdmt_interface *interface,
-		  bool connected, u32 qpn)
+static void init_packet(struct rdmatrace_packet *packet, const struct rdmt_interface *interface,
+			bool connected, u32 qpn)
 {
 	*packet = (struct rdmatrace_packet){
 		.netns = cpu_to_le32(interface->netns),
@@ -114,7 +114,7 @@ static void record_packet(enum rdmatrace_type type, const struct rdmatrace_packe
 	};
 	struct rdmt_ring *ring = &this_cpu_ptr(rdmt_packet_buffers.rings)->routine;
 
-	if (likely(ring->base) || rdmt_buffers_claim(&rdmt_packet_buffers))
+	if (likely(ring->base) || rdmt_buffers_init_cpu(&rdmt_packet_buffers))
 		rdmt_write_to(&rdmt_packet_buffers, ring, &record, false);
 }
 
@@ -124,7 +124,7 @@ static void record_on(const struct rdmt_interface *interface, enum rdmatrace_typ
 	record_packet(type, packet, interface->device->name, interface->port, data_size);
 }
 
-static u32 keep_bytes(struct rdmatrace_packet *packet, const struct sk_buff *skb, u32 skip)
+static u32 copy_bytes(struct rdmatrace_packet *packet, const struct sk_buff *skb, u32 skip)
 {
 	u32 size;
 
@@ -139,7 +139,7 @@ static u32 keep_bytes(struct rdmatrace_packet *packet, const struct sk_buff *skb
 	return size;
 }
 
-static u32 keep_sges(struct rdmatrace_packet *packet, const struct rdmt_interface *interface,
+static u32 copy_sges(struct rdmatrace_packet *packet, const struct rdmt_interface *interface,
 		     const struct ib_sge *list, int count)
 {
 	/* A software device's DMA addresses are kernel pointers. */
@@ -164,7 +164,7 @@ static u32 keep_sges(struct rdmatrace_packet *packet, const struct rdmt_interfac
 }
 
 /* Records the waiting completion. No skb means that IPoIB dropped it, as it does its own echo. */
-static void release_waiting(const struct sk_buff *skb)
+static void record_waiting(const struct sk_buff *skb)
 {
 	struct scratch *space = this_cpu_ptr(scratch);
 
@@ -172,7 +172,7 @@ static void release_waiting(const struct sk_buff *skb)
 		return;
 	space->waiting_on = NULL;
 	record_packet(RDMATRACE_IPOIB_RECV_DONE, &space->waiting, space->dev, space->port,
-		      skb ? keep_bytes(&space->waiting, skb, 0) : 0);
+		      skb ? copy_bytes(&space->waiting, skb, 0) : 0);
 }
 
 static void hold_for_skb(const struct rdmt_interface *interface,
@@ -196,13 +196,13 @@ static void xmit(struct pt_regs *regs, bool connected)
 	if (!interface || !rdmt_peek(&netdev, &skb->dev) || netdev != interface->netdev)
 		return;
 
-	begin(&packet, interface, connected,
-	      connected ? rdmt_ipoib_link_qpn(rdmt_argument(regs, 2)) : interface->ud_qpn);
+	init_packet(&packet, interface, connected,
+		    connected ? rdmt_ipoib_link_qpn(rdmt_argument(regs, 2)) : interface->ud_qpn);
 	if (!connected)
 		packet.remote_qpn = cpu_to_le32(regs_get_kernel_argument(regs, 3));
 	set_length(&packet, skb->len);
 	record_on(interface, RDMATRACE_IPOIB_XMIT, &packet,
-		  keep_bytes(&packet, skb, IPOIB_HEADER_SIZE));
+		  copy_bytes(&packet, skb, IPOIB_HEADER_SIZE));
 }
 
 static void post_send(struct pt_regs *regs, bool unused)
@@ -213,17 +213,17 @@ static void post_send(struct pt_regs *regs, bool unused)
 	struct rdmatrace_packet packet;
 
 	for (; interface && wr; wr = wr->next) {
-		begin(&packet, interface, qp->qp_type != IB_QPT_UD, qp->qp_num);
+		init_packet(&packet, interface, qp->qp_type != IB_QPT_UD, qp->qp_num);
 		if (qp->qp_type == IB_QPT_UD)
 			packet.remote_qpn = cpu_to_le32(ud_wr(wr)->remote_qpn);
 		else
-			rdmt_ipoib_note_qp(qp, interface);
+			rdmt_ipoib_cache_link(qp, interface);
 		set_wr_id(&packet, wr->wr_id);
 		packet.opcode = wr->opcode;
 		packet.op_flags = cpu_to_le32(wr->send_flags);
 		set_flags(&packet, RDMATRACE_PACKET_OPCODE);
 		record_on(interface, RDMATRACE_IPOIB_POST_SEND, &packet,
-			  keep_sges(&packet, interface, wr->sg_list, wr->num_sge));
+			  copy_sges(&packet, interface, wr->sg_list, wr->num_sge));
 	}
 }
 
@@ -237,12 +237,12 @@ static void post_recv(struct pt_regs *regs, bool shared)
 
 	interface = srq ? rdmt_interface_of_pd(srq->pd) : rdmt_interface_of_qp(qp);
 	for (; interface && wr; wr = wr->next) {
-		release_waiting(NULL);
-		begin(&packet, interface, srq || qp->qp_type != IB_QPT_UD, srq ? 0 : qp->qp_num);
+		record_waiting(NULL);
+		init_packet(&packet, interface, srq || qp->qp_type != IB_QPT_UD, srq ? 0 : qp->qp_num);
 		set_flags(&packet, srq ? RDMATRACE_PACKET_SRQ : 0);
 		set_wr_id(&packet, wr->wr_id);
 		record_on(interface, RDMATRACE_IPOIB_POST_RECV, &packet,
-			  keep_sges(&packet, interface, wr->sg_list, wr->num_sge));
+			  copy_sges(&packet, interface, wr->sg_list, wr->num_sge));
 	}
 }
 
@@ -265,11 +265,11 @@ static const struct rdmt_interface *read_completion(struct rdmatrace_packet *pac
 	if (!interface || !rdmt_peek(&wc, rdmt_argument(regs, 1)))
 		return NULL;
 
-	begin(packet, interface, connected, connected ? 0 : interface->ud_qpn);
+	init_packet(packet, interface, connected, connected ? 0 : interface->ud_qpn);
 	/* IPoIB itself follows this pointer only in connected mode. */
 	if (connected && is_qp_of(interface, wc.qp)) {
 		packet->qpn = cpu_to_le32(wc.qp->qp_num);
-		rdmt_ipoib_note_qp(wc.qp, interface);
+		rdmt_ipoib_cache_link(wc.qp, interface);
 	}
 	set_wr_id(packet, wc.wr_id);
 	packet->wc_status = wc.status;
@@ -304,7 +304,7 @@ static void recv_done(struct pt_regs *regs, bool connected)
 
 	if (!interface)
 		return;
-	release_waiting(NULL);
+	record_waiting(NULL);
 	/* On an enhanced interface, an skb that nothing waits for counts as a packet of its own. */
 	if ((wanted(RDMT_PACKET_BYTES) || interface->enhanced) && packet.wc_status == IB_WC_SUCCESS)
 		hold_for_skb(interface, &packet);
@@ -326,24 +326,24 @@ static void on_skb(void *unused, const struct sk_buff *skb)
 	rcu_read_lock();
 	interface = rdmt_interface_of_netdev(skb->dev);
 	if (this_cpu_ptr(scratch)->waiting_on == skb->dev) {
-		release_waiting(skb);
+		record_waiting(skb);
 	} else if (interface && interface->enhanced) {
-		begin(&packet, interface, false, interface->ud_qpn);
+		init_packet(&packet, interface, false, interface->ud_qpn);
 		set_length(&packet, skb->len);
 		record_on(interface, RDMATRACE_IPOIB_RECV_DONE, &packet,
-			  keep_bytes(&packet, skb, 0));
+			  copy_bytes(&packet, skb, 0));
 	}
 	rcu_read_unlock();
 	local_irq_restore(flags);
 }
 
-static inline int run(void (*job)(struct pt_regs *, bool), struct pt_regs *regs, bool how)
+static inline int run_handler(void (*handler)(struct pt_regs *, bool), struct pt_regs *regs, bool variant)
 {
 	unsigned long flags;
 
 	local_irq_save(flags);
 	rcu_read_lock();
-	job(regs, how);
+	handler(regs, variant);
 	rcu_read_unlock();
 	local_irq_restore(flags);
 	return 0;
@@ -351,47 +351,47 @@ static inline int run(void (*job)(struct pt_regs *, bool), struct pt_regs *regs,
 
 static int on_ud_xmit(struct kprobe *probe, struct pt_regs *regs)
 {
-	return run(xmit, regs, false);
+	return run_handler(xmit, regs, false);
 }
 
 static int on_cm_xmit(struct kprobe *probe, struct pt_regs *regs)
 {
-	return run(xmit, regs, true);
+	return run_handler(xmit, regs, true);
 }
 
 static int on_post_send(struct kprobe *probe, struct pt_regs *regs)
 {
-	return run(post_send, regs, false);
+	return run_handler(post_send, regs, false);
 }
 
 static int on_post_recv(struct kprobe *probe, struct pt_regs *regs)
 {
-	return run(post_recv, regs, false);
+	return run_handler(post_recv, regs, false);
 }
 
 static int on_post_srq_recv(struct kprobe *probe, struct pt_regs *regs)
 {
-	return run(post_recv, regs, true);
+	return run_handler(post_recv, regs, true);
 }
 
 static int on_ud_send_done(struct kprobe *probe, struct pt_regs *regs)
 {
-	return run(send_done, regs, false);
+	return run_handler(send_done, regs, false);
 }
 
 static int on_cm_send_done(struct kprobe *probe, struct pt_regs *regs)
 {
-	return run(send_done, regs, true);
+	return run_handler(send_done, regs, true);
 }
 
 static int on_ud_recv_done(struct kprobe *probe, struct pt_regs *regs)
 {
-	return run(recv_done, regs, false);
+	return run_handler(recv_done, regs, false);
 }
 
 static int on_cm_recv_done(struct kprobe *probe, struct pt_regs *regs)
 {
-	return run(recv_done, regs, true);
+	return run_handler(recv_done, regs, true);
 }
 
 #define IN_IPOIB(name, type, handler) \
@@ -444,18 +444,18 @@ const struct rdmt_layer rdmt_ipoib_driver_layer = { RDMT_PROBES(driver_probes) }
 struct rdmt_probe *rdmt_hook_driver(enum rdmt_driver_hook hook, void *function)
 {
 	struct rdmt_probe *choices = &driver_probes[FIRST_OF(hook)];
-	struct rdmt_probe *spare = NULL;
+	struct rdmt_probe *unused_probe = NULL;
 	int i;
 
 	for (i = 0; function && i < DRIVERS_MAX; i++) {
 		if (choices[i].address == function)
 			return &choices[i];
 		if (!choices[i].address)
-			spare = &choices[i];
+			unused_probe = &choices[i];
 	}
-	if (spare)
-		rdmt_probe_aim(spare, function);
-	return spare;
+	if (unused_probe)
+		rdmt_probe_set_address(unused_probe, function);
+	return unused_probe;
 }
 
 /* The interface must have left the list. The probe stays if another one still uses it. */
@@ -467,7 +467,7 @@ void rdmt_unhook_driver(enum rdmt_driver_hook hook, struct rdmt_probe *probe)
 		if (interface->hooks[hook] == probe)
 			return;
 	if (probe)
-		rdmt_probe_aim(probe, NULL);
+		rdmt_probe_set_address(probe, NULL);
 }
 
 /* How many readers want each bit of enum rdmt_packet_detail. */
@@ -503,7 +503,7 @@ static int start_recording(void)
 
 	if (err)
 		return err;
-	err = rdmt_ipoib_packets_start();
+	err = alloc_scratch();
 	if (err)
 		rdmt_recorder_close_packets();
 	else
@@ -516,7 +516,7 @@ static void remove_reader(unsigned int detail)
 	count_reader(detail, -1);
 	if (rdmt_packet_detail)
 		return;
-	rdmt_ipoib_packets_stop();
+	free_scratch();
 	rdmt_recorder_close_packets();
 	rdmt_record_tracer(RDMATRACE_TRACER_DETACHED, "packets");
 }
@@ -544,7 +544,7 @@ void rdmt_packets_put(unsigned int detail)
 }
 
 /* Takes out what only other readers asked for, and returns the record's size. */
-u32 rdmt_packets_reduce(struct rdmatrace_header *record, unsigned int detail)
+u32 rdmt_packets_strip(struct rdmatrace_header *record, unsigned int detail)
 {
 	struct rdmatrace_packet *packet = (void *)(record + 1) + record->conn_size;
 	u32 type = le16_to_cpu(record->type), size = le16_to_cpu(record->size);

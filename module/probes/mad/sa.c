@@ -21,7 +21,7 @@ static void describe_join(struct rdmatrace_sa *body, const struct ib_mad_send_bu
 	body->pkey = cpu_to_le16(rdmt_be16(mad, RDMT_MEMBER_PKEY));
 	body->join_state = rdmt_byte(mad, RDMT_MEMBER_JOIN_STATE) & 0xf;
 	if (rdmt_mgid_is_ipoib(body->mgid))
-		rdmt_ipoib_name_joiner(body, query->mad_agent->device, query->mad_agent->port_num);
+		rdmt_ipoib_describe_join(body, query->mad_agent->device, query->mad_agent->port_num);
 }
 
 static void record_sa(enum rdmatrace_type type, const struct ib_mad_send_buf *query,

@@ -21,14 +21,14 @@
 
 struct ib_umad_file;
 
-struct place {
+struct dev_port {
 	char dev[RDMATRACE_DEV_LEN];
 	u32 port;
 };
 
 struct transfer {
 	struct rdmatrace_umad body;
-	struct place place;
+	struct dev_port where;
 	u8 mad[RDMATRACE_MAD_SIZE] __aligned(8);
 };
 
@@ -38,7 +38,7 @@ struct write {
 	struct transfer transfer;
 };
 
-static struct rdmt_cache places;		/* by file, noted when a MAD is queued for it */
+static struct rdmt_cache file_ports;		/* by file, noted when a MAD is queued for it */
 static struct task_struct *writers[BIT(WRITE_BITS)];
 static struct write *writes;
 
@@ -61,13 +61,13 @@ static size_t writes_memory(void)
 	return ARRAY_SIZE(writers) * sizeof(*writes);
 }
 
-static void read_place(struct place *place, const struct ib_mad_agent *agent)
+static void read_dev_port(struct dev_port *where, const struct ib_mad_agent *agent)
 {
-	memcpy(place->dev, agent->device->name, sizeof(place->dev));
-	place->port = agent->port_num;
+	memcpy(where->dev, agent->device->name, sizeof(where->dev));
+	where->port = agent->port_num;
 }
 
-static void keep_mad(struct transfer *transfer, const void *mad, u32 size)
+static void copy_mad(struct transfer *transfer, const void *mad, u32 size)
 {
 	transfer->body.mad_size = cpu_to_le16(rdmt_copy_mad(transfer->mad, mad, size));
 }
@@ -94,8 +94,8 @@ static void read_transfer(struct transfer *transfer, const struct ib_user_mad_hd
 		.traffic_class = hdr->traffic_class,
 	};
 	memcpy(transfer->body.gid, hdr->gid, sizeof(hdr->gid));
-	memset(&transfer->place, 0, sizeof(transfer->place));
-	keep_mad(transfer, mad, size);
+	memset(&transfer->where, 0, sizeof(transfer->where));
+	copy_mad(transfer, mad, size);
 }
 
 static void record_transfer(enum rdmatrace_type type, const struct transfer *transfer, bool error)
@@ -105,8 +105,8 @@ static void record_transfer(enum rdmatrace_type type, const struct transfer *tra
 		.type = type,
 		.error = error,
 		.conn = &process,
-		.dev = transfer->place.dev[0] ? transfer->place.dev : NULL,
-		.port = transfer->place.port,
+		.dev = transfer->where.dev[0] ? transfer->where.dev : NULL,
+		.port = transfer->where.port,
 		.data = transfer->mad,
 		.data_size = rdmt_unpadded_size(transfer->mad,
 						le16_to_cpu(transfer->body.mad_size)),
@@ -170,9 +170,9 @@ bool rdmt_umad_posted(const struct ib_mad_send_buf *buf)
 	if (!write || !write->file || write->file != buf->mad_agent->context)
 		return false;
 	/* Unless it comes in segments, the buffer is a whole MAD, padded with zeros. */
-	keep_mad(&write->transfer, buf->mad, buf->seg_count ? RDMATRACE_MAD_HDR_SIZE :
+	copy_mad(&write->transfer, buf->mad, buf->seg_count ? RDMATRACE_MAD_HDR_SIZE :
 							      RDMATRACE_MAD_SIZE);
-	read_place(&write->transfer.place, buf->mad_agent);
+	read_dev_port(&write->transfer.where, buf->mad_agent);
 	return true;
 }
 
@@ -196,10 +196,10 @@ static int leave_write(struct kretprobe_instance *instance, struct pt_regs *regs
 static int on_queue(struct kprobe *probe, struct pt_regs *regs)
 {
 	const struct ib_mad_agent *agent = rdmt_argument(regs, 0);
-	struct place place;
+	struct dev_port where;
 
-	read_place(&place, agent);
-	rdmt_cache_put(&places, agent->context, &place);
+	read_dev_port(&where, agent);
+	rdmt_cache_put(&file_ports, agent->context, &where);
 	return 0;
 }
 
@@ -212,7 +212,7 @@ static void on_read_recv(void *unused, struct ib_umad_file *file, struct ib_user
 	struct transfer transfer;
 
 	read_transfer(&transfer, hdr, mad, whole ? RDMATRACE_MAD_SIZE : RDMATRACE_MAD_HDR_SIZE);
-	rdmt_cache_get(&places, file, &transfer.place);
+	rdmt_cache_get(&file_ports, file, &transfer.where);
 	record_transfer(RDMATRACE_UMAD_READ_RECV, &transfer,
 			mad->status & ~(directed ? IB_SMP_DIRECTION : 0));
 }
@@ -224,7 +224,7 @@ static void on_read_send(void *unused, struct ib_umad_file *file, struct ib_user
 	struct transfer transfer;
 
 	read_transfer(&transfer, hdr, mad, RDMATRACE_MAD_HDR_SIZE);
-	rdmt_cache_get(&places, file, &transfer.place);
+	rdmt_cache_get(&file_ports, file, &transfer.where);
 	record_transfer(RDMATRACE_UMAD_READ_SEND, &transfer, true);
 }
 
@@ -242,7 +242,7 @@ static struct rdmt_probe probes[] = {
 
 const struct rdmt_layer rdmt_umad_layer = {
 	RDMT_PROBES(probes),
-	RDMT_CACHE(places, FILES, sizeof(struct place)),
+	RDMT_CACHE(file_ports, FILES, sizeof(struct dev_port)),
 	.init = make_writes,
 	.exit = free_writes,
 	.memory = writes_memory,

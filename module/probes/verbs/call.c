@@ -131,7 +131,7 @@ static void add_device(struct rdmt_call_draft *draft, const struct file *file)
 
 struct note {
 	u64 ns;
-	enum { NOTE_OVER_LIMIT, NOTE_SOURCE, NOTE_QP_RECORDED } says;
+	enum { NOTE_OVER_LIMIT, NOTE_SOURCE, NOTE_QP_RECORDED } kind;
 	union {
 		struct {
 			u64 length;
@@ -200,7 +200,7 @@ static bool is_over_limit(u64 address, u64 length, u64 pinned)
 static int note_pinning(struct pt_regs *regs, unsigned int address_at)
 {
 	struct note note = {
-		.says = NOTE_OVER_LIMIT,
+		.kind = NOTE_OVER_LIMIT,
 		.length = regs_get_kernel_argument(regs, address_at + 1),
 		.pinned = pinned_now(),
 	};
@@ -257,7 +257,7 @@ static void add_memlock(struct rdmt_call_draft *draft)
 static int on_resolve(struct kprobe *probe, struct pt_regs *regs)
 {
 	const struct ib_gid_attr *source = rdmt_argument(regs, 3);
-	struct note note = { .says = NOTE_SOURCE };
+	struct note note = { .kind = NOTE_SOURCE };
 	const struct net_device *netdev;
 
 	if (!may_be_in_call() || !rdmt_peek(&note.sgid, &source->gid))
@@ -269,7 +269,7 @@ static int on_resolve(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
-static struct rdmt_probe inside_probes[] = {
+static struct rdmt_probe note_probes[] = {
 	{ RDMT_IB_UVERBS, "ib_umem_get", "verbs.call(memlock)", .on_call = on_pin,
 	  .optional = true, .calls_only = true },
 	/* The mlx5 of MLNX_OFED and Ubuntu uses this instead. MLNX_OFED 5.8 has it in ib_core. */
@@ -288,14 +288,14 @@ static struct rdmt_probe inside_probes[] = {
 
 void rdmt_call_note_failed_change(void)
 {
-	leave_note(&(struct note){ .says = NOTE_QP_RECORDED });
+	leave_note(&(struct note){ .kind = NOTE_QP_RECORDED });
 }
 
 static bool reached_qp(const struct rdmt_ioctl *ioctl)
 {
 	struct note note;
 
-	return find_note(&note, ioctl) && note.says == NOTE_QP_RECORDED;
+	return find_note(&note, ioctl) && note.kind == NOTE_QP_RECORDED;
 }
 
 /* call_inside.c. This adds what was seen inside the current thread's call, if it failed. */
@@ -306,12 +306,12 @@ static void add_note(struct rdmt_call_draft *draft, const struct rdmt_ioctl *ioc
 	bool found = find_note(&note, ioctl);
 
 	/* This holds whatever the errno is: some drivers put their own in its place. */
-	if (found && note.says == NOTE_OVER_LIMIT) {
+	if (found && note.kind == NOTE_OVER_LIMIT) {
 		body->length = cpu_to_le64(note.length);
 		set_memlock(body, note.pinned, true);
 		return;
 	}
-	if (found && note.says == NOTE_SOURCE) {
+	if (found && note.kind == NOTE_SOURCE) {
 		memcpy(body->sgid, note.sgid, sizeof(body->sgid));
 		strscpy(body->netdev, note.netdev, sizeof(body->netdev));
 		rdmt_call_set(body, RDMATRACE_CALL_SGID);
@@ -319,8 +319,8 @@ static void add_note(struct rdmt_call_draft *draft, const struct rdmt_ioctl *ioc
 	add_memlock(draft);
 }
 
-const struct rdmt_layer rdmt_call_inside_layer = {
-	RDMT_PROBES(inside_probes),
+const struct rdmt_layer rdmt_call_notes_layer = {
+	RDMT_PROBES(note_probes),
 	RDMT_CACHE(notes, NOTES_MAX, sizeof(struct note)),
 };
 
@@ -348,18 +348,18 @@ struct failure {
 
 static struct rdmt_cache failures;
 /* The latest until_ns. After it, no call need look into the cache. */
-static u64 watch_until_ns;
+static u64 latest_until_ns;
 
 /* False for nearly all calls, and cheap. */
 /* Between a failure and its retry, a program may look around and make room. */
 static bool may_be_retry(const struct rdmt_ioctl *ioctl)
 {
-	return ioctl->start_ns < READ_ONCE(watch_until_ns) && ioctl->kind != RDMT_VERB_QUERY &&
+	return ioctl->start_ns < READ_ONCE(latest_until_ns) && ioctl->kind != RDMT_VERB_QUERY &&
 	       ioctl->kind != RDMT_VERB_DESTROY;
 }
 
-static bool has_same_aim(const struct failure *failure, const struct rdmt_call_draft *draft,
-			 const struct rdmt_ioctl *ioctl)
+static bool is_same_request(const struct failure *failure, const struct rdmt_call_draft *draft,
+			    const struct rdmt_ioctl *ioctl)
 {
 	const struct rdmatrace_verbs_call *body = &draft->body;
 
@@ -380,7 +380,7 @@ static bool take_failure(struct failure *failure, struct rdmt_call_draft *draft,
 	rdmt_cache_forget(&failures, current);
 	if (failure->thread != current->pid || ioctl->start_ns >= failure->until_ns)
 		return false;
-	if (failure->count == U16_MAX || !has_same_aim(failure, draft, ioctl))
+	if (failure->count == U16_MAX || !is_same_request(failure, draft, ioctl))
 		return false;
 	draft->body.retries = cpu_to_le16(failure->count);
 	draft->body.earlier_error = cpu_to_le16(failure->error);
@@ -388,8 +388,8 @@ static bool take_failure(struct failure *failure, struct rdmt_call_draft *draft,
 }
 
 /* False if it was no retry. @kept tells whether one of its failures is in that ring. */
-static bool rdmt_retry_succeeded(struct rdmt_call_draft *draft, const struct rdmt_ioctl *ioctl,
-				 bool *kept)
+static bool is_successful_retry(struct rdmt_call_draft *draft, const struct rdmt_ioctl *ioctl,
+				bool *kept)
 {
 	struct failure failure;
 
@@ -414,7 +414,7 @@ static void remember_failure(struct rdmt_call_draft *draft, const struct rdmt_io
 			.kind = ioctl->kind,
 		};
 		memcpy(failure.dgid, body->dgid, sizeof(failure.dgid));
-		WRITE_ONCE(watch_until_ns, failure.until_ns);
+		WRITE_ONCE(latest_until_ns, failure.until_ns);
 	}
 	failure.address = draft->address;
 	failure.length = body->length;
@@ -514,7 +514,7 @@ static noinline void record_if_retry(const struct rdmt_ioctl *ioctl)
 	bool kept;
 
 	rdmt_ioctl_read_arguments(ioctl, &draft);
-	if (!rdmt_retry_succeeded(&draft, ioctl, &kept))
+	if (!is_successful_retry(&draft, ioctl, &kept))
 		return;
 	add_device(&draft, ioctl->file);
 	rdmt_owner_from_current(&caller);
@@ -534,7 +534,7 @@ static bool failed_before_qp(const struct rdmt_ioctl *ioctl, int ret)
 	if (ret != -EINVAL && ret != -EPERM)
 		return false;
 	/* The lack of a note proves nothing if the probe that leaves it may not have run. */
-	if (!rdmt_qp_modify_seen() || rdmt_qp_modify_misses() != ioctl->missed_changes)
+	if (!rdmt_qp_modify_is_probed() || rdmt_qp_modify_misses() != ioctl->missed_changes)
 		return false;
 	return !reached_qp(ioctl);
 }

@@ -69,7 +69,7 @@ static bool read_output(const struct rdmt_ioctl *ioctl, u16 id, void *to, size_t
 })
 
 /* Reads a number of 32 or 64 bits, or a descriptor. It is 0 if the call lacks it. */
-static u64 number(const struct rdmt_ioctl *ioctl, u16 id)
+static u64 read_number(const struct rdmt_ioctl *ioctl, u16 id)
 {
 	struct ib_uverbs_attr attr;
 	u32 half;
@@ -118,9 +118,9 @@ static void read_range(const struct rdmt_ioctl *ioctl, const struct range_attrs 
 
 	if (!find_attr(ioctl, ids->length, &attr))
 		return;
-	set_range(draft, number(ioctl, ids->address), attr.data, number(ioctl, ids->access));
+	set_range(draft, read_number(ioctl, ids->address), attr.data, read_number(ioctl, ids->access));
 	if (find_attr(ioctl, ids->fd, &attr)) {
-		draft->body.fd = cpu_to_le32(number(ioctl, ids->fd));
+		draft->body.fd = cpu_to_le32(read_number(ioctl, ids->fd));
 		rdmt_call_set(&draft->body, RDMATRACE_CALL_DMABUF);
 	}
 }
@@ -171,7 +171,7 @@ static void read_cq(const struct rdmt_ioctl *ioctl, struct rdmatrace_verbs_call 
 			set_cq(body, resize.cqe, 0);
 	} else if (ioctl->call != RDMT_COMMAND(IB_USER_VERBS_CMD_CREATE_CQ)) {
 		if (read_input(ioctl, UVERBS_ATTR_CREATE_CQ_CQE, &cqe, sizeof(cqe)))
-			set_cq(body, cqe, number(ioctl, UVERBS_ATTR_CREATE_CQ_COMP_VECTOR));
+			set_cq(body, cqe, read_number(ioctl, UVERBS_ATTR_CREATE_CQ_COMP_VECTOR));
 	} else if (ioctl->extended) {
 		if (read_command(ioctl, &extended))
 			set_cq(body, extended.cqe, extended.comp_vector);
@@ -200,7 +200,7 @@ static void read_srq(const struct rdmt_ioctl *ioctl, struct rdmatrace_verbs_call
 		if (read_command(ioctl, &extended))
 			set_srq(body, extended.max_wr, extended.max_sge);
 	} else if (read_input(ioctl, UVERBS_ATTR_CREATE_SRQ_MAX_WR, &max_wr, sizeof(max_wr))) {
-		set_srq(body, max_wr, number(ioctl, UVERBS_ATTR_CREATE_SRQ_MAX_SGE));
+		set_srq(body, max_wr, read_number(ioctl, UVERBS_ATTR_CREATE_SRQ_MAX_SGE));
 	}
 }
 
@@ -226,7 +226,7 @@ static void read_qp(const struct rdmt_ioctl *ioctl, struct rdmatrace_verbs_call 
 
 	if (ioctl->call != RDMT_COMMAND(IB_USER_VERBS_CMD_CREATE_QP)) {
 		if (read_input(ioctl, UVERBS_ATTR_CREATE_QP_CAP, &cap, sizeof(cap)))
-			set_qp(body, &cap, number(ioctl, UVERBS_ATTR_CREATE_QP_TYPE));
+			set_qp(body, &cap, read_number(ioctl, UVERBS_ATTR_CREATE_QP_TYPE));
 	} else if (ioctl->extended) {
 		if (read_command(ioctl, &extended))
 			set_qp(body, &extended, extended.qp_type);

@@ -79,7 +79,7 @@ static int on_qp_event(struct kprobe *probe, struct pt_regs *regs)
 	rdmt_state_qp_event(&conn->state, event->event);
 	record_event(conn, qp->device, qp->port, event->event, qp->qp_num);
 	rdmt_conn_unlock(conn);
-	rdmt_qp_had_event(qp, event->event);
+	rdmt_qp_check_event(qp, event->event);
 	return 0;
 }
 
@@ -90,10 +90,10 @@ static int on_qp_event(struct kprobe *probe, struct pt_regs *regs)
 static bool is_first_error(const struct ib_cq *cq)
 {
 	static u64 failed[BIT(FAILED_CQ_BITS)];
-	u64 mark = (unsigned long)cq * GOLDEN_RATIO_64;
+	u64 identity = (unsigned long)cq * GOLDEN_RATIO_64;
 
-	mark = (mark + (unsigned long)cq->res.task) * GOLDEN_RATIO_64 + cq->res.id;
-	return xchg(&failed[hash_64(mark, FAILED_CQ_BITS)], mark) != mark;
+	identity = (identity + (unsigned long)cq->res.task) * GOLDEN_RATIO_64 + cq->res.id;
+	return xchg(&failed[hash_64(identity, FAILED_CQ_BITS)], identity) != identity;
 }
 
 static int on_cq_event(struct kprobe *probe, struct pt_regs *regs)
@@ -184,7 +184,7 @@ static int leave_rename(struct kretprobe_instance *instance, struct pt_regs *reg
 	if (!rdmt_peek(&name, &pending->device->name) ||
 	    !strncmp(name, pending->old_name, sizeof(name)))
 		return 0;
-	rdmt_device_name_note(pending->device);
+	rdmt_device_name_save(pending->device);
 	strscpy(body.old_dev, pending->old_name, sizeof(body.old_dev));
 	rdmt_owner_from_current(&actor.state.info);
 	rdmt_conn_record(&actor, RDMATRACE_GROUP_DEV, &record);
@@ -238,7 +238,7 @@ const struct rdmt_layer rdmt_device_layer = {
 #define ENTRY_SPAN	(sizeof(struct work_struct) + 64)
 
 /* All that the return handler needs. A GID of zeros stands for an empty place. */
-struct change {
+struct gid_change {
 	struct rdmatrace_gid before;
 	struct rdmatrace_gid after;
 	char dev[RDMATRACE_DEV_LEN];
@@ -249,14 +249,14 @@ struct change {
  * The compiler may have reordered the arguments of a static function, so check that the table
  * is that of the port which @place names. Then the device is real, and the caller keeps it alive.
  */
-static bool is_table_of(const void *table, const struct ib_gid_attr *place)
+static bool is_table_of(const void *table, const struct ib_gid_attr *wanted)
 {
 	const struct ib_port_data *ports;
 	const void *own;
 
-	if (!table || !rdmt_peek(&ports, &place->device->port_data))
+	if (!table || !rdmt_peek(&ports, &wanted->device->port_data))
 		return false;
-	return rdmt_peek(&own, &ports[place->port_num].cache.gid) && own == table;
+	return rdmt_peek(&own, &ports[wanted->port_num].cache.gid) && own == table;
 }
 
 /* Gives the word at this address, if it points to memory that kmalloc() could have given. */
@@ -268,13 +268,13 @@ static const void *pointer_at(const void *address)
 }
 
 static bool find_in_entry(struct ib_gid_attr *attr, const void *entry,
-			  const struct ib_gid_attr *place)
+			  const struct ib_gid_attr *wanted)
 {
 	size_t offset;
 
 	for (offset = 0; offset < ENTRY_SPAN && rdmt_peek(attr, entry + offset); offset += 8)
-		if (attr->device == place->device && attr->port_num == place->port_num &&
-		    attr->index == place->index)
+		if (attr->device == wanted->device && attr->port_num == wanted->port_num &&
+		    attr->index == wanted->index)
 			return true;
 	return false;
 }
@@ -284,15 +284,15 @@ static bool find_in_entry(struct ib_gid_attr *attr, const void *entry,
  * place. So that is found by its contents. The caller holds the table's lock.
  */
 static bool find_in_table(struct ib_gid_attr *attr, const void *table,
-			  const struct ib_gid_attr *place)
+			  const struct ib_gid_attr *wanted)
 {
 	size_t offset;
 
 	for (offset = 0; offset < TABLE_SPAN; offset += 8) {
 		const void *const *entries = pointer_at(table + offset);
-		const void *entry = entries ? pointer_at(&entries[place->index]) : NULL;
+		const void *entry = entries ? pointer_at(&entries[wanted->index]) : NULL;
 
-		if (entry && find_in_entry(attr, entry, place))
+		if (entry && find_in_entry(attr, entry, wanted))
 			return true;
 	}
 	return false;
@@ -335,30 +335,30 @@ static void record_gid(enum rdmatrace_dev_change event, const char *dev, u32 por
 static int on_delete(struct kprobe *probe, struct pt_regs *regs)
 {
 	const void *table = rdmt_argument(regs, 2);
-	struct ib_gid_attr attr, place = {
+	struct ib_gid_attr attr, wanted = {
 		.device = rdmt_argument(regs, 0),
 		.port_num = regs_get_kernel_argument(regs, 1),
 		.index = regs_get_kernel_argument(regs, 3),
 	};
-	struct rdmatrace_gid gid = { .index = cpu_to_le16(place.index) };
+	struct rdmatrace_gid gid = { .index = cpu_to_le16(wanted.index) };
 
-	if (!is_table_of(table, &place) || !rdma_protocol_roce(place.device, place.port_num))
+	if (!is_table_of(table, &wanted) || !rdma_protocol_roce(wanted.device, wanted.port_num))
 		return 0;
-	if (find_in_table(&attr, table, &place))
+	if (find_in_table(&attr, table, &wanted))
 		describe(&gid, &attr);
-	record_gid(RDMATRACE_GID_DELETE, place.device->name, place.port_num, &gid);
+	record_gid(RDMATRACE_GID_DELETE, wanted.device->name, wanted.port_num, &gid);
 	return 0;
 }
 
 static int enter_add(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	struct change *change = (void *)instance->data;
+	struct gid_change *change = (void *)instance->data;
 	const void *table = rdmt_argument(regs, 0);
 	struct ib_gid_attr attr, old;
 
 	if (!rdmt_peek(&attr, rdmt_argument(regs, 1)) || !is_table_of(table, &attr))
 		return 1;
-	*change = (struct change){ .port = attr.port_num };
+	*change = (struct gid_change){ .port = attr.port_num };
 	memcpy(change->dev, attr.device->name, sizeof(change->dev));
 	describe(&change->after, &attr);
 	if (!rdma_protocol_roce(attr.device, attr.port_num) && find_in_table(&old, table, &attr))
@@ -374,7 +374,7 @@ static bool is_empty(const struct rdmatrace_gid *gid)
 /* The old entry is gone even if the call fails. */
 static int leave_add(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	struct change *change = (void *)instance->data;
+	struct gid_change *change = (void *)instance->data;
 	int ret = regs_return_value(regs);
 
 	if (ret)
@@ -391,7 +391,7 @@ static int leave_add(struct kretprobe_instance *instance, struct pt_regs *regs)
 /* Both are static, but have several callers, so compilers leave them out of line. */
 static struct rdmt_probe gid_probes[] = {
 	{ RDMT_IB_CORE, "add_modify_gid", "dev.event(gids)", .on_entry = enter_add,
-	  .on_return = leave_add, .data_size = sizeof(struct change) },
+	  .on_return = leave_add, .data_size = sizeof(struct gid_change) },
 	{ RDMT_IB_CORE, "del_gid", "dev.event(gids)", .on_call = on_delete },
 };
 

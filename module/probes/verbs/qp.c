@@ -105,7 +105,7 @@ static void read_exit(struct rdmatrace_qp_destroy *body, const struct rdmt_qp_in
  * An end of rdma_cm or ib_cm has its own close, and does not count this record as a step.
  * Readers that do not know the type would find a hole in every healthy connection.
  */
-static void record_for_claimant(struct rdmt_conn *conn, struct rdmt_record *record)
+static void record_for_cm_end(struct rdmt_conn *conn, struct rdmt_record *record)
 {
 	record->conn = &conn->state.info;
 	rdmt_record(RDMATRACE_GROUP_QP, record);
@@ -147,7 +147,7 @@ static void record_destroy(const struct rdmt_qp_info *qp)
 			rdmt_record_path(&record, &entry->life.path);
 		rdmt_conn_record(conn, RDMATRACE_GROUP_QP, &record);
 	} else if (rdmt_conn_in_table(conn)) {
-		record_for_claimant(conn, &record);
+		record_for_cm_end(conn, &record);
 	} else {
 		rdmt_conn_record(conn, RDMATRACE_GROUP_QP, &record);
 	}
@@ -298,14 +298,14 @@ static void begin_change(struct change *change, const struct rdmt_qp_info *qp)
 	if (change->ref.serial)
 		change->directness = RDMT_QP_NOT_DIRECT;
 	if (change->directness != RDMT_QP_NOT_DIRECT)
-		rdmt_device_name_note(qp->device);
+		rdmt_device_name_save(qp->device);
 	change->start_ns = ktime_get_ns();
 }
 
-static void name_ends(struct rdmatrace_conn *info, const struct change *change)
+static void set_addresses(struct rdmatrace_conn *info, const struct change *change)
 {
-	rdmt_path_name_source(info, &change->path);
-	rdmt_path_name_peer(info, &change->path, change->body.dgid);
+	rdmt_path_to_src(info, &change->path);
+	rdmt_path_to_dst(info, &change->path, change->body.dgid);
 	if (sets(change, IB_QP_DEST_QPN))
 		info->remote_qpn = change->body.remote_qpn;
 }
@@ -338,7 +338,7 @@ static void update_entry(struct rdmt_qp *entry, const struct change *change, int
 		entry->conn.port = change->port;
 		rdmt_path_add(&entry->life.path, &change->path);
 		if (sets(change, IB_QP_AV))
-			name_ends(&state->info, change);
+			set_addresses(&state->info, change);
 	}
 	entry->life.working |= !ret && (moves_to(change, IB_QPS_RTR) ||
 					moves_to(change, IB_QPS_RTS));
@@ -356,7 +356,7 @@ static struct rdmt_conn *lock_end(struct rdmt_qp *entry, struct change *change)
 	if (!entry && change->directness != RDMT_QP_NOT_DIRECT) {
 		spare->info.qpn = change->body.qpn;
 		begin_direct(spare, change);
-		name_ends(&spare->info, change);
+		set_addresses(&spare->info, change);
 	}
 	return &change->spare;
 }
@@ -432,7 +432,7 @@ static u32 read_cqs(struct rdmatrace_path *path, const struct ib_qp *qp)
 		return 0;
 	path->send_cqn = cpu_to_le32(send->res.id);
 	path->recv_cqn = cpu_to_le32(receive->res.id);
-	return RDMATRACE_QP_CQS | (rdmt_completions_seen(qp) ? RDMATRACE_QP_TRACED : 0);
+	return RDMATRACE_QP_CQS | (rdmt_cqs_are_probed(qp) ? RDMATRACE_QP_TRACED : 0);
 }
 
 /* Callers leave the attributes that they do not set uninitialised. */
@@ -569,7 +569,7 @@ static struct rdmt_probe modify_probes[] = {
 	[PROBE_USER] = MODIFY("ib_modify_qp_with_udata", &modify_probes[PROBE_INNER]),
 };
 
-bool rdmt_qp_modify_seen(void)
+bool rdmt_qp_modify_is_probed(void)
 {
 	return READ_ONCE(modify_probes[PROBE_INNER].attached) ||
 	       (READ_ONCE(modify_probes[PROBE_KERNEL].attached) && READ_ONCE(modify_probes[PROBE_USER].attached));

@@ -21,11 +21,11 @@ static bool is_management_qp(const struct ib_qp *qp)
 }
 
 /* A completion's status says why, so it is news even when the failure is not, or came too late. */
-static bool is_news(const struct rdmt_qp *entry, enum rdmt_qp_told told, bool closing)
+static bool needs_record(const struct rdmt_qp *entry, enum rdmt_qp_reported reported, bool closing)
 {
-	if (entry && entry->life.told >= told)
+	if (entry && entry->life.reported >= reported)
 		return false;
-	return told == RDMT_TOLD_STATUS || !closing;
+	return reported == RDMT_REPORTED_STATUS || !closing;
 }
 
 static void record_failure(struct rdmt_qp *entry, const struct rdmt_qp_info *qp,
@@ -33,23 +33,23 @@ static void record_failure(struct rdmt_qp *entry, const struct rdmt_qp_info *qp,
 {
 	bool completion = body->source == RDMATRACE_FROM_COMPLETION;
 	enum rdmatrace_group group = completion ? RDMATRACE_GROUP_CQ : RDMATRACE_GROUP_QP;
-	enum rdmt_qp_told told = completion ? RDMT_TOLD_STATUS : RDMT_TOLD_FAILURE;
+	enum rdmt_qp_reported reported = completion ? RDMT_REPORTED_STATUS : RDMT_REPORTED_FAILURE;
 	struct rdmt_conn spare __uninitialized, *conn = rdmt_qp_lock_end(entry, qp, &spare);
 	bool closing = (entry && entry->life.closing) || rdmt_state_is_closing(&conn->state);
 	struct rdmt_record record = {
 		.type = RDMATRACE_QP_ERROR,
 		/* Work that is under way can fail because the peer has closed first. */
-		.error = !closing || (entry && entry->life.told),
+		.error = !closing || (entry && entry->life.reported),
 		.dev = qp->device->name,
 		.port = rdmt_qp_port(qp),
 		RDMT_BODY(*body),
 	};
 
-	if (is_news(entry, told, closing)) {
+	if (needs_record(entry, reported, closing)) {
 		body->qpn = cpu_to_le32(qp->qpn);
 		body->qp_type = qp->type;
 		if (entry) {
-			entry->life.told = told;
+			entry->life.reported = reported;
 			rdmt_record_path(&record, &entry->life.path);
 		} else {
 			rdmt_shortage_no_qp();
@@ -71,7 +71,7 @@ static void note_qp_failed(const struct ib_qp *qp, struct rdmatrace_qp_error *bo
 	record_failure(rdmt_qp_track(&info, RDMT_QP_MAYBE_GONE), &info, body);
 }
 
-void rdmt_qp_had_event(const struct ib_qp *qp, unsigned int event)
+void rdmt_qp_check_event(const struct ib_qp *qp, unsigned int event)
 {
 	struct rdmatrace_qp_error body = { .source = RDMATRACE_FROM_EVENT, .event = event };
 
@@ -93,7 +93,7 @@ static int enter_query(struct kretprobe_instance *instance, struct pt_regs *regs
 
 	query->qp = qp->real_qp;
 	query->attr = rdmt_argument(regs, 1);
-	return !query->qp || rdmt_qp_is_iwarp(qp) || !rdmt_qp_modify_seen();
+	return !query->qp || rdmt_qp_is_iwarp(qp) || !rdmt_qp_modify_is_probed();
 }
 
 /*
@@ -117,7 +117,7 @@ static void note_working(const struct ib_qp *qp, const struct ib_qp_attr *attr)
 		if (rdmt_path_has(path, RDMATRACE_QP_SGID)) {
 			path->gid_index = attr->ah_attr.grh.sgid_index;
 			rdmt_path_mark(path, RDMATRACE_QP_GRH);
-			rdmt_path_name_peer(info, path, attr->ah_attr.grh.dgid.raw);
+			rdmt_path_to_dst(info, path, attr->ah_attr.grh.dgid.raw);
 		}
 	}
 	rdmt_qp_entry_unlock(entry);
@@ -231,7 +231,7 @@ static bool is_polled_by_core(const struct ib_cq *cq)
 	return cq && cq->wc && cq->poll_ctx != IB_POLL_DIRECT;
 }
 
-bool rdmt_completions_seen(const struct ib_qp *qp)
+bool rdmt_cqs_are_probed(const struct ib_qp *qp)
 {
 	return READ_ONCE(poll_probes->attached) && is_polled_by_core(qp->send_cq) &&
 	       is_polled_by_core(qp->recv_cq);

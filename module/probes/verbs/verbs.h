@@ -21,21 +21,21 @@ extern const struct rdmt_layer rdmt_qp_error_layer;
 extern const struct rdmt_layer rdmt_completions_layer;
 extern const struct rdmt_layer rdmt_device_layer;
 extern const struct rdmt_layer rdmt_call_retry_layer;
-extern const struct rdmt_layer rdmt_call_inside_layer;
+extern const struct rdmt_layer rdmt_call_notes_layer;
 extern const struct rdmt_layer rdmt_call_layer;
 extern const struct rdmt_layer rdmt_gid_layer;
 
 /* Records the QP's failure, if this enum ib_event_type means one. Hold no entry. */
-void rdmt_qp_had_event(const struct ib_qp *qp, unsigned int event);
+void rdmt_qp_check_event(const struct ib_qp *qp, unsigned int event);
 
 /* What the probes on a QP's life share. */
 
 /* True if changes are, so that a QP which is moved to ERR on purpose is known to be. */
-bool rdmt_qp_modify_seen(void);
+bool rdmt_qp_modify_is_probed(void);
 /* A count that moves whenever kprobes skips a change. */
 u32 rdmt_qp_modify_misses(void);
 /* True if this QP's failed completions are. */
-bool rdmt_completions_seen(const struct ib_qp *qp);
+bool rdmt_cqs_are_probed(const struct ib_qp *qp);
 
 static inline u32 rdmt_qp_port(const struct rdmt_qp_info *qp)
 {

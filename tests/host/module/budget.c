@@ -8,12 +8,12 @@
 #define MIB	(1ULL << 20)
 #define GIB	(1ULL << 30)
 
-static int settle(struct rdmt_budget asked, u64 ram, unsigned int cpus, size_t probes)
+static int init_budget(struct rdmt_budget asked, u64 ram, unsigned int cpus, size_t probes)
 {
 	struct rdmt_costs costs = { ram, cpus, RDMT_CONN_MEMORY, RDMT_QP_MEMORY, probes };
 
 	rdmt_budget = asked;
-	return rdmt_budget_settle(&costs);
+	return rdmt_budget_init(&costs);
 }
 
 static void defaults_stay_within_a_hundredth_of_ram(void)
@@ -23,23 +23,23 @@ static void defaults_stay_within_a_hundredth_of_ram(void)
 
 	for (ram = 2 * GIB; ram <= 2048 * GIB; ram *= 4) {
 		for (cpus = 1; cpus <= 128; cpus *= 2) {
-			CHECK(!settle((struct rdmt_budget){}, ram, cpus, 4 * MIB));
+			CHECK(!init_budget((struct rdmt_budget){}, ram, cpus, 4 * MIB));
 			CHECK(4 * MIB + 1024ULL * cpus * rdmt_budget.buffer_kb +
 			      rdmt_budget.max_ids * RDMT_CONN_MEMORY +
 			      rdmt_budget.max_qps * RDMT_QP_MEMORY <= ram / 100);
 		}
 	}
-	CHECK(!settle((struct rdmt_budget){}, 256 * GIB, 512, 64 * MIB));
+	CHECK(!init_budget((struct rdmt_budget){}, 256 * GIB, 512, 64 * MIB));
 	CHECK(rdmt_budget.buffer_kb == 1024 && rdmt_budget.max_qps >= 100000);
 }
 
 static void parameters_are_kept_or_refused(void)
 {
-	CHECK(!settle((struct rdmt_budget){ 64, 4194304 }, GIB, 2, 0));
+	CHECK(!init_budget((struct rdmt_budget){ 64, 4194304 }, GIB, 2, 0));
 	CHECK(rdmt_budget.buffer_kb == 64 && rdmt_budget.max_ids == 4194304);
-	CHECK(settle((struct rdmt_budget){ .buffer_kb = 63 }, GIB, 2, 0) == -EINVAL);
-	CHECK(settle((struct rdmt_budget){ .max_ids = 4194305 }, GIB, 2, 0) == -EINVAL);
-	CHECK(settle((struct rdmt_budget){ .max_qps = 63 }, GIB, 2, 0) == -EINVAL);
+	CHECK(init_budget((struct rdmt_budget){ .buffer_kb = 63 }, GIB, 2, 0) == -EINVAL);
+	CHECK(init_budget((struct rdmt_budget){ .max_ids = 4194305 }, GIB, 2, 0) == -EINVAL);
+	CHECK(init_budget((struct rdmt_budget){ .max_qps = 63 }, GIB, 2, 0) == -EINVAL);
 }
 
 static void half_of_the_available_memory_is_allowed(void)

@@ -43,7 +43,7 @@ static void each_miss_is_reported_once(void)
 	CHECK(poll_count(false) == 0);
 
 	probe.rp.nmissed++;
-	rdmt_missed_retire(&probe);
+	rdmt_missed_flush(&probe);
 	CHECK(le64_to_cpu(noted.count) == 1);
 	CHECK(poll_count(false) == 0);
 	CHECK(rdmt_missed_total() == 6);

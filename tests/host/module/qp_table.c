@@ -50,8 +50,8 @@ static unsigned int count_open(void)
 {
 	unsigned int open = 0;
 
-	for (u32 place = 0; place < rdmt_budget.max_qps; place++) {
-		struct rdmt_qp *entry = rdmt_qp_entry_lock_if_open(place);
+	for (u32 nr = 0; nr < rdmt_budget.max_qps; nr++) {
+		struct rdmt_qp *entry = rdmt_qp_entry_lock_if_open(nr);
 
 		open += !!entry;
 		rdmt_qp_entry_unlock(entry);

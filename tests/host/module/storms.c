@@ -68,7 +68,7 @@ static u64 highest_count(void)
 	u64 highest = 0;
 	u32 place;
 
-	for (place = 0; place < RDMT_STORM_PLACES; place++)
+	for (place = 0; place < RDMT_STORM_ENTRIES; place++)
 		if (rdmt_storms_describe(&counts, place))
 			highest = max(highest, (u64)le64_to_cpu(counts.count));
 	return highest;
@@ -120,7 +120,7 @@ static void many_peers_share_one_allowance_and_evict_no_storm(void)
 	set_up();
 	for (i = 0; i < 100; i++)
 		kept += rejected(0, "");
-	for (i = 1; i < 10 * RDMT_STORM_PLACES; i++)
+	for (i = 1; i < 10 * RDMT_STORM_ENTRIES; i++)
 		kept += rejected(i, "");
 	CHECK(kept == KIND_BURST);
 	CHECK(highest_count() == 100);

@@ -19,7 +19,7 @@ void rdmt_write(const struct rdmt_buffers *buffers, const struct rdmt_record *re
 	written = *record->conn;
 }
 
-u8 rdmt_storms_count(struct rdmt_record *record, bool settles)
+u8 rdmt_storms_count(struct rdmt_record *record, bool counts_end)
 {
 	return 1;
 }
@@ -27,7 +27,7 @@ u8 rdmt_storms_count(struct rdmt_record *record, bool settles)
 /* In place of the counters. */
 static u64 last_evicted;
 
-void rdmt_shortage_no_entry(void)
+void rdmt_shortage_no_id(void)
 {
 }
 
