@@ -1,4 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * rdmatrace records what the kernel's RDMA stack does, so that a failure can be explained
+ * afterwards. This file lists the module's layers, and starts and stops them. docs/architecture.md
+ * is the guide to the rest.
+ */
 #include <linux/mm.h>
 #include <linux/module.h>
 
@@ -13,11 +18,11 @@
 #include "probes/verbs/verbs.h"
 #include "record/record.h"
 
-/* They start in this order, and stop in the reverse one. */
+/* The layers start in this order, and stop in the reverse order. */
 static const struct rdmt_layer *const layers[] = {
 	&rdmt_directory_layer,
 
-	/* What probes write to. */
+	/* The buffers, tables and caches that the probes write to. */
 	&rdmt_cgroups_layer,
 	&rdmt_recorder_layer,
 	&rdmt_table_layer,
@@ -28,7 +33,7 @@ static const struct rdmt_layer *const layers[] = {
 	&rdmt_missed_layer,
 	&rdmt_kprobe_switch_layer,
 	&rdmt_probe_status_layer,
-	/* Before any record, so that none is older than the time that its namespace is given. */
+	/* This comes before any probe, so that no record is older than its namespace seems. */
 	&rdmt_namespaces_layer,
 
 	/* The probes. None is attached yet, so each layer can set up what its handlers need. */
@@ -55,11 +60,11 @@ static const struct rdmt_layer *const layers[] = {
 	&rdmt_ipoib_packet_layer,
 	&rdmt_ipoib_driver_layer,
 
-	/* This attaches all probes above: from here on, handlers run. */
+	/* This attaches all the probes above. From here on, their handlers run. */
 	&rdmt_modules_layer,
 	&rdmt_ipoib_netdev_layer,
 
-	/* What users can reach comes last, and so goes first. */
+	/* The files and the parameter that users can reach start last, and so stop first. */
 	&rdmt_files_layer,
 	&rdmt_groups_layer,
 	NULL

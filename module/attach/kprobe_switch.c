@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A kprobe on a function of our own shows whether kprobes fire now. That would miss a time
- * that begins and ends between two checks, so two more watch the writes to the switches.
+ * Notices when an administrator switches all kprobes off, and records that time as a gap in the
+ * history. The probes then stay attached but never fire, and the kernel does not tell their owners.
+ *
+ * There are two switches: the sysctl kernel.ftrace_enabled, and kprobes/enabled in debugfs. A
+ * kprobe on a function of our own shows whether kprobes fire now. That alone would miss a gap that
+ * begins and ends between two checks, so two more probes watch the writes to the switches.
  */
 #include <linux/ktime.h>
 #include <linux/mutex.h>
@@ -16,29 +20,33 @@ enum { PROBE_OWN, PROBE_SYSCTL, PROBE_DEBUGFS, PROBE_END };
 
 static struct rdmt_probe probes[PROBE_END];
 
-/* Not a bool: with UBSAN, gcc forgets that READ_ONCE() of one is volatile. */
+/* Set by our own probe. It is no bool, because with UBSAN gcc drops READ_ONCE() of a bool. */
 static int fired;
-/* When the first write began that may have switched off, unless a check has dealt with it; or 0. */
+/* When a write began that may have switched kprobes off. It is 0 once a check has handled it. */
 static atomic64_t written_ns;
-/* When a write to the sysctl last found it on. */
+/* When a write to the sysctl last found it on. A gap that the sysctl causes starts no earlier. */
 static atomic64_t sysctl_on_ns;
-/* Writes to debugfs under way. One can take seconds, and kprobes may stop at any moment of it. */
+/*
+ * How many writes to the switch in debugfs are under way. One can take seconds, and kprobes may
+ * stop at any moment of it.
+ */
 static atomic_t writes;
+/* True once there has been a gap. */
 static bool had_gap;
 
-static DEFINE_MUTEX(lock);	/* guards `fired` and the following */
-static u64 last_on_ns;		/* the latest check that left no doubt */
+static DEFINE_MUTEX(lock);	/* guards `fired`, `last_on_ns` and `gap` */
+static u64 last_on_ns;		/* when a check last found kprobes certainly on */
 static struct {
-	u64 since_ns;		/* 0: there is no gap now */
-	u64 recorded;		/* the history's count after its latest `lost` record */
+	u64 since_ns;	/* when it began, or 0 if there is no gap now */
+	u64 recorded;	/* the history's record count after our last `lost` record */
 } gap;
 
 static void check_periodically(struct work_struct *work);
 
-/* It runs only during a gap, to find its end, and even then wakes no idle CPU. */
+/* This work runs only around a gap, to find its end. Even then it wakes no idle CPU. */
 static DECLARE_DEFERRABLE_WORK(check_work, check_periodically);
 
-/* The barrier keeps calls of it from being optimised away. */
+/* kprobes_are_off() calls this to see if its probe fires. The barrier keeps the call alive. */
 static noinline void probed_function(void)
 {
 	barrier();
@@ -55,11 +63,14 @@ static bool kprobes_are_off(void)
 	unsigned long flags;
 	bool off;
 
-	/* Detaching waits for RCU between clearing `attached` and removing the probe. */
+	/*
+	 * The probe stays while we hold RCU: detaching waits for that after it
+	 * clears `attached`.
+	 */
 	rcu_read_lock();
 	off = READ_ONCE(probes[PROBE_OWN].attached);
 	WRITE_ONCE(fired, 0);
-	/* An interrupt inside the handler would miss every probe that it hits. */
+	/* With interrupts on, one that came during our handler would miss all its own probes. */
 	local_irq_save(flags);
 	probed_function();
 	local_irq_restore(flags);
@@ -69,8 +80,9 @@ static bool kprobes_are_off(void)
 }
 
 /*
- * ftrace_enable_sysctl(table, write, ...) is not traced itself, so this also sees the write that
- * switches on again. A kretprobe would not do: RHEL 8 skips those on untraced functions.
+ * Sees the start of ftrace_enable_sysctl(table, write, ...). ftrace does not trace that function,
+ * so this probe also fires for the write that switches ftrace on again. A kretprobe would not do,
+ * because RHEL 8 skips those on untraced functions.
  */
 static int on_sysctl(struct kprobe *kprobe, struct pt_regs *regs)
 {
@@ -96,7 +108,7 @@ static bool switches_on(char first)
 	return first == '1' || first == 'y' || first == 'Y';
 }
 
-/* write_enabled_file_bool(file, user_buffer, ...) is seen only while kprobes are on. */
+/* Sees write_enabled_file_bool(file, user_buffer, ...), but only while kprobes are still on. */
 static int enter_debugfs(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	const char __user *text = (const char __user *)regs_get_kernel_argument(regs, 1);
@@ -110,7 +122,7 @@ static int enter_debugfs(struct kretprobe_instance *instance, struct pt_regs *re
 	return 0;
 }
 
-/* This runs even with kprobes off: the return was diverted when the call began. */
+/* This runs even if kprobes are off by now, because the return was diverted when the call began. */
 static int leave_debugfs(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	atomic_dec_if_positive(&writes);
@@ -119,13 +131,16 @@ static int leave_debugfs(struct kretprobe_instance *instance, struct pt_regs *re
 
 static bool is_being_written(void)
 {
-	/* A write that outlasts its probe is never seen to return. */
+	/* If the probe was detached during a write, that write's return is never seen. */
 	if (!READ_ONCE(probes[PROBE_DEBUGFS].attached))
 		atomic_set(&writes, 0);
 	return atomic_read(&writes);
 }
 
-/* Each record covers the gap from its start. Only its first and last stay with the errors. */
+/*
+ * Writes a `lost` record that covers the gap from its start until now. Only the first and the last
+ * record of a gap go into the error ring.
+ */
 static void record_gap(bool first_or_last)
 {
 	struct rdmatrace_gap body = {
@@ -141,13 +156,20 @@ static void record_gap(bool first_or_last)
 	};
 	u64 recorded = rdmt_buffers_count(&rdmt_history);
 
-	/* A waiting reader checks whenever it wakes, and this record wakes it. */
+	/*
+	 * Add nothing to an unchanged history: the record would wake the reader, which would then
+	 * check again, for ever.
+	 */
 	if (!first_or_last && gap.recorded == recorded)
 		return;
 	rdmt_write(&rdmt_history, &record);
 	gap.recorded = recorded + 1;
 }
 
+/*
+ * Checks the switches, and begins, continues or ends a gap. Returns true if kprobes are off.
+ * @for_reader also records a gap that goes on, so that the reader learns of it.
+ */
 static bool update_gap(bool for_reader)
 {
 	u64 now_ns, write_ns;

@@ -1,21 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * kprobes only counts what it skips: a hit inside another probe's handler, or a
- * call when all return instances are taken. So the counters are polled, by
- * writers between blocks and by readers between batches.
+ * Turns the hits that kprobes has skipped into `lost` records.
+ *
+ * kprobes skips a hit inside another probe's handler, and a call for which it has no free return
+ * instance. It only counts these, so the counters are polled: by writers between blocks, and by
+ * readers between batches.
  */
 #include <linux/ktime.h>
 
 #include "attach/attach.h"
 #include "record/record.h"
 
+/* The lock guards `total` and each probe's missed_reported. */
 static DEFINE_RAW_SPINLOCK(lock);
 static u64 total;
 
-/* When this CPU last polled: [false] the ordinary probes, [true] the per-packet ones. */
+/* When this CPU last polled the ordinary probes, [false], and the per-packet ones, [true]. */
 static DEFINE_PER_CPU(u64, polled_ns[2]);
 
-/* Never negative. CPUs add to the counters without a lock, so a slow CPU can set one back. */
+/*
+ * Returns how many of the probe's missed hits have no record yet. CPUs add to the counters without
+ * a lock, so a slow CPU can set one back; the result is then 0.
+ */
 static u32 unreported(const struct rdmt_probe *probe)
 {
 	s32 count = READ_ONCE(probe->rp.kp.nmissed) + READ_ONCE(probe->rp.nmissed) -
@@ -25,8 +31,8 @@ static u32 unreported(const struct rdmt_probe *probe)
 }
 
 /*
- * The latest poll on any CPU: all unreported hits were missed after it. Call this before
- * collect(), because from then on other CPUs find nothing and record a later poll.
+ * Returns the time of the latest poll on any CPU. All unreported hits were missed after it. Call
+ * this before collect(): from then on, other CPUs find nothing to report and note a later time.
  */
 static u64 last_polled_ns(bool packets)
 {
@@ -47,7 +53,10 @@ static void record_missed(u32 count, u64 since_ns, bool packets, bool calls_only
 		.packets_only = packets,
 		.calls_only = calls_only,
 	};
-	/* Any process can make calls go missing at will, so those must not fill the error ring. */
+	/*
+	 * Any process can make us miss calls at will, so those records stay out of
+	 * the error ring.
+	 */
 	struct rdmt_record record = {
 		.type = RDMATRACE_LOST, .error = true, .repeat = calls_only, RDMT_BODY(gap),
 	};
@@ -56,6 +65,10 @@ static void record_missed(u32 count, u64 since_ns, bool packets, bool calls_only
 		rdmt_write(packets ? &rdmt_packet_buffers : &rdmt_history, &record);
 }
 
+/*
+ * Marks the probe's unreported hits as reported, and returns their number.
+ * @reset zeroes its counters.
+ */
 static u32 collect(struct rdmt_probe *probe, bool reset)
 {
 	unsigned long flags;
@@ -73,12 +86,15 @@ static u32 collect(struct rdmt_probe *probe, bool reset)
 	return count;
 }
 
-/* Polls the counters. With `packets`, the caller must keep the packet buffers open. */
+/*
+ * Records the missed hits of the ordinary probes, or with @packets those of the per-packet probes.
+ * For the latter, the caller must keep the packet buffers open.
+ */
 void rdmt_missed_report(bool packets)
 {
 	u64 now = ktime_get_ns(), since_ns = 0;
 	struct rdmt_probe *probe;
-	u32 counts[2] = {};	/* by calls_only */
+	u32 counts[2] = {};	/* indexed by the probes' calls_only */
 
 	for (probe = rdmt_probes; probe; probe = probe->next) {
 		if (likely(!unreported(probe)) || rdmt_probe_is_per_packet(probe) != packets)

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * We import no RDMA symbol, so the loader compares no checksum for us. The
- * kernel's headers describe its own modules; a vendor's describe the modules
- * that were installed with them, which we know by their build ids.
+ * Watches the targets being loaded and unloaded, checks that they match the headers that we were
+ * built with, and has their probes attached and detached.
  */
 #include <linux/kobject.h>
 #include <linux/module.h>
@@ -13,6 +12,12 @@
 #include "attach/attach.h"
 #include "record/record.h"
 
+/*
+ * Checking a target. We import no RDMA symbol, so the loader compares no checksum for us. The
+ * kernel's headers describe its own modules. A vendor's headers describe the modules that were
+ * installed with them, which we know by their build ids.
+ */
+
 #define BUILD_ID_SIZE	20
 
 struct vendor_module {
@@ -22,19 +27,28 @@ struct vendor_module {
 
 static const struct vendor_module vendor_modules[] = { RDMT_VENDOR_MODULES {} };
 
-/* With CONFIG_MODVERSIONS, the loader takes a module of any release whose imports match. */
+/*
+ * The loader does not ensure this: with CONFIG_MODVERSIONS it takes a module that was built for any
+ * release, if its imports match.
+ */
 int rdmt_headers_check_release(void)
 {
 	const char *running = init_utsname()->release;
 
-	/* strcmp() would become instructions, where a test cannot change the release. */
+	/*
+	 * Not strcmp(): that would put the release into instructions, where no
+	 * test can patch it.
+	 */
 	if (sysfs_streq(running, UTS_RELEASE))
 		return 0;
 	pr_err("built for Linux %s, but this is %s; build it again\n", UTS_RELEASE, running);
 	return -ENOEXEC;
 }
 
-/* struct module keeps the id only with some options, but the note is always loaded. */
+/*
+ * Searches the module's read-only data for the build id. The ELF note that holds it is always
+ * loaded, whereas struct module has the id only in some configurations.
+ */
 static bool has_build_id(const struct module *module, const u8 *build_id)
 {
 	const void *rodata = rdmt_module_rodata(module)->base;
@@ -46,7 +60,7 @@ static bool has_build_id(const struct module *module, const u8 *build_id)
 	return false;
 }
 
-/* Says why the module (NULL: built-in code) may not match our headers, or returns NULL. */
+/* Returns why the module may not match our headers, or NULL. @module is NULL for built-in code. */
 static const char *headers_mismatch(const struct module *module)
 {
 	bool out_of_tree = module && test_bit(TAINT_OOT_MODULE, &module->taints);
@@ -65,8 +79,9 @@ static const char *headers_mismatch(const struct module *module)
 	return "it is not the build that was installed with our headers";
 }
 
-/* Watches the targets being loaded and unloaded, and has their probes attached and detached. */
+/* Following modules as they come and go */
 
+/* Marks the target as present, and attaches its probes unless it does not match our headers. */
 static int target_loaded(enum rdmt_target_id id, struct module *module)
 {
 	struct rdmt_target *target = &rdmt_targets[id];
@@ -111,7 +126,10 @@ static int on_module(struct module *module, bool coming)
 		if (rdmt_targets[id].built_in || strcmp(module->name, rdmt_targets[id].name))
 			continue;
 		mutex_lock(&rdmt_probes_lock);
-		/* ib_core decides for the others, and start_watching() may not have looked yet. */
+		/*
+		 * A mismatch of ib_core rules out the others, and we may not have
+		 * looked at it yet.
+		 */
 		if (coming && id != RDMT_IB_CORE)
 			rdmt_target_look_for(RDMT_IB_CORE);
 		/* A probe that fails shows in `status`; it must not fail the target's load. */
@@ -125,8 +143,8 @@ static int on_module(struct module *module, bool coming)
 }
 
 /*
- * LIVE catches a module that was loading while we were: its COMING can be before
- * this notifier was registered, and its entry in sysfs after we looked there.
+ * MODULE_STATE_LIVE catches a module that was loading while we were. It can have sent COMING before
+ * this notifier was registered, and have appeared in sysfs only after we looked there.
  */
 static int on_coming(struct notifier_block *block, unsigned long state, void *module)
 {
@@ -151,8 +169,8 @@ static struct notifier_block coming = { .notifier_call = on_coming, .priority = 
 static struct notifier_block going = { .notifier_call = on_going, .priority = INT_MAX };
 
 /*
- * Looks in /sys/module, and needs rdmt_probes_lock. A module cannot be freed while we
- * hold its kobject, and unless it is going already, on_going() will wait for that lock.
+ * Looks for the target in /sys/module. The module cannot be freed while we hold its kobject. Unless
+ * it is going already, it also stays afterwards, because on_going() waits for rdmt_probes_lock.
  */
 int rdmt_target_look_for(enum rdmt_target_id id)
 {
@@ -170,7 +188,7 @@ int rdmt_target_look_for(enum rdmt_target_id id)
 	return err;
 }
 
-/* A probe that fails shows in `status`. */
+/* Follows a change of the `events` parameter. A probe that fails to attach shows in `status`. */
 static void on_groups_changed(void)
 {
 	mutex_lock(&rdmt_probes_lock);

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Attaches and detaches the probes of all layers, and says in `status` what became of each. Only
+ * exported kernel interfaces are used to find the symbols.
+ */
 #include <linux/kallsyms.h>
 #include <linux/kprobes.h>
 #include <linux/mm.h>
@@ -11,6 +15,9 @@
 #include "format.h"
 #include "record/record.h"
 
+/* Finding symbols */
+
+/* How far find_function_near() looks on each side. */
 #define SEARCH_DISTANCE	SZ_128K
 
 struct search {
@@ -26,7 +33,7 @@ static void match_tracepoint(struct tracepoint *tracepoint, void *data)
 		search->found = tracepoint;
 }
 
-/* Without a module, looks in the kernel itself. */
+/* Finds a tracepoint of the module, or of the kernel itself if @module is NULL. */
 static struct tracepoint *find_tracepoint(struct module *module, const char *name)
 {
 	struct search search = { .name = name };
@@ -39,6 +46,10 @@ static struct tracepoint *find_tracepoint(struct module *module, const char *nam
 	return search.found;
 }
 
+/*
+ * Returns a function's address, or 0. kallsyms is not exported, so a disabled
+ * kprobe looks it up.
+ */
 static unsigned long address_of(const char *name)
 {
 	struct kprobe probe = { .symbol_name = name, .flags = KPROBE_FLAG_DISABLED };
@@ -84,8 +95,9 @@ static bool function_is(const char *name, unsigned long address, unsigned long *
 }
 
 /*
- * In built-in code there is no module name to tell static functions of one name
- * apart. Take the one that lies closest to a unique function of the same file.
+ * Returns the function called @name that lies closest to @neighbour, or NULL. In built-in code no
+ * module name tells static functions of one name apart, so the caller names a unique function of
+ * the same source file.
  */
 static void *find_function_near(const char *name, const char *neighbour)
 {
@@ -103,7 +115,9 @@ static void *find_function_near(const char *name, const char *neighbour)
 	return NULL;
 }
 
-DEFINE_MUTEX(rdmt_probes_lock);	/* target.h says what it guards */
+/* Targets */
+
+DEFINE_MUTEX(rdmt_probes_lock);	/* attach.h says what it guards */
 
 struct rdmt_target rdmt_targets[RDMT_TARGET_END] = {
 	[RDMT_IB_CORE]	 = { "ib_core", RDMT_IS_BUILTIN(CONFIG_INFINIBAND) },
@@ -125,10 +139,12 @@ const char *rdmt_target_mismatch(enum rdmt_target_id id)
 	return rdmt_targets[RDMT_IB_CORE].mismatch ? "its ib_core is not" : NULL;
 }
 
-/* False if its tracepoints would never fire. Needs rdmt_probes_lock. */
 /*
- * For Oracle's UEK, MLNX_OFED leaves out the calls of its tracepoints. ib_mad's go altogether, but
- * rdma_cm's stay defined. We would never see an id destroyed, and then read freed ones.
+ * Returns false if the target's tracepoints exist but would never fire.
+ *
+ * For Oracle's UEK, MLNX_OFED is built without calls to its tracepoints. Those of ib_mad then
+ * vanish, which is how we can tell, but those of rdma_cm stay defined. If we attached to them, we
+ * would never see an id destroyed, and would read freed ones.
  */
 static bool calls_tracepoints(enum rdmt_target_id id)
 {
@@ -143,6 +159,8 @@ bool rdmt_target_usable(enum rdmt_target_id id)
 {
 	return rdmt_targets[id].present && !rdmt_target_mismatch(id);
 }
+
+/* Attaching and detaching */
 
 struct rdmt_probe *rdmt_probes __read_mostly;
 
@@ -171,6 +189,7 @@ static bool is_in_demand(const struct rdmt_probe *probe)
 	return probe->demand <= current_demand;
 }
 
+/* True if the `events` parameter leaves out all the groups that the probe serves. */
 static bool is_switched_off(const struct rdmt_probe *probe)
 {
 	return probe->groups && !(probe->groups & READ_ONCE(rdmt_recorded_groups));
@@ -200,6 +219,15 @@ static int attach_tracepoint(struct rdmt_probe *probe, struct module *module)
 	return tracepoint_probe_register(probe->tracepoint, probe->on_trace, NULL);
 }
 
+/*
+ * Returns how many calls a kretprobe can follow at once.
+ * Calls sleep, so they can outnumber CPUs.
+ */
+static int return_instances(void)
+{
+	return max(128U, 2 * num_present_cpus());
+}
+
 static int attach_kprobe(struct rdmt_probe *probe, struct module *module)
 {
 	struct kretprobe *rp = &probe->rp;
@@ -224,18 +252,21 @@ static int attach_kprobe(struct rdmt_probe *probe, struct module *module)
 		rp->entry_handler = probe->on_entry;
 		rp->handler = probe->on_return;
 		rp->data_size = probe->data_size;
-		rp->maxactive = rdmt_return_instances();
+		rp->maxactive = return_instances();
 		err = register_kretprobe(rp);
 	} else {
 		rp->kp.pre_handler = probe->on_call;
 		err = register_kprobe(&rp->kp);
 	}
-	/* From here on the name only appears in kprobes' own messages. */
+	/* `name` is on our stack. From now on kprobes needs a name only for its own messages. */
 	rp->kp.symbol_name = probe->symbol;
 	return err;
 }
 
-/* Where the probed symbol lives. Its name is not enough: ib_core and ib_umad share some. */
+/*
+ * Names the module that holds the probed symbol. Messages need it, because ib_core and ib_umad have
+ * functions of the same name.
+ */
 static const char *location_of(const struct rdmt_probe *probe)
 {
 	if (probe->by_address)
@@ -243,6 +274,7 @@ static const char *location_of(const struct rdmt_probe *probe)
 	return probe->in_vmlinux ? "vmlinux" : rdmt_targets[probe->target].name;
 }
 
+/* Tries to attach the probe. Fails only for lack of memory; other errors just show in `status`. */
 static int attach(struct rdmt_probe *probe)
 {
 	struct module *module = probe->in_vmlinux ? NULL : rdmt_targets[probe->target].module;
@@ -262,7 +294,7 @@ static bool is_detaching(const struct rdmt_probe *probe)
 	return probe->registered && !probe->attached;
 }
 
-/* Unregisters many probes with one call, because each call waits for an RCU grace period. */
+/* Unregisters the probes in batches, because each call to do so waits for an RCU grace period. */
 static void unregister_detaching(void)
 {
 	struct rdmt_probe *probe;
@@ -309,7 +341,7 @@ static void detach_unwanted(void)
 	if (!any)
 		return;
 
-	/* Handlers that rely on another probe check `attached`; let them finish. */
+	/* A handler that relies on another probe has checked its `attached`. Let those finish. */
 	synchronize_rcu();
 	unregister_detaching();
 
@@ -343,6 +375,7 @@ int rdmt_probes_update(void)
 	return err;
 }
 
+/* Sets which per-packet probes are wanted, and attaches or detaches them. */
 int rdmt_probes_demand(enum rdmt_demand demand)
 {
 	current_demand = demand;
@@ -350,8 +383,8 @@ int rdmt_probes_demand(enum rdmt_demand demand)
 }
 
 /*
- * Points a `by_address` probe at a function, or with NULL at none. It must be pointed at
- * none before it gets another function, and before its function can be unloaded.
+ * Points a `by_address` probe at a function, or with NULL at none. It must be set to NULL before it
+ * gets another function, and before its function can be unloaded.
  */
 void rdmt_probe_set_address(struct rdmt_probe *probe, void *address)
 {
@@ -359,6 +392,9 @@ void rdmt_probe_set_address(struct rdmt_probe *probe, void *address)
 	rdmt_probes_update();
 }
 
+/* The probes' lines in `status`, and their memory */
+
+/* Why a probe is attached or not. show_probe() has a sentence for each. */
 enum probe_state {
 	PROBE_ATTACHED,
 	PROBE_UNLISTED,
@@ -440,11 +476,14 @@ static void show_probe(struct seq_file *file, const struct rdmt_probe *probe,
 	seq_putc(file, '\n');
 }
 
-/* The states that a user may want to act on. Programs read these keys, not the sentences above. */
+/*
+ * The states that a user may want to act on. Each gets a line that lists the probes in it. Programs
+ * read these lines, and not the sentences above.
+ */
 static const struct problem {
 	const char *key;
 	enum probe_state state;
-	bool by_module;		/* it lists each module once, instead of its probes */
+	bool by_module;	/* the line lists modules instead of probes */
 } problems[] = {
 	{ RDMT_STATUS_MODULES_NOT_LOADED, PROBE_NOT_LOADED, true },
 	{ RDMT_STATUS_MODULES_REFUSED, PROBE_REFUSED, true },
@@ -489,10 +528,11 @@ static void show_probes(struct seq_file *file)
 		show_probe(file, probe, state_of(probe, kprobes_off));
 }
 
+/* Estimates the bytes that the kernel allocates for a kretprobe's instances. */
 static size_t return_pool_memory(const struct rdmt_probe *probe)
 {
 	size_t size = sizeof(struct kretprobe_instance) + probe->data_size;
-	size_t instances = rdmt_return_instances(), cpus = num_possible_cpus();
+	size_t instances = return_instances(), cpus = num_possible_cpus();
 
 	if (!RDMT_RETURN_POOL_PER_CPU)
 		return instances * size;

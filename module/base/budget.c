@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Together the defaults take at most 1% of RAM: 0.38% for tables, the rest for buffers. */
+/*
+ * The parameters that size the buffers and tables, with their limits and defaults. Together the
+ * defaults take at most 1% of RAM: 0.38% for the two tables, and the rest for the buffers.
+ */
 #include <linux/kernel.h>
 #include <linux/mm.h>
 #include <linux/module.h>
@@ -14,13 +17,14 @@
 #define QPS_MIN			64U
 #define QPS_MAX			(4U * 1024 * 1024)
 
+/* By default, a table takes one byte for each RAM_PER_*_BYTE bytes of RAM, up to a limit. */
 #define DEFAULT_IDS_MAX		65536
 #define RAM_PER_TABLE_BYTE	360
 #define DEFAULT_QPS_MAX		131072
 #define RAM_PER_QP_BYTE		1000
-#define DEFAULT_TOTAL_KB	(14 * 1024)	/* on two CPUs, each holds 500 connections */
+#define DEFAULT_TOTAL_KB	(14 * 1024)	/* with two CPUs, 500 connections fit on each */
 #define DEFAULT_CPU_KB		1024
-#define SMALL_TABLES		SZ_512K		/* allowed for storms, cgroups, umad and IPoIB */
+#define SMALL_TABLES		SZ_512K		/* set aside for storms, cgroups, umad and IPoIB */
 
 struct rdmt_budget rdmt_budget;
 
@@ -42,6 +46,10 @@ static unsigned int default_qps(const struct rdmt_costs *costs)
 	return clamp_t(u64, costs->ram / RAM_PER_QP_BYTE / costs->per_qp, QPS_MIN, DEFAULT_QPS_MAX);
 }
 
+/*
+ * Shares DEFAULT_TOTAL_KB among the CPUs, but gives each at least DEFAULT_CPU_KB. If that is more
+ * than the tables and probes leave of 1% of RAM, the buffers get only what is left.
+ */
 static unsigned int default_buffer_kb(const struct rdmt_costs *costs)
 {
 	s64 spare = costs->ram / 100 - (u64)default_ids(costs) * costs->per_id -
@@ -72,7 +80,10 @@ int rdmt_budget_init(const struct rdmt_costs *costs)
 	return 0;
 }
 
-/* relay would allocate page after page until the OOM killer runs, so callers ask here first. */
+/*
+ * Callers ask here before they allocate, because relay would take page after page
+ * until the OOM killer runs.
+ */
 bool rdmt_budget_allows(size_t size, const char *parameter)
 {
 	size_t available = (size_t)si_mem_available() * PAGE_SIZE;

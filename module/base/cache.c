@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* A set-associative cache from an object's address to a small value, with a lock for each set. */
 #include <linux/hash.h>
 #include <linux/log2.h>
 #include <linux/mm.h>
@@ -7,13 +8,13 @@
 
 #include "base/base.h"
 
-/* An address hashes to a set of so many places. With 7, a set fills one CPU cache line. */
+/* An address hashes to one set, and can take any of its ways. With 7, a set fills a cache line. */
 #define WAYS	7
 
 struct rdmt_cache_set {
-	raw_spinlock_t lock;	/* guards the set and its values */
-	u32 victim;		/* the next place to reuse, when all are taken */
-	const void *objects[WAYS];
+	raw_spinlock_t lock;		/* guards the set and its values */
+	u32 victim;			/* the next way to reuse when all are taken */
+	const void *objects[WAYS];	/* NULL marks a free way */
 };
 
 int rdmt_cache_init(struct rdmt_cache *cache, u32 capacity, u32 value_size)
@@ -55,6 +56,7 @@ static struct rdmt_cache_set *set_of(const struct rdmt_cache *cache, const void 
 	return &cache->sets[hash_ptr(object, cache->bits)];
 }
 
+/* Returns the way that holds the object, or WAYS if none does. */
 static u32 way_of(const struct rdmt_cache_set *set, const void *object)
 {
 	u32 way = 0;
@@ -107,13 +109,13 @@ bool rdmt_cache_get(const struct rdmt_cache *cache, const void *object, void *va
 	return found;
 }
 
-/* Takes no lock, so the answer may be out of date at once. */
+/* This takes no lock, so the answer may be out of date at once. */
 bool rdmt_cache_has(const struct rdmt_cache *cache, const void *object)
 {
 	return way_of(set_of(cache, object), object) < WAYS;
 }
 
-/* For listing all values: slots count up to the capacity. */
+/* Lets the caller list all values, with each @slot from 0 to below rdmt_cache_capacity(). */
 bool rdmt_cache_get_slot(const struct rdmt_cache *cache, u32 slot, void *value)
 {
 	struct rdmt_cache_set *set = &cache->sets[slot / WAYS];

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Under lockdown, RHEL opens only debugfs files whose mode is exactly 0444. So the modes of
- * the files cannot keep other users out. The directory's does, and so does a check at each open.
+ * Our directory in debugfs, and the check of who may open its files.
+ *
+ * Under lockdown, RHEL opens only debugfs files whose mode is exactly 0444, so the files' modes
+ * cannot keep other users out. The directory's mode does that, and so does a check at each open.
  */
 #include <linux/capability.h>
 #include <linux/cred.h>
@@ -13,15 +15,17 @@
 
 struct dentry *rdmt_directory;
 
+/* The files and subdirectories that we have created, oldest first. */
 static struct dentry *entries[ENTRIES_MAX];
 static size_t entry_count;
 
-/* RHEL 8's debugfs fails with NULL. */
+/* Turns NULL into an error pointer, because that is how RHEL 8's debugfs fails. */
 static struct dentry *or_error(struct dentry *entry)
 {
 	return entry ?: ERR_PTR(-ENOMEM);
 }
 
+/* Adds a new file or directory to those that are removed later. Passes an error on. */
 static struct dentry *add_entry(struct dentry *entry)
 {
 	if (IS_ERR_OR_NULL(entry))
@@ -45,14 +49,17 @@ int rdmt_file_create(const char *name, struct dentry *dir, const void *data,
 	return PTR_ERR_OR_ZERO(add_entry(debugfs_create_file(name, 0444, dir, (void *)data, fops)));
 }
 
-/* As mode 0400 would decide. The owner needs no capability, and the service has none. */
+/*
+ * Decides as the mode 0400 would. The file's owner needs no capability, which matters because our
+ * service runs without any.
+ */
 bool rdmt_file_may_open(const struct inode *inode)
 {
 	return uid_eq(current_fsuid(), inode->i_uid) || capable(CAP_DAC_READ_SEARCH) ||
 	       capable(CAP_DAC_OVERRIDE);
 }
 
-/* The newest goes first, because RHEL 8's debugfs_remove() leaves a directory that has files. */
+/* The newest entry goes first, because RHEL 8's debugfs_remove() leaves a directory with files. */
 void rdmt_directory_empty(void)
 {
 	while (entry_count)

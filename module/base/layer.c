@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Starts and stops the layers that main.c lists, and calls a given member in each of them. */
 #include <linux/cache.h>
 
 #include "base/base.h"
 
 const struct rdmt_layer *const *rdmt_layers __read_mostly;
 
+/* How many layers, counted from the first, are running. */
 static size_t started;
 
 static int start_layer(const struct rdmt_layer *layer)

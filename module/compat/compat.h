@@ -1,18 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * All differences between kernels. This is included before every source file;
- * detect.sh writes found.h by compiling the questions in features.c.
+ * Hides all differences between kernels. Kbuild includes this before every source file. The
+ * RDMT_HAVE_* macros are in found.h, which detect.sh writes by compiling the tests in features.c.
  */
 #ifndef RDMT_COMPAT_H
 #define RDMT_COMPAT_H
 
-/* vendor.h has included kernel headers already. */
+/* pr_fmt may be defined already, by the kernel headers that vendor.h includes. */
 #undef pr_fmt
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include "found.h"
 
-/* For large locals that are filled before use, if at all: hardened kernels would clear them. */
+/*
+ * Marks a large local variable that is always filled in before it is read. Hardened kernels would
+ * otherwise clear it at every call.
+ */
 #ifndef __uninitialized
 #if __has_attribute(__uninitialized__) && !defined(__CHECKER__)
 #define __uninitialized			__attribute__((__uninitialized__))
@@ -21,7 +24,7 @@
 #endif
 #endif
 
-/* RHEL 8 on x86-64. None of our probes reads an argument on the stack. */
+/* RHEL 8 on x86-64 lacks this function. Our probes read only arguments that are in registers. */
 #ifndef RDMT_HAVE_KERNEL_ARGUMENT
 #include <linux/ptrace.h>
 
@@ -36,8 +39,9 @@ static inline unsigned long regs_get_kernel_argument(struct pt_regs *regs, unsig
 #endif
 
 /*
- * On RHEL 8 this is only a name for probe_kernel_read(), which also follows a pointer into
- * the memory of the current process, or into x86's vsyscall page in the last 16 MiB.
+ * On RHEL 8, copy_from_kernel_nofault() is only another name for probe_kernel_read(). That also
+ * follows a pointer into the current process's memory, or into x86's vsyscall page in the last 16
+ * MiB. This version refuses both.
  */
 #ifndef RDMT_HAVE_COPY_NOFAULT
 #include <linux/sizes.h>
@@ -56,10 +60,16 @@ static inline long copy_from_kernel_nofault(void *to, const void *from, size_t s
 #define tracepoint_ptr_deref(pointer)	(*(pointer))
 #endif
 
-/* A vendor's autoconf.h defines the option of each of its modules as if that were built in. */
+/*
+ * True if the option's code is built into the kernel. IS_BUILTIN() alone would not tell, because a
+ * vendor's autoconf.h defines the option of each of its modules as if that were built in.
+ */
 #define RDMT_IS_BUILTIN(option)		(!RDMT_VENDOR_STACK && IS_BUILTIN(option))
 
-/* An enum ib_event_type as records have it. Linux uses this vendor's number for another event. */
+/*
+ * Turns an enum ib_event_type into the number that records have for it. They differ for one event
+ * of MLNX_OFED, whose number Linux uses for another.
+ */
 #ifdef RDMT_HAVE_XRQ_QP_ERR
 #define rdmt_event_number(event)	({					\
 	u32 __event = (event);							\
@@ -69,7 +79,7 @@ static inline long copy_from_kernel_nofault(void *to, const void *from, size_t s
 #define rdmt_event_number(event)	(event)
 #endif
 
-/* The work item that reports a changed neighbour; older kernels report none. */
+/* The id's work item that reports a changed neighbour, or NULL on kernels that report none. */
 #ifdef RDMT_HAVE_CM_ID_NET_WORK
 #define rdmt_cm_id_net_work(id)		(&(id)->net_work)
 #else

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Questions for the compiler: where ASK_X compiles, found.h defines RDMT_HAVE_X. */
+/*
+ * Tests of what the kernel's headers offer. If this file compiles with ASK_X defined, detect.sh
+ * defines RDMT_HAVE_X in found.h.
+ */
 #include <linux/module.h>
 #include <linux/ptrace.h>
 #include <linux/tracepoint.h>
 #include <linux/uaccess.h>
 #include <rdma/rdma_cm.h>
 
-/* Any expression with the name would do: it compiles only if the name is declared. */
+/* Compiles only if the function is declared. Any expression that names it would do. */
 #define IS_DECLARED(function)	(!__same_type(function, int))
 
 /* The build stops without these. They came with Linux 5.10, and with RHEL 8.6. */

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A hash table over a fixed number of numbered nodes, with a lock per bucket.
- * It allocates nothing after its creation. Callers keep interrupts off, and see
- * to it that only one of them changes a given node at a time.
+ * The tables in which the module follows connections and QPs. An "end" is one side of a connection,
+ * or of an attempt at one. state.h has what is known about an end; this header has where it is
+ * kept, and how a probe finds it.
  */
 #ifndef RDMT_CONN_H
 #define RDMT_CONN_H
@@ -16,32 +16,46 @@
 #include "conn/state.h"
 #include "record/record.h"
 
+struct ib_device;
+struct ib_gid_attr;
+struct rdma_cm_id;
+struct rdma_restrack_entry;
+struct task_struct;
+
+/* index.c: the hash index of both tables */
+
+/* Stands for no node, and ends a chain. */
 #define RDMT_INDEX_END	U32_MAX
 
 struct rdmt_bucket {
 	raw_spinlock_t lock;	/* guards the chain, and the keys of its nodes */
-	u32 first;
+	u32 first;		/* the newest node of the chain */
 };
 
-/* Chains are linked both ways, so that leaving one is quick even if a peer has made it long. */
+/* Chains are doubly linked, so that removing a node is quick even if a peer has made one long. */
 struct rdmt_links {
 	u32 newer;
 	u32 older;
 };
 
+/*
+ * A hash table over a fixed number of numbered nodes, with a lock for each bucket. It allocates
+ * nothing after its creation. Callers keep interrupts off, and ensure that only one of them changes
+ * a given node at a time.
+ */
 struct rdmt_index {
 	struct rdmt_bucket *buckets;
-	u64 *keys;		/* 0: the node is in no chain */
+	u64 *keys;	/* each node's key, or 0 if it is in no chain */
 	struct rdmt_links *links;
-	u64 multiplier;		/* random, since peers choose some of the keys */
+	u64 multiplier;	/* of the hash; random, since peers choose some of the keys */
 	u32 shift;
-	size_t memory;
+	size_t memory;	/* bytes allocated */
 };
 
 /* A key's two lowest bits are its class. Keys of different classes never share a bucket. */
 #define RDMT_KEY_CLASSES	4
 
-/* The most that a node costs, with its share of the buckets: one serves two to four nodes. */
+/* The most bytes that a node takes, with its share of a bucket, which serves two to four nodes. */
 #define RDMT_NODE_MEMORY (sizeof(u64) + sizeof(struct rdmt_links) + sizeof(struct rdmt_bucket) / 2)
 
 int rdmt_index_init(struct rdmt_index *index, u32 nodes);
@@ -58,8 +72,8 @@ static inline struct rdmt_bucket *rdmt_index_bucket(const struct rdmt_index *ind
 }
 
 /*
- * The newest node of the key's bucket, or RDMT_INDEX_END. It takes no lock, so the caller
- * must check the node's key. It is usually right, since most searches are for a recent key.
+ * Returns the newest node of the key's bucket, or RDMT_INDEX_END. It takes no lock, so the caller
+ * must check the node's key. The guess is usually right, since most searches are for a recent key.
  */
 static inline u32 rdmt_index_guess(const struct rdmt_index *index, u64 key)
 {
@@ -67,12 +81,9 @@ static inline u32 rdmt_index_guess(const struct rdmt_index *index, u64 key)
 }
 
 /*
- * The keys by which probes find a connection's entry. Each probe sees something else
- * of a connection: an id, a number in a message, or a QP.
+ * The keys of the table of connections. Each probe sees something else of an end: an id, a number
+ * in a message, or a QP. So an entry can be found by several keys.
  */
-
-struct ib_device;
-struct task_struct;
 
 /*
  * An entry has room for four keys. Two kinds that no entry needs at the same time share
@@ -83,12 +94,12 @@ struct task_struct;
 
 enum rdmt_key_kind {
 	RDMT_KEY_ID		= 1,			/* the address of its rdma_cm id */
-	RDMT_KEY_TASK		= 1 + RDMT_KEY_SLOTS,	/* the task that will make that id */
-	RDMT_KEY_REQUEST	= 2,			/* the peer's number for its request */
+	RDMT_KEY_TASK		= 1 + RDMT_KEY_SLOTS,	/* the task about to make its id */
+	RDMT_KEY_REQUEST	= 2,			/* the peer's communication id */
 	RDMT_KEY_LISTENER	= 2 + RDMT_KEY_SLOTS,	/* the port on which it listens */
-	RDMT_KEY_QP		= 3,			/* its QP */
+	RDMT_KEY_QP		= 3,			/* its QP's device and number */
 	RDMT_KEY_PEER_QP	= 3 + RDMT_KEY_SLOTS,	/* the peer's QP, until it has its own */
-	RDMT_KEY_LOCAL_ID	= 4,			/* ib_cm's number for this end */
+	RDMT_KEY_LOCAL_ID	= 4,			/* its own communication id */
 };
 
 /* The low bits of a key are its kind, so no key is 0, and keys of two kinds are never equal. */
@@ -102,7 +113,10 @@ static inline enum rdmt_key_kind rdmt_key_kind(u64 key)
 	return key % BIT(RDMT_KEY_KIND_BITS);
 }
 
-/* Takes any pointer, such as an ib_cm id's context, which is an rdma_cm id only for rdma_cm. */
+/*
+ * This takes any pointer, so that an ib_cm id's context can be tried. That is an rdma_cm id only if
+ * rdma_cm is the consumer, and otherwise finds nothing.
+ */
 static inline u64 rdmt_id_key(const void *id)
 {
 	return rdmt_key(RDMT_KEY_ID, (unsigned long)id >> RDMT_KEY_KIND_BITS);
@@ -124,8 +138,8 @@ static inline u64 rdmt_listener_key(u16 port_space, u16 port)
 }
 
 /*
- * A number that is unique only on one device, together with that device. An ib_device is
- * over 1 KiB, so dropping ten address bits still tells devices apart.
+ * Combines a device with a number that is unique only on that device. An ib_device is larger than 1
+ * KiB, so its address still identifies it without the ten lowest bits.
  */
 static inline u64 rdmt_on_device(const struct ib_device *device, u32 number)
 {
@@ -142,7 +156,10 @@ static inline u64 rdmt_qp_key(const struct ib_device *device, u32 qpn)
 	return rdmt_key(RDMT_KEY_QP, rdmt_on_device(device, qpn));
 }
 
-/* @address: the peer's LID, or on RoCE the lower half of its GID. Too much for a key, so hashed. */
+/*
+ * @address is the peer's LID, or on RoCE the lower half of its GID. The three values do not fit
+ * into a key, so they are hashed.
+ */
 static inline u64 rdmt_peer_qp_key(const struct ib_device *device, u32 qpn, u64 address)
 {
 	u64 hash = (rdmt_on_device(device, qpn) ^ address * GOLDEN_RATIO_64) * GOLDEN_RATIO_64;
@@ -151,88 +168,95 @@ static inline u64 rdmt_peer_qp_key(const struct ib_device *device, u32 qpn, u64 
 }
 
 /*
- * The table of connections: one entry for each rdma_cm id, and for each end
- * that has none, such as a refused request.
+ * table.c: the table of connections. It has one entry for each rdma_cm id, and for each end that
+ * has none, such as a refused request.
  *
- * An entry is pinned while its id lives. One of IPoIB or SRP, which have no ids, is held
- * until its end is over. All others are recycled, oldest first, so that messages which
- * outlive an id still find it. A held entry is recycled only if there is no other.
+ * An entry is "pinned" while its id lives, and is then never recycled. IPoIB and SRP have no ids.
+ * Their entries are "held" until the end is over, and are recycled only if there is no other. All
+ * other entries are recycled oldest first, so that messages which outlive an id still find it.
  *
- * When the table is full, a probe fills in a "spare" entry on its own stack, which
- * describes the connection for one record. Its serial is 0, and it has no lock or keys.
+ * When the table is full, a probe fills in a "spare" entry on its own stack, which describes the
+ * end for one record. Its serial number is 0, and it has no lock or keys.
  */
 
-struct rdma_cm_id;
-struct rdma_restrack_entry;
-
 struct rdmt_conn {
-	raw_spinlock_t lock;	/* guards the entry and its keys; interrupts are off meanwhile */
-	u8 port;		/* of the device */
+	raw_spinlock_t lock;	/* guards the entry and its keys; taken with interrupts off */
+	u8 port;					/* the device's port, or 0 if unknown */
 	bool held;
-	u16 port_space;
+	u16 port_space;					/* enum rdma_ucm_port_space, or 0 */
 	struct rdmt_state state;
-	/* Cleared before the id is freed, so it can be read under the lock. */
+	/*
+	 * The end's id, or NULL. It is cleared before the id is freed, so it is
+	 * safe under the lock.
+	 */
 	const struct rdma_cm_id *id;
-	union {			/* neither is ever dereferenced */
-		const struct task_struct *caller;	/* is in a call on the id */
+	union {						/* neither is ever dereferenced */
+		const struct task_struct *caller;	/* the task that is in a call on the id */
 		const struct ib_device *device;		/* of a held entry, or of a QP */
 	};
-	unsigned long irq_flags;
+	unsigned long irq_flags;			/* to restore when the entry is unlocked */
 };
 
 /* The bytes that an entry takes, with its share of the index. */
 #define RDMT_CONN_MEMORY	(sizeof(struct rdmt_conn) + RDMT_KEY_SLOTS * RDMT_NODE_MEMORY)
 
-/* Names an entry without holding its lock, so that it can be found again unless it is recycled. */
+/* Refers to an entry that is not locked. rdmt_conn_relock() finds it unless it was recycled. */
 struct rdmt_conn_ref {
 	struct rdmt_conn *conn;
 	__le64 serial;
 };
 
-/* Only for table.c and the functions below. */
+/* Only table.c and the inline functions below use this. */
 struct rdmt_table {
 	struct rdmt_conn *entries;
-	unsigned long *pinned;	/* has the held entries too, so that one search skips both */
-	unsigned long *held;
+	unsigned long *pinned;	/* a bit for each pinned or held entry, so one search skips both */
+	unsigned long *held;		/* a bit for each held entry */
 	unsigned int capacity;
-	struct rdmt_index index;
+	struct rdmt_index index;	/* each entry has RDMT_KEY_SLOTS nodes */
 };
 
 extern struct rdmt_table rdmt_table;
 extern const struct rdmt_layer rdmt_table_layer;
 
-/* These return a locked entry, or NULL. Hold only one at a time. */
+/* These four return a locked entry, or NULL. Only one entry may be locked at a time. */
 struct rdmt_conn *rdmt_conn_new(void);
 struct rdmt_conn *rdmt_conn_find_nth(u64 key, u32 n);
 struct rdmt_conn *rdmt_conn_relock(const struct rdmt_conn_ref *ref);
-/* For listing all that have an id or are not over. Places count from 0 to below max_ids. */
+/* Returns entry @nr, from 0 to below max_ids, if it has an id or its end is not over. */
 struct rdmt_conn *rdmt_conn_lock_if_open(u32 nr);
 
+/* All of these take a locked entry. */
 void rdmt_conn_set_key(struct rdmt_conn *conn, u64 key);
 void rdmt_conn_clear_key(struct rdmt_conn *conn, enum rdmt_key_kind kind);
-/* Returns 0 if the entry has no key of this kind. */
+/* Returns the entry's key of this kind, or 0 if it has none. */
 u64 rdmt_conn_key(const struct rdmt_conn *conn, enum rdmt_key_kind kind);
+/* Ties the entry to its id, and keeps it from being recycled until it is unpinned. */
 void rdmt_conn_pin(struct rdmt_conn *conn, const struct rdma_cm_id *id);
 void rdmt_conn_unpin(struct rdmt_conn *conn);
-/* For an entry without an id. Releasing does nothing until its end is over. */
+/* Holds the entry of an open end that has no id, until it is released when that end is over. */
 void rdmt_conn_hold(struct rdmt_conn *conn, const struct ib_device *device);
 void rdmt_conn_release_if_over(struct rdmt_conn *conn);
-/* Direct ends are in another table, but are numbered with these. */
+/*
+ * Returns the serial number for a new end.
+ * Direct ends, in the table of QPs, get theirs here too.
+ */
 __le64 rdmt_next_serial(void);
 /* True if ids have pinned every entry. */
 bool rdmt_table_is_full(void);
 
+/* Returns the device of a held entry, or NULL. It may be gone, so do not dereference it. */
 static inline const struct ib_device *rdmt_conn_device(const struct rdmt_conn *conn)
 {
 	return conn->held ? conn->device : NULL;
 }
 
+/* True if @conn is an end with a serial number and a lock, and not NULL or a spare. */
 static inline bool rdmt_conn_in_table(const struct rdmt_conn *conn)
 {
 	return conn && conn->state.info.serial;
 }
 
-/* Takes NULL and spare entries too. */
+/* Unlocks the entry and restores interrupts. It does nothing for NULL or a spare. */
 static inline void rdmt_conn_unlock(struct rdmt_conn *conn)
 {
 	unsigned long irq_flags;
@@ -246,8 +270,8 @@ static inline void rdmt_conn_unlock(struct rdmt_conn *conn)
 }
 
 /*
- * Needs interrupts off; rdmt_conn_unlock() restores @irq_flags. The __release() is only for
- * sparse, which cannot follow a lock that is returned with its entry.
+ * Locks the entry. Interrupts must be off, and rdmt_conn_unlock() restores them from @irq_flags.
+ * The __release() is only for sparse, which cannot follow a lock that is returned with its entry.
  */
 static inline struct rdmt_conn *rdmt_lock_entry(struct rdmt_conn *conn, unsigned long irq_flags)
 {
@@ -257,7 +281,10 @@ static inline struct rdmt_conn *rdmt_lock_entry(struct rdmt_conn *conn, unsigned
 	return conn;
 }
 
-/* Returns the node's entry locked, or NULL if the node does not have this key now. */
+/*
+ * Returns the node's entry locked. If the node has another key, restores
+ * interrupts and returns NULL.
+ */
 static __always_inline struct rdmt_conn *rdmt_lock_if_keyed(u32 node, u64 key,
 							    unsigned long irq_flags)
 {
@@ -271,8 +298,8 @@ static __always_inline struct rdmt_conn *rdmt_lock_if_keyed(u32 node, u64 key,
 }
 
 /*
- * Returns the newest entry with this key locked, or NULL. It searches only if the index has
- * guessed wrong. Nearly every probe calls it; cm_msg.c says what the inlining saves.
+ * Returns the newest entry with this key locked, or NULL. It searches only if the index has guessed
+ * wrong. Nearly every probe calls it; probes/probes.h says what the inlining saves.
  */
 static __always_inline struct rdmt_conn *rdmt_conn_find(u64 key)
 {
@@ -307,9 +334,7 @@ static inline void rdmt_conn_set_qp(struct rdmt_conn *conn, const struct ib_devi
 	rdmt_conn_set_key(conn, rdmt_qp_key(device, qpn));
 }
 
-/* Writes a record about a connection, with a copy of its state. */
-
-/* The entry is locked, spare or NULL. */
+/* Writes a record about an end, with a copy of its state. @conn is locked, a spare or NULL. */
 void rdmt_conn_record(struct rdmt_conn *conn, enum rdmatrace_group group,
 		      struct rdmt_record *record);
 
@@ -326,9 +351,8 @@ static __always_inline bool rdmt_is_plain_step(const struct rdmt_conn *conn,
 }
 
 /*
- * The same, for the probes that every connection passes. The common case, a routine step
- * of a healthy connection, is written inline; write_inline.h says what that saves. A first
- * step is not, since it may need the path of its owner's cgroup.
+ * Like rdmt_conn_record(), for the probes that every connection passes. The common case is written
+ * inline; record/record.h says what that saves.
  */
 static __always_inline void rdmt_conn_record_inline(struct rdmt_conn *conn,
 						    enum rdmatrace_group group,
@@ -336,13 +360,16 @@ static __always_inline void rdmt_conn_record_inline(struct rdmt_conn *conn,
 {
 	struct rdmt_ring *ring = &raw_cpu_ptr(rdmt_history.rings)->routine;
 
-	/* Interrupts are off while an entry of the table is held, so the ring is this CPU's. */
+	/* Interrupts are off while an entry of the table is locked, so the ring is this CPU's. */
 	if (likely(rdmt_is_plain_step(conn, &record) && ring->base && rdmt_recording(group))) {
 		rdmt_state_before_record(&conn->state);
 		record.conn = &conn->state.info;
 		rdmt_write_to(&rdmt_history, ring, &record, true);
 	} else {
-		/* Passing its own address would keep `record` out of registers. */
+		/*
+		 * Pass a copy, because taking the address of `record` would keep
+		 * it out of registers.
+		 */
 		struct rdmt_record copy = record;
 
 		rdmt_conn_record(conn, group, &copy);
@@ -350,32 +377,37 @@ static __always_inline void rdmt_conn_record_inline(struct rdmt_conn *conn,
 }
 
 /*
- * The table of QPs. It is apart from that of connections, so that no number of QPs can push
- * out an id. The entry of a QP that is connected by hand is also that of its direct end.
+ * qp_table.c: the table of QPs. It is separate from that of connections, so that no number of QPs
+ * can push out an id. The entry of a QP that is connected by hand also holds its direct end.
  *
- * An entry is pinned from its QP's first change until its destruction. All others are recycled
- * in turn: those of destroyed QPs, and those of older QPs that were only asked about or seen to
- * fail. Such a sighting can come after the QP's destruction, so nothing would ever unpin it.
+ * An entry is pinned from its QP's first change until its destruction. All others are recycled in
+ * turn: those of destroyed QPs, and those of older QPs that we have only seen queried or fail. The
+ * latter are not pinned because we can learn of them after their destruction, and then nothing
+ * would unpin them.
  */
 
 /* How much of a QP's failure has been recorded. */
 enum rdmt_qp_reported {
 	RDMT_REPORTED_NOTHING,
-	RDMT_REPORTED_FAILURE,
-	RDMT_REPORTED_STATUS,
+	RDMT_REPORTED_FAILURE,	/* that it has failed */
+	RDMT_REPORTED_STATUS,	/* and also why, by the status of a completion */
 };
 
-/* What is known of a QP since it was made or reset. All zeros is nothing. */
+/* What is known of a QP since it was made or last reset. It starts as all zeros. */
 struct rdmt_qp_life {
-	struct rdmatrace_path path;
-	bool working;		/* it was seen in RTR or later */
-	bool closing;		/* it was moved to ERR or RESET on purpose, or destroyed */
+	struct rdmatrace_path path;	/* the attributes that its changes have set */
+	bool working;			/* it was seen in RTR or later */
+	bool closing;			/* it was moved to ERR or RESET on purpose, or destroyed */
 	bool destroyed;
-	u8 reported;		/* enum rdmt_qp_reported */
+	u8 reported;			/* enum rdmt_qp_reported */
 };
 
+/* An entry of the table of QPs. */
 struct rdmt_qp {
-	/* Has the lock, the owner, the addresses and the device; a serial only if it is direct. */
+	/*
+	 * The lock, and the QP's owner, addresses and device.
+	 * Only a direct end has a serial number.
+	 */
 	struct rdmt_conn conn;
 	struct rdmt_qp_life life;
 	bool pinned;
@@ -386,38 +418,39 @@ struct rdmt_qp {
 extern const struct rdmt_layer rdmt_qp_table_layer;
 
 /*
- * These return a locked entry, or NULL. Hold only one at a time; an entry of the table of
- * connections may be locked inside it. The QP's address is never followed.
+ * These three return a locked entry, or NULL. Only one may be locked at a time, but an entry of the
+ * table of connections may be locked inside it. @key is that of struct rdmt_qp_info.
  */
 struct rdmt_qp *rdmt_qp_entry_find(const void *key);
-/* Makes an empty entry if there is none. NULL: the table is full. */
+/* Finds the entry, or makes an empty one. Returns NULL if the table is full. */
 struct rdmt_qp *rdmt_qp_entry_get(const void *key);
-/* For listing the direct ends that are not over. Places count from 0 to below max_qps. */
+/* Returns entry @nr, from 0 to below max_qps, if it holds a direct end that is not over. */
 struct rdmt_qp *rdmt_qp_entry_lock_if_open(u32 nr);
 void rdmt_qp_entry_unlock(struct rdmt_qp *entry /* or NULL */);
 
 void rdmt_qp_entry_pin(struct rdmt_qp *entry, bool pinned);
-/* Empties the entry for another QP, or for the same one's next life. It stays pinned. */
+/* Empties the entry, for another QP or for the same one after a reset. It keeps its key and pin. */
 void rdmt_qp_entry_clear(struct rdmt_qp *entry);
-/* Lets go of the QPs whose destruction was missed: those of this device, or with NULL all. */
+/*
+ * Empties and unpins the entries of this device, or with NULL all. This is for QPs whose
+ * destruction was missed.
+ */
 void rdmt_qp_table_forget(const struct ib_device *device);
 
-/* qp.c: ties a QP to its entry, and to the end that it belongs to. */
-
-struct ib_gid_attr;
+/* qp.c: tying a QP to its entry, and to the end that it belongs to */
 
 /*
  * A probe's description of a QP, valid while the probe's handler runs. The table of QPs knows a
  * QP only by this, so it can also follow one for which the kernel has no struct ib_qp.
  */
 struct rdmt_qp_info {
-	const void *key;		/* unique among the QPs that exist; never dereferenced */
+	const void *key;	/* unique among the QPs that exist; never dereferenced */
 	const struct ib_device *device;
 	u32 qpn;
-	u32 port;			/* 0 if the QP has none yet */
-	u8 type;			/* enum ib_qp_type, as records have it */
-	bool user;			/* it belongs to a process, not to a kernel consumer */
-	bool can_be_direct;		/* a process could connect it without any CM */
+	u32 port;		/* 0 if the QP has none yet */
+	u8 type;		/* enum ib_qp_type, as records have it */
+	bool user;		/* it belongs to a process, not to a kernel consumer */
+	bool can_be_direct;	/* a process could connect it without any CM */
 
 	/* The owner: a task, or the name of a kernel module. Both may be NULL. */
 	const struct task_struct *task;
@@ -430,10 +463,10 @@ struct rdmt_qp_info {
 
 /* What a move to RTR says about the QP's peer. */
 struct rdmt_qp_peer {
-	u64 address;			/* its LID, or on RoCE the lower half of its GID */
+	u64 address;		/* its LID, or on RoCE the lower half of its GID */
 	u32 qpn;
 	bool has_qpn;
-	bool rnr_timer_zero;		/* the move sets min_rnr_timer to 0, as ib_cm does */
+	bool rnr_timer_zero;	/* the move sets min_rnr_timer to 0, as ib_cm does */
 };
 
 /* What a probe knows about the stage of a QP's life. */
@@ -477,52 +510,43 @@ enum rdmt_qp_directness rdmt_qp_before_rtr(const struct rdmt_qp_info *qp,
 					   const struct rdmt_qp_peer *peer);
 void rdmt_qp_guess_direct(struct rdmt_conn *spare, const struct rdmt_qp_info *qp, bool has_peer);
 
-/* Reads a QP's addresses into its path, and gives them to its end. */
-
-/* Adds the source GID that a QP points at, with its type and interface. The QP may be gone. */
+/* Adds the source GID to the path, with its type and interface. @sgid_attr may be NULL or stale. */
 void rdmt_path_read_source(struct rdmatrace_path *path, const struct ib_gid_attr *sgid_attr);
 
-/* These give an end its GIDs as addresses, or none if the path has none. */
+/* These set the end's source or destination address to a GID, or clear it if the path has none. */
 void rdmt_path_to_src(struct rdmatrace_conn *info, const struct rdmatrace_path *path);
 void rdmt_path_to_dst(struct rdmatrace_conn *info, const struct rdmatrace_path *path,
 		      const u8 dgid[16]);
 
-/* Whom an id or a QP belongs to. Events fire in worker threads, so `current` seldom tells. */
+/* owner.c: the process or kernel module that an id or a QP belongs to */
 
-/* These fill in `pid`, `owner`, the uid and `cgroup`, as far as they can be found. */
+/* These fill in the owner's name, pid, uid and cgroup, as far as they can be found. */
 void rdmt_owner_from_current(struct rdmatrace_conn *info);
 void rdmt_owner_from_task_or_name(struct rdmatrace_conn *info, const struct task_struct *task,
 				  const char *kern_name);
 void rdmt_owner_from_resource(struct rdmatrace_conn *info, const struct rdma_restrack_entry *res);
 void rdmt_owner_from_id(struct rdmatrace_conn *info, const struct rdma_cm_id *id);
 
-/*
- * The names of the devices that ends without an id are on. Such an end keeps its device's
- * address, but that must not be followed: the device may be gone.
- */
-
-struct ib_device;
+/* device_names.c: the names of devices, by their address */
 
 extern const struct rdmt_layer rdmt_device_names_layer;
 
-/* The device must be alive. */
+/* Saves the device's present name. The device must be alive. */
 void rdmt_device_name_save(const struct ib_device *device);
 void rdmt_device_name_forget(const struct ib_device *device);
-/* Returns @name, filled in, or NULL. */
+/* Copies the saved name into @name and returns that, or returns NULL if there is none. */
 const char *rdmt_device_name_lookup(const struct ib_device *device /* or NULL */,
 				    char name[RDMATRACE_DEV_LEN]);
 
-/* Counts and records what the tables of connections and QPs had no room for. */
-
-struct rdmt_conn;
+/* shortage.c: what the two tables had no room for */
 
 extern const struct rdmt_layer rdmt_shortage_layer;
 
-/* An event's connection could get no entry. */
+/* Counts an event whose end could get no entry in the table of connections. */
 void rdmt_shortage_no_id(void);
-/* Or its QP could get none. */
+/* Counts an event whose QP could get no entry in the table of QPs. */
 void rdmt_shortage_no_qp(void);
-/* This locked entry is about to be recycled, although its end is not over. */
+/* Counts and records that this locked entry is being recycled before its end is over. */
 void rdmt_shortage_evicting(struct rdmt_conn *conn);
 
 #endif

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Remembers the names of devices for the ends that have no id. Such an end keeps its device's
+ * address, but that must not be dereferenced, because the device may be gone.
+ */
 #include <rdma/ib_verbs.h>
 
 #include "base/base.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The hash index by which the tables of connections and of QPs find their entries. */
 #include <linux/log2.h>
 #include <linux/mm.h>
 #include <linux/random.h>
@@ -37,7 +38,7 @@ void rdmt_index_free(struct rdmt_index *index)
 	memset(index, 0, sizeof(*index));
 }
 
-/* The node must have a key. */
+/* Takes the node out of its chain. It must have a key. */
 void rdmt_index_remove(struct rdmt_index *index, u32 node)
 {
 	struct rdmt_bucket *bucket = rdmt_index_bucket(index, index->keys[node]);
@@ -55,7 +56,7 @@ void rdmt_index_remove(struct rdmt_index *index, u32 node)
 	raw_spin_unlock(&bucket->lock);
 }
 
-/* The node must have no key, and the key must not be 0. */
+/* Gives the node a key, which must not be 0. The node must not have one yet. */
 void rdmt_index_add(struct rdmt_index *index, u32 node, u64 key)
 {
 	struct rdmt_bucket *bucket = rdmt_index_bucket(index, key);
@@ -70,8 +71,8 @@ void rdmt_index_add(struct rdmt_index *index, u32 node, u64 key)
 }
 
 /*
- * Returns the node with this key that has `skip` newer ones, or RDMT_INDEX_END.
- * Looks at no more than `steps` nodes.
+ * Returns a node that has this key, or RDMT_INDEX_END. It passes over the @skip newest such nodes,
+ * and looks at no more than @steps nodes in all.
  */
 u32 rdmt_index_find(const struct rdmt_index *index, u64 key, u32 skip, u32 steps)
 {

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Finds the process or kernel module that owns an id or a QP. Events fire in worker threads, so
+ * `current` seldom tells. The kernel's resource tracking (restrack) does.
+ */
 #include <linux/cred.h>
 #include <linux/nsproxy.h>
 #include <linux/sched/signal.h>
@@ -9,11 +13,13 @@
 #include "conn/conn.h"
 #include "record/record.h"
 
+/* How many bytes of rdma_cm's private struct are searched for the restrack entry. */
 #define ID_SEARCH_LIMIT	2048
 
-/* Where in rdma_cm's private struct its resource-tracking entry lies; 0 until found. */
+/* The offset of the restrack entry in that struct, or 0 until it has been found. */
 static unsigned int id_resource_offset __read_mostly;
 
+/* Fills in the task's uid and cgroup, by which the reader tells its job. */
 static void job_from_task(struct rdmatrace_conn *info, const struct task_struct *task)
 {
 	const struct cred *cred;
@@ -38,7 +44,10 @@ void rdmt_owner_from_current(struct rdmatrace_conn *info)
 	info->cgroup = cpu_to_le32(rdmt_cgroup_remember(current));
 }
 
-/* The resource keeps the task alive, but not the task's group leader, so that is read with care. */
+/*
+ * Takes the owner from a task that may not be the current one. The restrack entry keeps the task
+ * alive, but not its group leader, so both are read with rdmt_peek().
+ */
 static void owner_from_task(struct rdmatrace_conn *info, const struct task_struct *task)
 {
 	const struct task_struct *leader;
@@ -51,6 +60,7 @@ static void owner_from_task(struct rdmatrace_conn *info, const struct task_struc
 	}
 	if (!rdmt_peek(&tgid, &task->tgid) || !rdmt_peek(&leader, &task->group_leader))
 		return;
+	/* If the leader is no longer there, the thread's own name must do. */
 	if (leader != task && (!rdmt_peek(&leader_pid, &leader->pid) || leader_pid != tgid))
 		leader = task;
 	if (tgid <= 0 || tgid > PID_MAX_LIMIT || !rdmt_peek(&comm, &leader->comm))
@@ -84,8 +94,9 @@ void rdmt_owner_from_resource(struct rdmatrace_conn *info, const struct rdma_res
 }
 
 /*
- * True if an id's resource-tracking entry lies at this offset. Its surest mark is an empty
- * wait list, which points at itself: nobody waits for the entry while the id lives.
+ * Copies what lies at this offset from the id, and returns true if it is the id's restrack entry.
+ * The surest sign of that is an empty wait list, which points at itself: nobody waits for the entry
+ * while the id lives.
  */
 static bool read_id_resource(struct rdma_restrack_entry *res, const struct rdma_cm_id *id,
 			     unsigned int offset)
@@ -102,8 +113,8 @@ static bool read_id_resource(struct rdma_restrack_entry *res, const struct rdma_
 }
 
 /*
- * rdma_cm keeps the owner in a public struct at a private offset. It is found by
- * its contents, which are checked again at every use.
+ * rdma_cm keeps the restrack entry, a public struct, at a private offset from the id. We find it by
+ * its contents, and check those again at every use.
  */
 void rdmt_owner_from_id(struct rdmatrace_conn *info, const struct rdma_cm_id *id)
 {

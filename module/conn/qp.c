@@ -1,9 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Ties a QP to its entry in the table of QPs, and to the end that it belongs to. That is an end of
+ * rdma_cm or ib_cm whose handshake names the QP, or else a direct end: the QP itself, connected by
+ * hand. Probes describe the QP with a struct rdmt_qp_info.
+ */
 #include <linux/netdevice.h>
 #include <rdma/ib_verbs.h>
 
 #include "base/base.h"
 #include "conn/conn.h"
+
+/* Addresses */
 
 static void read_interface(struct rdmatrace_path *path, const struct net_device *netdev)
 {
@@ -16,7 +23,7 @@ static void read_interface(struct rdmatrace_path *path, const struct net_device 
 	path->netdev_mtu = cpu_to_le16(min_t(unsigned int, mtu, U16_MAX));
 }
 
-/* A QP keeps its GID's entry alive, but the entry loses its interface when the address goes. */
+/* A QP keeps its GID's entry alive, but the entry loses its interface when the IP address goes. */
 void rdmt_path_read_source(struct rdmatrace_path *path, const struct ib_gid_attr *sgid_attr)
 {
 	struct ib_gid_attr gid;
@@ -38,7 +45,10 @@ void rdmt_path_read_source(struct rdmatrace_path *path, const struct ib_gid_attr
 	rcu_read_unlock();
 }
 
-/* Returns the family. On RoCE a GID is an IP address. */
+/*
+ * Copies a GID as an end's address, if the path has @field, and returns the address's family. On
+ * RoCE a GID is an IP address.
+ */
 static u8 copy_gid(u8 address[16], const u8 gid[16], const struct rdmatrace_path *path, u32 field)
 {
 	bool roce = rdmt_path_has(path, RDMATRACE_QP_ROCE);

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * The table of QPs: making, finding, pinning and recycling its entries.
+ * conn.h describes the table.
+ */
 #include <linux/bitmap.h>
 #include <linux/mm.h>
 #include <linux/seq_file.h>
@@ -13,12 +17,12 @@ static struct {
 	struct rdmt_qp *entries;
 	unsigned long *pinned;
 	unsigned int capacity;
-	struct rdmt_index index;	/* an entry's node is its place */
+	struct rdmt_index index;	/* an entry's node has the entry's number */
 } table __read_mostly;
 
 /* Where the search for an entry to recycle starts. */
 static unsigned int recycle_from;
-/* One is held while an entry is made, so that no QP gets two. Its address says which. */
+/* One of these is held while an entry is made, so that no QP gets two. The key selects which. */
 static raw_spinlock_t create_locks[BIT(CREATE_LOCK_BITS)];
 
 static void free_table(void)
@@ -69,7 +73,10 @@ const struct rdmt_layer rdmt_qp_table_layer = {
 	.show[RDMT_SHOW_COUNTERS] = show_counters,
 };
 
-/* The address's lowest bits are always 0, and would leave three in four buckets unused. */
+/*
+ * Fills the key's lowest bits with a hash. They are always 0 in an address, which would leave three
+ * in four buckets unused.
+ */
 static u64 index_key_of(const void *key)
 {
 	return (unsigned long)key | hash_ptr(key, ilog2(RDMT_KEY_CLASSES));
@@ -80,14 +87,13 @@ static u32 nr_of(const struct rdmt_qp *entry)
 	return entry - table.entries;
 }
 
-/* Needs interrupts off, as rdmt_lock_entry() does. */
+/* Locks entry @nr. Interrupts must be off, as for rdmt_lock_entry(). */
 static struct rdmt_qp *lock_nr(u32 nr, unsigned long irq_flags)
 {
 	rdmt_lock_entry(&table.entries[nr].conn, irq_flags);
 	return &table.entries[nr];
 }
 
-/* Leaves interrupts off. */
 static void unlock_keep_irqs_off(struct rdmt_qp *entry)
 {
 	__acquire(&entry->conn.lock);
@@ -106,8 +112,9 @@ void rdmt_qp_entry_unlock(struct rdmt_qp *entry)
 }
 
 /*
- * The search needs no limit, because nobody can choose these keys. Trying the index's
- * guess first saves 3% of the cost of recording a QP.
+ * Returns the entry with this key locked, or NULL. Interrupts must be off, and stay off. The search
+ * needs no limit, because nobody can choose these keys. Trying the index's guess first saves 3% of
+ * the cost of recording a QP.
  */
 static struct rdmt_qp *lock_keyed(u64 key, unsigned long irq_flags)
 {
@@ -137,7 +144,10 @@ struct rdmt_qp *rdmt_qp_entry_find(const void *key)
 	return entry;
 }
 
-/* Another CPU may pin an entry between our choosing it and our locking it. */
+/*
+ * Returns the next entry that is not pinned, locked, or NULL. It may have to try again, because
+ * another CPU can pin an entry between our choosing it and our locking it.
+ */
 static struct rdmt_qp *lock_unpinned(unsigned long irq_flags)
 {
 	struct rdmt_qp *entry;
@@ -157,6 +167,10 @@ static struct rdmt_qp *lock_unpinned(unsigned long irq_flags)
 	}
 }
 
+/*
+ * Gives an unpinned entry this key, and returns it locked and empty.
+ * Returns NULL if there is none.
+ */
 static struct rdmt_qp *recycle(u64 key, unsigned long irq_flags)
 {
 	struct rdmt_qp *entry = lock_unpinned(irq_flags);
@@ -233,7 +247,10 @@ void rdmt_qp_table_forget(const struct ib_device *device)
 	u32 nr;
 
 	for_each_set_bit(nr, table.pinned, table.capacity) {
-		/* Without the lock, since there may be very many QPs on other devices. */
+		/*
+		 * Look without the lock first, since there may be very many QPs on
+		 * other devices.
+		 */
 		if (device && READ_ONCE(table.entries[nr].conn.device) != device)
 			continue;
 		entry = lock_if_pinned(nr);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Counts what the tables of connections and of QPs had no room for, and shows that in `status`. */
 #include <linux/percpu.h>
 #include <linux/seq_file.h>
 
@@ -19,7 +20,7 @@ void rdmt_shortage_no_qp(void)
 	this_cpu_inc(events_without_qp);
 }
 
-/* Without this last record, a reader would take the end for open for ever. */
+/* Writes the end's last record. Without it, a reader would take the end for open for ever. */
 void rdmt_shortage_evicting(struct rdmt_conn *conn)
 {
 	struct rdmatrace_evicted body = { .max_ids = cpu_to_le32(rdmt_budget.max_ids) };

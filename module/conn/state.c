@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Makes every change to the state of an end. state.h describes the interface. */
 #include "conn/state.h"
 #include "format.h"
 
 #define ROLES		(RDMATRACE_CONN_ACTIVE | RDMATRACE_CONN_PASSIVE)
 #define CLOSING		(RDMATRACE_DID_DISCONNECT | RDMATRACE_DISCONNECTED)
-/* One connection can have several of these; a second of any other kind is a duplicate. */
+/* A connection can have several of these messages. A second of any other kind is a duplicate. */
 #define MAY_REPEAT	(RDMT_MSG(LAP) | RDMT_MSG(APR) | RDMT_MSG(MRA))
 
 static void reach(struct rdmt_state *state, __u32 milestones)
@@ -17,13 +18,16 @@ static bool has_sent(const struct rdmt_state *state, __u16 message)
 	return state->info.sent & cpu_to_le16(message);
 }
 
-/* The attempt goes on, so whatever failed before has not ended it. */
+/* Takes back FAILED: the attempt goes on, so whatever failed before has not ended it. */
 static void clear_failure(struct rdmt_state *state)
 {
 	state->info.milestones &= ~cpu_to_le32(RDMATRACE_FAILED | RDMATRACE_FAILED_EARLIER);
 }
 
-/* The microseconds since then, at most the highest 32-bit value, which is over an hour. */
+/*
+ * Returns the microseconds since @start_ns, up to the highest 32-bit value, which
+ * is over an hour.
+ */
 static __u32 us_since(__u64 start_ns)
 {
 	__u32 rest;
@@ -33,8 +37,9 @@ static __u32 us_since(__u64 start_ns)
 }
 
 /*
- * Marks the end as established. Returns true if that took retries or a slow resolution: the
- * record then belongs with the errors, which would otherwise show the trouble but not its outcome.
+ * Marks the end as established. Returns true if that took retries or a slow resolution. The record
+ * then counts as an error, since the error ring would otherwise show the trouble but not its
+ * outcome.
  */
 static bool establish(struct rdmt_state *state)
 {
@@ -66,7 +71,7 @@ void rdmt_state_after_record(struct rdmt_state *state)
 
 void rdmt_state_call_entered(struct rdmt_state *state, struct rdmt_call *call)
 {
-	/* A listener is one only once its call has succeeded, so it has no row here. */
+	/* LISTEN has no row, because its milestone is set only once the call has succeeded. */
 	static const __u16 milestones[RDMATRACE_CALL_DESTROY_ID] = {
 		[RDMATRACE_CALL_RESOLVE_ADDR]	= RDMATRACE_DID_RESOLVE_ADDR,
 		[RDMATRACE_CALL_RESOLVE_ROUTE]	= RDMATRACE_DID_RESOLVE_ROUTE,
@@ -120,7 +125,10 @@ bool rdmt_state_call_returned(struct rdmt_state *state, const struct rdmt_call *
 	}
 }
 
-/* Keeps the slower of the two resolutions. Once a request has been sent, neither is under way. */
+/*
+ * Notes how long resolving the address or the route took, and keeps the longer of the two times.
+ * Once a request has been sent, neither is under way.
+ */
 static void end_resolution(struct rdmt_state *state)
 {
 	__u32 us;
@@ -175,7 +183,7 @@ bool rdmt_state_destroyed(struct rdmt_state *state, unsigned int signal)
 
 /* ib_cm's messages and events */
 
-/* Adds the message to those that were sent, or received. */
+/* Adds the message to the set @seen. Returns the bits for a duplicate if it was there already. */
 static unsigned int add_message(__le16 *seen, __u16 message)
 {
 	bool duplicate = *seen & cpu_to_le16(message & ~MAY_REPEAT);
@@ -235,7 +243,7 @@ unsigned int rdmt_state_received(struct rdmt_state *state, __u16 message, bool r
 	}
 	if (message == RDMT_MSG(DREP) && has_sent(state, RDMT_MSG(DREQ))) {
 		reach(state, RDMATRACE_DISCONNECTED);
-		/* As with a troubled set-up, the errors must show how the retries ended. */
+		/* If the DREQ was resent, the error ring must also show how that ended. */
 		return kind | error_if(state->close_retried);
 	}
 	return kind;
@@ -284,7 +292,7 @@ bool rdmt_state_cm_event(struct rdmt_state *state, unsigned int event, bool for_
 	}
 }
 
-/* Its QP */
+/* The end's QP */
 
 void rdmt_state_qp_event(struct rdmt_state *state, unsigned int event)
 {
@@ -329,7 +337,7 @@ void rdmt_state_direct_moved(struct rdmt_state *state, unsigned int qp_state, in
 
 void rdmt_state_refused(struct rdmt_state *state, enum rdmatrace_type type)
 {
-	/* A local id shows that the first copy was taken. Dropping a repeat does not undo that. */
+	/* An end with a local id has taken the first copy. Dropping a repeat does not fail it. */
 	if (type != RDMATRACE_CM_DROP || !state->info.local_id)
 		reach(state, RDMATRACE_FAILED);
 }

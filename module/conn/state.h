@@ -2,10 +2,10 @@
 /*
  * The state of one end of a connection, and everything that can change it.
  *
- * Probes report here what they saw, and get back whether its record belongs with
- * the errors. No other file sets a milestone, a role or a counter, because readers
- * depend on their exact meaning. state.c needs nothing from the kernel but a clock,
- * so the reader's tests run this very code. docs/architecture.md has a diagram.
+ * Probes report here what they saw, and get back whether its record is an error. No other file sets
+ * a milestone, a role or a counter, because readers depend on their exact meaning. state.c needs
+ * nothing from the kernel but a clock, so the reader and its tests run this very code.
+ * docs/architecture.md has a diagram.
  */
 #ifndef RDMT_STATE_H
 #define RDMT_STATE_H
@@ -20,25 +20,28 @@
 __u64 rdmt_clock_ns(void);
 #endif
 
-/* All zeros is an end to which nothing has happened. */
+/* A state that is all zeros is that of an end to which nothing has happened. */
 struct rdmt_state {
 	struct rdmatrace_conn info;	/* every record gets a copy */
-	__u64 resolve_start_ns;
+	__u64 resolve_start_ns;		/* when it last began to resolve an address or a route */
 	__u32 backlog;			/* of a listener */
 	bool close_retried;		/* a DREQ had to be sent again */
-	bool connect_succeeded;
-	bool qp_failed;			/* so no later try takes FAILED back */
+	bool connect_succeeded;		/* rdma_connect() has returned 0 */
+	bool qp_failed;			/* its QP has failed, so no later try clears FAILED */
 };
 
 /* A call into rdma_cm, between its entry and its return. */
 struct rdmt_call {
 	__u64 start_ns;
-	__u32 arg;			/* as in struct rdmatrace_cma_call */
-	__u16 name;			/* enum rdmatrace_call */
-	bool may_end_attempt;		/* if the call fails, so has the attempt */
+	__u32 arg;		/* as in struct rdmatrace_cma_call */
+	__u16 name;		/* enum rdmatrace_call */
+	bool may_end_attempt;	/* if the call fails, the attempt to connect has failed */
 };
 
-/* What a CM message turns out to be. */
+/*
+ * What the state says about a CM message: whether its record is an error, and
+ * whether it repeats one.
+ */
 enum rdmt_message_kind {
 	RDMT_MESSAGE_ERROR	= 1 << 0,
 	RDMT_MESSAGE_DUPLICATE	= 1 << 1,
@@ -48,8 +51,9 @@ enum rdmt_message_kind {
 void rdmt_state_begin(struct rdmt_state *state, enum rdmatrace_conn_flag role, __u64 now_ns);
 
 /*
- * rdma_cm. Those that return a bool say whether the record belongs with the errors.
- * From here on, a state marked "or NULL" is that of a connection which has no entry.
+ * These report rdma_cm's calls and events, and the destruction of an id. Here and below, a returned
+ * bool says whether the record is an error. Where a state may be NULL, that stands for an end which
+ * has no entry.
  */
 void rdmt_state_call_entered(struct rdmt_state *state, struct rdmt_call *call);
 bool rdmt_state_call_returned(struct rdmt_state *state /* or NULL */, const struct rdmt_call *call,
@@ -58,8 +62,9 @@ bool rdmt_state_cma_event(struct rdmt_state *state, unsigned int event, int stat
 bool rdmt_state_destroyed(struct rdmt_state *state, unsigned int signal);
 
 /*
- * ib_cm. A message is named by its RDMT_MSG() bit, and is a refusal if it is a REJ or
- * a SIDR_REP that says no. The first two return bits of enum rdmt_message_kind.
+ * These report ib_cm's messages and events. @message is an RDMT_MSG() bit. @refusal is true for a
+ * REJ, and for a SIDR_REP with an error status. The first two return bits of enum
+ * rdmt_message_kind.
  */
 unsigned int rdmt_state_sent(struct rdmt_state *state /* or NULL */, __u16 message, bool refusal);
 unsigned int rdmt_state_received(struct rdmt_state *state /* or NULL */, __u16 message,
@@ -67,11 +72,11 @@ unsigned int rdmt_state_received(struct rdmt_state *state /* or NULL */, __u16 m
 void rdmt_state_resent(struct rdmt_state *state, __u16 message);
 bool rdmt_state_send_done(struct rdmt_state *state /* or NULL */, __u16 message,
 			  unsigned int wc_status);
-/* @for_rdma_cm: the event goes to rdma_cm, which may or may not pass it on to a consumer. */
+/* @for_rdma_cm says that the event goes to rdma_cm, which may or may not pass it on. */
 bool rdmt_state_cm_event(struct rdmt_state *state /* or NULL */, unsigned int event,
 			 bool for_rdma_cm);
 
-/* The QP of any kind of end. The first takes an enum ib_event_type, the second is a qp.error. */
+/* These report an event of the end's QP, an enum ib_event_type, and the failure of that QP. */
 void rdmt_state_qp_event(struct rdmt_state *state, unsigned int event);
 void rdmt_state_qp_failed(struct rdmt_state *state);
 
@@ -84,15 +89,18 @@ void rdmt_state_qp_failed(struct rdmt_state *state);
 void rdmt_state_direct_begin(struct rdmt_state *state, __u64 start_ns);
 void rdmt_state_direct_moved(struct rdmt_state *state, unsigned int qp_state, int ret);
 
-/* This host has turned a request away; the record's type says where. It is always an error. */
+/* This host has turned a request away, and the record's @type says where. It is always an error. */
 void rdmt_state_refused(struct rdmt_state *state, enum rdmatrace_type type);
 /* ib_cm hands a request to a listener, perhaps after an earlier copy of it had failed. */
 void rdmt_state_request_taken(struct rdmt_state *state);
-/* Starts a new end for the repeat of a request whose first end, @earlier, is done with. */
+/*
+ * Starts a new end for a repeated request, with the addresses of its @earlier end,
+ * which is over.
+ */
 void rdmt_state_request_repeated(struct rdmt_state *state, const struct rdmatrace_conn *earlier,
 				 bool datagram);
 
-/* Says what kind of end it is: HAS_ID, DATAGRAM, IWARP or PARTIAL. No flag is ever taken back. */
+/* Sets a flag that says what kind of end it is, such as IWARP or PARTIAL. None is ever cleared. */
 static inline void rdmt_state_mark(struct rdmt_state *state, enum rdmatrace_conn_flag flag)
 {
 	state->info.flags |= flag;
@@ -117,8 +125,9 @@ static inline bool rdmt_state_is_closing(const struct rdmt_state *state)
 }
 
 /*
- * True for an end without an id that is connecting or connected. Its destruction is not seen,
- * so it is over once it has failed, has begun to close, or is a lookup that was answered.
+ * True if an end that has no id is connecting or connected. We do not see such an end destroyed. So
+ * it counts as over once it has failed or begun to close, or if it is a datagram service's lookup
+ * (SIDR) that has been answered.
  */
 static inline bool rdmt_state_is_open(const struct rdmt_state *state)
 {
@@ -134,7 +143,10 @@ static inline bool rdmt_state_is_open(const struct rdmt_state *state)
 	return info->flags & (RDMATRACE_CONN_ACTIVE | RDMATRACE_CONN_PASSIVE);
 }
 
-/* True once the request has left. iWARP has no message that would show it, only the call. */
+/*
+ * True once the end has sent its request. On iWARP no message shows that, only the
+ * call's result.
+ */
 static inline bool rdmt_state_has_requested(const struct rdmt_state *state)
 {
 	return state->info.tid || state->connect_succeeded;
@@ -148,8 +160,8 @@ static inline void rdmt_state_count(__le16 *counter)
 }
 
 /*
- * An end is counted in one storm, by the first of its error records that shows how its attempt
- * came out. This says whether the error that is about to be recorded is that one.
+ * True if the error record that is about to be written is the one by which the end is counted in a
+ * storm. That is its first error record once its attempt has an outcome.
  */
 static inline bool rdmt_state_shows_outcome(const struct rdmt_state *state)
 {
@@ -158,12 +170,13 @@ static inline bool rdmt_state_shows_outcome(const struct rdmt_state *state)
 					 RDMATRACE_DID_DESTROY);
 }
 
+/* Notes that the end has been counted, in the storm with this tag. */
 static inline void rdmt_state_counted(struct rdmt_state *state, __u8 storm_tag)
 {
 	state->info.storm_tag = storm_tag;
 }
 
-/* These two go around the writing of each record, even one that `events` leaves out. */
+/* Call these two before and after each record of the end, even one that `events` leaves out. */
 static inline void rdmt_state_before_record(struct rdmt_state *state)
 {
 	rdmt_state_count(&state->info.step);

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * The table of connections: making, finding and recycling its entries, and writing records about
+ * them. conn.h describes the table.
+ */
 #include <linux/bitmap.h>
 #include <linux/mm.h>
 #include <linux/seq_file.h>
@@ -9,14 +13,15 @@
 #include "record/record.h"
 
 /*
- * A search runs with interrupts off, and a peer or a process can give every entry the same
- * key. So searches give up after so many entries. Those for an id or a task do not: nobody
- * can choose these keys, they have buckets of their own, and an id must always be found.
+ * A search runs with interrupts off, and a peer or a process can give every entry the same key. So
+ * a search gives up after this many nodes. Searches for an id or a task do not: nobody can choose
+ * those keys, they have buckets of their own, and an id must always be found.
  */
 #define SEARCH_STEPS_MAX	256
 
 struct rdmt_table rdmt_table __read_mostly;
 
+/* What changes with every new entry, on a cache line of its own. */
 static struct {
 	atomic64_t serial;
 	unsigned int recycle_from;	/* where the search for an entry to recycle starts */
@@ -76,7 +81,7 @@ const struct rdmt_layer rdmt_table_layer = {
 	.show[RDMT_SHOW_COUNTERS] = show_counters,
 };
 
-/* The node of the index that holds this entry's key of this kind. */
+/* Returns the node of the index that holds the entry's key of this kind. */
 static u32 node_of(const struct rdmt_conn *conn, enum rdmt_key_kind kind)
 {
 	return (conn - rdmt_table.entries) * RDMT_KEY_SLOTS + kind % RDMT_KEY_SLOTS;
@@ -89,7 +94,10 @@ u64 rdmt_conn_key(const struct rdmt_conn *conn, enum rdmt_key_kind kind)
 	return rdmt_key_kind(key) == kind ? key : 0;
 }
 
-/* Does nothing for a spare entry, or with a key of 0. */
+/*
+ * Gives the entry a key, in place of any other in its slot.
+ * Does nothing for a spare or a key of 0.
+ */
 void rdmt_conn_set_key(struct rdmt_conn *conn, u64 key)
 {
 	u32 node;
@@ -102,7 +110,7 @@ void rdmt_conn_set_key(struct rdmt_conn *conn, u64 key)
 	rdmt_index_add(&rdmt_table.index, node, key);
 }
 
-/* The entry must be in the table. It need not have a key of this kind. */
+/* Removes the entry's key of this kind, if it has one. The entry must not be a spare. */
 void rdmt_conn_clear_key(struct rdmt_conn *conn, enum rdmt_key_kind kind)
 {
 	u32 node = node_of(conn, kind);
@@ -111,7 +119,7 @@ void rdmt_conn_clear_key(struct rdmt_conn *conn, enum rdmt_key_kind kind)
 		rdmt_index_remove(&rdmt_table.index, node);
 }
 
-/* The first held entry from the hand on, or the table's capacity. */
+/* Returns the next held entry, wrapping around, or the table's capacity if none is held. */
 static noinline unsigned int next_held(unsigned int recycle_from)
 {
 	unsigned int capacity = rdmt_table.capacity;
@@ -120,6 +128,7 @@ static noinline unsigned int next_held(unsigned int recycle_from)
 	return nr < capacity ? nr : find_next_bit(rdmt_table.held, capacity, 0);
 }
 
+/* Chooses the next entry that is neither pinned nor held, or else a held one, or else NULL. */
 static struct rdmt_conn *next_to_recycle(void)
 {
 	unsigned int recycle_from, nr;
@@ -155,6 +164,7 @@ __le64 rdmt_next_serial(void)
 	return cpu_to_le64(atomic64_inc_return(&next.serial));
 }
 
+/* Recycles an entry for a new end, and returns it locked and empty, with a new serial number. */
 struct rdmt_conn *rdmt_conn_new(void)
 {
 	struct rdmt_conn *conn;
@@ -171,7 +181,7 @@ struct rdmt_conn *rdmt_conn_new(void)
 	if (!conn)
 		return NULL;
 
-	/* Most entries have had an id, and that test is the quickest. */
+	/* Most entries had an id that was destroyed, and this quick test rules those out. */
 	if (unlikely(!rdmt_state_reached(&conn->state, RDMATRACE_DID_DESTROY))) {
 		if (rdmt_state_is_open(&conn->state))
 			rdmt_shortage_evicting(conn);
@@ -190,7 +200,7 @@ struct rdmt_conn *rdmt_conn_new(void)
 	return conn;
 }
 
-/* Several entries can have one key. This finds the nth newest of them, counting from 0. */
+/* Several entries can have one key. This finds the @nth newest of them, counted from 0. */
 struct rdmt_conn *rdmt_conn_find_nth(u64 key, u32 n)
 {
 	bool unlimited = rdmt_key_kind(key) == RDMT_KEY_ID || rdmt_key_kind(key) == RDMT_KEY_TASK;
@@ -227,7 +237,10 @@ struct rdmt_conn *rdmt_conn_lock_if_open(u32 nr)
 	struct rdmt_conn *conn = &rdmt_table.entries[nr];
 	unsigned long flags;
 
-	/* An entry that has had a serial always has one, and only such can be unlocked. */
+	/*
+	 * Skip an entry that was never used: rdmt_conn_unlock() would take it for a spare. An entry
+	 * never loses its serial number, so this test needs no lock.
+	 */
 	if (!READ_ONCE(conn->state.info.serial))
 		return NULL;
 	local_irq_save(flags);
@@ -274,6 +287,9 @@ void rdmt_conn_release_if_over(struct rdmt_conn *conn)
 		stop_holding(conn);
 }
 
+/* Records */
+
+/* Counts an error record in its storm, and writes it. */
 static void record_error(struct rdmt_conn *conn, struct rdmt_record *record)
 {
 	bool counts_end = rdmt_conn_in_table(conn) && rdmt_state_shows_outcome(&conn->state);
@@ -284,7 +300,10 @@ static void record_error(struct rdmt_conn *conn, struct rdmt_record *record)
 	rdmt_write(&rdmt_history, record);
 }
 
-/* A record that `events` leaves out still counts as a step, so that readers see the hole. */
+/*
+ * A record that `events` leaves out still counts as a step of the end, so that
+ * readers see the hole.
+ */
 void rdmt_conn_record(struct rdmt_conn *conn, enum rdmatrace_group group,
 		      struct rdmt_record *record)
 {

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Creates the module's files in debugfs, and prints the two that describe the module itself:
+ * `status` and `namespaces`.
+ */
 #include <linux/ktime.h>
 #include <linux/module.h>
 #include <linux/rtnetlink.h>
@@ -16,6 +20,7 @@
 #include "record/record.h"
 #include "record/ring.h"
 
+/* Identifies this load of the module, so that readers know which records share a clock and ids. */
 static u8 load_id[16];
 
 void rdmt_preamble_fill(struct rdmatrace_preamble *preamble)
@@ -32,10 +37,15 @@ void rdmt_preamble_fill(struct rdmatrace_preamble *preamble)
 	strscpy(preamble->release, RDMT_VERSION, sizeof(preamble->release));
 }
 
-/* Where each namespace keeps its time for us. */
+/*
+ * The `namespaces` file. Records name a network namespace by its inode number, which the kernel
+ * reuses. This file says since when each number has stood for its present namespace.
+ */
+
+/* The index of our data in each namespace, which is the time of its creation. */
 static unsigned int pernet_id;
 
-/* Namespaces that are older than the module get the time of its load, which no record precedes. */
+/* A namespace that is older than the module gets the time of our load, which no record precedes. */
 static int note_creation(struct net *net)
 {
 	u64 *since_ns = net_generic(net, pernet_id);

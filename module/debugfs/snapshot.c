@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Each record is made when the reader comes to it, so a snapshot of any size takes the
- * memory of one, and locks one entry at a time. Position 0 is the preamble's, and each
- * further one stands for a place in the table of connections, then of QPs, then of storms.
+ * The `snapshot` files, which list the ends that are open now and the counts of storms, as text or
+ * as records.
+ *
+ * Each record is made when the reader comes to it. So a snapshot of any size takes the memory of
+ * one record, and locks one entry at a time. Position 0 in the file is the preamble. The further
+ * positions stand for the entries of the table of connections, then of QPs, then of storms.
  */
 #include <linux/module.h>
 #include <linux/seq_file.h>
@@ -14,6 +17,7 @@
 #include "probes/cma/cma.h"
 #include "record/record.h"
 
+/* The work space of one open file. */
 struct snapshot {
 	bool binary;
 	union {
@@ -23,7 +27,10 @@ struct snapshot {
 	char line[RDMT_LINE_MAX];
 };
 
-/* Needs the entry's lock, which keeps its id alive. The id may lose its device meanwhile. */
+/*
+ * Copies the name of the end's device, and returns false if that is not known. The entry must be
+ * locked, which keeps its id alive. The id can still lose its device meanwhile.
+ */
 static bool read_device_name(char (*name)[RDMATRACE_DEV_LEN], const struct rdmt_conn *conn)
 {
 	const struct ib_device *device;
@@ -36,7 +43,10 @@ static bool read_device_name(char (*name)[RDMATRACE_DEV_LEN], const struct rdmt_
 	return device && rdmt_peek(name, &device->name);
 }
 
-/* Makes the record for this place in the table. Returns its size, or 0 if nothing is open there. */
+/*
+ * Makes the record for entry @nr of the table of connections. Returns its size, or 0 if that entry
+ * holds no open end.
+ */
 static u32 describe_cm_end(void *to, u32 nr)
 {
 	struct rdmatrace_open body = { .source = RDMATRACE_OPEN_FROM_TABLE };
@@ -56,7 +66,7 @@ static u32 describe_cm_end(void *to, u32 nr)
 	return size;
 }
 
-/* The same for the table of QPs. */
+/* Like describe_cm_end(), for the table of QPs. */
 static u32 describe_direct_end(void *to, u32 nr)
 {
 	struct rdmatrace_open body = { .source = RDMATRACE_OPEN_FROM_TABLE };
@@ -144,7 +154,7 @@ static int open_snapshot(struct inode *inode, struct file *file)
 	if (!snapshot)
 		return -ENOMEM;
 	snapshot->binary = *(const bool *)inode->i_private;
-	/* No two reads give the same bytes, so there is nothing to go back to. */
+	/* No two reads give the same bytes, so seeking back would make no sense. */
 	return nonseekable_open(inode, file);
 }
 

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* No file can be written, mapped or sent an ioctl, so all open under lockdown. */
+/*
+ * The files that give events, as text or as records. Each open file has its own position in the
+ * rings, so readers take nothing away from each other. No file can be written, mapped or sent an
+ * ioctl, so all can be opened under lockdown.
+ */
 #include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/poll.h>
@@ -17,12 +21,13 @@
 
 #define OUTPUT_SIZE	SZ_32K
 
+/* What one of the files gives. */
 struct stream_file {
 	const char *name;
-	bool binary;
-	bool follow;
-	bool history;
-	unsigned int packets;	/* enum rdmt_packet_detail */
+	bool binary;		/* records instead of text; the file is in raw/ */
+	bool follow;		/* a read waits for new events */
+	bool history;		/* it starts with the events from before it was opened */
+	unsigned int packets;	/* bits of enum rdmt_packet_detail; 0 for no packets */
 };
 
 #define PACKETS	RDMT_PACKET_EVENTS
@@ -42,24 +47,32 @@ static const struct stream_file stream_files[] = {
 	{ "packets_sg_bytes",	true,	true,	true,	PACKETS | SG | BYTES },
 };
 
+/* The state of one open file. */
 struct stream {
 	const struct stream_file *kind;
 	struct mutex lock;	/* guards the rest; not held while waiting */
 	struct rdmt_merge merge;
-	bool started;
+	bool started;		/* it has been read, so it can no longer seek */
 
-	/* Records on their way to text: so many bytes were taken, and so many are formatted. */
+	/*
+	 * For text: records that wait to be formatted. `taken` bytes are here, and `formatted` of
+	 * them are done.
+	 */
 	u32 taken;
 	u32 formatted;
 	u64 records[RDMATRACE_RECORD_MAX / sizeof(u64)];
-	struct rdmt_second second;
+	struct rdmt_second second;	/* the date and time of the last line, to reuse */
 
+	/*
+	 * What waits to be read. `filled` bytes are here, and `delivered` of them
+	 * have been read.
+	 */
 	size_t filled;
 	size_t delivered;
 	char output[OUTPUT_SIZE] __aligned(RDMATRACE_ALIGN);
 };
 
-/* Starts a merge at the oldest records. It has room for each CPU's packet ring too. */
+/* The merge gets room for three rings per CPU, so that the packet rings can be added. */
 int rdmt_stream_open_history(struct rdmt_merge *merge)
 {
 	int cpu, err = rdmt_merge_init(merge, 3 * num_possible_cpus());
@@ -139,7 +152,10 @@ static int release_stream(struct inode *inode, struct file *file)
 	return 0;
 }
 
-/* Copies the batch's next record; several, if they need no work. Returns 0 at its end. */
+/*
+ * Copies the batch's next records, and returns their size, or 0 at its end. With packets it copies
+ * only one, because that may have to be stripped.
+ */
 static u32 take_records(struct stream *stream, void *to, size_t wanted)
 {
 	unsigned int packets = stream->kind->packets;
@@ -148,7 +164,7 @@ static u32 take_records(struct stream *stream, void *to, size_t wanted)
 	return size && packets ? rdmt_packets_strip(to, packets) : size;
 }
 
-/* These two append to the output, and return false at the end of the batch. */
+/* Appends records to the output. Returns false at the end of the batch. */
 static bool produce_records(struct stream *stream, size_t wanted)
 {
 	u32 size = take_records(stream, stream->output + stream->filled, wanted);
@@ -157,7 +173,10 @@ static bool produce_records(struct stream *stream, size_t wanted)
 	return size;
 }
 
-/* Taking several records at once saves 7% of the cost of `cat trace_pipe`. */
+/*
+ * Appends a line of text to the output. Returns false at the end of the batch. Taking several
+ * records at once saves 7% of the cost of `cat trace_pipe`.
+ */
 static bool produce_line(struct stream *stream)
 {
 	const struct rdmatrace_header *record;
@@ -182,7 +201,10 @@ static bool produce_line(struct stream *stream)
 	return true;
 }
 
-/* Refills the output from the current batch, with little more than is wanted. */
+/*
+ * Refills the output from the current batch, with little more than @wanted bytes. Returns false if
+ * the batch had nothing left.
+ */
 static bool produce(struct stream *stream, size_t wanted)
 {
 	bool more = true;
@@ -201,6 +223,7 @@ static bool produce(struct stream *stream, size_t wanted)
 	return stream->filled;
 }
 
+/* Like produce(), from a new batch. Losses are recorded first, so that the batch includes them. */
 static bool produce_from_new_batch(struct stream *stream, size_t wanted)
 {
 	rdmt_kprobe_switch_check();
@@ -211,7 +234,10 @@ static bool produce_from_new_batch(struct stream *stream, size_t wanted)
 	return produce(stream, wanted);
 }
 
-/* Returns 0 if there is nothing to read just now. */
+/*
+ * Copies output to the reader, and begins at most one new batch. Returns the bytes copied, which is
+ * 0 if there is nothing to read just now.
+ */
 static ssize_t deliver(struct stream *stream, char __user *to, size_t count)
 {
 	bool may_start_batch = stream->kind->follow;
@@ -234,7 +260,7 @@ static ssize_t deliver(struct stream *stream, char __user *to, size_t count)
 	return done;
 }
 
-/* True if a read would not wait. If it would, the next record is made to wake rdmt_readers. */
+/* True if a read would not wait. If it would, this makes the next record wake rdmt_readers. */
 static bool readable(const struct stream *stream)
 {
 	if (!stream->kind->follow || READ_ONCE(stream->delivered) != READ_ONCE(stream->filled) ||
@@ -257,7 +283,7 @@ static ssize_t read_stream(struct file *file, char __user *to, size_t count, lof
 		if (done || !count || !stream->kind->follow)
 			return done;
 
-		/* Asking also arms the wake-up, which an edge-triggered epoll needs. */
+		/* readable() also arms the wake-up, which an edge-triggered epoll needs. */
 		if (file->f_flags & O_NONBLOCK && !readable(stream))
 			return -EAGAIN;
 		if (wait_event_interruptible(rdmt_readers, readable(stream)))

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * cgroup_path() takes a lock that the probed code may hold, and that sleeps on PREEMPT_RT. So a
- * path is put together here. Another task is read with care, since it may be on its way out.
+ * Finds the cgroup of a task, and its path. An end keeps only a number, which no two cgroups ever
+ * share, and a small cache has the paths.
+ *
+ * cgroup_path() takes a lock that the probed code may hold, and that sleeps on PREEMPT_RT. So we
+ * put the path together from the cgroup's ancestors, without any lock of the cgroup core. A task
+ * other than the current one may be exiting, so it is read with rdmt_peek().
  */
 #include <linux/cgroup.h>
 #include <linux/pid.h>
@@ -12,9 +16,10 @@
 #include "record/record.h"
 
 #define PATHS		224
-#define LEVELS_KEPT	24	/* of a deeper path, the rest is left out */
-#define LEVELS_MAX	64	/* bounds the walk: whoever has a cgroup can nest more in it */
+#define LEVELS_KEPT	24	/* a deeper path is cut off after this many levels */
+#define LEVELS_MAX	64	/* bounds the walk, since a cgroup's owner can nest more in it */
 
+/* Maps a cgroup's number to its path. */
 static struct rdmt_cache paths;
 
 static const void *key_of(u32 number)
@@ -25,13 +30,13 @@ static const void *key_of(u32 number)
 #ifdef CONFIG_CGROUPS
 
 /*
- * The current task's cgroups cannot go while RCU is held, so they are read directly.
- * That saves an eighth of the cost of recording a QP.
+ * One of a task's cgroups. Those of the current task cannot go while RCU is held, so they are read
+ * directly. That saves an eighth of the cost of recording a QP.
  */
 struct task_cgroup {
 	const struct cgroup *cgroup;
-	int level;
-	bool of_current;
+	int level;		/* its depth below the top of its hierarchy */
+	bool of_current;	/* the task is the current one */
 };
 
 static void take_if_deeper(struct task_cgroup *deepest, const struct cgroup *cgroup)
@@ -45,6 +50,7 @@ static void take_if_deeper(struct task_cgroup *deepest, const struct cgroup *cgr
 	}
 }
 
+/* Takes the task's cgroup for this v1 controller, if that is at least as deep as @deepest. */
 static __maybe_unused void check_controller(struct task_cgroup *deepest, const struct css_set *set,
 					    enum cgroup_subsys_id controller)
 {
@@ -66,8 +72,9 @@ static __maybe_unused void check_controller(struct task_cgroup *deepest, const s
 } while (0)
 
 /*
- * On cgroup v1 a task has a cgroup in each hierarchy. A scheduler uses only some of them, and
- * leaves the task with its daemon in the others, which is higher up. So the deepest is the job's.
+ * Returns the cgroup that names the task's job. On cgroup v1 a task has one in each hierarchy. A
+ * batch scheduler uses only some hierarchies, and in the others leaves the task with its daemon,
+ * which is higher up. So the deepest cgroup is the job's.
  */
 static struct task_cgroup deepest_cgroup_of(const struct task_struct *task)
 {
@@ -98,8 +105,9 @@ static struct task_cgroup deepest_cgroup_of(const struct task_struct *task)
 }
 
 /*
- * A name that fills the array is too long for a path anyway. On cgroup v1 a rename frees the old
- * name at once, so what was read counts only if it is still the name afterwards.
+ * Copies the cgroup's own name. One that fills the array gets no NUL, but is too long for a path
+ * anyway. On cgroup v1 a rename frees the old name at once, so this fails unless the name is still
+ * the same afterwards.
  */
 static bool read_name(char name[RDMATRACE_CGROUP_LEN], size_t *len, const struct cgroup *cgroup)
 {
@@ -119,6 +127,10 @@ static bool read_name(char name[RDMATRACE_CGROUP_LEN], size_t *len, const struct
 	return rdmt_peek(&again, &node->name) && again == text;
 }
 
+/*
+ * Appends the cgroup's name to the path, and clears @more if it is full.
+ * Fails if the name cannot be read.
+ */
 static noinline bool append_name(struct rdmt_cgroup_path *path, bool *more,
 				 const struct cgroup *cgroup)
 {
@@ -131,6 +143,7 @@ static noinline bool append_name(struct rdmt_cgroup_path *path, bool *more,
 	return true;
 }
 
+/* Puts the cgroup's path together and caches it. Returns false if an ancestor cannot be read. */
 static noinline bool cache_path(u32 number, struct task_cgroup found)
 {
 	const struct cgroup *from_top[LEVELS_KEPT], *cgroup = found.cgroup;
@@ -194,8 +207,9 @@ u32 rdmt_cgroup_remember(const struct task_struct *task)
 #endif
 
 /*
- * A connection can outlast its path's place in the cache. Its owner is then asked again. Should
- * that have moved, or its pid be another's by now, the number differs and the path stays unknown.
+ * Caches the path of a process's cgroup again, since an end can outlast its path's time in the
+ * cache. If the process has moved, or its pid is another's by now, the path is cached under another
+ * number, and the end's stays unknown.
  */
 static void remember_again(pid_t pid)
 {

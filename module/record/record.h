@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The memory behind the rings: one relay buffer per CPU, shared by one or two rings. */
+/*
+ * How probes write records. Writing takes no global lock, never sleeps, and works
+ * in any context but NMI.
+ */
 #ifndef RDMT_RECORD_H
 #define RDMT_RECORD_H
 
@@ -14,38 +17,45 @@
 #include "rdmatrace.h"
 #include "record/ring.h"
 
+/* recorder.c: the buffers */
+
+/* One CPU's rings. Errors have their own, so that routine records cannot overwrite them. */
 struct rdmt_cpu_rings {
 	struct rdmt_ring routine;
 	struct rdmt_ring errors;
 } ____cacheline_aligned;
 
+/* The memory behind the rings: one relay buffer for each CPU, which its two rings share. */
 struct rdmt_buffers {
 	struct rchan *channel;
 	struct rdmt_cpu_rings __percpu *rings;
 	u32 routine_blocks;
-	u32 error_blocks;
+	u32 error_blocks;	/* 0 if all records go into the routine ring */
 };
 
+/* Gives this CPU's rings their memory, before its first record. Returns false if there is none. */
 bool rdmt_buffers_init_cpu(const struct rdmt_buffers *buffers);
 size_t rdmt_buffers_memory(const struct rdmt_buffers *buffers);
+/* Returns how many records were ever written to the buffers, on all CPUs. */
 u64 rdmt_buffers_count(const struct rdmt_buffers *buffers);
 
-/* Writes records. It takes no lock, never sleeps and works in any context but NMI. */
+/* recorder.c: writing records */
 
 #define RDMT_ALL_GROUPS	(BIT(RDMATRACE_GROUP_END) - 1)
 
-/* A record before it is written: pointers to its parts, which rdmt_write() copies. */
+/* Writes a record that changes no end's state, unless its group is switched off. */
 struct rdmt_record {
 	enum rdmatrace_type type;
-	bool error;				/* it goes into the ring for errors, */
-	bool repeat;				/* unless it is part of a storm */
-	bool with_cgroup;			/* though routine, it gets the owner's path */
-	const struct rdmatrace_conn *conn;	/* or NULL */
+	bool error;		/* it is flagged as an error, and goes into the error ring */
+	bool repeat;			/* it is part of a storm, and goes into the routine ring */
+	bool with_cgroup;		/* it gets its owner's cgroup path even if it is no error */
+	const struct rdmatrace_conn *conn;	/* the state of its end, or NULL */
 	const char *dev;			/* an array of RDMATRACE_DEV_LEN, or NULL */
-	const void *body;
-	const void *data;
-	const char *cgroup;			/* the writer sets this, and cgroup_len */
-	u64 start_ns;				/* if set, the body starts with the time since */
+	const void *body;			/* the struct that belongs to its type */
+	const void *data;			/* bytes of varying length, such as a MAD */
+	const char *cgroup;			/* set by the writer, as is cgroup_len */
+	/* If this is not 0, the writer puts the time since then into the body's first field. */
+	u64 start_ns;
 	u32 port;
 	u32 body_size;
 	u32 data_size;
@@ -55,24 +65,32 @@ struct rdmt_record {
 #define RDMT_BODY(name)	.body = &(name), .body_size = sizeof(name)
 
 extern const struct rdmt_layer rdmt_recorder_layer;
+/* The buffers for all events but the per-packet ones. */
 extern struct rdmt_buffers rdmt_history;
 extern struct rdmt_buffers rdmt_packet_buffers;	/* open only while packets are read */
+/* The `events` parameter, with a bit for each enum rdmatrace_group. */
 extern unsigned int rdmt_recorded_groups;
 
 /*
- * Has writers call the function every few blocks, with interrupts off; it may write records.
- * @packets says which buffers are being filled. Set it before any probe is attached.
+ * Makes writers call @function every few blocks, with interrupts off. It may write records. Its
+ * argument says which buffers are being filled. Set it before any probe is attached.
  */
 void rdmt_recorder_poll_with(void (*function)(bool packets));
 
 int rdmt_recorder_open_packets(void);
 void rdmt_recorder_close_packets(void);
 
+/* Writes the record as it is. Probes use rdmt_record() or rdmt_conn_record(), which call this. */
 void rdmt_write(const struct rdmt_buffers *buffers, const struct rdmt_record *record);
 void rdmt_recorder_new_block(const struct rdmt_buffers *buffers, const struct rdmt_ring *ring);
-/* Call it under the lock of what it describes, so that its time fits among the other records. */
+/*
+ * Makes a record of a snapshot in the buffer @to, and returns its size. Call it under the lock of
+ * what it describes, so that its time fits among the other records about that.
+ */
 u32 rdmt_write_snapshot(void *to, const struct rdmt_record *record);
+/* Records an event of the tracer itself, such as attaching to @target. */
 void rdmt_record_tracer(enum rdmatrace_tracer_event event, const char *target);
+/* Returns the size of the data without its trailing zeros. */
 u32 rdmt_unpadded_size(const void *data, u32 size);
 
 static inline bool rdmt_recording(enum rdmatrace_group group)
@@ -80,45 +98,40 @@ static inline bool rdmt_recording(enum rdmatrace_group group)
 	return READ_ONCE(rdmt_recorded_groups) & BIT(group);
 }
 
-/* Wakes waiting readers: soon after a record, or at once when a ring is filling up. */
+/* recorder.c: waking readers, soon after a record, or at once when a ring is filling up */
 
 extern struct wait_queue_head rdmt_readers;
+/* True while a reader waits and no wake-up is scheduled. Writers then call rdmt_wake_soon(). */
 extern int rdmt_wake_wanted;
 
+/* A reader calls this before it looks for records, if it will wait when there are none. */
 void rdmt_wake_request(void);
 void rdmt_wake_soon(void);
 
-/* The `events` parameter: which groups of events are recorded. */
+/* recorder.c: the `events` parameter, which says which groups of events are recorded */
 
 #define RDMT_GROUPS_TEXT_MAX	64
 
 extern const struct rdmt_layer rdmt_groups_layer;
 
-/* The function is called after each change, and may sleep. Set it before this layer starts. */
+/* Has @function called after each change. It may sleep. Set it before this layer starts. */
 void rdmt_groups_on_change(void (*function)(void));
 
 /* Writes the recorded groups as a list with commas, and returns its length. */
 int rdmt_groups_print(char text[RDMT_GROUPS_TEXT_MAX]);
 
-/*
- * The cgroups of owners. A connection keeps only a number, which no two cgroups ever share, and
- * a small cache has the paths. None of this sleeps or takes a lock of the cgroup core.
- */
+/* cgroups.c: the cgroups of owners */
 
 struct task_struct;
 
 extern const struct rdmt_layer rdmt_cgroups_layer;
 
-/* Returns the number of the task's cgroup, or 0, and keeps its path. The task may be gone. */
+/* Returns our number for the task's cgroup, or 0, and caches its path. The task may be exiting. */
 u32 rdmt_cgroup_remember(const struct task_struct *task);
-/* Gives the path of the owner's cgroup, and returns its length, or 0 if it is not known. */
+/* Copies the path of the cgroup of the end's owner. Returns its length, or 0 if it is not known. */
 u32 rdmt_cgroup_lookup(char path[RDMATRACE_CGROUP_LEN], const struct rdmatrace_conn *conn);
 
-/*
- * Keeps a failure that happens again and again, a storm, from overwriting all others.
- * Error records are counted by their signature. The first few of each go into the ring
- * for errors, and the rest among the routine records.
- */
+/* storms.c: failures that happen again and again */
 
 /* How many signatures are counted at once. */
 #define RDMT_STORM_ENTRIES	512
@@ -126,12 +139,13 @@ u32 rdmt_cgroup_lookup(char path[RDMATRACE_CGROUP_LEN], const struct rdmatrace_c
 extern const struct rdmt_layer rdmt_storms_layer;
 
 /*
- * Counts an error record that is about to be written, and sets its `repeat`. @settles says
- * that it is the one record by which its end is counted. Returns the storm's tag.
+ * Counts an error record that is about to be written, and sets its `repeat` if it must stay out of
+ * the error ring. @counts_end says that this is the one record by which its end is counted. Returns
+ * the storm's tag, by which that end's later records refer to it.
  */
 u8 rdmt_storms_count(struct rdmt_record *record, bool counts_end);
 
-/* Makes the snapshot's record for this place. Returns its size, or 0 if no storm is there. */
+/* Makes the snapshot's record for entry @nr. Returns its size, or 0 if that holds no storm. */
 u32 rdmt_storms_describe(void *to, u32 nr);
 
 /* Writes a record that belongs to no end in the table of connections. */
@@ -146,10 +160,10 @@ static inline void rdmt_record(enum rdmatrace_group group, struct rdmt_record *r
 
 /*
  * The inside of rdmt_write(), for the busiest probes to inline. Most of a record's sizes are
- * constants there, so that its parts are copied without loops or calls.
+ * constants there, so its parts are copied without loops or calls.
  *
- * That saves 18% of the cost of recording a connection, and 14% for an IPoIB packet. With
- * plain `inline` here, in ring.h and in conn_record.h, gcc makes calls, which adds 8% again.
+ * That saves 18% of the cost of recording a connection, and 14% for an IPoIB packet. With plain
+ * `inline` here, in ring.h and in rdmt_conn_record_inline(), gcc makes calls, which adds 8% again.
  * docs/performance.md has the method.
  */
 
@@ -157,12 +171,16 @@ struct rdmt_unaligned_word {
 	u64 value;
 } __packed;
 
+/* Reads the 64-bit word with index @n, which may be negative. @words need not be aligned. */
 static __always_inline u64 rdmt_word(const void *words, long n)
 {
 	return ((const struct rdmt_unaligned_word *)words)[n].value;
 }
 
-/* The size without trailing words of zeros. Most of a MAD is zeros, which need not be kept. */
+/*
+ * Returns the size of the data without its trailing words of zeros. Most of a MAD is zeros, which
+ * need not be kept. @size must be a multiple of 8.
+ */
 static __always_inline u32 rdmt_unpadded_words(const void *data, u32 size)
 {
 	const void *end = data + size;
@@ -176,8 +194,8 @@ static __always_inline u32 rdmt_unpadded_words(const void *data, u32 size)
 }
 
 /*
- * The size of a device's name in whole words, up to the first word that ends in a NUL.
- * After its own NUL, a name's array holds only zeros or the rest of an earlier name.
+ * Returns the size of a device's name in bytes, up to and including the first word that ends in a
+ * NUL. After its own NUL, a name's array holds only zeros or the rest of an earlier name.
  */
 static __always_inline u32 rdmt_name_size(const char *name)
 {
@@ -188,7 +206,7 @@ static __always_inline u32 rdmt_name_size(const char *name)
 	return size;
 }
 
-/* Copies a name of that size. Most fit into one word, and need no call. */
+/* Copies a name, whose @size is from rdmt_name_size(). Most fit into one word, and need no call. */
 static __always_inline void rdmt_copy_name(u64 *to, const char *name, u32 size)
 {
 	*to = rdmt_word(name, 0);
@@ -196,7 +214,7 @@ static __always_inline void rdmt_copy_name(u64 *to, const char *name, u32 size)
 		memcpy(to, name, size);
 }
 
-/* Pads the data with zeros to a whole word. */
+/* Copies the data, and pads it with zeros to a whole word. */
 static __always_inline void rdmt_copy_data(void *to, const void *from, u32 size)
 {
 	if (!size)
@@ -213,6 +231,7 @@ static __always_inline u32 rdmt_record_size(const struct rdmt_record *record, u3
 	       ALIGN(record->cgroup_len, RDMATRACE_ALIGN);
 }
 
+/* Writes the header and all parts of the record into its slot, and stamps it with the time. */
 static __always_inline void rdmt_fill(struct rdmt_slot slot, const struct rdmt_record *record,
 				      u32 size, u32 conn_size, u32 dev_size)
 {
@@ -252,8 +271,9 @@ static __always_inline void rdmt_fill(struct rdmt_slot slot, const struct rdmt_r
 }
 
 /*
- * Needs interrupts off. Callers bound their data, so that no record exceeds the format's limit.
- * They say whether it has a connection, because the compiler may not assume a pointer is set.
+ * Writes the record into one of this CPU's rings. Interrupts must be off, and the caller must have
+ * bounded the data, so that the record is within the format's limit. @has_conn repeats whether
+ * record->conn is set, so that the compiler can know it as a constant.
  */
 static __always_inline void rdmt_write_to(const struct rdmt_buffers *buffers,
 					  struct rdmt_ring *ring, const struct rdmt_record *record,

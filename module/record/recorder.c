@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * relay allocates the buffers, also for CPUs that come online later. Its own
- * write position is not used: that moves before the data is there, and tells a
- * reader nothing about having been overtaken.
+ * The recorder owns the per-CPU buffers, writes records into them, and wakes their readers. It also
+ * has the `events` parameter, which says what is recorded.
  */
 #include <linux/cpu.h>
 #include <linux/kernel.h>
@@ -19,8 +18,15 @@
 #include "record/record.h"
 
 /*
- * We want no relay files, but kernels disagree on how to say so. With a base name, all take
- * any real dentry, and only set its size to 0. So every buffer gets our directory's.
+ * The buffers. relay allocates them, also for CPUs that come online later. Its own write position
+ * is not used: that moves before the data is there, and does not tell a reader that it has been
+ * overtaken.
+ */
+
+/*
+ * We want no relay files, but kernels disagree on how to say so. If the channel has a base name,
+ * all of them accept any real dentry here, and only set its size to 0. So every buffer gets the
+ * dentry of our directory.
  */
 static struct dentry *create_no_file(const char *name, struct dentry *parent, umode_t mode,
 				     struct rchan_buf *buf, int *is_global)
@@ -33,7 +39,7 @@ static int remove_no_file(struct dentry *dentry)
 	return 0;
 }
 
-/* Not const: 5.10 fills in the defaults. */
+/* This is not const, because Linux 5.10 writes the default callbacks into it. */
 static struct rchan_callbacks callbacks = {
 	.create_buf_file = create_no_file,
 	.remove_buf_file = remove_no_file,
@@ -72,7 +78,6 @@ static int open_buffers(struct rdmt_buffers *buffers, u32 routine_blocks, u32 er
 	return -ENOMEM;
 }
 
-/* Gives this CPU's rings their memory, at its first record. */
 bool rdmt_buffers_init_cpu(const struct rdmt_buffers *buffers)
 {
 	struct rchan_buf *buf = *this_cpu_ptr(buffers->channel->buf);
@@ -115,7 +120,7 @@ u64 rdmt_buffers_count(const struct rdmt_buffers *buffers)
 }
 
 /*
- * A probe runs under whatever locks the probed code holds, so it must not take the
+ * Waking readers. A probe runs under whatever locks the probed code holds, so it must not take the
  * wait queue's lock. It queues a work item instead, and that wakes the readers.
  */
 
@@ -131,7 +136,6 @@ static void wake_readers(struct work_struct *work)
 
 static DECLARE_DELAYED_WORK(wake_work, wake_readers);
 
-/* For a reader that is about to look for records, and to wait if there are none. */
 void rdmt_wake_request(void)
 {
 	WRITE_ONCE(rdmt_wake_wanted, 1);
@@ -145,6 +149,7 @@ void rdmt_wake_soon(void)
 		queue_delayed_work(system_highpri_wq, &wake_work, msecs_to_jiffies(WAKE_DELAY_MS));
 }
 
+/* Brings a scheduled wake-up forward. If none is scheduled, no reader is waiting. */
 static void wake_now(void)
 {
 	if (delayed_work_pending(&wake_work))
@@ -156,6 +161,8 @@ static void stop_waking(void)
 	cancel_delayed_work_sync(&wake_work);
 }
 
+/* Writing records */
+
 #define BLOCK_KB		(RDMT_BLOCK_SIZE / 1024)
 #define ERROR_SHARE		8	/* an eighth of the history is for errors */
 #define BLOCKS_PER_POLL		8
@@ -165,6 +172,7 @@ struct rdmt_buffers rdmt_history __read_mostly;
 struct rdmt_buffers rdmt_packet_buffers __read_mostly;
 unsigned int rdmt_recorded_groups __read_mostly = RDMT_ALL_GROUPS;
 
+/* The function that rdmt_recorder_poll_with() has set. */
 static void (*poll)(bool packets) __read_mostly;
 
 static int open_history(void)
@@ -202,7 +210,6 @@ void rdmt_recorder_close_packets(void)
 	close_buffers(&rdmt_packet_buffers);
 }
 
-/* The size of the data without its trailing zeros. */
 u32 rdmt_unpadded_size(const void *data, u32 size)
 {
 	const u8 *bytes = data;
@@ -217,7 +224,10 @@ u32 rdmt_unpadded_size(const void *data, u32 size)
 	return size;
 }
 
-/* A ring has begun a new block. This is the time for work that would cost too much per record. */
+/*
+ * Does the work that would cost too much for every record, when a ring has begun a new block. At
+ * each quarter of the ring it wakes the readers, before they can be overtaken.
+ */
 void rdmt_recorder_new_block(const struct rdmt_buffers *buffers, const struct rdmt_ring *ring)
 {
 	if (ring->block % max(ring->blocks / 4, 1U) == 0)
@@ -243,6 +253,7 @@ static void write_to_ring(const struct rdmt_buffers *buffers, const struct rdmt_
 	local_irq_restore(flags);
 }
 
+/* True if the record is the move to RTR with which a direct end begins. */
 static bool connects_directly(const struct rdmt_record *record)
 {
 	const struct rdmatrace_qp_modify *change = record->body;
@@ -251,7 +262,10 @@ static bool connects_directly(const struct rdmt_record *record)
 	       change->qp_state == RDMT_QP_STATE_RTR;
 }
 
-/* A path is long, so of an end's routine records only one at its start has it. */
+/*
+ * True if the record gets the path of its owner's cgroup. Every error does. A path is long, so of
+ * an end's routine records only one at its start does.
+ */
 static bool needs_cgroup(const struct rdmt_record *record)
 {
 	if (!record->conn || !record->conn->cgroup)
@@ -261,6 +275,7 @@ static bool needs_cgroup(const struct rdmt_record *record)
 	return le16_to_cpu(record->conn->step) == 1 || connects_directly(record);
 }
 
+/* Returns a copy of the record that has its cgroup's path, which is put into @path. */
 static struct rdmt_record add_cgroup(const struct rdmt_record *record,
 				     char path[RDMATRACE_CGROUP_LEN])
 {
@@ -271,6 +286,7 @@ static struct rdmt_record add_cgroup(const struct rdmt_record *record,
 	return copy;
 }
 
+/* This is not inlined, so that other records do not pay for the path's space on the stack. */
 static noinline void write_with_cgroup(const struct rdmt_buffers *buffers,
 				       const struct rdmt_record *record)
 {
@@ -288,7 +304,6 @@ void rdmt_write(const struct rdmt_buffers *buffers, const struct rdmt_record *re
 		write_to_ring(buffers, record);
 }
 
-/* Makes a record of a snapshot in the caller's buffer, and returns its size. */
 u32 rdmt_write_snapshot(void *to, const struct rdmt_record *record)
 {
 	char path[RDMATRACE_CGROUP_LEN];
@@ -315,9 +330,14 @@ void rdmt_record_tracer(enum rdmatrace_tracer_event event, const char *target)
 	rdmt_write(&rdmt_history, &record);
 }
 
+/* The `events` parameter */
+
 #define SEPARATORS	", \t\n"
 
-/* A change leaves a record, but the parameter can also be written while there is no recorder. */
+/*
+ * True while a change can be applied and recorded. The parameter can also be written before the
+ * module has started, and while it stops. The lock of the module's parameters guards this.
+ */
 static bool started;
 static void (*on_change)(void);
 
@@ -370,6 +390,7 @@ static bool is_word(const char *text, size_t len, const char *word)
 	return len == strlen(word) && !strncasecmp(text, word, len);
 }
 
+/* Returns the bits of the groups that one word of the parameter names, or -EINVAL. */
 static int parse_word(const char *text, size_t len)
 {
 	char valid[RDMT_GROUPS_TEXT_MAX];

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * The rings of records: moving the writer to a new block, reading without a lock, and merging many
+ * rings by time. ring.h has the rest of the writer's side.
+ */
 #include <linux/kernel.h>
 #include <linux/ktime.h>
 #include <linux/mm.h>
@@ -20,7 +24,7 @@ static void *block_start(const struct rdmt_ring *ring, u64 block)
 	return ring->base + block % ring->blocks * RDMT_BLOCK_SIZE;
 }
 
-/* Ends the current block with a mark, moves on to the next, and returns the new head. */
+/* Ends the current block with a record of size 0, moves to the next, and returns the new head. */
 u64 rdmt_ring_next_block(struct rdmt_ring *ring)
 {
 	struct rdmatrace_header *end = ring->block_start + ring->head % RDMT_BLOCK_SIZE;
@@ -30,16 +34,21 @@ u64 rdmt_ring_next_block(struct rdmt_ring *ring)
 	smp_store_release(&ring->head, (ring->block + 1) * RDMT_BLOCK_SIZE);
 	/* A reader that skips to the oldest block must not find itself past the head. */
 	smp_store_release(&ring->block, ring->block + 1);
-	/* Whoever sees a byte of the new block sees the claim; pairs with overtaken(). */
+	/*
+	 * A reader that sees a byte of the new block sees its number too; pairs
+	 * with overtaken().
+	 */
 	smp_wmb();
 	ring->block_start = block_start(ring, ring->block);
 	return ring->head;
 }
 
+/* Reading one ring */
+
 /*
- * Waits for the record that is being written, which is brief: the writer has
- * interrupts off. Returns the number of complete records. Any later one is
- * stamped after the caller's last full barrier.
+ * Waits until a record that is being written is complete. That is brief, because the writer has
+ * interrupts off. Returns the number of complete records. Any later record gets a time stamp after
+ * the caller's last full barrier.
  */
 static u64 wait_for_writer(const struct rdmt_ring *ring)
 {
@@ -60,7 +69,7 @@ static void move_to(struct rdmt_cursor *cursor, u64 pos)
 
 static void cursor_at_oldest(struct rdmt_cursor *cursor, const struct rdmt_ring *ring)
 {
-	/* Pairs with rdmt_ring_next_block(); until then the ring may lack its memory. */
+	/* Pairs with rdmt_ring_next_block(). While this is 0, the ring may not be set up yet. */
 	u64 newest = smp_load_acquire(&ring->block);
 	u64 oldest = newest && newest >= ring->blocks ? newest - ring->blocks + 1 : 0;
 
@@ -94,7 +103,10 @@ static bool overtaken(const struct rdmt_cursor *cursor)
 	return READ_ONCE(ring->block) >= cursor->pos / RDMT_BLOCK_SIZE + ring->blocks;
 }
 
-/* Copies the header of the next record that still exists, if there is one. */
+/*
+ * Copies the header of the next record that has not been overwritten.
+ * Returns false if there is none.
+ */
 static bool cursor_peek(struct rdmt_cursor *cursor, struct rdmatrace_header *header)
 {
 	const struct rdmt_ring *ring = cursor->ring;
@@ -128,10 +140,9 @@ static bool cursor_peek(struct rdmt_cursor *cursor, struct rdmatrace_header *hea
 }
 
 /*
- * Extends the run, which starts at the cursor, by the records that follow it in
- * its block, as far as they keep within the limit. The limit's count must cover
- * complete records only. What this reads may be overwritten just then, so the
- * result holds only if cursor_take() succeeds.
+ * Extends @run, which starts at the cursor, by the records that follow it in its block, as far as
+ * its size, count and time stay within @limit. The limit's count must cover only complete records.
+ * The writer may overwrite what this reads, so the result holds only if cursor_take() succeeds.
  */
 static void cursor_extend(const struct rdmt_cursor *cursor, struct rdmt_run *run,
 			  struct rdmt_run limit)
@@ -157,7 +168,7 @@ static void cursor_extend(const struct rdmt_cursor *cursor, struct rdmt_run *run
 	*run = found;
 }
 
-/* Copies the record that was peeked at, or a run. Fails if it has been overwritten since. */
+/* Copies @size bytes from the cursor, and moves past them. Fails if they were overwritten. */
 static bool cursor_take(struct rdmt_cursor *cursor, void *record, u32 size)
 {
 	memcpy(record, cursor->block_start + cursor->pos % RDMT_BLOCK_SIZE, size);
@@ -168,11 +179,12 @@ static bool cursor_take(struct rdmt_cursor *cursor, void *record, u32 size)
 }
 
 /*
- * Records are read in batches. A batch visits every ring once and then holds
- * all that was stamped before it began; within it, only the rings that have
- * records cost anything.
+ * Merging. Records are read in batches. A batch visits every ring once, and then holds all records
+ * that were stamped before it began. Within a batch, only the rings that have records cost
+ * anything.
  */
 
+/* Makes an empty merge, with room for this many rings. */
 int rdmt_merge_init(struct rdmt_merge *merge, unsigned int rings)
 {
 	memset(merge, 0, sizeof(*merge));
@@ -190,6 +202,7 @@ void rdmt_merge_free(struct rdmt_merge *merge)
 	kvfree(merge->heap);
 }
 
+/* Adds a ring, to be read from its oldest record. If it has lost some, it may move the horizon. */
 void rdmt_merge_add_history(struct rdmt_merge *merge, const struct rdmt_ring *ring)
 {
 	struct rdmt_merge_input *input = &merge->inputs[merge->count++];
@@ -211,7 +224,7 @@ static void start_at_head(struct rdmt_merge_input *input, const struct rdmt_ring
 	input->next_seq = cursor_at_head(&input->cursor, ring);
 }
 
-/* Starts at the ring's head, because what is in it was recorded for an earlier reader. */
+/* Adds a ring of packets, to be read from its head: what it holds was meant for earlier readers. */
 void rdmt_merge_add_packets(struct rdmt_merge *merge, const struct rdmt_ring *ring)
 {
 	struct rdmt_merge_input *input = &merge->inputs[merge->count++];
@@ -220,6 +233,7 @@ void rdmt_merge_add_packets(struct rdmt_merge *merge, const struct rdmt_ring *ri
 	start_at_head(input, ring);
 }
 
+/* Skips all records that the rings hold now. */
 void rdmt_merge_skip_history(struct rdmt_merge *merge)
 {
 	unsigned int i;
@@ -249,7 +263,7 @@ static bool look_ahead(const struct rdmt_merge *merge, struct rdmt_merge_input *
 	return has_gap(input);
 }
 
-/* With equal times the order of the inputs decides, so that all readers see one order. */
+/* Orders two inputs. With equal times their order in the array decides, so all readers agree. */
 static bool earlier(const struct rdmt_merge_input *a, const struct rdmt_merge_input *b)
 {
 	return a->due_ns < b->due_ns || (a->due_ns == b->due_ns && a < b);
@@ -270,6 +284,7 @@ static void sift_down(struct rdmt_merge *merge, unsigned int at)
 	}
 }
 
+/* Begins a batch of all the records that are older than this moment. */
 void rdmt_merge_begin_batch(struct rdmt_merge *merge)
 {
 	unsigned int i;
@@ -290,7 +305,10 @@ void rdmt_merge_begin_batch(struct rdmt_merge *merge)
 		sift_down(merge, i);
 }
 
-/* Makes a record about a gap, dated `when`. Its UTC time is worked out from the record `near`. */
+/*
+ * Makes a record about a gap, with the monotonic time @when, and returns its size. Its CPU and its
+ * offset from UTC are those of the record @near.
+ */
 static u32 make_gap_record(struct rdmatrace_header *record, enum rdmatrace_type type, u64 when,
 			   const struct rdmatrace_header *near, const struct rdmatrace_gap *gap)
 {
@@ -318,6 +336,7 @@ static u32 report_horizon(struct rdmt_merge *merge, struct rdmatrace_header *rec
 			       &merge->horizon, &gap);
 }
 
+/* Makes the `lost` record for an input whose records were overwritten while it was being read. */
 static u32 report_overrun(struct rdmt_merge_input *input, struct rdmatrace_header *record)
 {
 	/* Count only this batch's records; the next batch reports later ones. */
@@ -333,7 +352,7 @@ static u32 report_overrun(struct rdmt_merge_input *input, struct rdmatrace_heade
 	return make_gap_record(record, RDMATRACE_LOST, input->due_ns, &input->next, &gap);
 }
 
-/* The time up to which the earliest input's records come before those of all other inputs. */
+/* Returns the time up to which the first input's records come before those of all the others. */
 static u64 run_limit_ns(const struct rdmt_merge *merge)
 {
 	u64 ns = merge->limit_ns;
@@ -344,6 +363,7 @@ static u64 run_limit_ns(const struct rdmt_merge *merge)
 	return ns;
 }
 
+/* Copies one or more records of the input. Returns their size, or 0 if they were overwritten. */
 static u32 take_records(const struct rdmt_merge *merge, struct rdmt_merge_input *input, void *to,
 			u32 wanted)
 {
@@ -364,9 +384,9 @@ static u32 take_records(const struct rdmt_merge *merge, struct rdmt_merge_input 
 }
 
 /*
- * Copies the batch's next record, and perhaps more if all fit into `wanted` bytes.
- * The buffer must hold that, and RDMATRACE_RECORD_MAX. Returns the size copied,
- * or 0 at the end of the batch.
+ * Copies the batch's next record, and further ones if they fit into @wanted bytes with it. The
+ * buffer must hold @wanted bytes, and at least RDMATRACE_RECORD_MAX. Returns the size copied, or 0
+ * at the end of the batch.
  */
 u32 rdmt_merge_next(struct rdmt_merge *merge, struct rdmatrace_header *record, u32 wanted)
 {
@@ -392,6 +412,7 @@ u32 rdmt_merge_next(struct rdmt_merge *merge, struct rdmatrace_header *record, u
 	return size;
 }
 
+/* True if any ring has a record that has not been read. It needs no lock. */
 bool rdmt_merge_pending(const struct rdmt_merge *merge)
 {
 	unsigned int i;

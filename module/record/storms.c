@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * There are two limits. One is for each signature. The other is for each kind of trouble,
- * whoever the peer is, since a storm can also come from a thousand clients. Only records that
- * pass the first count against the second, so one peer's storm takes no room from another peer.
+ * Keeps a failure that happens again and again, a storm, from overwriting all others. Error records
+ * are counted by their signature. The first few of each go into the error ring, and the rest into
+ * the routine ring.
+ *
+ * There are two limits. One is for each signature. The other is for each kind of failure, which is
+ * a signature without its addresses and private data, because a storm can also come from a thousand
+ * clients. Only records that pass the first limit count against the second, so one peer's storm
+ * takes no room from another peer.
  */
 #include <linux/mm.h>
 #include <linux/random.h>
@@ -17,33 +22,42 @@
 #define WAYS		8
 #define SETS		(RDMT_STORM_ENTRIES / WAYS)
 
-/* So many records of one signature are kept with the errors, until it has been quiet so long. */
+/*
+ * The first BURST records of a signature go into the error ring. Its count starts again when it has
+ * had no record for QUIET_NS.
+ */
 #define BURST		4
 #define QUIET_NS	(3600ULL * NSEC_PER_SEC)
-/* So many of one kind of trouble are kept at once, and after that one in each period. */
+/* One kind of failure may put KIND_BURST records there at once, and then one in each period. */
 #define KIND_BURST	16
 #define KIND_PERIOD_NS	(900ULL * NSEC_PER_SEC)
-/* One handshake can send a message 16 times, so its records get so much more room. */
+/*
+ * A handshake can send a message 16 times, so repeated messages get this multiple
+ * of both limits.
+ */
 #define MESSAGE_FACTOR	4
 
-/* All zeros is a free place. */
+/* The count of one signature. An entry that is all zeros is free. */
 struct storm {
-	u64 hash;
+	u64 hash;			/* of the signature */
 	struct rdmatrace_repeats counts;
-	struct rdmatrace_conn conn;	/* of the last record, as are the next three */
+	struct rdmatrace_conn conn;	/* from the latest record, as are the next three */
 	char dev[RDMATRACE_DEV_LEN];
 	u16 port;
 	bool has_conn;
-	bool reported;			/* a count that readers need: see repeats_record() */
+	bool reported;			/* the count must reach readers in a conn.repeats record */
 };
 
-/* A kind of trouble. Each record that is kept moves the time on, and the clock catches up. */
+/*
+ * The rate limit of one kind of failure. Each record that is kept moves spent_until_ns on by one
+ * period, and no more are kept while that is KIND_BURST periods ahead of the clock.
+ */
 struct kind_limit {
 	u64 hash;
 	u64 spent_until_ns;
 };
 
-/* A hash leads to one set, and can have any place in it. */
+/* A hash selects one set, and can take any of its entries. */
 struct set {
 	raw_spinlock_t lock;
 	struct storm storms[WAYS];
@@ -51,16 +65,19 @@ struct set {
 };
 
 static struct set *sets __read_mostly;
-/* Secret, so that no peer can make its failures look like somebody else's. */
+/* The key is secret, so that no peer can make its failures look like somebody else's. */
 static siphash_key_t hash_key __read_mostly;
+/* The number of the newest storm. */
 static atomic_t last_number;
+/* How many reported storms have lost their entry before they had become quiet. */
 static atomic_long_t evicted;
 
+/* Mixes the bytes into the hash. */
 static u64 hash_more(u64 hash, const void *bytes, size_t size)
 {
 	u64 word;
 
-	/* By the word, because siphash() wants aligned bytes. */
+	/* This goes word by word, because siphash() needs aligned bytes. */
 	while (size) {
 		size_t part = min(size, sizeof(word));
 
@@ -73,7 +90,10 @@ static u64 hash_more(u64 hash, const void *bytes, size_t size)
 	return hash;
 }
 
-/* Gives the hash of the record's kind of trouble, and returns that of its whole signature. */
+/*
+ * Returns the hash of the record's whole signature, and sets @kind to that of its
+ * kind of failure.
+ */
 static u64 hash_record(const struct rdmt_record *record, bool counts_end, u64 *kind)
 {
 	const struct rdmt_event event = {
@@ -100,7 +120,11 @@ static bool is_quiet(const struct storm *storm, u64 now_ns)
 	return now_ns - le64_to_cpu(storm->counts.last_ns) > QUIET_NS;
 }
 
-/* Places are given up in this order: free, quiet, no storm yet, storm. Of equals, the oldest. */
+/*
+ * Ranks an entry, and the lowest is reused first. Free and quiet entries come first, then those
+ * within their BURST, and storms last. Among equals, the one with the oldest latest record is
+ * first.
+ */
 static u64 eviction_order(const struct storm *storm, u64 now_ns)
 {
 	u64 rank = 0;
@@ -110,7 +134,7 @@ static u64 eviction_order(const struct storm *storm, u64 now_ns)
 	return rank << 62 | le64_to_cpu(storm->counts.last_ns);
 }
 
-/* The place that has this hash, or else the one to give up for it. */
+/* Returns the entry that has this hash, or else the one to reuse for it. */
 static struct storm *find_entry(struct set *set, u64 hash, u64 now_ns)
 {
 	struct storm *storm, *least = set->storms;
@@ -124,10 +148,7 @@ static struct storm *find_entry(struct set *set, u64 hash, u64 now_ns)
 	return least;
 }
 
-/*
- * A storm is reported once a record of it has been left out of the ring for errors. An end
- * fails with several records, so only the count of the one that settles it is reported.
- */
+/* Returns the conn.repeats record that gives a storm's count. */
 static struct rdmt_record repeats_record(const struct storm *storm)
 {
 	return (struct rdmt_record){
@@ -140,7 +161,10 @@ static struct rdmt_record repeats_record(const struct storm *storm)
 	};
 }
 
-/* Gives the place to a new signature. The count that it held goes into the history. */
+/*
+ * Gives the entry to a new signature. If its old count must be reported, that goes
+ * into the history.
+ */
 static void reuse_entry(struct storm *storm, u64 hash, u64 now_ns)
 {
 	u32 number = atomic_inc_return(&last_number);
@@ -161,6 +185,7 @@ static void reuse_entry(struct storm *storm, u64 hash, u64 now_ns)
 	};
 }
 
+/* Returns the storm's number, folded into the range from 1 to 255. */
 static u8 tag_of(const struct storm *storm)
 {
 	return le32_to_cpu(storm->counts.number) % U8_MAX + 1;
@@ -207,6 +232,7 @@ static bool charge(struct kind_limit *limit, u32 factor, u64 now_ns)
 	return true;
 }
 
+/* Returns the multiple of the limits that applies to this record. */
 static u32 factor_of(const struct rdmt_record *record, bool counts_end)
 {
 	bool is_message = record->type >= RDMATRACE_CM_SEND && record->type <= RDMATRACE_CM_RECV;
@@ -228,6 +254,10 @@ static bool kind_has_room(u64 kind, u32 factor)
 	return has_room;
 }
 
+/*
+ * A storm's count is reported once one of its records has been left out of the error ring. An end
+ * fails with several records, so only the count of the one that counts the end is reported.
+ */
 u8 rdmt_storms_count(struct rdmt_record *record, bool counts_end)
 {
 	u64 kind, hash = hash_record(record, counts_end, &kind), now_ns;
@@ -249,7 +279,7 @@ u8 rdmt_storms_count(struct rdmt_record *record, bool counts_end)
 	tag = tag_of(storm);
 	raw_spin_unlock(&set->lock);
 
-	/* The kind may be in another set, and only one may be locked at a time. */
+	/* The kind's limit may be in another set, and only one set may be locked at a time. */
 	if (!record->repeat && !kind_has_room(kind, factor)) {
 		record->repeat = true;
 		raw_spin_lock(&set->lock);

@@ -14,13 +14,19 @@ extern const struct rdmt_layer rdmt_cm_msg_layer;
 extern const struct rdmt_layer rdmt_cm_event_layer;
 extern const struct rdmt_layer rdmt_cm_drop_layer;
 
-/* cm_msg.c */
+/*
+ * cm_msg.c. The probes on MADs report ib_cm's posts and retransmissions with these
+ * two functions.
+ */
 enum { RDMT_CM_RECV_HANDLER, RDMT_CM_SEND_HANDLER, RDMT_CM_HANDLERS };
 extern struct rdmt_probe rdmt_cm_msg_probes[RDMT_CM_HANDLERS];
 void rdmt_cm_posted(const struct ib_mad_send_buf *buf);
 void rdmt_cm_resent(const struct ib_mad_send_buf *buf);
 
-/* True if the MAD is ib_cm's. Its class would not tell: a process can send CM messages too. */
+/*
+ * True if ib_cm sends this MAD. We know its agent by the handlers that we probe. The MAD's class
+ * would not tell, because a process can send CM messages too.
+ */
 static inline bool rdmt_is_from_ib_cm(const struct ib_mad_send_buf *buf)
 {
 	const struct ib_mad_agent *agent = buf->mad_agent;
@@ -29,7 +35,7 @@ static inline bool rdmt_is_from_ib_cm(const struct ib_mad_send_buf *buf)
 	       rdmt_probe_is_at(&rdmt_cm_msg_probes[RDMT_CM_RECV_HANDLER], agent->recv_handler);
 }
 
-/* cm_request.c. The first three return a locked entry, or NULL. */
+/* cm_request.c. The first three return the request's entry locked, or NULL. */
 struct rdmt_conn *rdmt_request_find(const struct ib_device *device, u32 remote_id, __be64 tid);
 struct rdmt_conn *rdmt_request_received(const struct ib_device *device, u32 port,
 					struct ib_mad_hdr *mad);

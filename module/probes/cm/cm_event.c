@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The events that ib_cm delivers. It has no common hook, so each consumer's handler is probed. */
+/*
+ * Records the events that ib_cm delivers to its consumers. No one function sees them all, so each
+ * consumer's handler is probed.
+ */
 #include <linux/seq_file.h>
 
 #include "probes/cm/cm.h"
@@ -30,6 +33,7 @@ static bool is_request(const struct ib_cm_event *event)
 	return event->event == IB_CM_REQ_RECEIVED || event->event == IB_CM_SIDR_REQ_RECEIVED;
 }
 
+/* Returns the entry of the end that the event is for, locked, or NULL. */
 static __always_inline struct rdmt_conn *lock_conn(const struct ib_cm_id *cm_id,
 						   const struct ib_cm_event *event)
 {
@@ -42,7 +46,10 @@ static __always_inline struct rdmt_conn *lock_conn(const struct ib_cm_id *cm_id,
 		conn = rdmt_conn_find(rdmt_local_id_key(local_id));
 		if (conn)
 			return conn;
-		/* An rdma_cm id that is older than the probes. */
+		/*
+		 * We saw no message of this end, so try it as an rdma_cm id that
+		 * is older than the probes.
+		 */
 		conn = rdmt_conn_find(rdmt_id_key(cm_id->context));
 	}
 	if (conn)
@@ -62,6 +69,7 @@ static u32 port_of(const struct rdmt_conn *conn, const struct ib_cm_id *cm_id,
 	return rdmt_only_port(cm_id->device);
 }
 
+/* Names the consumer's module as the end's owner. rdma_cm's ends get theirs from their id. */
 static void set_owner(struct rdmt_conn *conn, const struct rdmt_probe *probe)
 {
 	if (probe->target != RDMT_RDMA_CM && conn && !conn->state.info.owner[0])
@@ -69,7 +77,10 @@ static void set_owner(struct rdmt_conn *conn, const struct rdmt_probe *probe)
 			sizeof(conn->state.info.owner));
 }
 
-/* Returns the connection locked, or NULL. cm_msg.c says what the inlining saves. */
+/*
+ * Records the event, and returns its end's entry locked, or NULL. probes/probes.h says what the
+ * inlining saves.
+ */
 static __always_inline struct rdmt_conn *record_event(const struct rdmt_probe *probe,
 						      struct pt_regs *regs)
 {
@@ -105,14 +116,15 @@ static int on_event(struct kprobe *kprobe, struct pt_regs *regs)
 	return 0;
 }
 
+/* What enter_request() passes to leave_request(). */
 struct pending_request {
 	struct rdmt_conn_ref ref;
 	const struct ib_device *device;	/* outlives the handler: ib_cm's work holds it */
 };
 
 /*
- * If rdma_cm takes the request, it makes an id and raises CONNECT_REQUEST before this
- * handler returns. Only the task links that id to the request, so the task is its key.
+ * Sees rdma_cm get a request. If it takes it, it makes an id and raises CONNECT_REQUEST before its
+ * handler returns. Only the task links that id to the request, so the entry gets the task as a key.
  */
 static int enter_request(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
@@ -136,7 +148,7 @@ static int leave_request(struct kretprobe_instance *instance, struct pt_regs *re
 
 	if (conn && !conn->id)
 		rdmt_conn_clear_key(conn, RDMT_KEY_TASK);
-	/* If the consumer got the request, the error is its own and is on record. */
+	/* If rdma_cm's consumer got the request, the error is that consumer's, and has a record. */
 	if (ret && !(conn && rdmt_state_reached(&conn->state, RDMATRACE_GOT_REQUEST)))
 		rdmt_record_refusal(conn, RDMATRACE_CM_HANDLER, request->device, ret);
 	else
@@ -160,6 +172,7 @@ static struct rdmt_probe probes[PROBE_END] = {
 	[PROBE_SRP_TARGET] = HANDLER(RDMT_IB_SRPT, "srpt_cm_handler", "cm.event"),
 };
 
+/* Returns our probe on this handler of a consumer, or NULL. */
 static const struct rdmt_probe *probe_of(const void *handler)
 {
 	const struct rdmt_probe *probe;
@@ -177,7 +190,10 @@ bool rdmt_cm_is_ipoib(const struct ib_cm_id *cm_id)
 	return probe && probe->target == RDMT_IB_IPOIB;
 }
 
-/* Names the owner of a connection that has no rdma_cm id; `conn` may be NULL. */
+/*
+ * Names the owner of an end that has no rdma_cm id. If we have no probe for its consumer, this
+ * notes the consumer for `status` instead. @conn may be NULL.
+ */
 void rdmt_cm_identify_consumer(const struct ib_cm_id *cm_id, struct rdmt_conn *conn)
 {
 	const struct rdmt_probe *probe = probe_of(cm_id->cm_handler);
@@ -188,7 +204,7 @@ void rdmt_cm_identify_consumer(const struct ib_cm_id *cm_id, struct rdmt_conn *c
 		set_owner(conn, probe);
 		return;
 	}
-	/* We will not see the events that end its handshakes. */
+	/* We will not see this consumer's events, so its ends are only partly seen. */
 	if (conn)
 		rdmt_state_mark(&conn->state, RDMATRACE_CONN_PARTIAL);
 	for (i = 0; i < UNKNOWN_CONSUMERS_MAX; i++) {

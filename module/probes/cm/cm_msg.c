@@ -1,28 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ib_cm's messages: posted, retransmitted, completed and received. */
+/*
+ * Records ib_cm's messages as they are posted, retransmitted, completed and received, and reports
+ * each to the state of its end.
+ */
 #include "conn/conn.h"
 #include "probes/cm/cm.h"
 #include "probes/cma/cma.h"
 #include "probes/ipoib/ipoib.h"
 
+/* A CM message, as seen from this host. */
 struct message {
 	struct ib_mad_hdr *mad;
 	const struct ib_mad_agent *agent;
-	u16 bit;		/* 0: no CM message has this attribute id */
-	u32 local_id;
-	u32 remote_id;
+	u16 bit;	/* its RDMT_MSG() bit, or 0 if its attribute id is unknown */
+	u32 local_id;	/* this end's communication id, or 0 if the message has none */
+	u32 remote_id;	/* the peer's, or 0 */
 	u32 timeout_ms;
 	u8 retries;
 	u8 wc_status;
 	u8 cm_state;
 };
 
+/* The messages to which ib_cm expects an answer. */
 #define AWAIT_ANSWER	(RDMT_MSG_REQUESTS | RDMT_MSG(REP) | RDMT_MSG(DREQ))
 #define REJECTED_REQ	0	/* in CM_REJ_MESSAGE_REJECTED */
 
 /*
- * Whether ib_cm made this REJ itself, for a REQ that got no id. The sender's id is then a copy of
- * the REQ's second word, where librdmacm puts the vendor of an adapter with ECE, such as mlx5.
+ * True if ib_cm made this REJ itself, for a REQ that got no id. The field for the sender's id then
+ * holds a copy of the REQ's second word. That need not be 0: librdmacm puts the vendor's id there
+ * for an adapter with ECE, such as mlx5.
  */
 static noinline bool has_no_sender(struct cm_rej_msg *rej)
 {
@@ -32,15 +38,14 @@ static noinline bool has_no_sender(struct cm_rej_msg *rej)
 	       (reason == IB_CM_REJ_INVALID_SERVICE_ID || reason == IB_CM_REJ_STALE_CONN);
 }
 
-/*
- * In the probes that every connection passes, helpers are always inlined and rare work never
- * is, so that values stay in registers. Together that saves 6% of the cost of recording a
- * connection, most of it in this file. docs/performance.md has the method.
- */
+/* Reads the message's kind and communication ids. probes/probes.h says what the inlining saves. */
 static __always_inline struct message read_message(const struct ib_mad_agent *agent,
 						   struct ib_mad_hdr *mad, bool outgoing)
 {
-	/* Every message starts like an RTU: with the sender's id, and most with the receiver's. */
+	/*
+	 * Like an RTU, every message starts with the sender's id, and most have
+	 * the receiver's next.
+	 */
 	struct cm_rtu_msg *ids = (void *)mad;
 	u32 sender = IBA_GET(CM_RTU_LOCAL_COMM_ID, ids);
 	u32 receiver = IBA_GET(CM_RTU_REMOTE_COMM_ID, ids);
@@ -71,6 +76,7 @@ static __always_inline bool has_same_peer(const struct rdmt_conn *conn, const st
 	       le32_to_cpu(conn->state.info.remote_id) == msg->remote_id;
 }
 
+/* Returns the entry of the end that the message belongs to, locked, or NULL. */
 static __always_inline struct rdmt_conn *find_conn(const struct message *msg)
 {
 	const struct ib_device *device = msg->agent->device;
@@ -96,6 +102,7 @@ static __always_inline bool is_refusal(const struct message *msg)
 		IBA_GET(CM_SIDR_REP_STATUS, (struct cm_sidr_rep_msg *)msg->mad) != IB_SIDR_SUCCESS);
 }
 
+/* True if the message tells a requester that nobody listens for its service. */
 static __always_inline bool says_no_listener(const struct message *msg)
 {
 	if (msg->bit == RDMT_MSG(REJ))
@@ -106,7 +113,10 @@ static __always_inline bool says_no_listener(const struct message *msg)
 	       IB_SIDR_UNSUPPORTED;
 }
 
-/* @kind has bits of enum rdmt_message_kind. */
+/*
+ * Records the message, and releases a held entry if that ends it. @kind has bits of enum
+ * rdmt_message_kind.
+ */
 static __always_inline void record_message(struct rdmt_conn *conn, enum rdmatrace_type type,
 					   const struct message *msg, unsigned int kind)
 {
@@ -138,7 +148,10 @@ static __always_inline void record_message(struct rdmt_conn *conn, enum rdmatrac
 		rdmt_conn_release_if_over(conn);
 }
 
-/* Copies the sender's ib_cm id, which is in the buffer's context if an answer is awaited. */
+/*
+ * Copies the ib_cm id that sends this buffer, and returns false if it cannot be found. ib_cm puts
+ * it into the buffer's context only if the message awaits an answer.
+ */
 static bool read_sender(struct ib_cm_id *cm_id, const struct ib_mad_send_buf *buf, u32 local_id)
 {
 	if (!buf->context[1] || !rdmt_peek(cm_id, buf->context[0]))
@@ -146,7 +159,10 @@ static bool read_sender(struct ib_cm_id *cm_id, const struct ib_mad_send_buf *bu
 	return be32_to_cpu(cm_id->local_id) == local_id && cm_id->device == buf->mad_agent->device;
 }
 
-/* Finds or makes the entry for an ib_cm id that sends its first message, as far as we know. */
+/*
+ * Returns a locked entry, or NULL, for an ib_cm id whose local id we do not know yet. That is the
+ * entry of its rdma_cm id, or for a request without one, a new entry.
+ */
 static noinline struct rdmt_conn *entry_for_sender(const struct ib_mad_send_buf *buf, u32 local_id,
 						   u32 remote_id, bool request)
 {
@@ -170,7 +186,10 @@ static u32 qpn_in_reply(const struct message *msg)
 	return IBA_GET(CM_REP_LOCAL_QPN, (struct cm_rep_msg *)msg->mad);
 }
 
-/* ib_cm is answering a request that no listener got, unless this only repeats an answer. */
+/*
+ * Records that no listener got a request, which ib_cm is now refusing. If the end has a local id, a
+ * listener did get it, and this only answers a repeat. Unlocks @conn.
+ */
 static noinline void record_no_listener(struct rdmt_conn *conn, const struct ib_device *device)
 {
 	if (conn && conn->state.info.local_id)
@@ -179,7 +198,10 @@ static noinline void record_no_listener(struct rdmt_conn *conn, const struct ib_
 		rdmt_record_refusal(conn, RDMATRACE_CM_NO_LISTENER, device, 0);
 }
 
-/* Names the owner of a REQ or REP that is not rdma_cm's, and tells the IPoIB layer of its own. */
+/*
+ * Handles a REQ or REP of a consumer other than rdma_cm: holds its entry, names its owner, and
+ * passes it on to the IPoIB probes if it is IPoIB's.
+ */
 static noinline void follow_other_consumer(struct rdmt_conn *conn, const struct ib_mad_send_buf *buf,
 					   u32 local_id, bool reply)
 {
@@ -241,6 +263,7 @@ void rdmt_cm_resent(const struct ib_mad_send_buf *buf)
 	rdmt_conn_unlock(conn);
 }
 
+/* Sees cm_send_handler(agent, send_wc): a message was sent, was answered or has timed out. */
 static int on_send_done(struct kprobe *probe, struct pt_regs *regs)
 {
 	const struct ib_mad_send_wc *wc = rdmt_argument(regs, 1);
@@ -259,6 +282,7 @@ static int on_send_done(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
+/* Sees cm_recv_handler(agent, send_buf, recv_wc), which gets every CM message that arrives. */
 static int on_receive(struct kprobe *probe, struct pt_regs *regs)
 {
 	const struct ib_mad_agent *agent = rdmt_argument(regs, 0);

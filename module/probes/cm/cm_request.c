@@ -1,20 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Fills a connection's entry from its REQ or SIDR_REQ. A received one is untrusted. */
+/*
+ * Follows connection requests, REQ and SIDR_REQ: makes the entry for one that arrives, fills an
+ * entry in from one, and records those that ib_cm drops. The contents of a received request are
+ * untrusted.
+ */
 #include "probes/cm/cm.h"
 #include "probes/cma/cma.h"
 
-/* How rdma_cm starts its private data: IBA Annex A11. */
+/* The start of rdma_cm's private data in a request, as in IBA Annex A11. */
 struct ip_header {
 	u8 version;
-	u8 ip_version;		/* in the upper half */
+	u8 ip_version;	/* in the upper four bits */
 	__be16 port;
-	u8 src[16];		/* an IPv4 address is the last four bytes */
+	u8 src[16];	/* an IPv4 address is the last four bytes */
 	u8 dst[16];
 };
 
-/* A request's view of the two ends. */
+/* The addresses and ports of both ends, as a request gives them. */
 struct addresses {
-	u8 family;
+	u8 family;	/* 0 if the request has no addresses */
 	u16 port_space;
 	u16 requester_port;
 	u16 service_port;
@@ -35,6 +39,7 @@ static void read_ip_header(struct addresses *addrs, const struct ip_header *ip)
 	addrs->requester_port = be16_to_cpu(ip->port);
 }
 
+/* Reads the GIDs of a request, or its IP addresses and ports if its service id is rdma_cm's. */
 static void read_addresses(struct addresses *addrs, struct ib_mad_hdr *mad)
 {
 	const struct ip_header *ip;
@@ -89,6 +94,7 @@ static void set_addresses(struct rdmt_conn *conn, struct ib_mad_hdr *mad, bool p
 	info->dst_family = addrs.family;
 }
 
+/* Gives the end its role and its start time. */
 static void start_end(struct rdmt_conn *conn, enum rdmatrace_conn_flag role, bool datagram)
 {
 	rdmt_state_begin(&conn->state, role, ktime_get_ns());
@@ -98,6 +104,7 @@ static void start_end(struct rdmt_conn *conn, enum rdmatrace_conn_flag role, boo
 		rdmt_state_mark(&conn->state, RDMATRACE_CONN_PARTIAL);
 }
 
+/* Fills in the active end from the request that it sends. */
 void rdmt_request_sent(struct rdmt_conn *conn, const struct ib_device *device,
 		       struct ib_mad_hdr *mad)
 {
@@ -111,6 +118,7 @@ void rdmt_request_sent(struct rdmt_conn *conn, const struct ib_device *device,
 		rdmt_conn_set_qp(conn, device, IBA_GET(CM_REQ_LOCAL_QPN, (struct cm_req_msg *)mad));
 }
 
+/* Finds the passive end of the request with this communication id and transaction id. */
 struct rdmt_conn *rdmt_request_find(const struct ib_device *device, u32 remote_id, __be64 tid)
 {
 	struct rdmt_conn *conn = rdmt_conn_find(rdmt_request_key(device, remote_id));
@@ -121,7 +129,10 @@ struct rdmt_conn *rdmt_request_find(const struct ib_device *device, u32 remote_i
 	return NULL;
 }
 
-/* Until its REP names its own QP, a passive end is known by the QP that it will connect to. */
+/*
+ * Gives a passive end the peer's QP as a key. Its own QP is found by that when it is connected to
+ * the peer's, which happens before the REP names it.
+ */
 static void expect_peer_qp(struct rdmt_conn *conn, const struct ib_device *device,
 			   struct cm_req_msg *msg)
 {
@@ -134,7 +145,7 @@ static void expect_peer_qp(struct rdmt_conn *conn, const struct ib_device *devic
 	rdmt_conn_set_key(conn, rdmt_peer_qp_key(device, qpn, address));
 }
 
-/* Finds or makes the entry for a received request. It counts even if it never gets an id. */
+/* Finds or makes the entry for a received request. It is an end even if it never gets an id. */
 struct rdmt_conn *rdmt_request_received(const struct ib_device *device, u32 port,
 					struct ib_mad_hdr *mad)
 {
@@ -159,8 +170,9 @@ struct rdmt_conn *rdmt_request_received(const struct ib_device *device, u32 port
 }
 
 /*
- * ib_cm takes the repeat of a request for a new one once it has destroyed the first one's
- * id, as after a full backlog. That is a new end, so this swaps the old entry for a new one.
+ * Unlocks @old, and returns a new entry for a repeat of its request, or NULL. ib_cm takes a repeat
+ * for a new request once it has destroyed the first one's id, as it does after a full backlog. That
+ * makes it a new end.
  */
 static struct rdmt_conn *replace_entry(struct rdmt_conn *old, bool datagram)
 {
@@ -182,7 +194,7 @@ static struct rdmt_conn *replace_entry(struct rdmt_conn *old, bool datagram)
 	return conn;
 }
 
-/* For a request that ib_cm hands to a listener, under a new ib_cm id. */
+/* Finds or makes the entry for a request that ib_cm hands to a listener, under a new ib_cm id. */
 struct rdmt_conn *rdmt_request_handled(const struct ib_cm_id *cm_id, bool datagram)
 {
 	u64 key = rdmt_request_key(cm_id->device, be32_to_cpu(cm_id->remote_id));
@@ -210,10 +222,11 @@ struct rdmt_conn *rdmt_request_handled(const struct ib_cm_id *cm_id, bool datagr
 }
 
 /*
- * Requests that ib_cm drops without a word, because it cannot work out the address for an
- * answer: there is no route back, or the sender does not answer ARP.
+ * Dropped requests. ib_cm drops a request silently if it cannot work out the address for an answer:
+ * there is no route back, or the sender does not answer ARP.
  */
 
+/* What enter_init_ah() passes to leave_init_ah(). */
 struct pending_answer {
 	const struct ib_device *device;	/* outlives the call: it is the caller's */
 	__be64 tid;
@@ -226,7 +239,10 @@ static bool is_request(const struct ib_mad_hdr *mad)
 	       (mad->attr_id == CM_REQ_ATTR_ID || mad->attr_id == CM_SIDR_REQ_ATTR_ID);
 }
 
-/* The function gets only the request's routing header (GRH), but the MAD lies right behind it. */
+/*
+ * Sees ib_init_ah_attr_from_wc(device, port, wc, grh, ah_attr). That gets only the packet's routing
+ * header (GRH), but the MAD lies right behind it.
+ */
 static int enter_init_ah(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	const struct ib_grh *grh = rdmt_argument(regs, 3);

@@ -19,22 +19,22 @@ bool rdmt_cma_may_read_ids(void);
 struct rdmt_conn *rdmt_cma_add_id(const struct rdma_cm_id *id, bool first_call, struct rdmt_conn *spare);
 struct rdmt_conn *rdmt_cma_lock_new_request(const struct rdma_cm_id *id, struct rdmt_conn *spare);
 
-/* addresses.c */
+/* Also in cma_id.c: these copy addresses into the entry, the first from the id itself. */
 void rdmt_cma_refresh(struct rdmt_conn *conn, const struct rdma_cm_id *id);
 void rdmt_cma_set_src(struct rdmt_conn *conn, const struct sockaddr *addr);
 void rdmt_cma_set_dst(struct rdmt_conn *conn, const struct sockaddr *addr);
 
-/* refusal.c */
+/* cma_event.c */
 void rdmt_record_refusal(struct rdmt_conn *conn, enum rdmatrace_type type,
 			 const struct ib_device *device, int ret);
 
-/* The tracepoints of rdma_cm pass its private struct, which starts with the public one. */
+/* Returns the public id. rdma_cm's tracepoints pass its private struct, which starts with that. */
 static inline const struct rdma_cm_id *rdmt_public_id(const struct rdma_id_private *id)
 {
 	return (const struct rdma_cm_id *)id;
 }
 
-/* Returns the id's entry locked, or else the spare, filled in. See rdmt_cma_add_id(). */
+/* Returns the id's entry locked. If it has none, rdmt_cma_add_id() makes one or fills in @spare. */
 static inline struct rdmt_conn *rdmt_cma_lock(const struct rdma_cm_id *id, bool first_call,
 					      struct rdmt_conn *spare)
 {
@@ -42,15 +42,15 @@ static inline struct rdmt_conn *rdmt_cma_lock(const struct rdma_cm_id *id, bool 
 }
 
 /*
- * For a listener on all addresses, rdma_cm makes a hidden id on each device. Those are
- * left out of the trace. They are the only ids that have a device but no port.
+ * True for the hidden ids that rdma_cm makes on each device, for a listener on all addresses. They
+ * are left out of the trace. They are the only ids that have a device but no port.
  */
 static inline bool rdmt_cma_is_internal(const struct rdma_cm_id *id)
 {
 	return !id->port_num && id->device && !id->device->is_switch;
 }
 
-/* The name of the id's device, or NULL. Another task can be binding the id just now. */
+/* Returns the name of the id's device, or NULL. Another task can be binding the id just now. */
 static inline const char *rdmt_cma_device_name(const struct rdma_cm_id *id)
 {
 	const struct ib_device *device = READ_ONCE(id->device);

@@ -1,24 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Calls into rdma_cm, with their results. */
+/*
+ * Records the calls that consumers make into rdma_cm, with their results. Each call has its own
+ * entry handler, and all share one return handler.
+ */
 #include "probes/cma/cma.h"
 
 /* The calls that can be the first on an id. They can bind it, which chooses its device and port. */
 #define MAY_BE_FIRST (BIT(RDMATRACE_CALL_BIND_ADDR) | BIT(RDMATRACE_CALL_RESOLVE_ADDR) | \
 		      BIT(RDMATRACE_CALL_LISTEN))
 
-/* All that the return handler needs. The id may have been freed by then. */
+/*
+ * All that the return handler needs, copied at entry, because the id may be freed
+ * before the return.
+ */
 struct pending {
 	struct rdmt_call call;
 	struct rdmt_conn_ref ref;
-	struct rdmt_conn spare;
-	u64 dev[RDMATRACE_DEV_LEN / sizeof(u64)];
+	struct rdmt_conn spare;				/* stands in if the id has no entry */
+	u64 dev[RDMATRACE_DEV_LEN / sizeof(u64)];	/* the device's name, in words */
 	u32 data_size;
-	u8 data[];
+	u8 data[];					/* the private data of a reject */
 };
 
 /*
- * Returns the id's entry locked, or NULL for a call that rdma_cm makes itself, inside another.
- * cm_msg.c says what the inlining saves.
+ * Does what all entry handlers share. Returns the id's entry locked, or NULL for a call that
+ * rdma_cm makes itself, inside another. probes/probes.h says what the inlining saves.
  */
 static __always_inline struct rdmt_conn *enter_call(struct kretprobe_instance *instance,
 						    struct pt_regs *regs, enum rdmatrace_call name,
@@ -44,7 +50,7 @@ static __always_inline struct rdmt_conn *enter_call(struct kretprobe_instance *i
 	return conn;
 }
 
-/* Unlocks the entry, and gives an entry handler's result: 0 asks for the return handler. */
+/* Unlocks the entry, and returns an entry handler's result, where 0 asks for the return handler. */
 static inline int finish_entry(struct rdmt_conn *conn)
 {
 	rdmt_conn_unlock(conn);
@@ -116,8 +122,9 @@ static int enter_reject(struct kretprobe_instance *instance, struct pt_regs *reg
 }
 
 /*
- * An id that is older than the probes has named its QP in no message that we saw. A kernel
- * consumer's points at it, and that pointer is good in this call, which moves the QP to ERR.
+ * Ties an id that is older than the probes to its QP, which no message that we saw has named. A
+ * kernel consumer's id points at its QP. That pointer is valid during rdma_disconnect(), which
+ * moves the QP to ERR.
  */
 static void tie_older_qp(struct rdmt_conn *conn, const struct rdma_cm_id *id)
 {
@@ -142,7 +149,7 @@ static int enter_join(struct kretprobe_instance *instance, struct pt_regs *regs)
 	return finish_entry(enter_call(instance, regs, RDMATRACE_CALL_JOIN_MULTICAST, 0));
 }
 
-/* So that a refused request can name the listeners on its port. */
+/* Gives a listener its port as a key, so that the record of a refused request can name it. */
 static void register_listener(struct rdmt_conn *conn)
 {
 	u16 port = le16_to_cpu(conn->state.info.sport);

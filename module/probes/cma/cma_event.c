@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Requests that this host turns down or drops. From the wire these all look
- * alike, so the record says what happened, and what was listening on the port.
+ * Records the events that rdma_cm delivers to its consumers, and the requests that
+ * this host refuses.
  */
 #include <linux/netdevice.h>
 
 #include "format.h"
 #include "probes/cma/cma.h"
+
+/*
+ * Refused requests. On the wire they all look alike, so the record says who refused or dropped the
+ * request, and what was listening on its port.
+ */
 
 static void describe_listener(struct rdmatrace_listener *listener, const struct rdmt_conn *conn)
 {
@@ -26,6 +31,7 @@ static void describe_listener(struct rdmatrace_listener *listener, const struct 
 		strscpy(listener->dev, device->name, sizeof(listener->dev));
 }
 
+/* Describes the listeners that have this key, and returns how many there are. */
 static u32 find_listeners(struct rdmatrace_listener *listeners, u64 key)
 {
 	struct rdmt_conn *conn;
@@ -40,7 +46,7 @@ static u32 find_listeners(struct rdmatrace_listener *listeners, u64 key)
 	return found;
 }
 
-/* Takes the connection locked, or NULL, and unlocks it. */
+/* Records that a request was refused or dropped. @conn is locked or NULL, and is unlocked here. */
 void rdmt_record_refusal(struct rdmt_conn *conn, enum rdmatrace_type type,
 			 const struct ib_device *device, int ret)
 {
@@ -76,9 +82,9 @@ void rdmt_record_refusal(struct rdmt_conn *conn, enum rdmatrace_type type,
 	rdmt_conn_unlock(conn);
 }
 
-/* The events that rdma_cm delivers to its consumers, and what they answer to a request. */
+/* Events */
 
-/* In other events, the field for private data can hold a kernel pointer. */
+/* The events that have private data. In others, that field can hold a kernel pointer. */
 #define WITH_PRIVATE_DATA (BIT(RDMA_CM_EVENT_CONNECT_REQUEST) | \
 			   BIT(RDMA_CM_EVENT_CONNECT_RESPONSE) | \
 			   BIT(RDMA_CM_EVENT_CONNECT_ERROR) | BIT(RDMA_CM_EVENT_UNREACHABLE) | \
@@ -93,6 +99,7 @@ static bool has_private_data(const struct rdma_cm_event *event)
 	       event->param.conn.private_data;
 }
 
+/* Copies the name of the interface that the id's route goes through, if it has one. */
 static void read_netdev_name(char name[RDMATRACE_NETDEV_LEN], const struct rdma_dev_addr *addr)
 {
 	struct net_device *netdev;
@@ -104,7 +111,7 @@ static void read_netdev_name(char name[RDMATRACE_NETDEV_LEN], const struct rdma_
 	rcu_read_unlock();
 }
 
-/* Adds to a failure what may explain it: the route, a changed neighbour, who removed the device. */
+/* Adds what may explain a failure: the interface, a changed neighbour, who removed the device. */
 static __cold void add_failure_details(struct rdmatrace_cma_event *body, const struct rdma_cm_id *id,
 				       const struct rdma_cm_event *event)
 {
@@ -130,7 +137,10 @@ static void on_event(void *unused, const struct rdma_id_private *private,
 	struct rdmt_record record = { .type = RDMATRACE_CMA_EVENT, RDMT_BODY(body) };
 	struct rdmt_conn *conn, spare __uninitialized;
 
-	/* A request to a wildcard listener is traced a second time, with the listener's id. */
+	/*
+	 * rdma_cm traces a request to a wildcard listener twice.
+	 * Skip the one with the listener's id.
+	 */
 	if (request ? !id->device : rdmt_cma_is_internal(id))
 		return;
 
@@ -146,7 +156,7 @@ static void on_event(void *unused, const struct rdma_id_private *private,
 	if (event->event == RDMA_CM_EVENT_ADDR_RESOLVED || event->event == RDMA_CM_EVENT_ADDR_ERROR)
 		rdmt_cma_refresh(conn, id);
 	record.error = rdmt_state_cma_event(&conn->state, event->event, event->status);
-	/* A passive end's first records come before it has an owner. */
+	/* A passive end's earlier records had no owner yet, so this one gets the cgroup's path. */
 	record.with_cgroup = request;
 	record.dev = rdmt_cma_device_name(id);
 	record.port = conn->port;
@@ -162,7 +172,10 @@ static noinline void record_refusal(const struct rdma_cm_id *id, int result)
 			    result);
 }
 
-/* A handler's error refuses a request. After any other event it only has the id destroyed. */
+/*
+ * Sees a consumer's handler return. An error from it refuses a request. After any other event, an
+ * error only makes rdma_cm destroy the id.
+ */
 static void on_event_done(void *unused, const struct rdma_id_private *private,
 			  const struct rdma_cm_event *event, int result)
 {

@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Copies an rdma_cm id's addresses and port into its entry. */
+/*
+ * Follows the life of an rdma_cm id: gives it an entry when it is first seen, copies its addresses
+ * there, and records its destruction.
+ */
 #include <net/ipv6.h>
 #include <rdma/ib.h>
 
 #include "conn/conn.h"
 #include "probes/cma/cma.h"
+
+/* Addresses */
 
 union address {
 	struct sockaddr any;
@@ -13,12 +18,13 @@ union address {
 	struct sockaddr_ib ib;
 };
 
+/* Returns the port of an AF_IB address, which is the lowest 16 bits of its service id. */
 static u16 ib_port(const struct sockaddr_ib *ib)
 {
 	return be64_to_cpu(ib->sib_sid & ib->sib_sid_mask);
 }
 
-/* True if it has neither an address nor a port. */
+/* True if the socket address has neither an address nor a port. */
 static inline bool is_blank(const union address *addr)
 {
 	switch (addr->any.sa_family) {
@@ -33,7 +39,10 @@ static inline bool is_blank(const union address *addr)
 	}
 }
 
-/* Returns the family, or 0 for an unknown one. cm_msg.c says what the inlining saves. */
+/*
+ * Copies the address and the port, and returns their family, or 0 for an unknown one.
+ * probes/probes.h says what the inlining saves.
+ */
 static __always_inline u8 copy_address(u8 bytes[16], __le16 *port, const union address *addr)
 {
 	memset(bytes, 0, 16);
@@ -56,7 +65,10 @@ static __always_inline u8 copy_address(u8 bytes[16], __le16 *port, const union a
 	}
 }
 
-/* A blank address replaces no known one: rdma_cm blanks it when a call fails, and we need it. */
+/*
+ * A blank address does not replace a known one. rdma_cm blanks an id's address when a call fails,
+ * and the record of that failure needs it.
+ */
 void rdmt_cma_set_src(struct rdmt_conn *conn, const struct sockaddr *addr)
 {
 	struct rdmatrace_conn *info = &conn->state.info;
@@ -85,13 +97,14 @@ void rdmt_cma_refresh(struct rdmt_conn *conn, const struct rdma_cm_id *id)
 		rdmt_state_mark(&conn->state, RDMATRACE_CONN_IWARP);
 }
 
-/* Gives an rdma_cm id its entry when it is first seen, and frees the entry when the id ends. */
+/* Entries */
 
 static struct rdmt_probe destroy_probe;
 
 /*
- * True if entries may point at their ids. That is safe only while on_destroy() is attached,
- * because it clears the pointer. The answer holds until the caller can be preempted.
+ * True if an entry's pointer to its id may be set and followed. That is safe only while
+ * on_destroy() is attached, because it clears the pointer. The answer holds until the caller can be
+ * preempted.
  */
 bool rdmt_cma_may_read_ids(void)
 {
@@ -109,7 +122,10 @@ static void describe(struct rdmt_conn *conn, const struct rdma_cm_id *id)
 	rdmt_cma_refresh(conn, id);
 }
 
-/* Without an entry, the caller's spare one describes the id for this event alone. */
+/*
+ * Fills in the entry from the id, and pins it. If @conn is NULL, this fills in and returns @spare,
+ * which describes the id for one event.
+ */
 static struct rdmt_conn *fill_entry(struct rdmt_conn *conn, const struct rdma_cm_id *id,
 				    struct rdmt_conn *spare)
 {
@@ -126,8 +142,9 @@ static struct rdmt_conn *fill_entry(struct rdmt_conn *conn, const struct rdma_cm
 }
 
 /*
- * Takes an id that has no entry into the table. @unused says that the present call can be
- * the first on an id. Otherwise the id has a past that we did not see, and is marked so.
+ * Gives an id its entry, and returns that locked, or else @spare. @first_call says that the present
+ * call can be the first on an id. Otherwise the id has a past that we did not see, and is marked as
+ * partly seen.
  */
 struct rdmt_conn *rdmt_cma_add_id(const struct rdma_cm_id *id, bool first_call, struct rdmt_conn *spare)
 {
@@ -139,8 +156,9 @@ struct rdmt_conn *rdmt_cma_add_id(const struct rdma_cm_id *id, bool first_call, 
 }
 
 /*
- * For the new id that comes with CONNECT_REQUEST. Its request has had an entry since it
- * arrived, which the probe on ib_cm's event has just marked with the current task.
+ * Like rdmt_cma_add_id(), for the new id that comes with CONNECT_REQUEST. Its request has had an
+ * entry since it arrived, to which the probe on ib_cm's event has just given the current task as a
+ * key.
  */
 struct rdmt_conn *rdmt_cma_lock_new_request(const struct rdma_cm_id *id, struct rdmt_conn *spare)
 {
@@ -162,7 +180,10 @@ struct rdmt_conn *rdmt_cma_lock_new_request(const struct rdma_cm_id *id, struct 
 	return conn;
 }
 
-/* A process's ids are destroyed while it exits. Its exit code then holds the fatal signal. */
+/*
+ * True if the id is destroyed because its owner exits.
+ * The exit code then holds any fatal signal.
+ */
 static bool owner_is_exiting(const struct rdmt_conn *conn)
 {
 	u32 pid = le32_to_cpu(conn->state.info.pid);
@@ -194,7 +215,7 @@ static void on_destroy(void *unused, const struct rdma_id_private *private)
 	record.port = conn->port;
 	rdmt_conn_record_inline(conn, RDMATRACE_GROUP_CMA, record);
 
-	/* Two CPUs that saw the id first at the same moment have each given it an entry. */
+	/* The id can have two entries, if two CPUs saw it for the first time at the same moment. */
 	do {
 		rdmt_conn_unpin(conn);
 		rdmt_conn_unlock(conn);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finds the interface that a network device, a QP or a protection domain (PD) belongs to. */
+/*
+ * Keeps the list of IPoIB interfaces: follows them as they come and go, has their drivers'
+ * functions probed, finds the one that a QP belongs to, and shows them in `status`.
+ */
 #include <linux/ctype.h>
 #include <linux/if_arp.h>
 #include <linux/kallsyms.h>
@@ -11,8 +14,10 @@
 #include "probes/ipoib/ipoib.h"
 
 LIST_HEAD(rdmt_interfaces);
-/* How many could not be examined, and so are not in the list. */
+/* How many interfaces could not be examined, and so are not in the list. */
 static unsigned int interfaces_left_out;
+
+/* Finding an interface */
 
 struct rdmt_interface *rdmt_interface_of_netdev(const struct net_device *netdev)
 {
@@ -34,7 +39,10 @@ struct rdmt_interface *rdmt_interface_of_context(const void *context)
 	return NULL;
 }
 
-/* Takes any QP, also a driver's internal one, which may have no CQ. */
+/*
+ * Finds the interface by the context of the QP's CQ, and saves its protection domain (PD). It takes
+ * any QP, even a driver's internal one, which may have no CQ.
+ */
 struct rdmt_interface *rdmt_interface_of_qp(const struct ib_qp *qp)
 {
 	struct rdmt_interface *interface;
@@ -49,7 +57,10 @@ struct rdmt_interface *rdmt_interface_of_qp(const struct ib_qp *qp)
 	return interface;
 }
 
-/* For a shared receive queue, which has no link to its interface but the PD; each has its own. */
+/*
+ * Finds the interface of a shared receive queue by its PD, the only link.
+ * Each interface has its own.
+ */
 struct rdmt_interface *rdmt_interface_of_pd(const struct ib_pd *pd)
 {
 	struct rdmt_interface *interface;
@@ -67,7 +78,10 @@ static bool may_be_on(const struct rdmt_interface *interface, const struct ib_de
 	return interface->device == device && (!interface->port || interface->port == port);
 }
 
-/* The interface on this port, if there is certainly only one. Port 0 stands for any port. */
+/*
+ * Returns the interface on this port, if there is certainly only one.
+ * Port 0 stands for any port.
+ */
 struct rdmt_interface *rdmt_only_interface_of(const struct ib_device *device, u32 port)
 {
 	struct rdmt_interface *interface, *only = NULL;
@@ -83,8 +97,9 @@ struct rdmt_interface *rdmt_only_interface_of(const struct ib_device *device, u3
 }
 
 /*
- * An interface's broadcast address is a QP number and then its group, which holds the P_Key. It
- * is read each time, because a parent's P_Key can change. Children that share one share its groups.
+ * An interface's broadcast address is a QP number followed by a group's GID, which holds the P_Key.
+ * It is read each time, because a parent's P_Key can change. Child interfaces with one P_Key share
+ * their groups, so the first of them is named.
  */
 void rdmt_ipoib_describe_join(struct rdmatrace_sa *join, const struct ib_device *device, u32 port)
 {
@@ -113,9 +128,12 @@ bool rdmt_ipoib_any_enhanced(void)
 	return false;
 }
 
-/* The lines about IPoIB's interfaces in the `status` file. */
+/* The lines in `status` */
 
-/* Escapes the name: a user has chosen it, and must not be able to forge a line with it. */
+/*
+ * Prints a name with escapes. A user has chosen it, and must not be able to forge
+ * a line with it.
+ */
 static void show_name(struct seq_file *file, const char *name)
 {
 	for (; *name; name++)
@@ -170,10 +188,11 @@ static void show_unseen(struct seq_file *file)
 			   interfaces_left_out);
 }
 
-/* Follows IPoIB's interfaces as they come and go, and has their drivers' functions probed. */
+/* Following interfaces as they come and go */
 
 #define ADDRESS_CAN_CONNECT	0x80	/* RFC 4755's RC flag */
 
+/* True if the interface sends with IPoIB's own function, and not with one of its driver's. */
 static bool sends_through_verbs(const struct rdma_netdev *rdma)
 {
 	static char name[KSYM_SYMBOL_LEN];
@@ -183,7 +202,10 @@ static bool sends_through_verbs(const struct rdma_netdev *rdma)
 	return str_has_prefix(name, "ipoib_send");
 }
 
-/* The interface's port, or 0 if unknown. A P_Key child has no dev_port, so its parent is asked. */
+/*
+ * Returns the interface's port, or 0 if unknown.
+ * A P_Key child has no dev_port, and gets its parent's.
+ */
 static u32 port_of(const struct net_device *netdev, const struct ib_device *device)
 {
 	int parent = dev_get_iflink(netdev);
@@ -194,7 +216,7 @@ static u32 port_of(const struct net_device *netdev, const struct ib_device *devi
 		return 1;
 	if (parent == netdev->ifindex)
 		return netdev->dev_port + 1;
-	/* An ifindex is unique only within its namespace. */
+	/* An ifindex is unique only within a namespace, so several may match. They must agree. */
 	rdmt_for_each_interface(interface) {
 		if (interface->device != device || interface->ifindex != parent)
 			continue;
@@ -244,7 +266,10 @@ static void add_interface(const struct net_device *netdev)
 	rdmt_packets_update();
 }
 
-/* A driver cannot be unloaded before its interfaces are gone, so its probes go in time. */
+/*
+ * Also detaches its driver's probes. That is in time: a driver with interfaces
+ * cannot be unloaded.
+ */
 static void remove_interface(struct rdmt_interface *interface)
 {
 	enum rdmt_driver_hook hook;
@@ -287,7 +312,7 @@ static int on_netdev(struct notifier_block *block, unsigned long event, void *in
 	return NOTIFY_DONE;
 }
 
-/* Registering replays the interfaces that exist, and unregistering replays their end. */
+/* Registering this reports each interface that exists as new, and unregistering it as gone. */
 static struct notifier_block netdev_notifier = { .notifier_call = on_netdev };
 
 static int start_watching(void)

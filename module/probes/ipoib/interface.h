@@ -18,30 +18,31 @@ enum rdmt_driver_hook {
 	RDMT_HOOKS
 };
 
+/* What we know of one IPoIB interface. */
 struct rdmt_interface {
 	struct list_head node;
 	struct rcu_head rcu;
 	const struct net_device *netdev;
 	const struct ib_device *device;
-	const void *context;	/* of its CQs; only compared, as is pd */
-	const struct ib_pd *pd;	/* NULL until one of its QPs has been seen */
-	struct rdmt_probe *hooks[RDMT_HOOKS];
+	const void *context;		/* IPoIB's private struct; only compared, as is pd */
+	const struct ib_pd *pd;			/* NULL until one of its QPs has been seen */
+	struct rdmt_probe *hooks[RDMT_HOOKS];	/* the probes on its driver; each may be NULL */
 	char name[RDMATRACE_NETDEV_LEN];
 	u32 netns;
-	u32 port;		/* 0: unknown */
+	u32 port;				/* 0 if unknown */
 	int ifindex;
-	u32 ud_qpn;
-	bool enhanced;		/* its driver carries datagrams without verbs */
+	u32 ud_qpn;				/* the number of its QP for datagrams */
+	bool enhanced;				/* its driver carries datagrams without verbs */
 };
 
-/* Changed under rdmt_probes_lock. Interfaces are found, and stay valid, under RCU. */
+/* The list is changed under rdmt_probes_lock. Interfaces are found, and stay valid, under RCU. */
 extern struct list_head rdmt_interfaces;
 
 #define rdmt_for_each_interface(interface)					\
 	list_for_each_entry_rcu(interface, &rdmt_interfaces, node,		\
 				lockdep_is_held(&rdmt_probes_lock))
 
-/* interface.c */
+/* interface.c. The lookups return NULL if there is no such interface. */
 struct rdmt_interface *rdmt_interface_of_netdev(const struct net_device *netdev);
 struct rdmt_interface *rdmt_interface_of_qp(const struct ib_qp *qp);
 struct rdmt_interface *rdmt_interface_of_pd(const struct ib_pd *pd);
@@ -54,13 +55,14 @@ u32 rdmt_ipoib_link_qpn(const void *context);
 void rdmt_ipoib_cache_link(const struct ib_qp *qp, const struct rdmt_interface *interface);
 void rdmt_ipoib_show_links(struct seq_file *file);
 
+/* packet.c. These need rdmt_probes_lock. */
 struct rdmt_probe *rdmt_hook_driver(enum rdmt_driver_hook hook, void *function);
 void rdmt_unhook_driver(enum rdmt_driver_hook hook, struct rdmt_probe *probe);
 
-/* All that the present readers want together: bits of enum rdmt_packet_detail. */
+/* What all present readers want together, as bits of enum rdmt_packet_detail. */
 extern unsigned int rdmt_packet_detail;
 
-/* interface_status.c */
+/* interface.c: prints the line in `status` for one of an interface's QPs. */
 void rdmt_ipoib_show_qp(struct seq_file *file, u32 qpn, const char *netdev, const char *details);
 
 #endif

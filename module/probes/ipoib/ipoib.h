@@ -13,27 +13,26 @@ extern const struct rdmt_layer rdmt_ipoib_packet_layer;
 extern const struct rdmt_layer rdmt_ipoib_driver_layer;
 extern const struct rdmt_layer rdmt_ipoib_netdev_layer;
 
-/* The probes on verbs and ib_cm pass on what concerns IPoIB's connections. */
+/* link.c. The probes on verbs and ib_cm call these with what may concern IPoIB's connections. */
 void rdmt_ipoib_qp_modified(const struct ib_qp *qp, enum ib_qp_state state);
 void rdmt_ipoib_message_sent(struct rdmt_conn *conn, const struct ib_cm_id *cm_id, u32 port,
 			     bool reply);
 void rdmt_ipoib_cm_event(struct rdmt_conn *conn, const struct ib_cm_id *cm_id,
 			 const struct ib_cm_event *event, u32 port, bool error, bool receiving);
 
-/* Fills in the interface on this port that has the P_Key of the join's group, if there is one. */
+/* Names the interface that a multicast join is for: the one on this port with the group's P_Key. */
 void rdmt_ipoib_describe_join(struct rdmatrace_sa *join, const struct ib_device *device, u32 port);
 
-/* Arms the per-packet probes for as long as somebody reads what they record. */
+/* packet.c: the per-packet probes, which are attached only while somebody reads their events */
 
-struct rdmatrace_header;
-
+/* What a reader of packets asks for. */
 enum rdmt_packet_detail {
 	RDMT_PACKET_EVENTS	= 1 << 0,
-	RDMT_PACKET_SG		= 1 << 1,
-	RDMT_PACKET_BYTES	= 1 << 2,
+	RDMT_PACKET_SG		= 1 << 1,	/* the scatter/gather lists of work requests */
+	RDMT_PACKET_BYTES	= 1 << 2,	/* the first bytes of each packet */
 };
 
-/* A reader comes, and goes. @detail has bits of enum rdmt_packet_detail. */
+/* These add and remove a reader. @detail has bits of enum rdmt_packet_detail. */
 int rdmt_packets_get(unsigned int detail);
 void rdmt_packets_put(unsigned int detail);
 int rdmt_packets_update(void);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * IPoIB's connections in connected mode, called links here. IPoIB keeps each in a private
- * struct, which is the context of both its ib_cm id and its QP. ib_cm's events name neither
+ * Follows IPoIB's connections in connected mode, which are called links here. IPoIB keeps each in a
+ * private struct, which is the context of both its ib_cm id and its QP. ib_cm's events name neither
  * the QP nor the interface, so we cache those under that struct's address.
  */
 #include <linux/seq_file.h>
@@ -15,15 +15,16 @@
 #define LINKS	7000
 
 struct link {
-	const void *interface;		/* its context; only compared */
+	const void *interface;	/* the interface's context; only compared */
 	u32 qpn;
-	u8 rx_state;
-	bool receiving;
-	bool handler_closes;		/* the next move to ERR leaves IPoIB's state as it is */
+	u8 rx_state;		/* IPoIB's state for a receiving link, as we infer it */
+	bool receiving;		/* the peer has connected; IPoIB sends on another link */
+	bool handler_closes;	/* IPoIB's ib_cm handler makes the next move to ERR */
 };
 
 static struct rdmt_cache links;
 
+/* Copies the link with this context from the cache, or gives all zeros if it is not there. */
 static void get_link(const void *context, struct link *link)
 {
 	if (!rdmt_cache_get(&links, context, link))
@@ -59,8 +60,9 @@ void rdmt_ipoib_cache_link(const struct ib_qp *qp, const struct rdmt_interface *
 }
 
 /*
- * IPoIB's state for a receiving QP is private, but follows from this: LIVE from
- * the start, and ERROR once anything but its ib_cm handler moves the QP to ERR.
+ * Follows a change of state of a QP, if it is a link's. IPoIB's own state for a receiving link is
+ * private, but can be inferred from these changes. It is LIVE from the start, and ERROR once
+ * anything but IPoIB's ib_cm handler moves the QP to ERR.
  */
 void rdmt_ipoib_qp_modified(const struct ib_qp *qp, enum ib_qp_state state)
 {
@@ -73,7 +75,10 @@ void rdmt_ipoib_qp_modified(const struct ib_qp *qp, enum ib_qp_state state)
 		goto out;
 
 	if (state == IB_QPS_INIT) {
-		/* Until the REP is sent, only the handler knows of the QP. */
+		/*
+		 * Until the REP is sent, only the ib_cm handler knows of the QP,
+		 * and so can close it.
+		 */
 		link.handler_closes = true;
 		link.rx_state = RDMATRACE_RX_LIVE;
 	} else {
@@ -90,6 +95,7 @@ out:
 	rcu_read_unlock();
 }
 
+/* Completes an ipoib.event record from the link and its interface, and writes it. */
 static void record_event(struct rdmt_conn *conn, struct rdmt_record *record,
 			 struct rdmatrace_ipoib_event *body, const struct link *link,
 			 const struct ib_device *device)
@@ -154,7 +160,7 @@ void rdmt_ipoib_cm_event(struct rdmt_conn *conn, const struct ib_cm_id *cm_id,
 
 	body.event = event->event;
 	if (event->event == IB_CM_REQ_RECEIVED) {
-		/* The context is still the listener's: the network device. */
+		/* The id's context is still that of the listener, which is the network device. */
 		rcu_read_lock();
 		interface = rdmt_interface_of_netdev(cm_id->context);
 		link.interface = interface ? interface->context : NULL;

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* IPoIB's per-packet events. These probes exist only while somebody reads them. */
+/*
+ * Records IPoIB's per-packet events. Their probes and buffers exist only while
+ * somebody reads them.
+ */
 #include <linux/if_arp.h>
 #include <linux/module.h>
 #include <linux/skbuff.h>
@@ -9,16 +12,20 @@
 #include "probes/ipoib/ipoib.h"
 #include "record/record.h"
 
+/* How many different drivers of adapters can be probed at once. */
 #define DRIVERS_MAX		4
 
-/* From IPoIB's private header. They are the same in every supported kernel. */
+/* These are from IPoIB's private header. They are the same in every supported kernel. */
 #define WR_ID_FLAGS		(BIT_ULL(31) | BIT_ULL(30))
 #define WR_ID_DRAIN		0xffffffff
 #define IPOIB_HEADER_SIZE	4
 
 /* Each CPU's work space. It is used only with interrupts off. */
 struct scratch {
-	/* A receive completion that waits for its skb, which follows on this CPU. */
+	/*
+	 * A receive completion that waits for its skb, which follows on this CPU. waiting_on is its
+	 * interface, or NULL if none waits.
+	 */
 	const struct net_device *waiting_on;
 	struct rdmatrace_packet waiting;
 	char dev[RDMATRACE_DEV_LEN];
@@ -53,7 +60,6 @@ static const struct kernel_param_ops snaplen_ops = {
 module_param_cb(snaplen_max, &snaplen_ops, &snaplen_max, 0644);
 MODULE_PARM_DESC(snaplen_max, "the most bytes kept of a packet (default: 256)");
 
-/* packet.c. These need rdmt_probes_lock. */
 static int alloc_scratch(void)
 {
 	scratch = alloc_percpu(struct scratch);
@@ -99,7 +105,7 @@ static void set_length(struct rdmatrace_packet *packet, u32 length)
 	set_flags(packet, RDMATRACE_PACKET_LENGTH);
 }
 
-/* The data is in this CPU's scratch space. */
+/* Writes a packet's record. Its data, of @data_size bytes, is in this CPU's scratch space. */
 static void record_packet(enum rdmatrace_type type, const struct rdmatrace_packet *packet,
 			  const char *dev, u32 port, u32 data_size)
 {
@@ -124,6 +130,10 @@ static void record_on(const struct rdmt_interface *interface, enum rdmatrace_typ
 	record_packet(type, packet, interface->device->name, interface->port, data_size);
 }
 
+/*
+ * Copies the packet's start, after @skip bytes, to the scratch space if that is wanted.
+ * Returns the size copied.
+ */
 static u32 copy_bytes(struct rdmatrace_packet *packet, const struct sk_buff *skb, u32 skip)
 {
 	u32 size;
@@ -139,10 +149,14 @@ static u32 copy_bytes(struct rdmatrace_packet *packet, const struct sk_buff *skb
 	return size;
 }
 
+/*
+ * Sets the packet's length from its scatter/gather list, and copies the list to the scratch space
+ * if that is wanted. Returns the size copied.
+ */
 static u32 copy_sges(struct rdmatrace_packet *packet, const struct rdmt_interface *interface,
 		     const struct ib_sge *list, int count)
 {
-	/* A software device's DMA addresses are kernel pointers. */
+	/* A software device's DMA addresses are kernel pointers, which no record may hold. */
 	bool addresses = !ib_uses_virt_dma((struct ib_device *)interface->device);
 	struct rdmatrace_sge *kept = this_cpu_ptr(scratch)->sges;
 	u32 length = 0;
@@ -163,7 +177,10 @@ static u32 copy_sges(struct rdmatrace_packet *packet, const struct rdmt_interfac
 	return i * sizeof(*kept);
 }
 
-/* Records the waiting completion. No skb means that IPoIB dropped it, as it does its own echo. */
+/*
+ * Records the receive completion that waits on this CPU, if any. @skb is NULL if IPoIB has dropped
+ * the packet, as it does with the echo of its own multicast.
+ */
 static void record_waiting(const struct sk_buff *skb)
 {
 	struct scratch *space = this_cpu_ptr(scratch);
@@ -186,6 +203,7 @@ static void hold_for_skb(const struct rdmt_interface *interface,
 	memcpy(space->dev, interface->device->name, sizeof(space->dev));
 }
 
+/* Sees IPoIB hand an skb to one of its functions for sending. */
 static void xmit(struct pt_regs *regs, bool connected)
 {
 	const struct rdmt_interface *interface = rdmt_interface_of_netdev(rdmt_argument(regs, 0));
@@ -254,7 +272,10 @@ static bool is_qp_of(const struct rdmt_interface *interface, const struct ib_qp 
 	       rdmt_interface_of_qp(qp) == interface;
 }
 
-/* The probed functions are IPoIB's private ones, so their arguments are read with care. */
+/*
+ * Fills in the packet from a completion, and returns its interface, or NULL. The probed functions
+ * are private to IPoIB, so their arguments are read with rdmt_peek().
+ */
 static const struct rdmt_interface *read_completion(struct rdmatrace_packet *packet,
 						    struct pt_regs *regs, bool connected,
 						    bool received)
@@ -305,14 +326,17 @@ static void recv_done(struct pt_regs *regs, bool connected)
 	if (!interface)
 		return;
 	record_waiting(NULL);
-	/* On an enhanced interface, an skb that nothing waits for counts as a packet of its own. */
+	/*
+	 * Wait for the skb if its bytes are wanted. On an enhanced interface always wait, because
+	 * on_skb() would otherwise record the packet a second time.
+	 */
 	if ((wanted(RDMT_PACKET_BYTES) || interface->enhanced) && packet.wc_status == IB_WC_SUCCESS)
 		hold_for_skb(interface, &packet);
 	else
 		record_on(interface, RDMATRACE_IPOIB_RECV_DONE, &packet, 0);
 }
 
-/* Every network interface's packets come by here. */
+/* Sees the skbs that any network interface receives, so it leaves early for all but IPoIB's. */
 static void on_skb(void *unused, const struct sk_buff *skb)
 {
 	const struct rdmt_interface *interface;
@@ -337,6 +361,10 @@ static void on_skb(void *unused, const struct sk_buff *skb)
 	local_irq_restore(flags);
 }
 
+/*
+ * Calls a handler with interrupts off, for the scratch space, and under RCU, for the interfaces.
+ * @variant is the handler's second argument.
+ */
 static inline int run_handler(void (*handler)(struct pt_regs *, bool), struct pt_regs *regs, bool variant)
 {
 	unsigned long flags;
@@ -424,8 +452,8 @@ const struct rdmt_layer rdmt_ipoib_packet_layer = { RDMT_PROBES(probes) };
 #define LAST_OF(hook)	(FIRST_OF(hook) + DRIVERS_MAX - 1)
 
 /*
- * ib_post_send() and its kin are inline, so the driver's functions that they call are probed
- * instead. Each hook has DRIVERS_MAX probes, which are aimed as interfaces need them.
+ * ib_post_send() and the like are inline, so the driver's functions that they call are probed
+ * instead. Each hook has DRIVERS_MAX probes, which get their addresses as interfaces need them.
  */
 static struct rdmt_probe driver_probes[RDMT_HOOKS * DRIVERS_MAX] = {
 	[FIRST_OF(RDMT_HOOK_POST_SEND) ... LAST_OF(RDMT_HOOK_POST_SEND)] =
@@ -440,7 +468,10 @@ static struct rdmt_probe driver_probes[RDMT_HOOKS * DRIVERS_MAX] = {
 
 const struct rdmt_layer rdmt_ipoib_driver_layer = { RDMT_PROBES(driver_probes) };
 
-/* Interfaces of one driver share its probe. Returns NULL if all are taken. */
+/*
+ * Returns a probe on the driver's function, which all its interfaces share, or
+ * NULL if all are taken.
+ */
 struct rdmt_probe *rdmt_hook_driver(enum rdmt_driver_hook hook, void *function)
 {
 	struct rdmt_probe *choices = &driver_probes[FIRST_OF(hook)];
@@ -458,7 +489,10 @@ struct rdmt_probe *rdmt_hook_driver(enum rdmt_driver_hook hook, void *function)
 	return unused_probe;
 }
 
-/* The interface must have left the list. The probe stays if another one still uses it. */
+/*
+ * Detaches the probe unless another interface still uses it.
+ * The caller's must have left the list.
+ */
 void rdmt_unhook_driver(enum rdmt_driver_hook hook, struct rdmt_probe *probe)
 {
 	struct rdmt_interface *interface;
@@ -470,10 +504,15 @@ void rdmt_unhook_driver(enum rdmt_driver_hook hook, struct rdmt_probe *probe)
 		rdmt_probe_set_address(probe, NULL);
 }
 
+/* The readers of packets */
+
 /* How many readers want each bit of enum rdmt_packet_detail. */
 static unsigned int readers[3];
 
-/* Needs rdmt_probes_lock. Call it when readers or interfaces have changed. */
+/*
+ * Attaches the probes that the readers need, and detaches the others. Call it under
+ * rdmt_probes_lock when the readers or the interfaces have changed.
+ */
 int rdmt_packets_update(void)
 {
 	if (!rdmt_packet_detail)
@@ -483,6 +522,7 @@ int rdmt_packets_update(void)
 	return rdmt_probes_demand(RDMT_FOR_PACKETS);
 }
 
+/* Adds a reader to the counts, or with a @change of -1 takes one away, and updates the probes. */
 static int count_reader(unsigned int detail, int change)
 {
 	unsigned int bit, all = 0;
@@ -543,7 +583,7 @@ void rdmt_packets_put(unsigned int detail)
 	mutex_unlock(&rdmt_probes_lock);
 }
 
-/* Takes out what only other readers asked for, and returns the record's size. */
+/* Removes from a record the data that only other readers asked for, and returns its new size. */
 u32 rdmt_packets_strip(struct rdmatrace_header *record, unsigned int detail)
 {
 	struct rdmatrace_packet *packet = (void *)(record + 1) + record->conn_size;

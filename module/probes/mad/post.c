@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Outgoing MADs of all classes pass the same two places. This hands each to its layer. */
+/*
+ * Sees every MAD that is sent, and hands it to the probes for ib_cm, ib_umad or the SA. MADs of all
+ * classes pass the same two places: one when they are posted, and one at each transmission.
+ */
 #include <linux/seq_file.h>
 #include <rdma/ib_mad.h>
 
@@ -16,7 +19,7 @@ struct ib_mad_send_wr_private;
  */
 static unsigned int send_buf_offset __read_mostly;
 
-/* This CPU's latest CM buffer. If the offset leads to it, it can be read without rdmt_peek(). */
+/* The CM buffer that this CPU posted last. It is known to be one, so it needs no rdmt_peek(). */
 static DEFINE_PER_CPU(const struct ib_mad_send_buf *, last_posted);
 
 static void learn_offset(const struct ib_mad_send_buf *buf)
@@ -43,6 +46,7 @@ static int on_post(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
+/* Records a retransmission, if @at really is the send buffer of @request and is ib_cm's. */
 static noinline void record_if_resent(const void *request, const struct ib_mad_send_buf *at)
 {
 	struct ib_mad_send_buf buf;
@@ -71,7 +75,7 @@ static struct rdmt_probe probes[] = {
 	  .essential = true },
 	{ RDMT_IB_CORE, "ib_mad_ib_send_mad", "cm.resend", .on_trace = on_transmit,
 	  .essential = true },
-	/* Takes the place of the one above when the send queue was full. */
+	/* This tracepoint fires instead of the one above if the send queue was full. */
 	{ RDMT_IB_CORE, "ib_mad_send_done_resend", "cm.resend", .on_trace = on_transmit },
 };
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The kernel's own questions to the subnet administrator: paths and multicast joins. */
+/*
+ * Records the kernel's own queries to the subnet administrator (SA), for paths and multicast joins,
+ * and their answers.
+ */
 #include <linux/seq_file.h>
 #include <rdma/ib_mad.h>
 
@@ -10,6 +13,7 @@
 
 enum { PROBE_ANSWER, PROBE_DONE };
 
+/* If the query joins a multicast group, adds the group, and the IPoIB interface that it is for. */
 static void describe_join(struct rdmatrace_sa *body, const struct ib_mad_send_buf *query)
 {
 	const struct rdmt_bytes mad = { query->mad, RDMATRACE_MAD_SIZE };
@@ -24,6 +28,10 @@ static void describe_join(struct rdmatrace_sa *body, const struct ib_mad_send_bu
 		rdmt_ipoib_describe_join(body, query->mad_agent->device, query->mad_agent->port_num);
 }
 
+/*
+ * Records a query or its outcome. The record holds the answer if there is one, or
+ * else the query.
+ */
 static void record_sa(enum rdmatrace_type type, const struct ib_mad_send_buf *query,
 		      const struct ib_mad_hdr *answer, enum ib_wc_status status)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Keeps management keys out of records. It lists the attributes that may be kept, so that
- * one which we do not know stays out. It needs no kernel header, so it is tested on the host.
+ * Keeps management keys out of records. It lists the attributes that may be recorded, so that one
+ * which we do not know stays out. The tests build this file in user space.
  */
 #include "format.h"
 #include "probes/mad/mad.h"
@@ -13,7 +13,10 @@ static void erase(__u8 *mad, unsigned int offset, unsigned int size)
 	__builtin_memset(mad + offset, 0, size);
 }
 
-/* These erase the keys in a MAD of their class, and return whether the rest may be kept. */
+/*
+ * Each clean_*() erases the keys in a MAD of its class, and returns true if the
+ * rest may be kept.
+ */
 static bool clean_subnet_management(__u8 *mad, unsigned int attr_id)
 {
 	erase(mad, RDMT_SMP_M_KEY, KEY_SIZE);

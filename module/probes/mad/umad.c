@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * MADs between processes and the kernel. ib_umad's tracepoints name neither
- * the device nor, for a write, the payload and the final TID. Those come from
- * the places where the same MAD meets ib_mad.
+ * Records the MADs that processes write to and read from ib_umad.
+ *
+ * ib_umad's tracepoints do not name the device. For a write, they also lack the payload and the
+ * final transaction id. We take those from the places where the same MAD passes ib_mad.
  */
 #include <linux/hash.h>
 #include <linux/slab.h>
@@ -16,6 +17,7 @@
 #include "record/record.h"
 
 #define FILES		256
+/* A task that writes gets one of 2^WRITE_BITS slots, and tries WRITE_TRIES of them. */
 #define WRITE_BITS	7
 #define WRITE_TRIES	8
 
@@ -26,19 +28,22 @@ struct dev_port {
 	u32 port;
 };
 
+/* A MAD that a process writes or reads, as it will be recorded. */
 struct transfer {
 	struct rdmatrace_umad body;
 	struct dev_port where;
 	u8 mad[RDMATRACE_MAD_SIZE] __aligned(8);
 };
 
-/* A write that is under way. Only its task touches it. */
+/* A write() that is under way. Only its own task touches this. */
 struct write {
-	const struct ib_umad_file *file;	/* NULL until the tracepoint */
+	const struct ib_umad_file *file;	/* NULL until the tracepoint has fired */
 	struct transfer transfer;
 };
 
-static struct rdmt_cache file_ports;		/* by file, noted when a MAD is queued for it */
+/* Maps an open file to its device and port, which are saved when a MAD is queued for it. */
+static struct rdmt_cache file_ports;
+/* The task that has each slot, or NULL. The slot's write has the same index in `writes`. */
 static struct task_struct *writers[BIT(WRITE_BITS)];
 static struct write *writes;
 
@@ -122,6 +127,7 @@ static u32 slot_for_current(u32 try)
 	return (hash_ptr(current, WRITE_BITS) + try) % ARRAY_SIZE(writers);
 }
 
+/* Returns the write that the current task has a slot for, or NULL. */
 static struct write *current_write(void)
 {
 	u32 try;
@@ -132,7 +138,7 @@ static struct write *current_write(void)
 	return NULL;
 }
 
-/* With no slot free, the write is recorded with what its tracepoint gives. */
+/* Takes a slot for the write. If none is free, the record has only what the tracepoint gives. */
 static int enter_write(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	u32 try;
@@ -160,8 +166,9 @@ static void on_write(void *unused, struct ib_umad_file *file, struct ib_user_mad
 }
 
 /*
- * Returns whether the MAD is the one that this task is writing. An interrupt's is another agent's.
- * in_task() would not tell: on x86, a kprobe without ftrace runs as if in an NMI.
+ * Completes the current task's write from the posted MAD, and returns true if it is that write's. A
+ * MAD that an interrupt posts meanwhile has another agent. in_task() could not tell them apart: on
+ * x86, a kprobe without ftrace runs as if in an NMI.
  */
 bool rdmt_umad_posted(const struct ib_mad_send_buf *buf)
 {
@@ -192,7 +199,7 @@ static int leave_write(struct kretprobe_instance *instance, struct pt_regs *regs
 	return 0;
 }
 
-/* Notes the file's device and port. Every MAD that a process can read passes here first. */
+/* Saves the file's device and port. Every MAD that a process can read passes here first. */
 static int on_queue(struct kprobe *probe, struct pt_regs *regs)
 {
 	const struct ib_mad_agent *agent = rdmt_argument(regs, 0);
@@ -206,7 +213,7 @@ static int on_queue(struct kprobe *probe, struct pt_regs *regs)
 static void on_read_recv(void *unused, struct ib_umad_file *file, struct ib_user_mad_hdr *hdr,
 			 struct ib_mad_hdr *mad)
 {
-	/* If it came in several segments, the tracepoint has the last, so keep only a header. */
+	/* Of a MAD in several segments the tracepoint has the last, so keep only the header. */
 	bool whole = hdr->length <= sizeof(*hdr) + RDMATRACE_MAD_SIZE;
 	bool directed = mad->mgmt_class == IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE;
 	struct transfer transfer;

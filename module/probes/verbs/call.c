@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The device of a failed verbs call. It can be removed at any moment, so all is read with care. */
+/*
+ * Records the verbs calls of processes that fail, and the retries that then succeed.
+ *
+ * All calls pass through one ioctl, including those that are a driver's own. The older write()
+ * interface is not probed, because it is also the doorbell of the software devices. The handlers of
+ * the ioctl are at the end of this file. The parts before them find what a record says besides the
+ * call's arguments, which call_arguments.c reads.
+ */
 #include <linux/cred.h>
 #include <linux/ktime.h>
 #include <linux/netdevice.h>
@@ -14,15 +21,19 @@
 #include "probes/verbs/verbs.h"
 #include "record/record.h"
 
+/* The call's device. It can be removed at any moment, so everything is read with rdmt_peek(). */
+
 /*
- * An open file's struct has its context right after its first mutex. The search must stop there:
- * further on are pointers to objects that look like a context, with words that the process chooses.
+ * How many words of ib_uverbs's private struct for an open file are searched for its context. The
+ * context comes right after the first mutex. The search must stop there: further on are pointers to
+ * objects that can look like a context, with contents that the process chooses.
  */
 #define SEARCH_LIMIT	(sizeof(struct mutex) / sizeof(void *) + 4)
 
-/* Where in that struct the context was last found, in words. */
+/* The index of the word in that struct that points to the context, or 0 until it has been found. */
 static unsigned int context_index __read_mostly;
 
+/* Returns the context's device if this word of the struct points to its context, or else NULL. */
 static const struct ib_device *device_at(void *const *file, unsigned int index)
 {
 	const struct ib_ucontext *context;
@@ -40,9 +51,9 @@ static const struct ib_device *device_at(void *const *file, unsigned int index)
 }
 
 /*
- * ib_uverbs keeps a pointer to the public context at a private offset. It is known by the
- * context's pointer back, which is checked at every use. There is no context before the device
- * has been opened, or after its removal.
+ * Returns the device of an open file, or NULL. ib_uverbs keeps a pointer to the public context at a
+ * private offset. We know it by the context's pointer back to the file, and check that at every
+ * use. There is no context before the device has been opened, or after its removal.
  */
 static const struct ib_device *device_of(void *const *file)
 {
@@ -68,6 +79,7 @@ static __le32 limit_at(const void *field)
 	return rdmt_peek(&limit, field) ? cpu_to_le32(limit) : 0;
 }
 
+/* Adds the device's limits for the kind of queue that the call asks for. */
 static void add_limits(struct rdmatrace_verbs_call *body, const struct ib_device_attr *attrs)
 {
 	if (rdmt_call_has(body, RDMATRACE_CALL_CQ_SIZE)) {
@@ -82,6 +94,7 @@ static void add_limits(struct rdmatrace_verbs_call *body, const struct ib_device
 	}
 }
 
+/* If the call names a port, checks that port and the GID index against the device. */
 static void add_port(struct rdmt_call_draft *draft, const struct ib_device *device)
 {
 	typeof_member(struct ib_device, phys_port_cnt) port_count;
@@ -106,7 +119,7 @@ static void add_port(struct rdmt_call_draft *draft, const struct ib_device *devi
 		rdmt_call_set(body, RDMATRACE_CALL_NO_SUCH_GID);
 }
 
-/* call_device.c. It adds the device's name, and those of its limits that the arguments meet. */
+/* Adds the device's name, and what the device says about the call's arguments. */
 static void add_device(struct rdmt_call_draft *draft, const struct file *file)
 {
 	const struct ib_device *device = device_of(file->private_data);
@@ -123,19 +136,24 @@ static void add_device(struct rdmt_call_draft *draft, const struct file *file)
 }
 
 /*
- * What a verbs call does that its arguments do not show. Probes inside the call leave a note
- * for their thread, and the call's return takes it up. None of them needs a return instance.
+ * Notes. A call does things that its arguments do not show. Probes inside the call leave a note
+ * about them for their thread, which is read when the call returns. None of those probes needs a
+ * return instance.
  */
 
 #define NOTES_MAX		800
 
+/*
+ * A note says one of three things: the call tried to pin more memory than RLIMIT_MEMLOCK allows, it
+ * looked up a peer from this source GID, or its failure has a qp.modify record.
+ */
 struct note {
-	u64 ns;
+	u64 ns;				/* when it was left */
 	enum { NOTE_OVER_LIMIT, NOTE_SOURCE, NOTE_QP_RECORDED } kind;
 	union {
 		struct {
-			u64 length;
-			u64 pinned;
+			u64 length;	/* bytes to pin */
+			u64 pinned;	/* bytes that the process had pinned before */
 		};
 		struct {
 			u8 sgid[16];
@@ -144,6 +162,7 @@ struct note {
 	};
 };
 
+/* Maps a thread to its latest note. */
 static struct rdmt_cache notes;
 
 static bool may_be_in_call(void)
@@ -151,7 +170,10 @@ static bool may_be_in_call(void)
 	return rdmt_recording(RDMATRACE_GROUP_VERBS) && !(current->flags & PF_KTHREAD);
 }
 
-/* All the probed functions can sleep, so no interrupt gets here. */
+/*
+ * Leaves the note for the current thread. All probed functions can sleep, so no
+ * interrupt gets here.
+ */
 static void leave_note(struct note *note)
 {
 	if (!may_be_in_call())
@@ -160,6 +182,7 @@ static void leave_note(struct note *note)
 	rdmt_cache_put(&notes, current, note);
 }
 
+/* Copies the thread's note, and returns true if it was left during this call. */
 static bool find_note(struct note *note, const struct rdmt_ioctl *ioctl)
 {
 	return rdmt_cache_get(&notes, current, note) && note->ns >= ioctl->start_ns;
@@ -170,9 +193,12 @@ static void forget_note(void)
 	rdmt_cache_forget(&notes, current);
 }
 
-/* Pinned memory */
+/* Notes on pinned memory */
 
-/* capable() would audit, and mark the process. It too counts only the first user namespace. */
+/*
+ * True if RLIMIT_MEMLOCK binds this process. capable() would write an audit record and mark the
+ * process, so this repeats its test, in which only the initial user namespace counts.
+ */
 static bool limit_applies(void)
 {
 	return rlimit(RLIMIT_MEMLOCK) != RLIM_INFINITY &&
@@ -184,7 +210,10 @@ static u64 pinned_now(void)
 	return current->mm ? (u64)atomic64_read(&current->mm->pinned_vm) << PAGE_SHIFT : 0;
 }
 
-/* The kernel's own test. A range that wraps around is refused before that. */
+/*
+ * True if pinning this range would exceed RLIMIT_MEMLOCK, by the test of ib_umem_get(). That
+ * refuses an empty range, or one that wraps around, for another reason.
+ */
 static bool is_over_limit(u64 address, u64 length, u64 pinned)
 {
 	u64 end = PAGE_ALIGN(address + length);
@@ -196,7 +225,11 @@ static bool is_over_limit(u64 address, u64 length, u64 pinned)
 	       pages + (pinned >> PAGE_SHIFT) > rlimit(RLIMIT_MEMLOCK) >> PAGE_SHIFT;
 }
 
-/* Drivers pin the buffers of queues too, and only they know how large those are. */
+/*
+ * Leaves a note if a driver is about to pin too much. Drivers also pin the buffers of queues, whose
+ * sizes no argument of the call shows. @address_at is the index of the probed function's argument
+ * for the address, which the length follows.
+ */
 static int note_pinning(struct pt_regs *regs, unsigned int address_at)
 {
 	struct note note = {
@@ -235,7 +268,10 @@ static void set_memlock(struct rdmatrace_verbs_call *body, u64 pinned, bool over
 	rdmt_call_set(body, RDMATRACE_CALL_LIMITED | (over_limit ? RDMATRACE_CALL_OVER_LIMIT : 0));
 }
 
-/* Some drivers pin by themselves. */
+/*
+ * Adds the pinned memory and its limit to a call that left no note, judging from its arguments.
+ * Some drivers pin memory without the functions that we probe.
+ */
 static void add_memlock(struct rdmt_call_draft *draft)
 {
 	struct rdmatrace_verbs_call *body = &draft->body;
@@ -251,9 +287,12 @@ static void add_memlock(struct rdmt_call_draft *draft)
 			    is_over_limit(draft->address, le64_to_cpu(body->length), pinned));
 }
 
-/* Addresses and QPs */
+/* Notes on addresses and QPs */
 
-/* RoCE looks up the peer's MAC address. The function is internal, so nothing is promised. */
+/*
+ * Notes the source GID from which RoCE looks up a peer's MAC address. The probed function is
+ * internal to ib_core, so its arguments are read with rdmt_peek().
+ */
 static int on_resolve(struct kprobe *probe, struct pt_regs *regs)
 {
 	const struct ib_gid_attr *source = rdmt_argument(regs, 3);
@@ -277,7 +316,7 @@ static struct rdmt_probe note_probes[] = {
 	  .optional = true, .calls_only = true },
 	{ RDMT_IB_CORE, "ib_umem_get_peer", "verbs.call(memlock)", .on_call = on_pin,
 	  .optional = true, .calls_only = true },
-	/* These have taken the place of ib_umem_get() in newer kernels. */
+	/* Newer kernels have these two instead of ib_umem_get(). */
 	{ RDMT_IB_CORE, "ib_umem_get_attr_or_va", "verbs.call(memlock)", .on_call = on_pin_buffer,
 	  .optional = true, .calls_only = true },
 	{ RDMT_IB_CORE, "ib_umem_get_cq_buf_or_va", "verbs.call(memlock)", .on_call = on_pin_cq,
@@ -291,6 +330,7 @@ void rdmt_call_note_failed_change(void)
 	leave_note(&(struct note){ .kind = NOTE_QP_RECORDED });
 }
 
+/* True if the call's change got as far as the QP, and so has a qp.modify record. */
 static bool reached_qp(const struct rdmt_ioctl *ioctl)
 {
 	struct note note;
@@ -298,14 +338,14 @@ static bool reached_qp(const struct rdmt_ioctl *ioctl)
 	return find_note(&note, ioctl) && note.kind == NOTE_QP_RECORDED;
 }
 
-/* call_inside.c. This adds what was seen inside the current thread's call, if it failed. */
+/* Adds what the probes inside the failed call have noted. */
 static void add_note(struct rdmt_call_draft *draft, const struct rdmt_ioctl *ioctl)
 {
 	struct rdmatrace_verbs_call *body = &draft->body;
 	struct note note;
 	bool found = find_note(&note, ioctl);
 
-	/* This holds whatever the errno is: some drivers put their own in its place. */
+	/* The limit is the cause whatever the errno is, since some drivers replace that. */
 	if (found && note.kind == NOTE_OVER_LIMIT) {
 		body->length = cpu_to_le64(note.length);
 		set_memlock(body, note.pinned, true);
@@ -325,39 +365,44 @@ const struct rdmt_layer rdmt_call_notes_layer = {
 };
 
 /*
- * A program whose call fails may try again at once: with less inline data, without dma-buf,
- * or after it has emptied its cache of registrations. If that works, nothing is wrong. So each
- * thread's last failure is kept for a moment, to know such a try when it comes.
+ * Retries. A program whose call fails may try again at once: with less inline data, without
+ * dma-buf, or after it has emptied its cache of registrations. If that works, nothing is wrong. So
+ * each thread's last failure is kept for a moment, to recognise such a retry.
  */
 
 #define FAILURES_MAX		200
 
+/* A thread's last failed call, with enough of its arguments to recognise a retry. */
 struct failure {
-	u64 until_ns;
+	u64 until_ns;	/* a call that starts later is no retry */
 	u64 address;
 	__le64 length;
 	u8 dgid[16];
 	u32 call;
 	pid_t thread;
 	__le16 opcode;
-	u16 count;
-	u16 error;
+	u16 count;	/* how often it has failed in a row */
+	u16 error;	/* the latest errno, positive */
 	u8 kind;
-	bool kept;
+	bool kept;	/* one of its records is in the error ring */
 };
 
+/* Maps a thread to its last failure. */
 static struct rdmt_cache failures;
-/* The latest until_ns. After it, no call need look into the cache. */
+/* The latest until_ns of any failure. After that time, no call need look into the cache. */
 static u64 latest_until_ns;
 
-/* False for nearly all calls, and cheap. */
-/* Between a failure and its retry, a program may look around and make room. */
+/*
+ * A cheap test that rules out nearly all calls. Queries and destructions are no retries, and leave
+ * the failure in place: a program may make them to find room before it tries again.
+ */
 static bool may_be_retry(const struct rdmt_ioctl *ioctl)
 {
 	return ioctl->start_ns < READ_ONCE(latest_until_ns) && ioctl->kind != RDMT_VERB_QUERY &&
 	       ioctl->kind != RDMT_VERB_DESTROY;
 }
 
+/* True if the call asks for what the failed one did. A registration may use another method. */
 static bool is_same_request(const struct failure *failure, const struct rdmt_call_draft *draft,
 			    const struct rdmt_ioctl *ioctl)
 {
@@ -371,7 +416,10 @@ static bool is_same_request(const struct failure *failure, const struct rdmt_cal
 	       !memcmp(failure->dgid, body->dgid, sizeof(body->dgid));
 }
 
-/* Takes the thread's last failure away, and returns true if this call tries the same again. */
+/*
+ * Takes the thread's last failure out of the cache. If this call is a retry of it, adds the earlier
+ * tries to the draft and returns true.
+ */
 static bool take_failure(struct failure *failure, struct rdmt_call_draft *draft,
 			 const struct rdmt_ioctl *ioctl)
 {
@@ -387,7 +435,7 @@ static bool take_failure(struct failure *failure, struct rdmt_call_draft *draft,
 	return true;
 }
 
-/* False if it was no retry. @kept tells whether one of its failures is in that ring. */
+/* True if this successful call is a retry. @kept then says if its failure is in the error ring. */
 static bool is_successful_retry(struct rdmt_call_draft *draft, const struct rdmt_ioctl *ioctl,
 				bool *kept)
 {
@@ -399,7 +447,10 @@ static bool is_successful_retry(struct rdmt_call_draft *draft, const struct rdmt
 	return true;
 }
 
-/* call_retry.c. A draft that is a retry gets its `retries`. */
+/*
+ * Keeps the failed call as its thread's last failure.
+ * If it is a retry itself, the draft says so.
+ */
 static void remember_failure(struct rdmt_call_draft *draft, const struct rdmt_ioctl *ioctl)
 {
 	const struct rdmatrace_verbs_call *body = &draft->body;
@@ -423,7 +474,7 @@ static void remember_failure(struct rdmt_call_draft *draft, const struct rdmt_io
 	rdmt_cache_put(&failures, current, &failure);
 }
 
-/* That failure's record went into the ring for errors. */
+/* Notes that the record of the thread's last failure went into the error ring. */
 static void mark_failure_kept(void)
 {
 	struct failure failure;
@@ -438,11 +489,9 @@ const struct rdmt_layer rdmt_call_retry_layer = {
 	RDMT_CACHE(failures, FAILURES_MAX, sizeof(struct failure)),
 };
 
-/*
- * Failed verbs calls of processes. All pass through one ioctl, a driver's own too. The older
- * write() interface is left alone, because it is also the doorbell of the software devices.
- */
+/* The ioctl */
 
+/* Sees ib_uverbs_ioctl(file, cmd, arg). Calls on the data path are not followed. */
 static int enter_ioctl(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	struct rdmt_ioctl *ioctl = (void *)instance->data;
@@ -482,14 +531,17 @@ static struct rdmatrace_verbs_call body_of(const struct rdmt_ioctl *ioctl, int r
 	};
 }
 
-/* Neither of these two is inlined, so that other calls do not pay for their locals. */
+/* Records a failed call. It is not inlined, so that other calls do not pay for its locals. */
 static noinline void record_failure(const struct rdmt_ioctl *ioctl, int ret)
 {
 	struct rdmt_call_draft draft = { .body = body_of(ioctl, ret) };
 	struct rdmt_conn caller = {};
 	struct rdmt_record record;
 
-	/* What is dropped is frequent, and is known without the details. */
+	/*
+	 * The failures that are not recorded are frequent, and can be told without
+	 * the arguments.
+	 */
 	if (rdmt_verb_weight(&draft.body) == RDMT_VERB_DROPPED)
 		return;
 	rdmt_ioctl_read_arguments(ioctl, &draft);
@@ -505,7 +557,10 @@ static noinline void record_failure(const struct rdmt_ioctl *ioctl, int ret)
 		mark_failure_kept();
 }
 
-/* A retry that works cancels a failure, so it goes into that failure's ring, and into no storm. */
+/*
+ * Records a successful call if it is a retry. That record cancels the failure's, so it goes into
+ * the same ring, and is counted in no storm. It is not inlined, for the same reason as above.
+ */
 static noinline void record_if_retry(const struct rdmt_ioctl *ioctl)
 {
 	struct rdmt_call_draft draft = { .body = body_of(ioctl, 0) };
@@ -526,8 +581,8 @@ static noinline void record_if_retry(const struct rdmt_ioctl *ioctl)
 }
 
 /*
- * True if ib_uverbs refused the arguments, which it does with one of two errors. A change that
- * fails further inside leaves a note, so this is false if that probe may have been skipped.
+ * True if ib_uverbs refused the arguments of a change before it reached the QP. It does so with one
+ * of two errors. A change that fails further inside leaves a note.
  */
 static bool failed_before_qp(const struct rdmt_ioctl *ioctl, int ret)
 {

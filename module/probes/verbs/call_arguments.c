@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Reads a verbs call from the memory of the process that makes it. That is the one place where
- * all kernels and drivers agree on its form. The process can put anything there, at any time,
- * so nothing that is read is more than a number for the record.
+ * Reads a verbs call from the memory of the process that makes it. That is the one place where all
+ * kernels and drivers agree on its form. The process can put anything there, at any time, so what
+ * is read only ever becomes a number in a record.
  */
 #include <linux/uaccess.h>
 #include <rdma/ib_user_ioctl_cmds.h>
@@ -11,14 +11,18 @@
 
 #include "probes/verbs/verbs.h"
 
-/* No call has as many. */
+/* How many attributes are searched. No real call has that many. */
 #define ATTRS_MAX	32
 
+/* These methods are given by number, because older headers lack their names. */
 #define REG_DMABUF_MR	RDMT_METHOD(UVERBS_OBJECT_MR, 4)
 #define REG_MR		RDMT_METHOD(UVERBS_OBJECT_MR, 5)
 #define DEVX_GENERAL	RDMT_METHOD(0x1000, 0x1000)
 
-/* The numbers of a registration's attributes, which older headers lack. */
+/*
+ * The ids of the attributes of a method that registers memory.
+ * Older headers lack their names too.
+ */
 struct range_attrs {
 	u16 address, length, access, fd;
 };
@@ -40,7 +44,7 @@ static bool find_attr(const struct rdmt_ioctl *ioctl, u16 id, struct ib_uverbs_a
 	return false;
 }
 
-/* Reads the start of an input. Short ones lie in the attribute itself. */
+/* Reads the start of an input attribute. One of up to 8 bytes lies in the attribute itself. */
 static bool read_input(const struct rdmt_ioctl *ioctl, u16 id, void *to, size_t size)
 {
 	struct ib_uverbs_attr attr;
@@ -63,12 +67,13 @@ static bool read_output(const struct rdmt_ioctl *ioctl, u16 id, void *to, size_t
 	return attr.len >= size && !copy_from_user_nofault(to, u64_to_user_ptr(attr.data), size);
 }
 
+/* Reads the struct of a write() command that is sent through the ioctl. */
 #define read_command(ioctl, to)	({					\
 	__auto_type __to = (to);					\
 	read_input(ioctl, UVERBS_ATTR_CORE_IN, __to, sizeof(*__to));	\
 })
 
-/* Reads a number of 32 or 64 bits, or a descriptor. It is 0 if the call lacks it. */
+/* Returns an attribute that is a number of 32 or 64 bits or a descriptor, or 0 if it is absent. */
 static u64 read_number(const struct rdmt_ioctl *ioctl, u16 id)
 {
 	struct ib_uverbs_attr attr;
@@ -159,6 +164,7 @@ static void set_cq(struct rdmatrace_verbs_call *body, u32 cqe, u32 comp_vector)
 	rdmt_call_set(body, RDMATRACE_CALL_CQ_SIZE);
 }
 
+/* Here and below, a call can come as a method, as a write() command, or as an extended command. */
 static void read_cq(const struct rdmt_ioctl *ioctl, struct rdmatrace_verbs_call *body)
 {
 	struct ib_uverbs_ex_create_cq extended;
@@ -204,7 +210,7 @@ static void read_srq(const struct rdmt_ioctl *ioctl, struct rdmatrace_verbs_call
 	}
 }
 
-/* Three structs hold a QP's sizes, under the same names. */
+/* This is a macro because three different structs hold a QP's sizes, under the same names. */
 #define set_qp(to, from, type) ({					\
 	struct rdmatrace_verbs_call *__body = (to);			\
 	__auto_type __sizes = (from);					\
@@ -270,7 +276,7 @@ static void read_ah(const struct rdmt_ioctl *ioctl, struct rdmatrace_verbs_call 
 	set_address(body, &dest);
 }
 
-/* The extended command begins with the classic one. */
+/* Reads the address or port that modify_qp sets. Its extended command starts like the plain one. */
 static void read_change(const struct rdmt_ioctl *ioctl, struct rdmatrace_verbs_call *body)
 {
 	struct ib_uverbs_modify_qp command;
@@ -283,7 +289,10 @@ static void read_change(const struct rdmt_ioctl *ioctl, struct rdmatrace_verbs_c
 		set_address(body, &(struct ib_uverbs_qp_dest){ .port_num = command.port_num });
 }
 
-/* DEVX. Only the heads of the command and the answer are read: the rest can hold keys. */
+/*
+ * Reads the opcode of a DEVX command, and the status and syndrome of the firmware's answer. The
+ * rest of both is not read, because it can hold keys.
+ */
 static void read_firmware(const struct rdmt_ioctl *ioctl, struct rdmatrace_verbs_call *body)
 {
 	/* The command and the answer follow the object's handle, if there is one. */

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Asynchronous events of devices, ports and queues, and devices that come and go. */
+/*
+ * Records what happens to devices: the asynchronous events of devices, ports and queues, devices
+ * that are added, removed or renamed, and GIDs that come and go.
+ */
 #include <linux/hash.h>
 #include <linux/mm.h>
 #include <linux/netdevice.h>
@@ -16,6 +19,7 @@ enum { PROBE_ALL_QPS };
 
 #define FAILED_CQ_BITS	8
 
+/* The events whose element is a port number. */
 #define OF_A_PORT (BIT(IB_EVENT_PORT_ACTIVE) | BIT(IB_EVENT_PORT_ERR) | \
 		   BIT(IB_EVENT_LID_CHANGE) | BIT(IB_EVENT_PKEY_CHANGE) | \
 		   BIT(IB_EVENT_SM_CHANGE) | BIT(IB_EVENT_CLIENT_REREGISTER) | \
@@ -29,8 +33,8 @@ static u32 port_of(const struct ib_event *event)
 }
 
 /*
- * The device's name is read with care: drivers fill in the events, and two of the probed
- * functions are internal to ib_core, so their arguments are not promised.
+ * Writes a dev.event record. The device's name is read with rdmt_peek(), because drivers fill in
+ * the events, and two of the probed functions are internal to ib_core.
  */
 static void record_body(struct rdmt_conn *conn, const struct ib_device *device, u32 port,
 			const struct rdmatrace_dev_event *body)
@@ -84,8 +88,9 @@ static int on_qp_event(struct kprobe *probe, struct pt_regs *regs)
 }
 
 /*
- * A driver may report a full CQ again for each completion that it drops, so the CQs that failed
- * last are remembered. A new CQ can have an old one's address, but not also its number and owner.
+ * True unless this CQ's error has been recorded lately. A driver may report a full CQ again for
+ * each completion that it drops. A new CQ can have an old one's address, so its number and owner
+ * are part of its identity.
  */
 static bool is_first_error(const struct ib_cq *cq)
 {
@@ -114,7 +119,10 @@ static int on_cq_event(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
-/* Not every kernel tracks who owns an SRQ, but all do for its protection domain. */
+/*
+ * Takes the owner from the SRQ's protection domain, because not every kernel
+ * tracks that of an SRQ.
+ */
 static int on_srq_event(struct kprobe *probe, struct pt_regs *regs)
 {
 	const struct ib_event *event = rdmt_argument(regs, 0);
@@ -139,6 +147,7 @@ static int on_wq_event(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
+/* Records that the current task adds or removes the device in the first argument. */
 static int record_change(struct pt_regs *regs, enum rdmatrace_dev_change change)
 {
 	struct rdmt_conn actor = {};
@@ -172,7 +181,7 @@ static int enter_rename(struct kretprobe_instance *instance, struct pt_regs *reg
 	return !rdmt_peek(&pending->old_name, &pending->device->name);
 }
 
-/* The result does not tell whether the name has changed: the call succeeds for the same name. */
+/* Compares the names, since the result does not tell: the call also succeeds for the same name. */
 static int leave_rename(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	const struct pending_rename *pending = (void *)instance->data;
@@ -226,18 +235,22 @@ const struct rdmt_layer rdmt_device_layer = {
 };
 
 /*
- * GIDs that come and go. The kernel's own event, GID_CHANGE, does not say which.
+ * GIDs. The kernel's own event, GID_CHANGE, does not say which GID has changed.
  *
- * On RoCE, add_modify_gid() fills an empty place of the table and del_gid() empties one. Any
- * other port has its whole table read again at each change, and add_modify_gid() then replaces
- * every entry, mostly by its equal. So there it alone is followed, and only differences count.
+ * On RoCE, add_modify_gid() fills an empty entry of the port's table, and del_gid() empties one.
+ * Any other port has its whole table read again at each change, and add_modify_gid() then replaces
+ * every entry, mostly by an equal one. So on those ports we follow only that function, and record
+ * only the differences.
  */
 
-/* How far to search ib_core's private structs: their locks and work items, and a few words. */
+/*
+ * How many bytes of ib_core's private structs for a table and for an entry are searched: the size
+ * of their locks and work items, and a few words more.
+ */
 #define TABLE_SPAN	(sizeof(struct mutex) + sizeof(rwlock_t) + 64)
 #define ENTRY_SPAN	(sizeof(struct work_struct) + 64)
 
-/* All that the return handler needs. A GID of zeros stands for an empty place. */
+/* What enter_add() passes to leave_add(). A GID of zeros stands for an empty entry. */
 struct gid_change {
 	struct rdmatrace_gid before;
 	struct rdmatrace_gid after;
@@ -246,8 +259,9 @@ struct gid_change {
 };
 
 /*
- * The compiler may have reordered the arguments of a static function, so check that the table
- * is that of the port which @place names. Then the device is real, and the caller keeps it alive.
+ * True if @table is the GID table of the port that @wanted names. The compiler may have reordered
+ * the arguments of a static function, so they need this check. If it passes, the device is real,
+ * and the probed function's caller keeps it alive.
  */
 static bool is_table_of(const void *table, const struct ib_gid_attr *wanted)
 {
@@ -259,7 +273,10 @@ static bool is_table_of(const void *table, const struct ib_gid_attr *wanted)
 	return rdmt_peek(&own, &ports[wanted->port_num].cache.gid) && own == table;
 }
 
-/* Gives the word at this address, if it points to memory that kmalloc() could have given. */
+/*
+ * Returns the word at this address if it points to memory that kmalloc() could
+ * give, or else NULL.
+ */
 static const void *pointer_at(const void *address)
 {
 	const void *pointer;
@@ -267,6 +284,7 @@ static const void *pointer_at(const void *address)
 	return rdmt_peek(&pointer, address) && virt_addr_valid(pointer) ? pointer : NULL;
 }
 
+/* Searches a private entry for its ib_gid_attr, which has the device, port and index of @wanted. */
 static bool find_in_entry(struct ib_gid_attr *attr, const void *entry,
 			  const struct ib_gid_attr *wanted)
 {
@@ -280,8 +298,9 @@ static bool find_in_entry(struct ib_gid_attr *attr, const void *entry,
 }
 
 /*
- * The table points to an array of entries, and each holds a public struct that names its own
- * place. So that is found by its contents. The caller holds the table's lock.
+ * Copies the attributes of the GID at the index that @wanted names. The private table points to an
+ * array of private entries, and each of those holds a public ib_gid_attr, which we know by its
+ * contents. The probed function's caller holds the table's lock.
  */
 static bool find_in_table(struct ib_gid_attr *attr, const void *table,
 			  const struct ib_gid_attr *wanted)
@@ -298,7 +317,7 @@ static bool find_in_table(struct ib_gid_attr *attr, const void *table,
 	return false;
 }
 
-/* The kernel calls iWARP's GIDs InfiniBand's. They get no type here. */
+/* Returns the GID's type. The kernel gives iWARP's GIDs that of InfiniBand; here they get none. */
 static enum rdmatrace_gid_type type_of(const struct ib_gid_attr *attr)
 {
 	if (rdma_protocol_ib(attr->device, attr->port_num))
@@ -331,7 +350,10 @@ static void record_gid(enum rdmatrace_dev_change event, const char *dev, u32 por
 	rdmt_record(RDMATRACE_GROUP_DEV, &record);
 }
 
-/* If the entry is not found, the record has only its index. */
+/*
+ * Sees del_gid(device, port, table, index).
+ * If the GID is not found, the record has only its index.
+ */
 static int on_delete(struct kprobe *probe, struct pt_regs *regs)
 {
 	const void *table = rdmt_argument(regs, 2);
@@ -350,6 +372,7 @@ static int on_delete(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
+/* Sees add_modify_gid(table, attr). */
 static int enter_add(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	struct gid_change *change = (void *)instance->data;
@@ -371,7 +394,7 @@ static bool is_empty(const struct rdmatrace_gid *gid)
 	return !memchr_inv(gid->gid, 0, sizeof(gid->gid));
 }
 
-/* The old entry is gone even if the call fails. */
+/* Records what has changed. The old GID is gone even if the call has failed. */
 static int leave_add(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	struct gid_change *change = (void *)instance->data;
@@ -388,7 +411,7 @@ static int leave_add(struct kretprobe_instance *instance, struct pt_regs *regs)
 	return 0;
 }
 
-/* Both are static, but have several callers, so compilers leave them out of line. */
+/* Both functions are static, but have several callers, so compilers do not inline them. */
 static struct rdmt_probe gid_probes[] = {
 	{ RDMT_IB_CORE, "add_modify_gid", "dev.event(gids)", .on_entry = enter_add,
 	  .on_return = leave_add, .data_size = sizeof(struct gid_change) },

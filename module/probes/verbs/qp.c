@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The LIDs of InfiniBand ports, by which the peer of a hand-connected QP names it. We may not ask
- * a driver, but the QP's owner has to, and ib_core does so whenever a LID changes.
+ * Records the changes to QPs and their destruction, from the kernel and from user space, and keeps
+ * the table of QPs up to date with them.
  */
 #include <linux/ktime.h>
 #include <linux/module.h>
@@ -14,22 +14,32 @@
 #include "probes/verbs/verbs.h"
 #include "record/record.h"
 
+/*
+ * The LIDs of InfiniBand ports. The peer of a QP that is connected by hand knows it by its port's
+ * LID, so its record needs that. We never call into a driver, so we cache what ib_query_port()
+ * tells others. The QP's owner has to ask it, and ib_core does whenever a LID changes.
+ */
+
 #define PORTS	400
 
 static struct rdmt_cache lids;
 
+/* What enter_query() passes to leave_query(). */
 struct query {
-	const void *port;
+	const void *port;			/* from key_of() */
 	const struct ib_port_attr *attr;	/* the caller keeps it until the return */
 };
 
-/* A port's number has 8 bits on older kernels, and a device is larger than 256 bytes. */
+/*
+ * Returns a port's key in the cache. It is an address inside the device's struct, and so is unique:
+ * that is larger than 256 bytes, and a port's number has 8 bits on older kernels.
+ */
 static const void *key_of(const struct ib_device *device, u8 port)
 {
 	return (const u8 *)device + port;
 }
 
-/* The first LID of an InfiniBand port, or 0 if nobody has asked for it since we attached. */
+/* Returns the base LID of an InfiniBand port, or 0 if nobody has asked for it since we attached. */
 static u32 port_lid(const struct ib_device *device, u32 port)
 {
 	u32 lid;
@@ -68,9 +78,12 @@ const struct rdmt_layer rdmt_port_lids_layer = {
 	RDMT_CACHE(lids, PORTS, sizeof_field(struct ib_port_attr, lid)),
 };
 
-/* The end of a QP, and how its owner ended if that is the reason. */
+/* The destruction of a QP */
 
-/* The status of a process that has ended as a whole. The QP keeps the task in memory. */
+/*
+ * Gives the exit status of the task's process, and returns false unless that has exited as a whole.
+ * The QP's restrack entry keeps the task in memory.
+ */
 static bool read_group_exit(int *status, const struct task_struct *task)
 {
 	const struct signal_struct *group;
@@ -82,8 +95,9 @@ static bool read_group_exit(int *status, const struct task_struct *task)
 }
 
 /*
- * A process's QPs are destroyed when the last user of its device file lets go. That is nearly
- * always the process as it exits, but can be a child that it has forked, or a kernel thread.
+ * Adds how the QP's owner has exited, if that is why the QP is destroyed. A process's QPs are
+ * destroyed when the last user of its device file closes it. That is nearly always the process as
+ * it exits, but can be a child that it has forked, or a kernel thread.
  */
 static void read_exit(struct rdmatrace_qp_destroy *body, const struct rdmt_qp_info *qp,
 		      u32 owner_pid)
@@ -102,8 +116,9 @@ static void read_exit(struct rdmatrace_qp_destroy *body, const struct rdmt_qp_in
 }
 
 /*
- * An end of rdma_cm or ib_cm has its own close, and does not count this record as a step.
- * Readers that do not know the type would find a hole in every healthy connection.
+ * Records the destruction of the QP of an rdma_cm or ib_cm end, and unties the two. The record does
+ * not count as a step of that end: readers that do not know its type would find a hole in every
+ * healthy connection.
  */
 static void record_for_cm_end(struct rdmt_conn *conn, struct rdmt_record *record)
 {
@@ -112,6 +127,10 @@ static void record_for_cm_end(struct rdmt_conn *conn, struct rdmt_record *record
 	rdmt_conn_clear_key(conn, RDMT_KEY_QP);
 }
 
+/*
+ * Records that the QP is being destroyed, ends its direct end if it is one, and
+ * unpins its entry.
+ */
 static void record_destroy(const struct rdmt_qp_info *qp)
 {
 	struct rdmatrace_qp_destroy body = {
@@ -154,7 +173,10 @@ static void record_destroy(const struct rdmt_qp_info *qp)
 	rdmt_qp_unlock_end(entry, conn);
 }
 
-/* The call has no return probe: a job's many processes can end at once, and none may be missed. */
+/*
+ * Sees ib_destroy_qp_user(qp, udata). It is no return probe, which could run out of instances: a
+ * job's many processes can exit at once, and no destruction may be missed.
+ */
 static int on_destroy(struct kprobe *probe, struct pt_regs *regs)
 {
 	const struct ib_qp *qp = rdmt_argument(regs, 0);
@@ -169,8 +191,8 @@ static int on_destroy(struct kprobe *probe, struct pt_regs *regs)
 }
 
 /*
- * A device has no QPs left by now, nor has ib_core when it goes. But kprobes may have been off.
- * Only then is the table searched, which can take milliseconds.
+ * Unpins the entries of a removed device. It has no QPs left, but we have missed their destruction
+ * if kprobes were off. Only then is the table searched, which can take milliseconds.
  */
 static int on_device_removed(struct kprobe *probe, struct pt_regs *regs)
 {
@@ -181,6 +203,7 @@ static int on_device_removed(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
+/* When ib_core is unloaded, no QP is left. */
 static void on_module_going(const struct module *module)
 {
 	if (!strcmp(module->name, rdmt_targets[RDMT_IB_CORE].name))
@@ -195,7 +218,7 @@ static struct rdmt_probe destroy_probes[] = {
 	{ RDMT_IB_CORE, "ib_cache_cleanup_one", .on_call = on_device_removed },
 };
 
-/* True if destructions are seen, so that an entry which is pinned will be unpinned. */
+/* True while destructions are probed. Only then may an entry be pinned, or it would stay so. */
 static bool destroy_is_probed(void)
 {
 	return READ_ONCE(destroy_probes[PROBE_DESTROY].attached);
@@ -206,22 +229,25 @@ const struct rdmt_layer rdmt_qp_destroy_layer = {
 	.module_going = on_module_going,
 };
 
-/* Changes to queue pairs, from the kernel and from user space. */
+/* Applying a change to a QP. Nothing in this part needs a struct ib_qp. */
 
 #define PSN_MASK	0xffffff	/* ib_core drops the other bits too */
 
-/* All that the return handler needs. The caller may free the QP and attributes by then. */
+/*
+ * A change that is under way. It holds copies, since the QP may be freed before
+ * the call returns.
+ */
 struct change {
 	struct rdmatrace_qp_modify body;
-	struct rdmatrace_path path;
+	struct rdmatrace_path path;	/* the attributes that it sets */
 	const void *key;		/* of the QP's entry */
 	u64 start_ns;
-	struct rdmt_conn_ref ref;
-	struct rdmt_conn spare;
+	struct rdmt_conn_ref ref;	/* the QP's end of rdma_cm or ib_cm, if it has one */
+	struct rdmt_conn spare;		/* describes the QP if it has no end */
 	char dev[RDMATRACE_DEV_LEN];
 	u32 port;
 	u8 directness;			/* enum rdmt_qp_directness */
-	bool rnr_timer_zero;
+	bool rnr_timer_zero;		/* it sets min_rnr_timer to 0 */
 };
 
 static bool sets(const struct change *change, enum ib_qp_attr_mask attribute)
@@ -246,7 +272,7 @@ static bool pin_entry(const struct change *change, const struct rdmt_qp_info *qp
 	if (!entry)
 		return false;
 	rdmt_qp_entry_pin(entry, true);
-	/* Already now, because others can see the new state before the call returns. */
+	/* Set this before the call, because others can see the new state before it returns. */
 	entry->life.closing |= moves_to(change, IB_QPS_ERR) || moves_to(change, IB_QPS_RESET);
 	rdmt_qp_entry_unlock(entry);
 	return true;
@@ -310,7 +336,10 @@ static void set_addresses(struct rdmatrace_conn *info, const struct change *chan
 		info->remote_qpn = change->body.remote_qpn;
 }
 
-/* The owner is named anew, since it may have joined a job after it made the QP. */
+/*
+ * Begins a direct end. The owner is read again, since it may have joined a job
+ * after it made the QP.
+ */
 static void begin_direct(struct rdmt_state *state, const struct change *change)
 {
 	if (le32_to_cpu(state->info.pid) == current->tgid)
@@ -320,12 +349,13 @@ static void begin_direct(struct rdmt_state *state, const struct change *change)
 	rdmt_state_direct_begin(state, change->start_ns);
 }
 
+/* Applies the change to the QP's entry, and makes that a direct end if the change connects it. */
 static void update_entry(struct rdmt_qp *entry, const struct change *change, int ret)
 {
 	struct rdmt_state *state = &entry->conn.state;
 	bool connects = change->directness != RDMT_QP_NOT_DIRECT && !entry->life.working;
 
-	/* No working QP can go to INIT, so the end of an earlier one was missed. */
+	/* A working QP cannot go to INIT, so this is a new one, and we missed the old one's end. */
 	if (!ret && moves_to(change, IB_QPS_INIT) && entry->life.working)
 		rdmt_qp_start_over(entry);
 
@@ -333,7 +363,7 @@ static void update_entry(struct rdmt_qp *entry, const struct change *change, int
 		state->info.serial = rdmt_next_serial();
 		begin_direct(state, change);
 	}
-	/* Until a try succeeds, an end shows what its last one asked for. */
+	/* A direct end that has failed to connect shows what its latest try asked for. */
 	if (!ret || connects) {
 		entry->conn.port = change->port;
 		rdmt_path_add(&entry->life.path, &change->path);
@@ -344,7 +374,10 @@ static void update_entry(struct rdmt_qp *entry, const struct change *change, int
 					moves_to(change, IB_QPS_RTS));
 }
 
-/* Returns the end that the record is about, locked inside the QP's entry. */
+/*
+ * Returns the end that the change's record is about: the direct end in @entry, the end of a CM, or
+ * the spare. The second is locked here, inside @entry, and is NULL if it has been recycled.
+ */
 static struct rdmt_conn *lock_end(struct rdmt_qp *entry, struct change *change)
 {
 	struct rdmt_state *spare = &change->spare.state;
@@ -399,6 +432,10 @@ static void finish_change(struct change *change, int ret)
 
 /* Reading a change from the arguments of ib_modify_qp() */
 
+/*
+ * Reads the peer's address. This and the next two return the bits of the fields
+ * that they have set.
+ */
 static u32 read_address(struct change *change, const struct ib_qp *qp,
 			const struct rdma_ah_attr *address)
 {
@@ -423,7 +460,10 @@ static u32 read_address(struct change *change, const struct ib_qp *qp,
 	return fields | RDMATRACE_QP_DLID | RDMATRACE_QP_SLID;
 }
 
-/* A CQ's error names only the CQ. An XRC QP lacks one of the two, or both. */
+/*
+ * Reads the numbers of the QP's CQs, because a CQ's error does not name its QPs. An XRC QP lacks
+ * one of the two CQs, or both.
+ */
 static u32 read_cqs(struct rdmatrace_path *path, const struct ib_qp *qp)
 {
 	const struct ib_cq *send = qp->send_cq ?: qp->recv_cq, *receive = qp->recv_cq ?: send;
@@ -435,7 +475,7 @@ static u32 read_cqs(struct rdmatrace_path *path, const struct ib_qp *qp)
 	return RDMATRACE_QP_CQS | (rdmt_cqs_are_probed(qp) ? RDMATRACE_QP_TRACED : 0);
 }
 
-/* Callers leave the attributes that they do not set uninitialised. */
+/* Reads only the attributes that are in @mask, because callers leave the others uninitialised. */
 static u32 read_numbers(struct rdmatrace_path *path, const struct ib_qp_attr *attr, u32 mask)
 {
 	u32 fields = 0;
@@ -494,7 +534,7 @@ static void read_attributes(struct change *change, const struct ib_qp *qp,
 		body->remote_qpn = cpu_to_le32(attr->dest_qp_num);
 		fields |= RDMATRACE_QP_REMOTE_QPN;
 	}
-	/* Readers that know of no path find these in the body. */
+	/* Older readers do not know the path, and look for these in the body. */
 	body->fields = cpu_to_le16(fields & (RDMATRACE_QP_SGID - 1));
 	body->dlid = path->dlid;
 	body->gid_index = path->gid_index;
@@ -563,7 +603,7 @@ static int leave_modify(struct kretprobe_instance *instance, struct pt_regs *reg
 enum { PROBE_INNER, PROBE_KERNEL, PROBE_USER };
 
 static struct rdmt_probe modify_probes[] = {
-	/* Static, so it may be inlined; but only it sees ib_drain_qp(). */
+	/* This one is static, so it may have been inlined. But only it sees ib_drain_qp(). */
 	[PROBE_INNER] = MODIFY("_ib_modify_qp", NULL),
 	[PROBE_KERNEL] = MODIFY("ib_modify_qp", &modify_probes[PROBE_INNER]),
 	[PROBE_USER] = MODIFY("ib_modify_qp_with_udata", &modify_probes[PROBE_INNER]),

@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A QP's failure, recorded once, and two of the ways to learn of it: events and queries. */
+/*
+ * Records the failure of a QP, once. We can learn of it in three ways: from an asynchronous event,
+ * from somebody's query of its state, or from a kernel consumer's failed completion.
+ */
 #include <linux/seq_file.h>
 
 #include "format.h"
 #include "probes/verbs/verbs.h"
 
 /*
- * The QPs for management datagrams are no connection, and cm.sent and sa.reply show their errors.
- * mlx5 makes QP 1 of several, which only their protection domain tells from a consumer's.
+ * True for the QPs that carry MADs. They are no connections, and cm.sent and sa.reply show their
+ * errors. mlx5 builds QP 1 from several QPs, which only their protection domain tells from a
+ * consumer's.
  */
 static bool is_management_qp(const struct ib_qp *qp)
 {
@@ -20,7 +24,10 @@ static bool is_management_qp(const struct ib_qp *qp)
 	       !memcmp(owner, "ib_core", sizeof(owner));
 }
 
-/* A completion's status says why, so it is news even when the failure is not, or came too late. */
+/*
+ * True if a record would add to what has been recorded of the QP's failure. A completion's status
+ * says why it failed, so that is recorded even if the failure is known, or the QP is being closed.
+ */
 static bool needs_record(const struct rdmt_qp *entry, enum rdmt_qp_reported reported, bool closing)
 {
 	if (entry && entry->life.reported >= reported)
@@ -28,6 +35,7 @@ static bool needs_record(const struct rdmt_qp *entry, enum rdmt_qp_reported repo
 	return reported == RDMT_REPORTED_STATUS || !closing;
 }
 
+/* Records the failure if that is needed, and unlocks @entry, which may be NULL. */
 static void record_failure(struct rdmt_qp *entry, const struct rdmt_qp_info *qp,
 			   struct rdmatrace_qp_error *body)
 {
@@ -38,7 +46,10 @@ static void record_failure(struct rdmt_qp *entry, const struct rdmt_qp_info *qp,
 	bool closing = (entry && entry->life.closing) || rdmt_state_is_closing(&conn->state);
 	struct rdmt_record record = {
 		.type = RDMATRACE_QP_ERROR,
-		/* Work that is under way can fail because the peer has closed first. */
+		/*
+		 * On a closing QP it is no error: work under way can fail if the
+		 * peer closes first.
+		 */
 		.error = !closing || (entry && entry->life.reported),
 		.dev = qp->device->name,
 		.port = rdmt_qp_port(qp),
@@ -62,7 +73,7 @@ static void record_failure(struct rdmt_qp *entry, const struct rdmt_qp_info *qp,
 	rdmt_qp_unlock_end(entry, conn);
 }
 
-/* Records that the QP has failed, unless that is old news. @qp may be a copy. */
+/* Records that the QP has failed, unless that is known already. @qp may be a copy. */
 static void note_qp_failed(const struct ib_qp *qp, struct rdmatrace_qp_error *body)
 {
 	struct rdmt_qp_info info;
@@ -79,13 +90,18 @@ void rdmt_qp_check_event(const struct ib_qp *qp, unsigned int event)
 		note_qp_failed(qp->real_qp, &body);
 }
 
-/* The caller keeps both alive until the call has returned. */
+/* Queries of a QP's state */
+
+/* What enter_query() passes to leave_query(). The caller keeps both alive until the return. */
 struct query {
 	const struct ib_qp *qp;
 	const struct ib_qp_attr *attr;
 };
 
-/* An iWARP adapter moves a QP to ERR by itself, also when the peer closes in good order. */
+/*
+ * Sees ib_query_qp(qp, attr, ...). iWARP's QPs are left out, because the adapter also moves them to
+ * ERR when the peer closes in good order.
+ */
 static int enter_query(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	const struct ib_qp *qp = rdmt_argument(regs, 0);
@@ -97,8 +113,9 @@ static int enter_query(struct kretprobe_instance *instance, struct pt_regs *regs
 }
 
 /*
- * From now on, a QP that is older than the probes cannot be moved to ERR unseen. A pinned one
- * that works without our having seen it connect can: it is changed through a driver's own calls.
+ * Notes that a QP which is older than the probes works. From now on we would see it moved to ERR on
+ * purpose, so finding it there later means that it has failed. That does not hold for a pinned QP
+ * that works although we did not see it connect: it is changed through a driver's own calls.
  */
 static void note_working(const struct ib_qp *qp, const struct ib_qp_attr *attr)
 {
@@ -124,8 +141,8 @@ static void note_working(const struct ib_qp *qp, const struct ib_qp_attr *attr)
 }
 
 /*
- * Only a QP that was seen working is known to have failed. Any other may have been moved to ERR
- * on purpose: before we attached, or through a driver's own calls.
+ * Records a QP that a query has found in an error state, if we have seen it working. Any other may
+ * have been moved to ERR on purpose: before we attached, or through a driver's own calls.
  */
 static void note_broken(const struct ib_qp *qp, const struct ib_qp_attr *attr)
 {
@@ -170,12 +187,15 @@ const struct rdmt_layer rdmt_qp_error_layer = { RDMT_PROBES(query_probes) };
 /* Failed completions of the kernel consumers for which ib_core polls. This is on the data path. */
 
 /*
- * ib_process_cq_direct() polls into an array on its stack, and leaves cq->wc stale. It asks for
- * no more than this many at once; ib_core's own polls ask for all that cq->wc holds, which is more.
+ * ib_process_cq_direct() polls into an array on its stack, and leaves cq->wc stale. We know its
+ * polls by their size: it asks for at most this many completions, and ib_core's own polls for more.
  */
 #define DIRECT_BATCH	8
 
-/* A consumer that does not drain its QP can have freed it since the poll. */
+/*
+ * Copies a completion's QP, and returns false if that is no longer a kernel QP of this CQ. A
+ * consumer that does not drain its QP can have freed it since the poll.
+ */
 static bool read_qp(struct ib_qp *copy, const struct ib_qp *qp, const struct ib_cq *cq)
 {
 	if (!rdmt_peek(copy, qp) || copy->real_qp != qp || copy->device != cq->device)
@@ -207,7 +227,7 @@ static noinline void note_failures(const struct ib_cq *cq, const struct ib_wc *w
 			note_failure(cq, wc);
 }
 
-/* Failures are left to a tail call, so that the common path need save no registers. */
+/* Sees each poll by ib_core. Failures go to a tail call, so the common path saves no registers. */
 static void on_poll(void *unused, const struct ib_cq *cq, int requested, int polled)
 {
 	const struct ib_wc *wc = cq->wc, *end = wc + polled;
@@ -225,7 +245,10 @@ static struct rdmt_probe poll_probes[] = {
 	  .groups = BIT(RDMATRACE_GROUP_CQ) },
 };
 
-/* Only a CQ from ib_alloc_cq() has that array. */
+/*
+ * True if on_poll() sees this CQ's completions.
+ * Only a CQ from ib_alloc_cq() has the array cq->wc.
+ */
 static bool is_polled_by_core(const struct ib_cq *cq)
 {
 	return cq && cq->wc && cq->poll_ctx != IB_POLL_DIRECT;
