@@ -220,8 +220,12 @@ static int start_watching(void)
 	register_module_notifier(&coming);
 
 	mutex_lock(&rdmt_probes_lock);
-	for (id = 0; id < RDMT_TARGET_END && !err; id++)
-		err = rdmt_targets[id].built_in ? target_loaded(id, NULL) : rdmt_target_look_for(id);
+	for (id = 0; id < RDMT_TARGET_END && !err; id++) {
+		if (rdmt_targets[id].built_in)
+			err = target_loaded(id, NULL);
+		else
+			err = rdmt_target_look_for(id);
+	}
 	mutex_unlock(&rdmt_probes_lock);
 
 	if (err)

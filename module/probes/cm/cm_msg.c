@@ -202,8 +202,9 @@ static noinline void record_no_listener(struct rdmt_conn *conn, const struct ib_
  * Handles a REQ or REP of a consumer other than rdma_cm: holds its entry, names its owner, and
  * passes it on to the IPoIB probes if it is IPoIB's.
  */
-static noinline void follow_other_consumer(struct rdmt_conn *conn, const struct ib_mad_send_buf *buf,
-					   u32 local_id, bool reply)
+static noinline void follow_other_consumer(struct rdmt_conn *conn,
+					   const struct ib_mad_send_buf *buf, u32 local_id,
+					   bool reply)
 {
 	struct ib_cm_id cm_id;
 

@@ -16,7 +16,8 @@ extern const struct rdmt_layer rdmt_cma_call_layer;
 
 /* cma_id.c */
 bool rdmt_cma_may_read_ids(void);
-struct rdmt_conn *rdmt_cma_add_id(const struct rdma_cm_id *id, bool first_call, struct rdmt_conn *spare);
+struct rdmt_conn *rdmt_cma_add_id(const struct rdma_cm_id *id, bool first_call,
+				  struct rdmt_conn *spare);
 struct rdmt_conn *rdmt_cma_lock_new_request(const struct rdma_cm_id *id, struct rdmt_conn *spare);
 
 /* Also in cma_id.c: these copy addresses into the entry, the first from the id itself. */

@@ -69,9 +69,10 @@ static int enter_bind_addr(struct kretprobe_instance *instance, struct pt_regs *
 static int enter_resolve_addr(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	u32 timeout_ms = regs_get_kernel_argument(regs, 3);
-	struct rdmt_conn *conn = enter_call(instance, regs, RDMATRACE_CALL_RESOLVE_ADDR, timeout_ms);
 	const struct sockaddr *src = rdmt_argument(regs, 1);
+	struct rdmt_conn *conn;
 
+	conn = enter_call(instance, regs, RDMATRACE_CALL_RESOLVE_ADDR, timeout_ms);
 	if (conn && !rdmt_state_has_requested(&conn->state)) {
 		if (src && !conn->state.info.sport)
 			rdmt_cma_set_src(conn, src);

@@ -112,7 +112,8 @@ static void read_netdev_name(char name[RDMATRACE_NETDEV_LEN], const struct rdma_
 }
 
 /* Adds what may explain a failure: the interface, a changed neighbour, who removed the device. */
-static __cold void add_failure_details(struct rdmatrace_cma_event *body, const struct rdma_cm_id *id,
+static __cold void add_failure_details(struct rdmatrace_cma_event *body,
+				       const struct rdma_cm_id *id,
 				       const struct rdma_cm_event *event)
 {
 	const struct work_struct *neighbour_work = rdmt_cm_id_net_work(id);

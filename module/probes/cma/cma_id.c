@@ -146,10 +146,12 @@ static struct rdmt_conn *fill_entry(struct rdmt_conn *conn, const struct rdma_cm
  * call can be the first on an id. Otherwise the id has a past that we did not see, and is marked as
  * partly seen.
  */
-struct rdmt_conn *rdmt_cma_add_id(const struct rdma_cm_id *id, bool first_call, struct rdmt_conn *spare)
+struct rdmt_conn *rdmt_cma_add_id(const struct rdma_cm_id *id, bool first_call,
+				  struct rdmt_conn *spare)
 {
-	struct rdmt_conn *conn = fill_entry(rdmt_cma_may_read_ids() ? rdmt_conn_new() : NULL, id, spare);
+	struct rdmt_conn *conn = rdmt_cma_may_read_ids() ? rdmt_conn_new() : NULL;
 
+	conn = fill_entry(conn, id, spare);
 	if (!first_call)
 		rdmt_state_mark(&conn->state, RDMATRACE_CONN_PARTIAL);
 	return conn;

@@ -256,7 +256,8 @@ static void post_recv(struct pt_regs *regs, bool shared)
 	interface = srq ? rdmt_interface_of_pd(srq->pd) : rdmt_interface_of_qp(qp);
 	for (; interface && wr; wr = wr->next) {
 		record_waiting(NULL);
-		init_packet(&packet, interface, srq || qp->qp_type != IB_QPT_UD, srq ? 0 : qp->qp_num);
+		init_packet(&packet, interface, srq || qp->qp_type != IB_QPT_UD,
+			    srq ? 0 : qp->qp_num);
 		set_flags(&packet, srq ? RDMATRACE_PACKET_SRQ : 0);
 		set_wr_id(&packet, wr->wr_id);
 		record_on(interface, RDMATRACE_IPOIB_POST_RECV, &packet,
@@ -365,7 +366,8 @@ static void on_skb(void *unused, const struct sk_buff *skb)
  * Calls a handler with interrupts off, for the scratch space, and under RCU, for the interfaces.
  * @variant is the handler's second argument.
  */
-static inline int run_handler(void (*handler)(struct pt_regs *, bool), struct pt_regs *regs, bool variant)
+static inline int run_handler(void (*handler)(struct pt_regs *, bool), struct pt_regs *regs,
+			      bool variant)
 {
 	unsigned long flags;
 

@@ -17,6 +17,7 @@ enum { PROBE_ANSWER, PROBE_DONE };
 static void describe_join(struct rdmatrace_sa *body, const struct ib_mad_send_buf *query)
 {
 	const struct rdmt_bytes mad = { query->mad, RDMATRACE_MAD_SIZE };
+	const struct ib_mad_agent *agent = query->mad_agent;
 
 	if (rdmt_be16(mad, RDMT_MAD_ATTR_ID) != RDMT_SA_MC_MEMBER_REC ||
 	    rdmt_byte(mad, RDMT_MAD_METHOD) != IB_MGMT_METHOD_SET)
@@ -25,7 +26,7 @@ static void describe_join(struct rdmatrace_sa *body, const struct ib_mad_send_bu
 	body->pkey = cpu_to_le16(rdmt_be16(mad, RDMT_MEMBER_PKEY));
 	body->join_state = rdmt_byte(mad, RDMT_MEMBER_JOIN_STATE) & 0xf;
 	if (rdmt_mgid_is_ipoib(body->mgid))
-		rdmt_ipoib_describe_join(body, query->mad_agent->device, query->mad_agent->port_num);
+		rdmt_ipoib_describe_join(body, agent->device, agent->port_num);
 }
 
 /*

@@ -123,7 +123,8 @@ static void read_range(const struct rdmt_ioctl *ioctl, const struct range_attrs 
 
 	if (!find_attr(ioctl, ids->length, &attr))
 		return;
-	set_range(draft, read_number(ioctl, ids->address), attr.data, read_number(ioctl, ids->access));
+	set_range(draft, read_number(ioctl, ids->address), attr.data,
+		  read_number(ioctl, ids->access));
 	if (find_attr(ioctl, ids->fd, &attr)) {
 		draft->body.fd = cpu_to_le32(read_number(ioctl, ids->fd));
 		rdmt_call_set(&draft->body, RDMATRACE_CALL_DMABUF);

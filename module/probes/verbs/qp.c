@@ -611,8 +611,10 @@ static struct rdmt_probe modify_probes[] = {
 
 bool rdmt_qp_modify_is_probed(void)
 {
-	return READ_ONCE(modify_probes[PROBE_INNER].attached) ||
-	       (READ_ONCE(modify_probes[PROBE_KERNEL].attached) && READ_ONCE(modify_probes[PROBE_USER].attached));
+	if (READ_ONCE(modify_probes[PROBE_INNER].attached))
+		return true;
+	return READ_ONCE(modify_probes[PROBE_KERNEL].attached) &&
+	       READ_ONCE(modify_probes[PROBE_USER].attached);
 }
 
 u32 rdmt_qp_modify_misses(void)
