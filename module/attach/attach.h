@@ -30,7 +30,7 @@ struct rdmt_target {
 	bool built_in;
 	bool present;		/* it is loaded or built in */
 	const char *mismatch;	/* why it must not be probed, or NULL */
-	/* valid while present, under rdmt_probes_lock; we hold no reference */
+	/* We hold no reference. It is valid while `present`, under rdmt_probes_lock. */
 	struct module *module;
 };
 
@@ -51,7 +51,7 @@ bool rdmt_target_usable(enum rdmt_target_id id);
 enum rdmt_demand {
 	RDMT_ALWAYS,
 	RDMT_FOR_PACKETS,	/* while somebody reads per-packet events */
-	RDMT_FOR_SKBS,	/* while such a reader needs received skbs; this slows every interface */
+	RDMT_FOR_SKBS,		/* while one needs received skbs, which slows every interface */
 };
 
 /*
@@ -81,6 +81,7 @@ struct rdmt_probe {
 	/* It is wanted only while this better probe, which is listed before it, is not attached. */
 	const struct rdmt_probe *instead_of;
 
+	/* The rest is the probe's state. Rows of a table leave it zero. */
 	bool attached;		/* handlers of other probes may rely on it */
 	bool registered;	/* with the kernel; cleared after `attached` when detaching */
 	int error;		/* of the last attempt to attach */

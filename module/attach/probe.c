@@ -354,8 +354,8 @@ static void detach_unwanted(void)
 }
 
 /*
- * Attaches the probes that are wanted now, and detaches the others. Fails only for lack of
- * memory. A probe that cannot attach is not tried again until it has once been unwanted.
+ * Attaches the probes that are wanted now, and detaches the others. Fails only for lack of memory.
+ * A probe that cannot attach is tried again only after a time in which it was not wanted.
  */
 int rdmt_probes_update(void)
 {

@@ -6,14 +6,13 @@
 #ifndef RDMT_BASE_H
 #define RDMT_BASE_H
 
+#include <linux/fs.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include <linux/types.h>
 #include <linux/uaccess.h>
 
 struct dentry;
-struct file_operations;
-struct inode;
 struct module;
 struct rdmt_cache;
 struct rdmt_probe;

@@ -93,7 +93,7 @@ static inline long copy_from_kernel_nofault(void *to, const void *from, size_t s
 #define RDMT_RETURN_POOL_PER_CPU	false
 #endif
 
-/* The region of a module that holds its notes; it has a base and a size. */
+/* The region of a module's memory that holds its ELF notes. It has a base and a size. */
 #ifdef RDMT_HAVE_MODULE_MEMORY
 #define rdmt_module_rodata(mod)		(&(mod)->mem[MOD_RODATA])
 #else

@@ -81,8 +81,8 @@ static inline u32 rdmt_index_guess(const struct rdmt_index *index, u64 key)
 }
 
 /*
- * The keys of the table of connections. Each probe sees something else of an end: an id, a number
- * in a message, or a QP. So an entry can be found by several keys.
+ * The keys of the table of connections. One probe sees an end's id, another a number in a message,
+ * and a third its QP. So an entry can be found by several keys.
  */
 
 /*
@@ -138,8 +138,8 @@ static inline u64 rdmt_listener_key(u16 port_space, u16 port)
 }
 
 /*
- * Combines a device with a number that is unique only on that device. An ib_device is larger than 1
- * KiB, so its address still identifies it without the ten lowest bits.
+ * Combines a device with a number that is unique only on that device. The ten lowest bits of the
+ * device's address can be dropped, because an ib_device is larger than 1 KiB.
  */
 static inline u64 rdmt_on_device(const struct ib_device *device, u32 number)
 {
@@ -181,20 +181,17 @@ static inline u64 rdmt_peer_qp_key(const struct ib_device *device, u32 qpn, u64 
 
 struct rdmt_conn {
 	raw_spinlock_t lock;	/* guards the entry and its keys; taken with interrupts off */
-	u8 port;					/* the device's port, or 0 if unknown */
+	u8 port;		/* the device's port, or 0 if unknown */
 	bool held;
-	u16 port_space;					/* enum rdma_ucm_port_space, or 0 */
+	u16 port_space;		/* enum rdma_ucm_port_space, or 0 */
 	struct rdmt_state state;
-	/*
-	 * The end's id, or NULL. It is cleared before the id is freed, so it is
-	 * safe under the lock.
-	 */
+	/* Its id, or NULL. It is cleared before the id is freed, so it is safe under the lock. */
 	const struct rdma_cm_id *id;
-	union {						/* neither is ever dereferenced */
+	union {			/* neither is ever dereferenced */
 		const struct task_struct *caller;	/* the task that is in a call on the id */
-		const struct ib_device *device;		/* of a held entry, or of a QP */
+		const struct ib_device *device;	/* of a held entry, or of a QP */
 	};
-	unsigned long irq_flags;			/* to restore when the entry is unlocked */
+	unsigned long irq_flags;	/* to restore when the entry is unlocked */
 };
 
 /* The bytes that an entry takes, with its share of the index. */
@@ -209,7 +206,7 @@ struct rdmt_conn_ref {
 /* Only table.c and the inline functions below use this. */
 struct rdmt_table {
 	struct rdmt_conn *entries;
-	unsigned long *pinned;	/* a bit for each pinned or held entry, so one search skips both */
+	unsigned long *pinned;		/* a bit for each entry that is pinned or held */
 	unsigned long *held;		/* a bit for each held entry */
 	unsigned int capacity;
 	struct rdmt_index index;	/* each entry has RDMT_KEY_SLOTS nodes */
@@ -366,10 +363,7 @@ static __always_inline void rdmt_conn_record_inline(struct rdmt_conn *conn,
 		record.conn = &conn->state.info;
 		rdmt_write_to(&rdmt_history, ring, &record, true);
 	} else {
-		/*
-		 * Pass a copy, because taking the address of `record` would keep
-		 * it out of registers.
-		 */
+		/* Taking the address of `record` itself would keep it out of registers. */
 		struct rdmt_record copy = record;
 
 		rdmt_conn_record(conn, group, &copy);
@@ -404,10 +398,7 @@ struct rdmt_qp_life {
 
 /* An entry of the table of QPs. */
 struct rdmt_qp {
-	/*
-	 * The lock, and the QP's owner, addresses and device.
-	 * Only a direct end has a serial number.
-	 */
+	/* The lock, owner, addresses and device. Only a direct end has a serial number. */
 	struct rdmt_conn conn;
 	struct rdmt_qp_life life;
 	bool pinned;

@@ -122,7 +122,7 @@ static bool read_name(char name[RDMATRACE_CGROUP_LEN], size_t *len, const struct
 		if (!name[*len])
 			break;
 	}
-	/* Reads the name before its address; a rename's lock orders the other side. */
+	/* Read the name before we read its address again. A rename's lock orders its side. */
 	smp_rmb();
 	return rdmt_peek(&again, &node->name) && again == text;
 }

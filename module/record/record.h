@@ -43,12 +43,12 @@ u64 rdmt_buffers_count(const struct rdmt_buffers *buffers);
 
 #define RDMT_ALL_GROUPS	(BIT(RDMATRACE_GROUP_END) - 1)
 
-/* Writes a record that changes no end's state, unless its group is switched off. */
+/* A record before it is written: pointers to its parts, which rdmt_write() copies. */
 struct rdmt_record {
 	enum rdmatrace_type type;
-	bool error;		/* it is flagged as an error, and goes into the error ring */
-	bool repeat;			/* it is part of a storm, and goes into the routine ring */
-	bool with_cgroup;		/* it gets its owner's cgroup path even if it is no error */
+	bool error;				/* it is an error, for the error ring */
+	bool repeat;				/* it is in a storm, for the routine ring */
+	bool with_cgroup;			/* add the cgroup's path even if it is no error */
 	const struct rdmatrace_conn *conn;	/* the state of its end, or NULL */
 	const char *dev;			/* an array of RDMATRACE_DEV_LEN, or NULL */
 	const void *body;			/* the struct that belongs to its type */
@@ -148,7 +148,7 @@ u8 rdmt_storms_count(struct rdmt_record *record, bool counts_end);
 /* Makes the snapshot's record for entry @nr. Returns its size, or 0 if that holds no storm. */
 u32 rdmt_storms_describe(void *to, u32 nr);
 
-/* Writes a record that belongs to no end in the table of connections. */
+/* Writes a record that changes no end's state, unless its group is switched off. */
 static inline void rdmt_record(enum rdmatrace_group group, struct rdmt_record *record)
 {
 	if (!rdmt_recording(group))

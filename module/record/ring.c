@@ -84,7 +84,7 @@ static u64 cursor_at_head(struct rdmt_cursor *cursor, const struct rdmt_ring *ri
 
 	do {
 		count = wait_for_writer(ring);
-		/* Keeps the check below after this load. */
+		/* The acquire keeps the loop's second look at the count after this load. */
 		head = smp_load_acquire(&ring->head);
 	} while (rdmt_ring_count(ring) != count);
 

@@ -34,7 +34,7 @@ struct rdmt_cursor {
 	const struct rdmt_ring *ring;
 	u64 pos;
 	u64 head;	/* the ring's head as last read, to stay off the writer's cache line */
-	/* the memory of the block at `pos`, or NULL until it is needed */
+	/* The memory of the block at `pos`, or NULL until it is needed. */
 	const void *block_start;
 };
 
@@ -99,10 +99,10 @@ struct rdmt_merge_input {
 	struct rdmt_cursor cursor;
 	struct rdmatrace_header next;	/* the header of the record at the cursor */
 	u64 due_ns;		/* the time by which that record, or the gap before it, is sorted */
-	u64 last_ns;			/* the time of the last record that was taken */
+	u64 last_ns;		/* the time of the last record that was taken */
 	u64 next_seq;		/* the sequence number expected next; a higher one means a gap */
-	u64 end_seq;			/* the first sequence number that is not in this batch */
-	bool packets;			/* it is a ring of per-packet events */
+	u64 end_seq;		/* the first sequence number that is not in this batch */
+	bool packets;		/* it is a ring of per-packet events */
 };
 
 /*
@@ -113,9 +113,9 @@ struct rdmt_merge_input {
 struct rdmt_merge {
 	struct rdmt_merge_input *inputs;
 	struct rdmt_merge_input **heap;	/* the inputs with records in this batch, earliest first */
-	unsigned int count;			/* of inputs */
+	unsigned int count;		/* of inputs */
 	unsigned int heap_size;
-	u64 limit_ns;				/* when this batch began */
+	u64 limit_ns;			/* when this batch began */
 	u64 overwritten;		/* records gone before the reader began; 0 once reported */
 	struct rdmatrace_header horizon;	/* the record from which on no ring has lost any */
 };

@@ -14,12 +14,10 @@ extern const struct rdmt_layer rdmt_cm_msg_layer;
 extern const struct rdmt_layer rdmt_cm_event_layer;
 extern const struct rdmt_layer rdmt_cm_drop_layer;
 
-/*
- * cm_msg.c. The probes on MADs report ib_cm's posts and retransmissions with these
- * two functions.
- */
+/* cm_msg.c */
 enum { RDMT_CM_RECV_HANDLER, RDMT_CM_SEND_HANDLER, RDMT_CM_HANDLERS };
 extern struct rdmt_probe rdmt_cm_msg_probes[RDMT_CM_HANDLERS];
+/* The probes on MADs report ib_cm's posts and retransmissions with these. */
 void rdmt_cm_posted(const struct ib_mad_send_buf *buf);
 void rdmt_cm_resent(const struct ib_mad_send_buf *buf);
 

@@ -228,7 +228,7 @@ struct rdmt_conn *rdmt_request_handled(const struct ib_cm_id *cm_id, bool datagr
 
 /* What enter_init_ah() passes to leave_init_ah(). */
 struct pending_answer {
-	const struct ib_device *device;	/* outlives the call: it is the caller's */
+	const struct ib_device *device;	/* the caller keeps it alive during the call */
 	__be64 tid;
 	u32 remote_id;
 };

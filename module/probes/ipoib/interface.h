@@ -24,7 +24,7 @@ struct rdmt_interface {
 	struct rcu_head rcu;
 	const struct net_device *netdev;
 	const struct ib_device *device;
-	const void *context;		/* IPoIB's private struct; only compared, as is pd */
+	const void *context;			/* IPoIB's private struct; never dereferenced */
 	const struct ib_pd *pd;			/* NULL until one of its QPs has been seen */
 	struct rdmt_probe *hooks[RDMT_HOOKS];	/* the probes on its driver; each may be NULL */
 	char name[RDMATRACE_NETDEV_LEN];
@@ -49,6 +49,8 @@ struct rdmt_interface *rdmt_interface_of_pd(const struct ib_pd *pd);
 struct rdmt_interface *rdmt_interface_of_context(const void *context);
 struct rdmt_interface *rdmt_only_interface_of(const struct ib_device *device, u32 port);
 bool rdmt_ipoib_any_enhanced(void);
+/* Prints the line in `status` for one of an interface's QPs. */
+void rdmt_ipoib_show_qp(struct seq_file *file, u32 qpn, const char *netdev, const char *details);
 
 /* link.c */
 u32 rdmt_ipoib_link_qpn(const void *context);
@@ -61,8 +63,5 @@ void rdmt_unhook_driver(enum rdmt_driver_hook hook, struct rdmt_probe *probe);
 
 /* What all present readers want together, as bits of enum rdmt_packet_detail. */
 extern unsigned int rdmt_packet_detail;
-
-/* interface.c: prints the line in `status` for one of an interface's QPs. */
-void rdmt_ipoib_show_qp(struct seq_file *file, u32 qpn, const char *netdev, const char *details);
 
 #endif

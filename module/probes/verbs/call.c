@@ -141,7 +141,7 @@ static void add_device(struct rdmt_call_draft *draft, const struct file *file)
  * return instance.
  */
 
-#define NOTES_MAX		800
+#define NOTES_MAX	800
 
 /*
  * A note says one of three things: the call tried to pin more memory than RLIMIT_MEMLOCK allows, it
@@ -370,7 +370,7 @@ const struct rdmt_layer rdmt_call_notes_layer = {
  * each thread's last failure is kept for a moment, to recognise such a retry.
  */
 
-#define FAILURES_MAX		200
+#define FAILURES_MAX	200
 
 /* A thread's last failed call, with enough of its arguments to recognise a retry. */
 struct failure {

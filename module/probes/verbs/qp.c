@@ -15,9 +15,9 @@
 #include "record/record.h"
 
 /*
- * The LIDs of InfiniBand ports. The peer of a QP that is connected by hand knows it by its port's
- * LID, so its record needs that. We never call into a driver, so we cache what ib_query_port()
- * tells others. The QP's owner has to ask it, and ib_core does whenever a LID changes.
+ * The LIDs of InfiniBand ports. A QP's record needs its port's LID, because that is how its peer
+ * addresses it. We never call into a driver, so we cache what ib_query_port() tells others. The
+ * owner of a QP that is connected by hand has to call that, and ib_core does when a LID changes.
  */
 
 #define PORTS	400
@@ -31,8 +31,8 @@ struct query {
 };
 
 /*
- * Returns a port's key in the cache. It is an address inside the device's struct, and so is unique:
- * that is larger than 256 bytes, and a port's number has 8 bits on older kernels.
+ * Returns a port's key in the cache. The key is unique, because it is an address inside the
+ * device's struct, which is larger than 256 bytes. @port has 8 bits, as on older kernels.
  */
 static const void *key_of(const struct ib_device *device, u8 port)
 {
@@ -127,10 +127,7 @@ static void record_for_cm_end(struct rdmt_conn *conn, struct rdmt_record *record
 	rdmt_conn_clear_key(conn, RDMT_KEY_QP);
 }
 
-/*
- * Records that the QP is being destroyed, ends its direct end if it is one, and
- * unpins its entry.
- */
+/* Records the QP's destruction, which also ends a direct end, and unpins its entry. */
 static void record_destroy(const struct rdmt_qp_info *qp)
 {
 	struct rdmatrace_qp_destroy body = {
@@ -218,7 +215,7 @@ static struct rdmt_probe destroy_probes[] = {
 	{ RDMT_IB_CORE, "ib_cache_cleanup_one", .on_call = on_device_removed },
 };
 
-/* True while destructions are probed. Only then may an entry be pinned, or it would stay so. */
+/* True while destructions are probed. Without that, a pinned entry would stay so for ever. */
 static bool destroy_is_probed(void)
 {
 	return READ_ONCE(destroy_probes[PROBE_DESTROY].attached);
@@ -231,12 +228,7 @@ const struct rdmt_layer rdmt_qp_destroy_layer = {
 
 /* Applying a change to a QP. Nothing in this part needs a struct ib_qp. */
 
-#define PSN_MASK	0xffffff	/* ib_core drops the other bits too */
-
-/*
- * A change that is under way. It holds copies, since the QP may be freed before
- * the call returns.
- */
+/* A change that is under way. It holds copies, as the QP may be freed before the call returns. */
 struct change {
 	struct rdmatrace_qp_modify body;
 	struct rdmatrace_path path;	/* the attributes that it sets */
@@ -431,6 +423,8 @@ static void finish_change(struct change *change, int ret)
 }
 
 /* Reading a change from the arguments of ib_modify_qp() */
+
+#define PSN_MASK	0xffffff	/* ib_core drops the other bits too */
 
 /*
  * Reads the peer's address. This and the next two return the bits of the fields

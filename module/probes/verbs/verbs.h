@@ -74,7 +74,7 @@ struct rdmt_ioctl {
 /* A call's record while it is put together. */
 struct rdmt_call_draft {
 	struct rdmatrace_verbs_call body;
-	u64 address;		/* of the memory to register, in the process; never recorded */
+	u64 address;	/* of the memory to register, in the process; never recorded */
 	char dev[RDMATRACE_DEV_LEN];
 	u32 port;
 };

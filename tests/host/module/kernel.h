@@ -193,6 +193,12 @@ static inline u64 ktime_get_ns(void)
 #define module_param_named(...)
 #define MODULE_PARM_DESC(...)
 
+/* Files are only named, in prototypes. */
+
+struct inode {
+	const struct file_operations *i_fop;
+};
+
 /* Of kprobes, the members that the module reads, with the types that they have there. */
 
 #define kprobe_pre_handler_t	__typeof__(void *)
