@@ -1,34 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * rdmatrace records what the kernel's RDMA stack does, so that a failure can be explained
+ * afterwards. This file lists the module's layers, and starts and stops them. docs/architecture.md
+ * is the guide to the rest.
+ */
 #include <linux/mm.h>
 #include <linux/module.h>
 
-#include "attach/headers.h"
-#include "attach/kprobe_switch.h"
-#include "attach/missed.h"
-#include "attach/modules.h"
-#include "attach/probe_status.h"
-#include "base/budget.h"
-#include "base/directory.h"
-#include "conn/device_names.h"
-#include "conn/qp_table.h"
-#include "conn/shortage.h"
-#include "conn/table.h"
-#include "debugfs/files.h"
-#include "debugfs/namespaces.h"
+#include "attach/attach.h"
+#include "base/base.h"
+#include "conn/conn.h"
+#include "debugfs/debugfs.h"
 #include "probes/cm/cm.h"
 #include "probes/cma/cma.h"
 #include "probes/ipoib/ipoib.h"
-#include "probes/mad/mads.h"
+#include "probes/mad/mad.h"
 #include "probes/verbs/verbs.h"
-#include "record/cgroups.h"
-#include "record/groups.h"
-#include "record/storms.h"
+#include "record/record.h"
 
-/* They start in this order, and stop in the reverse one. */
+/* The layers start in this order, and stop in the reverse order. */
 static const struct rdmt_layer *const layers[] = {
 	&rdmt_directory_layer,
 
-	/* What probes write to. */
+	/* The buffers, tables and caches that the probes write to. */
 	&rdmt_cgroups_layer,
 	&rdmt_recorder_layer,
 	&rdmt_table_layer,
@@ -39,7 +33,7 @@ static const struct rdmt_layer *const layers[] = {
 	&rdmt_missed_layer,
 	&rdmt_kprobe_switch_layer,
 	&rdmt_probe_status_layer,
-	/* Before any record, so that none is older than the time that its namespace is given. */
+	/* This comes before any probe, so that no record is older than its namespace seems. */
 	&rdmt_namespaces_layer,
 
 	/* The probes. None is attached yet, so each layer can set up what its handlers need. */
@@ -59,18 +53,18 @@ static const struct rdmt_layer *const layers[] = {
 	&rdmt_completions_layer,
 	&rdmt_device_layer,
 	&rdmt_call_retry_layer,
-	&rdmt_call_inside_layer,
+	&rdmt_call_notes_layer,
 	&rdmt_call_layer,
 	&rdmt_gid_layer,
 	&rdmt_ipoib_link_layer,
 	&rdmt_ipoib_packet_layer,
 	&rdmt_ipoib_driver_layer,
 
-	/* This attaches all probes above: from here on, handlers run. */
+	/* This attaches all the probes above. From here on, their handlers run. */
 	&rdmt_modules_layer,
 	&rdmt_ipoib_netdev_layer,
 
-	/* What users can reach comes last, and so goes first. */
+	/* The files and the parameter that users can reach start last, and so stop first. */
 	&rdmt_files_layer,
 	&rdmt_groups_layer,
 	NULL
@@ -84,11 +78,19 @@ static int __init rdmatrace_init(void)
 		.per_id = RDMT_CONN_MEMORY,
 		.per_qp = RDMT_QP_MEMORY,
 	};
+	int err;
+
+	err = rdmt_headers_check_release();
+	if (err)
+		return err;
 
 	rdmt_layers = layers;
 	rdmt_probes_collect();
 	costs.probes = rdmt_probes_memory_max();
-	return rdmt_headers_check_release() ?: rdmt_budget_settle(&costs) ?: rdmt_layers_start();
+	err = rdmt_budget_init(&costs);
+	if (err)
+		return err;
+	return rdmt_layers_start();
 }
 
 static void __exit rdmatrace_exit(void)

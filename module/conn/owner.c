@@ -1,17 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Finds the process or kernel module that owns an id or a QP. Events fire in worker threads, so
+ * `current` seldom tells. The kernel's resource tracking (restrack) does.
+ */
 #include <linux/cred.h>
 #include <linux/nsproxy.h>
 #include <linux/sched/signal.h>
+#include <rdma/rdma_cm.h>
+#include <rdma/restrack.h>
 
-#include "base/peek.h"
-#include "conn/owner.h"
-#include "record/cgroups.h"
+#include "base/base.h"
+#include "conn/conn.h"
+#include "record/record.h"
 
+/* How many bytes of rdma_cm's private struct are searched for the restrack entry. */
 #define ID_SEARCH_LIMIT	2048
 
-/* Where in rdma_cm's private struct its resource-tracking entry lies; 0 until found. */
+/* The offset of the restrack entry in that struct, or 0 until it has been found. */
 static unsigned int id_resource_offset __read_mostly;
 
+/* Fills in the task's uid and cgroup, by which the reader tells its job. */
 static void job_from_task(struct rdmatrace_conn *info, const struct task_struct *task)
 {
 	const struct cred *cred;
@@ -21,7 +29,7 @@ static void job_from_task(struct rdmatrace_conn *info, const struct task_struct 
 	if (rdmt_peek(&cred, &task->real_cred) && rdmt_peek(&uid, &cred->uid))
 		info->uid_plus_one = cpu_to_le32(__kuid_val(uid) + 1);
 	rcu_read_unlock();
-	info->cgroup = cpu_to_le32(rdmt_cgroup_note(task));
+	info->cgroup = cpu_to_le32(rdmt_cgroup_remember(task));
 }
 
 void rdmt_owner_from_current(struct rdmatrace_conn *info)
@@ -33,10 +41,13 @@ void rdmt_owner_from_current(struct rdmatrace_conn *info)
 	if (current->flags & PF_KTHREAD)
 		return;
 	info->uid_plus_one = cpu_to_le32(__kuid_val(task_uid(current)) + 1);
-	info->cgroup = cpu_to_le32(rdmt_cgroup_note(current));
+	info->cgroup = cpu_to_le32(rdmt_cgroup_remember(current));
 }
 
-/* The resource keeps the task alive, but not the task's group leader, so that is read with care. */
+/*
+ * Takes the owner from a task that may not be the current one. The restrack entry keeps the task
+ * alive, but not its group leader, so both are read with rdmt_peek().
+ */
 static void owner_from_task(struct rdmatrace_conn *info, const struct task_struct *task)
 {
 	const struct task_struct *leader;
@@ -49,6 +60,7 @@ static void owner_from_task(struct rdmatrace_conn *info, const struct task_struc
 	}
 	if (!rdmt_peek(&tgid, &task->tgid) || !rdmt_peek(&leader, &task->group_leader))
 		return;
+	/* If the leader is no longer there, the thread's own name must do. */
 	if (leader != task && (!rdmt_peek(&leader_pid, &leader->pid) || leader_pid != tgid))
 		leader = task;
 	if (tgid <= 0 || tgid > PID_MAX_LIMIT || !rdmt_peek(&comm, &leader->comm))
@@ -67,19 +79,24 @@ static void owner_from_name(struct rdmatrace_conn *info, const char *name)
 			break;
 }
 
-void rdmt_owner_from_resource(struct rdmatrace_conn *info, const struct rdma_restrack_entry *res)
+void rdmt_owner_from_task_or_name(struct rdmatrace_conn *info, const struct task_struct *task,
+				  const char *kern_name)
 {
-	const struct task_struct *task = READ_ONCE(res->task);
-
 	if (task)
 		owner_from_task(info, task);
-	else if (res->kern_name)
-		owner_from_name(info, res->kern_name);
+	else if (kern_name)
+		owner_from_name(info, kern_name);
+}
+
+void rdmt_owner_from_resource(struct rdmatrace_conn *info, const struct rdma_restrack_entry *res)
+{
+	rdmt_owner_from_task_or_name(info, READ_ONCE(res->task), res->kern_name);
 }
 
 /*
- * True if an id's resource-tracking entry lies at this offset. Its surest mark is an empty
- * wait list, which points at itself: nobody waits for the entry while the id lives.
+ * Copies what lies at this offset from the id, and returns true if it is the id's restrack entry.
+ * The surest sign of that is an empty wait list, which points at itself: nobody waits for the entry
+ * while the id lives.
  */
 static bool read_id_resource(struct rdma_restrack_entry *res, const struct rdma_cm_id *id,
 			     unsigned int offset)
@@ -87,14 +104,17 @@ static bool read_id_resource(struct rdma_restrack_entry *res, const struct rdma_
 	const struct rdma_restrack_entry *at = (const void *)id + offset;
 	const struct list_head *waiters = &at->comp.wait.task_list;
 
-	return rdmt_peek(res, at) && res->type == RDMA_RESTRACK_CM_ID &&
-	       res->comp.wait.task_list.next == waiters &&
-	       res->comp.wait.task_list.prev == waiters && !res->task != !res->kern_name;
+	if (!rdmt_peek(res, at) || res->type != RDMA_RESTRACK_CM_ID)
+		return false;
+	if (res->comp.wait.task_list.next != waiters || res->comp.wait.task_list.prev != waiters)
+		return false;
+	/* It belongs either to a task or to a kernel module. */
+	return !res->task != !res->kern_name;
 }
 
 /*
- * rdma_cm keeps the owner in a public struct at a private offset. It is found by
- * its contents, which are checked again at every use.
+ * rdma_cm keeps the restrack entry, a public struct, at a private offset from the id. We find it by
+ * its contents, and check those again at every use.
  */
 void rdmt_owner_from_id(struct rdmatrace_conn *info, const struct rdma_cm_id *id)
 {

@@ -1,17 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Counts what the tables of connections and of QPs had no room for, and shows that in `status`. */
 #include <linux/percpu.h>
 #include <linux/seq_file.h>
 
-#include "base/budget.h"
-#include "conn/conn_record.h"
-#include "conn/device_names.h"
-#include "conn/shortage.h"
+#include "base/base.h"
+#include "conn/conn.h"
 
 static DEFINE_PER_CPU(unsigned long, events_without_id);
 static DEFINE_PER_CPU(unsigned long, events_without_qp);
 static DEFINE_PER_CPU(unsigned long, evicted);
 
-void rdmt_shortage_no_entry(void)
+void rdmt_shortage_no_id(void)
 {
 	this_cpu_inc(events_without_id);
 }
@@ -21,14 +20,14 @@ void rdmt_shortage_no_qp(void)
 	this_cpu_inc(events_without_qp);
 }
 
-/* Without this last record, a reader would take the end for open for ever. */
+/* Writes the end's last record. Without it, a reader would take the end for open for ever. */
 void rdmt_shortage_evicting(struct rdmt_conn *conn)
 {
 	struct rdmatrace_evicted body = { .max_ids = cpu_to_le32(rdmt_budget.max_ids) };
 	char dev[RDMATRACE_DEV_LEN];
 	struct rdmt_record record = {
 		.type = RDMATRACE_CONN_EVICTED,
-		.dev = rdmt_device_name_recall(rdmt_conn_device(conn), dev),
+		.dev = rdmt_device_name_lookup(rdmt_conn_device(conn), dev),
 		.port = conn->port,
 		RDMT_BODY(body),
 	};

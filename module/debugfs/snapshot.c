@@ -1,22 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Each record is made when the reader comes to it, so a snapshot of any size takes the
- * memory of one, and locks one entry at a time. Position 0 is the preamble's, and each
- * further one stands for a place in the table of connections, then of QPs, then of storms.
+ * The `snapshot` files, which list the ends that are open now and the counts of storms, as text or
+ * as records.
+ *
+ * Each record is made when the reader comes to it. So a snapshot of any size takes the memory of
+ * one record, and locks one entry at a time. Position 0 in the file is the preamble. The further
+ * positions stand for the entries of the table of connections, then of QPs, then of storms.
  */
 #include <linux/module.h>
 #include <linux/seq_file.h>
 
-#include "base/budget.h"
-#include "base/directory.h"
-#include "conn/device_names.h"
-#include "conn/qp_table.h"
-#include "debugfs/preamble.h"
-#include "debugfs/snapshot.h"
+#include "base/base.h"
+#include "conn/conn.h"
+#include "debugfs/debugfs.h"
 #include "format.h"
 #include "probes/cma/cma.h"
-#include "record/storms.h"
+#include "record/record.h"
 
+/* The work space of one open file. */
 struct snapshot {
 	bool binary;
 	union {
@@ -26,25 +27,31 @@ struct snapshot {
 	char line[RDMT_LINE_MAX];
 };
 
-/* Needs the entry's lock, which keeps its id alive. The id may lose its device meanwhile. */
-static bool name_device(char (*name)[RDMATRACE_DEV_LEN], const struct rdmt_conn *conn)
+/*
+ * Copies the name of the end's device, and returns false if that is not known. The entry must be
+ * locked, which keeps its id alive. The id can still lose its device meanwhile.
+ */
+static bool read_device_name(char (*name)[RDMATRACE_DEV_LEN], const struct rdmt_conn *conn)
 {
 	const struct ib_device *device;
 
 	if (!conn->id)
-		return rdmt_device_name_recall(rdmt_conn_device(conn), *name);
-	if (!rdmt_cma_tracking())
+		return rdmt_device_name_lookup(rdmt_conn_device(conn), *name);
+	if (!rdmt_cma_may_read_ids())
 		return false;
 	device = READ_ONCE(conn->id->device);
 	return device && rdmt_peek(name, &device->name);
 }
 
-/* Makes the record for this place in the table. Returns its size, or 0 if nothing is open there. */
-static u32 describe_entry(void *to, u32 place)
+/*
+ * Makes the record for entry @nr of the table of connections. Returns its size, or 0 if that entry
+ * holds no open end.
+ */
+static u32 describe_cm_end(void *to, u32 nr)
 {
 	struct rdmatrace_open body = { .source = RDMATRACE_OPEN_FROM_TABLE };
 	struct rdmt_record record = { .type = RDMATRACE_CONN_OPEN, RDMT_BODY(body) };
-	struct rdmt_conn *conn = rdmt_conn_lock_if_open(place);
+	struct rdmt_conn *conn = rdmt_conn_lock_if_open(nr);
 	char dev[RDMATRACE_DEV_LEN];
 	u32 size;
 
@@ -52,26 +59,26 @@ static u32 describe_entry(void *to, u32 place)
 		return 0;
 	body.backlog = cpu_to_le32(conn->state.backlog);
 	record.conn = &conn->state.info;
-	record.dev = name_device(&dev, conn) ? dev : NULL;
+	record.dev = read_device_name(&dev, conn) ? dev : NULL;
 	record.port = conn->port;
 	size = rdmt_write_snapshot(to, &record);
 	rdmt_conn_unlock(conn);
 	return size;
 }
 
-/* The same for the table of QPs. */
-static u32 describe_direct_end(void *to, u32 place)
+/* Like describe_cm_end(), for the table of QPs. */
+static u32 describe_direct_end(void *to, u32 nr)
 {
 	struct rdmatrace_open body = { .source = RDMATRACE_OPEN_FROM_TABLE };
 	struct rdmt_record record = { .type = RDMATRACE_CONN_OPEN, RDMT_BODY(body) };
-	struct rdmt_qp *entry = rdmt_qp_entry_lock_if_open(place);
+	struct rdmt_qp *entry = rdmt_qp_entry_lock_if_open(nr);
 	char dev[RDMATRACE_DEV_LEN];
 	u32 size;
 
 	if (!entry)
 		return 0;
 	record.conn = &entry->conn.state.info;
-	record.dev = rdmt_device_name_recall(entry->conn.device, dev);
+	record.dev = rdmt_device_name_lookup(entry->conn.device, dev);
 	record.port = entry->conn.port;
 	record.data = &entry->life.path;
 	record.data_size = sizeof(entry->life.path);
@@ -80,17 +87,17 @@ static u32 describe_direct_end(void *to, u32 place)
 	return size;
 }
 
-static u32 describe(void *to, u32 place)
+static u32 describe(void *to, u32 nr)
 {
-	if (place < rdmt_budget.max_ids)
-		return describe_entry(to, place);
-	place -= rdmt_budget.max_ids;
-	if (place < rdmt_budget.max_qps)
-		return describe_direct_end(to, place);
-	return rdmt_storms_describe(to, place - rdmt_budget.max_qps);
+	if (nr < rdmt_budget.max_ids)
+		return describe_cm_end(to, nr);
+	nr -= rdmt_budget.max_ids;
+	if (nr < rdmt_budget.max_qps)
+		return describe_direct_end(to, nr);
+	return rdmt_storms_describe(to, nr - rdmt_budget.max_qps);
 }
 
-static int show_place(struct seq_file *file, void *position)
+static int show_position(struct seq_file *file, void *position)
 {
 	struct snapshot *snapshot = file->private;
 	loff_t pos = *(loff_t *)position;
@@ -116,10 +123,10 @@ static int show_place(struct seq_file *file, void *position)
 
 static void *start_at(struct seq_file *file, loff_t *pos)
 {
-	return *pos <= rdmt_budget.max_ids + rdmt_budget.max_qps + RDMT_STORM_PLACES ? pos : NULL;
+	return *pos <= rdmt_budget.max_ids + rdmt_budget.max_qps + RDMT_STORM_ENTRIES ? pos : NULL;
 }
 
-static void *next_place(struct seq_file *file, void *position, loff_t *pos)
+static void *next_position(struct seq_file *file, void *position, loff_t *pos)
 {
 	cond_resched();
 	++*pos;
@@ -132,9 +139,9 @@ static void stop(struct seq_file *file, void *position)
 
 static const struct seq_operations snapshot_ops = {
 	.start = start_at,
-	.next = next_place,
+	.next = next_position,
 	.stop = stop,
-	.show = show_place,
+	.show = show_position,
 };
 
 static int open_snapshot(struct inode *inode, struct file *file)
@@ -147,7 +154,7 @@ static int open_snapshot(struct inode *inode, struct file *file)
 	if (!snapshot)
 		return -ENOMEM;
 	snapshot->binary = *(const bool *)inode->i_private;
-	/* No two reads give the same bytes, so there is nothing to go back to. */
+	/* No two reads give the same bytes, so seeking back would make no sense. */
 	return nonseekable_open(inode, file);
 }
 

@@ -1,21 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * cgroup_path() takes a lock that the probed code may hold, and that sleeps on PREEMPT_RT. So a
- * path is put together here. Another task is read with care, since it may be on its way out.
+ * Finds the cgroup of a task, and its path. An end keeps only a number, which no two cgroups ever
+ * share, and a small cache has the paths.
+ *
+ * cgroup_path() takes a lock that the probed code may hold, and that sleeps on PREEMPT_RT. So we
+ * put the path together from the cgroup's ancestors, without any lock of the cgroup core. A task
+ * other than the current one may be exiting, so it is read with rdmt_peek().
  */
 #include <linux/cgroup.h>
 #include <linux/pid.h>
 #include <linux/pid_namespace.h>
 
-#include "base/cache.h"
-#include "base/peek.h"
+#include "base/base.h"
 #include "format.h"
-#include "record/cgroups.h"
+#include "record/record.h"
 
 #define PATHS		224
-#define LEVELS_KEPT	24	/* of a deeper path, the rest is left out */
-#define LEVELS_MAX	64	/* bounds the walk: whoever has a cgroup can nest more in it */
+#define LEVELS_KEPT	24	/* a deeper path is cut off after this many levels */
+#define LEVELS_MAX	64	/* bounds the walk, since a cgroup's owner can nest more in it */
 
+/* Maps a cgroup's number to its path. */
 static struct rdmt_cache paths;
 
 static const void *key_of(u32 number)
@@ -26,16 +30,16 @@ static const void *key_of(u32 number)
 #ifdef CONFIG_CGROUPS
 
 /*
- * The current task's cgroups cannot go while RCU is held, so they are read directly.
- * That saves an eighth of the cost of recording a QP.
+ * One of a task's cgroups. Those of the current task cannot go while RCU is held, so they are read
+ * directly. That saves an eighth of the cost of recording a QP.
  */
-struct place {
+struct task_cgroup {
 	const struct cgroup *cgroup;
-	int level;
-	bool of_current;
+	int level;		/* its depth below the top of its hierarchy */
+	bool of_current;	/* the task is the current one */
 };
 
-static void consider(struct place *deepest, const struct cgroup *cgroup)
+static void take_if_deeper(struct task_cgroup *deepest, const struct cgroup *cgroup)
 {
 	int level;
 
@@ -46,31 +50,35 @@ static void consider(struct place *deepest, const struct cgroup *cgroup)
 	}
 }
 
-static __maybe_unused void consider_controller(struct place *deepest, const struct css_set *set,
-					       enum cgroup_subsys_id controller)
+/* Takes the task's cgroup for this v1 controller, if that is at least as deep as @deepest. */
+static __maybe_unused void check_controller(struct task_cgroup *deepest, const struct css_set *set,
+					    enum cgroup_subsys_id controller)
 {
 	const struct cgroup_subsys_state *state, *parent;
 	const struct cgroup *cgroup;
 
+	if (!rdmt_peek_unless(deepest->of_current, &state, &set->subsys[controller]) || !state)
+		return;
 	/* The top of a hierarchy is never the deepest, and older kernels free it without RCU. */
-	if (rdmt_peek_unless(deepest->of_current, &state, &set->subsys[controller]) && state &&
-	    rdmt_peek_unless(deepest->of_current, &parent, &state->parent) && parent &&
-	    rdmt_peek_unless(deepest->of_current, &cgroup, &state->cgroup))
-		consider(deepest, cgroup);
+	if (!rdmt_peek_unless(deepest->of_current, &parent, &state->parent) || !parent)
+		return;
+	if (rdmt_peek_unless(deepest->of_current, &cgroup, &state->cgroup))
+		take_if_deeper(deepest, cgroup);
 }
 
-#define CONSIDER_V1(deepest, set, name) do {						\
+#define CHECK_V1(deepest, set, name) do {						\
 	if (!cgroup_subsys_on_dfl(name##_cgrp_subsys))					\
-		consider_controller(deepest, set, name##_cgrp_id);			\
+		check_controller(deepest, set, name##_cgrp_id);			\
 } while (0)
 
 /*
- * On cgroup v1 a task has a cgroup in each hierarchy. A scheduler uses only some of them, and
- * leaves the task with its daemon in the others, which is higher up. So the deepest is the job's.
+ * Returns the cgroup that names the task's job. On cgroup v1 a task has one in each hierarchy. A
+ * batch scheduler uses only some hierarchies, and in the others leaves the task with its daemon,
+ * which is higher up. So the deepest cgroup is the job's.
  */
-static struct place place_of(const struct task_struct *task)
+static struct task_cgroup deepest_cgroup_of(const struct task_struct *task)
 {
-	struct place deepest = { .of_current = task == current };
+	struct task_cgroup deepest = { .of_current = task == current };
 	const struct cgroup *unified;
 	const struct css_set *set;
 
@@ -80,25 +88,26 @@ static struct place place_of(const struct task_struct *task)
 		return deepest;
 	if (!rdmt_peek_unless(deepest.of_current, &unified, &set->dfl_cgrp))
 		return deepest;
-	consider(&deepest, unified);
+	take_if_deeper(&deepest, unified);
 #ifdef CONFIG_CGROUP_CPUACCT
-	CONSIDER_V1(&deepest, set, cpuacct);
+	CHECK_V1(&deepest, set, cpuacct);
 #endif
 #ifdef CONFIG_CPUSETS
-	CONSIDER_V1(&deepest, set, cpuset);
+	CHECK_V1(&deepest, set, cpuset);
 #endif
 #ifdef CONFIG_MEMCG
-	CONSIDER_V1(&deepest, set, memory);
+	CHECK_V1(&deepest, set, memory);
 #endif
 #ifdef CONFIG_CGROUP_FREEZER
-	CONSIDER_V1(&deepest, set, freezer);
+	CHECK_V1(&deepest, set, freezer);
 #endif
 	return deepest;
 }
 
 /*
- * A name that fills the array is too long for a path anyway. On cgroup v1 a rename frees the old
- * name at once, so what was read counts only if it is still the name afterwards.
+ * Copies the cgroup's own name. One that fills the array gets no NUL, but is too long for a path
+ * anyway. On cgroup v1 a rename frees the old name at once, so this fails unless the name is still
+ * the same afterwards.
  */
 static bool read_name(char name[RDMATRACE_CGROUP_LEN], size_t *len, const struct cgroup *cgroup)
 {
@@ -113,13 +122,17 @@ static bool read_name(char name[RDMATRACE_CGROUP_LEN], size_t *len, const struct
 		if (!name[*len])
 			break;
 	}
-	/* Reads the name before its address; a rename's lock orders the other side. */
+	/* Read the name before we read its address again. A rename's lock orders its side. */
 	smp_rmb();
 	return rdmt_peek(&again, &node->name) && again == text;
 }
 
-static noinline bool add_name(struct rdmt_cgroup_path *path, bool *more,
-			      const struct cgroup *cgroup)
+/*
+ * Appends the cgroup's name to the path, and clears @more if it is full.
+ * Fails if the name cannot be read.
+ */
+static noinline bool append_name(struct rdmt_cgroup_path *path, bool *more,
+				 const struct cgroup *cgroup)
 {
 	char name[RDMATRACE_CGROUP_LEN];
 	size_t len;
@@ -130,46 +143,55 @@ static noinline bool add_name(struct rdmt_cgroup_path *path, bool *more,
 	return true;
 }
 
-static noinline bool keep_path(u32 number, struct place place)
+/* Puts the cgroup's path together and caches it. Returns false if an ancestor cannot be read. */
+static noinline bool cache_path(u32 number, struct task_cgroup found)
 {
-	const struct cgroup *from_top[LEVELS_KEPT], *cgroup = place.cgroup;
+	const struct cgroup *from_top[LEVELS_KEPT], *cgroup = found.cgroup;
 	struct rdmt_cgroup_path path = { .text = "/" };
 	const struct cgroup_subsys_state *parent;
 	bool more = true;
 	int level;
 
-	for (level = place.level; level--; cgroup = container_of(parent, struct cgroup, self)) {
+	for (level = found.level; level--; cgroup = container_of(parent, struct cgroup, self)) {
 		if (level < LEVELS_KEPT)
 			from_top[level] = cgroup;
 		if (!rdmt_peek(&parent, &cgroup->self.parent))
 			return false;
 	}
-	for (level = 0; more && level < min(place.level, LEVELS_KEPT); level++)
-		if (!add_name(&path, &more, from_top[level]))
+	for (level = 0; more && level < min(found.level, LEVELS_KEPT); level++)
+		if (!append_name(&path, &more, from_top[level]))
 			return false;
-	if (more && level < place.level)
+	if (more && level < found.level)
 		rdmt_cgroup_path_cut(&path);
 	rdmt_cache_put(&paths, key_of(number), path.text);
 	return true;
 }
 
 /*
- * The number comes from the kernel's serial number, which is never reused. It is 0 for the top of
- * every hierarchy, and they all have one path. Should it outgrow 32 bits, new cgroups are unknown.
+ * Returns our number for the cgroup, or 0 if it cannot be read. It is the kernel's serial number,
+ * which is never reused, plus 1. The tops of all hierarchies share a number, as they share the path
+ * "/". Should serial numbers outgrow 32 bits, new cgroups stay unknown.
  */
-u32 rdmt_cgroup_note(const struct task_struct *task)
+static u32 number_of(struct task_cgroup found)
 {
-	struct place place;
-	u32 number = 0;
 	u64 serial;
 
+	if (!found.cgroup || found.level > LEVELS_MAX)
+		return 0;
+	if (!rdmt_peek_unless(found.of_current, &serial, &found.cgroup->self.serial_nr))
+		return 0;
+	return serial < U32_MAX ? serial + 1 : 0;
+}
+
+u32 rdmt_cgroup_remember(const struct task_struct *task)
+{
+	struct task_cgroup found;
+	u32 number;
+
 	rcu_read_lock();
-	place = place_of(task);
-	if (place.cgroup && place.level <= LEVELS_MAX &&
-	    rdmt_peek_unless(place.of_current, &serial, &place.cgroup->self.serial_nr) &&
-	    serial < U32_MAX)
-		number = serial + 1;
-	if (number && !rdmt_cache_has(&paths, key_of(number)) && !keep_path(number, place))
+	found = deepest_cgroup_of(task);
+	number = number_of(found);
+	if (number && !rdmt_cache_has(&paths, key_of(number)) && !cache_path(number, found))
 		number = 0;
 	rcu_read_unlock();
 	return number;
@@ -177,7 +199,7 @@ u32 rdmt_cgroup_note(const struct task_struct *task)
 
 #else
 
-u32 rdmt_cgroup_note(const struct task_struct *task)
+u32 rdmt_cgroup_remember(const struct task_struct *task)
 {
 	return 0;
 }
@@ -185,48 +207,32 @@ u32 rdmt_cgroup_note(const struct task_struct *task)
 #endif
 
 /*
- * A connection can outlast its path's place in the cache. Its owner is then asked again. Should
- * that have moved, or its pid be another's by now, the number differs and the path stays unknown.
+ * Caches the path of a process's cgroup again, since an end can outlast its path's time in the
+ * cache. If the process has moved, or its pid is another's by now, the path is cached under another
+ * number, and the end's stays unknown.
  */
-static void note_again(pid_t pid)
+static void remember_again(pid_t pid)
 {
 	const struct task_struct *task;
 
 	rcu_read_lock();
 	task = pid_task(find_pid_ns(pid, &init_pid_ns), PIDTYPE_PID);
 	if (task)
-		rdmt_cgroup_note(task);
+		rdmt_cgroup_remember(task);
 	rcu_read_unlock();
 }
 
-u32 rdmt_cgroup_recall(char path[RDMATRACE_CGROUP_LEN], const struct rdmatrace_conn *conn)
+u32 rdmt_cgroup_lookup(char path[RDMATRACE_CGROUP_LEN], const struct rdmatrace_conn *conn)
 {
 	const void *key = key_of(le32_to_cpu(conn->cgroup));
 
 	if (!key)
 		return 0;
 	if (!rdmt_cache_has(&paths, key))
-		note_again(le32_to_cpu(conn->pid));
+		remember_again(le32_to_cpu(conn->pid));
 	return rdmt_cache_get(&paths, key, path) ? strnlen(path, RDMATRACE_CGROUP_LEN) : 0;
 }
 
-static int make_cache(void)
-{
-	return rdmt_cache_init(&paths, PATHS, RDMATRACE_CGROUP_LEN);
-}
-
-static void free_cache(void)
-{
-	rdmt_cache_free(&paths);
-}
-
-static size_t cache_memory(void)
-{
-	return rdmt_cache_memory(&paths);
-}
-
 const struct rdmt_layer rdmt_cgroups_layer = {
-	.init = make_cache,
-	.exit = free_cache,
-	.memory = cache_memory,
+	RDMT_CACHE(paths, PATHS, RDMATRACE_CGROUP_LEN),
 };

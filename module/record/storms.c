@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * There are two limits. One is for each signature. The other is for each kind of trouble,
- * whoever the peer is, since a storm can also come from a thousand clients. Only records that
- * pass the first count against the second, so one peer's storm takes no room from another peer.
+ * Keeps a failure that happens again and again, a storm, from overwriting all others. Error records
+ * are counted by their signature. The first few of each go into the error ring, and the rest into
+ * the routine ring.
+ *
+ * There are two limits. One is for each signature. The other is for each kind of failure, which is
+ * a signature without its addresses and private data, because a storm can also come from a thousand
+ * clients. Only records that pass the first limit count against the second, so one peer's storm
+ * takes no room from another peer.
  */
 #include <linux/mm.h>
 #include <linux/random.h>
@@ -12,56 +17,67 @@
 #include <linux/spinlock.h>
 
 #include "format.h"
-#include "record/storms.h"
-#include "record/write_inline.h"
+#include "record/record.h"
 
 #define WAYS		8
-#define SETS		(RDMT_STORM_PLACES / WAYS)
+#define SETS		(RDMT_STORM_ENTRIES / WAYS)
 
-/* So many records of one signature are kept with the errors, until it has been quiet so long. */
+/*
+ * The first BURST records of a signature go into the error ring. Its count starts again when it has
+ * had no record for QUIET_NS.
+ */
 #define BURST		4
 #define QUIET_NS	(3600ULL * NSEC_PER_SEC)
-/* So many of one kind of trouble are kept at once, and after that one in each period. */
+/* One kind of failure may put KIND_BURST records there at once, and then one in each period. */
 #define KIND_BURST	16
 #define KIND_PERIOD_NS	(900ULL * NSEC_PER_SEC)
-/* One handshake can send a message 16 times, so its records get so much more room. */
+/*
+ * A handshake can send a message 16 times, so repeated messages get this multiple
+ * of both limits.
+ */
 #define MESSAGE_FACTOR	4
 
-/* All zeros is a free place. */
+/* The count of one signature. An entry that is all zeros is free. */
 struct storm {
-	u64 hash;
+	u64 hash;			/* of the signature */
 	struct rdmatrace_repeats counts;
-	struct rdmatrace_conn conn;	/* of the last record, as are the next three */
+	struct rdmatrace_conn conn;	/* from the latest record, as are the next three */
 	char dev[RDMATRACE_DEV_LEN];
 	u16 port;
 	bool has_conn;
-	bool reported;			/* a count that readers need: see report_of() */
+	bool reported;			/* the count must reach readers in a conn.repeats record */
 };
 
-/* A kind of trouble. Each record that is kept moves the time on, and the clock catches up. */
-struct allowance {
+/*
+ * The rate limit of one kind of failure. Each record that is kept moves spent_until_ns on by one
+ * period, and no more are kept while that is KIND_BURST periods ahead of the clock.
+ */
+struct kind_limit {
 	u64 hash;
 	u64 spent_until_ns;
 };
 
-/* A hash leads to one set, and can have any place in it. */
+/* A hash selects one set, and can take any of its entries. */
 struct set {
 	raw_spinlock_t lock;
 	struct storm storms[WAYS];
-	struct allowance allowances[WAYS];
+	struct kind_limit limits[WAYS];
 };
 
 static struct set *sets __read_mostly;
-/* Secret, so that no peer can make its failures look like somebody else's. */
+/* The key is secret, so that no peer can make its failures look like somebody else's. */
 static siphash_key_t hash_key __read_mostly;
+/* The number of the newest storm. */
 static atomic_t last_number;
+/* How many reported storms have lost their entry before they had become quiet. */
 static atomic_long_t evicted;
 
+/* Mixes the bytes into the hash. */
 static u64 hash_more(u64 hash, const void *bytes, size_t size)
 {
 	u64 word;
 
-	/* By the word, because siphash() wants aligned bytes. */
+	/* This goes word by word, because siphash() needs aligned bytes. */
 	while (size) {
 		size_t part = min(size, sizeof(word));
 
@@ -74,8 +90,11 @@ static u64 hash_more(u64 hash, const void *bytes, size_t size)
 	return hash;
 }
 
-/* Gives the hash of the record's kind of trouble, and returns that of its whole signature. */
-static u64 hash_record(const struct rdmt_record *record, bool settles, u64 *kind)
+/*
+ * Returns the hash of the record's whole signature, and sets @kind to that of its
+ * kind of failure.
+ */
+static u64 hash_record(const struct rdmt_record *record, bool counts_end, u64 *kind)
 {
 	const struct rdmt_event event = {
 		.type = record->type,
@@ -85,7 +104,7 @@ static u64 hash_record(const struct rdmt_record *record, bool settles, u64 *kind
 		.data_size = record->data_size,
 	};
 	struct rdmt_signature signature;
-	u64 hash = (u64)record->port << 1 | settles;
+	u64 hash = (u64)record->port << 1 | counts_end;
 
 	rdmt_event_signature(&event, &signature);
 	hash = hash_more(hash, &signature.trouble, sizeof(signature.trouble));
@@ -101,8 +120,12 @@ static bool is_quiet(const struct storm *storm, u64 now_ns)
 	return now_ns - le64_to_cpu(storm->counts.last_ns) > QUIET_NS;
 }
 
-/* Places are given up in this order: free, quiet, no storm yet, storm. Of equals, the oldest. */
-static u64 worth(const struct storm *storm, u64 now_ns)
+/*
+ * Ranks an entry, and the lowest is reused first. Free and quiet entries come first, then those
+ * within their BURST, and storms last. Among equals, the one with the oldest latest record is
+ * first.
+ */
+static u64 eviction_order(const struct storm *storm, u64 now_ns)
 {
 	u64 rank = 0;
 
@@ -111,25 +134,22 @@ static u64 worth(const struct storm *storm, u64 now_ns)
 	return rank << 62 | le64_to_cpu(storm->counts.last_ns);
 }
 
-/* The place that has this hash, or else the one to give up for it. */
-static struct storm *find_place(struct set *set, u64 hash, u64 now_ns)
+/* Returns the entry that has this hash, or else the one to reuse for it. */
+static struct storm *find_entry(struct set *set, u64 hash, u64 now_ns)
 {
 	struct storm *storm, *least = set->storms;
 
 	for (storm = set->storms; storm < set->storms + WAYS; storm++) {
 		if (storm->hash == hash)
 			return storm;
-		if (worth(storm, now_ns) < worth(least, now_ns))
+		if (eviction_order(storm, now_ns) < eviction_order(least, now_ns))
 			least = storm;
 	}
 	return least;
 }
 
-/*
- * A storm is reported once a record of it has been left out of the ring for errors. An end
- * fails with several records, so only the count of the one that settles it is reported.
- */
-static struct rdmt_record report_of(const struct storm *storm)
+/* Returns the conn.repeats record that gives a storm's count. */
+static struct rdmt_record repeats_record(const struct storm *storm)
 {
 	return (struct rdmt_record){
 		.type = RDMATRACE_CONN_REPEATS,
@@ -141,13 +161,16 @@ static struct rdmt_record report_of(const struct storm *storm)
 	};
 }
 
-/* Gives the place to a new signature. The count that it held goes into the history. */
-static void start_afresh(struct storm *storm, u64 hash, u64 now_ns)
+/*
+ * Gives the entry to a new signature. If its old count must be reported, that goes
+ * into the history.
+ */
+static void reuse_entry(struct storm *storm, u64 hash, u64 now_ns)
 {
 	u32 number = atomic_inc_return(&last_number);
 
 	if (storm->reported) {
-		struct rdmt_record report = report_of(storm);
+		struct rdmt_record report = repeats_record(storm);
 
 		/* Evictions can come as fast as errors do, so they are a storm themselves. */
 		report.repeat = !is_quiet(storm, now_ns);
@@ -162,18 +185,19 @@ static void start_afresh(struct storm *storm, u64 hash, u64 now_ns)
 	};
 }
 
+/* Returns the storm's number, folded into the range from 1 to 255. */
 static u8 tag_of(const struct storm *storm)
 {
 	return le32_to_cpu(storm->counts.number) % U8_MAX + 1;
 }
 
-static void add_record(struct storm *storm, const struct rdmt_record *record, bool settles,
+static void add_record(struct storm *storm, const struct rdmt_record *record, bool counts_end,
 		       u64 now_ns)
 {
 	le64_add_cpu(&storm->counts.count, 1);
 	storm->counts.last_ns = cpu_to_le64(now_ns);
 	storm->counts.type = cpu_to_le16(record->type);
-	storm->counts.tag = settles ? tag_of(storm) : 0;
+	storm->counts.tag = counts_end ? tag_of(storm) : 0;
 	storm->has_conn = record->conn;
 	if (record->conn)
 		storm->conn = *record->conn;
@@ -182,31 +206,39 @@ static void add_record(struct storm *storm, const struct rdmt_record *record, bo
 	storm->port = record->port;
 }
 
-/* Returns false if this kind of trouble has had its share of the ring for errors. */
-static bool spend_allowance(struct set *set, u64 kind, u32 factor, u64 now_ns)
+/* Returns the limit of this kind of failure. A new kind replaces the one that is least used up. */
+static struct kind_limit *find_limit(struct set *set, u64 kind)
 {
-	struct allowance *found = set->allowances, *other;
-	u64 until_ns;
+	struct kind_limit *limit, *least = set->limits;
 
-	for (other = found; other < set->allowances + WAYS && found->hash != kind; other++)
-		if (other->hash == kind || other->spent_until_ns < found->spent_until_ns)
-			found = other;
-	if (found->hash != kind)
-		*found = (struct allowance){ .hash = kind };
+	for (limit = set->limits; limit < set->limits + WAYS; limit++) {
+		if (limit->hash == kind)
+			return limit;
+		if (limit->spent_until_ns < least->spent_until_ns)
+			least = limit;
+	}
+	*least = (struct kind_limit){ .hash = kind };
+	return least;
+}
 
-	until_ns = max(found->spent_until_ns, now_ns) + KIND_PERIOD_NS / factor;
+/* Charges one record to the limit. Returns false if the limit does not allow another just now. */
+static bool charge(struct kind_limit *limit, u32 factor, u64 now_ns)
+{
+	u64 until_ns = max(limit->spent_until_ns, now_ns) + KIND_PERIOD_NS / factor;
+
 	if (until_ns - now_ns > KIND_BURST * KIND_PERIOD_NS)
 		return false;
-	found->spent_until_ns = until_ns;
+	limit->spent_until_ns = until_ns;
 	return true;
 }
 
-static u32 factor_of(const struct rdmt_record *record, bool settles)
+/* Returns the multiple of the limits that applies to this record. */
+static u32 factor_of(const struct rdmt_record *record, bool counts_end)
 {
 	bool is_message = record->type >= RDMATRACE_CM_SEND && record->type <= RDMATRACE_CM_RECV;
 	const struct rdmatrace_cm_msg *message = record->body;
 
-	if (settles || !is_message)
+	if (counts_end || !is_message)
 		return 1;
 	return record->type == RDMATRACE_CM_RESEND || message->duplicate ? MESSAGE_FACTOR : 1;
 }
@@ -217,16 +249,20 @@ static bool kind_has_room(u64 kind, u32 factor)
 	bool has_room;
 
 	raw_spin_lock(&set->lock);
-	has_room = spend_allowance(set, kind, factor, ktime_get_ns());
+	has_room = charge(find_limit(set, kind), factor, ktime_get_ns());
 	raw_spin_unlock(&set->lock);
 	return has_room;
 }
 
-u8 rdmt_storms_count(struct rdmt_record *record, bool settles)
+/*
+ * A storm's count is reported once one of its records has been left out of the error ring. An end
+ * fails with several records, so only the count of the one that counts the end is reported.
+ */
+u8 rdmt_storms_count(struct rdmt_record *record, bool counts_end)
 {
-	u64 kind, hash = hash_record(record, settles, &kind), now_ns;
-	bool reportable = settles || !record->conn || !record->conn->serial;
-	u32 factor = factor_of(record, settles);
+	u64 kind, hash = hash_record(record, counts_end, &kind), now_ns;
+	bool reportable = counts_end || !record->conn || !record->conn->serial;
+	u32 factor = factor_of(record, counts_end);
 	struct set *set = &sets[hash % SETS];
 	unsigned long flags;
 	struct storm *storm;
@@ -234,16 +270,16 @@ u8 rdmt_storms_count(struct rdmt_record *record, bool settles)
 
 	raw_spin_lock_irqsave(&set->lock, flags);
 	now_ns = ktime_get_ns();
-	storm = find_place(set, hash, now_ns);
+	storm = find_entry(set, hash, now_ns);
 	if (storm->hash != hash || is_quiet(storm, now_ns))
-		start_afresh(storm, hash, now_ns);
-	add_record(storm, record, settles, now_ns);
+		reuse_entry(storm, hash, now_ns);
+	add_record(storm, record, counts_end, now_ns);
 	record->repeat = le64_to_cpu(storm->counts.count) > BURST * factor;
 	storm->reported |= record->repeat && reportable;
 	tag = tag_of(storm);
 	raw_spin_unlock(&set->lock);
 
-	/* The kind may be in another set, and only one may be locked at a time. */
+	/* The kind's limit may be in another set, and only one set may be locked at a time. */
 	if (!record->repeat && !kind_has_room(kind, factor)) {
 		record->repeat = true;
 		raw_spin_lock(&set->lock);
@@ -254,16 +290,16 @@ u8 rdmt_storms_count(struct rdmt_record *record, bool settles)
 	return tag;
 }
 
-u32 rdmt_storms_describe(void *to, u32 place)
+u32 rdmt_storms_describe(void *to, u32 nr)
 {
-	struct set *set = &sets[place / WAYS];
-	const struct storm *storm = &set->storms[place % WAYS];
+	struct set *set = &sets[nr / WAYS];
+	const struct storm *storm = &set->storms[nr % WAYS];
 	unsigned long flags;
 	u32 size = 0;
 
 	raw_spin_lock_irqsave(&set->lock, flags);
 	if (storm->reported) {
-		struct rdmt_record report = report_of(storm);
+		struct rdmt_record report = repeats_record(storm);
 
 		size = rdmt_write_snapshot(to, &report);
 	}

@@ -1,16 +1,112 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Gives an rdma_cm id its entry when it is first seen, and frees the entry when the id ends. */
-#include "conn/owner.h"
-#include "conn/shortage.h"
+/*
+ * Follows the life of an rdma_cm id: gives it an entry when it is first seen, copies its addresses
+ * there, and records its destruction.
+ */
+#include <net/ipv6.h>
+#include <rdma/ib.h>
+
+#include "conn/conn.h"
 #include "probes/cma/cma.h"
+
+/* Addresses */
+
+union address {
+	struct sockaddr any;
+	struct sockaddr_in ip4;
+	struct sockaddr_in6 ip6;
+	struct sockaddr_ib ib;
+};
+
+/* Returns the port of an AF_IB address, which is the lowest 16 bits of its service id. */
+static u16 ib_port(const struct sockaddr_ib *ib)
+{
+	return be64_to_cpu(ib->sib_sid & ib->sib_sid_mask);
+}
+
+/* True if the socket address has neither an address nor a port. */
+static inline bool is_blank(const union address *addr)
+{
+	switch (addr->any.sa_family) {
+	case AF_INET:
+		return !addr->ip4.sin_addr.s_addr && !addr->ip4.sin_port;
+	case AF_INET6:
+		return ipv6_addr_any(&addr->ip6.sin6_addr) && !addr->ip6.sin6_port;
+	case AF_IB:
+		return ib_addr_any(&addr->ib.sib_addr) && !ib_port(&addr->ib);
+	default:
+		return true;
+	}
+}
+
+/*
+ * Copies the address and the port, and returns their family, or 0 for an unknown one.
+ * probes/probes.h says what the inlining saves.
+ */
+static __always_inline u8 copy_address(u8 bytes[16], __le16 *port, const union address *addr)
+{
+	memset(bytes, 0, 16);
+	switch (addr->any.sa_family) {
+	case AF_INET:
+		memcpy(bytes, &addr->ip4.sin_addr, 4);
+		*port = cpu_to_le16(be16_to_cpu(addr->ip4.sin_port));
+		return RDMATRACE_AF_INET;
+	case AF_INET6:
+		memcpy(bytes, &addr->ip6.sin6_addr, 16);
+		*port = cpu_to_le16(be16_to_cpu(addr->ip6.sin6_port));
+		return RDMATRACE_AF_INET6;
+	case AF_IB:
+		memcpy(bytes, &addr->ib.sib_addr, 16);
+		*port = cpu_to_le16(ib_port(&addr->ib));
+		return RDMATRACE_AF_IB;
+	default:
+		*port = 0;
+		return 0;
+	}
+}
+
+/*
+ * A blank address does not replace a known one. rdma_cm blanks an id's address when a call fails,
+ * and the record of that failure needs it.
+ */
+void rdmt_cma_set_src(struct rdmt_conn *conn, const struct sockaddr *addr)
+{
+	struct rdmatrace_conn *info = &conn->state.info;
+
+	if (!info->src_family || !is_blank((const void *)addr))
+		info->src_family = copy_address(info->src, &info->sport, (const void *)addr);
+}
+
+void rdmt_cma_set_dst(struct rdmt_conn *conn, const struct sockaddr *addr)
+{
+	struct rdmatrace_conn *info = &conn->state.info;
+
+	if (!is_blank((const void *)addr))
+		info->dst_family = copy_address(info->dst, &info->dport, (const void *)addr);
+}
+
+void rdmt_cma_refresh(struct rdmt_conn *conn, const struct rdma_cm_id *id)
+{
+	const struct ib_device *device;
+
+	rdmt_cma_set_src(conn, (const struct sockaddr *)&id->route.addr.src_addr);
+	rdmt_cma_set_dst(conn, (const struct sockaddr *)&id->route.addr.dst_addr);
+	device = READ_ONCE(id->device);
+	conn->port = device ? id->port_num : 0;
+	if (device && device->node_type == RDMA_NODE_RNIC)
+		rdmt_state_mark(&conn->state, RDMATRACE_CONN_IWARP);
+}
+
+/* Entries */
 
 static struct rdmt_probe destroy_probe;
 
 /*
- * True if entries may point at their ids. That is safe only while on_destroy() is attached,
- * because it clears the pointer. The answer holds until the caller can be preempted.
+ * True if an entry's pointer to its id may be set and followed. That is safe only while
+ * on_destroy() is attached, because it clears the pointer. The answer holds until the caller can be
+ * preempted.
  */
-bool rdmt_cma_tracking(void)
+bool rdmt_cma_may_read_ids(void)
 {
 	return READ_ONCE(destroy_probe.attached);
 }
@@ -26,12 +122,15 @@ static void describe(struct rdmt_conn *conn, const struct rdma_cm_id *id)
 	rdmt_cma_refresh(conn, id);
 }
 
-/* Without an entry, the caller's spare one describes the id for this event alone. */
-static struct rdmt_conn *take_in(struct rdmt_conn *conn, const struct rdma_cm_id *id,
-				 struct rdmt_conn *spare)
+/*
+ * Fills in the entry from the id, and pins it. If @conn is NULL, this fills in and returns @spare,
+ * which describes the id for one event.
+ */
+static struct rdmt_conn *fill_entry(struct rdmt_conn *conn, const struct rdma_cm_id *id,
+				    struct rdmt_conn *spare)
 {
 	if (!conn) {
-		rdmt_shortage_no_entry();
+		rdmt_shortage_no_id();
 		memset(spare, 0, sizeof(*spare));
 		describe(spare, id);
 		return spare;
@@ -43,33 +142,37 @@ static struct rdmt_conn *take_in(struct rdmt_conn *conn, const struct rdma_cm_id
 }
 
 /*
- * Takes an id that has no entry into the table. @unused says that the present call can be
- * the first on an id. Otherwise the id has a past that we did not see, and is marked so.
+ * Gives an id its entry, and returns that locked, or else @spare. @first_call says that the present
+ * call can be the first on an id. Otherwise the id has a past that we did not see, and is marked as
+ * partly seen.
  */
-struct rdmt_conn *rdmt_cma_adopt(const struct rdma_cm_id *id, bool unused, struct rdmt_conn *spare)
+struct rdmt_conn *rdmt_cma_add_id(const struct rdma_cm_id *id, bool first_call,
+				  struct rdmt_conn *spare)
 {
-	struct rdmt_conn *conn = take_in(rdmt_cma_tracking() ? rdmt_conn_new() : NULL, id, spare);
+	struct rdmt_conn *conn = rdmt_cma_may_read_ids() ? rdmt_conn_new() : NULL;
 
-	if (!unused)
+	conn = fill_entry(conn, id, spare);
+	if (!first_call)
 		rdmt_state_mark(&conn->state, RDMATRACE_CONN_PARTIAL);
 	return conn;
 }
 
 /*
- * For the new id that comes with CONNECT_REQUEST. Its request has had an entry since it
- * arrived, which the probe on ib_cm's event has just marked with the current task.
+ * Like rdmt_cma_add_id(), for the new id that comes with CONNECT_REQUEST. Its request has had an
+ * entry since it arrived, to which the probe on ib_cm's event has just given the current task as a
+ * key.
  */
 struct rdmt_conn *rdmt_cma_lock_new_request(const struct rdma_cm_id *id, struct rdmt_conn *spare)
 {
 	struct rdmt_conn *conn = NULL;
 	bool request_seen = false;
 
-	if (rdmt_cma_tracking()) {
+	if (rdmt_cma_may_read_ids()) {
 		conn = rdmt_conn_find(rdmt_task_key(current));
 		request_seen = conn;
 		conn = conn ?: rdmt_conn_new();
 	}
-	conn = take_in(conn, id, spare);
+	conn = fill_entry(conn, id, spare);
 	if (request_seen)
 		return conn;
 
@@ -79,13 +182,17 @@ struct rdmt_conn *rdmt_cma_lock_new_request(const struct rdma_cm_id *id, struct 
 	return conn;
 }
 
-/* A process's ids are destroyed while it exits. Its exit code then holds the fatal signal. */
+/*
+ * True if the id is destroyed because its owner exits.
+ * The exit code then holds any fatal signal.
+ */
 static bool owner_is_exiting(const struct rdmt_conn *conn)
 {
 	u32 pid = le32_to_cpu(conn->state.info.pid);
 
-	return current->flags & PF_EXITING && !(current->flags & PF_KTHREAD) &&
-	       (!pid || pid == current->tgid);
+	if (!(current->flags & PF_EXITING) || current->flags & PF_KTHREAD)
+		return false;
+	return !pid || pid == current->tgid;
 }
 
 static void on_destroy(void *unused, const struct rdma_id_private *private)
@@ -98,7 +205,7 @@ static void on_destroy(void *unused, const struct rdma_id_private *private)
 	if (!conn) {
 		if (rdmt_cma_is_internal(id))
 			return;
-		conn = rdmt_cma_adopt(id, false, &spare);
+		conn = rdmt_cma_add_id(id, false, &spare);
 	}
 
 	if (owner_is_exiting(conn)) {
@@ -110,7 +217,7 @@ static void on_destroy(void *unused, const struct rdma_id_private *private)
 	record.port = conn->port;
 	rdmt_conn_record_inline(conn, RDMATRACE_GROUP_CMA, record);
 
-	/* Two CPUs that saw the id first at the same moment have each given it an entry. */
+	/* The id can have two entries, if two CPUs saw it for the first time at the same moment. */
 	do {
 		rdmt_conn_unpin(conn);
 		rdmt_conn_unlock(conn);

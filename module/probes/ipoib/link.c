@@ -1,44 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * IPoIB's connections in connected mode, called links here. IPoIB keeps each in a private
- * struct, which is the context of both its ib_cm id and its QP. ib_cm's events name neither
+ * Follows IPoIB's connections in connected mode, which are called links here. IPoIB keeps each in a
+ * private struct, which is the context of both its ib_cm id and its QP. ib_cm's events name neither
  * the QP nor the interface, so we cache those under that struct's address.
  */
 #include <linux/seq_file.h>
 
-#include "base/cache.h"
-#include "conn/conn_record.h"
-#include "conn/qp.h"
+#include "base/base.h"
+#include "conn/conn.h"
 #include "format.h"
 #include "probes/ipoib/interface.h"
+#include "probes/probes.h"
 
 #define LINKS	7000
 
 struct link {
-	const void *interface;		/* its context; only compared */
+	const void *interface;	/* the interface's context; only compared */
 	u32 qpn;
-	u8 rx_state;
-	bool receiving;
-	bool handler_closes;		/* the next move to ERR leaves IPoIB's state as it is */
+	u8 rx_state;		/* IPoIB's state for a receiving link, as we infer it */
+	bool receiving;		/* the peer has connected; IPoIB sends on another link */
+	bool handler_closes;	/* IPoIB's ib_cm handler makes the next move to ERR */
 };
 
 static struct rdmt_cache links;
 
-static int make_cache(void)
-{
-	return rdmt_cache_init(&links, LINKS, sizeof(struct link));
-}
-
-static void free_cache(void)
-{
-	rdmt_cache_free(&links);
-}
-
-static size_t cache_memory(void)
-{
-	return rdmt_cache_memory(&links);
-}
-
+/* Copies the link with this context from the cache, or gives all zeros if it is not there. */
 static void get_link(const void *context, struct link *link)
 {
 	if (!rdmt_cache_get(&links, context, link))
@@ -62,7 +48,7 @@ u32 rdmt_ipoib_link_qpn(const void *context)
 }
 
 /* Caches a link that is older than the probes, when one of its packets is seen. */
-void rdmt_ipoib_note_qp(const struct ib_qp *qp, const struct rdmt_interface *interface)
+void rdmt_ipoib_cache_link(const struct ib_qp *qp, const struct rdmt_interface *interface)
 {
 	struct link link;
 
@@ -74,8 +60,9 @@ void rdmt_ipoib_note_qp(const struct ib_qp *qp, const struct rdmt_interface *int
 }
 
 /*
- * IPoIB's state for a receiving QP is private, but follows from this: LIVE from
- * the start, and ERROR once anything but its ib_cm handler moves the QP to ERR.
+ * Follows a change of state of a QP, if it is a link's. IPoIB's own state for a receiving link is
+ * private, but can be inferred from these changes. It is LIVE from the start, and ERROR once
+ * anything but IPoIB's ib_cm handler moves the QP to ERR.
  */
 void rdmt_ipoib_qp_modified(const struct ib_qp *qp, enum ib_qp_state state)
 {
@@ -88,7 +75,10 @@ void rdmt_ipoib_qp_modified(const struct ib_qp *qp, enum ib_qp_state state)
 		goto out;
 
 	if (state == IB_QPS_INIT) {
-		/* Until the REP is sent, only the handler knows of the QP. */
+		/*
+		 * Until the REP is sent, only the ib_cm handler knows of the QP,
+		 * and so can close it.
+		 */
 		link.handler_closes = true;
 		link.rx_state = RDMATRACE_RX_LIVE;
 	} else {
@@ -105,6 +95,7 @@ out:
 	rcu_read_unlock();
 }
 
+/* Completes an ipoib.event record from the link and its interface, and writes it. */
 static void record_event(struct rdmt_conn *conn, struct rdmt_record *record,
 			 struct rdmatrace_ipoib_event *body, const struct link *link,
 			 const struct ib_device *device)
@@ -169,7 +160,7 @@ void rdmt_ipoib_cm_event(struct rdmt_conn *conn, const struct ib_cm_id *cm_id,
 
 	body.event = event->event;
 	if (event->event == IB_CM_REQ_RECEIVED) {
-		/* The context is still the listener's: the network device. */
+		/* The id's context is still that of the listener, which is the network device. */
 		rcu_read_lock();
 		interface = rdmt_interface_of_netdev(cm_id->context);
 		link.interface = interface ? interface->context : NULL;
@@ -198,6 +189,7 @@ static int on_rx_qp_event(struct kprobe *probe, struct pt_regs *regs)
 	struct rdmt_record record = { .error = rdmt_dev_event_is_error(event->event) };
 	const struct rdmt_interface *interface;
 	struct rdmt_conn spare __uninitialized, *conn;
+	struct rdmt_qp_info info;
 	struct link link;
 
 	get_link(qp->qp_context, &link);
@@ -207,7 +199,8 @@ static int on_rx_qp_event(struct kprobe *probe, struct pt_regs *regs)
 		describe_qp(&link, qp, interface);
 	rcu_read_unlock();
 
-	conn = rdmt_qp_lock(qp, &spare);
+	rdmt_describe_qp(&info, qp);
+	conn = rdmt_qp_lock(&info, &spare);
 	body.local_id = conn->state.info.local_id;
 	body.remote_id = conn->state.info.remote_id;
 	record_event(conn, &record, &body, &link, qp->device);
@@ -236,9 +229,7 @@ static struct rdmt_probe probes[] = {
 
 const struct rdmt_layer rdmt_ipoib_link_layer = {
 	RDMT_PROBES(probes),
-	.init = make_cache,
-	.exit = free_cache,
-	.memory = cache_memory,
+	RDMT_CACHE(links, LINKS, sizeof(struct link)),
 };
 
 void rdmt_ipoib_show_links(struct seq_file *file)

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Outgoing MADs of all classes pass the same two places. This hands each to its layer. */
+/*
+ * Sees every MAD that is sent, and hands it to the probes for ib_cm, ib_umad or the SA. MADs of all
+ * classes pass the same two places: one when they are posted, and one at each transmission.
+ */
 #include <linux/seq_file.h>
+#include <rdma/ib_mad.h>
 
 #include "probes/cm/cm.h"
-#include "probes/mad/mads.h"
+#include "probes/mad/mad.h"
 
 struct ib_mad_qp_info;
 struct ib_mad_send_wr_private;
@@ -15,7 +19,7 @@ struct ib_mad_send_wr_private;
  */
 static unsigned int send_buf_offset __read_mostly;
 
-/* This CPU's latest CM buffer. If the offset leads to it, it can be read without rdmt_peek(). */
+/* The CM buffer that this CPU posted last. It is known to be one, so it needs no rdmt_peek(). */
 static DEFINE_PER_CPU(const struct ib_mad_send_buf *, last_posted);
 
 static void learn_offset(const struct ib_mad_send_buf *buf)
@@ -42,12 +46,14 @@ static int on_post(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
+/* Records a retransmission, if @at really is the send buffer of @request and is ib_cm's. */
 static noinline void record_if_resent(const void *request, const struct ib_mad_send_buf *at)
 {
 	struct ib_mad_send_buf buf;
 
-	if (rdmt_peek(&buf, at) && buf.retries && buf.mad + IB_MGMT_MAD_SIZE == request &&
-	    rdmt_is_from_ib_cm(&buf))
+	if (!rdmt_peek(&buf, at) || buf.mad + IB_MGMT_MAD_SIZE != request)
+		return;
+	if (buf.retries && rdmt_is_from_ib_cm(&buf))
 		rdmt_cm_resent(&buf);
 }
 
@@ -57,7 +63,10 @@ static void on_transmit(void *unused, struct ib_mad_send_wr_private *request,
 	unsigned int offset = READ_ONCE(send_buf_offset);
 	const struct ib_mad_send_buf *at = (void *)request + offset;
 
-	if (likely(at == this_cpu_read(last_posted)) ? READ_ONCE(at->retries) : offset)
+	/* Most transmissions are the first of the buffer that was just posted. */
+	if (likely(at == this_cpu_read(last_posted) && !READ_ONCE(at->retries)))
+		return;
+	if (offset)
 		record_if_resent(request, at);
 }
 
@@ -66,7 +75,7 @@ static struct rdmt_probe probes[] = {
 	  .essential = true },
 	{ RDMT_IB_CORE, "ib_mad_ib_send_mad", "cm.resend", .on_trace = on_transmit,
 	  .essential = true },
-	/* Takes the place of the one above when the send queue was full. */
+	/* This tracepoint fires instead of the one above if the send queue was full. */
 	{ RDMT_IB_CORE, "ib_mad_send_done_resend", "cm.resend", .on_trace = on_transmit },
 };
 

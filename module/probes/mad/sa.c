@@ -1,18 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The kernel's own questions to the subnet administrator: paths and multicast joins. */
+/*
+ * Records the kernel's own queries to the subnet administrator (SA), for paths and multicast joins,
+ * and their answers.
+ */
 #include <linux/seq_file.h>
+#include <rdma/ib_mad.h>
 
 #include "format.h"
 #include "probes/ipoib/ipoib.h"
-#include "probes/mad/mads.h"
-#include "probes/mad/secrets.h"
-#include "record/storms.h"
+#include "probes/mad/mad.h"
+#include "record/record.h"
 
 enum { PROBE_ANSWER, PROBE_DONE };
 
+/* If the query joins a multicast group, adds the group, and the IPoIB interface that it is for. */
 static void describe_join(struct rdmatrace_sa *body, const struct ib_mad_send_buf *query)
 {
 	const struct rdmt_bytes mad = { query->mad, RDMATRACE_MAD_SIZE };
+	const struct ib_mad_agent *agent = query->mad_agent;
 
 	if (rdmt_be16(mad, RDMT_MAD_ATTR_ID) != RDMT_SA_MC_MEMBER_REC ||
 	    rdmt_byte(mad, RDMT_MAD_METHOD) != IB_MGMT_METHOD_SET)
@@ -21,14 +26,19 @@ static void describe_join(struct rdmatrace_sa *body, const struct ib_mad_send_bu
 	body->pkey = cpu_to_le16(rdmt_be16(mad, RDMT_MEMBER_PKEY));
 	body->join_state = rdmt_byte(mad, RDMT_MEMBER_JOIN_STATE) & 0xf;
 	if (rdmt_mgid_is_ipoib(body->mgid))
-		rdmt_ipoib_name_joiner(body, query->mad_agent->device, query->mad_agent->port_num);
+		rdmt_ipoib_describe_join(body, agent->device, agent->port_num);
 }
 
+/*
+ * Records a query or its outcome. The record holds the answer if there is one, or
+ * else the query.
+ */
 static void record_sa(enum rdmatrace_type type, const struct ib_mad_send_buf *query,
 		      const struct ib_mad_hdr *answer, enum ib_wc_status status)
 {
 	u8 mad[RDMATRACE_MAD_SIZE] __aligned(8);
 	u16 size = rdmt_copy_mad(mad, answer ?: query->mad, RDMATRACE_MAD_SIZE);
+	bool refused_or_late = answer && (answer->status || query->retries);
 	struct rdmatrace_sa body = {
 		.timeout_ms = cpu_to_le32(query->timeout_ms),
 		.retries = cpu_to_le32(query->retries),
@@ -38,8 +48,7 @@ static void record_sa(enum rdmatrace_type type, const struct ib_mad_send_buf *qu
 	};
 	struct rdmt_record record = {
 		.type = type,
-		.error = rdmt_completion_failed(status) ||
-			 (answer && (answer->status || query->retries)),
+		.error = rdmt_completion_failed(status) || refused_or_late,
 		.dev = query->mad_agent->device->name,
 		.port = query->mad_agent->port_num,
 		.data = mad,

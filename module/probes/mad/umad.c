@@ -1,79 +1,78 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * MADs between processes and the kernel. ib_umad's tracepoints name neither
- * the device nor, for a write, the payload and the final TID. Those come from
- * the places where the same MAD meets ib_mad.
+ * Records the MADs that processes write to and read from ib_umad.
+ *
+ * ib_umad's tracepoints do not name the device. For a write, they also lack the payload and the
+ * final transaction id. We take those from the places where the same MAD passes ib_mad.
  */
 #include <linux/hash.h>
 #include <linux/slab.h>
+#include <rdma/ib_mad.h>
 #include <rdma/ib_smi.h>
 #include <rdma/ib_user_mad.h>
 
-#include "base/cache.h"
-#include "conn/owner.h"
-#include "probes/mad/mads.h"
-#include "probes/mad/secrets.h"
-#include "record/storms.h"
+#include "base/base.h"
+#include "conn/conn.h"
+#include "probes/mad/mad.h"
+#include "record/record.h"
 
 #define FILES		256
+/* A task that writes gets one of 2^WRITE_BITS slots, and tries WRITE_TRIES of them. */
 #define WRITE_BITS	7
 #define WRITE_TRIES	8
 
 struct ib_umad_file;
 
-struct place {
+struct dev_port {
 	char dev[RDMATRACE_DEV_LEN];
 	u32 port;
 };
 
+/* A MAD that a process writes or reads, as it will be recorded. */
 struct transfer {
 	struct rdmatrace_umad body;
-	struct place place;
+	struct dev_port where;
 	u8 mad[RDMATRACE_MAD_SIZE] __aligned(8);
 };
 
-/* A write that is under way. Only its task touches it. */
+/* A write() that is under way. Only its own task touches this. */
 struct write {
-	const struct ib_umad_file *file;	/* NULL until the tracepoint */
+	const struct ib_umad_file *file;	/* NULL until the tracepoint has fired */
 	struct transfer transfer;
 };
 
-static struct rdmt_cache places;		/* by file, noted when a MAD is queued for it */
+/* Maps an open file to its device and port, which are saved when a MAD is queued for it. */
+static struct rdmt_cache file_ports;
+/* The task that has each slot, or NULL. The slot's write has the same index in `writes`. */
 static struct task_struct *writers[BIT(WRITE_BITS)];
 static struct write *writes;
 
-static int make_tables(void)
+static int make_writes(void)
 {
-	int err = rdmt_cache_init(&places, FILES, sizeof(struct place));
-
-	if (err)
-		return err;
 	writes = kvcalloc(ARRAY_SIZE(writers), sizeof(*writes), GFP_KERNEL);
 	if (writes)
 		return 0;
 	pr_err("out of memory for a small table\n");
-	rdmt_cache_free(&places);
 	return -ENOMEM;
 }
 
-static void free_tables(void)
+static void free_writes(void)
 {
 	kvfree(writes);
-	rdmt_cache_free(&places);
 }
 
-static size_t tables_memory(void)
+static size_t writes_memory(void)
 {
-	return rdmt_cache_memory(&places) + ARRAY_SIZE(writers) * sizeof(*writes);
+	return ARRAY_SIZE(writers) * sizeof(*writes);
 }
 
-static void read_place(struct place *place, const struct ib_mad_agent *agent)
+static void read_dev_port(struct dev_port *where, const struct ib_mad_agent *agent)
 {
-	memcpy(place->dev, agent->device->name, sizeof(place->dev));
-	place->port = agent->port_num;
+	memcpy(where->dev, agent->device->name, sizeof(where->dev));
+	where->port = agent->port_num;
 }
 
-static void keep_mad(struct transfer *transfer, const void *mad, u32 size)
+static void copy_mad(struct transfer *transfer, const void *mad, u32 size)
 {
 	transfer->body.mad_size = cpu_to_le16(rdmt_copy_mad(transfer->mad, mad, size));
 }
@@ -100,8 +99,8 @@ static void read_transfer(struct transfer *transfer, const struct ib_user_mad_hd
 		.traffic_class = hdr->traffic_class,
 	};
 	memcpy(transfer->body.gid, hdr->gid, sizeof(hdr->gid));
-	memset(&transfer->place, 0, sizeof(transfer->place));
-	keep_mad(transfer, mad, size);
+	memset(&transfer->where, 0, sizeof(transfer->where));
+	copy_mad(transfer, mad, size);
 }
 
 static void record_transfer(enum rdmatrace_type type, const struct transfer *transfer, bool error)
@@ -111,8 +110,8 @@ static void record_transfer(enum rdmatrace_type type, const struct transfer *tra
 		.type = type,
 		.error = error,
 		.conn = &process,
-		.dev = transfer->place.dev[0] ? transfer->place.dev : NULL,
-		.port = transfer->place.port,
+		.dev = transfer->where.dev[0] ? transfer->where.dev : NULL,
+		.port = transfer->where.port,
 		.data = transfer->mad,
 		.data_size = rdmt_unpadded_size(transfer->mad,
 						le16_to_cpu(transfer->body.mad_size)),
@@ -128,6 +127,7 @@ static u32 slot_for_current(u32 try)
 	return (hash_ptr(current, WRITE_BITS) + try) % ARRAY_SIZE(writers);
 }
 
+/* Returns the write that the current task has a slot for, or NULL. */
 static struct write *current_write(void)
 {
 	u32 try;
@@ -138,7 +138,7 @@ static struct write *current_write(void)
 	return NULL;
 }
 
-/* With no slot free, the write is recorded with what its tracepoint gives. */
+/* Takes a slot for the write. If none is free, the record has only what the tracepoint gives. */
 static int enter_write(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	u32 try;
@@ -166,8 +166,9 @@ static void on_write(void *unused, struct ib_umad_file *file, struct ib_user_mad
 }
 
 /*
- * Returns whether the MAD is the one that this task is writing. An interrupt's is another agent's.
- * in_task() would not tell: on x86, a kprobe without ftrace runs as if in an NMI.
+ * Completes the current task's write from the posted MAD, and returns true if it is that write's. A
+ * MAD that an interrupt posts meanwhile has another agent. in_task() could not tell them apart: on
+ * x86, a kprobe without ftrace runs as if in an NMI.
  */
 bool rdmt_umad_posted(const struct ib_mad_send_buf *buf)
 {
@@ -176,9 +177,9 @@ bool rdmt_umad_posted(const struct ib_mad_send_buf *buf)
 	if (!write || !write->file || write->file != buf->mad_agent->context)
 		return false;
 	/* Unless it comes in segments, the buffer is a whole MAD, padded with zeros. */
-	keep_mad(&write->transfer, buf->mad, buf->seg_count ? RDMATRACE_MAD_HDR_SIZE :
+	copy_mad(&write->transfer, buf->mad, buf->seg_count ? RDMATRACE_MAD_HDR_SIZE :
 							      RDMATRACE_MAD_SIZE);
-	read_place(&write->transfer.place, buf->mad_agent);
+	read_dev_port(&write->transfer.where, buf->mad_agent);
 	return true;
 }
 
@@ -198,27 +199,27 @@ static int leave_write(struct kretprobe_instance *instance, struct pt_regs *regs
 	return 0;
 }
 
-/* Notes the file's device and port. Every MAD that a process can read passes here first. */
+/* Saves the file's device and port. Every MAD that a process can read passes here first. */
 static int on_queue(struct kprobe *probe, struct pt_regs *regs)
 {
 	const struct ib_mad_agent *agent = rdmt_argument(regs, 0);
-	struct place place;
+	struct dev_port where;
 
-	read_place(&place, agent);
-	rdmt_cache_put(&places, agent->context, &place);
+	read_dev_port(&where, agent);
+	rdmt_cache_put(&file_ports, agent->context, &where);
 	return 0;
 }
 
 static void on_read_recv(void *unused, struct ib_umad_file *file, struct ib_user_mad_hdr *hdr,
 			 struct ib_mad_hdr *mad)
 {
-	/* If it came in several segments, the tracepoint has the last, so keep only a header. */
+	/* Of a MAD in several segments the tracepoint has the last, so keep only the header. */
 	bool whole = hdr->length <= sizeof(*hdr) + RDMATRACE_MAD_SIZE;
 	bool directed = mad->mgmt_class == IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE;
 	struct transfer transfer;
 
 	read_transfer(&transfer, hdr, mad, whole ? RDMATRACE_MAD_SIZE : RDMATRACE_MAD_HDR_SIZE);
-	rdmt_cache_get(&places, file, &transfer.place);
+	rdmt_cache_get(&file_ports, file, &transfer.where);
 	record_transfer(RDMATRACE_UMAD_READ_RECV, &transfer,
 			mad->status & ~(directed ? IB_SMP_DIRECTION : 0));
 }
@@ -230,7 +231,7 @@ static void on_read_send(void *unused, struct ib_umad_file *file, struct ib_user
 	struct transfer transfer;
 
 	read_transfer(&transfer, hdr, mad, RDMATRACE_MAD_HDR_SIZE);
-	rdmt_cache_get(&places, file, &transfer.place);
+	rdmt_cache_get(&file_ports, file, &transfer.where);
 	record_transfer(RDMATRACE_UMAD_READ_SEND, &transfer, true);
 }
 
@@ -248,7 +249,8 @@ static struct rdmt_probe probes[] = {
 
 const struct rdmt_layer rdmt_umad_layer = {
 	RDMT_PROBES(probes),
-	.init = make_tables,
-	.exit = free_tables,
-	.memory = tables_memory,
+	RDMT_CACHE(file_ports, FILES, sizeof(struct dev_port)),
+	.init = make_writes,
+	.exit = free_writes,
+	.memory = writes_memory,
 };

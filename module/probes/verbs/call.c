@@ -1,24 +1,505 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Failed verbs calls of processes. All pass through one ioctl, a driver's own too. The older
- * write() interface is left alone, because it is also the doorbell of the software devices.
+ * Records the verbs calls of processes that fail, and the retries that then succeed.
+ *
+ * All calls pass through one ioctl, including those that are a driver's own. The older write()
+ * interface is not probed, because it is also the doorbell of the software devices. The handlers of
+ * the ioctl are at the end of this file. The parts before them find what a record says besides the
+ * call's arguments, which call_arguments.c reads.
  */
+#include <linux/cred.h>
 #include <linux/ktime.h>
+#include <linux/netdevice.h>
+#include <linux/sched.h>
+#include <linux/sched/signal.h>
 #include <linux/seq_file.h>
+#include <rdma/ib_verbs.h>
 
-#include "attach/probe.h"
-#include "conn/conn_record.h"
-#include "conn/owner.h"
-#include "probes/verbs/call.h"
-#include "probes/verbs/qp_probes.h"
+#include "attach/attach.h"
+#include "base/base.h"
+#include "conn/conn.h"
+#include "probes/verbs/verbs.h"
+#include "record/record.h"
 
+/* The call's device. It can be removed at any moment, so everything is read with rdmt_peek(). */
+
+/*
+ * How many words of ib_uverbs's private struct for an open file are searched for its context. The
+ * context comes right after the first mutex. The search must stop there: further on are pointers to
+ * objects that can look like a context, with contents that the process chooses.
+ */
+#define SEARCH_LIMIT	(sizeof(struct mutex) / sizeof(void *) + 4)
+
+/* The index of the word in that struct that points to the context, or 0 until it has been found. */
+static unsigned int context_index __read_mostly;
+
+/* Returns the context's device if this word of the struct points to its context, or else NULL. */
+static const struct ib_device *device_at(void *const *file, unsigned int index)
+{
+	const struct ib_ucontext *context;
+	const struct ib_device *device;
+	enum rdma_restrack_type type;
+	const void *owner;
+
+	if (!rdmt_peek(&context, &file[index]) || !virt_addr_valid(context))
+		return NULL;
+	if (!rdmt_peek(&owner, &context->ufile) || owner != file)
+		return NULL;
+	if (!rdmt_peek(&type, &context->res.type) || type != RDMA_RESTRACK_CTX)
+		return NULL;
+	return rdmt_peek(&device, &context->device) ? device : NULL;
+}
+
+/*
+ * Returns the device of an open file, or NULL. ib_uverbs keeps a pointer to the public context at a
+ * private offset. We know it by the context's pointer back to the file, and check that at every
+ * use. There is no context before the device has been opened, or after its removal.
+ */
+static const struct ib_device *device_of(void *const *file)
+{
+	unsigned int index = READ_ONCE(context_index);
+	const struct ib_device *device;
+
+	if (index)
+		return device_at(file, index);
+	for (index = 1; index < SEARCH_LIMIT; index++) {
+		device = device_at(file, index);
+		if (device) {
+			WRITE_ONCE(context_index, index);
+			return device;
+		}
+	}
+	return NULL;
+}
+
+static __le32 limit_at(const void *field)
+{
+	u32 limit;
+
+	return rdmt_peek(&limit, field) ? cpu_to_le32(limit) : 0;
+}
+
+/* Adds the device's limits for the kind of queue that the call asks for. */
+static void add_limits(struct rdmatrace_verbs_call *body, const struct ib_device_attr *attrs)
+{
+	if (rdmt_call_has(body, RDMATRACE_CALL_CQ_SIZE)) {
+		body->device_max_entries = limit_at(&attrs->max_cqe);
+	} else if (rdmt_call_has(body, RDMATRACE_CALL_SRQ_SIZES)) {
+		body->device_max_entries = limit_at(&attrs->max_srq_wr);
+		body->device_max_recv_sge = limit_at(&attrs->max_srq_sge);
+	} else if (rdmt_call_has(body, RDMATRACE_CALL_QP_SIZES)) {
+		body->device_max_entries = limit_at(&attrs->max_qp_wr);
+		body->device_max_send_sge = limit_at(&attrs->max_send_sge);
+		body->device_max_recv_sge = limit_at(&attrs->max_recv_sge);
+	}
+}
+
+/* If the call names a port, checks that port and the GID index against the device. */
+static void add_port(struct rdmt_call_draft *draft, const struct ib_device *device)
+{
+	typeof_member(struct ib_device, phys_port_cnt) port_count;
+	struct rdmatrace_verbs_call *body = &draft->body;
+	struct ib_port_immutable port;
+	struct ib_port_data *ports;
+
+	if (!rdmt_call_has(body, RDMATRACE_CALL_ADDRESS) ||
+	    !rdmt_peek(&port_count, &device->phys_port_cnt))
+		return;
+	if (!body->port_num || body->port_num > port_count) {
+		rdmt_call_set(body, RDMATRACE_CALL_NO_SUCH_PORT);
+		return;
+	}
+	draft->port = body->port_num;
+	if (!rdmt_peek(&ports, &device->port_data) ||
+	    !rdmt_peek(&port, &ports[body->port_num].immutable))
+		return;
+	if (port.core_cap_flags & (RDMA_CORE_CAP_PROT_ROCE | RDMA_CORE_CAP_PROT_ROCE_UDP_ENCAP))
+		rdmt_call_set(body, RDMATRACE_CALL_ROCE);
+	if (rdmt_call_has(body, RDMATRACE_CALL_GRH) && body->gid_index >= port.gid_tbl_len)
+		rdmt_call_set(body, RDMATRACE_CALL_NO_SUCH_GID);
+}
+
+/* Adds the device's name, and what the device says about the call's arguments. */
+static void add_device(struct rdmt_call_draft *draft, const struct file *file)
+{
+	const struct ib_device *device = device_of(file->private_data);
+	struct rdmt_call_draft with_device = *draft;
+
+	if (!device)
+		return;
+	add_limits(&with_device.body, &device->attrs);
+	add_port(&with_device, device);
+	rdmt_call_set(&with_device.body, RDMATRACE_CALL_ON_DEVICE);
+	/* If the context is still there afterwards, nothing was read from freed memory. */
+	if (rdmt_peek(&with_device.dev, &device->name) && device_of(file->private_data) == device)
+		*draft = with_device;
+}
+
+/*
+ * Notes. A call does things that its arguments do not show. Probes inside the call leave a note
+ * about them for their thread, which is read when the call returns. None of those probes needs a
+ * return instance.
+ */
+
+#define NOTES_MAX	800
+
+/*
+ * A note says one of three things: the call tried to pin more memory than RLIMIT_MEMLOCK allows, it
+ * looked up a peer from this source GID, or its failure has a qp.modify record.
+ */
+struct note {
+	u64 ns;				/* when it was left */
+	enum { NOTE_OVER_LIMIT, NOTE_SOURCE, NOTE_QP_RECORDED } kind;
+	union {
+		struct {
+			u64 length;	/* bytes to pin */
+			u64 pinned;	/* bytes that the process had pinned before */
+		};
+		struct {
+			u8 sgid[16];
+			char netdev[RDMATRACE_NETDEV_LEN];
+		};
+	};
+};
+
+/* Maps a thread to its latest note. */
+static struct rdmt_cache notes;
+
+static bool may_be_in_call(void)
+{
+	return rdmt_recording(RDMATRACE_GROUP_VERBS) && !(current->flags & PF_KTHREAD);
+}
+
+/*
+ * Leaves the note for the current thread. All probed functions can sleep, so no
+ * interrupt gets here.
+ */
+static void leave_note(struct note *note)
+{
+	if (!may_be_in_call())
+		return;
+	note->ns = ktime_get_ns();
+	rdmt_cache_put(&notes, current, note);
+}
+
+/* Copies the thread's note, and returns true if it was left during this call. */
+static bool find_note(struct note *note, const struct rdmt_ioctl *ioctl)
+{
+	return rdmt_cache_get(&notes, current, note) && note->ns >= ioctl->start_ns;
+}
+
+static void forget_note(void)
+{
+	rdmt_cache_forget(&notes, current);
+}
+
+/* Notes on pinned memory */
+
+/*
+ * True if RLIMIT_MEMLOCK binds this process. capable() would write an audit record and mark the
+ * process, so this repeats its test, in which only the initial user namespace counts.
+ */
+static bool limit_applies(void)
+{
+	return rlimit(RLIMIT_MEMLOCK) != RLIM_INFINITY &&
+	       !(current_user_ns() == &init_user_ns && cap_raised(current_cap(), CAP_IPC_LOCK));
+}
+
+static u64 pinned_now(void)
+{
+	return current->mm ? (u64)atomic64_read(&current->mm->pinned_vm) << PAGE_SHIFT : 0;
+}
+
+/*
+ * True if pinning this range would exceed RLIMIT_MEMLOCK, by the test of ib_umem_get(). That
+ * refuses an empty range, or one that wraps around, for another reason.
+ */
+static bool is_over_limit(u64 address, u64 length, u64 pinned)
+{
+	u64 end = PAGE_ALIGN(address + length);
+	u64 pages = (end - (address & PAGE_MASK)) >> PAGE_SHIFT;
+
+	if (!length || address + length < address || !end)
+		return false;
+	return limit_applies() &&
+	       pages + (pinned >> PAGE_SHIFT) > rlimit(RLIMIT_MEMLOCK) >> PAGE_SHIFT;
+}
+
+/*
+ * Leaves a note if a driver is about to pin too much. Drivers also pin the buffers of queues, whose
+ * sizes no argument of the call shows. @address_at is the index of the probed function's argument
+ * for the address, which the length follows.
+ */
+static int note_pinning(struct pt_regs *regs, unsigned int address_at)
+{
+	struct note note = {
+		.kind = NOTE_OVER_LIMIT,
+		.length = regs_get_kernel_argument(regs, address_at + 1),
+		.pinned = pinned_now(),
+	};
+
+	if (is_over_limit(regs_get_kernel_argument(regs, address_at), note.length, note.pinned))
+		leave_note(&note);
+	return 0;
+}
+
+static int on_pin(struct kprobe *probe, struct pt_regs *regs)
+{
+	return note_pinning(regs, 1);
+}
+
+static int on_pin_buffer(struct kprobe *probe, struct pt_regs *regs)
+{
+	return note_pinning(regs, 3);
+}
+
+static int on_pin_cq(struct kprobe *probe, struct pt_regs *regs)
+{
+	return note_pinning(regs, 2);
+}
+
+static void set_memlock(struct rdmatrace_verbs_call *body, u64 pinned, bool over_limit)
+{
+	body->pinned = cpu_to_le64(pinned);
+	rdmt_call_set(body, RDMATRACE_CALL_PINNED);
+	if (!limit_applies())
+		return;
+	body->memlock_limit = cpu_to_le64(rlimit(RLIMIT_MEMLOCK));
+	rdmt_call_set(body, RDMATRACE_CALL_LIMITED | (over_limit ? RDMATRACE_CALL_OVER_LIMIT : 0));
+}
+
+/*
+ * Adds the pinned memory and its limit to a call that left no note, judging from its arguments.
+ * Some drivers pin memory without the functions that we probe.
+ */
+static void add_memlock(struct rdmt_call_draft *draft)
+{
+	struct rdmatrace_verbs_call *body = &draft->body;
+	int ret = le32_to_cpu(body->ret);
+	bool pins = rdmt_call_has(body, RDMATRACE_CALL_RANGE) &&
+		    !rdmt_call_has(body, RDMATRACE_CALL_DMABUF) &&
+		    !(le32_to_cpu(body->access) & IB_ACCESS_ON_DEMAND);
+	bool refused = ret == -ENOMEM || (ret == -EPERM && !rlimit(RLIMIT_MEMLOCK));
+	u64 pinned = pinned_now();
+
+	if (pins || ret == -ENOMEM)
+		set_memlock(body, pinned, pins && refused &&
+			    is_over_limit(draft->address, le64_to_cpu(body->length), pinned));
+}
+
+/* Notes on addresses and QPs */
+
+/*
+ * Notes the source GID from which RoCE looks up a peer's MAC address. The probed function is
+ * internal to ib_core, so its arguments are read with rdmt_peek().
+ */
+static int on_resolve(struct kprobe *probe, struct pt_regs *regs)
+{
+	const struct ib_gid_attr *source = rdmt_argument(regs, 3);
+	struct note note = { .kind = NOTE_SOURCE };
+	const struct net_device *netdev;
+
+	if (!may_be_in_call() || !rdmt_peek(&note.sgid, &source->gid))
+		return 0;
+	if (!rdmt_peek(&netdev, &source->ndev) || !netdev ||
+	    !rdmt_peek(&note.netdev, &netdev->name))
+		note.netdev[0] = '\0';
+	leave_note(&note);
+	return 0;
+}
+
+static struct rdmt_probe note_probes[] = {
+	{ RDMT_IB_UVERBS, "ib_umem_get", "verbs.call(memlock)", .on_call = on_pin,
+	  .optional = true, .calls_only = true },
+	/* The mlx5 of MLNX_OFED and Ubuntu uses this instead. MLNX_OFED 5.8 has it in ib_core. */
+	{ RDMT_IB_UVERBS, "ib_umem_get_peer", "verbs.call(memlock)", .on_call = on_pin,
+	  .optional = true, .calls_only = true },
+	{ RDMT_IB_CORE, "ib_umem_get_peer", "verbs.call(memlock)", .on_call = on_pin,
+	  .optional = true, .calls_only = true },
+	/* Newer kernels have these two instead of ib_umem_get(). */
+	{ RDMT_IB_CORE, "ib_umem_get_attr_or_va", "verbs.call(memlock)", .on_call = on_pin_buffer,
+	  .optional = true, .calls_only = true },
+	{ RDMT_IB_CORE, "ib_umem_get_cq_buf_or_va", "verbs.call(memlock)", .on_call = on_pin_cq,
+	  .optional = true, .calls_only = true },
+	{ RDMT_IB_CORE, "rdma_addr_find_l2_eth_by_grh", "verbs.call(sgid)", .on_call = on_resolve,
+	  .calls_only = true },
+};
+
+void rdmt_call_note_failed_change(void)
+{
+	leave_note(&(struct note){ .kind = NOTE_QP_RECORDED });
+}
+
+/* True if the call's change got as far as the QP, and so has a qp.modify record. */
+static bool reached_qp(const struct rdmt_ioctl *ioctl)
+{
+	struct note note;
+
+	return find_note(&note, ioctl) && note.kind == NOTE_QP_RECORDED;
+}
+
+/* Adds what the probes inside the failed call have noted. */
+static void add_note(struct rdmt_call_draft *draft, const struct rdmt_ioctl *ioctl)
+{
+	struct rdmatrace_verbs_call *body = &draft->body;
+	struct note note;
+	bool found = find_note(&note, ioctl);
+
+	/* The limit is the cause whatever the errno is, since some drivers replace that. */
+	if (found && note.kind == NOTE_OVER_LIMIT) {
+		body->length = cpu_to_le64(note.length);
+		set_memlock(body, note.pinned, true);
+		return;
+	}
+	if (found && note.kind == NOTE_SOURCE) {
+		memcpy(body->sgid, note.sgid, sizeof(body->sgid));
+		strscpy(body->netdev, note.netdev, sizeof(body->netdev));
+		rdmt_call_set(body, RDMATRACE_CALL_SGID);
+	}
+	add_memlock(draft);
+}
+
+const struct rdmt_layer rdmt_call_notes_layer = {
+	RDMT_PROBES(note_probes),
+	RDMT_CACHE(notes, NOTES_MAX, sizeof(struct note)),
+};
+
+/*
+ * Retries. A program whose call fails may try again at once: with less inline data, without
+ * dma-buf, or after it has emptied its cache of registrations. If that works, nothing is wrong. So
+ * each thread's last failure is kept for a moment, to recognise such a retry.
+ */
+
+#define FAILURES_MAX	200
+
+/* A thread's last failed call, with enough of its arguments to recognise a retry. */
+struct failure {
+	u64 until_ns;	/* a call that starts later is no retry */
+	u64 address;
+	__le64 length;
+	u8 dgid[16];
+	u32 call;
+	pid_t thread;
+	__le16 opcode;
+	u16 count;	/* how often it has failed in a row */
+	u16 error;	/* the latest errno, positive */
+	u8 kind;
+	bool kept;	/* one of its records is in the error ring */
+};
+
+/* Maps a thread to its last failure. */
+static struct rdmt_cache failures;
+/* The latest until_ns of any failure. After that time, no call need look into the cache. */
+static u64 latest_until_ns;
+
+/*
+ * A cheap test that rules out nearly all calls. Queries and destructions are no retries, and leave
+ * the failure in place: a program may make them to find room before it tries again.
+ */
+static bool may_be_retry(const struct rdmt_ioctl *ioctl)
+{
+	return ioctl->start_ns < READ_ONCE(latest_until_ns) && ioctl->kind != RDMT_VERB_QUERY &&
+	       ioctl->kind != RDMT_VERB_DESTROY;
+}
+
+/* True if the call asks for what the failed one did. A registration may use another method. */
+static bool is_same_request(const struct failure *failure, const struct rdmt_call_draft *draft,
+			    const struct rdmt_ioctl *ioctl)
+{
+	const struct rdmatrace_verbs_call *body = &draft->body;
+
+	if (failure->kind != ioctl->kind)
+		return false;
+	if (ioctl->kind == RDMT_VERB_REGISTER)
+		return failure->address == draft->address || failure->length == body->length;
+	return failure->call == ioctl->call && failure->opcode == body->opcode &&
+	       !memcmp(failure->dgid, body->dgid, sizeof(body->dgid));
+}
+
+/*
+ * Takes the thread's last failure out of the cache. If this call is a retry of it, adds the earlier
+ * tries to the draft and returns true.
+ */
+static bool take_failure(struct failure *failure, struct rdmt_call_draft *draft,
+			 const struct rdmt_ioctl *ioctl)
+{
+	if (!rdmt_cache_get(&failures, current, failure))
+		return false;
+	rdmt_cache_forget(&failures, current);
+	if (failure->thread != current->pid || ioctl->start_ns >= failure->until_ns)
+		return false;
+	if (failure->count == U16_MAX || !is_same_request(failure, draft, ioctl))
+		return false;
+	draft->body.retries = cpu_to_le16(failure->count);
+	draft->body.earlier_error = cpu_to_le16(failure->error);
+	return true;
+}
+
+/* True if this successful call is a retry. @kept then says if its failure is in the error ring. */
+static bool is_successful_retry(struct rdmt_call_draft *draft, const struct rdmt_ioctl *ioctl,
+				bool *kept)
+{
+	struct failure failure;
+
+	if (!take_failure(&failure, draft, ioctl))
+		return false;
+	*kept = failure.kept;
+	return true;
+}
+
+/*
+ * Keeps the failed call as its thread's last failure.
+ * If it is a retry itself, the draft says so.
+ */
+static void remember_failure(struct rdmt_call_draft *draft, const struct rdmt_ioctl *ioctl)
+{
+	const struct rdmatrace_verbs_call *body = &draft->body;
+	struct failure failure;
+
+	if (!take_failure(&failure, draft, ioctl)) {
+		failure = (struct failure){
+			.until_ns = ktime_get_ns() + RDMT_RETRY_WINDOW_NS,
+			.call = ioctl->call,
+			.thread = current->pid,
+			.opcode = body->opcode,
+			.kind = ioctl->kind,
+		};
+		memcpy(failure.dgid, body->dgid, sizeof(failure.dgid));
+		WRITE_ONCE(latest_until_ns, failure.until_ns);
+	}
+	failure.address = draft->address;
+	failure.length = body->length;
+	failure.error = -le32_to_cpu(body->ret);
+	failure.count++;
+	rdmt_cache_put(&failures, current, &failure);
+}
+
+/* Notes that the record of the thread's last failure went into the error ring. */
+static void mark_failure_kept(void)
+{
+	struct failure failure;
+
+	if (!rdmt_cache_get(&failures, current, &failure))
+		return;
+	failure.kept = true;
+	rdmt_cache_put(&failures, current, &failure);
+}
+
+const struct rdmt_layer rdmt_call_retry_layer = {
+	RDMT_CACHE(failures, FAILURES_MAX, sizeof(struct failure)),
+};
+
+/* The ioctl */
+
+/* Sees ib_uverbs_ioctl(file, cmd, arg). Calls on the data path are not followed. */
 static int enter_ioctl(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	struct rdmt_ioctl *ioctl = (void *)instance->data;
 
 	if (!rdmt_recording(RDMATRACE_GROUP_VERBS) ||
-	    (u32)regs_get_kernel_argument(regs, 1) != RDMA_VERBS_IOCTL ||
-	    !rdmt_ioctl_identify(ioctl, (void __user *)regs_get_kernel_argument(regs, 2)) ||
+	    (u32)regs_get_kernel_argument(regs, 1) != RDMA_VERBS_IOCTL)
+		return 1;
+	if (!rdmt_ioctl_identify(ioctl, (void __user *)regs_get_kernel_argument(regs, 2)) ||
 	    ioctl->kind == RDMT_VERB_TRANSFER)
 		return 1;
 	ioctl->file = rdmt_argument(regs, 0);
@@ -50,30 +531,36 @@ static struct rdmatrace_verbs_call body_of(const struct rdmt_ioctl *ioctl, int r
 	};
 }
 
-/* Neither of these two is inlined, so that other calls do not pay for their locals. */
+/* Records a failed call. It is not inlined, so that other calls do not pay for its locals. */
 static noinline void record_failure(const struct rdmt_ioctl *ioctl, int ret)
 {
 	struct rdmt_call_draft draft = { .body = body_of(ioctl, ret) };
 	struct rdmt_conn caller = {};
 	struct rdmt_record record;
 
-	/* What is dropped is frequent, and is known without the details. */
+	/*
+	 * The failures that are not recorded are frequent, and can be told without
+	 * the arguments.
+	 */
 	if (rdmt_verb_weight(&draft.body) == RDMT_VERB_DROPPED)
 		return;
 	rdmt_ioctl_read_arguments(ioctl, &draft);
-	rdmt_call_add_device(&draft, ioctl->file);
-	rdmt_call_add_inside(&draft, ioctl);
+	add_device(&draft, ioctl->file);
+	add_note(&draft, ioctl);
 	record = record_of(&draft, ioctl);
 	record.error = rdmt_verb_weight(&draft.body) == RDMT_VERB_ERROR;
 	if (record.error)
-		rdmt_retry_failed(&draft, ioctl);
+		remember_failure(&draft, ioctl);
 	rdmt_owner_from_current(&caller.state.info);
 	rdmt_conn_record(&caller, RDMATRACE_GROUP_VERBS, &record);
 	if (record.error && !record.repeat)
-		rdmt_retry_failure_kept();
+		mark_failure_kept();
 }
 
-/* A retry that works cancels a failure, so it goes into that failure's ring, and into no storm. */
+/*
+ * Records a successful call if it is a retry. That record cancels the failure's, so it goes into
+ * the same ring, and is counted in no storm. It is not inlined, for the same reason as above.
+ */
 static noinline void record_if_retry(const struct rdmt_ioctl *ioctl)
 {
 	struct rdmt_call_draft draft = { .body = body_of(ioctl, 0) };
@@ -82,9 +569,9 @@ static noinline void record_if_retry(const struct rdmt_ioctl *ioctl)
 	bool kept;
 
 	rdmt_ioctl_read_arguments(ioctl, &draft);
-	if (!rdmt_retry_succeeded(&draft, ioctl, &kept))
+	if (!is_successful_retry(&draft, ioctl, &kept))
 		return;
-	rdmt_call_add_device(&draft, ioctl->file);
+	add_device(&draft, ioctl->file);
 	rdmt_owner_from_current(&caller);
 	record = record_of(&draft, ioctl);
 	record.conn = &caller;
@@ -94,32 +581,53 @@ static noinline void record_if_retry(const struct rdmt_ioctl *ioctl)
 }
 
 /*
- * True if ib_uverbs refused the arguments, which it does with one of two errors. A change that
- * fails further inside leaves a note, so this is false if that probe may have been skipped.
+ * True if ib_uverbs refused the arguments of a change before it reached the QP. It does so with one
+ * of two errors. A change that fails further inside leaves a note.
  */
 static bool failed_before_qp(const struct rdmt_ioctl *ioctl, int ret)
 {
-	return (ret == -EINVAL || ret == -EPERM) && rdmt_qp_modify_seen() &&
-	       rdmt_qp_modify_misses() == ioctl->missed_changes && !rdmt_call_reached_qp(ioctl);
+	if (ret != -EINVAL && ret != -EPERM)
+		return false;
+	/* The lack of a note proves nothing if the probe that leaves it may not have run. */
+	if (!rdmt_qp_modify_is_probed() || rdmt_qp_modify_misses() != ioctl->missed_changes)
+		return false;
+	return !reached_qp(ioctl);
+}
+
+static void call_failed(const struct rdmt_ioctl *ioctl, int ret)
+{
+	/* A change that got as far as the QP has a qp.modify record instead. */
+	if (ioctl->kind != RDMT_VERB_MODIFY_QP || failed_before_qp(ioctl, ret))
+		record_failure(ioctl, ret);
+	forget_note();
+}
+
+/*
+ * Every traced call that succeeds passes here, in its process, and with its arguments and results
+ * still in that process's memory. Nearly all calls succeed, so test the kind before anything else.
+ */
+static void call_succeeded(const struct rdmt_ioctl *ioctl)
+{
+	if (may_be_retry(ioctl))
+		record_if_retry(ioctl);
+	/* These two leave a note even when they succeed. */
+	if (ioctl->kind == RDMT_VERB_MODIFY_QP || ioctl->kind == RDMT_VERB_CREATE_AH)
+		forget_note();
 }
 
 static int leave_ioctl(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	const struct rdmt_ioctl *ioctl = (void *)instance->data;
-	bool modifies = ioctl->kind == RDMT_VERB_MODIFY_QP;
 	int ret = regs_return_value(regs);
 
-	/* A change that got as far as the QP has its qp.modify record. */
-	if (ret && (!modifies || failed_before_qp(ioctl, ret)))
-		record_failure(ioctl, ret);
-	else if (!ret && rdmt_retry_possible(ioctl))
-		record_if_retry(ioctl);
-	if (ret || modifies || ioctl->kind == RDMT_VERB_CREATE_AH)
-		rdmt_call_forget_inside();
+	if (ret)
+		call_failed(ioctl, ret);
+	else
+		call_succeeded(ioctl);
 	return 0;
 }
 
-static struct rdmt_probe probes[] = {
+static struct rdmt_probe ioctl_probes[] = {
 	{ RDMT_IB_UVERBS, "ib_uverbs_ioctl", "verbs.call", .on_entry = enter_ioctl,
 	  .on_return = leave_ioctl, .data_size = sizeof(struct rdmt_ioctl), .calls_only = true },
 };
@@ -130,6 +638,6 @@ static void show_unseen(struct seq_file *file)
 }
 
 const struct rdmt_layer rdmt_call_layer = {
-	RDMT_PROBES(probes),
+	RDMT_PROBES(ioctl_probes),
 	.show[RDMT_SHOW_UNSEEN] = show_unseen,
 };

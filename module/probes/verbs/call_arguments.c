@@ -1,24 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Reads a verbs call from the memory of the process that makes it. That is the one place where
- * all kernels and drivers agree on its form. The process can put anything there, at any time,
- * so nothing that is read is more than a number for the record.
+ * Reads a verbs call from the memory of the process that makes it. That is the one place where all
+ * kernels and drivers agree on its form. The process can put anything there, at any time, so what
+ * is read only ever becomes a number in a record.
  */
 #include <linux/uaccess.h>
 #include <rdma/ib_user_ioctl_cmds.h>
 #include <rdma/ib_user_ioctl_verbs.h>
 #include <rdma/ib_verbs.h>
 
-#include "probes/verbs/call.h"
+#include "probes/verbs/verbs.h"
 
-/* No call has as many. */
+/* How many attributes are searched. No real call has that many. */
 #define ATTRS_MAX	32
 
+/* These methods are given by number, because older headers lack their names. */
 #define REG_DMABUF_MR	RDMT_METHOD(UVERBS_OBJECT_MR, 4)
 #define REG_MR		RDMT_METHOD(UVERBS_OBJECT_MR, 5)
 #define DEVX_GENERAL	RDMT_METHOD(0x1000, 0x1000)
 
-/* The numbers of a registration's attributes, which older headers lack. */
+/*
+ * The ids of the attributes of a method that registers memory.
+ * Older headers lack their names too.
+ */
 struct range_attrs {
 	u16 address, length, access, fd;
 };
@@ -40,7 +44,7 @@ static bool find_attr(const struct rdmt_ioctl *ioctl, u16 id, struct ib_uverbs_a
 	return false;
 }
 
-/* Reads the start of an input. Short ones lie in the attribute itself. */
+/* Reads the start of an input attribute. One of up to 8 bytes lies in the attribute itself. */
 static bool read_input(const struct rdmt_ioctl *ioctl, u16 id, void *to, size_t size)
 {
 	struct ib_uverbs_attr attr;
@@ -53,13 +57,24 @@ static bool read_input(const struct rdmt_ioctl *ioctl, u16 id, void *to, size_t 
 	return true;
 }
 
+/* Reads the start of an output attribute, if the kernel has written to it. */
+static bool read_output(const struct rdmt_ioctl *ioctl, u16 id, void *to, size_t size)
+{
+	struct ib_uverbs_attr attr;
+
+	if (!find_attr(ioctl, id, &attr) || !(attr.flags & UVERBS_ATTR_F_VALID_OUTPUT))
+		return false;
+	return attr.len >= size && !copy_from_user_nofault(to, u64_to_user_ptr(attr.data), size);
+}
+
+/* Reads the struct of a write() command that is sent through the ioctl. */
 #define read_command(ioctl, to)	({					\
 	__auto_type __to = (to);					\
 	read_input(ioctl, UVERBS_ATTR_CORE_IN, __to, sizeof(*__to));	\
 })
 
-/* Reads a number of 32 or 64 bits, or a descriptor. It is 0 if the call lacks it. */
-static u64 number(const struct rdmt_ioctl *ioctl, u16 id)
+/* Returns an attribute that is a number of 32 or 64 bits or a descriptor, or 0 if it is absent. */
+static u64 read_number(const struct rdmt_ioctl *ioctl, u16 id)
 {
 	struct ib_uverbs_attr attr;
 	u32 half;
@@ -108,9 +123,10 @@ static void read_range(const struct rdmt_ioctl *ioctl, const struct range_attrs 
 
 	if (!find_attr(ioctl, ids->length, &attr))
 		return;
-	set_range(draft, number(ioctl, ids->address), attr.data, number(ioctl, ids->access));
+	set_range(draft, read_number(ioctl, ids->address), attr.data,
+		  read_number(ioctl, ids->access));
 	if (find_attr(ioctl, ids->fd, &attr)) {
-		draft->body.fd = cpu_to_le32(number(ioctl, ids->fd));
+		draft->body.fd = cpu_to_le32(read_number(ioctl, ids->fd));
 		rdmt_call_set(&draft->body, RDMATRACE_CALL_DMABUF);
 	}
 }
@@ -149,6 +165,7 @@ static void set_cq(struct rdmatrace_verbs_call *body, u32 cqe, u32 comp_vector)
 	rdmt_call_set(body, RDMATRACE_CALL_CQ_SIZE);
 }
 
+/* Here and below, a call can come as a method, as a write() command, or as an extended command. */
 static void read_cq(const struct rdmt_ioctl *ioctl, struct rdmatrace_verbs_call *body)
 {
 	struct ib_uverbs_ex_create_cq extended;
@@ -161,7 +178,7 @@ static void read_cq(const struct rdmt_ioctl *ioctl, struct rdmatrace_verbs_call 
 			set_cq(body, resize.cqe, 0);
 	} else if (ioctl->call != RDMT_COMMAND(IB_USER_VERBS_CMD_CREATE_CQ)) {
 		if (read_input(ioctl, UVERBS_ATTR_CREATE_CQ_CQE, &cqe, sizeof(cqe)))
-			set_cq(body, cqe, number(ioctl, UVERBS_ATTR_CREATE_CQ_COMP_VECTOR));
+			set_cq(body, cqe, read_number(ioctl, UVERBS_ATTR_CREATE_CQ_COMP_VECTOR));
 	} else if (ioctl->extended) {
 		if (read_command(ioctl, &extended))
 			set_cq(body, extended.cqe, extended.comp_vector);
@@ -190,11 +207,11 @@ static void read_srq(const struct rdmt_ioctl *ioctl, struct rdmatrace_verbs_call
 		if (read_command(ioctl, &extended))
 			set_srq(body, extended.max_wr, extended.max_sge);
 	} else if (read_input(ioctl, UVERBS_ATTR_CREATE_SRQ_MAX_WR, &max_wr, sizeof(max_wr))) {
-		set_srq(body, max_wr, number(ioctl, UVERBS_ATTR_CREATE_SRQ_MAX_SGE));
+		set_srq(body, max_wr, read_number(ioctl, UVERBS_ATTR_CREATE_SRQ_MAX_SGE));
 	}
 }
 
-/* Three structs hold a QP's sizes, under the same names. */
+/* This is a macro because three different structs hold a QP's sizes, under the same names. */
 #define set_qp(to, from, type) ({					\
 	struct rdmatrace_verbs_call *__body = (to);			\
 	__auto_type __sizes = (from);					\
@@ -216,7 +233,7 @@ static void read_qp(const struct rdmt_ioctl *ioctl, struct rdmatrace_verbs_call 
 
 	if (ioctl->call != RDMT_COMMAND(IB_USER_VERBS_CMD_CREATE_QP)) {
 		if (read_input(ioctl, UVERBS_ATTR_CREATE_QP_CAP, &cap, sizeof(cap)))
-			set_qp(body, &cap, number(ioctl, UVERBS_ATTR_CREATE_QP_TYPE));
+			set_qp(body, &cap, read_number(ioctl, UVERBS_ATTR_CREATE_QP_TYPE));
 	} else if (ioctl->extended) {
 		if (read_command(ioctl, &extended))
 			set_qp(body, &extended, extended.qp_type);
@@ -260,7 +277,7 @@ static void read_ah(const struct rdmt_ioctl *ioctl, struct rdmatrace_verbs_call 
 	set_address(body, &dest);
 }
 
-/* The extended command begins with the classic one. */
+/* Reads the address or port that modify_qp sets. Its extended command starts like the plain one. */
 static void read_change(const struct rdmt_ioctl *ioctl, struct rdmatrace_verbs_call *body)
 {
 	struct ib_uverbs_modify_qp command;
@@ -273,20 +290,20 @@ static void read_change(const struct rdmt_ioctl *ioctl, struct rdmatrace_verbs_c
 		set_address(body, &(struct ib_uverbs_qp_dest){ .port_num = command.port_num });
 }
 
-/* DEVX. Only the heads of the command and the answer are read: the rest can hold keys. */
+/*
+ * Reads the opcode of a DEVX command, and the status and syndrome of the firmware's answer. The
+ * rest of both is not read, because it can hold keys.
+ */
 static void read_firmware(const struct rdmt_ioctl *ioctl, struct rdmatrace_verbs_call *body)
 {
 	/* The command and the answer follow the object's handle, if there is one. */
 	u16 command_id = RDMT_DRIVERS_OWN + (ioctl->call != DEVX_GENERAL);
-	struct ib_uverbs_attr attr;
 	__be32 answer[2];
 	__be16 opcode;
 
 	if (read_input(ioctl, command_id, &opcode, sizeof(opcode)))
 		body->opcode = cpu_to_le16(be16_to_cpu(opcode));
-	if (find_attr(ioctl, command_id + 1, &attr) && attr.flags & UVERBS_ATTR_F_VALID_OUTPUT &&
-	    attr.len >= sizeof(answer) &&
-	    !copy_from_user_nofault(answer, u64_to_user_ptr(attr.data), sizeof(answer))) {
+	if (read_output(ioctl, command_id + 1, answer, sizeof(answer))) {
 		body->status = be32_to_cpu(answer[0]) >> 24;
 		body->syndrome = cpu_to_le32(be32_to_cpu(answer[1]));
 	}

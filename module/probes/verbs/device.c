@@ -1,20 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Asynchronous events of devices, ports and queues, and devices that come and go. */
+/*
+ * Records what happens to devices: the asynchronous events of devices, ports and queues, devices
+ * that are added, removed or renamed, and GIDs that come and go.
+ */
 #include <linux/hash.h>
+#include <linux/mm.h>
+#include <linux/netdevice.h>
 #include <linux/seq_file.h>
+#include <rdma/ib_verbs.h>
 
-#include "attach/probe.h"
-#include "conn/conn_record.h"
-#include "conn/device_names.h"
-#include "conn/owner.h"
-#include "conn/qp.h"
+#include "attach/attach.h"
+#include "conn/conn.h"
 #include "format.h"
 #include "probes/verbs/verbs.h"
+#include "record/record.h"
 
 enum { PROBE_ALL_QPS };
 
 #define FAILED_CQ_BITS	8
 
+/* The events whose element is a port number. */
 #define OF_A_PORT (BIT(IB_EVENT_PORT_ACTIVE) | BIT(IB_EVENT_PORT_ERR) | \
 		   BIT(IB_EVENT_LID_CHANGE) | BIT(IB_EVENT_PKEY_CHANGE) | \
 		   BIT(IB_EVENT_SM_CHANGE) | BIT(IB_EVENT_CLIENT_REREGISTER) | \
@@ -28,8 +33,8 @@ static u32 port_of(const struct ib_event *event)
 }
 
 /*
- * The device's name is read with care: drivers fill in the events, and two of the probed
- * functions are internal to ib_core, so their arguments are not promised.
+ * Writes a dev.event record. The device's name is read with rdmt_peek(), because drivers fill in
+ * the events, and two of the probed functions are internal to ib_core.
  */
 static void record_body(struct rdmt_conn *conn, const struct ib_device *device, u32 port,
 			const struct rdmatrace_dev_event *body)
@@ -70,26 +75,30 @@ static int on_qp_event(struct kprobe *probe, struct pt_regs *regs)
 {
 	const struct ib_event *event = rdmt_argument(regs, 0);
 	const struct ib_qp *qp = event->element.qp;
-	struct rdmt_conn spare __uninitialized, *conn = rdmt_qp_lock(qp, &spare);
+	struct rdmt_conn spare __uninitialized, *conn;
+	struct rdmt_qp_info info;
 
+	rdmt_describe_qp(&info, qp);
+	conn = rdmt_qp_lock(&info, &spare);
 	rdmt_state_qp_event(&conn->state, event->event);
 	record_event(conn, qp->device, qp->port, event->event, qp->qp_num);
 	rdmt_conn_unlock(conn);
-	rdmt_qp_had_event(qp, event->event);
+	rdmt_qp_check_event(qp, event->event);
 	return 0;
 }
 
 /*
- * A driver may report a full CQ again for each completion that it drops, so the CQs that failed
- * last are remembered. A new CQ can have an old one's address, but not also its number and owner.
+ * True unless this CQ's error has been recorded lately. A driver may report a full CQ again for
+ * each completion that it drops. A new CQ can have an old one's address, so its number and owner
+ * are part of its identity.
  */
 static bool is_first_error(const struct ib_cq *cq)
 {
 	static u64 failed[BIT(FAILED_CQ_BITS)];
-	u64 mark = (unsigned long)cq * GOLDEN_RATIO_64;
+	u64 identity = (unsigned long)cq * GOLDEN_RATIO_64;
 
-	mark = (mark + (unsigned long)cq->res.task) * GOLDEN_RATIO_64 + cq->res.id;
-	return xchg(&failed[hash_64(mark, FAILED_CQ_BITS)], mark) != mark;
+	identity = (identity + (unsigned long)cq->res.task) * GOLDEN_RATIO_64 + cq->res.id;
+	return xchg(&failed[hash_64(identity, FAILED_CQ_BITS)], identity) != identity;
 }
 
 static int on_cq_event(struct kprobe *probe, struct pt_regs *regs)
@@ -110,7 +119,10 @@ static int on_cq_event(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
-/* Not every kernel tracks who owns an SRQ, but all do for its protection domain. */
+/*
+ * Takes the owner from the SRQ's protection domain, because not every kernel
+ * tracks that of an SRQ.
+ */
 static int on_srq_event(struct kprobe *probe, struct pt_regs *regs)
 {
 	const struct ib_event *event = rdmt_argument(regs, 0);
@@ -135,6 +147,7 @@ static int on_wq_event(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
+/* Records that the current task adds or removes the device in the first argument. */
 static int record_change(struct pt_regs *regs, enum rdmatrace_dev_change change)
 {
 	struct rdmt_conn actor = {};
@@ -168,7 +181,7 @@ static int enter_rename(struct kretprobe_instance *instance, struct pt_regs *reg
 	return !rdmt_peek(&pending->old_name, &pending->device->name);
 }
 
-/* The result does not tell whether the name has changed: the call succeeds for the same name. */
+/* Compares the names, since the result does not tell: the call also succeeds for the same name. */
 static int leave_rename(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	const struct pending_rename *pending = (void *)instance->data;
@@ -180,18 +193,18 @@ static int leave_rename(struct kretprobe_instance *instance, struct pt_regs *reg
 	if (!rdmt_peek(&name, &pending->device->name) ||
 	    !strncmp(name, pending->old_name, sizeof(name)))
 		return 0;
-	rdmt_device_name_note(pending->device);
+	rdmt_device_name_save(pending->device);
 	strscpy(body.old_dev, pending->old_name, sizeof(body.old_dev));
 	rdmt_owner_from_current(&actor.state.info);
 	rdmt_conn_record(&actor, RDMATRACE_GROUP_DEV, &record);
 	return 0;
 }
 
-static struct rdmt_probe probes[] = {
+static struct rdmt_probe event_probes[] = {
 	[PROBE_ALL_QPS] = { RDMT_IB_CORE, "__ib_qp_event_handler", "dev.event(all-qps)",
 			    .on_call = on_qp_event, .optional = true },
 	{ RDMT_IB_UVERBS, "ib_uverbs_qp_event_handler", "dev.event(user-qps)",
-	  .on_call = on_qp_event, .instead_of = &probes[PROBE_ALL_QPS] },
+	  .on_call = on_qp_event, .instead_of = &event_probes[PROBE_ALL_QPS] },
 	{ RDMT_IB_UVERBS, "ib_uverbs_cq_event_handler", "dev.event", .on_call = on_cq_event },
 	{ RDMT_IB_UVERBS, "ib_uverbs_srq_event_handler", "dev.event", .on_call = on_srq_event },
 	{ RDMT_IB_UVERBS, "ib_uverbs_wq_event_handler", "dev.event", .on_call = on_wq_event },
@@ -210,13 +223,199 @@ static void show_unseen(struct seq_file *file)
 		 "unseen: completion errors in user space, such as RETRY_EXC_ERR, unless ports are sampled\n"
 		 "unseen: QPs that are made and changed through DEVX\n"
 		 "unseen: a driver's own move of a QP to ERR, until somebody asks for its state\n");
-	if (probes[PROBE_ALL_QPS].error)
+	if (event_probes[PROBE_ALL_QPS].error)
 		seq_puts(file, "unseen: events of kernel QPs; this kernel has no common hook for them\n");
 	else
 		seq_puts(file, "unseen: events of XRC target QPs\n");
 }
 
 const struct rdmt_layer rdmt_device_layer = {
-	RDMT_PROBES(probes),
+	RDMT_PROBES(event_probes),
 	.show[RDMT_SHOW_UNSEEN] = show_unseen,
 };
+
+/*
+ * GIDs. The kernel's own event, GID_CHANGE, does not say which GID has changed.
+ *
+ * On RoCE, add_modify_gid() fills an empty entry of the port's table, and del_gid() empties one.
+ * Any other port has its whole table read again at each change, and add_modify_gid() then replaces
+ * every entry, mostly by an equal one. So on those ports we follow only that function, and record
+ * only the differences.
+ */
+
+/*
+ * How many bytes of ib_core's private structs for a table and for an entry are searched: the size
+ * of their locks and work items, and a few words more.
+ */
+#define TABLE_SPAN	(sizeof(struct mutex) + sizeof(rwlock_t) + 64)
+#define ENTRY_SPAN	(sizeof(struct work_struct) + 64)
+
+/* What enter_add() passes to leave_add(). A GID of zeros stands for an empty entry. */
+struct gid_change {
+	struct rdmatrace_gid before;
+	struct rdmatrace_gid after;
+	char dev[RDMATRACE_DEV_LEN];
+	u32 port;
+};
+
+/*
+ * True if @table is the GID table of the port that @wanted names. The compiler may have reordered
+ * the arguments of a static function, so they need this check. If it passes, the device is real,
+ * and the probed function's caller keeps it alive.
+ */
+static bool is_table_of(const void *table, const struct ib_gid_attr *wanted)
+{
+	const struct ib_port_data *ports;
+	const void *own;
+
+	if (!table || !rdmt_peek(&ports, &wanted->device->port_data))
+		return false;
+	return rdmt_peek(&own, &ports[wanted->port_num].cache.gid) && own == table;
+}
+
+/*
+ * Returns the word at this address if it points to memory that kmalloc() could
+ * give, or else NULL.
+ */
+static const void *pointer_at(const void *address)
+{
+	const void *pointer;
+
+	return rdmt_peek(&pointer, address) && virt_addr_valid(pointer) ? pointer : NULL;
+}
+
+/* Searches a private entry for its ib_gid_attr, which has the device, port and index of @wanted. */
+static bool find_in_entry(struct ib_gid_attr *attr, const void *entry,
+			  const struct ib_gid_attr *wanted)
+{
+	size_t offset;
+
+	for (offset = 0; offset < ENTRY_SPAN && rdmt_peek(attr, entry + offset); offset += 8)
+		if (attr->device == wanted->device && attr->port_num == wanted->port_num &&
+		    attr->index == wanted->index)
+			return true;
+	return false;
+}
+
+/*
+ * Copies the attributes of the GID at the index that @wanted names. The private table points to an
+ * array of private entries, and each of those holds a public ib_gid_attr, which we know by its
+ * contents. The probed function's caller holds the table's lock.
+ */
+static bool find_in_table(struct ib_gid_attr *attr, const void *table,
+			  const struct ib_gid_attr *wanted)
+{
+	size_t offset;
+
+	for (offset = 0; offset < TABLE_SPAN; offset += 8) {
+		const void *const *entries = pointer_at(table + offset);
+		const void *entry = entries ? pointer_at(&entries[wanted->index]) : NULL;
+
+		if (entry && find_in_entry(attr, entry, wanted))
+			return true;
+	}
+	return false;
+}
+
+/* Returns the GID's type. The kernel gives iWARP's GIDs that of InfiniBand; here they get none. */
+static enum rdmatrace_gid_type type_of(const struct ib_gid_attr *attr)
+{
+	if (rdma_protocol_ib(attr->device, attr->port_num))
+		return RDMATRACE_GID_IB;
+	if (!rdma_protocol_roce(attr->device, attr->port_num))
+		return RDMATRACE_GID_UNKNOWN;
+	return attr->gid_type == IB_GID_TYPE_ROCE_UDP_ENCAP ? RDMATRACE_GID_ROCE_V2 :
+							      RDMATRACE_GID_ROCE_V1;
+}
+
+static void describe(struct rdmatrace_gid *gid, const struct ib_gid_attr *attr)
+{
+	const struct net_device *netdev = rcu_access_pointer(attr->ndev);
+	char name[IFNAMSIZ];
+
+	*gid = (struct rdmatrace_gid){ .index = cpu_to_le16(attr->index), .type = type_of(attr) };
+	memcpy(gid->gid, &attr->gid, sizeof(gid->gid));
+	if (netdev && rdmt_peek(&name, &netdev->name))
+		strscpy(gid->netdev, name, sizeof(gid->netdev));
+}
+
+static void record_gid(enum rdmatrace_dev_change event, const char *dev, u32 port,
+		       const struct rdmatrace_gid *gid)
+{
+	struct rdmatrace_dev_event body = { .event = cpu_to_le32(event), .gid = *gid };
+	struct rdmt_record record = {
+		.type = RDMATRACE_DEV_EVENT, .dev = dev, .port = port, RDMT_BODY(body),
+	};
+
+	rdmt_record(RDMATRACE_GROUP_DEV, &record);
+}
+
+/*
+ * Sees del_gid(device, port, table, index).
+ * If the GID is not found, the record has only its index.
+ */
+static int on_delete(struct kprobe *probe, struct pt_regs *regs)
+{
+	const void *table = rdmt_argument(regs, 2);
+	struct ib_gid_attr attr, wanted = {
+		.device = rdmt_argument(regs, 0),
+		.port_num = regs_get_kernel_argument(regs, 1),
+		.index = regs_get_kernel_argument(regs, 3),
+	};
+	struct rdmatrace_gid gid = { .index = cpu_to_le16(wanted.index) };
+
+	if (!is_table_of(table, &wanted) || !rdma_protocol_roce(wanted.device, wanted.port_num))
+		return 0;
+	if (find_in_table(&attr, table, &wanted))
+		describe(&gid, &attr);
+	record_gid(RDMATRACE_GID_DELETE, wanted.device->name, wanted.port_num, &gid);
+	return 0;
+}
+
+/* Sees add_modify_gid(table, attr). */
+static int enter_add(struct kretprobe_instance *instance, struct pt_regs *regs)
+{
+	struct gid_change *change = (void *)instance->data;
+	const void *table = rdmt_argument(regs, 0);
+	struct ib_gid_attr attr, old;
+
+	if (!rdmt_peek(&attr, rdmt_argument(regs, 1)) || !is_table_of(table, &attr))
+		return 1;
+	*change = (struct gid_change){ .port = attr.port_num };
+	memcpy(change->dev, attr.device->name, sizeof(change->dev));
+	describe(&change->after, &attr);
+	if (!rdma_protocol_roce(attr.device, attr.port_num) && find_in_table(&old, table, &attr))
+		describe(&change->before, &old);
+	return 0;
+}
+
+static bool is_empty(const struct rdmatrace_gid *gid)
+{
+	return !memchr_inv(gid->gid, 0, sizeof(gid->gid));
+}
+
+/* Records what has changed. The old GID is gone even if the call has failed. */
+static int leave_add(struct kretprobe_instance *instance, struct pt_regs *regs)
+{
+	struct gid_change *change = (void *)instance->data;
+	int ret = regs_return_value(regs);
+
+	if (ret)
+		memset(&change->after, 0, sizeof(change->after));
+	if (!memcmp(change->before.gid, change->after.gid, sizeof(change->after.gid)))
+		return 0;
+	if (!is_empty(&change->before))
+		record_gid(RDMATRACE_GID_DELETE, change->dev, change->port, &change->before);
+	if (!is_empty(&change->after))
+		record_gid(RDMATRACE_GID_ADD, change->dev, change->port, &change->after);
+	return 0;
+}
+
+/* Both functions are static, but have several callers, so compilers do not inline them. */
+static struct rdmt_probe gid_probes[] = {
+	{ RDMT_IB_CORE, "add_modify_gid", "dev.event(gids)", .on_entry = enter_add,
+	  .on_return = leave_add, .data_size = sizeof(struct gid_change) },
+	{ RDMT_IB_CORE, "del_gid", "dev.event(gids)", .on_call = on_delete },
+};
+
+const struct rdmt_layer rdmt_gid_layer = { RDMT_PROBES(gid_probes) };

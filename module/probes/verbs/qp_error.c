@@ -1,13 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A QP's failure, recorded once, and two of the ways to learn of it: events and queries. */
+/*
+ * Records the failure of a QP, once. We can learn of it in three ways: from an asynchronous event,
+ * from somebody's query of its state, or from a kernel consumer's failed completion.
+ */
+#include <linux/seq_file.h>
+
 #include "format.h"
-#include "probes/verbs/qp_probes.h"
+#include "probes/verbs/verbs.h"
 
 /*
- * The QPs for management datagrams are no connection, and cm.sent and sa.reply show their errors.
- * mlx5 makes QP 1 of several, which only their protection domain tells from a consumer's.
+ * True for the QPs that carry MADs. They are no connections, and cm.sent and sa.reply show their
+ * errors. mlx5 builds QP 1 from several QPs, which only their protection domain tells from a
+ * consumer's.
  */
-bool rdmt_qp_is_for_management(const struct ib_qp *qp)
+static bool is_management_qp(const struct ib_qp *qp)
 {
 	char owner[sizeof("ib_core")];
 	const char *name;
@@ -18,36 +24,43 @@ bool rdmt_qp_is_for_management(const struct ib_qp *qp)
 	       !memcmp(owner, "ib_core", sizeof(owner));
 }
 
-/* A completion's status says why, so it is news even when the failure is not, or came too late. */
-static bool is_news(const struct rdmt_qp *entry, enum rdmt_qp_told told, bool closing)
+/*
+ * True if a record would add to what has been recorded of the QP's failure. A completion's status
+ * says why it failed, so that is recorded even if the failure is known, or the QP is being closed.
+ */
+static bool needs_record(const struct rdmt_qp *entry, enum rdmt_qp_reported reported, bool closing)
 {
-	if (entry && entry->life.told >= told)
+	if (entry && entry->life.reported >= reported)
 		return false;
-	return told == RDMT_TOLD_STATUS || !closing;
+	return reported == RDMT_REPORTED_STATUS || !closing;
 }
 
-static void record_failure(struct rdmt_qp *entry, const struct ib_qp *qp,
+/* Records the failure if that is needed, and unlocks @entry, which may be NULL. */
+static void record_failure(struct rdmt_qp *entry, const struct rdmt_qp_info *qp,
 			   struct rdmatrace_qp_error *body)
 {
 	bool completion = body->source == RDMATRACE_FROM_COMPLETION;
 	enum rdmatrace_group group = completion ? RDMATRACE_GROUP_CQ : RDMATRACE_GROUP_QP;
-	enum rdmt_qp_told told = completion ? RDMT_TOLD_STATUS : RDMT_TOLD_FAILURE;
+	enum rdmt_qp_reported reported = completion ? RDMT_REPORTED_STATUS : RDMT_REPORTED_FAILURE;
 	struct rdmt_conn spare __uninitialized, *conn = rdmt_qp_lock_end(entry, qp, &spare);
 	bool closing = (entry && entry->life.closing) || rdmt_state_is_closing(&conn->state);
 	struct rdmt_record record = {
 		.type = RDMATRACE_QP_ERROR,
-		/* Work that is under way can fail because the peer has closed first. */
-		.error = !closing || (entry && entry->life.told),
+		/*
+		 * On a closing QP it is no error: work under way can fail if the
+		 * peer closes first.
+		 */
+		.error = !closing || (entry && entry->life.reported),
 		.dev = qp->device->name,
 		.port = rdmt_qp_port(qp),
 		RDMT_BODY(*body),
 	};
 
-	if (is_news(entry, told, closing)) {
-		body->qpn = cpu_to_le32(qp->qp_num);
-		body->qp_type = rdmt_qp_type(qp);
+	if (needs_record(entry, reported, closing)) {
+		body->qpn = cpu_to_le32(qp->qpn);
+		body->qp_type = qp->type;
 		if (entry) {
-			entry->life.told = told;
+			entry->life.reported = reported;
 			rdmt_record_path(&record, &entry->life.path);
 		} else {
 			rdmt_shortage_no_qp();
@@ -60,26 +73,35 @@ static void record_failure(struct rdmt_qp *entry, const struct ib_qp *qp,
 	rdmt_qp_unlock_end(entry, conn);
 }
 
-void rdmt_qp_failed(const struct ib_qp *qp, struct rdmatrace_qp_error *body)
+/* Records that the QP has failed, unless that is known already. @qp may be a copy. */
+static void note_qp_failed(const struct ib_qp *qp, struct rdmatrace_qp_error *body)
 {
-	record_failure(rdmt_qp_sight(qp, RDMT_QP_MAYBE_GONE), qp, body);
+	struct rdmt_qp_info info;
+
+	rdmt_describe_qp(&info, qp);
+	record_failure(rdmt_qp_track(&info, RDMT_QP_MAYBE_GONE), &info, body);
 }
 
-void rdmt_qp_had_event(const struct ib_qp *qp, unsigned int event)
+void rdmt_qp_check_event(const struct ib_qp *qp, unsigned int event)
 {
 	struct rdmatrace_qp_error body = { .source = RDMATRACE_FROM_EVENT, .event = event };
 
 	if (rdmt_dev_event_breaks_qp(event))
-		rdmt_qp_failed(qp->real_qp, &body);
+		note_qp_failed(qp->real_qp, &body);
 }
 
-/* The caller keeps both alive until the call has returned. */
+/* Queries of a QP's state */
+
+/* What enter_query() passes to leave_query(). The caller keeps both alive until the return. */
 struct query {
 	const struct ib_qp *qp;
 	const struct ib_qp_attr *attr;
 };
 
-/* An iWARP adapter moves a QP to ERR by itself, also when the peer closes in good order. */
+/*
+ * Sees ib_query_qp(qp, attr, ...). iWARP's QPs are left out, because the adapter also moves them to
+ * ERR when the peer closes in good order.
+ */
 static int enter_query(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	const struct ib_qp *qp = rdmt_argument(regs, 0);
@@ -87,17 +109,21 @@ static int enter_query(struct kretprobe_instance *instance, struct pt_regs *regs
 
 	query->qp = qp->real_qp;
 	query->attr = rdmt_argument(regs, 1);
-	return !query->qp || rdmt_qp_is_iwarp(qp) || !rdmt_qp_modify_seen();
+	return !query->qp || rdmt_qp_is_iwarp(qp) || !rdmt_qp_modify_is_probed();
 }
 
 /*
- * From now on, a QP that is older than the probes cannot be moved to ERR unseen. A pinned one
- * that works without our having seen it connect can: it is changed through a driver's own calls.
+ * Notes that a QP which is older than the probes works. From now on we would see it moved to ERR on
+ * purpose, so finding it there later means that it has failed. That does not hold for a pinned QP
+ * that works although we did not see it connect: it is changed through a driver's own calls.
  */
 static void note_working(const struct ib_qp *qp, const struct ib_qp_attr *attr)
 {
-	struct rdmt_qp *entry = rdmt_qp_sight(qp, RDMT_QP_MAYBE_GONE);
+	struct rdmt_qp_info qp_info;
+	struct rdmt_qp *entry;
 
+	rdmt_describe_qp(&qp_info, qp);
+	entry = rdmt_qp_track(&qp_info, RDMT_QP_MAYBE_GONE);
 	if (entry && !entry->life.working && !entry->pinned) {
 		struct rdmatrace_conn *info = &entry->conn.state.info;
 		struct rdmatrace_path *path = &entry->life.path;
@@ -108,27 +134,30 @@ static void note_working(const struct ib_qp *qp, const struct ib_qp_attr *attr)
 		if (rdmt_path_has(path, RDMATRACE_QP_SGID)) {
 			path->gid_index = attr->ah_attr.grh.sgid_index;
 			rdmt_path_mark(path, RDMATRACE_QP_GRH);
-			rdmt_path_name_peer(info, path, attr->ah_attr.grh.dgid.raw);
+			rdmt_path_to_dst(info, path, attr->ah_attr.grh.dgid.raw);
 		}
 	}
 	rdmt_qp_entry_unlock(entry);
 }
 
 /*
- * Only a QP that was seen working is known to have failed. Any other may have been moved to ERR
- * on purpose: before we attached, or through a driver's own calls.
+ * Records a QP that a query has found in an error state, if we have seen it working. Any other may
+ * have been moved to ERR on purpose: before we attached, or through a driver's own calls.
  */
 static void note_broken(const struct ib_qp *qp, const struct ib_qp_attr *attr)
 {
-	struct rdmt_qp *entry = rdmt_qp_sight(qp, RDMT_QP_MAYBE_GONE);
 	struct rdmatrace_qp_error body = {
 		.source = RDMATRACE_FROM_QUERY,
 		.sq_psn = cpu_to_le32(attr->sq_psn),
 		.rq_psn = cpu_to_le32(attr->rq_psn),
 	};
+	struct rdmt_qp_info info;
+	struct rdmt_qp *entry;
 
-	if (entry && entry->life.working && !rdmt_qp_is_for_management(qp))
-		record_failure(entry, qp, &body);
+	rdmt_describe_qp(&info, qp);
+	entry = rdmt_qp_track(&info, RDMT_QP_MAYBE_GONE);
+	if (entry && entry->life.working && !is_management_qp(qp))
+		record_failure(entry, &info, &body);
 	else
 		rdmt_qp_entry_unlock(entry);
 }
@@ -148,9 +177,98 @@ static int leave_query(struct kretprobe_instance *instance, struct pt_regs *regs
 	return 0;
 }
 
-static struct rdmt_probe probes[] = {
+static struct rdmt_probe query_probes[] = {
 	{ RDMT_IB_CORE, "ib_query_qp", "qp.error(query)", .on_entry = enter_query,
 	  .on_return = leave_query, .data_size = sizeof(struct query) },
 };
 
-const struct rdmt_layer rdmt_qp_error_layer = { RDMT_PROBES(probes) };
+const struct rdmt_layer rdmt_qp_error_layer = { RDMT_PROBES(query_probes) };
+
+/* Failed completions of the kernel consumers for which ib_core polls. This is on the data path. */
+
+/*
+ * ib_process_cq_direct() polls into an array on its stack, and leaves cq->wc stale. We know its
+ * polls by their size: it asks for at most this many completions, and ib_core's own polls for more.
+ */
+#define DIRECT_BATCH	8
+
+/*
+ * Copies a completion's QP, and returns false if that is no longer a kernel QP of this CQ. A
+ * consumer that does not drain its QP can have freed it since the poll.
+ */
+static bool read_qp(struct ib_qp *copy, const struct ib_qp *qp, const struct ib_cq *cq)
+{
+	if (!rdmt_peek(copy, qp) || copy->real_qp != qp || copy->device != cq->device)
+		return false;
+	if (copy->send_cq != cq && copy->recv_cq != cq)
+		return false;
+	/* ib_core polls only for kernel consumers. */
+	return !copy->uobject && !copy->res.task;
+}
+
+static noinline void note_failure(const struct ib_cq *cq, const struct ib_wc *wc)
+{
+	struct rdmatrace_qp_error body = {
+		.source = RDMATRACE_FROM_COMPLETION,
+		.wc_status = wc->status,
+		.vendor_err = cpu_to_le32(wc->vendor_err),
+	};
+	struct ib_qp qp;
+
+	if (read_qp(&qp, wc->qp, cq) && !is_management_qp(&qp))
+		note_qp_failed(&qp, &body);
+}
+
+static noinline void note_failures(const struct ib_cq *cq, const struct ib_wc *wc,
+				   const struct ib_wc *end)
+{
+	for (; wc < end; wc++)
+		if (rdmt_completion_failed(wc->status))
+			note_failure(cq, wc);
+}
+
+/* Sees each poll by ib_core. Failures go to a tail call, so the common path saves no registers. */
+static void on_poll(void *unused, const struct ib_cq *cq, int requested, int polled)
+{
+	const struct ib_wc *wc = cq->wc, *end = wc + polled;
+
+	if (polled <= 0 || requested <= DIRECT_BATCH || cq->poll_ctx == IB_POLL_DIRECT)
+		return;
+	while (likely(wc->status == IB_WC_SUCCESS))
+		if (++wc == end)
+			return;
+	note_failures(cq, wc, end);
+}
+
+static struct rdmt_probe poll_probes[] = {
+	{ RDMT_IB_CORE, "cq_poll", "qp.error(completion)", .on_trace = on_poll,
+	  .groups = BIT(RDMATRACE_GROUP_CQ) },
+};
+
+/*
+ * True if on_poll() sees this CQ's completions.
+ * Only a CQ from ib_alloc_cq() has the array cq->wc.
+ */
+static bool is_polled_by_core(const struct ib_cq *cq)
+{
+	return cq && cq->wc && cq->poll_ctx != IB_POLL_DIRECT;
+}
+
+bool rdmt_cqs_are_probed(const struct ib_qp *qp)
+{
+	return READ_ONCE(poll_probes->attached) && is_polled_by_core(qp->send_cq) &&
+	       is_polled_by_core(qp->recv_cq);
+}
+
+static void show_unseen(struct seq_file *file)
+{
+	if (poll_probes->attached)
+		seq_puts(file, "unseen: completion errors of kernel consumers that poll by themselves\n");
+	else
+		seq_puts(file, "unseen: completion errors of kernel consumers\n");
+}
+
+const struct rdmt_layer rdmt_completions_layer = {
+	RDMT_PROBES(poll_probes),
+	.show[RDMT_SHOW_UNSEEN] = show_unseen,
+};

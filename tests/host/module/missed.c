@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From kprobes' counters to `lost` records. */
-#include "kernel.h"
 #include "../unit/unit.h"
-#include "attach/missed.h"
-#include "attach/probe.h"
-#include "record/recorder.h"
+#include "attach/attach.h"
+#include "kernel.h"
+#include "record/record.h"
 
 static struct rdmt_probe probe;
 struct rdmt_probe *rdmt_probes = &probe;
@@ -44,7 +43,7 @@ static void each_miss_is_reported_once(void)
 	CHECK(poll_count(false) == 0);
 
 	probe.rp.nmissed++;
-	rdmt_missed_retire(&probe);
+	rdmt_missed_flush(&probe);
 	CHECK(le64_to_cpu(noted.count) == 1);
 	CHECK(poll_count(false) == 0);
 	CHECK(rdmt_missed_total() == 6);

@@ -2,10 +2,10 @@
 /* The table of QPs: what is pinned, what is recycled, and CPUs that meet at one QP. */
 #include <pthread.h>
 
-#include "kernel.h"
 #include "../unit/unit.h"
-#include "base/budget.h"
-#include "conn/qp_table.h"
+#include "base/base.h"
+#include "conn/conn.h"
+#include "kernel.h"
 
 #define CAPACITY	64
 #define MANY		50000
@@ -19,7 +19,7 @@ static void set_up(unsigned int capacity)
 	atexit(rdmt_qp_table_layer.exit);
 }
 
-static const struct ib_qp *fake_qp(unsigned long n)
+static const void *fake_qp(unsigned long n)
 {
 	return (void *)(2048 * (n + 1));
 }
@@ -50,8 +50,8 @@ static unsigned int count_open(void)
 {
 	unsigned int open = 0;
 
-	for (u32 place = 0; place < rdmt_budget.max_qps; place++) {
-		struct rdmt_qp *entry = rdmt_qp_entry_lock_if_open(place);
+	for (u32 nr = 0; nr < rdmt_budget.max_qps; nr++) {
+		struct rdmt_qp *entry = rdmt_qp_entry_lock_if_open(nr);
 
 		open += !!entry;
 		rdmt_qp_entry_unlock(entry);
