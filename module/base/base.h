@@ -64,7 +64,7 @@ struct rdmt_layer {
 #define RDMT_CACHE(name, capacity, value_size) \
 	.cache = &(name), .cache_capacity = (capacity), .cache_value_size = (value_size)
 
-/* The list of all layers, which ends with NULL. main.c sets it before anything else runs. */
+/* The list of all layers, which ends with NULL. main.c sets it before any layer is used. */
 extern const struct rdmt_layer *const *rdmt_layers;
 
 /* Starts the layers in their order. If one fails, those before it are stopped again. */

@@ -435,7 +435,11 @@ void rdmt_qp_table_forget(const struct ib_device *device);
  * QP only by this, so it can also follow one for which the kernel has no struct ib_qp.
  */
 struct rdmt_qp_info {
-	const void *key;	/* unique among the QPs that exist; never dereferenced */
+	/*
+	 * The address of a kernel object that lives as long as the QP. The table never dereferences
+	 * it, but relies on its alignment, and on no process being able to choose it.
+	 */
+	const void *key;
 	const struct ib_device *device;
 	u32 qpn;
 	u32 port;		/* 0 if the QP has none yet */

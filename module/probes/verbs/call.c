@@ -604,13 +604,13 @@ static void call_failed(const struct rdmt_ioctl *ioctl, int ret)
 
 /*
  * Every traced call that succeeds passes here, in its process, and with its arguments and results
- * still in that process's memory. Nearly all calls succeed, so test the kind before anything else.
+ * still in that process's memory. Nearly all calls succeed, so keep the first tests cheap.
  */
 static void call_succeeded(const struct rdmt_ioctl *ioctl)
 {
 	if (may_be_retry(ioctl))
 		record_if_retry(ioctl);
-	/* These two leave a note even when they succeed. */
+	/* These two can leave a note even when they succeed. */
 	if (ioctl->kind == RDMT_VERB_MODIFY_QP || ioctl->kind == RDMT_VERB_CREATE_AH)
 		forget_note();
 }
