@@ -371,6 +371,28 @@ static void transfers_say_how_far_they_were_observed(void)
 	CHECK(judged(&client)->coverage.transfers != TRANSFERS_TRACED);
 }
 
+static void a_later_time_out_replaces_the_first_however_short(void)
+{
+	struct actor qp = ready_qp(&alpha, &beta, 17, 18, NULL);
+	struct rdmatrace_path path = usual_path(&alpha);
+
+	CHECK(retry_time_ns(judged(&qp)) > 500 * RDMT_NS_PER_MS);
+	path.timeout = 1;
+	moves(&qp, RDMT_QP_STATE_RTS, &path, 0);
+	CHECK(retry_time_ns(judged(&qp)) < RDMT_NS_PER_MS);
+}
+
+static void any_query_can_show_that_a_packet_had_arrived(void)
+{
+	struct actor qp = ready_qp(&alpha, &beta, 17, 18, NULL);
+
+	pass_ms(RETRIES_MS);
+	is_found_in_err(&qp, FIRST_PSN);
+	is_found_in_err(&qp, FIRST_PSN + 1);
+	counts(&alpha, GAVE_UP, 1);
+	FAILS(&qp, "retry-exceeded", "Either the peer went away");
+}
+
 const struct unit_case transfer_stories[] = {
 	CASE(a_peer_that_went_first_is_the_cause),
 	CASE(a_peer_that_went_later_explains_nothing),
@@ -390,5 +412,7 @@ const struct unit_case transfer_stories[] = {
 	CASE(retransmissions_count_only_on_a_port_of_one_consumer),
 	CASE(only_one_round_after_another_is_a_loop),
 	CASE(transfers_say_how_far_they_were_observed),
+	CASE(a_later_time_out_replaces_the_first_however_short),
+	CASE(any_query_can_show_that_a_packet_had_arrived),
 	{ 0 }
 };

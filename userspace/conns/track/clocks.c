@@ -9,19 +9,6 @@
 
 /* Retry times */
 
-#define TIMEOUT_MAX	31
-
-uint32_t retry_time_of_path_ms(const struct rdmatrace_path *path)
-{
-	unsigned int tries = path->retry_count % 8 + 1;
-
-	/* A time-out of 0 means for ever. */
-	if (!path->timeout || path->timeout > TIMEOUT_MAX ||
-	    !rdmt_path_has(path, RDMATRACE_QP_RETRY))
-		return 0;
-	return rdmt_timeout_us(path->timeout) * tries / 1000;
-}
-
 uint64_t retry_time_ns(const struct end *end)
 {
 	return end->retry_time_ms * RDMT_NS_PER_MS;
@@ -128,11 +115,15 @@ void clock_links_note(struct hash_table *links, const struct end *passive)
 {
 	const struct end *active = passive->peer;
 	struct linking_request *request;
+	uint64_t key;
 
-	if (!active || !request_ns(active) || !active->coverage.complete ||
-	    links->count == LINKS_MAX)
+	if (!active || active->role != ROLE_ACTIVE)
 		return;
-	request = hash_get(links, key_of_loads(active->load, passive->load), sizeof(*request));
+	key = key_of_loads(active->load, passive->load);
+	if (!request_ns(active) || !active->coverage.complete ||
+	    (links->count == LINKS_MAX && !hash_first(links, key)))
+		return;
+	request = hash_get(links, key, sizeof(*request));
 	if (request->sender && request->order < passive->order)
 		return;
 	request->sender = active->load;

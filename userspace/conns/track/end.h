@@ -130,6 +130,8 @@ struct clue {
 	bool own_record;	/* false: it came from a record of the port, or from a sample */
 	void *owned;		/* what a pointer in the union points to; it goes with the clue */
 	union {
+		/* The largest comes first: an initialiser need only zero a union's first member. */
+		struct qp_failure qp_failure;
 		char netdev[RDMATRACE_NETDEV_LEN];
 		struct rdmt_bytes private_data;
 		struct {
@@ -151,7 +153,6 @@ struct clue {
 			uint16_t unresolved;
 		} verb;
 		const struct rdmatrace_sa *join;
-		struct qp_failure qp_failure;
 		uint64_t link_up_ns;	/* 0 if the link was still down when the end closed */
 		uint16_t rounds;	/* short connections in a row, this one included */
 	};

@@ -138,12 +138,12 @@ static unsigned int copies_so_far(const struct record *record)
 	return end_is(record->end, RDMATRACE_CONN_PARTIAL) ? 0 : record->then->retries + 1;
 }
 
-/* An event's status is the reject's reason if it is positive, and otherwise an errno. */
+/* An event's status is the reason in the rejecting message, or an errno. iWARP has no message. */
 static void keep_rejection(const struct record *record, unsigned int message, int status)
 {
 	struct clue clue = CLUE(REJECTED, .codes.message = message);
 
-	if (status > 0)
+	if (message && status > 0)
 		clue.codes.reason = status;
 	else
 		clue.codes.error = status;
@@ -330,7 +330,8 @@ struct clue *note_qp_failure(struct end *end, uint64_t mono_ns, enum failure_sou
 
 	if (mono_ns < clue->mono_ns)
 		clue->mono_ns = mono_ns;
-	if (wc_status && !qp_failure_proves(clue, PROVES_STATUS))
+	/* The first completion knows the status best, and a query does not know it at all. */
+	if (source != FOUND_BY_QUERY && !qp_failure_proves(clue, PROVES_STATUS))
 		clue->codes.wc_status = wc_status;
 	clue->qp_failure.sources |= BIT(source);
 	return clue;
@@ -341,7 +342,8 @@ static void note_expected_psn(struct qp_failure *failure, const struct direct *d
 {
 	uint32_t expected = le32_to_cpu(psn) & PSN_MASK;
 
-	if (!direct || !rdmt_path_has(&direct->path, RDMATRACE_QP_RQ_PSN) || failure->received)
+	if (!direct || !rdmt_path_has(&direct->path, RDMATRACE_QP_RQ_PSN) ||
+	    failure->received == RECEIVED_SOMETHING)
 		return;
 	if (expected == (le32_to_cpu(direct->path.rq_psn) & PSN_MASK))
 		failure->received = RECEIVED_NOTHING;
@@ -361,8 +363,10 @@ static void from_qp_error(const struct record *record)
 	} else if (body->source == RDMATRACE_FROM_EVENT) {
 		keep(record, CLUE(QP_EVENT, .codes.dev_event = body->event));
 	} else if (body->source == RDMATRACE_FROM_COMPLETION) {
+		bool first = !qp_failure_proves(end_clue(end, CLUE_QP_FAILED), PROVES_STATUS);
+
 		clue = note_qp_failure(end, now, FOUND_BY_COMPLETION, body->wc_status);
-		if (clue->codes.wc_status == body->wc_status && !clue->qp_failure.vendor_err)
+		if (first)
 			clue->qp_failure.vendor_err = le32_to_cpu(body->vendor_err);
 	} else {
 		/* A source that only a later module has shows as much as a query, but no PSN. */

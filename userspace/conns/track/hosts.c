@@ -42,7 +42,7 @@ uint64_t address_key(const struct address *address, uint32_t lid)
 
 	if (!address->family || address_is_any(address))
 		return lid ? hash_number(0, lid) : 0;
-	return hash_bytes(0, plain.bytes, sizeof(plain.bytes));
+	return hash_bytes(plain.family == RDMATRACE_AF_INET, plain.bytes, sizeof(plain.bytes));
 }
 
 uint64_t peer_address_key(const struct end *end)

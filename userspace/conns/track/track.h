@@ -508,9 +508,7 @@ bool skews_surely_before(const struct skews *skews, struct instant a, struct ins
 
 /* Retry times: clocks.c */
 
-/* Returns 0 if the path does not say, or if its QP retries for ever. */
-uint32_t retry_time_of_path_ms(const struct rdmatrace_path *path);
-/* How long the end's QP was asked to retry before it fails with status 12; 0 likewise. */
+/* How long the end's QP was asked to retry before it fails with status 12. 0: unknown. */
 uint64_t retry_time_ns(const struct end *end);
 /* The least and the most that an adapter may make of that. */
 uint64_t shortest_retry_time_ns(const struct end *end);

@@ -4,9 +4,12 @@
 
 #include "conns/track/track.h"
 
+#define TIMEOUT_MAX	31
+
 static void note_path(struct end *end, const struct rdmt_event *event)
 {
 	const struct rdmatrace_path path = rdmt_event_path(event);
+	unsigned int tries = path.retry_count % 8 + 1;
 
 	if (end->direct)
 		rdmt_path_add(&end->direct->path, &path);
@@ -15,7 +18,9 @@ static void note_path(struct end *end, const struct rdmt_event *event)
 		end->cqns[1] = le32_to_cpu(path.recv_cqn);
 		end->has_cqns = true;
 	}
-	end->retry_time_ms = retry_time_of_path_ms(&path) ?: end->retry_time_ms;
+	/* A time-out of 0 means for ever. */
+	if (path.timeout && path.timeout <= TIMEOUT_MAX && rdmt_path_has(&path, RDMATRACE_QP_RETRY))
+		end->retry_time_ms = rdmt_timeout_us(path.timeout) * tries / 1000;
 	end->completions_traced |= rdmt_path_has(&path, RDMATRACE_QP_TRACED);
 }
 
