@@ -147,36 +147,6 @@ enum fault_side end_fault_side(const struct end *end);
 bool end_never_asked(const struct end *end);
 const char *outcome_name(enum outcome outcome);
 
-/* How long each phase of a connection took, read from its time line. */
-
-enum phase {
-	PHASE_ADDRESS,
-	PHASE_ROUTE,
-	PHASE_ACCEPT,
-	PHASE_HANDSHAKE,
-	PHASE_CONNECTED,
-	PHASE_CLOSING,
-	PHASE_END
-};
-
-/* Fails if the end did not finish the phase, or if the records at its edges are missing. */
-bool phase_duration(const struct end *end, enum phase phase, uint64_t *ns);
-const char *phase_name(enum phase phase);
-
-/* Questions about the GID that a direct end chose. Each returns NULL if there is no answer. */
-
-/* What its index held at that time. */
-const struct rdmatrace_gid *chosen_gid(const struct end *end, uint64_t ns);
-/* Where the address that had left its index was at that time. */
-const struct rdmatrace_gid *moved_gid(const struct end *end, uint64_t ns);
-/* Another entry of its port that routers carry: RoCE v2, and IPv4 if there is one. */
-const struct rdmatrace_gid *routable_gid(const struct end *end, uint64_t ns);
-
-static inline bool gid_is_link_local(const uint8_t gid[16])
-{
-	return gid[0] == 0xfe && (gid[1] & 0xc0) == 0x80;
-}
-
 /*
  * Direct ends that do not agree. Two that name each other are paired, and their settings
  * compared. Where only one names the other, they are found among the strays: the direct

@@ -250,14 +250,6 @@ bool call_failed_last(const struct end *end)
 	return verb ? verb->verb.unresolved : !reached(&end->now, RDMATRACE_DID_JOIN);
 }
 
-bool call_is_complete(const struct end *end)
-{
-	uint64_t until_ns = end->last_ns + RDMT_RETRY_WINDOW_NS;
-
-	return !gaps_overlap(&end->load->lost, end->start_ns, until_ns) &&
-	       !gaps_overlap(&end->load->calls_missed, end->start_ns, until_ns);
-}
-
 struct excess call_excess(const struct rdmatrace_verbs_call *call)
 {
 	bool shared = rdmt_call_has(call, RDMATRACE_CALL_SRQ_SIZES);

@@ -382,6 +382,13 @@ static inline bool reached(const struct progress *progress, uint32_t any_milesto
 	return progress->milestones & any_milestone;
 }
 
+/* True if the end had come to any of the milestones, or had sent or got any of the messages. */
+static inline bool has_any(const struct progress *progress, const struct progress *any)
+{
+	return reached(progress, any->milestones) || progress->sent & any->sent ||
+	       progress->received & any->received;
+}
+
 /* True for an end that is known to have sent or received a connection manager's request. */
 static inline bool end_has_handshake(const struct end *end)
 {

@@ -228,3 +228,12 @@ struct rdmatrace_conn orphan_adopt(struct hash_table *keys, struct end *end,
 	keys_add(keys, end, key_of_addresses(end->load, &state.info));
 	return state.info;
 }
+
+/*
+ * The state machine reads a clock to time a set-up from its start. The reader runs it only
+ * on ends whose start it does not know, so no time is needed. Tests link a clock instead.
+ */
+__attribute__((weak)) __u64 rdmt_clock_ns(void)
+{
+	return 0;
+}

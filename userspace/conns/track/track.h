@@ -313,8 +313,6 @@ bool call_starts_end(const struct rdmt_event *event);
 void call_update(struct hash_table *keys, struct end *end, const struct rdmt_item *item);
 /* True if the latest of its calls failed, as opposed to a retry that worked. */
 bool call_failed_last(const struct end *end);
-/* False if the record of a repeat, or of a retry that worked, may be missing. */
-bool call_is_complete(const struct end *end);
 
 /* The first size of a queue that is over the device's limit. Its name is NULL if none is. */
 struct excess {
@@ -386,6 +384,36 @@ void loops_note(struct end *end);
 
 /* Adds those on the end's port to the clues that list listeners. It can be repeated. */
 void add_old_listeners(struct end *end);
+
+/* How long each phase of a connection took, read from its time line. */
+
+enum phase {
+	PHASE_ADDRESS,
+	PHASE_ROUTE,
+	PHASE_ACCEPT,
+	PHASE_HANDSHAKE,
+	PHASE_CONNECTED,
+	PHASE_CLOSING,
+	PHASE_END
+};
+
+/* Fails if the end did not finish the phase, or if the records at its edges are missing. */
+bool phase_duration(const struct end *end, enum phase phase, uint64_t *ns);
+const char *phase_name(enum phase phase);
+
+/* Questions about the GID that a direct end chose. Each returns NULL if there is no answer. */
+
+/* What its index held at that time. */
+const struct rdmatrace_gid *chosen_gid(const struct end *end, uint64_t ns);
+/* Where the address that had left its index was at that time. */
+const struct rdmatrace_gid *moved_gid(const struct end *end, uint64_t ns);
+/* Another entry of its port that routers carry: RoCE v2, and IPv4 if there is one. */
+const struct rdmatrace_gid *routable_gid(const struct end *end, uint64_t ns);
+
+static inline bool gid_is_link_local(const uint8_t gid[16])
+{
+	return gid[0] == 0xfe && (gid[1] & 0xc0) == 0x80;
+}
 
 /* Hosts: hosts.c */
 

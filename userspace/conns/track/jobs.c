@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "conns/track/track.h"
+
+/* A job has a cgroup for each of its steps, tasks or containers. */
+struct job {
+	struct hash_link link;
+	size_t cgroup_count;
+	char id[RDMT_JOB_SIZE];
+};
+
+struct cgroup {
+	struct hash_link link;
+
+	TAILQ_ENTRY(cgroup) by_age;
+
+	struct job *job;	/* or NULL */
+	uint32_t number;
+	char path[];
+};
+
+static struct cgroup *find_cgroup(const struct jobs *jobs, uint32_t number)
+{
+	struct cgroup *cgroup = number ? hash_first(&jobs->cgroups, hash_number(0, number)) : NULL;
+
+	while (cgroup && cgroup->number != number)
+		cgroup = hash_next(&cgroup->link);
+	return cgroup;
+}
+
+static struct job *take_job(struct jobs *jobs, const char id[RDMT_JOB_SIZE])
+{
+	uint64_t hash = hash_bytes(0, id, strlen(id));
+	struct job *job = hash_first(&jobs->ids, hash);
+
+	while (job && strcmp(job->id, id) != 0)
+		job = hash_next(&job->link);
+	if (!job) {
+		job = rdmt_alloc(1, sizeof(*job));
+		memcpy(job->id, id, strlen(id) + 1);
+		hash_add(&jobs->ids, &job->link, hash);
+	}
+	job->cgroup_count++;
+	return job;
+}
+
+static void forget_oldest(struct jobs *jobs)
+{
+	struct cgroup *cgroup = TAILQ_FIRST(&jobs->by_age);
+
+	if (cgroup->job && !--cgroup->job->cgroup_count) {
+		hash_remove(&jobs->ids, &cgroup->job->link);
+		free(cgroup->job);
+	}
+	TAILQ_REMOVE(&jobs->by_age, cgroup, by_age);
+	hash_remove(&jobs->cgroups, &cgroup->link);
+	free(cgroup);
+}
+
+static struct cgroup *add_cgroup(struct jobs *jobs, const struct rdmt_event *event)
+{
+	struct cgroup *cgroup = rdmt_alloc(1, sizeof(*cgroup) + event->cgroup_len + 1);
+	char id[RDMT_JOB_SIZE];
+
+	if (!jobs->cgroups.count)
+		TAILQ_INIT(&jobs->by_age);
+	else if (jobs->cgroups.count == CGROUPS_MAX)
+		forget_oldest(jobs);
+	cgroup->number = le32_to_cpu(event->conn->cgroup);
+	memcpy(cgroup->path, event->cgroup, event->cgroup_len);
+	if (rdmt_job_of(id, event->cgroup, event->cgroup_len))
+		cgroup->job = take_job(jobs, id);
+	hash_add(&jobs->cgroups, &cgroup->link, hash_number(0, cgroup->number));
+	return cgroup;
+}
+
+void jobs_note(struct jobs *jobs, const struct rdmt_event *event)
+{
+	struct cgroup *cgroup;
+
+	if (!event->cgroup_len || !event->conn->cgroup)
+		return;
+	cgroup = find_cgroup(jobs, le32_to_cpu(event->conn->cgroup));
+	if (cgroup)
+		TAILQ_REMOVE(&jobs->by_age, cgroup, by_age);
+	else
+		cgroup = add_cgroup(jobs, event);
+	TAILQ_INSERT_TAIL(&jobs->by_age, cgroup, by_age);
+}
+
+void jobs_free(struct jobs *jobs)
+{
+	hash_clear(&jobs->cgroups, free);
+	hash_clear(&jobs->ids, free);
+}
+
+const char *end_cgroup(const struct end *end)
+{
+	const struct cgroup *cgroup = find_cgroup(&end->load->jobs, end->cgroup);
+
+	return cgroup ? cgroup->path : NULL;
+}
+
+const char *end_job(const struct end *end)
+{
+	const struct cgroup *cgroup = find_cgroup(&end->load->jobs, end->cgroup);
+
+	return cgroup && cgroup->job ? cgroup->job->id : NULL;
+}
+
+const char *cluster_job_of(const struct end *end)
+{
+	const char *job = end->pid ? end_job(end) : NULL;
+
+	return job && rdmt_job_spans_hosts(job) ? job : NULL;
+}
+
+uint64_t job_key(const struct end *end)
+{
+	const char *job = cluster_job_of(end);
+
+	if (job)
+		return hash_bytes(0, job, strlen(job));
+	if (!end->pid)
+		return 0;
+	return hash_text(end->uid_plus_one, end->owner, sizeof(end->owner));
+}
