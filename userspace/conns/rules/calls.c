@@ -1,34 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Why a verbs call or a multicast join failed. */
-#include <errno.h>
-
+/* The rules for why a verbs call or a multicast join failed. */
 #include "conns/rules/rules.h"
-#include "conns/track/track.h"
-#include "format.h"
 
+/* Bits of enum ib_access_flags. */
 #define REMOTE_WRITE_OR_ATOMIC	(BIT(1) | BIT(3))
 #define LOCAL_WRITE		BIT(0)
+/* A status of the subnet administrator's answer. */
 #define SA_NO_RESOURCES		0x0100
-
-static bool has(const struct rule_context *seen, uint32_t any_field)
-{
-	return rdmt_call_has(seen->clue->verb.call, any_field);
-}
-
-static bool over_limit(const struct rule_context *seen)
-{
-	return has(seen, RDMATRACE_CALL_OVER_LIMIT);
-}
-
-static bool of_own_memory(const struct rule_context *seen)
-{
-	return has(seen, RDMATRACE_CALL_RANGE) && !has(seen, RDMATRACE_CALL_DMABUF);
-}
-
-static bool of_dmabuf(const struct rule_context *seen)
-{
-	return has(seen, RDMATRACE_CALL_DMABUF);
-}
 
 static bool lacks_local_write(const struct rule_context *seen)
 {
@@ -47,36 +25,11 @@ static bool asks_for_inline(const struct rule_context *seen)
 	return seen->clue->verb.call->max_inline_data;
 }
 
-static bool no_such_port(const struct rule_context *seen)
-{
-	return has(seen, RDMATRACE_CALL_NO_SUCH_PORT);
-}
-
-static bool no_such_gid(const struct rule_context *seen)
-{
-	return has(seen, RDMATRACE_CALL_NO_SUCH_GID);
-}
-
-static bool lacks_grh(const struct rule_context *seen)
-{
-	return has(seen, RDMATRACE_CALL_ROCE) && !has(seen, RDMATRACE_CALL_GRH);
-}
-
 static bool families_differ(const struct rule_context *seen)
 {
 	const struct end *end = seen->end;
 
 	return end->src.family && end->dst.family && end->src.family != end->dst.family;
-}
-
-static bool unroutable(const struct rule_context *seen)
-{
-	return clue_lacks_route(seen->clue);
-}
-
-static bool resolved_a_mac(const struct rule_context *seen)
-{
-	return has(seen, RDMATRACE_CALL_SGID) || has(seen, RDMATRACE_CALL_ROCE);
 }
 
 static bool firmware_refused(const struct rule_context *seen)
@@ -93,23 +46,25 @@ static bool unanswered(const struct rule_context *seen)
 
 const struct rule call_rules[] = {
 	RULE(MEMLOCK_LIMIT,
-	     ON(VERB_FAILED, .when = over_limit),
+	     ON(VERB_FAILED, .call_has = RDMATRACE_CALL_OVER_LIMIT),
 	     "{verb} of {owner} failed with {errno}: it needs {length} of locked memory[{in_whole_pages}][ on top of {pinned}], and the process's RLIMIT_MEMLOCK is {memlock_limit}.",
 	     "Raise the limit where the job is started, since a login shell's `ulimit -l` does not reach it: LimitMEMLOCK=infinity in the systemd unit (slurmd's, containerd's), `docker run --ulimit memlock=-1`, or limits.conf.",
 	),
 	RULE(MEMORY_NOT_PINNABLE,
-	     VERB(REGISTER, .codes.error = -EFAULT, .when = of_own_memory),
+	     VERB(REGISTER, .codes.error = -EFAULT, .call_has = RDMATRACE_CALL_RANGE,
+		  .call_lacks = RDMATRACE_CALL_DMABUF),
 	     "{verb} of {owner} failed with {errno}: the kernel found no pages to pin in a range of {length}. That is so for a GPU's memory, and for a range that is not all mapped or is read-only.",
 	     "For a GPU's memory, load the peer-memory module (`modprobe nvidia-peermem`) or register it as a dma-buf. Otherwise compare the address, length and access flags with /proc/PID/maps.",
 	),
 
 	RULE(NO_ROUTE,
-	     VERB(CREATE_AH, .when = unroutable),
+	     VERB(CREATE_AH, .needs = NO_IP_ROUTE),
 	     "{verb} of {owner} failed with {errno}: there is no route to {peer} from GID {ah_gid_index}[, {local}][ on {ah_netdev}].",
 	     "Run `ip route get {peer}[ from {local}][ oif {ah_netdev}]`. If the peer is on another network, use the device and the GID index that are on it.",
 	),
 	RULE(NEIGHBOUR_TIMEOUT,
-	     VERB(CREATE_AH, .codes.error = -ETIMEDOUT, .when = resolved_a_mac),
+	     VERB(CREATE_AH, .codes.error = -ETIMEDOUT,
+		  .call_has = RDMATRACE_CALL_SGID | RDMATRACE_CALL_ROCE),
 	     "{verb} of {owner} failed with {errno}: {peer}, or the router to it, did not answer {arp}[ on {ah_netdev}].",
 	     "Check that the peer is up and on this link: `ping[ -I {ah_netdev}] {peer}`, then `ip neigh`.",
 	),
@@ -119,11 +74,12 @@ const struct rule call_rules[] = {
 	     "Choose an index that `ibv_devinfo -v` lists. Indexes differ between hosts, and move when an address is removed and added again.",
 	),
 	RULE(BAD_GID,
-	     VERB(CREATE_AH, .codes.error = -EINVAL, .when = no_such_gid),
+	     VERB(CREATE_AH, .codes.error = -EINVAL, .call_has = RDMATRACE_CALL_NO_SUCH_GID),
 	     "{verb} of {owner} failed with {errno}: GID index {ah_gid_index} is beyond the table[ of {dev}].",
 	     "Choose an index that `ibv_devinfo -v` lists; -1 is not one."),
 	RULE(BAD_GID,
-	     VERB(CREATE_AH, .codes.error = -EINVAL, .when = lacks_grh),
+	     VERB(CREATE_AH, .codes.error = -EINVAL, .call_has = RDMATRACE_CALL_ROCE,
+		  .call_lacks = RDMATRACE_CALL_GRH),
 	     "{verb} of {owner} failed with {errno}: the address has no GRH, and RoCE has no LIDs.",
 	     "Give the program a GID index (-g or -x in the usual tools), so that it sets is_global and dgid.",
 	),
@@ -134,7 +90,7 @@ const struct rule call_rules[] = {
 	),
 
 	RULE(CALL_FAILED,
-	     ON(VERB_FAILED, .codes.error = -EINVAL, .when = no_such_port),
+	     ON(VERB_FAILED, .codes.error = -EINVAL, .call_has = RDMATRACE_CALL_NO_SUCH_PORT),
 	     "{verb} of {owner} failed with {errno}: it names port {port_num}, which the device[ {dev}] does not have.",
 	     "Ports count from 1. Check port_num in the program, also the one inside ah_attr."),
 	RULE(CALL_FAILED,
@@ -156,7 +112,7 @@ const struct rule call_rules[] = {
 	     "{verb} of {owner} failed with {errno}: it allows remote writes or atomics, but no local writes.",
 	     "Add IBV_ACCESS_LOCAL_WRITE to the access flags."),
 	RULE(CALL_FAILED,
-	     VERB(REGISTER, .when = of_dmabuf),
+	     VERB(REGISTER, .call_has = RDMATRACE_CALL_DMABUF),
 	     "{verb} of {owner} failed with {errno} for {length} of a dma-buf.",
 	     "Check that the descriptor is open and covers the range, and that the adapter can reach the GPU: `nvidia-smi topo -m`, the IOMMU and ACS.",
 	),

@@ -7,7 +7,7 @@
  *  2. Its name. Scripts match on it, so it may never change.
  *  3. FATAL, or SURVIVABLE if a connection with this cause has worked.
  *  4. Whose fault it points at; see enum fault_side. A rule may override this.
- *  5. ONE_HOST if it happens to one end alone, or BOTH_HOSTS if it lies in their messages.
+ *  5. ONE_HOST if it happens to one end alone, or BOTH_HOSTS if it concerns both ends.
  *  6. What an incident says of a service that turns its clients away with this cause. NULL stands
  *     for "refused requests".
  */

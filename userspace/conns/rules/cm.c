@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Why an attempt ended before it sent a request. */
-#include <errno.h>
-
+/* The rules for why a connection manager's handshake failed, in the order of its steps. */
 #include "conns/rules/rules.h"
 
-/* An owner may resolve again after a failure, which then ended nothing. */
+/* The end gave up, with nothing else wrong, before it had connected. */
+#define GAVE_UP		(NEVER_CONNECTED | FIRST_FAILURE | NO_PROBE_MISSED)
+
+/* Why an attempt ended before it sent a request. */
+
+/* An owner may resolve again after a failure, so these two check that it never succeeded. */
 static bool no_address(const struct rule_context *seen)
 {
 	return !reached(seen->now, RDMATRACE_GOT_ADDR) && reached(seen->now, RDMATRACE_FAILED);
@@ -15,26 +18,9 @@ static bool no_path(const struct rule_context *seen)
 	return !reached(seen->now, RDMATRACE_GOT_ROUTE) && reached(seen->now, RDMATRACE_FAILED);
 }
 
-static bool unroutable(const struct rule_context *seen)
-{
-	return no_address(seen) && clue_lacks_route(seen->clue);
-}
-
-static bool awaited_address(const struct rule_context *seen)
-{
-	return reached(seen->then, RDMATRACE_DID_RESOLVE_ADDR) &&
-	       !reached(seen->then, RDMATRACE_GOT_ADDR);
-}
-
-static bool awaited_path(const struct rule_context *seen)
-{
-	return reached(seen->then, RDMATRACE_DID_RESOLVE_ROUTE) &&
-	       !reached(seen->then, RDMATRACE_GOT_ROUTE | RDMATRACE_DID_CONNECT);
-}
-
 const struct rule resolution_rules[] = {
 	RULE(NO_ROUTE,
-	     ON(ADDR_FAILED, .when = unroutable),
+	     ON(ADDR_FAILED, .when = no_address, .needs = NO_IP_ROUTE),
 	     "{owner} has no IP route to {peer} ({error}).",
 	     "Run `ip route get {peer}` in the owner's network namespace."),
 	RULE(NO_RDMA_DEVICE,
@@ -68,13 +54,13 @@ const struct rule resolution_rules[] = {
 	     "`rdmatrace --dump -e sa --errors` shows its answer. Check that both ports are in the partition.",
 	),
 	RULE(ABANDONED,
-	     ON(DESTROYED, .when = awaited_address,
-		.needs = NEVER_CONNECTED | FIRST_FAILURE | NO_PROBE_MISSED),
+	     ON(DESTROYED, .after = RDMATRACE_DID_RESOLVE_ADDR, .before = RDMATRACE_GOT_ADDR,
+		.needs = GAVE_UP),
 	     "{owner} {quit} after {waited}, while the address {peer} was still being resolved.",
 	     "If that was long, check that the peer answers {arp}: `ip neigh`."),
 	RULE(ABANDONED,
-	     ON(DESTROYED, .when = awaited_path,
-		.needs = NEVER_CONNECTED | FIRST_FAILURE | NO_PROBE_MISSED),
+	     ON(DESTROYED, .after = RDMATRACE_DID_RESOLVE_ROUTE,
+		.before = RDMATRACE_GOT_ROUTE | RDMATRACE_DID_CONNECT, .needs = GAVE_UP),
 	     "{owner} {quit} after {waited}, while the path to {peer} was still being resolved.",
 	     "If that was long, check the subnet manager with `sminfo`."),
 	{}
@@ -82,7 +68,7 @@ const struct rule resolution_rules[] = {
 
 /* Why this end turned a request, or a reply, away. */
 
-/* The peer repeats a request that got no answer, and the repeat may fare better. */
+/* False if the peer repeated its request, and a later copy reached rdma_cm or its consumer. */
 static bool got_no_further(const struct rule_context *seen)
 {
 	return !reached(seen->now, RDMATRACE_GOT_REQUEST) && reached(seen->now, RDMATRACE_FAILED) &&
@@ -94,34 +80,20 @@ static bool has_listeners(const struct rule_context *seen)
 	return got_no_further(seen) && seen->clue->listeners.count;
 }
 
-static bool no_route_back(const struct rule_context *seen)
-{
-	return got_no_further(seen) && clue_lacks_route(seen->clue);
-}
-
-static bool owned_by_process(const struct rule_context *seen)
-{
-	return seen->end->pid;
-}
-
-/* A consumer also rejects to clean up after a failed accept, or after the peer has left. */
+/* False if the consumer rejected only to clean up: after a failed accept, or as the peer left. */
 static bool by_choice(const struct rule_context *seen)
 {
 	return !(seen->then->received & RDMT_MSG(REJ)) &&
 	       !reached(seen->then, RDMATRACE_DID_ACCEPT | RDMATRACE_TIMED_OUT);
 }
 
+/* False if the handler's error only passes on that of its own failed rdma_accept(). */
 static bool by_handler(const struct rule_context *seen)
 {
 	return !reached(seen->then, RDMATRACE_DID_ACCEPT) || seen->then->sent & RDMT_MSG(REP);
 }
 
-static bool by_reject_call(const struct rule_context *seen)
-{
-	return reached(seen->then, RDMATRACE_DID_REJECT) && by_choice(seen);
-}
-
-/* Such as IPoIB. Its REJ for a request of its own only says that it gave up. */
+/* True if a user of plain ib_cm, such as IPoIB, refused what it had received. */
 static bool without_rdma_cm(const struct rule_context *seen)
 {
 	return !end_is(seen->end, RDMATRACE_CONN_HAS_ID) && !(seen->then->sent & RDMT_MSG(REP)) &&
@@ -159,7 +131,7 @@ const struct rule refusal_rules[] = {
 	     "The request from {peer} was dropped without an answer, because {peer} did not answer {arp}.",
 	     "Check the way back: `ping -I {local} {peer}`, then `ip neigh`."),
 	RULE(NO_RETURN_ROUTE,
-	     ON(DROPPED, .when = no_route_back),
+	     ON(DROPPED, .when = got_no_further, .needs = NO_IP_ROUTE),
 	     "The request from {peer} was dropped without an answer: there is no route back ({error}).",
 	     "Run `ip route get {peer} from {local}`."),
 	RULE(CALL_FAILED,
@@ -167,7 +139,7 @@ const struct rule refusal_rules[] = {
 	     "The request from {peer} was dropped: addressing an answer failed with {error}.",
 	     "Check that the GID table[ of {dev}] holds {local}."),
 	RULE(BACKLOG_FULL,
-	     ON(CONSUMER_REFUSED, .codes.error = -ENOMEM, .when = owned_by_process),
+	     ON(CONSUMER_REFUSED, .codes.error = -ENOMEM, .needs = IS_PROCESS),
 	     "The request from {peer} was dropped without an answer: the backlog[ ({backlog})] of {owner} on {local_port} was full.",
 	     "Raise the backlog in rdma_listen, or find out why {owner} is slow to take requests."),
 	RULE(REFUSED,
@@ -175,7 +147,8 @@ const struct rule refusal_rules[] = {
 	     "{owner} refused {peer} by calling rdma_reject[ with {reason}][, saying {data}].",
 	     "Look in the log of {owner} for why."),
 	RULE(REFUSED,
-	     ON(REJECT_SENT, .when = by_reject_call, .needs = NEVER_CONNECTED | FIRST_FAILURE),
+	     ON(REJECT_SENT, .after = RDMATRACE_DID_REJECT, .when = by_choice,
+		.needs = NEVER_CONNECTED | FIRST_FAILURE),
 	     "{owner} refused {peer} by calling rdma_reject[ with {reason}][, saying {data}].",
 	     "Look in the log of {owner} for why."),
 	RULE(REFUSED,
@@ -200,8 +173,7 @@ const struct rule refusal_rules[] = {
 	     "This kernel refused {peer} with {reason}: it cannot use the path that the request names.",
 	     "Check that the GID table[ of {dev}] holds {local}, and `ip route get {peer}`."),
 	RULE(REFUSED,
-	     ON(REJECT_SENT, .when = without_rdma_cm,
-		.needs = NEVER_CONNECTED | FIRST_FAILURE | NO_PROBE_MISSED),
+	     ON(REJECT_SENT, .when = without_rdma_cm, .needs = GAVE_UP),
 	     "{owner} refused {peer} with {reason}[, saying {data}].",
 	     "Look in `dmesg` for why."),
 	{}
@@ -209,7 +181,7 @@ const struct rule refusal_rules[] = {
 
 /* Why a handshake did not finish, when this end did not refuse. */
 
-/* A REJ that crosses this end's own, or comes when it has given up, changes nothing. */
+/* False for a REJ that crossed this end's own, or came after the end had given up. */
 static bool took_effect(const struct rule_context *seen)
 {
 	return !(seen->then->sent & RDMT_MSG(REJ)) &&
@@ -217,13 +189,15 @@ static bool took_effect(const struct rule_context *seen)
 				     RDMATRACE_DISCONNECTED);
 }
 
+/* True if the REJ is the peer's first answer to this end's request. */
 static bool answers_request(const struct rule_context *seen)
 {
-	return took_effect(seen) && seen->end->role != ROLE_PASSIVE &&
-	       !(seen->then->received & RDMT_MSG(REP)) &&
-	       !reached(seen->now, RDMATRACE_ESTABLISHED);
+	if (seen->then->received & RDMT_MSG(REP) || reached(seen->now, RDMATRACE_ESTABLISHED))
+		return false;
+	return took_effect(seen) && seen->end->role != ROLE_PASSIVE;
 }
 
+/* True if the private data is not all zeros. */
 static bool has_data(const struct rule_context *seen)
 {
 	struct rdmt_bytes data = seen->clue->private_data;
@@ -231,7 +205,7 @@ static bool has_data(const struct rule_context *seen)
 	return rdmt_slice(data, 0, data.size).size;
 }
 
-/* A kernel sends this both to refuse a request, and to take back a REP that it has sent. */
+/* A kernel sends such a bare REJ both to refuse a request, and to take back its own REP. */
 static bool is_bare_reject(const struct rule_context *seen)
 {
 	return seen->clue->codes.message == RDMT_CM_REJ &&
@@ -244,12 +218,12 @@ static bool refuses(const struct rule_context *seen)
 	return took_effect(seen) && (seen->end->coverage.no_probe_missed || !is_bare_reject(seen));
 }
 
-static bool answers_mutely(const struct rule_context *seen)
+static bool refuses_without_data(const struct rule_context *seen)
 {
 	return answers_request(seen) && refuses(seen) && !has_data(seen);
 }
 
-/* These are the REJs that a kernel sends for an id that is destroyed in mid-handshake. */
+/* True for the REJs that a kernel sends when an id is destroyed during its handshake. */
 static bool withdraws(const struct rule_context *seen)
 {
 	if (!took_effect(seen))
@@ -258,7 +232,8 @@ static bool withdraws(const struct rule_context *seen)
 	       (is_bare_reject(seen) && (seen->then->sent | seen->then->received) & RDMT_MSG(REP));
 }
 
-static bool call_ended_it(const struct rule_context *seen)
+/* False if the peer had rejected already, or if the owner called again and got further. */
+static bool call_was_fatal(const struct rule_context *seen)
 {
 	if (seen->then->received & RDMT_MSG(REJ) || !reached(seen->now, RDMATRACE_FAILED))
 		return false;
@@ -267,14 +242,14 @@ static bool call_ended_it(const struct rule_context *seen)
 	return (seen->now->sent & RDMT_MSG_REQUESTS) == (seen->then->sent & RDMT_MSG_REQUESTS);
 }
 
-/* rdma_cm does not learn that a process failed to move its QP; it sees the id go. */
-static bool qp_ended_it(const struct rule_context *seen)
+/* rdma_cm does not learn that a process failed to move its QP. The end then just stops sending. */
+static bool modify_was_fatal(const struct rule_context *seen)
 {
 	return reached(seen->now, RDMATRACE_DID_DESTROY | RDMATRACE_FAILED) &&
 	       (seen->now->sent & ~RDMT_MSG(REJ)) == (seen->then->sent & ~RDMT_MSG(REJ));
 }
 
-static bool was_asking(const struct rule_context *seen)
+static bool had_sent_request(const struct rule_context *seen)
 {
 	if (end_is(seen->end, RDMATRACE_CONN_IWARP))
 		return reached(seen->then, RDMATRACE_DID_CONNECT);
@@ -283,7 +258,7 @@ static bool was_asking(const struct rule_context *seen)
 
 static bool heard_nothing(const struct rule_context *seen)
 {
-	return was_asking(seen) && !seen->then->received;
+	return had_sent_request(seen) && !seen->then->received;
 }
 
 static bool heard_nothing_yet(const struct rule_context *seen)
@@ -293,7 +268,7 @@ static bool heard_nothing_yet(const struct rule_context *seen)
 
 static bool heard_only_mra(const struct rule_context *seen)
 {
-	return was_asking(seen) && seen->then->received == RDMT_MSG(MRA);
+	return had_sent_request(seen) && seen->then->received == RDMT_MSG(MRA);
 }
 
 static bool request_timed_out(const struct rule_context *seen)
@@ -302,12 +277,13 @@ static bool request_timed_out(const struct rule_context *seen)
 	       seen->clue->codes.message != RDMT_CM_DREQ;
 }
 
-/* A completion names the state that timed out, which holds even if probes were missed. */
+/* Missed probes could hide an MRA, unless a completion names the state that timed out. */
 static bool timed_out_unheard(const struct rule_context *seen)
 {
+	if (!seen->end->coverage.no_probe_missed && !seen->clue->from_completion)
+		return false;
 	return request_timed_out(seen) && heard_nothing(seen) &&
-	       seen->clue->codes.cm_state != RDMT_CM_STATE_MRA_REQ_RCVD &&
-	       (seen->end->coverage.no_probe_missed || seen->clue->from_completion);
+	       seen->clue->codes.cm_state != RDMT_CM_STATE_MRA_REQ_RCVD;
 }
 
 static bool timed_out_after_mra(const struct rule_context *seen)
@@ -321,23 +297,10 @@ static bool resent_reply(const struct rule_context *seen)
 	return seen->then->sent & RDMT_MSG(REP) && seen->then->retries;
 }
 
-static bool had_accepted(const struct rule_context *seen)
-{
-	return reached(seen->then, RDMATRACE_DID_ACCEPT);
-}
-
-static bool had_request(const struct rule_context *seen)
-{
-	return reached(seen->then, RDMATRACE_GOT_REQUEST) &&
-	       !reached(seen->then, RDMATRACE_DID_REJECT);
-}
-
 static bool had_reply(const struct rule_context *seen)
 {
 	return seen->then->received & RDMT_MSG(REP);
 }
-
-#define GAVE_UP		(NEVER_CONNECTED | FIRST_FAILURE | NO_PROBE_MISSED)
 
 #define SILENCE_DOUBT	"Either the requests or the replies were lost, or the peer dropped them."
 #define SILENCE_HINT	"Run `rdmatrace conns` on {peer}; if it saw nothing, check {transport}."
@@ -369,20 +332,20 @@ const struct rule handshake_rules[] = {
 	     "{peer} withdrew[ after {waited}] with {reason}[, {handshake_state}].",
 	     "If that was long, find out what held up {owner}; if not, why the peer closed."),
 	RULE(REJECTED,
-	     ON(REJECTED, .needs = IS_IWARP, .when = answers_mutely),
+	     ON(REJECTED, .needs = IS_IWARP, .when = refuses_without_data),
 	     "{peer_port} rejected the connection with {error} and no data.",
 	     "Run `rdmatrace conns` on {peer}: it shows the request only if a listener got it.",
 	     .doubt = "Either nothing listens on that TCP port, or the server refused."),
 	RULE(REJECTED,
 	     ON(REJECTED, .codes.reason = RDMT_REJ_CONSUMER_DEFINED, .codes.message = RDMT_CM_REJ,
-		.when = answers_mutely),
+		.when = refuses_without_data),
 	     "{peer_port} rejected the request with {reason} and no data.",
 	     "Run `rdmatrace conns` on {peer}, which tells these apart.",
 	     .doubt =
 	     "That does not prove that its application refused: its kernel says the same when the listener is on another address, there is no route back, or rdma_accept fails.",
 	),
 	RULE(REJECTED,
-	     ON(REJECTED, .codes.message = RDMT_CM_SIDR_REP, .when = answers_mutely),
+	     ON(REJECTED, .codes.message = RDMT_CM_SIDR_REP, .when = refuses_without_data),
 	     "{peer_port} rejected the lookup with {reason} and no data.",
 	     "Run `rdmatrace conns` on {peer}, which tells these apart.",
 	     .doubt = "Its application or its kernel may have refused."),
@@ -392,21 +355,21 @@ const struct rule handshake_rules[] = {
 	     "Look in the peer's log for why it refused."),
 	RULE(NO_LISTENER,
 	     ON(CALL_FAILED, .codes.error = -ECONNREFUSED, .codes.call = RDMATRACE_CALL_CONNECT,
-		.needs = IS_IWARP | NEVER_CONNECTED, .when = call_ended_it),
+		.needs = IS_IWARP | NEVER_CONNECTED, .when = call_was_fatal),
 	     "Nothing listens on {peer_port}: the TCP connection was refused.",
 	     "On the peer, look for the listener in `rdma resource show cm_id`.",
 	     .doubt = "A firewall that rejects it would look the same."),
 	RULE(NO_ANSWER,
 	     ON(CALL_FAILED, .codes.error = -ETIMEDOUT, .codes.call = RDMATRACE_CALL_CONNECT,
-		.needs = IS_IWARP | NEVER_CONNECTED, .when = call_ended_it),
+		.needs = IS_IWARP | NEVER_CONNECTED, .when = call_was_fatal),
 	     "{peer_port} did not answer the TCP connection[ in {waited}].",
 	     "Check that the peer is up, and {transport}."),
 	RULE(CALL_FAILED,
-	     ON(CALL_FAILED, .needs = NEVER_CONNECTED, .when = call_ended_it),
+	     ON(CALL_FAILED, .needs = NEVER_CONNECTED, .when = call_was_fatal),
 	     "{owner} called {call} for {peer_port}, which failed with {error}.",
 	     "Check the call's arguments, such as the size of the private data, and `dmesg`."),
 	RULE(CALL_FAILED,
-	     ON(MODIFY_FAILED, .needs = NEVER_CONNECTED | FIRST_FAILURE, .when = qp_ended_it),
+	     ON(MODIFY_FAILED, .needs = NEVER_CONNECTED | FIRST_FAILURE, .when = modify_was_fatal),
 	     "{owner} could not ready its QP for {peer_port}: modify_qp failed with {error}.",
 	     "`rdmatrace --dump -v -e qp --errors` shows what it tried to set."),
 	RULE(CALL_FAILED,
@@ -469,11 +432,12 @@ const struct rule handshake_rules[] = {
 	     SILENCE_HINT,
 	     .doubt = SILENCE_DOUBT),
 	RULE(ABANDONED,
-	     ON(DESTROYED, .when = had_accepted, .needs = IS_PASSIVE | GAVE_UP),
+	     ON(DESTROYED, .after = RDMATRACE_DID_ACCEPT, .needs = IS_PASSIVE | GAVE_UP),
 	     "{owner} accepted {peer}, but {quit} after {waited}, before the peer had confirmed.",
 	     "Find out why {owner} did not wait for ESTABLISHED."),
 	RULE(ABANDONED,
-	     ON(DESTROYED, .when = had_request, .needs = IS_PASSIVE | GAVE_UP),
+	     ON(DESTROYED, .after = RDMATRACE_GOT_REQUEST, .before = RDMATRACE_DID_REJECT,
+		.needs = IS_PASSIVE | GAVE_UP),
 	     "{owner} left the request from {peer} unanswered, and {quit} after {waited}.",
 	     "Look in the log of {owner}: it may have failed to set up a QP, or never taken the request.",
 	),

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
-
+/*
+ * Finds out which CM message was lost, when an end got no answer. To prove that a message never
+ * arrived, the host that should have received it must have been recording at the time.
+ */
 #include "conns/rules/rules.h"
 
 /* Beyond these numbers, an address or a REJ is not kept, which only costs a proof. */
@@ -57,6 +59,8 @@ void deliveries_free(struct deliveries *deliveries)
 	free(deliveries->reject_ring);
 }
 
+/* Whether the peer was recording */
+
 /* True if no message that the load sent or received in this time can be missing. */
 static bool saw_all_messages(const struct load *load, struct span span)
 {
@@ -80,22 +84,26 @@ static bool was_recording(const struct load *peer, struct clock_link link, struc
 	bool had_begun = link.here_ns <= span.from_ns || peer->first_ns <= there.from_ns;
 	bool went_on = heard_since || link.here_ns >= span.to_ns || peer->last_ns >= there.to_ns;
 
-	return there.from_ns <= there.to_ns && had_begun && went_on &&
-	       saw_all_messages(peer, there);
+	if (there.from_ns > there.to_ns)
+		return false;
+	return had_begun && went_on && saw_all_messages(peer, there);
 }
 
 /* From the first copy of the unanswered message to its last, or to a later time. */
 static struct span sending_span(const struct end *end, uint64_t first_ns)
 {
 	const struct clue *resent = end_clue(end, CLUE_RESENT);
+	bool saw_last_copy = (resent ? resent->then.retries : 0) == end->now.retries;
+	struct span span = { first_ns, first_ns };
 
-	if (!end->coverage.no_probe_missed || !end->coverage.tail_complete ||
-	    (resent ? resent->then.retries : 0) != end->now.retries)
-		return (struct span){ first_ns, end->last_ns };
-	return (struct span){ first_ns, resent && resent->mono_ns > first_ns ? resent->mono_ns :
-									       first_ns };
+	if (!saw_last_copy || !end->coverage.no_probe_missed || !end->coverage.tail_complete)
+		span.to_ns = end->last_ns;
+	else if (resent && resent->mono_ns > first_ns)
+		span.to_ns = resent->mono_ns;
+	return span;
 }
 
+/* True if @peer would have recorded the message that the end first sent at @first_ns. */
 static bool would_have_seen(const struct deliveries *deliveries, const struct end *end,
 			    const struct load *peer, uint64_t first_ns)
 {
@@ -110,43 +118,39 @@ static bool would_have_seen(const struct deliveries *deliveries, const struct en
 
 /* Requests that no end took */
 
-static void blame_request(struct end *end, const struct load *peer, bool proven)
-{
-	end->peer_load = peer;
-	if (proven)
-		end->verdict.lost_message = opening_message(&end->now);
-}
-
 /*
- * The REJ with which this end gave up may have arrived although its request did not.
- * That shows which host the peer is, and relates the two clocks.
+ * Sets the end's peer_load, if any record shows where its request went. Returns true if the request
+ * provably never arrived there.
  */
-static bool trace_by_reject(const struct deliveries *deliveries, struct end *end)
+static bool request_was_lost(const struct deliveries *deliveries, struct end *end)
 {
+	const struct address_owner *owner = peer_address_owners(&deliveries->address_owners, end);
 	const struct unmatched_reject *reject = find_reject(deliveries, end->tid);
 	const struct clue *sent = end_clue(end, CLUE_REJECT_SENT);
 
-	if (!reject || !sent)
-		return false;
-	blame_request(end, reject->load,
-		      end->first_sent_ns &&
-		      was_recording(reject->load,
-				    (struct clock_link){ sent->mono_ns, reject->mono_ns },
-				    sending_span(end, end->first_sent_ns), true));
-	return true;
-}
+	/* The REJ with which the end gave up may have arrived, which also relates the clocks. */
+	if (reject && sent) {
+		struct clock_link link = { sent->mono_ns, reject->mono_ns };
+		struct span span = sending_span(end, end->first_sent_ns);
 
-/* Of the loads that had the peer's address, prefers one that provably saw no request. */
-static void trace_by_address(const struct deliveries *deliveries, struct end *end)
-{
-	const struct address_owner *owner = peer_address_owners(&deliveries->address_owners, end);
-
-	for (; owner && !end->verdict.lost_message; owner = hash_next(&owner->link))
-		blame_request(end, owner->load,
-			      would_have_seen(deliveries, end, owner->load, end->first_sent_ns));
+		end->peer_load = reject->load;
+		return end->first_sent_ns && was_recording(reject->load, link, span, true);
+	}
+	/* Of the loads that had the peer's address, prefer one that provably saw no request. */
+	for (; owner; owner = hash_next(&owner->link)) {
+		end->peer_load = owner->load;
+		if (would_have_seen(deliveries, end, owner->load, end->first_sent_ns))
+			return true;
+	}
+	return false;
 }
 
 /* Messages that one end sent and the other lacks */
+
+static bool got_no_answer(const struct end *end)
+{
+	return end->verdict.rule && end->verdict.rule->unanswered;
+}
 
 /*
  * True if a message was due in good time before the end gave up, and never came. One that
@@ -154,8 +158,9 @@ static void trace_by_address(const struct deliveries *deliveries, struct end *en
  */
 static bool never_came(const struct end *end, unsigned int messages, uint64_t due_ns)
 {
-	return end->coverage.no_probe_missed && !(end->now.received & messages) && due_ns &&
-	       due_ns + TRANSIT_NS < end_rule_clue(end)->mono_ns;
+	if (!end->coverage.no_probe_missed || end->now.received & messages)
+		return false;
+	return due_ns && due_ns + TRANSIT_NS < end_rule_clue(end)->mono_ns;
 }
 
 /*
@@ -172,15 +177,17 @@ static uint64_t answer_due_ns(const struct end *asker, uint64_t asked_ns, uint64
 	return sending_span(asker, asked_ns ?: asker->last_ns).to_ns + answered_ns - heard_ns;
 }
 
+/* This and the next three return the message that was lost, or 0 if none provably was. */
 static unsigned int lost_answer(const struct end *active, const struct end *passive)
 {
 	unsigned int answers = passive->now.sent & RDMT_MSG_ANSWERS;
+	uint64_t due_ns;
 
-	if (!answers || !active->verdict.rule || !active->verdict.rule->unanswered ||
-	    active->peer != passive ||
-	    !never_came(active, UINT16_MAX,
-			answer_due_ns(active, active->first_sent_ns, passive->start_ns,
-				      passive->first_sent_ns)))
+	if (!got_no_answer(active) || active->peer != passive)
+		return 0;
+	due_ns = answer_due_ns(active, active->first_sent_ns, passive->start_ns,
+			       passive->first_sent_ns);
+	if (!answers || !never_came(active, UINT16_MAX, due_ns))
 		return 0;
 	if (answers & RDMT_MSG(REP))
 		return RDMT_CM_REP;
@@ -194,7 +201,7 @@ static unsigned int lost_rtu(const struct end *passive, const struct end *active
 	/* The DREQ was sent after the RTU, and it did arrive. */
 	if (passive->verdict.rule->clue == CLUE_EARLY_DREQ)
 		return passive->now.received & RDMT_MSG(RTU) ? 0 : RDMT_CM_RTU;
-	/* The first request was sent before this end began. */
+	/* The first request left before the passive end began, so the RTU was due by then. */
 	if (active->load != passive->load)
 		due_ns = active->first_sent_ns && active->rtu_ns ?
 			 passive->start_ns + active->rtu_ns - active->first_sent_ns : 0;
@@ -204,10 +211,10 @@ static unsigned int lost_rtu(const struct end *passive, const struct end *active
 static unsigned int lost_in_closing(const struct deliveries *deliveries, const struct end *end,
 				    const struct end *peer)
 {
+	uint64_t due_ns = answer_due_ns(end, end->dreq_ns, peer->got_dreq_ns, peer->drep_ns);
+
 	if (peer->now.sent & RDMT_MSG(DREP))
-		return never_came(end, RDMT_MSG(DREP),
-				  answer_due_ns(end, end->dreq_ns, peer->got_dreq_ns,
-						peer->drep_ns)) ? RDMT_CM_DREP : 0;
+		return never_came(end, RDMT_MSG(DREP), due_ns) ? RDMT_CM_DREP : 0;
 	if (!(peer->now.received & RDMT_MSG(DREQ)) && peer->coverage.complete &&
 	    would_have_seen(deliveries, end, peer->load, end->dreq_ns))
 		return RDMT_CM_DREQ;
@@ -227,11 +234,11 @@ static unsigned int lost_between(const struct deliveries *deliveries, const stru
 void find_lost_message(const struct deliveries *deliveries, struct end *end)
 {
 	end->verdict.lost_message = 0;
-	if (!end->verdict.rule || !end->verdict.rule->unanswered)
+	if (!got_no_answer(end))
 		return;
 	if (end->peer)
 		end->verdict.lost_message = lost_between(deliveries, end, end->peer);
 	else if (end->now.sent & RDMT_MSG_REQUESTS && !end->now.received &&
-		 !trace_by_reject(deliveries, end))
-		trace_by_address(deliveries, end);
+		 request_was_lost(deliveries, end))
+		end->verdict.lost_message = opening_message(&end->now);
 }

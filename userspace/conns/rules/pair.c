@@ -1,16 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Finds the two ends of each connection, and compares them. Ends with a handshake are paired by
+ * what their request holds, and clocks play no part. Direct ends are paired if each names the
+ * other's QP; of several with the same numbers, those that are closest in time.
+ */
 #include "conns/rules/rules.h"
-#include "conns/track/track.h"
 
-/* Its top bit says whether a port is a full member of the partition. */
+/* This leaves out a P_Key's top bit, which only says whether the port is a full member. */
 #define PKEY_MASK	0x7fff
 /* Two hosts' ends can belong together if they began within this time, by their clocks. */
 #define SKEW_MAX_NS	(60 * RDMT_NS_PER_SECOND)
-/* QP numbers recur, so many strays can have one name. */
-#define NAMESAKES_MAX	64
+/* QP numbers recur, so many unpaired ends can have one key. Only this many are looked at. */
+#define SAME_KEY_MAX	64
 
-/* A QP's name in the fabric, as a hash: its number, and its port's GID or else its LID. */
-static uint64_t name_of(const struct address *address, uint32_t lid, uint32_t qpn, bool by_gid)
+/* Which QP a direct end is, and which it names */
+
+/* A hash of a QP's number, and its port's GID or LID. 0: the port is not known. */
+static uint64_t qp_key(const struct address *address, uint32_t lid, uint32_t qpn, bool by_gid)
 {
 	uint64_t hash = hash_number(0, qpn);
 
@@ -19,41 +25,51 @@ static uint64_t name_of(const struct address *address, uint32_t lid, uint32_t qp
 	return address->family ? hash_bytes(hash, address->bytes, sizeof(address->bytes)) : 0;
 }
 
-static uint64_t own_name(const struct end *end, uint32_t qpn)
+static uint64_t own_key(const struct end *end, uint32_t qpn)
 {
 	const struct rdmatrace_path *path = &end->direct->path;
 	bool by_gid = rdmt_path_has(path, RDMATRACE_QP_GRH);
 	const struct port *port = by_gid || path->slid ? NULL : port_of_end(end);
 
-	return name_of(&end->src, port ? port->lid : le32_to_cpu(path->slid), qpn, by_gid);
+	return qp_key(&end->src, port ? port->lid : le32_to_cpu(path->slid), qpn, by_gid);
 }
 
-static uint64_t target_name(const struct end *end, uint32_t qpn)
+static uint64_t target_key(const struct end *end, uint32_t qpn)
 {
 	const struct rdmatrace_path *path = &end->direct->path;
 
-	return name_of(&end->dst, le32_to_cpu(path->dlid), qpn,
-		       rdmt_path_has(path, RDMATRACE_QP_GRH));
+	return qp_key(&end->dst, end_peer_lid(end), qpn, rdmt_path_has(path, RDMATRACE_QP_GRH));
 }
 
 static bool names(const struct end *end, const struct end *other)
 {
-	return target_name(end, end->remote_qpn) == own_name(other, other->qpn);
+	return target_key(end, end->remote_qpn) == own_key(other, other->qpn);
 }
 
-uint64_t direct_pairing_key(const struct end *end)
+/* Equal for two direct ends that name each other. 0: too little is known of this one. */
+static uint64_t direct_pairing_key(const struct end *end)
 {
-	uint64_t self = own_name(end, end->qpn), target = target_name(end, end->remote_qpn);
+	uint64_t self = own_key(end, end->qpn), target = target_key(end, end->remote_qpn);
 
 	return self && target && reached(&end->now, RDMATRACE_ESTABLISHED) ? self + target : 0;
 }
 
 bool direct_ends_name_each_other(const struct end *a, const struct end *b)
 {
-	return a->direct && b->direct && direct_pairing_key(a) && names(a, b) && names(b, a);
+	if (!a->direct || !b->direct || !direct_pairing_key(a))
+		return false;
+	return names(a, b) && names(b, a);
 }
 
-/* Strays */
+bool direct_ends_overlap(const struct end *a, const struct end *b)
+{
+	if (a->load == b->load)
+		return (!a->ended_ns || b->start_ns < a->ended_ns) &&
+		       (!b->ended_ns || a->start_ns < b->ended_ns);
+	return apart_ns(a->start_real_ns, b->start_real_ns) < SKEW_MAX_NS;
+}
+
+/* Unpaired direct ends */
 
 void unpaired_add(struct unpaired *unpaired, struct end *end)
 {
@@ -62,8 +78,8 @@ void unpaired_add(struct unpaired *unpaired, struct end *end)
 	if (!direct || direct->unpaired || !direct_pairing_key(end))
 		return;
 	direct->unpaired = true;
-	hash_add(&unpaired->by_self, &direct->by_self, own_name(end, end->qpn));
-	hash_add(&unpaired->by_target, &direct->by_target, target_name(end, end->remote_qpn));
+	hash_add(&unpaired->by_self, &direct->by_self, own_key(end, end->qpn));
+	hash_add(&unpaired->by_target, &direct->by_target, target_key(end, end->remote_qpn));
 }
 
 void unpaired_remove(struct unpaired *unpaired, struct end *end)
@@ -81,19 +97,14 @@ void unpaired_free(struct unpaired *unpaired)
 	hash_clear(&unpaired->by_target, NULL);
 }
 
-bool direct_ends_overlap(const struct end *a, const struct end *b)
-{
-	if (a->load == b->load)
-		return (!a->ended_ns || b->start_ns < a->ended_ns) &&
-		       (!b->ended_ns || a->start_ns < b->ended_ns);
-	return apart_ns(a->start_real_ns, b->start_real_ns) < SKEW_MAX_NS;
-}
-
-/* @right names @wrong. If that names the right port but another QP, both are told. */
+/* @right names @wrong. If @wrong names another QP on @right's port, both get a mismatch. */
 static bool note_wrong_qpn(struct end *right, struct end *wrong)
 {
-	if (right == wrong || wrong->remote_qpn == right->qpn ||
-	    !direct_ends_overlap(right, wrong) || target_name(wrong, 0) != own_name(right, 0))
+	bool names_the_port = target_key(wrong, 0) == own_key(right, 0);
+
+	if (!names_the_port || wrong->remote_qpn == right->qpn)
+		return false;
+	if (right == wrong || !direct_ends_overlap(right, wrong))
 		return false;
 	wrong->direct->mismatch = (struct mismatch){ NAMES_ANOTHER_QP, wrong->remote_qpn,
 						     right->qpn };
@@ -108,21 +119,22 @@ static struct end *end_of_link(struct hash_link *link, size_t offset)
 	return ((struct direct *)((char *)link - offset))->end;
 }
 
+/* Looks among the ends that name this one, and then among those that it names. */
 static void search_unpaired(const struct unpaired *unpaired, struct end *end)
 {
 	struct hash_link *link = hash_first(&unpaired->by_target, end->direct->by_self.hash);
 	int tries;
 
-	for (tries = NAMESAKES_MAX; link && tries--; link = hash_next(link))
+	for (tries = SAME_KEY_MAX; link && tries--; link = hash_next(link))
 		if (note_wrong_qpn(end_of_link(link, offsetof(struct direct, by_target)), end))
 			return;
 	link = hash_first(&unpaired->by_self, end->direct->by_target.hash);
-	for (tries = NAMESAKES_MAX; link && tries--; link = hash_next(link))
+	for (tries = SAME_KEY_MAX; link && tries--; link = hash_next(link))
 		if (note_wrong_qpn(end, end_of_link(link, offsetof(struct direct, by_self))))
 			return;
 }
 
-/* Settings */
+/* The settings of paired direct ends */
 
 /* Returns 0 if it is not known. */
 static uint32_t pkey_of(const struct end *end)
@@ -136,7 +148,7 @@ static uint32_t pkey_of(const struct end *end)
 	return le16_to_cpu(port->pkeys[index]);
 }
 
-static struct mismatch compare(const struct end *end, const struct end *peer)
+static struct mismatch compare_settings(const struct end *end, const struct end *peer)
 {
 	const struct rdmatrace_path *own = &end->direct->path, *other = &peer->direct->path;
 	uint32_t sent = le32_to_cpu(own->sq_psn) & PSN_MASK;
@@ -158,9 +170,18 @@ static struct mismatch compare(const struct end *end, const struct end *peer)
 void find_mismatch(const struct unpaired *unpaired, struct end *end)
 {
 	if (end->peer)
-		end->direct->mismatch = compare(end, end->peer);
+		end->direct->mismatch = compare_settings(end, end->peer);
 	else if (end->direct->unpaired)
 		search_unpaired(unpaired, end);
+}
+
+/* Pairing */
+
+uint64_t pairing_key(const struct end *end)
+{
+	if (end->direct)
+		return direct_pairing_key(end);
+	return end_has_handshake(end) ? end->tid : 0;
 }
 
 /* True unless both are known and differ. */
@@ -169,58 +190,18 @@ static bool agree(uint32_t a, uint32_t b)
 	return !a || !b || a == b;
 }
 
+static bool addresses_agree(const struct address *a, const struct address *b)
+{
+	return address_same_host(a, b) && agree(a->port, b->port);
+}
+
 static bool sent_request(const struct end *active, const struct end *passive)
 {
-	return active->role == ROLE_ACTIVE && active->tid == passive->tid &&
-	       address_same_host(&active->src, &passive->dst) &&
-	       address_same_host(&active->dst, &passive->src) &&
-	       agree(active->src.port, passive->dst.port) &&
-	       agree(active->dst.port, passive->src.port) &&
-	       agree(active->qpn, passive->remote_qpn);
-}
-
-/* Until when the end is known not to have failed or begun to close; 0 if not known. */
-static uint64_t open_until_ns(const struct end *end)
-{
-	const struct clue *clue = end_rule_clue(end);
-
-	if (end->now.sent & RDMT_MSG(DREQ) || !end->coverage.no_probe_missed)
-		return end->dreq_ns;
-	return clue && end_failed(end) ? clue->mono_ns : end->last_ns;
-}
-
-/* The best way to set the clocks of the end and its peer against each other. */
-static enum alignment best_alignment(const struct end *end)
-{
-	if (end->direct)
-		return usual_alignment(end);
-	return end->setup_us && end->peer->setup_us ? BY_CONNECTING : BY_REQUEST;
-}
-
-/* What strikes the peer's host alone cannot explain an end that had already ended by then. */
-static bool peer_cause_matters(const struct end *end)
-{
-	const struct end *peer = end->peer;
-	const struct clue *clue = end_rule_clue(peer);
-	enum alignment alignment = best_alignment(end);
-	uint64_t ended_ns = open_until_ns(end), peer_ns;
-
-	if (cause_table[peer->verdict.rule->cause].strikes == BOTH_HOSTS)
-		return true;
-	if (end->verdict.outcome == OUTCOME_ESTABLISHED ||
-	    end->verdict.outcome == OUTCOME_CONNECTING)
-		return true;
-	/* The peer began the close, so its cause came first. */
-	if (end->coverage.no_probe_missed && end->now.received & RDMT_MSG(DREQ) &&
-	    !(end->now.sent & RDMT_MSG(DREQ)))
-		return true;
-	if (!ended_ns || (alignment == BY_REQUEST && !can_align(end, alignment)))
+	if (active->role != ROLE_ACTIVE || active->tid != passive->tid)
 		return false;
-	peer_ns = clue->mono_ns;
-	/* A query finds a failure only at the next sample, such as the one after this end. */
-	if (end->direct && clue->kind == CLUE_QP_FAILED && !clue->codes.wc_status)
-		peer_ns -= SAMPLE_DELAY_NS;
-	return later_than_peer_ns(end, ended_ns, peer_ns, alignment) >= 0;
+	return addresses_agree(&active->src, &passive->dst) &&
+	       addresses_agree(&active->dst, &passive->src) &&
+	       agree(active->qpn, passive->remote_qpn);
 }
 
 static void set_peer(struct end *end, const struct end *peer)
@@ -229,7 +210,7 @@ static void set_peer(struct end *end, const struct end *peer)
 	end->peer_load = peer ? peer->load : NULL;
 }
 
-/* Two ends of one host must have lived at the same time. An end may be its own peer. */
+/* Returns the direct end that fits this one and began nearest in time. That may be itself. */
 static struct end *closest_partner(struct end *ends, const struct end *end)
 {
 	struct end *closest = NULL;
@@ -245,20 +226,14 @@ static struct end *closest_partner(struct end *ends, const struct end *end)
 	return closest;
 }
 
-static void pair_direct_end(struct end *ends, struct end *end)
-{
-	const struct end *partner = closest_partner(ends, end);
-
-	if (partner && partner != end && closest_partner(ends, partner) == end)
-		set_peer(end, partner);
-}
-
 void pair_ends(struct end *ends)
 {
 	for (struct end *end = ends; end; end = end->next) {
+		const struct end *partner = end->direct ? closest_partner(ends, end) : NULL;
+
 		set_peer(end, NULL);
-		if (end->direct)
-			pair_direct_end(ends, end);
+		if (partner && partner != end && closest_partner(ends, partner) == end)
+			set_peer(end, partner);
 	}
 	for (struct end *passive = ends; passive; passive = passive->next) {
 		struct end *active = ends;
@@ -276,11 +251,57 @@ void pair_ends(struct end *ends)
 	}
 }
 
+/* Whether the peer's cause explains anything at this end */
+
+/* Until when the end is known not to have failed or begun to close; 0 if not known. */
+static uint64_t open_until_ns(const struct end *end)
+{
+	const struct clue *clue = end_rule_clue(end);
+
+	if (end->now.sent & RDMT_MSG(DREQ) || !end->coverage.no_probe_missed)
+		return end->dreq_ns;
+	return clue && end_failed(end) ? clue->mono_ns : end->last_ns;
+}
+
+/* True if the end is known to have been open at the time of its peer's clue. */
+static bool was_open_at(const struct end *end, const struct clue *clue)
+{
+	uint64_t until_ns = open_until_ns(end), peer_ns = clue->mono_ns;
+	enum alignment alignment = BY_REQUEST;
+
+	if (end->direct)
+		alignment = usual_alignment(end);
+	else if (end->setup_us && end->peer->setup_us)
+		alignment = BY_CONNECTING;
+	else if (!can_align(end, BY_REQUEST))
+		return false;
+	/* A query finds a failure only at the next sample, which may be after this end closed. */
+	if (end->direct && clue->kind == CLUE_QP_FAILED && !clue->codes.wc_status)
+		peer_ns -= SAMPLE_DELAY_NS;
+	return until_ns && later_than_peer_ns(end, until_ns, peer_ns, alignment) >= 0;
+}
+
+/* What strikes the peer's host alone cannot explain an end that had already ended by then. */
+static bool peer_cause_matters(const struct end *end)
+{
+	const struct rule *rule = end->peer ? end->peer->verdict.rule : NULL;
+	bool closed_by_peer = end->now.received & ~end->now.sent & RDMT_MSG(DREQ);
+
+	if (!rule)
+		return false;
+	if (cause_table[rule->cause].strikes == BOTH_HOSTS)
+		return true;
+	if (end->verdict.outcome == OUTCOME_ESTABLISHED ||
+	    end->verdict.outcome == OUTCOME_CONNECTING)
+		return true;
+	/* If the peer began the close, its cause came first. */
+	if (closed_by_peer && end->coverage.no_probe_missed)
+		return true;
+	return was_open_at(end, end_rule_clue(end->peer));
+}
+
 void weigh_peer_causes(struct end *ends)
 {
 	for (struct end *end = ends; end; end = end->next)
-		end->verdict.peer_rule = end->peer && end->peer->verdict.rule &&
-							 peer_cause_matters(end) ?
-						 end->peer->verdict.rule :
-						 NULL;
+		end->verdict.peer_rule = peer_cause_matters(end) ? end->peer->verdict.rule : NULL;
 }

@@ -1,20 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
-
+/* The rules for why a QP could not be connected, or why a connection failed once it was. */
 #include "conns/rules/rules.h"
-#include "conns/track/end.h"
-#include "conns/track/track.h"
-#include "format.h"
 
 /* Why a QP that is connected by hand could not be moved to RTR or RTS. */
 
-/* An owner may try again, as NCCL does, and succeed. */
+/* False if the owner tried the move again, as NCCL does, and succeeded. */
 static bool gave_up(const struct rule_context *seen)
 {
-	return reached(seen->now, RDMATRACE_FAILED) &&
-	       (!reached(seen->now, RDMATRACE_ESTABLISHED) ||
-		(seen->clue->codes.qp_state == RDMT_QP_STATE_RTS &&
-		 !seen->end->direct->reached_rts));
+	if (!reached(seen->now, RDMATRACE_FAILED))
+		return false;
+	if (!reached(seen->now, RDMATRACE_ESTABLISHED))
+		return true;
+	return seen->clue->codes.qp_state == RDMT_QP_STATE_RTS && !seen->end->direct->reached_rts;
 }
 
 static bool no_rtr_on_roce(const struct rule_context *seen)
@@ -23,17 +20,11 @@ static bool no_rtr_on_roce(const struct rule_context *seen)
 	       rdmt_path_has(&seen->end->direct->path, RDMATRACE_QP_ROCE);
 }
 
-static bool unroutable(const struct rule_context *seen)
-{
-	return no_rtr_on_roce(seen) && clue_lacks_route(seen->clue);
-}
-
 static bool without_grh(const struct rule_context *seen)
 {
 	return no_rtr_on_roce(seen) && !rdmt_path_has(&seen->end->direct->path, RDMATRACE_QP_GRH);
 }
 
-/* Beyond the table's end, the call fails with EINVAL. Index 0 shows that the table is known. */
 static bool empty_index(const struct rule_context *seen)
 {
 	const struct end *end = seen->end;
@@ -42,9 +33,10 @@ static bool empty_index(const struct rule_context *seen)
 	if (!gave_up(seen) || seen->clue->codes.qp_state != RDMT_QP_STATE_RTR ||
 	    !rdmt_path_has(&end->direct->path, RDMATRACE_QP_GRH))
 		return false;
-	return seen->clue->codes.error == -ENODATA ||
-	       (seen->clue->codes.error == -EINVAL && port_gid_at(port_of_end(end), 0, ns) &&
-		!chosen_gid(end, ns));
+	if (seen->clue->codes.error != -EINVAL)
+		return seen->clue->codes.error == -ENODATA;
+	/* An index beyond the table gives EINVAL. Index 0 shows that the table is known. */
+	return port_gid_at(port_of_end(end), 0, ns) && !chosen_gid(end, ns);
 }
 
 static bool address_has_moved(const struct rule_context *seen)
@@ -69,7 +61,7 @@ const struct rule direct_rules[] = {
 	     "Check that {peer} is up, and that this port can reach it: a peer on another rail needs a route, or a port on its own rail. Try `ping[ -I {gid_netdev}] {peer}`.",
 	),
 	RULE(NO_ROUTE,
-	     ON(MODIFY_FAILED, .when = unroutable),
+	     ON(MODIFY_FAILED, .when = no_rtr_on_roce, .needs = NO_IP_ROUTE),
 	     "{owner} could not move its QP[ {qpn}] to RTR: there is no IP route to {peer}[ through {gid_netdev}] ({error}).",
 	     "Run `ip route get {peer}[ oif {gid_netdev}]` in the owner's network namespace."),
 	RULE(BAD_GID,
@@ -104,13 +96,15 @@ const struct rule direct_rules[] = {
 
 /* How long after its link has come back a connection's failure or end is put down to it. */
 #define AFTER_OUTAGE_NS	(60 * RDMT_NS_PER_SECOND)
-/* A QP that fails within its retries and this time is taken to have failed at its first message. */
-#define AT_FIRST_NS	(10 * RDMT_NS_PER_SECOND)
+/* How long an owner is taken to need until it sends, and so notices a broken path. */
+#define FIRST_SEND_NS	(10 * RDMT_NS_PER_SECOND)
+/* A PSN that lies this far ahead of the expected one, or further, seems to be an old one. */
 #define PSN_HALF	0x800000
 
-static uint64_t grace_ns(const struct end *end)
+/* How long a QP can take to fail once its path is broken. */
+static uint64_t failure_delay_ns(const struct end *end)
 {
-	return longest_retry_time_ns(end) + AT_FIRST_NS;
+	return longest_retry_time_ns(end) + FIRST_SEND_NS;
 }
 
 /* The status of the end's failed completion, as far as any source tells; 0 if none does. */
@@ -129,6 +123,12 @@ static bool may_be_unanswered(const struct end *end)
 	return !wc_status_of(end) || wc_status_of(end) == RDMT_WC_RETRY_EXC_ERR;
 }
 
+/* True if the QP failed after the clue, and a lack of answers may be why. */
+static bool unanswered_since(const struct rule_context *seen)
+{
+	return qp_failed_ns(seen->end) >= seen->clue->mono_ns && may_be_unanswered(seen->end);
+}
+
 static bool status_is_proven(const struct rule_context *seen)
 {
 	return qp_failure_proves(seen->clue, PROVES_STATUS);
@@ -141,12 +141,6 @@ static bool failure_is_proven(const struct rule_context *seen)
 	return clue ? qp_failure_proves(clue, PROVES_FAILURE) : qp_failed_ns(seen->end);
 }
 
-static bool never_proven(const struct rule_context *seen)
-{
-	(void)seen;
-	return false;
-}
-
 /* A CQ's error takes its QPs down, and they may be seen to fail just before it is reported. */
 static bool no_earlier_status(const struct rule_context *seen)
 {
@@ -155,6 +149,7 @@ static bool no_earlier_status(const struct rule_context *seen)
 	return !wc_status_of(seen->end) || clue->mono_ns >= seen->clue->mono_ns;
 }
 
+/* True unless the QP had failed before the clue. */
 static bool came_first(const struct rule_context *seen)
 {
 	uint64_t failed_ns = qp_failed_ns(seen->end);
@@ -173,15 +168,15 @@ static bool peer_was_gone(const struct rule_context *seen)
 {
 	const struct end *end = seen->end;
 	const struct clue *outage = end->peer ? end_clue(end->peer, CLUE_PORT_DOWN) : NULL;
+	bool link_is_down = outage && !outage->link_up_ns;
 
-	if (!end->peer || (outage && !outage->link_up_ns) ||
-	    wc_status_of(end->peer) == RDMT_WC_RETRY_EXC_ERR)
+	if (!end->peer || link_is_down || wc_status_of(end->peer) == RDMT_WC_RETRY_EXC_ERR)
 		return false;
 	return peer_went_first(end, seen->clue->mono_ns, usual_alignment(end),
 			       (int64_t)retry_time_ns(end) * 3 / 4);
 }
 
-/* True if it was gone for all of them, however the clocks and the time of the failure may err. */
+/* True if the peer's QP was gone for all retries, even with the worst error in the times. */
 static bool peer_surely_was_gone(const struct rule_context *seen)
 {
 	const struct end *end = seen->end;
@@ -203,26 +198,26 @@ static bool peer_explains(const struct end *end)
 
 /* The link */
 
-/* A shorter outage is outlasted by the retries, unless the path takes longer to come back. */
+/* True if the link was down for longer than the QP is sure to retry. */
 static bool outage_was_long(const struct rule_context *seen)
 {
-	uint64_t back_ns = seen->clue->link_up_ns;
+	uint64_t up_ns = seen->clue->link_up_ns;
 
-	return !back_ns || back_ns - seen->clue->mono_ns >= shortest_retry_time_ns(seen->end);
+	return !up_ns || up_ns - seen->clue->mono_ns >= shortest_retry_time_ns(seen->end);
 }
 
-static bool outage_surely_did_it(const struct rule_context *seen)
+static bool outage_is_proven(const struct rule_context *seen)
 {
 	return failure_is_proven(seen) && outage_was_long(seen);
 }
 
 static bool failed_in_outage(const struct rule_context *seen)
 {
-	uint64_t failed_ns = qp_failed_ns(seen->end), back_ns = seen->clue->link_up_ns;
+	uint64_t failed_ns = qp_failed_ns(seen->end), up_ns = seen->clue->link_up_ns;
 
-	return failed_ns >= seen->clue->mono_ns && may_be_unanswered(seen->end) &&
-	       (!back_ns || failed_ns < back_ns + grace_ns(seen->end)) &&
-	       (outage_was_long(seen) || !peer_explains(seen->end));
+	if (!unanswered_since(seen) || (up_ns && failed_ns >= up_ns + failure_delay_ns(seen->end)))
+		return false;
+	return outage_was_long(seen) || !peer_explains(seen->end);
 }
 
 static bool ended_in_outage(const struct rule_context *seen)
@@ -230,19 +225,15 @@ static bool ended_in_outage(const struct rule_context *seen)
 	return seen->end->ended_ns && !qp_failed_ns(seen->end) && !seen->clue->link_up_ns;
 }
 
-/* If its transfers were watched and none failed, the connection has outlasted the outage. */
 static bool ended_after_outage(const struct rule_context *seen)
 {
 	const struct end *end = seen->end;
 
-	return end->ended_ns && !qp_failed_ns(end) && end->coverage.transfers == TRANSFERS_UNSEEN &&
-	       end->owner_ending != OWNER_FINISHED &&
+	/* If its transfers were observed, or its owner finished, it has outlasted the outage. */
+	if (end->coverage.transfers != TRANSFERS_UNSEEN || end->owner_ending == OWNER_FINISHED)
+		return false;
+	return end->ended_ns && !qp_failed_ns(end) &&
 	       end->ended_ns < seen->clue->link_up_ns + AFTER_OUTAGE_NS;
-}
-
-static bool failed_without_address(const struct rule_context *seen)
-{
-	return qp_failed_ns(seen->end) >= seen->clue->mono_ns && may_be_unanswered(seen->end);
 }
 
 /* Settings */
@@ -252,7 +243,7 @@ static bool has_failed(const struct end *end)
 	return end && (qp_failed_ns(end) || end->owner_ending == OWNER_FAILED);
 }
 
-/* Packets of the wrong size are refused, and small ones pass. Any other mismatch loses all. */
+/* Takes a QP that failed. A wrong MTU can get packets refused; other mismatches only lose them. */
 static bool mismatch_can_explain(const struct end *end, const struct mismatch *mismatch)
 {
 	const struct clue *event = end_clue(end, CLUE_QP_EVENT);
@@ -291,6 +282,7 @@ static bool mismatch_matters(const struct rule_context *seen)
 	}
 }
 
+/* Small packets pass a wrong MTU, so that mismatch never proves why a QP failed. */
 static bool mismatch_did_harm(const struct rule_context *seen)
 {
 	return qp_failed_ns(seen->end) && seen->end->direct->mismatch.kind != OTHER_MTU;
@@ -298,17 +290,19 @@ static bool mismatch_did_harm(const struct rule_context *seen)
 
 /* The path */
 
+/* True if no packet seems ever to have passed between a direct end and its peer. */
 static bool never_heard(const struct rule_context *seen)
 {
 	const struct end *end = seen->end;
-	const struct clue *peers = end->peer ? end_clue(end->peer, CLUE_QP_FAILED) : NULL;
-	bool at_first = end->coverage.start_seen &&
-			seen->clue->mono_ns < end_connected_ns(end) + grace_ns(end);
+	const struct clue *peer_clue = end->peer ? end_clue(end->peer, CLUE_QP_FAILED) : NULL;
 
-	if (!end->direct || seen->clue->qp_failure.received == RECEIVED_SOMETHING ||
-	    (peers && peers->qp_failure.received == RECEIVED_SOMETHING))
+	if (!end->direct || (peer_clue && peer_clue->qp_failure.received == RECEIVED_SOMETHING))
 		return false;
-	return seen->clue->qp_failure.received == RECEIVED_NOTHING || at_first;
+	if (seen->clue->qp_failure.received != RECEIVED_UNKNOWN)
+		return seen->clue->qp_failure.received == RECEIVED_NOTHING;
+	/* A QP that fails this soon is taken to have failed at its first message. */
+	return end->coverage.start_seen &&
+	       seen->clue->mono_ns < end_connected_ns(end) + failure_delay_ns(end);
 }
 
 static bool link_local_gid(const struct rule_context *seen)
@@ -322,27 +316,16 @@ static bool roce_v1_gid(const struct rule_context *seen)
 	return never_heard(seen) && seen->end->direct->path.gid_type == RDMATRACE_GID_ROCE_V1;
 }
 
-/* Small messages pass, so this can strike at any time. */
+/* Small messages do pass, so this does not need never_heard(). */
 static bool mtu_too_large(const struct rule_context *seen)
 {
 	return mtu_exceeds_interface(seen->end);
 }
 
-/* An event says more, and a device that is being removed takes its QPs down. */
-static bool broke_first(const struct rule_context *seen)
+/* A QP's event says more than its failure alone, and has a rule of its own. */
+static bool without_event(const struct rule_context *seen)
 {
-	return !end_clue(seen->end, CLUE_QP_EVENT) &&
-	       !reached(seen->then, RDMATRACE_FAILED_EARLIER);
-}
-
-static bool of_a_port(const struct rule_context *seen)
-{
-	return seen->end->role == ROLE_PORT;
-}
-
-static bool only_trouble(const struct rule_context *seen)
-{
-	return !reached(seen->then, RDMATRACE_FAILED | RDMATRACE_TIMED_OUT);
+	return !end_clue(seen->end, CLUE_QP_EVENT);
 }
 
 #define STATUS(name)	.codes.wc_status = RDMT_WC_##name, .proven = status_is_proven
@@ -354,20 +337,19 @@ static bool only_trouble(const struct rule_context *seen)
 
 const struct rule transfer_rules[] = {
 	RULE(RETRY_EXCEEDED,
-	     ON(QP_FAILED, STATUS(RETRY_EXC_ERR), .when = of_a_port),
+	     ON(QP_FAILED, STATUS(RETRY_EXC_ERR), .needs = IS_PORT),
 	     "A QP of {dev_port} got no acknowledgment from its peer (status 12): {evidence}.",
 	     WHOSE_HINT),
 	RULE(RECEIVER_NOT_READY,
-	     ON(QP_FAILED, STATUS(RNR_RETRY_EXC_ERR), .when = of_a_port),
+	     ON(QP_FAILED, STATUS(RNR_RETRY_EXC_ERR), .needs = IS_PORT),
 	     "A QP of {dev_port} sent to a peer that had no receive posted (status 13): {evidence}.",
 	     WHOSE_HINT),
 	RULE(REMOTE_ACCESS,
-	     ON(QP_FAILED, STATUS(REM_ACCESS_ERR), .when = of_a_port),
+	     ON(QP_FAILED, STATUS(REM_ACCESS_ERR), .needs = IS_PORT),
 	     "A QP of {dev_port} was denied access to its peer's memory (status 10): {evidence}.",
 	     WHOSE_HINT),
 	RULE(QP_ERROR,
-	     ON(QP_FAILED, .when = of_a_port, .proven = never_proven,
-		.fault_side = FAULT_BY_STATUS),
+	     ON(QP_FAILED, .needs = IS_PORT, .likely = true, .fault_side = FAULT_BY_STATUS),
 	     "A QP of {dev_port} has failed: {evidence}.",
 	     WHOSE_HINT),
 
@@ -382,7 +364,7 @@ const struct rule transfer_rules[] = {
 	     "The program must poll that CQ sooner, or make it as large as all the queues that complete on it.",
 	),
 	RULE(PORT_DOWN,
-	     ON(PORT_DOWN, .when = failed_in_outage, .proven = outage_surely_did_it),
+	     ON(PORT_DOWN, .when = failed_in_outage, .proven = outage_is_proven),
 	     "{dev_port} lost its link[ for {outage}], and the QP[ {qpn}] of {owner} to {peer} then failed."
 	     SHOWN_BY,
 	     LINK_HINT),
@@ -392,12 +374,11 @@ const struct rule transfer_rules[] = {
 	     "The network is not at fault. Check what the two programs tell each other before they connect, and their options.",
 	),
 	RULE(PORT_DOWN,
-	     ON(PORT_DOWN, .when = ended_in_outage, .needs = FIRST_FAILURE, .proven = never_proven),
+	     ON(PORT_DOWN, .when = ended_in_outage, .needs = FIRST_FAILURE, .likely = true),
 	     "{dev_port} lost its link while {owner} was connected to {peer}. It was still down when the connection ended, {until_end} later.",
 	     LINK_HINT),
 	RULE(PORT_DOWN,
-	     ON(PORT_DOWN, .when = ended_after_outage, .needs = FIRST_FAILURE,
-		.proven = never_proven),
+	     ON(PORT_DOWN, .when = ended_after_outage, .needs = FIRST_FAILURE, .likely = true),
 	     "{dev_port} lost its link for {outage} while {owner} was connected to {peer}. The connection ended {until_end} after the link went down.",
 	     LINK_HINT),
 	RULE(PEER_GONE,
@@ -408,8 +389,7 @@ const struct rule transfer_rules[] = {
 	     SHOWN_BY,
 	     "Find out why[ {peer_owner} at] {peer} ended; the error here is only its effect."),
 	RULE(BAD_GID,
-	     ON(GID_DELETED, .when = failed_without_address, .proven = never_proven,
-		.fault_side = FAULT_PORT),
+	     ON(GID_DELETED, .when = unanswered_since, .likely = true, .fault_side = FAULT_PORT),
 	     "The address[ {local}] was removed[ from {gid_netdev}] while {owner} was using it, and its QP[ {qpn}] to {peer} then failed."
 	     SHOWN_BY,
 	     "Find out what removed the address, such as a DHCP client or a network manager after a link flap.",
@@ -463,18 +443,18 @@ const struct rule transfer_rules[] = {
 	     "Check the rkey, the address range and the access flags, and that this memory had not been deregistered.",
 	),
 	RULE(TRANSFER_STALLED,
-	     ON(STALLED, .when = came_first, .proven = never_proven),
+	     ON(STALLED, .when = came_first, .likely = true),
 	     "{dev_port} kept retransmitting to {peer} until {owner} gave the connection up. This was no healthy close.",
 	     "The handshake's small packets did pass. Compare the MTUs on the way, with `ping -M do -s SIZE {peer}`, and look for drops at the switches.",
 	),
 	RULE(RECONNECT_LOOP,
-	     ON(LOOPING, .when = only_trouble, .proven = never_proven),
+	     ON(LOOPING, .before = RDMATRACE_FAILED | RDMATRACE_TIMED_OUT, .likely = true),
 	     "{owner} has connected to {peer_port} {rounds} times in a row, and each connection was closed at once. RDMA works; something above it does not.",
 	     "Look in `dmesg` on both hosts for what the protocol refuses, such as a host that the target does not allow. A script that repeats `nvme discover` looks the same.",
 	),
 	RULE(QP_ERROR,
-	     ON(QP_FAILED, .when = broke_first, .proven = failure_is_proven,
-		.fault_side = FAULT_BY_STATUS),
+	     ON(QP_FAILED, .when = without_event, .needs = FIRST_FAILURE,
+		.proven = failure_is_proven, .fault_side = FAULT_BY_STATUS),
 	     "The QP[ {qpn}] of {owner}[ to {peer}] stopped working: {evidence}.",
 	     "The log of {owner}, or of its peer, has the status of the first failed completion. A bad rkey, a message that is too long or an unanswered request are the usual reasons.",
 	),
@@ -483,26 +463,22 @@ const struct rule transfer_rules[] = {
 
 /* What broke a connection from outside, and what went wrong in one that worked. */
 
-/* An owner may ignore the event, and go on to connect. */
+/* False if the owner ignored the event, and went on to connect. */
 static bool not_overcome(const struct rule_context *seen)
 {
 	return reached(seen->then, RDMATRACE_ESTABLISHED) ||
 	       !reached(seen->now, RDMATRACE_ESTABLISHED);
 }
 
-static bool not_destroyed(const struct rule_context *seen)
-{
-	return !reached(seen->then, RDMATRACE_DID_DESTROY);
-}
-
-/* Destroying an id sends a DREQ only if it is connected: proof for one older than the module. */
 static bool killed_while_connected(const struct rule_context *seen)
 {
 	if (!seen->clue->exit.signal || rdmt_signal_asks_to_stop(seen->clue->exit.signal))
 		return false;
-	return seen->now->sent & RDMT_MSG(DREQ) ||
-	       ((seen->end->coverage.no_probe_missed || seen->end->direct) &&
-		reached(seen->then, RDMATRACE_ESTABLISHED));
+	/* Destroying an id sends a DREQ only if it is connected, whatever else went unseen. */
+	if (seen->now->sent & RDMT_MSG(DREQ))
+		return true;
+	return (seen->end->coverage.no_probe_missed || seen->end->direct) &&
+	       reached(seen->then, RDMATRACE_ESTABLISHED);
 }
 
 static bool awaits_drep(const struct rule_context *seen)
@@ -549,7 +525,7 @@ static bool resolved_slowly(const struct rule_context *seen)
 
 const struct rule connected_rules[] = {
 	RULE(QP_ERROR,
-	     ON(QP_EVENT, .when = not_destroyed, .needs = FIRST_FAILURE | STILL_OPEN),
+	     ON(QP_EVENT, .before = RDMATRACE_DID_DESTROY, .needs = FIRST_FAILURE | STILL_OPEN),
 	     "The device[ {dev}] reported {dev_event} for the QP[ {qpn}] to {peer}, which stopped working.",
 	     "Look in `dmesg` for the driver's reason, and in the log of {owner} for the failed request.",
 	),

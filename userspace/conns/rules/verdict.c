@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Judges one end: works out how whole its records are, then its cause, then its outcome. */
 #include "conns/rules/rules.h"
-#include "conns/track/end.h"
-#include "conns/track/track.h"
 
 const struct cause_info cause_table[CAUSE_END] = {
 #define CAUSE(constant, name, effect, side, strikes, refusal) \
@@ -10,49 +9,43 @@ const struct cause_info cause_table[CAUSE_END] = {
 #undef CAUSE
 };
 
-/* An id's last messages follow its end at once. */
-#define AFTERMATH_NS	RDMT_NS_PER_SECOND
-/* The sampler's last record and a capture's last one lie this close together. */
-#define LAST_SAMPLE_NS	(2 * RDMT_NS_PER_SECOND)
-
-/* Earlier lists win: a refusal or a failed resolution is why what follows it fails too. */
-const struct rule *const rule_lists[] = {
-	call_rules, resolution_rules, refusal_rules, handshake_rules, direct_rules, transfer_rules,
-	connected_rules, NULL
-};
-
-static bool list_applies(const struct rule *list, const struct end *end)
-{
-	if (list == transfer_rules || list == connected_rules)
-		return true;
-	return (list == direct_rules) == !!end->direct;
-}
-
 static bool was_closing(const struct progress *progress)
 {
 	return reached(progress, RDMATRACE_DID_DISCONNECT | RDMATRACE_DISCONNECTED) ||
 	       progress->sent & RDMT_MSG(DREQ);
 }
 
+/* True once a SIDR lookup has its answer, which is all that a datagram end connects for. */
 static bool lookup_answered(const struct end *end, const struct progress *progress)
 {
 	return end_is(end, RDMATRACE_CONN_DATAGRAM) && reached(progress, RDMATRACE_ESTABLISHED);
 }
 
+/* Coverage */
+
+/* An id's last messages follow its destruction within this time. */
+#define AFTERMATH_NS	RDMT_NS_PER_SECOND
+/* The sampler's last record and a capture's last one lie this close together. */
+#define LAST_SAMPLE_NS	(2 * RDMT_NS_PER_SECOND)
+
 /*
- * True if a request arrived and nothing came of it. ib_cm then took it for the repeat of
- * an earlier one, so the connection began before the module could see it.
+ * True if a request arrived and nothing came of it. ib_cm then took it for the repeat of an
+ * earlier one, so the connection began before the module could see it.
  */
 static bool began_unseen(const struct end *end)
 {
-	return load_sees(end->load, RDMT_SEES_OWNERS) &&
-	       end->role == ROLE_PASSIVE && !end->has_local_id &&
-	       !end_is(end, RDMATRACE_CONN_HAS_ID) && !end_clue(end, CLUE_DROPPED) &&
-	       !end_clue(end, CLUE_NO_LISTENER) && !(end->now.sent & RDMT_MSG_ANSWERS) &&
-	       (end->now.step > 1 || end->load->last_ns - end->last_ns > AFTERMATH_NS);
+	bool was_taken = end->has_local_id || end_is(end, RDMATRACE_CONN_HAS_ID) ||
+			 end->now.sent & RDMT_MSG_ANSWERS;
+
+	if (end->role != ROLE_PASSIVE || was_taken || !load_sees(end->load, RDMT_SEES_OWNERS))
+		return false;
+	if (end_clue(end, CLUE_DROPPED) || end_clue(end, CLUE_NO_LISTENER))
+		return false;
+	/* If the request is the last thing recorded, ib_cm may still be about to take it. */
+	return end->now.step > 1 || end->load->last_ns - end->last_ns > AFTERMATH_NS;
 }
 
-/* Other users of ib_cm are named as owners, so this is rdma_cm's, and its id had no entry. */
+/* True for rdma_cm's messages whose id had no entry. Other users of ib_cm have an owner's name. */
 static bool lacks_its_id(const struct end *end)
 {
 	if (!load_sees(end->load, RDMT_SEES_CALLS))
@@ -65,7 +58,7 @@ static bool probes_were_missed(const struct end *end)
 	return gaps_overlap(&end->load->missed, end->start_ns, end->last_ns);
 }
 
-/* True if its steps are numbered with a gap, or were too many to number. */
+/* True if the end's steps are numbered with a gap, or were too many to number. */
 static bool lacks_steps(const struct end *end)
 {
 	return end->steps_seen != end->now.step || end->now.step == UINT16_MAX;
@@ -114,25 +107,13 @@ static bool tail_is_complete(const struct end *end)
 	/* A snapshot tells how things stand, whatever is missing before it. */
 	if (end->last_is_snapshot)
 		return true;
-	/* Such an end had no entry of its own, so later records may not have found it. */
+	/* This end had no entry of its own, so later records may not have found it. */
 	if (end->merged && !has_id && load_sees(end->load, RDMT_SEES_OWNERS))
 		return false;
 	return !later_records_were_filtered(end);
 }
 
-/* Works out which of the end's records may be missing. */
-static void find_coverage(struct end *end)
-{
-	struct coverage *coverage = &end->coverage;
-
-	coverage->start_seen = !end_is(end, RDMATRACE_CONN_PARTIAL) && !began_unseen(end);
-	coverage->no_probe_missed = coverage->start_seen && !lacks_its_id(end) &&
-				    !probes_were_missed(end);
-	coverage->tail_complete = tail_is_complete(end);
-	coverage->complete = coverage->no_probe_missed && coverage->tail_complete &&
-			     !lacks_steps(end);
-}
-
+/* False if a repeat of the failed call, or a retry that worked, may be missing. */
 static bool call_is_complete(const struct end *end)
 {
 	uint64_t until_ns = end->last_ns + RDMT_RETRY_WINDOW_NS;
@@ -155,31 +136,69 @@ static enum transfers find_transfers(const struct end *end)
 		return TRANSFERS_TRACED;
 	if (!port || !end->coverage.start_seen)
 		return TRANSFERS_UNSEEN;
+	/* For an end that is still open, it is enough that sampling went on to the last record. */
 	if (!until && (port->sampling || port->sampled_until_ns + LAST_SAMPLE_NS > load->last_ns))
 		until = port->sampled_until_ns;
-	return until && port_was_sampled(port, end_connected_ns(end), until) ? TRANSFERS_SAMPLED :
-									       TRANSFERS_UNSEEN;
+	if (until && port_was_sampled(port, end_connected_ns(end), until))
+		return TRANSFERS_SAMPLED;
+	return TRANSFERS_UNSEEN;
 }
 
-static unsigned int needs_met(const struct end *end, const struct progress *then)
+static void find_coverage(struct end *end)
 {
+	struct coverage *coverage = &end->coverage;
+
+	coverage->start_seen = !end_is(end, RDMATRACE_CONN_PARTIAL) && !began_unseen(end);
+	coverage->no_probe_missed = coverage->start_seen && !lacks_its_id(end) &&
+				    !probes_were_missed(end);
+	coverage->tail_complete = tail_is_complete(end);
+	coverage->complete = coverage->no_probe_missed && coverage->tail_complete &&
+			     !lacks_steps(end);
+	coverage->transfers = find_transfers(end);
+}
+
+/* The cause */
+
+/* Earlier lists win: a refusal or a failed resolution is why what follows it fails too. */
+const struct rule *const rule_lists[] = {
+	call_rules, resolution_rules, refusal_rules, handshake_rules, direct_rules, transfer_rules,
+	connected_rules, NULL
+};
+
+/* Direct ends have no handshake, so they have direct_rules in place of the lists before it. */
+static bool list_applies(const struct rule *list, const struct end *end)
+{
+	if (list == transfer_rules || list == connected_rules)
+		return true;
+	return (list == direct_rules) == !!end->direct;
+}
+
+static unsigned int needs_met(const struct rule_context *seen)
+{
+	int error = seen->clue ? seen->clue->codes.error : 0;
+	const struct end *end = seen->end;
+
 	return (end->role == ROLE_ACTIVE ? IS_ACTIVE : 0) |
 	       (end->role == ROLE_PASSIVE ? IS_PASSIVE : 0) |
+	       (end->role == ROLE_PORT ? IS_PORT : 0) |
 	       (end_is(end, RDMATRACE_CONN_IWARP) ? IS_IWARP : 0) |
-	       (reached(&end->now, RDMATRACE_ESTABLISHED) ? 0 : NEVER_CONNECTED) |
-	       (reached(then, RDMATRACE_FAILED_EARLIER) ? 0 : FIRST_FAILURE) |
-	       (was_closing(then) || lookup_answered(end, then) ? 0 : STILL_OPEN) |
+	       (end->pid ? IS_PROCESS : 0) |
+	       (reached(seen->now, RDMATRACE_ESTABLISHED) ? 0 : NEVER_CONNECTED) |
+	       (reached(seen->then, RDMATRACE_FAILED_EARLIER) ? 0 : FIRST_FAILURE) |
+	       (was_closing(seen->then) || lookup_answered(end, seen->then) ? 0 : STILL_OPEN) |
+	       (error == -ENETUNREACH || error == -EHOSTUNREACH ? NO_IP_ROUTE : 0) |
 	       (end->coverage.no_probe_missed ? NO_PROBE_MISSED : 0);
 }
 
-/* True if the owner was asked to end, as a scheduler does, before anything had gone wrong. */
-static bool stopped_in_peace(const struct end *end, const struct progress *then)
+/* True if the end was destroyed because its owner was told to stop, as by a scheduler. */
+static bool stopped_on_request(const struct end *end, const struct progress *then)
 {
-	bool told = reached(then, RDMATRACE_TOLD_TO_STOP) ||
-		    rdmt_signal_asks_to_stop(end_exit_signal(end));
-
-	return told && reached(then, RDMATRACE_DID_DESTROY) &&
-	       (reached(then, RDMATRACE_ESTABLISHED) || !then->retries);
+	/* A handshake that needed retries was failing anyway. */
+	if (then->retries && !reached(then, RDMATRACE_ESTABLISHED))
+		return false;
+	return reached(then, RDMATRACE_DID_DESTROY) &&
+	       (reached(then, RDMATRACE_TOLD_TO_STOP) ||
+		rdmt_signal_asks_to_stop(end_exit_signal(end)));
 }
 
 static bool codes_match(const struct clue_codes *wanted, const struct clue_codes *codes)
@@ -191,42 +210,67 @@ static bool codes_match(const struct clue_codes *wanted, const struct clue_codes
 #undef MATCHES
 }
 
-static bool fits(const struct rule *rule, const struct end *end)
+static bool clue_fits(const struct rule *rule, const struct clue *clue)
 {
-	const struct rule_context seen = rule_context(end, rule->clue);
-	const struct clue *clue = seen.clue;
-
-	if (rule->clue != CLUE_NONE && (!clue || !codes_match(&rule->codes, &clue->codes)))
+	if (!clue || !codes_match(&rule->codes, &clue->codes))
 		return false;
-	if (rule->needs & ~needs_met(end, seen.then))
-		return false;
-	if (clue && !cause_is_survivable(rule->cause) && stopped_in_peace(end, seen.then))
-		return false;
-	return !rule->when || rule->when(&seen);
+	if (clue->kind != CLUE_VERB_FAILED)
+		return true;
+	return (!rule->call_has || rdmt_call_has(clue->verb.call, rule->call_has)) &&
+	       !rdmt_call_has(clue->verb.call, rule->call_lacks);
 }
 
-static const struct rule *find_rule(const struct end *end)
+static bool rule_fits(const struct rule *rule, const struct rule_context *seen)
 {
+	if (rule->clue != CLUE_NONE && !clue_fits(rule, seen->clue))
+		return false;
+	if (rule->needs & ~needs_met(seen))
+		return false;
+	if ((rule->after && !reached(seen->then, rule->after)) || reached(seen->then, rule->before))
+		return false;
+	/* What happens while an owner obeys a request to stop is no failure. */
+	if (seen->clue && !cause_is_survivable(rule->cause) &&
+	    stopped_on_request(seen->end, seen->then))
+		return false;
+	return !rule->when || rule->when(seen);
+}
+
+static void find_cause(struct end *end)
+{
+	bool has_mismatch = end->direct && end->direct->mismatch.kind;
+	bool was_slow = end->now.retries || end->resolve_us >= RDMT_SLOW_RESOLUTION_US;
+
+	end->verdict.rule = NULL;
+	end->verdict.likely = false;
 	/* The common case: nothing happened that a rule could rest on. */
-	if (!end->clues && !end->now.retries && end->resolve_us < RDMT_SLOW_RESOLUTION_US &&
-	    !(end->direct && end->direct->mismatch.kind))
-		return NULL;
-	for (const struct rule *const *list = rule_lists; *list; list++)
-		for (const struct rule *rule = *list; rule->explanation; rule++)
-			if (list_applies(*list, end) && fits(rule, end))
-				return rule;
-	return NULL;
+	if (!end->clues && !was_slow && !has_mismatch)
+		return;
+	for (const struct rule *const *list = rule_lists; *list; list++) {
+		for (const struct rule *rule = *list; rule->explanation; rule++) {
+			const struct rule_context seen = rule_context(end, rule->clue);
+
+			if (!list_applies(*list, end) || !rule_fits(rule, &seen))
+				continue;
+			end->verdict.rule = rule;
+			end->verdict.likely = rule->proven ? !rule->proven(&seen) : rule->likely;
+			return;
+		}
+	}
 }
+
+/* The outcome */
 
 bool end_never_asked(const struct end *end)
 {
-	return end->role == ROLE_ACTIVE && end->coverage.no_probe_missed && !end->now.sent &&
-	       !reached(&end->now, RDMATRACE_DID_CONNECT | RDMATRACE_ESTABLISHED);
+	bool asked = end->now.sent ||
+		     reached(&end->now, RDMATRACE_DID_CONNECT | RDMATRACE_ESTABLISHED);
+
+	return end->role == ROLE_ACTIVE && end->coverage.no_probe_missed && !asked;
 }
 
-static enum outcome outcome_once_connected(const struct end *end)
+static enum outcome outcome_if_connected(const struct end *end)
 {
-	/* It may have broken, or a call on it may have failed harmlessly. */
+	/* The connection may have broken, or a call on it may have failed harmlessly. */
 	if (reached(&end->now, RDMATRACE_FAILED | RDMATRACE_OWNER_KILLED) && !end->verdict.rule &&
 	    !end->coverage.complete)
 		return OUTCOME_UNKNOWN;
@@ -236,33 +280,34 @@ static enum outcome outcome_once_connected(const struct end *end)
 	return end->coverage.tail_complete ? OUTCOME_ESTABLISHED : OUTCOME_UNKNOWN;
 }
 
-static enum outcome find_outcome(const struct end *end)
+/* For an end that was not seen to connect, but may have. */
+static enum outcome outcome_if_probes_missed(const struct end *end)
+{
+	const struct progress *now = &end->now;
+
+	if (end_clue(end, CLUE_REJECTED) && !was_closing(now))
+		return OUTCOME_FAILED;
+	if (reached(now, RDMATRACE_FAILED | RDMATRACE_OWNER_KILLED))
+		return OUTCOME_UNKNOWN;
+	if (reached(now, RDMATRACE_DISCONNECTED) || now->sent & RDMT_MSG(DREQ))
+		return OUTCOME_CLOSED;
+	return OUTCOME_UNKNOWN;
+}
+
+static enum outcome outcome_if_not_connected(const struct end *end)
 {
 	const struct clue *destroyed = end_clue(end, CLUE_DESTROYED);
 	const struct progress *now = &end->now;
 
-	if (end->verdict.rule && !cause_is_survivable(end->verdict.rule->cause))
-		return OUTCOME_FAILED;
-	/* It sent a DREQ, and whether its owner asked for that or died went unseen. */
-	if (!end->coverage.no_probe_missed && now->sent & RDMT_MSG(DREQ) && !end->verdict.rule &&
-	    !reached(now, RDMATRACE_DID_DISCONNECT | RDMATRACE_DID_DESTROY))
-		return OUTCOME_UNKNOWN;
-	if (reached(now, RDMATRACE_ESTABLISHED))
-		return outcome_once_connected(end);
-	/* The REJ that its destruction sends is then no failure. */
-	if (destroyed && stopped_in_peace(end, &destroyed->then) &&
+	/* After a request to stop, the REJ that the id's destruction sends is no failure. */
+	if (destroyed && stopped_on_request(end, &destroyed->then) &&
 	    !reached(&destroyed->then, RDMATRACE_FAILED | RDMATRACE_TIMED_OUT))
 		return end->coverage.no_probe_missed ? OUTCOME_CLOSED : OUTCOME_UNKNOWN;
-	if (!destroyed && stopped_in_peace(end, now))
+	/* Without the record of the destruction, it is not known whether a failure came first. */
+	if (!destroyed && stopped_on_request(end, now))
 		return OUTCOME_UNKNOWN;
-	if (!end->coverage.no_probe_missed) {
-		if (end_clue(end, CLUE_REJECTED) && !was_closing(now))
-			return OUTCOME_FAILED;
-		if ((reached(now, RDMATRACE_DISCONNECTED) || now->sent & RDMT_MSG(DREQ)) &&
-		    !reached(now, RDMATRACE_FAILED | RDMATRACE_OWNER_KILLED))
-			return OUTCOME_CLOSED;
-		return OUTCOME_UNKNOWN;
-	}
+	if (!end->coverage.no_probe_missed)
+		return outcome_if_probes_missed(end);
 	if (reached(now, RDMATRACE_FAILED | RDMATRACE_TIMED_OUT | RDMATRACE_DISCONNECTED))
 		return OUTCOME_FAILED;
 	if (reached(now, RDMATRACE_DID_DESTROY))
@@ -270,22 +315,26 @@ static enum outcome find_outcome(const struct end *end)
 	return end->coverage.tail_complete ? OUTCOME_CONNECTING : OUTCOME_UNKNOWN;
 }
 
-static void find_cause(struct end *end)
+static enum outcome find_outcome(const struct end *end)
 {
-	struct rule_context seen;
+	const struct rule *rule = end->verdict.rule;
+	bool dreq_unexplained = end->now.sent & RDMT_MSG(DREQ) &&
+		!reached(&end->now, RDMATRACE_DID_DISCONNECT | RDMATRACE_DID_DESTROY);
 
-	end->verdict.rule = find_rule(end);
-	end->verdict.likely = false;
-	if (end->verdict.rule && end->verdict.rule->proven) {
-		seen = rule_context(end, end->verdict.rule->clue);
-		end->verdict.likely = !end->verdict.rule->proven(&seen);
-	}
+	if (rule && !cause_is_survivable(rule->cause))
+		return OUTCOME_FAILED;
+	/* Whether its owner asked for that DREQ, or died, went unseen. */
+	if (!rule && dreq_unexplained && !end->coverage.no_probe_missed)
+		return OUTCOME_UNKNOWN;
+	if (reached(&end->now, RDMATRACE_ESTABLISHED))
+		return outcome_if_connected(end);
+	return outcome_if_not_connected(end);
 }
 
 /* What an end that is still connecting waits for. The first rule that fits decides. */
-static const struct waiting_rule {
+static const struct {
 	bool passive;
-	struct progress after;
+	struct progress after;	/* it has reached any of this */
 	const char *step;	/* a word for scripts */
 } waiting_rules[] = {
 	{ true, { .sent = RDMT_MSG(REP) }, "RTU" },
@@ -308,33 +357,26 @@ static const char *find_waiting(const struct end *end)
 		return NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(waiting_rules); i++)
 		if (waiting_rules[i].passive == passive &&
-		    has_any(&end->now, &waiting_rules[i].after))
+		    reached_any(&end->now, &waiting_rules[i].after))
 			return waiting_rules[i].step;
 	return passive ? "CONNECT_REQUEST" : "ADDR_RESOLVED";
 }
 
 void judge_end(struct end *end)
 {
-	if (end->role == ROLE_PORT) {
-		find_cause(end);
-		end->verdict.outcome = OUTCOME_FAILED;
-		end->coverage.complete = true;
-		return;
-	}
-	if (end->role == ROLE_CALL) {
-		end->verdict.rule = end_is_attempt(end) ? find_rule(end) : NULL;
+	if (!end_is_of_connection(end)) {
+		end->coverage.complete = end->role == ROLE_PORT || call_is_complete(end);
+		end->verdict.rule = NULL;
+		if (end_is_attempt(end))
+			find_cause(end);
 		end->verdict.outcome = end->verdict.rule ? OUTCOME_FAILED : OUTCOME_CLOSED;
-		end->coverage.complete = call_is_complete(end);
-		return;
+	} else if (end_is_attempt(end)) {
+		add_old_listeners(end);
+		find_coverage(end);
+		find_cause(end);
+		end->verdict.outcome = find_outcome(end);
+		end->verdict.waiting = find_waiting(end);
 	}
-	if (!end_is_attempt(end))
-		return;
-	add_old_listeners(end);
-	find_coverage(end);
-	end->coverage.transfers = find_transfers(end);
-	find_cause(end);
-	end->verdict.outcome = find_outcome(end);
-	end->verdict.waiting = find_waiting(end);
 }
 
 static enum fault_side fault_side_of_status(unsigned int wc_status)

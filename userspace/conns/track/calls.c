@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
-#include <string.h>
-
-#include "conns/track/end.h"
+/*
+ * Makes ends of ROLE_CALL for failed verbs calls and multicast joins, which have no connection.
+ * One end stands for all the times that one thread, or one port, failed in the same way, and counts
+ * them in its `retries`. A call that works when it is tried again takes its failures back.
+ */
 #include "conns/track/track.h"
-#include "format.h"
-#include "util/util.h"
 
-/* These serials are hashes. They lie beyond the module's, and beyond the tracker's own. */
+/* Such an end's serial is a hash of how it failed. These bits set it apart from other serials. */
 #define CALL_SERIALS	(3ULL << 62)
 
 static bool join_succeeded(const struct rdmt_event *event)
@@ -17,6 +16,7 @@ static bool join_succeeded(const struct rdmt_event *event)
 	return sa->answered && !rdmt_be16(rdmt_event_data(event), RDMT_MAD_STATUS);
 }
 
+/* Hashes the record's type, load, device and port. */
 static uint64_t hash_place(const struct load *load, const struct rdmt_event *event)
 {
 	uint64_t hash = hash_number(event->type, (uint64_t)load->source->index << 16 |
@@ -37,39 +37,31 @@ static uint64_t serial_of_join(const struct load *load, const struct rdmt_event 
 	return CALL_SERIALS | hash_bytes(hash_place(load, event), sa->mgid, sizeof(sa->mgid));
 }
 
-/* It leads to the end of the thread's last failure. */
-static uint64_t key_of_thread(const struct load *load, const struct rdmatrace_verbs_call *call)
+/* This alias leads to the end of the thread's last failure. */
+static uint64_t alias_of_thread(const struct load *load, const struct rdmatrace_verbs_call *call)
 {
-	return key_of_number(load, KEY_THREAD, le32_to_cpu(call->thread));
+	return alias_of_number(load, ALIAS_THREAD, le32_to_cpu(call->thread));
 }
 
-/* How many of the end's last failures a retry that works would take back. */
-static unsigned int unresolved_failures(const struct end *end)
-{
-	const struct clue *clue = end_clue(end, CLUE_VERB_FAILED);
-
-	return clue ? clue->verb.unresolved : 0;
-}
-
-/* The end that holds the failure which this call tried again, unless that record is missing. */
-static const struct end *end_retried(const struct hash_table *keys, const struct load *load,
+/* If the call is a retry, returns the end that holds its failed tries; otherwise NULL. */
+static const struct end *end_retried(const struct hash_table *aliases, const struct load *load,
 				     const struct rdmt_event *event)
 {
 	const struct rdmatrace_verbs_call *call = event->body;
-	uint64_t began_ns = le64_to_cpu(event->header->mono_ns) - le64_to_cpu(call->duration_ns);
-	const struct end *end = call->retries ? keys_find(keys, key_of_thread(load, call)) : NULL;
+	uint64_t began_ns = record_ns(event) - le64_to_cpu(call->duration_ns);
+	const struct end *end = alias_find(aliases, alias_of_thread(load, call));
+	const struct clue *clue = end && call->retries ? end_clue(end, CLUE_VERB_FAILED) : NULL;
 
-	if (!end || !unresolved_failures(end) ||
-	    end->clues->codes.verb_kind != rdmt_kind_of_call(call))
+	if (!clue || !clue->verb.unresolved || clue->codes.verb_kind != rdmt_kind_of_call(call))
 		return NULL;
 	return began_ns < end->last_ns + RDMT_RETRY_WINDOW_NS ? end : NULL;
 }
 
-static uint64_t serial_of_verb(const struct hash_table *keys, const struct load *load,
+static uint64_t serial_of_verb(const struct hash_table *aliases, const struct load *load,
 			       const struct rdmt_event *event)
 {
 	const struct rdmatrace_verbs_call *call = event->body;
-	const struct end *retried = end_retried(keys, load, event);
+	const struct end *retried = end_retried(aliases, load, event);
 	const __le32 alike[] = {
 		call->thread, call->call, call->ret, call->fields, call->opcode, call->gid_index,
 	};
@@ -82,11 +74,12 @@ static uint64_t serial_of_verb(const struct hash_table *keys, const struct load 
 	return call->ret ? CALL_SERIALS | hash_bytes(hash, call->dgid, sizeof(call->dgid)) : 0;
 }
 
-uint64_t call_serial(const struct hash_table *keys, const struct load *load,
+uint64_t call_serial(const struct hash_table *aliases, const struct load *load,
 		     const struct rdmt_event *event)
 {
-	return event->type == RDMATRACE_VERBS_CALL ? serial_of_verb(keys, load, event) :
-						     serial_of_join(load, event);
+	if (event->type == RDMATRACE_VERBS_CALL)
+		return serial_of_verb(aliases, load, event);
+	return serial_of_join(load, event);
 }
 
 bool call_starts_end(const struct rdmt_event *event)
@@ -102,10 +95,10 @@ static unsigned int failure_count(const struct end *end)
 }
 
 /* Gives the record the conn part that it would have if the module kept an entry for the end. */
-static void adopt(struct end *end, const struct rdmt_item *item, struct rdmatrace_conn *conn,
-		  unsigned int failures)
+static void update_with_conn(struct end *end, const struct rdmt_item *item,
+			     struct rdmatrace_conn *conn, unsigned int failures)
 {
-	struct rdmt_item adopted = *item;
+	struct rdmt_item amended = *item;
 
 	if (failures > UINT16_MAX)
 		failures = UINT16_MAX;
@@ -113,8 +106,8 @@ static void adopt(struct end *end, const struct rdmt_item *item, struct rdmatrac
 	conn->milestones |= cpu_to_le32(failures ? RDMATRACE_FAILED : 0);
 	conn->retries = cpu_to_le16(failures ? failures - 1 : 0);
 	conn->step = cpu_to_le16(end->now.step + (end->now.step < UINT16_MAX));
-	adopted.event.conn = conn;
-	end_update(end, &adopted);
+	amended.event.conn = conn;
+	end_update(end, &amended);
 }
 
 /* Gives the end a new clue, which owns a copy of @body, in place of any that it has. */
@@ -122,7 +115,7 @@ static struct clue *replace_clue(struct end *end, const struct rdmt_event *event
 				 enum clue_kind kind, const void *body, size_t size)
 {
 	const struct clue clue = {
-		.kind = kind, .mono_ns = le64_to_cpu(event->header->mono_ns), .then = end->now,
+		.kind = kind, .mono_ns = record_ns(event), .then = end->now,
 		.own_record = true, .owned = rdmt_copy(body, size),
 	};
 
@@ -138,6 +131,7 @@ static void set_gid(__u8 bytes[16], __u8 *family, const __u8 gid[16], bool is_ro
 	*family = address.family;
 }
 
+/* Returns a conn part with the call's owner and GIDs. */
 static struct rdmatrace_conn conn_of_verb(const struct rdmt_event *event)
 {
 	const struct rdmatrace_verbs_call *call = event->body;
@@ -158,7 +152,7 @@ static struct rdmatrace_conn conn_of_verb(const struct rdmt_event *event)
 	return conn;
 }
 
-/* An end whose failures were all taken back begins anew with the next. */
+/* Resets an end whose failures were all taken back, so that it starts at its next failure. */
 static void begin_anew(struct end *end)
 {
 	end->start_ns = 0;
@@ -169,31 +163,32 @@ static void begin_anew(struct end *end)
 		*end->timeline = (struct timeline){};
 }
 
-static void note_verb(struct hash_table *keys, struct end *end, const struct rdmt_item *item)
+static void note_verb(struct hash_table *aliases, struct end *end, const struct rdmt_item *item)
 {
 	const struct rdmt_event *event = &item->event;
 	struct rdmatrace_verbs_call call = *(const struct rdmatrace_verbs_call *)event->body;
-	unsigned int open = end == end_retried(keys, end->load, event) ? unresolved_failures(end) :
-									 0;
 	struct rdmatrace_conn conn = conn_of_verb(event);
-	unsigned int count = failure_count(end);
-	struct clue *clue = end->clues;
+	unsigned int failures = failure_count(end), unresolved = 0;
+	struct clue *clue = end->clues;		/* such an end has no other clue */
 
+	if (clue && end == end_retried(aliases, end->load, event))
+		unresolved = clue->verb.unresolved;
 	if (!call.ret) {
-		adopt(end, item, &conn, count > open ? count - open : 0);
+		failures = failures > unresolved ? failures - unresolved : 0;
+		update_with_conn(end, item, &conn, failures);
 		if (clue)
 			clue->verb.unresolved = 0;
 		return;
 	}
-	if (!count)
+	if (!failures)
 		begin_anew(end);
-	adopt(end, item, &conn, count + 1);
-	keys_remove_all(keys, end);
-	keys_add(keys, end, key_of_thread(end->load, &call));
+	update_with_conn(end, item, &conn, failures + 1);
+	aliases_remove(aliases, end);
+	alias_add(aliases, end, alias_of_thread(end->load, &call));
 
-	/* The last try is what the program reports. But a later repeat leaves the clue alone. */
-	if (!clue || open == count) {
-		/* Without these, the ends of a job's processes are alike and share a row. */
+	/* The clue is the last try of the first failed call, which is what the program reports. */
+	if (!clue || unresolved == failures) {
+		/* Without these two, the ends of a job's processes are alike and share a row. */
 		call.duration_ns = 0;
 		call.thread = 0;
 		clue = replace_clue(end, event, CLUE_VERB_FAILED, &call, sizeof(call));
@@ -201,10 +196,10 @@ static void note_verb(struct hash_table *keys, struct end *end, const struct rdm
 		clue->codes.error = (int32_t)le32_to_cpu(call.ret);
 		clue->codes.verb_kind = rdmt_kind_of_call(&call);
 	}
-	clue->verb.unresolved = open + (open < UINT16_MAX);
+	clue->verb.unresolved = unresolved + (unresolved < UINT16_MAX);
 }
 
-/* DID_JOIN says that the last try was granted. */
+/* The end has the milestone DID_JOIN while its last try was granted. */
 static void note_join(struct end *end, const struct rdmt_item *item)
 {
 	const struct rdmt_event *event = &item->event;
@@ -222,7 +217,7 @@ static void note_join(struct end *end, const struct rdmt_item *item)
 	memcpy(conn.dst, sa->mgid, sizeof(conn.dst));
 	if (sa->netdev[0])
 		strcpy(conn.owner, "ib_ipoib");
-	adopt(end, item, &conn, failure_count(end) + !granted);
+	update_with_conn(end, item, &conn, failure_count(end) + !granted);
 	if (granted)
 		return;
 	clue = replace_clue(end, event, CLUE_JOIN_FAILED, sa, sizeof(*sa));
@@ -231,14 +226,14 @@ static void note_join(struct end *end, const struct rdmt_item *item)
 		clue->codes.sa_status = rdmt_be16(rdmt_event_data(event), RDMT_MAD_STATUS);
 }
 
-void call_update(struct hash_table *keys, struct end *end, const struct rdmt_item *item)
+void call_update_end(struct hash_table *aliases, struct end *end, const struct rdmt_item *item)
 {
 	end->role = ROLE_CALL;
-	/* Two dumps of one history have the same records. */
-	if (end->last_ns && le64_to_cpu(item->event.header->mono_ns) <= end->last_ns)
+	/* Skip a record that was seen before, as in two dumps of one history. */
+	if (end->last_ns && record_ns(&item->event) <= end->last_ns)
 		return;
 	if (item->event.type == RDMATRACE_VERBS_CALL)
-		note_verb(keys, end, item);
+		note_verb(aliases, end, item);
 	else
 		note_join(end, item);
 }

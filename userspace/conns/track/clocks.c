@@ -3,8 +3,6 @@
  * Compares times across hosts, whose clocks may differ, and says how long a QP retries. There are
  * three scales: the two ends of one connection, two loads, and all loads of a cluster.
  */
-#include <stdlib.h>
-
 #include "conns/track/track.h"
 
 /* Retry times */
@@ -27,6 +25,9 @@ uint64_t longest_retry_time_ns(const struct end *end)
 }
 
 /* The two ends of one connection */
+
+/* Ends that seem to have connected further apart than this have wall clocks that differ. */
+#define CLOCKS_AGREE_NS	(5 * (int64_t)RDMT_NS_PER_SECOND)
 
 static uint64_t connected_real_ns(const struct end *end)
 {
@@ -88,7 +89,7 @@ bool peer_went_first(const struct end *end, uint64_t failed_ns, enum alignment a
 
 /* Two loads */
 
-/* A pair of loads beyond so many gets no link, which only costs a proof that a message was lost. */
+/* Further pairs of loads get no link, which only costs a proof that a message was lost. */
 #define LINKS_MAX	(1 << 20)
 /* Clocks drift apart by at most 500 ppm. */
 #define DRIFT_DIVISOR	2000
@@ -102,7 +103,7 @@ struct linking_request {
 	uint64_t order;		/* of its passive end */
 };
 
-/* The same in both directions, and different for every other two loads. */
+/* A hash of the two loads that does not depend on their order. */
 static uint64_t key_of_loads(const struct load *a, const struct load *b)
 {
 	uint64_t x = a->source->index, y = b->source->index;
@@ -154,9 +155,9 @@ struct span span_there(struct clock_link link, struct span here)
 
 /* All loads */
 
-/* A process that ends takes a while to get to its QPs. */
+/* The margin even within one load: a process that exits takes a while to destroy its QPs. */
 #define ONE_CLOCK_NS	(100 * RDMT_NS_PER_MS)
-/* So much skew can hide in the time that two ends take to connect. */
+/* The margin between related clocks: the two ends of a connection may connect this far apart. */
 #define HIDDEN_SKEW_NS	RDMT_NS_PER_SECOND
 /* Ranks that connect to one absent host further apart than this did not start together. */
 #define SAME_START_NS	(300 * RDMT_NS_PER_SECOND)
@@ -169,8 +170,8 @@ struct host_clock {
 	double mean_ahead_ns;		/* in a root: how far its tree is ahead, on average */
 };
 
-/* The first end that named an address whose host has no end to pair with it. */
-struct caller {
+/* The first direct end of one job that names one peer, whose own end is not in the input. */
+struct first_client {
 	struct hash_link link;
 	const struct end *end;
 };
@@ -180,6 +181,7 @@ static struct host_clock *clock_of(const struct skews *skews, const struct load 
 	return &skews->clocks[load->source->index];
 }
 
+/* Returns the root of the tree, and in @ahead_ns how far the clock is ahead of that root. */
 static struct host_clock *root_of(struct host_clock *clock, uint64_t *ahead_ns)
 {
 	for (*ahead_ns = 0; clock->base; clock = clock->base)
@@ -206,16 +208,23 @@ static void relate(struct skews *skews, const struct end *a, const struct end *b
 	smaller->base->members += smaller->members + 1;
 }
 
-static bool saw_it_connect(const struct end *end)
+static bool was_seen_to_connect(const struct end *end)
 {
 	return end && end->coverage.start_seen && reached(&end->now, RDMATRACE_ESTABLISHED);
 }
 
-static void relate_through_absent_peer(struct skews *skews, struct hash_table *callers,
+static void relate_to_peer(struct skews *skews, const struct end *end)
+{
+	if (was_seen_to_connect(end) && was_seen_to_connect(end->peer))
+		relate(skews, end, end->peer);
+}
+
+/* The ranks of a job connect to one peer at about the same time, which relates their clocks. */
+static void relate_through_absent_peer(struct skews *skews, struct hash_table *clients,
 				       const struct end *end)
 {
 	uint64_t key = hash_number(peer_address_key(end), job_key(end));
-	struct caller *first = hash_get(callers, key, sizeof(*first));
+	struct first_client *first = hash_get(clients, key, sizeof(*first));
 
 	if (!first->end)
 		first->end = end;
@@ -223,8 +232,8 @@ static void relate_through_absent_peer(struct skews *skews, struct hash_table *c
 		relate(skews, first->end, end);
 }
 
-/* On average, the clocks of a tree are taken to be right. */
-static void center(struct skews *skews)
+/* Sets mean_ahead_ns. The clocks of a tree are taken to be right on average. */
+static void find_means(struct skews *skews)
 {
 	for (size_t i = 0; i < RDMT_SOURCES_MAX; i++) {
 		uint64_t ahead_ns;
@@ -236,21 +245,20 @@ static void center(struct skews *skews)
 
 void skews_measure(struct skews *skews, const struct end *const *ends, size_t count)
 {
-	struct hash_table callers = {};
+	struct hash_table clients = {};
 
 	skews->clocks = rdmt_alloc(RDMT_SOURCES_MAX, sizeof(*skews->clocks));
 	/* The best links first: a handshake ties two clocks to within a round trip. */
 	for (size_t i = 0; i < count; i++)
-		if (!ends[i]->direct && saw_it_connect(ends[i]) && saw_it_connect(ends[i]->peer))
-			relate(skews, ends[i], ends[i]->peer);
+		if (!ends[i]->direct)
+			relate_to_peer(skews, ends[i]);
 	for (size_t i = 0; i < count; i++)
-		if (saw_it_connect(ends[i]) && saw_it_connect(ends[i]->peer))
-			relate(skews, ends[i], ends[i]->peer);
+		relate_to_peer(skews, ends[i]);
 	for (size_t i = 0; i < count; i++)
-		if (ends[i]->direct && !ends[i]->peer && saw_it_connect(ends[i]))
-			relate_through_absent_peer(skews, &callers, ends[i]);
-	hash_clear(&callers, free);
-	center(skews);
+		if (ends[i]->direct && !ends[i]->peer && was_seen_to_connect(ends[i]))
+			relate_through_absent_peer(skews, &clients, ends[i]);
+	hash_clear(&clients, free);
+	find_means(skews);
 }
 
 void skews_free(struct skews *skews)
@@ -258,12 +266,13 @@ void skews_free(struct skews *skews)
 	free(skews->clocks);
 }
 
+/* How far the load's wall clock is ahead of its tree's average; it wraps if it is behind. */
 static uint64_t correction_ns(const struct skews *skews, const struct load *load)
 {
 	uint64_t ahead_ns;
 	const struct host_clock *root = root_of(clock_of(skews, load), &ahead_ns);
 
-	/* Halved, so that no rounding takes it out of range. */
+	/* The mean is halved, so that rounding cannot take it out of the range of an int64_t. */
 	return ahead_ns - 2 * (uint64_t)(int64_t)(root->mean_ahead_ns / 2);
 }
 
@@ -290,7 +299,7 @@ bool skews_surely_before(const struct skews *skews, struct instant a, struct ins
 
 	if (later_by(skews_guess_ns(skews, b), skews_guess_ns(skews, a)) <= margin)
 		return false;
-	/* Wall clocks that are plainly apart have no say. */
+	/* The wall clocks must give the same order, unless they plainly differ. */
 	return later_by(b.real_ns, a.real_ns) > margin ||
 	       apart_ns(correction_ns(skews, a.load), correction_ns(skews, b.load)) >
 	       CLOCKS_AGREE_NS;

@@ -1,251 +1,284 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "conns/track/end.h"
+/*
+ * Turns the rises of a port's counters into clues. A counter tells that QPs have failed, but not
+ * which. So the port's ends are ranked by how much else points at them, and the failures go to the
+ * best ranks. Failures that are left over get an end of their own, which stands for the port.
+ */
 #include "conns/track/track.h"
-#include "util/source.h"
 
 /* The kernel keeps a counter's value for 10 ms, so a sample can be that much older than it says. */
 #define CACHED_NS	(20 * RDMT_NS_PER_MS)
 /* A QP can be seen to fail just after one sample, and be counted only by the next. */
 #define SEEN_EARLY_NS	(2 * RDMT_NS_PER_SECOND)
-/* A stall's last two samples with retransmissions lie at most this long before its end. */
+/* A stall's last sample with retransmissions, and the one before, are this close to its end. */
 #define STALL_LAST_NS	(10 * RDMT_NS_PER_SECOND)
 #define STALL_BOTH_NS	(30 * RDMT_NS_PER_SECOND)
 
-/* How much points at an end, strongest first. */
-enum suspicion {
-	KNOWN_STATUS,	/* its completion has the status that was counted */
-	KNOWN_BROKEN,
-	FAILING_OWNER,
-	ENDED_BY_OWNER,
+/* Why an end may be the one that was counted, best reason first. */
+enum rank {
+	FAILED_WITH_THAT_STATUS,
+	FAILED_SOMEHOW,
+	OWNER_CRASHED,
+	OWNER_CLOSED_IT,
 	/* It is in use, its peer closed it, or its owner finished or was told to stop. */
 	MERELY_THERE,
-	NO_SUSPECT
+	RULED_OUT
 };
 
-struct inquiry {
-	const struct load *load;
+/* The search for the QPs behind one sample's failures, either of requesters or of responders. */
+struct search {
+	struct load *load;
 	const struct port *port;
 	const struct rdmt_event *sample;
-	uint64_t since_ns;
+	uint64_t since_ns;	/* the counters rose between these two times */
 	uint64_t now_ns;
-	bool states_listed;	/* so a QP that is in use and was not found in ERR is healthy */
+	bool states_listed;	/* QPs were queried, so an open one without a clue is healthy */
 	bool of_responders;
-	struct port_failures failures;
+
+	uint64_t failures;	/* after match_failures(), those that are left over */
+	unsigned int status;	/* of their completions; 0: unknown, or not the same for all */
+	struct counter_rise rise;
+	const struct end *likely_owner;	/* an end of the one owner of all the best candidates */
 };
 
-/* The ends of one degree of suspicion. */
-struct suspects {
+/* The ends of one rank. */
+struct candidates {
 	uint64_t count;
 	const struct end *first;
 	bool owners_differ;
 	bool peers_differ;
 };
 
-static enum suspicion suspect_broken(const struct inquiry *inquiry, const struct end *end)
+static enum rank rank_of_failed_qp(const struct search *search, const struct end *end)
 {
 	const struct clue *clue = end_clue(end, CLUE_QP_FAILED);
-	unsigned int status = inquiry->failures.status;
+	bool counted_before = clue && clue->qp_failure.sources & BIT(FOUND_BY_COUNTERS);
 
-	if (qp_failed_ns(end) + SEEN_EARLY_NS < inquiry->since_ns ||
-	    (clue && clue->qp_failure.sources & BIT(FOUND_BY_COUNTERS)))
-		return NO_SUSPECT;
-	if (qp_failure_proves(clue, PROVES_STATUS))
-		return !status || status == clue->codes.wc_status ? KNOWN_STATUS : NO_SUSPECT;
+	if (counted_before || qp_failed_ns(end) + SEEN_EARLY_NS < search->since_ns)
+		return RULED_OUT;
+	if (qp_failure_proves(clue, PROVES_STATUS)) {
+		if (search->status && search->status != clue->codes.wc_status)
+			return RULED_OUT;
+		return FAILED_WITH_THAT_STATUS;
+	}
 	/* Only a responder's failure raises an event. */
 	if (end_clue(end, CLUE_QP_EVENT))
-		return inquiry->of_responders ? KNOWN_STATUS : NO_SUSPECT;
-	return KNOWN_BROKEN;
+		return search->of_responders ? FAILED_WITH_THAT_STATUS : RULED_OUT;
+	return FAILED_SOMEHOW;
 }
 
-static enum suspicion suspect(const struct inquiry *inquiry, const struct end *end)
+static enum rank rank_of(const struct search *search, const struct end *end)
 {
-	uint64_t until = end->ended_ns ?: inquiry->now_ns;
+	uint64_t until = end->ended_ns ?: search->now_ns;
 
-	if (!end_is_on(end, inquiry->load, inquiry->port) || !end_was_connected(end))
-		return NO_SUSPECT;
+	if (!end_is_on(end, search->port) || !end_was_connected(end))
+		return RULED_OUT;
 	if (qp_failed_ns(end))
-		return suspect_broken(inquiry, end);
-	if (end->failed_in_closing && end->last_ns + SEEN_EARLY_NS > inquiry->since_ns)
-		return KNOWN_STATUS;
-	if (until + CACHED_NS < inquiry->since_ns || end->completions_traced)
-		return NO_SUSPECT;
+		return rank_of_failed_qp(search, end);
+	if (end->failed_in_closing && end->last_ns + SEEN_EARLY_NS > search->since_ns)
+		return FAILED_WITH_THAT_STATUS;
+	if (until + CACHED_NS < search->since_ns || end->completions_traced)
+		return RULED_OUT;
 	/* A QP cannot give up before it has had the time for its retries. */
-	if (inquiry->failures.status == RDMT_WC_RETRY_EXC_ERR &&
+	if (search->status == RDMT_WC_RETRY_EXC_ERR &&
 	    until < end->start_ns + shortest_retry_time_ns(end))
-		return NO_SUSPECT;
+		return RULED_OUT;
 	if (!end->ended_ns)
-		return inquiry->states_listed ? NO_SUSPECT : MERELY_THERE;
+		return search->states_listed ? RULED_OUT : MERELY_THERE;
 	if (end->closer == CLOSED_BY_PEER)
 		return MERELY_THERE;
 	if (end->owner_ending == OWNER_FAILED)
-		return FAILING_OWNER;
-	return end->owner_ending == OWNER_GOES_ON ? ENDED_BY_OWNER : MERELY_THERE;
+		return OWNER_CRASHED;
+	return end->owner_ending == OWNER_GOES_ON ? OWNER_CLOSED_IT : MERELY_THERE;
 }
 
-static void add_suspect(struct suspects *suspects, const struct end *end)
+static void add_candidate(struct candidates *candidates, const struct end *end)
 {
-	const struct end *first = suspects->first ?: end;
+	const struct end *first = candidates->first ?: end;
 
-	suspects->count++;
-	suspects->first = first;
-	suspects->owners_differ |= first->pid != end->pid ||
-				   strncmp(first->owner, end->owner, sizeof(end->owner)) != 0;
-	suspects->peers_differ |= !address_same_host(&first->dst, &end->dst) ||
-				  (first->direct && end->direct &&
-				   first->direct->path.dlid != end->direct->path.dlid);
+	candidates->count++;
+	candidates->first = first;
+	candidates->owners_differ |= first->pid != end->pid ||
+				     strncmp(first->owner, end->owner, sizeof(end->owner)) != 0;
+	candidates->peers_differ |= !address_same_host(&first->dst, &end->dst);
+	if (first->direct && end->direct)
+		candidates->peers_differ |= end_peer_lid(first) != end_peer_lid(end);
 }
 
-static void blame(const struct inquiry *inquiry, struct end *end, enum suspicion suspicion,
-		  const struct suspects *alike)
+/* Notes that the end, one of @count with this rank, is among those that were counted. */
+static void add_counter_clue(const struct search *search, struct end *end, enum rank rank,
+			     uint64_t count)
 {
-	struct counter_rise rise = inquiry->failures.rise;
+	struct counter_rise rise = search->rise;
 
+	/* An error while closing accounts for a rise, but is no failure of the end. */
 	if (end->failed_in_closing && !qp_failed_ns(end))
 		return;
-	if (suspicion == MERELY_THERE)
+	if (rank == MERELY_THERE)
 		rise.match = WAS_THE_ONLY_QP;
-	else if (suspicion > KNOWN_BROKEN)
-		rise.match = alike->count > inquiry->failures.count ? ONE_OF_SEVERAL :
-								      ENDED_JUST_THEN;
-	rise.candidates = alike->count;
-	note_qp_failure(end, end->ended_ns ?: inquiry->now_ns, FOUND_BY_COUNTERS,
-			inquiry->failures.status)->qp_failure.counter = rise;
-	timeline_note_outside(end, inquiry->sample);
+	else if (rank > FAILED_SOMEHOW)
+		rise.match = count > search->failures ? ONE_OF_SEVERAL : ENDED_JUST_THEN;
+	rise.candidates = count;
+	note_qp_failure(end, end->ended_ns ?: search->now_ns, FOUND_BY_COUNTERS,
+			search->status)->qp_failure.counter = rise;
+	timeline_note_outside(end, search->sample);
 }
 
 /*
- * All ends of one degree are blamed, or none. They may outnumber the failures if each is known to
- * have failed, or if they are one process's QPs to one peer, of which it does not matter which.
+ * True if the @left failures go to the ends of this rank: all of them get a clue, or none. @total
+ * counts the candidates of every rank.
  */
-static bool can_be_blamed(const struct suspects *suspects, enum suspicion degree, uint64_t failures,
-			  uint64_t all)
+static bool rank_takes_failures(const struct search *search, const struct candidates *candidates,
+				enum rank rank, uint64_t left, uint64_t total)
 {
-	if (degree == MERELY_THERE)
-		return all <= 1;
-	return suspects->count <= failures || degree <= KNOWN_BROKEN ||
-	       (!suspects->owners_differ && !suspects->peers_differ);
+	if (rank <= FAILED_SOMEHOW)
+		return true;
+	/* The QP that has failed may be among the missing records. */
+	if (gaps_overlap(&search->load->lost, search->since_ns - SEEN_EARLY_NS, search->now_ns))
+		return false;
+	if (rank == MERELY_THERE)
+		return total <= 1;
+	/* Among one process's QPs to one peer, it does not matter which has failed. */
+	return candidates->count <= left ||
+	       (!candidates->owners_differ && !candidates->peers_differ);
 }
 
-static void find_failed_ends(struct tracker *tracker, struct inquiry *inquiry)
+static void match_failures(struct tracker *tracker, struct search *search)
 {
-	struct suspects suspects[NO_SUSPECT + 1] = {};
-	uint64_t left = inquiry->failures.count, all = 0;
-	enum suspicion degree;
+	struct candidates ranks[RULED_OUT + 1] = {};
+	uint64_t left = search->failures, total = 0;
+	enum rank rank, limit = 0;	/* the ranks before @limit get clues */
 	struct end *end;
 
-	for_each_end_of(end, inquiry->load) {
-		degree = suspect(inquiry, end);
-		add_suspect(&suspects[degree], end);
-		all += degree != NO_SUSPECT;
-	}
-	for (degree = 0; degree < NO_SUSPECT && left; degree++) {
-		/* The QP that has failed may be among the missing records. */
-		if (degree > KNOWN_BROKEN &&
-		    gaps_overlap(&inquiry->load->lost, inquiry->since_ns - SEEN_EARLY_NS,
-				 inquiry->now_ns))
-			break;
-		if (!can_be_blamed(&suspects[degree], degree, left, all))
-			break;
-		left -= suspects[degree].count < left ? suspects[degree].count : left;
-	}
-	for_each_end_of(end, inquiry->load) {
-		enum suspicion suspicion = suspect(inquiry, end);
-
-		if (suspicion < degree) {
-			blame(inquiry, end, suspicion, &suspects[suspicion]);
-			tracker_touch(tracker, end);
+	if (!left)
+		return;
+	for_each_end_of(end, search->load) {
+		rank = rank_of(search, end);
+		if (rank != RULED_OUT) {
+			add_candidate(&ranks[rank], end);
+			total++;
 		}
 	}
-	inquiry->failures.count = left;
-	inquiry->failures.rise.candidates = degree < NO_SUSPECT ? suspects[degree].count : 0;
-	if (degree < MERELY_THERE && !suspects[degree].owners_differ)
-		inquiry->failures.suspect = suspects[degree].first;
-}
-
-static struct port_failures failures_in(const struct rdmt_symptoms *symptoms, size_t first,
-					size_t last)
-{
-	static const unsigned int statuses[RDMT_SYMPTOM_END] = {
-		[RDMT_GAVE_UP]		= RDMT_WC_RETRY_EXC_ERR,
-		[RDMT_PEER_NOT_READY]	= RDMT_WC_RNR_RETRY_EXC_ERR,
-		[RDMT_ACCESS_DENIED]	= RDMT_WC_REM_ACCESS_ERR,
-	};
-	struct port_failures failures = {};
-
-	for (size_t i = first; i <= last; i++) {
-		if (!symptoms->count[i])
-			continue;
-		failures.status = failures.count ? 0 : statuses[i];
-		failures.count += symptoms->count[i];
-		failures.rise.increase = symptoms->count[i];
-		memcpy(failures.rise.name, symptoms->counter[i], RDMATRACE_COUNTER_LEN);
+	for (; limit < RULED_OUT && left; limit++) {
+		if (!rank_takes_failures(search, &ranks[limit], limit, left, total))
+			break;
+		left -= ranks[limit].count < left ? ranks[limit].count : left;
 	}
-	return failures;
+	for_each_end_of(end, search->load) {
+		rank = rank_of(search, end);
+		if (rank < limit) {
+			add_counter_clue(search, end, rank, ranks[rank].count);
+			tracker->touched(tracker, end);
+		}
+	}
+	search->failures = left;
+	search->rise.candidates = ranks[limit].count;
+	if (limit < MERELY_THERE && !ranks[limit].owners_differ)
+		search->likely_owner = ranks[limit].first;
 }
 
-/* Stalls */
+static void add_failures(struct search *search, const struct rdmt_symptoms *symptoms,
+			 enum rdmt_symptom symptom, unsigned int wc_status)
+{
+	if (!symptoms->count[symptom])
+		return;
+	search->status = search->failures ? 0 : wc_status;
+	search->failures += symptoms->count[symptom];
+	search->rise.increase = symptoms->count[symptom];
+	memcpy(search->rise.name, symptoms->counter[symptom], RDMATRACE_COUNTER_LEN);
+}
 
-static uint64_t hash_consumer(const struct end *end)
+static struct end *new_port_end(const struct search *search)
+{
+	const struct end *owner = search->likely_owner;
+	struct end *end = end_new(search->load, 0);
+
+	end->role = ROLE_PORT;
+	end->now.milestones = RDMATRACE_FAILED;
+	end->dev = search->port->dev;
+	end->port = search->port->number;
+	end->start_ns = search->now_ns;
+	end->start_real_ns = le64_to_cpu(search->sample->header->real_ns);
+	end->last_ns = search->now_ns;
+	if (owner) {
+		memcpy(end->owner, owner->owner, sizeof(end->owner));
+		end->pid = owner->pid;
+		end->uid_plus_one = owner->uid_plus_one;
+		end->cgroup = owner->cgroup;
+		end->matched = owner->matched;
+	}
+	note_qp_failure(end, search->now_ns, FOUND_BY_COUNTERS,
+			search->status)->qp_failure.counter = search->rise;
+	return end;
+}
+
+static uint64_t hash_consumer_and_peer(const struct end *end)
 {
 	return hash_bytes(hash_text(end->pid, end->owner, sizeof(end->owner)), end->dst.bytes,
 			  sizeof(end->dst.bytes));
 }
 
-/* Retransmissions are normal, so they count only while one consumer and its peer have the port. */
+/* Retransmissions are normal, so they count only while one kernel consumer has the whole port. */
 static void note_retransmissions(const struct load *load, struct port *port, uint64_t now)
 {
 	uint64_t consumer = 0;
 	struct end *end;
 
 	for_each_end_of(end, load) {
-		if (!end_is_on(end, load, port) || !end_was_connected(end) || end->ended_ns ||
-		    end->lingering)
+		bool in_use = end_was_connected(end) && !end->ended_ns && !end->lingering;
+
+		if (!in_use || !end_is_on(end, port))
 			continue;
-		if (end->pid || (consumer && consumer != hash_consumer(end))) {
+		if (end->pid || (consumer && consumer != hash_consumer_and_peer(end))) {
 			port->retransmitter = 0;
 			return;
 		}
-		consumer = hash_consumer(end);
+		consumer = hash_consumer_and_peer(end);
 	}
 	port->retransmitted_ns[1] = consumer == port->retransmitter ? port->retransmitted_ns[0] : 0;
 	port->retransmitted_ns[0] = now;
 	port->retransmitter = consumer;
 }
 
-void blame_stall(struct end *end)
+void stalls_note(struct end *end)
 {
 	const struct port *port = end->pid ? NULL : port_of_end(end);
 
-	if (port && port->retransmitter && port->retransmitter == hash_consumer(end) &&
-	    end->closer == CLOSED_LOCALLY && port->retransmitted_ns[1] > end->start_ns &&
-	    port->retransmitted_ns[0] + STALL_LAST_NS > end->ended_ns &&
+	if (!port || port->retransmitter != hash_consumer_and_peer(end))
+		return;
+	if (end->closer != CLOSED_LOCALLY || port->retransmitted_ns[1] <= end->start_ns)
+		return;
+	if (port->retransmitted_ns[0] + STALL_LAST_NS > end->ended_ns &&
 	    port->retransmitted_ns[1] + STALL_BOTH_NS > end->ended_ns)
 		end_get_clue(end, CLUE_STALLED, end->ended_ns);
 }
 
-struct port_failures blame_ends(struct tracker *tracker, const struct load *load, struct port *port,
-				const struct rdmt_event *event)
+struct end *counters_note(struct tracker *tracker, struct load *load, struct port *port,
+			  const struct rdmt_event *event)
 {
 	const struct rdmatrace_port_counters *sample = event->body;
-	struct inquiry inquiry = {
-		load, port, event, le64_to_cpu(sample->since_ns),
-		.now_ns = le64_to_cpu(event->header->mono_ns),
+	struct search requesters = {
+		load, port, event, le64_to_cpu(sample->since_ns), record_ns(event),
 		.states_listed = sample->states_listed,
 	};
-	struct port_failures of_requesters;
+	struct search responders = requesters;
 	struct rdmt_symptoms symptoms;
 
 	rdmt_symptoms_of(&symptoms, event);
 	if (symptoms.count[RDMT_RETRANSMITTED])
-		note_retransmissions(load, port, inquiry.now_ns);
-	inquiry.failures = failures_in(&symptoms, RDMT_GAVE_UP, RDMT_REQUEST_FAILED);
-	if (inquiry.failures.count)
-		find_failed_ends(tracker, &inquiry);
-	of_requesters = inquiry.failures;
+		note_retransmissions(load, port, record_ns(event));
 
-	inquiry.of_responders = true;
-	inquiry.failures = failures_in(&symptoms, RDMT_RESPONSE_FAILED, RDMT_RESPONSE_FAILED);
-	if (inquiry.failures.count)
-		find_failed_ends(tracker, &inquiry);
-	return of_requesters.count ? of_requesters : inquiry.failures;
+	add_failures(&requesters, &symptoms, RDMT_GAVE_UP, RDMT_WC_RETRY_EXC_ERR);
+	add_failures(&requesters, &symptoms, RDMT_PEER_NOT_READY, RDMT_WC_RNR_RETRY_EXC_ERR);
+	add_failures(&requesters, &symptoms, RDMT_ACCESS_DENIED, RDMT_WC_REM_ACCESS_ERR);
+	add_failures(&requesters, &symptoms, RDMT_REQUEST_FAILED, 0);
+	match_failures(tracker, &requesters);
+
+	responders.of_responders = true;
+	add_failures(&responders, &symptoms, RDMT_RESPONSE_FAILED, 0);
+	match_failures(tracker, &responders);
+
+	if (requesters.failures)
+		return new_port_end(&requesters);
+	return responders.failures ? new_port_end(&responders) : NULL;
 }

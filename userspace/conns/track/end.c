@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Makes and frees ends and their clues, and answers the plain questions about them. */
-#include <stdlib.h>
-#include <string.h>
-
 #include "conns/track/track.h"
 
 /* The IP, UDP and RoCE headers of a packet take at least so many bytes. */

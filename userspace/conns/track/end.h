@@ -23,7 +23,7 @@ struct progress {
 	uint16_t sent;		/* the CM messages so far, as RDMT_MSG() bits */
 	uint16_t received;
 	uint16_t step;		/* the module numbers an end's records from 1 */
-	uint16_t retries;	/* how many messages it has sent again */
+	uint16_t retries;	/* how many messages it has sent again; see also calls.c */
 };
 
 /* Evidence */
@@ -85,9 +85,9 @@ enum failure_source {
 };
 
 enum failure_proof {
-	PROVES_FAILURE	= BIT(0),	/* that it was this very QP that failed */
+	PROVES_FAILURE	= BIT(0),	/* it was this very QP that failed */
 	PROVES_STATUS	= BIT(1),
-	PROVES_TIME	= BIT(2),	/* others notice a failure up to SAMPLE_DELAY_NS late */
+	PROVES_TIME	= BIT(2),	/* without this, it may be SAMPLE_DELAY_NS late */
 };
 
 /* How long after a QP's failure a sample finds it, at most. */
@@ -122,13 +122,13 @@ struct qp_failure {
 struct clue {
 	struct clue *next;
 	uint64_t mono_ns;
-	struct progress then;
+	struct progress then;	/* how far the end had come by then */
 	struct clue_codes codes;
 	enum clue_kind kind;
 	uint16_t copies;	/* how often the message had been sent; 0: unknown */
-	bool from_completion;	/* ib_cm's send completion told of it, not only rdma_cm's event */
+	bool from_completion;	/* it is from ib_cm's send completion, not from rdma_cm's event */
 	bool own_record;	/* false: it came from a record of the port, or from a sample */
-	void *owned;		/* what a pointer in the union points to; it goes with the clue */
+	void *owned;		/* what a pointer in the union points to; freed with the clue */
 	union {
 		/* The largest comes first: an initialiser need only zero a union's first member. */
 		struct qp_failure qp_failure;
@@ -175,13 +175,14 @@ struct mismatch {
 	uint32_t peers;
 };
 
+/* What only a direct end has. */
 struct direct {
-	struct hash_link by_self;	/* these two are for struct unpaired */
+	struct hash_link by_self;	/* these two links are for struct unpaired */
 	struct hash_link by_target;
 	struct end *end;
-	struct rdmatrace_path path;
+	struct rdmatrace_path path;	/* all that its moves have set */
 	struct mismatch mismatch;
-	bool unpaired;
+	bool unpaired;			/* it is in the tables of struct unpaired */
 	bool reached_rts;
 };
 
@@ -203,10 +204,10 @@ struct timeline_entry {
 	bool failed;			/* the record is flagged as an error */
 };
 
-/* It is one allocation, so free() frees it. */
+/* An end's records in the order of its steps. It is one allocation, so free() frees it. */
 struct timeline {
 	size_t count;
-	size_t omitted;
+	size_t omitted;		/* records for which there was no room */
 	struct timeline_entry entries[];
 };
 
@@ -239,7 +240,7 @@ enum transfers {
 /* How much of an end's life its records show. judge_end() works this out. */
 struct coverage {
 	bool start_seen : 1;		/* start_ns is when it really began */
-	bool no_probe_missed : 1;	/* so a milestone that is not set did not happen */
+	bool no_probe_missed : 1;	/* a milestone that is not set did not happen */
 	bool tail_complete : 1;		/* nothing after its last record is missing */
 	bool complete : 1;		/* none of its records is missing */
 	enum transfers transfers : 2;
@@ -271,12 +272,12 @@ struct verdict {
 struct end {
 	/* Where the tracker and the pipeline keep it. */
 	struct hash_link by_serial;
-	struct end_alias *aliases;	/* the keys besides its serial that find it */
+	struct end_alias *aliases;	/* what finds it besides its serial; see match.c */
 	struct connection *connection;
 	struct end *next;		/* in that connection */
 	uint64_t order;			/* counts the ends as they appear in the input */
 
-	TAILQ_ENTRY(end) queue;
+	TAILQ_ENTRY(end) queue;		/* among the open ends, or the lingering ones */
 	TAILQ_ENTRY(end) of_load;
 
 	/* What its records say. */
@@ -307,25 +308,25 @@ struct end {
 	uint32_t qpn;
 	uint32_t remote_qpn;
 	uint32_t setup_us;		/* from its start until it was established */
-	uint32_t resolve_us;
+	uint32_t resolve_us;		/* the slower of address and route resolution */
 	uint32_t retry_time_ms;		/* see retry_time_ns() */
 	uint32_t cqns[2];		/* of its QP's send and receive CQ, if has_cqns */
 	uint32_t recent_steps;		/* bit N is set if step now.step - N was seen */
 	uint32_t matched;		/* the filter's criteria that any of its records met */
-	uint16_t steps_seen;
+	uint16_t steps_seen;		/* less than now.step if records are missing */
 	uint16_t nvme_qid_plus_one;
 	uint16_t dev;			/* in its load's devs, from 1; 0: unknown */
 	uint8_t port;			/* of the device; 0: unknown */
 	uint8_t flags;			/* every enum rdmatrace_conn_flag of its records */
-	uint8_t storm_tag;
+	uint8_t storm_tag;		/* of the module's count that includes it, or 0 */
 	enum role role : 3;
 	enum closer closer : 2;
 	enum owner_ending owner_ending : 2;
 	bool failed_in_closing : 1;	/* a completion failed while it closed, which is routine */
 	bool qp_destroyed_by_another : 1;	/* not by its owner, nor by the owner's exit */
 	bool has_cqns : 1;
-	bool completions_traced : 1;
-	bool last_before_horizon : 1;	/* the history is not whole after its last record */
+	bool completions_traced : 1;	/* the module sees its QP's failed completions */
+	bool last_before_horizon : 1;	/* later records may have been overwritten */
 	bool last_filtered : 1;		/* the capture of its last record may lack later ones */
 	bool last_is_snapshot : 1;
 	bool has_local_id : 1;		/* ib_cm has given it a communication id */
@@ -340,6 +341,8 @@ struct end {
 	const struct load *peer_load;	/* the other end's load, which may be known without it */
 	struct storm *storm;		/* the storm whose row it shares, or NULL */
 };
+
+/* Questions about an end: end.c */
 
 struct end *end_new(struct load *load, uint64_t serial);
 void end_free(struct end *end);
@@ -383,7 +386,7 @@ static inline bool reached(const struct progress *progress, uint32_t any_milesto
 }
 
 /* True if the end had come to any of the milestones, or had sent or got any of the messages. */
-static inline bool has_any(const struct progress *progress, const struct progress *any)
+static inline bool reached_any(const struct progress *progress, const struct progress *any)
 {
 	return reached(progress, any->milestones) || progress->sent & any->sent ||
 	       progress->received & any->received;

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Picks out the records that can explain a failure, and keeps them as clues. Where a message and
- * the event that it causes tell the same, both make the same clue, so either will do when the
- * other is lost.
+ * Picks out what can explain an end's failure, and keeps it as clues. event_list.h names the from_*
+ * function for each type of record. Where a message and the event that it causes tell the same,
+ * both make the same clue, so either will do when the other is lost.
  */
 #include <errno.h>
-#include <string.h>
 
 #include "conns/track/track.h"
 
@@ -18,11 +17,12 @@ struct record {
 
 #define CLUE(name, ...)	((struct clue){ .kind = CLUE_##name, __VA_ARGS__ })
 
-/* These can recur on one id, and the latest replaces the clue. Other kinds keep the first. */
+/* True for the kinds of which an end keeps the latest clue. Of the others, it keeps the first. */
 static bool latest_counts(const struct end *end, enum clue_kind kind)
 {
-	return kind == CLUE_ADDR_FAILED || kind == CLUE_ROUTE_FAILED || kind == CLUE_RESENT ||
-	       (kind == CLUE_MODIFY_FAILED && end->direct);
+	if (kind == CLUE_MODIFY_FAILED)
+		return end->direct;
+	return kind == CLUE_ADDR_FAILED || kind == CLUE_ROUTE_FAILED || kind == CLUE_RESENT;
 }
 
 /* Returns the end's copy of the clue, or NULL if the end keeps the one of this kind that it has. */
@@ -32,7 +32,7 @@ static struct clue *keep(const struct record *record, struct clue clue)
 
 	if (old && (record->then->step > old->then.step) != latest_counts(record->end, clue.kind))
 		return NULL;
-	clue.mono_ns = le64_to_cpu(record->event->header->mono_ns);
+	clue.mono_ns = record_ns(record->event);
 	clue.then = *record->then;
 	clue.own_record = true;
 	return end_put_clue(record->end, &clue);
@@ -81,7 +81,7 @@ void add_old_listeners(struct end *end)
 {
 	const struct load *load = end->load;
 
-	/* If the module can have overlooked new listeners, these may be newer than the refusal. */
+	/* If the module may have overlooked a listener, that one may be newer than the refusal. */
 	if (load->table_was_full || gaps_overlap(&load->missed, end->start_ns, UINT64_MAX))
 		return;
 	for (struct clue *clue = end->clues; clue; clue = clue->next) {
@@ -155,7 +155,7 @@ static void from_unreachable(const struct record *record, int status)
 	struct progress then = *record->then;
 	const struct record timeout = { record->end, &then, record->event };
 
-	/* ib_cm's own event for this time-out counts as an earlier failure, but is the same. */
+	/* ib_cm's own event for this time-out has set FAILED_EARLIER, but is the same failure. */
 	if (!((then.sent | then.received) & RDMT_MSG(REJ)))
 		then.milestones &= ~RDMATRACE_FAILED_EARLIER;
 
@@ -265,6 +265,7 @@ static void from_message(const struct record *record)
 	const struct progress *then = record->then;
 	bool received = record->event->type == RDMATRACE_CM_RECV;
 	bool awaits_rtu = then->sent & RDMT_MSG(REP) && !reached(then, RDMATRACE_ESTABLISHED);
+	struct rdmt_bytes mad = rdmt_event_data(record->event);
 	const struct clue reject = {
 		.kind = received ? CLUE_REJECTED : CLUE_REJECT_SENT,
 		.codes.message = le16_to_cpu(body->attr_id),
@@ -274,10 +275,8 @@ static void from_message(const struct record *record)
 	if (reject.codes.message == RDMT_CM_REJ || reject.codes.reason) {
 		/* A REJ for an end that has already failed decides nothing. */
 		if (!received || !reached(then, RDMATRACE_FAILED_EARLIER))
-			keep_with_private_data(record, reject,
-					       rdmt_cm_private_data(
-						       rdmt_event_data(record->event)));
-	} else if (le16_to_cpu(body->attr_id) == RDMT_CM_DREQ && received && awaits_rtu) {
+			keep_with_private_data(record, reject, rdmt_cm_private_data(mad));
+	} else if (reject.codes.message == RDMT_CM_DREQ && received && awaits_rtu) {
 		keep(record, CLUE(EARLY_DREQ, .codes.message = RDMT_CM_REP,
 				  .copies = copies_so_far(record)));
 	}
@@ -306,7 +305,7 @@ static void from_resend(const struct record *record)
 
 /* QPs */
 
-/* What each way of finding a QP's failure proves. Rules ask this, and not for the source. */
+/* What each way of finding a QP's failure proves. Rules go by this, and not by the source. */
 static const unsigned int source_proofs[] = {
 	[FOUND_BY_COUNTERS]	= 0,
 	[FOUND_BY_QUERY]	= PROVES_FAILURE,
@@ -354,7 +353,7 @@ static void note_expected_psn(struct qp_failure *failure, const struct direct *d
 static void from_qp_error(const struct record *record)
 {
 	const struct rdmatrace_qp_error *body = record->event->body;
-	uint64_t now = le64_to_cpu(record->event->header->mono_ns);
+	uint64_t now = record_ns(record->event);
 	struct end *end = record->end;
 	struct clue *clue;
 
@@ -369,7 +368,7 @@ static void from_qp_error(const struct record *record)
 		if (first)
 			clue->qp_failure.vendor_err = le32_to_cpu(body->vendor_err);
 	} else {
-		/* A source that only a later module has shows as much as a query, but no PSN. */
+		/* An unknown source, of a later module, is taken for a query without a PSN. */
 		clue = note_qp_failure(end, now, FOUND_BY_QUERY, 0);
 		if (body->source == RDMATRACE_FROM_QUERY)
 			note_expected_psn(&clue->qp_failure, end->direct, body->rq_psn);
@@ -404,7 +403,19 @@ static void from_dev_event(const struct record *record)
 		keep(record, CLUE(QP_EVENT, .codes.dev_event = le32_to_cpu(body->event)));
 }
 
-/* Reconnect loops */
+void clues_note(struct end *end, const struct progress *then, const struct rdmt_event *event)
+{
+	static void (*const finders[RDMATRACE_TYPE_END])(const struct record *record) = {
+#define EVENT(type, route, find_clue, ...)	[RDMATRACE_##type] = find_clue,
+#include "event_list.h"
+#undef EVENT
+	};
+
+	if (finders[event->type])
+		finders[event->type](&(struct record){ end, then, event });
+}
+
+/* Reconnect loops: a kernel consumer connects to one peer again and again, and closes at once. */
 
 #define AT_ONCE_NS	(5 * RDMT_NS_PER_SECOND)
 /* NVMe-oF waits 10 s between tries, and NFS at most 30 s. */
@@ -416,19 +427,19 @@ static void from_dev_event(const struct record *record)
 
 /* Short connections of one consumer to one peer, one after the other. */
 struct streak {
-	uint64_t key;
+	uint64_t key;		/* a hash of both; a streak with another key takes over the slot */
 	uint64_t last_ended_ns;
 	uint16_t rounds;
 };
 
 void loops_note(struct end *end)
 {
+	bool is_kernel_client = !end->pid && end->owner[0] && end->role == ROLE_ACTIVE;
 	struct load *load = end->load;
 	struct streak *streak;
 	uint64_t key;
 
-	if (end->pid || !end->owner[0] || end->role != ROLE_ACTIVE ||
-	    !end_was_connected(end) || end->dst.port == DISCOVERY_PORT)
+	if (!is_kernel_client || !end_was_connected(end) || end->dst.port == DISCOVERY_PORT)
 		return;
 	key = hash_bytes(end->dst.port, end->dst.bytes, sizeof(end->dst.bytes));
 	key = hash_text(key, end->owner, sizeof(end->owner));
@@ -446,16 +457,4 @@ void loops_note(struct end *end)
 	streak->last_ended_ns = end->ended_ns;
 	if (streak->rounds >= ROUNDS_MIN)
 		end_get_clue(end, CLUE_LOOPING, end->ended_ns)->rounds = streak->rounds;
-}
-
-void clues_note(struct end *end, const struct progress *then, const struct rdmt_event *event)
-{
-	static void (*const finders[RDMATRACE_TYPE_END])(const struct record *record) = {
-#define EVENT(type, route, find_clue, ...)	[RDMATRACE_##type] = find_clue,
-#include "event_list.h"
-#undef EVENT
-	};
-
-	if (finders[event->type])
-		finders[event->type](&(struct record){ end, then, event });
 }

@@ -3,9 +3,6 @@
  * Says which loads of the module are one host's, and which host has an address. A host is known by
  * its name, and has several loads if it was restarted or the module was loaded again.
  */
-#include <stdlib.h>
-#include <string.h>
-
 #include "conns/track/track.h"
 
 const char *host_name(const struct load *load)
@@ -20,7 +17,7 @@ uint64_t host_key(const struct rdmt_source *source)
 
 bool same_host(const struct load *a, const struct load *b)
 {
-	return a == b || (a && b && host_key(a->source) == host_key(b->source));
+	return a == b || (a && b && !strcmp(host_name(a), host_name(b)));
 }
 
 size_t count_hosts(const struct end *const *ends, size_t count)

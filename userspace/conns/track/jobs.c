@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
-
+/*
+ * Says which job an end belongs to. Only some records have the path of their owner's cgroup, so
+ * the load keeps the paths, and the jobs that they name, by the cgroup's number.
+ */
 #include "conns/track/track.h"
 
 /* A job has a cgroup for each of its steps, tasks or containers. */
@@ -15,34 +17,13 @@ struct cgroup {
 
 	TAILQ_ENTRY(cgroup) by_age;
 
-	struct job *job;	/* or NULL */
-	uint32_t number;
+	struct job *job;	/* NULL if the path names none */
 	char path[];
 };
 
 static struct cgroup *find_cgroup(const struct jobs *jobs, uint32_t number)
 {
-	struct cgroup *cgroup = number ? hash_first(&jobs->cgroups, hash_number(0, number)) : NULL;
-
-	while (cgroup && cgroup->number != number)
-		cgroup = hash_next(&cgroup->link);
-	return cgroup;
-}
-
-static struct job *take_job(struct jobs *jobs, const char id[RDMT_JOB_SIZE])
-{
-	uint64_t hash = hash_bytes(0, id, strlen(id));
-	struct job *job = hash_first(&jobs->ids, hash);
-
-	while (job && strcmp(job->id, id) != 0)
-		job = hash_next(&job->link);
-	if (!job) {
-		job = rdmt_alloc(1, sizeof(*job));
-		memcpy(job->id, id, strlen(id) + 1);
-		hash_add(&jobs->ids, &job->link, hash);
-	}
-	job->cgroup_count++;
-	return job;
+	return hash_first(&jobs->cgroups, hash_number(0, number));
 }
 
 static void forget_oldest(struct jobs *jobs)
@@ -67,11 +48,14 @@ static struct cgroup *add_cgroup(struct jobs *jobs, const struct rdmt_event *eve
 		TAILQ_INIT(&jobs->by_age);
 	else if (jobs->cgroups.count == CGROUPS_MAX)
 		forget_oldest(jobs);
-	cgroup->number = le32_to_cpu(event->conn->cgroup);
 	memcpy(cgroup->path, event->cgroup, event->cgroup_len);
-	if (rdmt_job_of(id, event->cgroup, event->cgroup_len))
-		cgroup->job = take_job(jobs, id);
-	hash_add(&jobs->cgroups, &cgroup->link, hash_number(0, cgroup->number));
+	if (rdmt_job_of(id, event->cgroup, event->cgroup_len)) {
+		cgroup->job = hash_get(&jobs->ids, hash_text(0, id, sizeof(id)),
+				       sizeof(*cgroup->job));
+		cgroup->job->cgroup_count++;
+		memcpy(cgroup->job->id, id, strlen(id) + 1);
+	}
+	hash_add(&jobs->cgroups, &cgroup->link, hash_number(0, le32_to_cpu(event->conn->cgroup)));
 	return cgroup;
 }
 

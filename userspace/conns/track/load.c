@@ -1,15 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
-#include <string.h>
-
-#include "conns/track/end.h"
+/* Keeps what concerns a whole load of the module: above all, which of its records are missing. */
 #include "conns/track/track.h"
-#include "format.h"
-#include "protocol.h"
-#include "util/util.h"
 
 #define SPANS_MAX	1024
+#define CPUS_MAX	8192
+#define DEVS_MAX	1024
+#define LISTENERS_MAX	4096
+/* The groups of events without which connections cannot be followed. */
+#define NEEDED_GROUPS	(BIT(RDMATRACE_GROUP_CMA) | BIT(RDMATRACE_GROUP_CM))
 
+/* The sequence numbers that were seen of one of the module's rings. */
+struct ring_seen {
+	uint64_t first_seq;
+	uint64_t first_ns;
+	uint64_t next_seq;	/* 0: nothing was seen of the ring */
+};
+
+/* Halves the number of gaps. That can only add doubt, and never hides a gap. */
 static void join_neighbours(struct gaps *gaps)
 {
 	gaps->count /= 2;
@@ -18,7 +25,7 @@ static void join_neighbours(struct gaps *gaps)
 						gaps->spans[2 * i + 1].to_ns };
 }
 
-/* Gaps come in the order of their ends, so only the last spans can touch a new one. */
+/* Gaps come in the order of their @to_ns, so only the last spans can touch a new one. */
 void gaps_add(struct gaps *gaps, uint64_t from_ns, uint64_t to_ns)
 {
 	if (from_ns > to_ns)
@@ -55,13 +62,7 @@ bool gaps_overlap(const struct gaps *gaps, uint64_t from_ns, uint64_t to_ns)
 void gaps_free(struct gaps *gaps)
 {
 	free(gaps->spans);
-	*gaps = (struct gaps){};
 }
-
-#define NEEDED_GROUPS	(1U << RDMATRACE_GROUP_CMA | 1U << RDMATRACE_GROUP_CM)
-#define CPUS_MAX	8192
-#define DEVS_MAX	1024
-#define LISTENERS_MAX	4096
 
 static void note_gap(struct load *load, const struct rdmt_event *event, uint64_t now)
 {
@@ -77,6 +78,7 @@ static void note_gap(struct load *load, const struct rdmt_event *event, uint64_t
 		gaps_add(&load->missed, since, now);
 }
 
+/* Takes a tracer.event, which says which groups of events are being recorded. */
 static void note_groups(struct load *load, const struct rdmatrace_tracer *tracer, uint64_t now)
 {
 	if (load->groups_off_since_ns)
@@ -84,53 +86,50 @@ static void note_groups(struct load *load, const struct rdmatrace_tracer *tracer
 	load->groups_off_since_ns = ~le32_to_cpu(tracer->groups) & NEEDED_GROUPS ? now : 0;
 	if (load->cq_off)
 		load->cq_off_ns = now;
-	load->cq_off = !(le32_to_cpu(tracer->groups) & 1U << RDMATRACE_GROUP_CQ);
+	load->cq_off = !(le32_to_cpu(tracer->groups) & BIT(RDMATRACE_GROUP_CQ));
 }
 
-static void note_skip(struct load *load, uint64_t before_ns)
-{
-	if (before_ns > load->last_skip_ns)
-		load->last_skip_ns = before_ns;
-}
-
-/* A filtered capture, or one whose middle file is gone, has no `lost` record to show it. */
+/* Looks for jumps in sequence numbers: a filter or a missing file leaves no `lost` record. */
 static void note_sequence(struct load *load, const struct rdmatrace_header *header, uint64_t now)
 {
-	bool error = le16_to_cpu(header->flags) & RDMATRACE_ERROR;
 	size_t i = 2 * (size_t)le16_to_cpu(header->cpu) + rdmt_record_in_error_ring(header);
-	uint64_t seq = le64_to_cpu(header->seq);
-	struct buffer_seen *buffer;
+	uint64_t seq = le64_to_cpu(header->seq), skip_ns = 0;
+	struct ring_seen *ring;
 
-	load->has_routine |= !error;
+	load->has_routine |= !(le16_to_cpu(header->flags) & RDMATRACE_ERROR);
 	if (i >= 2 * CPUS_MAX)
 		return;
-	while (load->buffer_count <= i)
-		load->buffers = array_grow(load->buffers, load->buffer_count++, sizeof(*buffer));
-	buffer = &load->buffers[i];
-	if (buffer->next_seq && seq > buffer->next_seq)
-		note_skip(load, now);
-	/* Files that are read out of order may or may not join up. */
-	if (buffer->next_seq && seq < buffer->first_seq)
-		note_skip(load, buffer->first_ns);
-	if (!buffer->next_seq || seq < buffer->first_seq) {
-		buffer->first_seq = seq;
-		buffer->first_ns = now;
+	while (load->ring_count <= i)
+		load->rings = array_grow(load->rings, load->ring_count++, sizeof(*ring));
+	ring = &load->rings[i];
+	if (!ring->next_seq) {
+		*ring = (struct ring_seen){ .first_seq = seq, .first_ns = now };
+	} else if (seq > ring->next_seq) {
+		skip_ns = now;
+	} else if (seq < ring->first_seq) {
+		/* Files that are read out of order may or may not join up. */
+		skip_ns = ring->first_ns;
+		ring->first_seq = seq;
+		ring->first_ns = now;
 	}
-	if (seq >= buffer->next_seq)
-		buffer->next_seq = seq + 1;
+	if (skip_ns > load->last_skip_ns)
+		load->last_skip_ns = skip_ns;
+	if (seq >= ring->next_seq)
+		ring->next_seq = seq + 1;
 }
 
-/* A message can lack an entry because it is a stray; a request or an id, only for want of room. */
-static void note_without_entry(struct load *load, const struct rdmt_event *event, uint64_t now)
+/* A request or an id lacks a serial only if the table was full. Other messages can be late. */
+static void note_without_serial(struct load *load, const struct rdmt_event *event, uint64_t now)
 {
 	const struct rdmatrace_cm_msg *msg = event->body;
 	unsigned int message = event->type == RDMATRACE_CM_RECV ? le16_to_cpu(msg->attr_id) : 0;
 	bool request = message == RDMT_CM_REQ || message == RDMT_CM_SIDR_REQ;
+	bool of_an_id = event->type == RDMATRACE_CMA_EVENT ||
+			(event->type == RDMATRACE_CMA_CALL && event->conn);
 
 	if (request || message == RDMT_CM_DREQ)
 		gaps_add(&load->unfollowed, now, now);
-	if (request || event->type == RDMATRACE_CMA_EVENT ||
-	    (event->type == RDMATRACE_CMA_CALL && event->conn))
+	if (request || of_an_id)
 		load->table_was_full = true;
 }
 
@@ -155,13 +154,21 @@ static void note_old_listener(struct load *load, const struct rdmt_event *event)
 	load->old_listeners[load->old_listener_count++] = old;
 }
 
+/* True if the record is from a routine ring or an error ring, and has its sequence number. */
+static bool is_numbered(const struct rdmt_event *event)
+{
+	const struct rdmatrace_gap *gap = event->body;
+
+	/* The module writes only this kind of gap into a ring. Readers make the others. */
+	if (rdmt_event_is_gap(event))
+		return event->type == RDMATRACE_LOST && gap->why == RDMATRACE_LOST_MISSED;
+	return !rdmt_type_is_packet(event->type);
+}
+
 void load_note(struct load *load, const struct rdmt_item *item)
 {
 	const struct rdmt_event *event = &item->event;
-	const struct rdmatrace_gap *gap = event->body;
-	uint64_t now = le64_to_cpu(event->header->mono_ns);
-	/* The module writes this one gap into a ring, like an event. Readers make the others. */
-	bool missed = event->type == RDMATRACE_LOST && gap->why == RDMATRACE_LOST_MISSED;
+	uint64_t now = record_ns(event);
 
 	if (item->omissions)
 		gaps_add(&load->filtered, load->last_ns < now ? load->last_ns : now, now);
@@ -176,23 +183,23 @@ void load_note(struct load *load, const struct rdmt_item *item)
 	if (rdmt_event_is_snapshot(event)) {
 		if (event->type == RDMATRACE_CONN_OPEN && event->conn)
 			note_old_listener(load, event);
-	} else if (missed || !(rdmt_event_is_gap(event) || rdmt_type_is_packet(event->type))) {
+	} else if (is_numbered(event)) {
 		note_sequence(load, event->header, now);
 	}
 	if (event->type == RDMATRACE_TRACER_EVENT)
 		note_groups(load, event->body, now);
 	if (load_sees(load, RDMT_SEES_OWNERS) && (!event->conn || !event->conn->serial))
-		note_without_entry(load, event, now);
+		note_without_serial(load, event, now);
 }
 
 uint16_t load_dev(struct load *load, const char *name, unsigned int length)
 {
 	struct dev_name *dev;
 
-	if (length > sizeof(dev->text))
-		length = sizeof(dev->text);
+	if (!length)
+		return 0;
 	for (size_t i = 0; i < load->dev_count; i++)
-		if (load_dev_is(load, i + 1, name, length))
+		if (load->devs[i].length == length && !memcmp(load->devs[i].text, name, length))
 			return i + 1;
 	if (load->dev_count == DEVS_MAX)
 		return 0;
@@ -214,7 +221,7 @@ void load_free(struct load *load)
 	ports_free(load->ports);
 	free(load->streaks);
 	free(load->old_listeners);
-	free(load->buffers);
+	free(load->rings);
 	free(load->devs);
 	free(load);
 }

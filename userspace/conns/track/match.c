@@ -1,89 +1,89 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
-
+/*
+ * Finds the end of a record that does not name it by its serial. Ends are looked up by aliases,
+ * which are hashes of 64 bits with a random seed, and so are taken never to collide. For a CM
+ * message, the module's own state machine then works out the conn part that the record lacks.
+ */
 #include "conn/state.h"
 #include "conns/track/track.h"
-#include "format.h"
-#include "util/util.h"
+
+/* Aliases */
 
 /* An end needs few. The limit is for a capture that gives it ever new ones. */
-#define KEYS_PER_END	8
+#define ALIASES_PER_END	8
 
 struct end_alias {
 	struct hash_link link;
-	struct end *end;	/* NULL: another end has the key now */
+	struct end *end;	/* NULL: another end has the alias now */
 	struct end_alias *next;	/* of the same end */
 };
 
-uint64_t key_of_number(const struct load *load, enum end_key_kind kind, uint64_t number)
+uint64_t alias_of_number(const struct load *load, enum alias_kind kind, uint64_t number)
 {
-	uint64_t space = hash_number(kind, (uint64_t)load->source->index << 8);
-
-	return number ? hash_number(space, number) : 0;
+	return number ? hash_number(hash_number(kind, load->source->index), number) : 0;
 }
 
-uint64_t key_of_addresses(const struct load *load, const struct rdmatrace_conn *conn)
+uint64_t alias_of_addresses(const struct load *load, const struct rdmatrace_conn *conn)
 {
 	uint64_t ports = (uint64_t)le16_to_cpu(conn->sport) << 16 | le16_to_cpu(conn->dport);
-	uint64_t key;
+	uint64_t hash;
 
 	if (!conn->dst_family || !conn->sport || !conn->dport)
 		return 0;
-	key = key_of_number(load, KEY_ADDRESSES, ports);
-	return hash_bytes(hash_bytes(key, conn->src, sizeof(conn->src)), conn->dst,
-			  sizeof(conn->dst));
+	hash = hash_bytes(alias_of_number(load, ALIAS_ADDRESSES, ports), conn->src,
+			  sizeof(conn->src));
+	return hash_bytes(hash, conn->dst, sizeof(conn->dst));
 }
 
-uint64_t key_of_qp(const struct load *load, const struct rdmt_event *event)
+uint64_t alias_of_qp(const struct load *load, const struct rdmt_event *event)
 {
 	struct rdmt_scope scope;
-	uint64_t key;
+	uint64_t hash;
 
 	rdmt_event_scope(event, &scope);
-	key = key_of_number(load, KEY_QP, scope.qpn ?: le32_to_cpu(event->conn->qpn));
-	return key && event->dev_len ? hash_bytes(key, event->dev, event->dev_len) : 0;
+	hash = alias_of_number(load, ALIAS_QP, scope.qpn ?: le32_to_cpu(event->conn->qpn));
+	return hash && event->dev_len ? hash_bytes(hash, event->dev, event->dev_len) : 0;
 }
 
-void keys_add(struct hash_table *keys, struct end *end, uint64_t key)
+void alias_add(struct hash_table *aliases, struct end *end, uint64_t alias)
 {
-	struct end_alias *entry = hash_first(keys, key);
+	struct end_alias *taken = hash_first(aliases, alias), *added;
 	unsigned int count = 0;
 
 	for (const struct end_alias *own = end->aliases; own; own = own->next)
 		count++;
-	if (!key || count == KEYS_PER_END || (entry && entry->end == end))
+	if (!alias || count == ALIASES_PER_END || alias_find(aliases, alias) == end)
 		return;
-	if (entry) {
-		hash_remove(keys, &entry->link);
-		entry->end = NULL;
+	if (taken) {
+		hash_remove(aliases, &taken->link);
+		taken->end = NULL;
 	}
-	entry = rdmt_alloc(1, sizeof(*entry));
-	entry->end = end;
-	entry->next = end->aliases;
-	end->aliases = entry;
-	hash_add(keys, &entry->link, key);
+	added = hash_get(aliases, alias, sizeof(*added));
+	added->end = end;
+	added->next = end->aliases;
+	end->aliases = added;
 }
 
-struct end *keys_find(const struct hash_table *keys, uint64_t key)
+struct end *alias_find(const struct hash_table *aliases, uint64_t alias)
 {
-	const struct end_alias *entry = key ? hash_first(keys, key) : NULL;
+	const struct end_alias *found = hash_first(aliases, alias);
 
-	return entry ? entry->end : NULL;
+	return found ? found->end : NULL;
 }
 
-void keys_remove_all(struct hash_table *keys, struct end *end)
+void aliases_remove(struct hash_table *aliases, struct end *end)
 {
 	while (end->aliases) {
-		struct end_alias *entry = end->aliases;
+		struct end_alias *own = end->aliases;
 
-		end->aliases = entry->next;
-		if (entry->end)
-			hash_remove(keys, &entry->link);
-		free(entry);
+		end->aliases = own->next;
+		if (own->end)
+			hash_remove(aliases, &own->link);
+		free(own);
 	}
 }
 
-#define AWAITS_ANSWER	(RDMT_MSG_REQUESTS | RDMT_MSG(REP) | RDMT_MSG(DREQ))
+/* Finding the end. Here rdma_cm's records have a conn part, and ib_cm's messages have none. */
 
 /* Returns the message's RDMT_MSG() bit, or 0 if it is no known message. */
 static unsigned int message_bit(const struct rdmt_event *event)
@@ -100,59 +100,78 @@ static bool holds_request(const struct rdmt_event *event)
 	return message_bit(event) & RDMT_MSG_REQUESTS && event->type != RDMATRACE_CM_SENT;
 }
 
-static struct end *find_by_addresses(const struct hash_table *keys, const struct load *load,
+static struct end *find_by_addresses(const struct hash_table *aliases, const struct load *load,
 				     const struct rdmatrace_conn *conn)
 {
-	struct end *end = keys_find(keys, key_of_addresses(load, conn));
+	struct end *end = alias_find(aliases, alias_of_addresses(load, conn));
 
 	return end && !reached(&end->now, RDMATRACE_DID_DESTROY) ? end : NULL;
 }
 
-struct end *orphan_find_end(const struct hash_table *keys, const struct load *load,
-			    const struct rdmt_event *event)
+static uint64_t alias_of_id(const struct load *load, enum alias_kind kind, __le32 id)
+{
+	return alias_of_number(load, kind, le32_to_cpu(id));
+}
+
+struct end *match_find_end(const struct hash_table *aliases, const struct load *load,
+			   const struct rdmt_event *event)
 {
 	const struct rdmatrace_cm_msg *msg = event->body;
 	struct rdmatrace_conn addresses = {};
 	struct end *end;
 
 	if (event->conn)
-		return find_by_addresses(keys, load, event->conn);
+		return find_by_addresses(aliases, load, event->conn);
 	if (!message_bit(event))
 		return NULL;
-	end = keys_find(keys, key_of_number(load, KEY_LOCAL_ID, le32_to_cpu(msg->local_id)));
+	end = alias_find(aliases, alias_of_id(load, ALIAS_LOCAL_ID, msg->local_id));
 	if (end)
 		return end;
-	/* Two peers may use one number, but then their transaction ids differ. */
-	end = keys_find(keys, key_of_number(load, KEY_REMOTE_ID, le32_to_cpu(msg->remote_id)));
+	/* Two peers may use the same id, but then their transaction ids differ. */
+	end = alias_find(aliases, alias_of_id(load, ALIAS_REMOTE_ID, msg->remote_id));
 	if (end && end->tid == le64_to_cpu(msg->tid))
 		return end;
 	if (!holds_request(event))
 		return NULL;
 	rdmt_cm_request_addresses(&addresses, rdmt_event_data(event),
 				  event->type == RDMATRACE_CM_RECV);
-	end = find_by_addresses(keys, load, &addresses);
+	end = find_by_addresses(aliases, load, &addresses);
 	return end && (!end->tid || end->tid == le64_to_cpu(msg->tid)) ? end : NULL;
 }
 
-bool orphan_starts_end(const struct rdmt_event *event)
+bool match_starts_end(const struct rdmt_event *event)
 {
 	const struct rdmatrace_conn *conn = event->conn;
 
 	if (!conn)
 		return holds_request(event);
-	/* iWARP has no request that could start it. */
-	return conn->dst_family && (rdmt_event_failed(event) ||
-				    (conn->flags & RDMATRACE_CONN_IWARP && conn->sport));
+	if (!conn->dst_family)
+		return false;
+	/* iWARP has no request that could start the end, so any record with a port does. */
+	return rdmt_event_failed(event) || (conn->flags & RDMATRACE_CONN_IWARP && conn->sport);
 }
 
-static void read_request(struct rdmt_state *state, const struct rdmt_event *event)
+/* Working out the conn part */
+
+#define AWAITS_ANSWER	(RDMT_MSG_REQUESTS | RDMT_MSG(REP) | RDMT_MSG(DREQ))
+
+/*
+ * The state machine reads this clock to time a set-up from its start. The reader runs it only on
+ * ends whose start is not known, so no time is needed. Tests link a clock of their own instead.
+ */
+__attribute__((weak)) __u64 rdmt_clock_ns(void)
+{
+	return 0;
+}
+
+static void apply_request(struct rdmt_state *state, const struct rdmt_event *event)
 {
 	const struct rdmatrace_cm_msg *msg = event->body;
 	struct rdmt_bytes mad = rdmt_event_data(event);
 	bool received = event->type == RDMATRACE_CM_RECV;
 	__le32 *qpn = received ? &state->info.remote_qpn : &state->info.qpn;
 
-	/* Without a start, because this may not be the first copy. */
+	/* The start stays unknown, because this may not be the first copy of the request. */
 	rdmt_state_begin(state, received ? RDMATRACE_CONN_PASSIVE : RDMATRACE_CONN_ACTIVE, 0);
 	rdmt_cm_request_addresses(&state->info, mad, received);
 	state->info.tid = msg->tid;
@@ -170,9 +189,9 @@ static void apply_message(struct rdmt_state *state, const struct rdmt_event *eve
 	bool refusal = bit == RDMT_MSG(REJ) || reject_reason(event);
 
 	if (holds_request(event))
-		read_request(state, event);
+		apply_request(state, event);
 	if (event->type == RDMATRACE_CM_RECV) {
-		/* An RTU connects only an end that has not failed, and we may have missed that. */
+		/* Keep an RTU from connecting the end, which may have failed unseen. */
 		if (bit == RDMT_MSG(RTU))
 			state->info.sent = 0;
 		rdmt_state_received(state, bit, refusal);
@@ -187,6 +206,7 @@ static void apply_message(struct rdmt_state *state, const struct rdmt_event *eve
 		rdmt_state_send_done(state, bit, msg->wc_status);
 }
 
+/* True for the events of rdma_cm that only an active end can get. */
 static bool only_comes_to_a_client(const struct rdmt_event *event)
 {
 	const struct rdmatrace_cma_event *body = event->body;
@@ -198,10 +218,12 @@ static bool only_comes_to_a_client(const struct rdmt_event *event)
 	return le32_to_cpu(body->event) <= RDMT_CMA_ROUTE_ERROR;
 }
 
-struct rdmatrace_conn orphan_adopt(struct hash_table *keys, struct end *end,
-				   const struct rdmt_event *event)
+/* Also gives the end the aliases by which its later records will find it. */
+void match_update_end(struct hash_table *aliases, struct end *end, const struct rdmt_item *item)
 {
-	const struct rdmatrace_cm_msg *msg = event->body;
+	const struct rdmatrace_cm_msg *msg = item->event.body;
+	const struct load *load = end->load;
+	struct rdmt_item amended = *item;
 	struct rdmt_state state = { .info = {
 		.flags = end->flags,
 		.milestones = cpu_to_le32(end->now.milestones),
@@ -210,30 +232,21 @@ struct rdmatrace_conn orphan_adopt(struct hash_table *keys, struct end *end,
 		.retries = cpu_to_le16(end->now.retries),
 	} };
 
-	if (event->conn) {
-		state.info = *event->conn;
-		if (only_comes_to_a_client(event))
+	if (item->event.conn) {
+		state.info = *item->event.conn;
+		if (only_comes_to_a_client(&item->event))
 			rdmt_state_begin(&state, RDMATRACE_CONN_ACTIVE, 0);
 	} else {
-		apply_message(&state, event);
-		keys_add(keys, end,
-			 key_of_number(end->load, KEY_LOCAL_ID, le32_to_cpu(msg->local_id)));
+		apply_message(&state, &item->event);
+		alias_add(aliases, end, alias_of_id(load, ALIAS_LOCAL_ID, msg->local_id));
 		if (state.info.flags & RDMATRACE_CONN_PASSIVE)
-			keys_add(keys, end, key_of_number(end->load, KEY_REMOTE_ID,
-							  le32_to_cpu(msg->remote_id)));
+			alias_add(aliases, end, alias_of_id(load, ALIAS_REMOTE_ID, msg->remote_id));
 	}
 	/* A source with a table of ends had no room for this one, and so has missed some of it. */
-	if (load_sees(end->load, RDMT_SEES_OWNERS))
+	if (load_sees(load, RDMT_SEES_OWNERS))
 		rdmt_state_mark(&state, RDMATRACE_CONN_PARTIAL);
-	keys_add(keys, end, key_of_addresses(end->load, &state.info));
-	return state.info;
-}
-
-/*
- * The state machine reads a clock to time a set-up from its start. The reader runs it only
- * on ends whose start it does not know, so no time is needed. Tests link a clock instead.
- */
-__attribute__((weak)) __u64 rdmt_clock_ns(void)
-{
-	return 0;
+	alias_add(aliases, end, alias_of_addresses(load, &state.info));
+	amended.event.conn = &state.info;
+	end->merged = true;
+	end_update(end, &amended);
 }

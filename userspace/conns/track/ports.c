@@ -1,17 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
-
-#include "conns/track/end.h"
+/* Keeps what a load's records say about each port: its GIDs over time, and when it was sampled. */
 #include "conns/track/track.h"
-#include "util/util.h"
 
 #define PORTS_MAX	1024
-#define TENURES_MAX	1024
+#define GIDS_MAX	1024
 
-struct port *port_of_record(struct load *load, const struct rdmt_event *event)
+/* Returns the port that the record names, and adds it if it is new. */
+static struct port *port_of_record(struct load *load, const struct rdmt_event *event)
 {
 	uint16_t number = le16_to_cpu(event->header->dev_port);
-	uint16_t dev = event->dev_len ? load_dev(load, event->dev, event->dev_len) : 0;
+	uint16_t dev = load_dev(load, event->dev, event->dev_len);
 	struct port **place = &load->ports;
 	size_t count = 0;
 
@@ -28,11 +26,16 @@ struct port *port_of_record(struct load *load, const struct rdmt_event *event)
 	return *place;
 }
 
+bool end_is_on(const struct end *end, const struct port *port)
+{
+	return end->dev == port->dev && (!end->port || end->port == port->number);
+}
+
 const struct port *port_of_end(const struct end *end)
 {
-	const struct port *port = end->load ? end->load->ports : NULL;
+	const struct port *port = end->load->ports;
 
-	while (port && !end_is_on(end, end->load, port))
+	while (port && !end_is_on(end, port))
 		port = port->next;
 	return port;
 }
@@ -50,12 +53,41 @@ void ports_free(struct port *ports)
 
 /* The GID table */
 
-static struct gid_tenure *present_gid(struct port *port, __le16 index)
+static bool was_in_table(const struct dated_gid *gid, uint64_t ns)
+{
+	return gid->from_ns <= ns && ns < gid->until_ns;
+}
+
+const struct rdmatrace_gid *port_gid_at(const struct port *port, unsigned int index, uint64_t ns)
+{
+	for (size_t i = port ? port->gid_count : 0; i--;)
+		if (le16_to_cpu(port->gids[i].entry.index) == index &&
+		    was_in_table(&port->gids[i], ns))
+			return &port->gids[i].entry;
+	return NULL;
+}
+
+/* Returns the last entry at this index that was gone by @ns, or NULL. */
+static const struct rdmatrace_gid *former_gid(const struct port *port, unsigned int index,
+					      uint64_t ns)
+{
+	for (size_t i = port->gid_count; i--;)
+		if (le16_to_cpu(port->gids[i].entry.index) == index && port->gids[i].until_ns <= ns)
+			return &port->gids[i].entry;
+	return NULL;
+}
+
+static struct dated_gid *present_gid(struct port *port, __le16 index)
 {
 	for (size_t i = 0; i < port->gid_count; i++)
 		if (port->gids[i].entry.index == index && port->gids[i].until_ns == UINT64_MAX)
 			return &port->gids[i];
 	return NULL;
+}
+
+static bool same_gid(const struct rdmatrace_gid *a, const struct rdmatrace_gid *b)
+{
+	return a->type == b->type && !memcmp(a->gid, b->gid, sizeof(a->gid));
 }
 
 /* Forgets the oldest entry that is gone, or if there is none, the oldest. */
@@ -71,56 +103,99 @@ static void make_room(struct port *port)
 	memmove(&port->gids[i], &port->gids[i + 1], (port->gid_count - i) * sizeof(*port->gids));
 }
 
-static void add_tenure(struct port *port, struct gid_tenure tenure)
+static void append_gid(struct port *port, struct dated_gid gid)
 {
-	if (port->gid_count == TENURES_MAX)
+	if (port->gid_count == GIDS_MAX)
 		make_room(port);
-	port->gids = rdmt_realloc(port->gids, port->gid_count + 1, sizeof(tenure));
-	port->gids[port->gid_count++] = tenure;
+	port->gids = rdmt_realloc(port->gids, port->gid_count + 1, sizeof(gid));
+	port->gids[port->gid_count++] = gid;
 }
 
-/* @listed: it was found in the table, and may have been there for long. */
+/* @listed: a sample has found the entry in the table, where it may have been for long. */
 static void add_gid(struct port *port, const struct rdmatrace_gid *entry, uint64_t now, bool listed)
 {
-	struct gid_tenure *present = present_gid(port, entry->index);
+	struct dated_gid *present = present_gid(port, entry->index);
 
-	if (present && present->entry.type == entry->type &&
-	    !memcmp(present->entry.gid, entry->gid, sizeof(entry->gid)))
+	if (present && same_gid(&present->entry, entry))
 		return;
 	if (present)
 		present->until_ns = now;
-	listed = listed && !port_former_gid(port, le16_to_cpu(entry->index), now);
-	add_tenure(port, (struct gid_tenure){ *entry, listed ? 0 : now, UINT64_MAX });
+	listed = listed && !former_gid(port, le16_to_cpu(entry->index), now);
+	append_gid(port, (struct dated_gid){ *entry, listed ? 0 : now, UINT64_MAX });
 }
 
 static void delete_gid(struct port *port, const struct rdmatrace_gid *entry, uint64_t now)
 {
-	struct gid_tenure *present = present_gid(port, entry->index);
+	struct dated_gid *present = present_gid(port, entry->index);
 
 	if (present)
 		present->until_ns = now;
-	else if (!port_former_gid(port, le16_to_cpu(entry->index), now))
-		add_tenure(port, (struct gid_tenure){ *entry, 0, now });
+	else if (!former_gid(port, le16_to_cpu(entry->index), now))
+		append_gid(port, (struct dated_gid){ *entry, 0, now });
 }
 
-const struct gid_tenure *port_gid_at(const struct port *port, unsigned int index, uint64_t ns)
+/* The GID that a direct end chose */
+
+static bool has_gid_index(const struct end *end)
 {
-	for (size_t i = port ? port->gid_count : 0; i--;)
-		if (le16_to_cpu(port->gids[i].entry.index) == index &&
-		    tenure_covers(&port->gids[i], ns))
-			return &port->gids[i];
+	return end->direct && rdmt_path_has(&end->direct->path, RDMATRACE_QP_GRH);
+}
+
+const struct rdmatrace_gid *chosen_gid(const struct end *end, uint64_t ns)
+{
+	if (!has_gid_index(end))
+		return NULL;
+	return port_gid_at(port_of_end(end), end->direct->path.gid_index, ns);
+}
+
+const struct rdmatrace_gid *moved_gid(const struct end *end, uint64_t ns)
+{
+	const struct port *port = has_gid_index(end) ? port_of_end(end) : NULL;
+	const struct rdmatrace_gid *former;
+
+	former = port ? former_gid(port, end->direct->path.gid_index, ns) : NULL;
+	for (size_t i = 0; former && i < port->gid_count; i++) {
+		const struct rdmatrace_gid *entry = &port->gids[i].entry;
+
+		if (was_in_table(&port->gids[i], ns) && entry->index != former->index &&
+		    same_gid(entry, former))
+			return entry;
+	}
 	return NULL;
 }
 
-const struct gid_tenure *port_former_gid(const struct port *port, unsigned int index, uint64_t ns)
+/*
+ * Scores an entry from 0, useless, to 3. It must be RoCE v2, and should be of the peer's IP family
+ * and on the end's interface. If the peer's GID is link-local too, IPv4 is the better guess.
+ */
+static int gid_score(const struct end *end, const struct rdmatrace_gid *entry)
 {
-	for (size_t i = port ? port->gid_count : 0; i--;)
-		if (le16_to_cpu(port->gids[i].entry.index) == index && port->gids[i].until_ns <= ns)
-			return &port->gids[i];
-	return NULL;
+	bool wants_ipv6 = end->dst.family == RDMATRACE_AF_INET6 &&
+			  !gid_is_link_local(end->dst.bytes);
+
+	if (entry->type != RDMATRACE_GID_ROCE_V2 || gid_is_link_local(entry->gid))
+		return 0;
+	if (rdmt_gid_is_ipv4(entry->gid) == wants_ipv6)
+		return wants_ipv6 || end->dst.family == RDMATRACE_AF_INET ? 0 : 1;
+	return 2 + !strncmp(entry->netdev, end->direct->path.netdev, sizeof(entry->netdev));
 }
 
-/* Samples */
+const struct rdmatrace_gid *routable_gid(const struct end *end, uint64_t ns)
+{
+	const struct port *port = end->direct ? port_of_end(end) : NULL;
+	const struct rdmatrace_gid *best = NULL;
+
+	for (size_t i = 0; port && i < port->gid_count; i++) {
+		const struct rdmatrace_gid *entry = &port->gids[i].entry;
+
+		if (was_in_table(&port->gids[i], ns) &&
+		    gid_score(end, entry) > (best ? gid_score(end, best) : 0))
+			best = entry;
+	}
+	return best == chosen_gid(end, ns) ? NULL : best;
+}
+
+/* Samples and events */
 
 static void note_sampling(struct port *port, const struct rdmatrace_port_sampling *sampling,
 			  uint64_t now)
@@ -137,7 +212,7 @@ static void note_sampling(struct port *port, const struct rdmatrace_port_samplin
 
 bool port_was_sampled(const struct port *port, uint64_t from_ns, uint64_t to_ns)
 {
-	return port && port->sampled_until_ns >= to_ns && port->sampled_until_ns &&
+	return port->sampled_until_ns && port->sampled_until_ns >= to_ns &&
 	       !gaps_overlap(&port->unsampled, from_ns, to_ns);
 }
 
@@ -171,76 +246,19 @@ static void note_event(struct port *port, const struct rdmatrace_dev_event *body
 	}
 }
 
-void port_note(struct port *port, const struct rdmt_event *event)
+struct port *ports_note(struct load *load, const struct rdmt_event *event)
 {
-	uint64_t now = le64_to_cpu(event->header->mono_ns);
+	struct port *port = port_of_record(load, event);
 
+	if (!port)
+		return NULL;
 	if (event->type == RDMATRACE_DEV_EVENT)
-		note_event(port, event->body, now);
+		note_event(port, event->body, record_ns(event));
 	else if (event->type == RDMATRACE_PORT_SAMPLING)
-		note_sampling(port, event->body, now);
+		note_sampling(port, event->body, record_ns(event));
 	else if (event->type == RDMATRACE_PORT_INFO)
 		note_info(port, event);
 	else if (event->type == RDMATRACE_PORT_GID)
-		add_gid(port, event->body, now, true);
-}
-
-static bool has_index(const struct end *end)
-{
-	return end->direct && rdmt_path_has(&end->direct->path, RDMATRACE_QP_GRH);
-}
-
-const struct rdmatrace_gid *chosen_gid(const struct end *end, uint64_t ns)
-{
-	const struct gid_tenure *tenure;
-
-	if (!has_index(end))
-		return NULL;
-	tenure = port_gid_at(port_of_end(end), end->direct->path.gid_index, ns);
-	return tenure ? &tenure->entry : NULL;
-}
-
-const struct rdmatrace_gid *moved_gid(const struct end *end, uint64_t ns)
-{
-	const struct port *port = has_index(end) ? port_of_end(end) : NULL;
-	const struct gid_tenure *former;
-
-	former = port ? port_former_gid(port, end->direct->path.gid_index, ns) : NULL;
-	for (size_t i = 0; former && i < port->gid_count; i++) {
-		const struct rdmatrace_gid *entry = &port->gids[i].entry;
-
-		if (tenure_covers(&port->gids[i], ns) && entry->type == former->entry.type &&
-		    entry->index != former->entry.index &&
-		    !memcmp(entry->gid, former->entry.gid, sizeof(entry->gid)))
-			return entry;
-	}
-	return NULL;
-}
-
-/* The peer's own kind of address counts most, unless that is link-local too. */
-static int fitness(const struct end *end, const struct rdmatrace_gid *entry)
-{
-	bool wants_ipv6 = end->dst.family == RDMATRACE_AF_INET6 &&
-			  !gid_is_link_local(end->dst.bytes);
-
-	if (entry->type != RDMATRACE_GID_ROCE_V2 || gid_is_link_local(entry->gid))
-		return 0;
-	if (rdmt_gid_is_ipv4(entry->gid) == wants_ipv6)
-		return wants_ipv6 || end->dst.family == RDMATRACE_AF_INET ? 0 : 1;
-	return 2 + !strncmp(entry->netdev, end->direct->path.netdev, sizeof(entry->netdev));
-}
-
-const struct rdmatrace_gid *routable_gid(const struct end *end, uint64_t ns)
-{
-	const struct port *port = end->direct ? port_of_end(end) : NULL;
-	const struct rdmatrace_gid *best = NULL;
-
-	for (size_t i = 0; port && i < port->gid_count; i++) {
-		const struct rdmatrace_gid *entry = &port->gids[i].entry;
-
-		if (tenure_covers(&port->gids[i], ns) &&
-		    fitness(end, entry) > (best ? fitness(end, best) : 0))
-			best = entry;
-	}
-	return best == chosen_gid(end, ns) ? NULL : best;
+		add_gid(port, event->body, record_ns(event), true);
+	return port;
 }

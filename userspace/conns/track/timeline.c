@@ -1,15 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Keeps an end's records in short, in the order of its steps. */
-#include <string.h>
-
-#include "conns/track/end.h"
+/* Keeps an end's records in short, in the order of its steps, and times its phases from them. */
 #include "conns/track/track.h"
-#include "format.h"
-#include "util/util.h"
 
 /* Enough for every retry of a request, with its MRAs, and a close. */
 #define ENTRIES_MAX	256
 #define ENTRIES_AT_ONCE	8
+
+/* Describing a record: event_list.h names the function for each type */
 
 static void set_subject(struct timeline_entry *entry, const struct rdmt_names *names,
 			unsigned int subject)
@@ -135,6 +132,8 @@ static void (*const describers[RDMATRACE_TYPE_END])(struct timeline_entry *entry
 #undef EVENT
 };
 
+/* Adding a record */
+
 static void insert(struct end *end, size_t at, const struct progress *then,
 		   const struct rdmt_event *event)
 {
@@ -151,7 +150,7 @@ static void insert(struct end *end, size_t at, const struct progress *then,
 	memmove(&line->entries[at + 1], &line->entries[at],
 		(line->count - 1 - at) * sizeof(*line->entries));
 	line->entries[at] = (struct timeline_entry){
-		.mono_ns = le64_to_cpu(event->header->mono_ns),
+		.mono_ns = record_ns(event),
 		.then = *then,
 		.type = event->type,
 		.failed = rdmt_event_failed(event),
@@ -163,8 +162,11 @@ static void insert(struct end *end, size_t at, const struct progress *then,
 void timeline_note(struct end *end, const struct progress *then, const struct rdmt_event *event)
 {
 	const struct timeline *line = end->timeline;
-	size_t at = line->count;
+	size_t at;
 
+	if (!line)
+		return;
+	at = line->count;
 	while (at && line->entries[at - 1].then.step > then->step)
 		at--;
 	if (!at || line->entries[at - 1].then.step != then->step)
@@ -176,6 +178,8 @@ void timeline_note_outside(struct end *end, const struct rdmt_event *event)
 	if (end->timeline)
 		insert(end, end->timeline->count, &end->now, event);
 }
+
+/* Phases */
 
 #define OVER	(RDMATRACE_FAILED | RDMATRACE_DID_DESTROY)
 
@@ -224,7 +228,7 @@ static const struct timeline_entry *find_edge(const struct timeline *line,
 	for (size_t i = 0; i < line->count; i++) {
 		const struct progress *then = &line->entries[i].then;
 
-		if (has_any(then, any))
+		if (reached_any(then, any))
 			return then->step == step_before + 1 ? &line->entries[i] : NULL;
 		step_before = then->step;
 	}
@@ -232,10 +236,10 @@ static const struct timeline_entry *find_edge(const struct timeline *line,
 }
 
 /*
- * A call is recorded when it returns, so its effects can come before it. If this
- * record is such an effect, returns the time at which the call began.
+ * Returns the time of the entry, or if it lies within a call to rdma_cm, when that call began.
+ * A call is recorded when it returns, and so comes after its effects.
  */
-static uint64_t cause_time(const struct timeline *line, const struct timeline_entry *effect)
+static uint64_t began_ns(const struct timeline *line, const struct timeline_entry *effect)
 {
 	const struct timeline_entry *call = effect, *const last = line->entries + line->count;
 
@@ -252,11 +256,13 @@ bool phase_duration(const struct end *end, enum phase phase, uint64_t *ns)
 	const struct timeline_entry *to = find_edge(end->timeline, &phases[phase].to);
 	uint64_t from_ns;
 
-	if (!from || !to || !end->coverage.no_probe_missed || to->then.step < from->then.step ||
-	    (phase == PHASE_HANDSHAKE && end->direct) ||
-	    (phase == PHASE_CONNECTED && end_is(end, RDMATRACE_CONN_DATAGRAM)))
+	if (!from || !to || to->then.step < from->then.step)
 		return false;
-	from_ns = phase == PHASE_ADDRESS ? end->start_ns : cause_time(end->timeline, from);
+	if (!end->coverage.no_probe_missed || (phase == PHASE_HANDSHAKE && end->direct))
+		return false;
+	if (phase == PHASE_CONNECTED && end_is(end, RDMATRACE_CONN_DATAGRAM))
+		return false;
+	from_ns = phase == PHASE_ADDRESS ? end->start_ns : began_ns(end->timeline, from);
 	*ns = to->mono_ns > from_ns ? to->mono_ns - from_ns : 0;
 	return true;
 }

@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
-
-#include "conns/track/end.h"
+/*
+ * Sends each record to its end, and keeps the ends until they are finished.
+ *
+ * The module has a table with an entry for each end, and most records name that entry by its
+ * serial. If the table was full, or the end is older than the module, records may lack the serial,
+ * or one end may have several entries. Aliases then find the end; see match.c.
+ */
 #include "conns/track/track.h"
-#include "util/util.h"
 
+/* If more ends than this are open, the oldest counts as finished. */
+#define OPEN_MAX	(1 << 20)
 #define FINISHED_SLOTS	65536
-/* The serials that ends without an entry get here are beyond any that the module gives. */
+/* Ends without an entry get their serials here, beyond any that the module gives. */
 #define OWN_SERIALS	(1ULL << 63)
 
 void tracker_init(struct tracker *tracker, bool keep_timelines)
@@ -24,260 +29,49 @@ void tracker_free(struct tracker *tracker)
 	free(tracker->loads);
 	free(tracker->finished);
 	hash_clear(&tracker->ends, NULL);
-	hash_clear(&tracker->keys, NULL);
+	hash_clear(&tracker->aliases, NULL);
 }
 
 struct load *tracker_load(struct tracker *tracker, const struct rdmt_source *source)
 {
-	struct load *load;
+	struct load **load;
 
-	if (source->index < tracker->load_count && tracker->loads[source->index])
-		return tracker->loads[source->index];
-	load = rdmt_alloc(1, sizeof(*load));
 	while (tracker->load_count <= source->index)
 		tracker->loads = array_grow(tracker->loads, tracker->load_count++,
 					    sizeof(struct load *));
-	load->source = source;
-	TAILQ_INIT(&load->ends);
-	tracker->loads[source->index] = load;
-	return load;
+	load = &tracker->loads[source->index];
+	if (!*load) {
+		*load = rdmt_alloc(1, sizeof(**load));
+		(*load)->source = source;
+		TAILQ_INIT(&(*load)->ends);
+	}
+	return *load;
 }
+
+/* The table of ends, and its queues */
 
 static uint64_t hash_of(const struct load *load, uint64_t serial)
 {
 	return hash_number(load->source->index, serial);
 }
 
-static struct end *find(const struct tracker *tracker, const struct load *load, uint64_t serial)
+static struct end *find_end(const struct tracker *tracker, const struct load *load, uint64_t serial)
 {
 	struct end *end = hash_first(&tracker->ends, hash_of(load, serial));
 
-	while (end && (end->serial != serial || end->load != load))
-		end = hash_next(&end->by_serial);
-	return end ?: keys_find(&tracker->keys, key_of_number(load, KEY_OTHER_SERIAL, serial));
+	return end ?: alias_find(&tracker->aliases, alias_of_number(load, ALIAS_SERIAL, serial));
 }
 
-/* Serials count up, so the ends of one load take the slots in turn. */
-static uint64_t *finished_slot(const struct tracker *tracker, const struct end *end)
-{
-	return &tracker->finished[(hash_of(end->load, 0) + end->serial) % FINISHED_SLOTS];
-}
-
-/*
- * Once an entry has seen both its id and its request from the start, all further records
- * will name it. Any other entry may be only half of an end.
- */
-static bool may_be_a_piece(unsigned int flags, bool has_request)
-{
-	return !has_request || !(flags & RDMATRACE_CONN_HAS_ID) || flags & RDMATRACE_CONN_PARTIAL;
-}
-
-static struct end *new_end(const struct tracker *tracker, struct load *load, uint64_t serial)
-{
-	struct end *end = end_new(load, serial);
-
-	end->timeline = tracker->keep_timelines ? rdmt_alloc(1, sizeof(*end->timeline)) : NULL;
-	return end;
-}
-
+/* Takes a new end, and gives it a serial if it has none. */
 static struct end *add_end(struct tracker *tracker, struct end *end)
 {
 	end->order = tracker->ends_seen++;
+	end->serial = end->serial ?: OWN_SERIALS | end->order;
+	if (tracker->keep_timelines)
+		end->timeline = rdmt_alloc(1, sizeof(*end->timeline));
 	hash_add(&tracker->ends, &end->by_serial, hash_of(end->load, end->serial));
 	TAILQ_INSERT_TAIL(&tracker->open, end, queue);
 	TAILQ_INSERT_TAIL(&end->load->ends, end, of_load);
-	return end;
-}
-
-static struct end *start_end(struct tracker *tracker, struct load *load,
-			     const struct rdmt_item *item)
-{
-	struct end *end = new_end(tracker, load, le64_to_cpu(item->event.conn->serial));
-
-	end_update(end, item);
-	/* A message that comes after its end was handed over must not make a second end. */
-	if (end_is_over(end) && tracker->finished &&
-	    *finished_slot(tracker, end) == hash_of(load, end->serial)) {
-		end_free(end);
-		return NULL;
-	}
-	return add_end(tracker, end);
-}
-
-/*
- * The module may give an id one entry and its messages another, if it did not see them
- * begin together. Their addresses show that they are one end, which takes the id's serial.
- */
-static struct end *find_other_piece(struct tracker *tracker, const struct load *load,
-				    const struct rdmt_event *event)
-{
-	const struct rdmatrace_conn *conn = event->conn;
-	bool has_id = conn->flags & RDMATRACE_CONN_HAS_ID;
-	uint64_t serial = le64_to_cpu(conn->serial);
-	struct end *end;
-
-	if (!may_be_a_piece(conn->flags, conn->tid))
-		return NULL;
-	/* An entry that was made when ib_cm handled a request knows only the request's number. */
-	end = keys_find(&tracker->keys, conn->dst_family ? key_of_addresses(load, conn) :
-			key_of_number(load, KEY_REMOTE_ID, le32_to_cpu(conn->remote_id)));
-	/* Of an end that is older than the module, perhaps only its QP's failure has been seen. */
-	if (!end && conn->flags & RDMATRACE_CONN_PARTIAL &&
-	    (has_id || rdmt_event_is_snapshot(event)))
-		end = keys_find(&tracker->keys, key_of_qp(load, event));
-	/* After an id has gone, only the last messages that it sent can still belong to it. */
-	if (!end || (reached(&end->now, RDMATRACE_DID_DESTROY) &&
-		     (end->tid || !(conn->flags & RDMATRACE_CONN_ACTIVE) || has_id)))
-		return NULL;
-	/* A client can use one port for one request after another. */
-	if (end->tid && conn->tid && end->tid != le64_to_cpu(conn->tid))
-		return NULL;
-	/* Two ids are two ends. So are two entries for requests, if the first is done with. */
-	if (has_id ? end_is(end, RDMATRACE_CONN_HAS_ID) :
-		     !end_is(end, RDMATRACE_CONN_PARTIAL) && !rdmt_event_is_snapshot(event))
-		return NULL;
-
-	end->merged = true;
-	end->flags |= RDMATRACE_CONN_PARTIAL;
-	keys_add(&tracker->keys, end,
-		 key_of_number(load, KEY_OTHER_SERIAL, has_id ? end->serial : serial));
-	if (has_id) {
-		hash_remove(&tracker->ends, &end->by_serial);
-		end->serial = serial;
-		hash_add(&tracker->ends, &end->by_serial, hash_of(load, serial));
-	}
-	return end;
-}
-
-static struct end *note_with_entry(struct tracker *tracker, struct load *load,
-				   const struct rdmt_item *item)
-{
-	const struct rdmatrace_conn *conn = item->event.conn;
-	struct end *end = find(tracker, load, le64_to_cpu(conn->serial)) ?:
-			  find_other_piece(tracker, load, &item->event);
-
-	if (!end)
-		end = start_end(tracker, load, item);
-	else if (!end_update(end, item))
-		end = NULL;
-	if (!end)
-		return NULL;
-
-	if (!may_be_a_piece(end->flags, end->tid))
-		keys_remove_all(&tracker->keys, end);
-	else if (!end->aliases)
-		keys_add(&tracker->keys, end, key_of_addresses(load, conn));
-	if (end_is(end, RDMATRACE_CONN_PARTIAL) && conn->qpn)
-		keys_add(&tracker->keys, end, key_of_qp(load, &item->event));
-	return end;
-}
-
-/* A QP without an entry is older than the module, or the table of QPs had no room for it. */
-static struct end *note_lone_qp(struct tracker *tracker, struct load *load,
-				const struct rdmt_item *item)
-{
-	struct rdmt_item adopted = *item;
-	struct rdmatrace_conn conn;
-	struct end *end;
-	uint64_t key;
-
-	if (!item->event.conn)
-		return NULL;
-	conn = *item->event.conn;
-	key = key_of_qp(load, &item->event);
-	end = keys_find(&tracker->keys, key);
-	if (end && reached(&end->now, RDMATRACE_DID_DESTROY))
-		end = NULL;
-	if (!end && key && (conn.flags & RDMATRACE_CONN_DIRECT ||
-			    item->event.type == RDMATRACE_QP_ERROR)) {
-		end = add_end(tracker, new_end(tracker, load, OWN_SERIALS | tracker->ends_seen));
-		keys_add(&tracker->keys, end, key);
-	}
-	if (!end)
-		return NULL;
-	conn.flags |= RDMATRACE_CONN_PARTIAL;
-	/* An end with ports is an id's, which outlives its QP. */
-	if (item->event.type == RDMATRACE_QP_DESTROY && !end->dst.port)
-		conn.milestones |= cpu_to_le32(RDMATRACE_DID_DESTROY);
-	adopted.event.conn = &conn;
-	end->merged = true;
-	end_update(end, &adopted);
-	return end;
-}
-
-/* Failures that no connection can be blamed for are told of the port, in an end of their own. */
-static struct end *note_counters(struct tracker *tracker, struct load *load, struct port *port,
-				 const struct rdmt_event *event)
-{
-	const struct port_failures unclaimed = blame_ends(tracker, load, port, event);
-	struct end *end;
-
-	if (!unclaimed.count)
-		return NULL;
-	end = add_end(tracker, new_end(tracker, load, OWN_SERIALS | tracker->ends_seen));
-	end->role = ROLE_PORT;
-	end->now.milestones = RDMATRACE_FAILED;
-	end->dev = port->dev;
-	end->port = port->number;
-	end->start_ns = le64_to_cpu(event->header->mono_ns);
-	end->start_real_ns = le64_to_cpu(event->header->real_ns);
-	end->last_ns = end->start_ns;
-	if (unclaimed.suspect) {
-		memcpy(end->owner, unclaimed.suspect->owner, sizeof(end->owner));
-		end->pid = unclaimed.suspect->pid;
-		end->uid_plus_one = unclaimed.suspect->uid_plus_one;
-		end->cgroup = unclaimed.suspect->cgroup;
-		end->matched = unclaimed.suspect->matched;
-	}
-	note_qp_failure(end, end->start_ns, FOUND_BY_COUNTERS,
-			unclaimed.status)->qp_failure.counter = unclaimed.rise;
-	timeline_note_outside(end, event);
-	return end;
-}
-
-/* Takes a sample, or an event of a device, a port or a CQ. */
-static struct end *note_shared(struct tracker *tracker, struct load *load,
-			       const struct rdmt_event *event)
-{
-	struct port *port = port_of_record(load, event);
-
-	if (port)
-		port_note(port, event);
-	if (event->type == RDMATRACE_DEV_EVENT)
-		outages_note(tracker, load, port, event);
-	if (event->type == RDMATRACE_PORT_COUNTERS && port)
-		return note_counters(tracker, load, port, event);
-	return NULL;
-}
-
-static struct end *note_orphan(struct tracker *tracker, struct load *load,
-			       const struct rdmt_item *item)
-{
-	struct end *end = orphan_find_end(&tracker->keys, load, &item->event);
-	struct rdmt_item adopted = *item;
-	struct rdmatrace_conn conn;
-
-	if (!end && !orphan_starts_end(&item->event))
-		return NULL;
-	if (!end)
-		end = add_end(tracker, new_end(tracker, load, OWN_SERIALS | tracker->ends_seen));
-	end->merged = true;
-	conn = orphan_adopt(&tracker->keys, end, &item->event);
-	adopted.event.conn = &conn;
-	end_update(end, &adopted);
-	return end;
-}
-
-static struct end *note_call(struct tracker *tracker, struct load *load,
-			     const struct rdmt_item *item)
-{
-	uint64_t serial = call_serial(&tracker->keys, load, &item->event);
-	struct end *end = serial ? find(tracker, load, serial) : NULL;
-
-	if (!end && serial && call_starts_end(&item->event))
-		end = add_end(tracker, new_end(tracker, load, serial));
-	if (end)
-		call_update(&tracker->keys, end, item);
 	return end;
 }
 
@@ -287,7 +81,7 @@ static void dequeue(struct tracker *tracker, struct end *end)
 	tracker->lingering_count -= end->lingering;
 }
 
-/* An end can open again: a request that was dropped may be taken when it is repeated. */
+/* Queues a changed end anew. It can open again, as when a dropped request is repeated. */
 static void requeue(struct tracker *tracker, struct end *end)
 {
 	bool over = end_is_over(end);
@@ -300,89 +94,19 @@ static void requeue(struct tracker *tracker, struct end *end)
 	tracker->lingering_count += over;
 }
 
-/* How a record finds its end. All but the first go by the record's serial if it has one. */
-enum route {
-	NO_END,
-	BY_SERIAL,	/* only so */
-	BY_ADDRESSES,	/* those of the id, in its conn part */
-	BY_MESSAGE,	/* the ids and addresses in the message */
-	BY_QP,
-	BY_PORT,	/* it concerns every end on its port */
-	BY_QP_OR_DEVICE,
-	OWN_END,	/* a failure that has no connection gets an end of role `call` */
-};
-
-static const enum route routes[RDMATRACE_TYPE_END] = {
-#define EVENT(type, route, ...)	[RDMATRACE_##type] = route,
-#include "event_list.h"
-#undef EVENT
-};
-
-enum {
-	NO_TYPE,
-#define EVENT(type, ...)	LISTED_##type,
-#include "event_list.h"
-#undef EVENT
-	LISTED_END
-};
-
-_Static_assert((int)LISTED_END == RDMATRACE_TYPE_END, "each type needs a row in event_list.h");
-
-/* Returns the end that the record has changed, or NULL. */
-static struct end *route_record(struct tracker *tracker, struct load *load,
-				const struct rdmt_item *item)
-{
-	const struct rdmt_event *event = &item->event;
-	const struct rdmatrace_dev_event *dev_event = event->body;
-
-	if (routes[event->type] != NO_END && event->conn && event->conn->serial)
-		return note_with_entry(tracker, load, item);
-	switch (routes[event->type]) {
-	case NO_END:
-	case BY_SERIAL:
-		break;
-	case BY_ADDRESSES:
-		return event->conn ? note_orphan(tracker, load, item) : NULL;
-	case BY_MESSAGE:
-		return event->conn ? NULL : note_orphan(tracker, load, item);
-	case BY_QP:
-		return note_lone_qp(tracker, load, item);
-	case BY_PORT:
-		return note_shared(tracker, load, event);
-	case BY_QP_OR_DEVICE:
-		return dev_event->qpn ? note_lone_qp(tracker, load, item) :
-					note_shared(tracker, load, event);
-	case OWN_END:
-		return note_call(tracker, load, item);
-	}
-	return NULL;
-}
-
-struct end *tracker_note(struct tracker *tracker, struct load *load, const struct rdmt_item *item)
-{
-	const struct rdmt_event *event = &item->event;
-	struct end *end;
-
-	load_note(load, item);
-	end = route_record(tracker, load, item);
-	if (end && end->ended_ns == le64_to_cpu(event->header->mono_ns)) {
-		blame_stall(end);
-		loops_note(end);
-	}
-	if (end)
-		requeue(tracker, end);
-	return end;
-}
-
 static struct end *take(struct tracker *tracker, struct end *end)
 {
-	if (!end)
-		return NULL;
 	dequeue(tracker, end);
 	TAILQ_REMOVE(&end->load->ends, end, of_load);
 	hash_remove(&tracker->ends, &end->by_serial);
-	keys_remove_all(&tracker->keys, end);
+	aliases_remove(&tracker->aliases, end);
 	return end;
+}
+
+/* Where a finished end is remembered. Serials count up, so a load's ends take the slots in turn. */
+static uint64_t *finished_slot(const struct tracker *tracker, const struct end *end)
+{
+	return &tracker->finished[(hash_of(end->load, 0) + end->serial) % FINISHED_SLOTS];
 }
 
 struct end *tracker_take_finished(struct tracker *tracker)
@@ -404,5 +128,259 @@ struct end *tracker_take_finished(struct tracker *tracker)
 
 struct end *tracker_take_any(struct tracker *tracker)
 {
-	return take(tracker, TAILQ_FIRST(&tracker->lingering) ?: TAILQ_FIRST(&tracker->open));
+	struct end *end = TAILQ_FIRST(&tracker->lingering) ?: TAILQ_FIRST(&tracker->open);
+
+	return end ? take(tracker, end) : NULL;
+}
+
+/* Records with a serial */
+
+/* False for an entry that has seen both its id and its request from the start. */
+static bool may_have_other_entry(unsigned int flags, bool has_request)
+{
+	return !has_request || !(flags & RDMATRACE_CONN_HAS_ID) || flags & RDMATRACE_CONN_PARTIAL;
+}
+
+/* Takes the first record of an entry. Returns an end with the same addresses, request or QP. */
+static struct end *find_similar_end(const struct hash_table *aliases, const struct load *load,
+				    const struct rdmt_event *event)
+{
+	const struct rdmatrace_conn *conn = event->conn;
+	uint64_t alias = alias_of_addresses(load, conn);
+	struct end *end;
+
+	/* An entry that was made when ib_cm handled a request knows only the sender's id. */
+	if (!conn->dst_family)
+		alias = alias_of_number(load, ALIAS_REMOTE_ID, le32_to_cpu(conn->remote_id));
+	end = alias_find(aliases, alias);
+	if (end || !(conn->flags & RDMATRACE_CONN_PARTIAL))
+		return end;
+	/* Of an end that is older than the module, perhaps only its QP's failure has been seen. */
+	if (conn->flags & RDMATRACE_CONN_HAS_ID || rdmt_event_is_snapshot(event))
+		return alias_find(aliases, alias_of_qp(load, event));
+	return NULL;
+}
+
+/* False if the record's entry must stand for another end than this similar one. */
+static bool entry_fits_end(const struct end *end, const struct rdmt_event *event)
+{
+	const struct rdmatrace_conn *conn = event->conn;
+	bool has_id = conn->flags & RDMATRACE_CONN_HAS_ID;
+	bool is_its_request = conn->flags & RDMATRACE_CONN_ACTIVE && !has_id && !end->tid;
+
+	/* After an id has gone, only the last messages that it sent can still belong to it. */
+	if (reached(&end->now, RDMATRACE_DID_DESTROY) && !is_its_request)
+		return false;
+	/* A client can use one port for one request after another. */
+	if (end->tid && conn->tid && end->tid != le64_to_cpu(conn->tid))
+		return false;
+	/* Two ids are two ends. */
+	if (has_id)
+		return !end_is(end, RDMATRACE_CONN_HAS_ID);
+	/* An end that was seen from its start has an entry for its messages already. */
+	return end_is(end, RDMATRACE_CONN_PARTIAL) || rdmt_event_is_snapshot(event);
+}
+
+/*
+ * The module may give an id one entry and its messages another, if it did not see them begin
+ * together. This returns the end of that other entry, or NULL. The id's serial becomes the end's,
+ * and the other serial an alias.
+ */
+static struct end *merge_with_other_entry(struct tracker *tracker, const struct load *load,
+					  const struct rdmt_event *event)
+{
+	const struct rdmatrace_conn *conn = event->conn;
+	uint64_t serial = le64_to_cpu(conn->serial), other_serial = serial;
+	struct end *end;
+
+	if (!may_have_other_entry(conn->flags, conn->tid))
+		return NULL;
+	end = find_similar_end(&tracker->aliases, load, event);
+	if (!end || !entry_fits_end(end, event))
+		return NULL;
+
+	end->merged = true;
+	end->flags |= RDMATRACE_CONN_PARTIAL;
+	if (conn->flags & RDMATRACE_CONN_HAS_ID) {
+		other_serial = end->serial;
+		hash_remove(&tracker->ends, &end->by_serial);
+		end->serial = serial;
+		hash_add(&tracker->ends, &end->by_serial, hash_of(load, serial));
+	}
+	alias_add(&tracker->aliases, end, alias_of_number(load, ALIAS_SERIAL, other_serial));
+	return end;
+}
+
+static struct end *note_with_serial(struct tracker *tracker, struct load *load,
+				    const struct rdmt_item *item)
+{
+	const struct rdmatrace_conn *conn = item->event.conn;
+	uint64_t serial = le64_to_cpu(conn->serial);
+	struct end *known = find_end(tracker, load, serial) ?:
+			    merge_with_other_entry(tracker, load, &item->event);
+	struct end *end = known ?: add_end(tracker, end_new(load, serial));
+
+	if (!end_update(end, item))
+		return NULL;
+	/* A message that comes after its end was handed over must not make a second end. */
+	if (!known && tracker->finished && end_is_over(end) &&
+	    *finished_slot(tracker, end) == end->by_serial.hash) {
+		end_free(take(tracker, end));
+		return NULL;
+	}
+
+	if (!may_have_other_entry(end->flags, end->tid))
+		aliases_remove(&tracker->aliases, end);
+	else if (!end->aliases)
+		alias_add(&tracker->aliases, end, alias_of_addresses(load, conn));
+	if (end_is(end, RDMATRACE_CONN_PARTIAL) && conn->qpn)
+		alias_add(&tracker->aliases, end, alias_of_qp(load, &item->event));
+	return end;
+}
+
+/* Records without a serial */
+
+static struct end *note_cm(struct tracker *tracker, struct load *load, const struct rdmt_item *item)
+{
+	struct end *end = match_find_end(&tracker->aliases, load, &item->event);
+
+	if (!end && match_starts_end(&item->event))
+		end = add_end(tracker, end_new(load, 0));
+	if (end)
+		match_update_end(&tracker->aliases, end, item);
+	return end;
+}
+
+/* The QP is older than the module, or the module's table of QPs had no room for it. */
+static struct end *note_qp(struct tracker *tracker, struct load *load, const struct rdmt_item *item)
+{
+	uint64_t alias = item->event.conn ? alias_of_qp(load, &item->event) : 0;
+	struct end *end = alias_find(&tracker->aliases, alias);
+	struct rdmt_item amended = *item;
+	struct rdmatrace_conn conn;
+
+	if (!alias)
+		return NULL;
+	conn = *item->event.conn;
+	if (!end || reached(&end->now, RDMATRACE_DID_DESTROY)) {
+		if (!(conn.flags & RDMATRACE_CONN_DIRECT) && item->event.type != RDMATRACE_QP_ERROR)
+			return NULL;
+		end = add_end(tracker, end_new(load, 0));
+		alias_add(&tracker->aliases, end, alias);
+	}
+	conn.flags |= RDMATRACE_CONN_PARTIAL;
+	/* An end with ports has an rdma_cm id, which outlives its QP. */
+	if (item->event.type == RDMATRACE_QP_DESTROY && !end->dst.port)
+		conn.milestones |= cpu_to_le32(RDMATRACE_DID_DESTROY);
+	amended.event.conn = &conn;
+	end->merged = true;
+	end_update(end, &amended);
+	return end;
+}
+
+/* Takes a sample, or an event of a device, a port or a CQ. */
+static struct end *note_port(struct tracker *tracker, struct load *load,
+			     const struct rdmt_event *event)
+{
+	struct port *port = ports_note(load, event);
+	struct end *end = NULL;
+
+	if (event->type == RDMATRACE_DEV_EVENT)
+		outages_note(tracker, load, port, event);
+	if (event->type == RDMATRACE_PORT_COUNTERS && port)
+		end = counters_note(tracker, load, port, event);
+	if (end)
+		timeline_note_outside(add_end(tracker, end), event);
+	return end;
+}
+
+static struct end *note_call(struct tracker *tracker, struct load *load,
+			     const struct rdmt_item *item)
+{
+	uint64_t serial = call_serial(&tracker->aliases, load, &item->event);
+	struct end *end = serial ? find_end(tracker, load, serial) : NULL;
+
+	if (!end && serial && call_starts_end(&item->event))
+		end = add_end(tracker, end_new(load, serial));
+	if (end)
+		call_update_end(&tracker->aliases, end, item);
+	return end;
+}
+
+/* Routing */
+
+/* How a record finds its end if it has no serial. event_list.h gives each type its route. */
+enum route {
+	NO_END,		/* it never has an end, even with a serial */
+	BY_SERIAL,	/* there is no other way */
+	BY_ADDRESSES,	/* those of the rdma_cm id, in the conn part */
+	BY_MESSAGE,	/* the ids and addresses in the message */
+	BY_QP,
+	BY_PORT,	/* it concerns every end on its port */
+	BY_QP_OR_DEVICE,
+	OWN_END,	/* a failure that has no connection gets an end of ROLE_CALL */
+};
+
+static const enum route routes[RDMATRACE_TYPE_END] = {
+#define EVENT(type, route, ...)	[RDMATRACE_##type] = route,
+#include "event_list.h"
+#undef EVENT
+};
+
+/* This only counts the rows. */
+enum {
+	NO_TYPE,
+#define EVENT(type, ...)	LISTED_##type,
+#include "event_list.h"
+#undef EVENT
+	LISTED_END
+};
+
+_Static_assert((int)LISTED_END == RDMATRACE_TYPE_END, "each type needs a row in event_list.h");
+
+/* Returns the end that the record has changed, or NULL. */
+static struct end *route_record(struct tracker *tracker, struct load *load,
+				const struct rdmt_item *item)
+{
+	const struct rdmt_event *event = &item->event;
+	const struct rdmatrace_dev_event *dev_event = event->body;
+
+	if (routes[event->type] != NO_END && event->conn && event->conn->serial)
+		return note_with_serial(tracker, load, item);
+	switch (routes[event->type]) {
+	case NO_END:
+	case BY_SERIAL:
+		break;
+	case BY_ADDRESSES:
+		return event->conn ? note_cm(tracker, load, item) : NULL;
+	case BY_MESSAGE:
+		return event->conn ? NULL : note_cm(tracker, load, item);
+	case BY_QP:
+		return note_qp(tracker, load, item);
+	case BY_PORT:
+		return note_port(tracker, load, event);
+	case BY_QP_OR_DEVICE:
+		if (dev_event->qpn)
+			return note_qp(tracker, load, item);
+		return note_port(tracker, load, event);
+	case OWN_END:
+		return note_call(tracker, load, item);
+	}
+	return NULL;
+}
+
+struct end *tracker_note(struct tracker *tracker, struct load *load, const struct rdmt_item *item)
+{
+	struct end *end;
+
+	load_note(load, item);
+	end = route_record(tracker, load, item);
+	if (!end)
+		return NULL;
+	if (end->ended_ns == record_ns(&item->event)) {
+		stalls_note(end);
+		loops_note(end);
+	}
+	requeue(tracker, end);
+	return end;
 }

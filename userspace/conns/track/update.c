@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Brings an end up to date with one of its records. */
-#include <string.h>
-
 #include "conns/track/track.h"
 
+/* The bits of an end's recent_steps. */
+#define STEP_WINDOW	32
+/* The largest exponent that a QP's time-out can have. */
 #define TIMEOUT_MAX	31
+
+/* The QP, and how its use ended */
 
 static void note_path(struct end *end, const struct rdmt_event *event)
 {
@@ -36,59 +39,61 @@ static void note_owner_ending(struct end *end, const struct rdmatrace_qp_destroy
 									    OWNER_FINISHED;
 }
 
-static bool is_past_use(const struct progress *then)
+static bool has_begun_to_close(const struct progress *then)
 {
-	return reached(then, RDMATRACE_DID_DISCONNECT | RDMATRACE_DISCONNECTED) ||
-	       reached(then, RDMATRACE_DID_DESTROY) ||
-	       (then->sent | then->received) & RDMT_MSG(DREQ);
+	return (then->sent | then->received) & RDMT_MSG(DREQ) ||
+	       reached(then, RDMATRACE_DID_DISCONNECT | RDMATRACE_DISCONNECTED |
+			     RDMATRACE_DID_DESTROY);
 }
 
-/* Who began the close is known only if no record before this one is missing. */
+/* Takes the first record that shows the close. If both sides show, an earlier one is missing. */
 static enum closer find_closer(const struct end *end, const struct progress *then)
 {
-	bool by_peer = then->received & RDMT_MSG(DREQ);
 	bool by_owner = then->sent & RDMT_MSG(DREQ) ||
 			reached(then, RDMATRACE_DID_DISCONNECT | RDMATRACE_DID_DESTROY);
 
-	if (!by_owner && reached(then, RDMATRACE_DISCONNECTED))
-		by_peer = end_is(end, RDMATRACE_CONN_IWARP) || by_peer;
-	else if (!by_peer)
-		by_owner = true;
-	if (by_peer == by_owner)
-		return CLOSER_UNKNOWN;
-	return by_peer ? CLOSED_BY_PEER : CLOSED_LOCALLY;
+	if (then->received & RDMT_MSG(DREQ))
+		return by_owner ? CLOSER_UNKNOWN : CLOSED_BY_PEER;
+	if (by_owner || !reached(then, RDMATRACE_DISCONNECTED))
+		return CLOSED_LOCALLY;
+	/* iWARP has no DREQ, so there the event alone shows that the peer closed. */
+	return end_is(end, RDMATRACE_CONN_IWARP) ? CLOSED_BY_PEER : CLOSER_UNKNOWN;
 }
 
-/* Takes each record of the end, with how far the end had come at that record. */
-static void lifetime_note(struct end *end, const struct progress *then,
-			  const struct rdmt_event *event)
+static void note_qp(struct end *end, const struct rdmt_event *event)
 {
-	uint64_t now = le64_to_cpu(event->header->mono_ns);
 	const struct rdmatrace_qp_modify *modify = event->body;
-	bool destroys_qp = event->type == RDMATRACE_QP_DESTROY;
 
-	end->port = le16_to_cpu(event->header->dev_port) ?: end->port;
-	if (end_is(end, RDMATRACE_CONN_DIRECT) && !end->direct) {
-		end->direct = rdmt_alloc(1, sizeof(*end->direct));
-		end->direct->end = end;
-	}
-	if (event->type == RDMATRACE_QP_MODIFY || event->type == RDMATRACE_QP_ERROR ||
-	    event->type == RDMATRACE_CONN_OPEN || destroys_qp)
-		note_path(end, event);
-	if (end->direct && event->type == RDMATRACE_QP_MODIFY && !modify->ret)
-		end->direct->reached_rts |= modify->qp_state == RDMT_QP_STATE_RTS;
-	if (destroys_qp)
+	switch (event->type) {
+	case RDMATRACE_QP_MODIFY:
+		if (end->direct && !modify->ret && modify->qp_state == RDMT_QP_STATE_RTS)
+			end->direct->reached_rts = true;
+		break;
+	case RDMATRACE_QP_DESTROY:
 		note_owner_ending(end, event->body);
-
-	if (rdmt_event_is_snapshot(event) || (end->ended_ns && end->ended_ns <= now))
+		break;
+	case RDMATRACE_QP_ERROR:
+	case RDMATRACE_CONN_OPEN:
+		break;
+	default:
 		return;
-	if (is_past_use(then) || (destroys_qp && end_was_connected(end))) {
-		end->ended_ns = now;
+	}
+	note_path(end, event);
+}
+
+static void note_close(struct end *end, const struct progress *then, const struct rdmt_event *event)
+{
+	bool lost_its_qp = event->type == RDMATRACE_QP_DESTROY && end_was_connected(end);
+
+	if (rdmt_event_is_snapshot(event) || (end->ended_ns && end->ended_ns <= record_ns(event)))
+		return;
+	if (lost_its_qp || has_begun_to_close(then)) {
+		end->ended_ns = record_ns(event);
 		end->closer = find_closer(end, then);
 	}
 }
 
-#define STEP_WINDOW	32	/* the bits of recent_steps */
+/* Steps */
 
 /* Moves the window of seen steps forward, so that it ends at this one. */
 static void slide_window(struct end *end, unsigned int step)
@@ -100,7 +105,7 @@ static void slide_window(struct end *end, unsigned int step)
 				    end->recent_steps << (step - newest) : 0;
 }
 
-/* Returns false for a record that was seen before, as in two dumps of one history. */
+/* Marks the step as seen. Returns false if it was, as in two dumps of one history. */
 static bool count_step(struct end *end, unsigned int step)
 {
 	unsigned int age = step < end->now.step ? end->now.step - step : 0;
@@ -114,15 +119,17 @@ static bool count_step(struct end *end, unsigned int step)
 	return true;
 }
 
-/* An end of rdma_cm or ib_cm does not count the destruction of its QP. */
+/* False for the records that the module does not number among an end's steps. */
 static bool is_a_step(const struct rdmt_event *event)
 {
-	return !rdmt_event_is_snapshot(event) &&
-	       (event->type != RDMATRACE_QP_DESTROY || !event->conn->serial ||
-		event->conn->flags & RDMATRACE_CONN_DIRECT);
+	if (rdmt_event_is_snapshot(event))
+		return false;
+	/* Only a direct end's entry counts the destruction of its QP. */
+	return event->type != RDMATRACE_QP_DESTROY || !event->conn->serial ||
+	       event->conn->flags & RDMATRACE_CONN_DIRECT;
 }
 
-/* A record of a pieced end knows only part of the story, so it adds to what is known. */
+/* A record of a merged end has only part of the end's progress, so this adds the rest. */
 static void add_earlier_progress(struct progress *then, const struct progress *before)
 {
 	then->milestones |= before->milestones;
@@ -135,6 +142,8 @@ static void add_earlier_progress(struct progress *then, const struct progress *b
 	then->step = before->step + (before->step < UINT16_MAX);
 }
 
+/* The conn part */
+
 static void copy_address(struct address *to, const __u8 *bytes, __le16 port, __u8 family)
 {
 	memcpy(to->bytes, bytes, sizeof(to->bytes));
@@ -142,7 +151,7 @@ static void copy_address(struct address *to, const __u8 *bytes, __le16 port, __u
 	to->family = family;
 }
 
-/* A field that the record leaves unknown keeps its value. */
+/* Copies the conn part into the end. A field that the record leaves unknown keeps its value. */
 static void copy_state(struct end *end, const struct rdmatrace_conn *conn)
 {
 	end->tid = le64_to_cpu(conn->tid) ?: end->tid;
@@ -169,14 +178,19 @@ static void copy_state(struct end *end, const struct rdmatrace_conn *conn)
 		end->role = ROLE_PASSIVE;
 	else if (end_is(end, RDMATRACE_CONN_DIRECT))
 		end->role = ROLE_DIRECT;
+	if (end_is(end, RDMATRACE_CONN_DIRECT) && !end->direct) {
+		end->direct = rdmt_alloc(1, sizeof(*end->direct));
+		end->direct->end = end;
+	}
 }
 
 static void note_times(struct end *end, const struct rdmt_item *item, uint64_t now)
 {
 	const struct rdmt_event *event = &item->event;
 	uint64_t start = le64_to_cpu(event->conn->start_ns);
+	bool start_has_moved = start && start != end->start_ns && !end->merged;
 
-	if (!end->start_ns || (start && start != end->start_ns && !end->merged)) {
+	if (!end->start_ns || start_has_moved) {
 		end->start_ns = start && start < now ? start : now;
 		end->start_real_ns = le64_to_cpu(event->header->real_ns) - (now - end->start_ns);
 	}
@@ -189,12 +203,21 @@ static void note_times(struct end *end, const struct rdmt_item *item, uint64_t n
 	}
 }
 
-static void note_send(struct end *end, const struct rdmatrace_cm_msg *msg, uint64_t now)
+/* Keeps the time of the first copy of each message that delivery.c may need. */
+static void note_message(struct end *end, const struct rdmt_event *event, uint64_t now)
 {
+	const struct rdmatrace_cm_msg *msg = event->body;
+
 	if (msg->duplicate)
 		return;
+	if (event->type == RDMATRACE_CM_RECV) {
+		if (le16_to_cpu(msg->attr_id) == RDMT_CM_DREQ)
+			end->got_dreq_ns = end->got_dreq_ns ?: now;
+		return;
+	}
 	switch (le16_to_cpu(msg->attr_id)) {
 	case RDMT_CM_REJ:
+		/* A REJ counts only as the answer to a request. */
 		if (end->role != ROLE_PASSIVE || end->now.sent & RDMT_MSG(REP))
 			break;
 		/* fall through */
@@ -218,12 +241,6 @@ static void note_send(struct end *end, const struct rdmatrace_cm_msg *msg, uint6
 	}
 }
 
-static void note_receipt(struct end *end, const struct rdmatrace_cm_msg *msg, uint64_t now)
-{
-	if (le16_to_cpu(msg->attr_id) == RDMT_CM_DREQ && !msg->duplicate)
-		end->got_dreq_ns = end->got_dreq_ns ?: now;
-}
-
 /* The private data of the end's request, if this record has it. */
 static struct rdmt_bytes request_data(const struct rdmt_event *event)
 {
@@ -239,17 +256,11 @@ static struct rdmt_bytes request_data(const struct rdmt_event *event)
 	return (struct rdmt_bytes){};
 }
 
-static void note_nvme_queue(struct end *end, const struct rdmt_event *event)
-{
-	if (event->data_size && !end->nvme_qid_plus_one && rdmt_conn_is_nvme(event->conn))
-		end->nvme_qid_plus_one = rdmt_nvme_request_queue(request_data(event)) + 1;
-}
-
 bool end_update(struct end *end, const struct rdmt_item *item)
 {
 	const struct rdmt_event *event = &item->event;
 	const struct rdmatrace_conn *conn = event->conn;
-	uint64_t now = le64_to_cpu(event->header->mono_ns);
+	uint64_t now = record_ns(event);
 	struct progress then = {
 		.milestones = le32_to_cpu(conn->milestones),
 		.sent = le16_to_cpu(conn->sent),
@@ -263,16 +274,17 @@ bool end_update(struct end *end, const struct rdmt_item *item)
 	slide_window(end, then.step);
 	if (is_a_step(event) && !count_step(end, then.step))
 		return false;
-	/* Records from two CPUs can pass each other; the highest step knows the most. */
+	/* Records from two CPUs can pass each other. The highest step has the latest state. */
 	if (then.step >= end->now.step) {
 		end->now = then;
 		copy_state(end, conn);
 	}
 	/* A device can be renamed, so the latest name counts. */
-	if (event->dev_len && !load_dev_is(end->load, end->dev, event->dev, event->dev_len))
-		end->dev = load_dev(end->load, event->dev, event->dev_len) ?: end->dev;
+	end->dev = load_dev(end->load, event->dev, event->dev_len) ?: end->dev;
+	end->port = le16_to_cpu(event->header->dev_port) ?: end->port;
 	note_times(end, item, now);
-	lifetime_note(end, &then, event);
+	note_qp(end, event);
+	note_close(end, &then, event);
 	end->evicted |= event->type == RDMATRACE_CONN_EVICTED;
 	if (conn->storm_tag && (!end->storm_tag || now < end->tagged_ns)) {
 		end->storm_tag = conn->storm_tag;
@@ -280,13 +292,11 @@ bool end_update(struct end *end, const struct rdmt_item *item)
 	}
 	if (!is_a_step(event))
 		return true;
-	if (event->type == RDMATRACE_CM_RECV)
-		note_receipt(end, event->body, now);
-	if (event->type == RDMATRACE_CM_SEND)
-		note_send(end, event->body, now);
-	note_nvme_queue(end, event);
+	if (event->type == RDMATRACE_CM_SEND || event->type == RDMATRACE_CM_RECV)
+		note_message(end, event, now);
+	if (event->data_size && !end->nvme_qid_plus_one && rdmt_conn_is_nvme(conn))
+		end->nvme_qid_plus_one = rdmt_nvme_request_queue(request_data(event)) + 1;
 	clues_note(end, &then, event);
-	if (end->timeline)
-		timeline_note(end, &then, event);
+	timeline_note(end, &then, event);
 	return true;
 }
