@@ -11,15 +11,17 @@
  *  6. What an incident says of a service that turns its clients away with this cause. NULL stands
  *     for "refused requests".
  */
+#define PHRASE_NO_LISTENER	"had no listener for its clients"
+#define PHRASE_LOOP		"took connections that were closed again at once"
+
 CAUSE(NO_ROUTE, "no-route", FATAL, OWN, BOTH_HOSTS, NULL)
 CAUSE(NO_RDMA_DEVICE, "no-rdma-device", FATAL, OWN, BOTH_HOSTS, NULL)
 CAUSE(NEIGHBOUR_TIMEOUT, "neighbour-timeout", FATAL, OWN, BOTH_HOSTS, NULL)
 CAUSE(CALL_FAILED, "call-failed", FATAL, OWN, BOTH_HOSTS, NULL)
 CAUSE(PATH_QUERY_FAILED, "path-query-failed", FATAL, OWN, BOTH_HOSTS, NULL)
 CAUSE(ABANDONED, "abandoned", FATAL, OWN, BOTH_HOSTS, "did not accept requests")
-CAUSE(LISTENER_MISMATCH, "listener-mismatch", FATAL, OWN, BOTH_HOSTS,
-      "had no listener for its clients")
-CAUSE(NO_LISTENER, "no-listener", FATAL, SERVER, BOTH_HOSTS, "had no listener for its clients")
+CAUSE(LISTENER_MISMATCH, "listener-mismatch", FATAL, OWN, BOTH_HOSTS, PHRASE_NO_LISTENER)
+CAUSE(NO_LISTENER, "no-listener", FATAL, SERVER, BOTH_HOSTS, PHRASE_NO_LISTENER)
 CAUSE(NO_RETURN_ROUTE, "no-return-route", FATAL, OWN, BOTH_HOSTS, NULL)
 CAUSE(REFUSED, "refused", FATAL, OWN, BOTH_HOSTS, NULL)
 CAUSE(BACKLOG_FULL, "backlog-full", FATAL, OWN, BOTH_HOSTS, "did not accept requests")
@@ -45,8 +47,7 @@ CAUSE(RECEIVER_NOT_READY, "receiver-not-ready", FATAL, PEER, ONE_HOST, "had no r
 CAUSE(REMOTE_ACCESS, "remote-access", FATAL, PEER, ONE_HOST, "denied access to its memory")
 CAUSE(CQ_OVERRUN, "cq-overrun", FATAL, OWN, ONE_HOST, NULL)
 CAUSE(TRANSFER_STALLED, "transfer-stalled", FATAL, UNANSWERED, BOTH_HOSTS, NULL)
-CAUSE(RECONNECT_LOOP, "reconnect-loop", FATAL, PEER, BOTH_HOSTS,
-      "took connections that were closed again at once")
+CAUSE(RECONNECT_LOOP, "reconnect-loop", FATAL, PEER, BOTH_HOSTS, PHRASE_LOOP)
 CAUSE(CLOSE_UNANSWERED, "close-unanswered", SURVIVABLE, OWN, BOTH_HOSTS, NULL)
 CAUSE(RETRANSMITTED, "retransmitted", SURVIVABLE, OWN, BOTH_HOSTS, NULL)
 CAUSE(SLOW_RESOLUTION, "slow-resolution", SURVIVABLE, OWN, BOTH_HOSTS, NULL)

@@ -64,8 +64,8 @@ bool direct_ends_name_each_other(const struct end *a, const struct end *b)
 bool direct_ends_overlap(const struct end *a, const struct end *b)
 {
 	if (a->load == b->load)
-		return (!a->ended_ns || b->start_ns < a->ended_ns) &&
-		       (!b->ended_ns || a->start_ns < b->ended_ns);
+		return b->start_ns < (a->ended_ns ?: UINT64_MAX) &&
+		       a->start_ns < (b->ended_ns ?: UINT64_MAX);
 	return apart_ns(a->start_real_ns, b->start_real_ns) < SKEW_MAX_NS;
 }
 
@@ -75,20 +75,21 @@ void unpaired_add(struct unpaired *unpaired, struct end *end)
 {
 	struct direct *direct = end->direct;
 
-	if (!direct || direct->unpaired || !direct_pairing_key(end))
+	if (!direct || direct->by_self.end || !direct_pairing_key(end))
 		return;
-	direct->unpaired = true;
-	hash_add(&unpaired->by_self, &direct->by_self, own_key(end, end->qpn));
-	hash_add(&unpaired->by_target, &direct->by_target, target_key(end, end->remote_qpn));
+	direct->by_self.end = end;
+	direct->by_target.end = end;
+	hash_add(&unpaired->by_self, &direct->by_self.link, own_key(end, end->qpn));
+	hash_add(&unpaired->by_target, &direct->by_target.link, target_key(end, end->remote_qpn));
 }
 
 void unpaired_remove(struct unpaired *unpaired, struct end *end)
 {
-	if (!end->direct || !end->direct->unpaired)
+	if (!end->direct || !end->direct->by_self.end)
 		return;
-	end->direct->unpaired = false;
-	hash_remove(&unpaired->by_self, &end->direct->by_self);
-	hash_remove(&unpaired->by_target, &end->direct->by_target);
+	end->direct->by_self.end = NULL;
+	hash_remove(&unpaired->by_self, &end->direct->by_self.link);
+	hash_remove(&unpaired->by_target, &end->direct->by_target.link);
 }
 
 void unpaired_free(struct unpaired *unpaired)
@@ -114,23 +115,17 @@ static bool note_wrong_qpn(struct end *right, struct end *wrong)
 	return true;
 }
 
-static struct end *end_of_link(struct hash_link *link, size_t offset)
-{
-	return ((struct direct *)((char *)link - offset))->end;
-}
-
 /* Looks among the ends that name this one, and then among those that it names. */
 static void search_unpaired(const struct unpaired *unpaired, struct end *end)
 {
-	struct hash_link *link = hash_first(&unpaired->by_target, end->direct->by_self.hash);
-	int tries;
+	struct end_link *other = hash_first(&unpaired->by_target, end->direct->by_self.link.hash);
 
-	for (tries = SAME_KEY_MAX; link && tries--; link = hash_next(link))
-		if (note_wrong_qpn(end_of_link(link, offsetof(struct direct, by_target)), end))
+	for (int tries = SAME_KEY_MAX; other && tries--; other = hash_next(&other->link))
+		if (note_wrong_qpn(other->end, end))
 			return;
-	link = hash_first(&unpaired->by_self, end->direct->by_target.hash);
-	for (tries = SAME_KEY_MAX; link && tries--; link = hash_next(link))
-		if (note_wrong_qpn(end, end_of_link(link, offsetof(struct direct, by_self))))
+	other = hash_first(&unpaired->by_self, end->direct->by_target.link.hash);
+	for (int tries = SAME_KEY_MAX; other && tries--; other = hash_next(&other->link))
+		if (note_wrong_qpn(end, other->end))
 			return;
 }
 
@@ -171,7 +166,7 @@ void find_mismatch(const struct unpaired *unpaired, struct end *end)
 {
 	if (end->peer)
 		end->direct->mismatch = compare_settings(end, end->peer);
-	else if (end->direct->unpaired)
+	else if (end->direct->by_self.end)
 		search_unpaired(unpaired, end);
 }
 

@@ -48,8 +48,9 @@ static bool families_differ(const struct rule_context *seen)
 {
 	const struct rdmatrace_gid *source = chosen_gid(seen->end, seen->clue->mono_ns);
 
-	return no_rtr_on_roce(seen) && source && seen->end->dst.family &&
-	       rdmt_gid_is_ipv4(source->gid) != (seen->end->dst.family == RDMATRACE_AF_INET);
+	if (!no_rtr_on_roce(seen) || !source || !seen->end->dst.family)
+		return false;
+	return rdmt_gid_is_ipv4(source->gid) != (seen->end->dst.family == RDMATRACE_AF_INET);
 }
 
 #define CHOOSE_GID	"[ GID index {right_gid} fits.]"
@@ -461,7 +462,7 @@ const struct rule transfer_rules[] = {
 	{}
 };
 
-/* What broke a connection from outside, and what went wrong in one that worked. */
+/* What ended a connection from outside, and what went wrong in one that worked. */
 
 /* False if the owner ignored the event, and went on to connect. */
 static bool not_overcome(const struct rule_context *seen)

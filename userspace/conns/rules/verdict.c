@@ -15,7 +15,7 @@ static bool was_closing(const struct progress *progress)
 	       progress->sent & RDMT_MSG(DREQ);
 }
 
-/* True once a SIDR lookup has its answer, which is all that a datagram end connects for. */
+/* True once a SIDR lookup has its answer, after which a datagram end has no more to do. */
 static bool lookup_answered(const struct end *end, const struct progress *progress)
 {
 	return end_is(end, RDMATRACE_CONN_DATAGRAM) && reached(progress, RDMATRACE_ESTABLISHED);
@@ -201,18 +201,28 @@ static bool stopped_on_request(const struct end *end, const struct progress *the
 		rdmt_signal_asks_to_stop(end_exit_signal(end)));
 }
 
-static bool codes_match(const struct clue_codes *wanted, const struct clue_codes *codes)
+static bool differs(int wanted, int code)
 {
-#define MATCHES(member)	(!wanted->member || wanted->member == codes->member)
-	return MATCHES(error) && MATCHES(reason) && MATCHES(message) && MATCHES(call) &&
-	       MATCHES(dev_event) && MATCHES(sa_status) && MATCHES(wc_status) &&
-	       MATCHES(qp_state) && MATCHES(cm_state) && MATCHES(verb_kind);
-#undef MATCHES
+	return wanted && wanted != code;
+}
+
+static bool codes_differ(const struct clue_codes *wanted, const struct clue_codes *codes)
+{
+	return differs(wanted->error, codes->error) ||
+	       differs(wanted->reason, codes->reason) ||
+	       differs(wanted->message, codes->message) ||
+	       differs(wanted->call, codes->call) ||
+	       differs(wanted->dev_event, codes->dev_event) ||
+	       differs(wanted->sa_status, codes->sa_status) ||
+	       differs(wanted->wc_status, codes->wc_status) ||
+	       differs(wanted->qp_state, codes->qp_state) ||
+	       differs(wanted->cm_state, codes->cm_state) ||
+	       differs(wanted->verb_kind, codes->verb_kind);
 }
 
 static bool clue_fits(const struct rule *rule, const struct clue *clue)
 {
-	if (!clue || !codes_match(&rule->codes, &clue->codes))
+	if (!clue || codes_differ(&rule->codes, &clue->codes))
 		return false;
 	if (clue->kind != CLUE_VERB_FAILED)
 		return true;

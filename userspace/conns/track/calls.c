@@ -62,6 +62,7 @@ static uint64_t serial_of_verb(const struct hash_table *aliases, const struct lo
 {
 	const struct rdmatrace_verbs_call *call = event->body;
 	const struct end *retried = end_retried(aliases, load, event);
+	/* Failures share an end if these, the place and the peer are the same. */
 	const __le32 alike[] = {
 		call->thread, call->call, call->ret, call->fields, call->opcode, call->gid_index,
 	};
@@ -122,6 +123,7 @@ static struct clue *replace_clue(struct end *end, const struct rdmt_event *event
 	return end_put_clue(end, &clue);
 }
 
+/* Sets an address of a conn part from a GID. */
 static void set_gid(__u8 bytes[16], __u8 *family, const __u8 gid[16], bool is_roce)
 {
 	struct address address = address_of_gid(gid,

@@ -118,11 +118,10 @@ void clock_links_note(struct hash_table *links, const struct end *passive)
 	struct linking_request *request;
 	uint64_t key;
 
-	if (!active || active->role != ROLE_ACTIVE)
+	if (!active || active->role != ROLE_ACTIVE || !request_ns(active))
 		return;
 	key = key_of_loads(active->load, passive->load);
-	if (!request_ns(active) || !active->coverage.complete ||
-	    (links->count == LINKS_MAX && !hash_first(links, key)))
+	if (!active->coverage.complete || (links->count == LINKS_MAX && !hash_first(links, key)))
 		return;
 	request = hash_get(links, key, sizeof(*request));
 	if (request->sender && request->order < passive->order)
@@ -170,7 +169,7 @@ struct host_clock {
 	double mean_ahead_ns;		/* in a root: how far its tree is ahead, on average */
 };
 
-/* The first direct end of one job that names one peer, whose own end is not in the input. */
+/* See relate_through_absent_peer(). */
 struct first_client {
 	struct hash_link link;
 	const struct end *end;
@@ -219,7 +218,10 @@ static void relate_to_peer(struct skews *skews, const struct end *end)
 		relate(skews, end, end->peer);
 }
 
-/* The ranks of a job connect to one peer at about the same time, which relates their clocks. */
+/*
+ * The ranks of a job connect to one peer at about the same time, which relates their clocks even if
+ * the peer is not in the input. @clients has the first end of each job that named each peer.
+ */
 static void relate_through_absent_peer(struct skews *skews, struct hash_table *clients,
 				       const struct end *end)
 {

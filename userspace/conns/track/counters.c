@@ -56,7 +56,7 @@ static enum rank rank_of_failed_qp(const struct search *search, const struct end
 
 	if (counted_before || qp_failed_ns(end) + SEEN_EARLY_NS < search->since_ns)
 		return RULED_OUT;
-	if (qp_failure_proves(clue, PROVES_STATUS)) {
+	if (clue && qp_failure_proves(clue, PROVES_STATUS)) {
 		if (search->status && search->status != clue->codes.wc_status)
 			return RULED_OUT;
 		return FAILED_WITH_THAT_STATUS;

@@ -175,14 +175,18 @@ struct mismatch {
 	uint32_t peers;
 };
 
+/* An item of a hash table that leads to an end. */
+struct end_link {
+	struct hash_link link;
+	struct end *end;
+};
+
 /* What only a direct end has. */
 struct direct {
-	struct hash_link by_self;	/* these two links are for struct unpaired */
-	struct hash_link by_target;
-	struct end *end;
+	struct end_link by_self;	/* for struct unpaired; its `end` is NULL if not in there */
+	struct end_link by_target;
 	struct rdmatrace_path path;	/* all that its moves have set */
 	struct mismatch mismatch;
-	bool unpaired;			/* it is in the tables of struct unpaired */
 	bool reached_rts;
 };
 

@@ -29,8 +29,9 @@ static bool latest_counts(const struct end *end, enum clue_kind kind)
 static struct clue *keep(const struct record *record, struct clue clue)
 {
 	const struct clue *old = end_clue(record->end, clue.kind);
+	bool is_later = old && record->then->step > old->then.step;
 
-	if (old && (record->then->step > old->then.step) != latest_counts(record->end, clue.kind))
+	if (old && is_later != latest_counts(record->end, clue.kind))
 		return NULL;
 	clue.mono_ns = record_ns(record->event);
 	clue.then = *record->then;
@@ -389,8 +390,9 @@ static void from_qp_modify(const struct record *record)
 static void from_qp_destroy(const struct record *record)
 {
 	const struct rdmatrace_qp_destroy *body = record->event->body;
+	bool exits_badly = body->exiting && (body->signal || body->exit_code);
 
-	if (record->end->direct && body->exiting && (body->signal || body->exit_code))
+	if (record->end->direct && exits_badly)
 		keep(record, CLUE(DESTROYED, .exit.signal = body->signal, .exit.exiting = true,
 				  .exit.status = body->exit_code));
 }
@@ -406,7 +408,8 @@ static void from_dev_event(const struct record *record)
 void clues_note(struct end *end, const struct progress *then, const struct rdmt_event *event)
 {
 	static void (*const finders[RDMATRACE_TYPE_END])(const struct record *record) = {
-#define EVENT(type, route, find_clue, ...)	[RDMATRACE_##type] = find_clue,
+#define EVENT(type, route, find_clue, ...) \
+	[RDMATRACE_##type] = find_clue,
 #include "event_list.h"
 #undef EVENT
 	};

@@ -17,7 +17,7 @@ uint64_t host_key(const struct rdmt_source *source)
 
 bool same_host(const struct load *a, const struct load *b)
 {
-	return a == b || (a && b && !strcmp(host_name(a), host_name(b)));
+	return a && b ? !strcmp(host_name(a), host_name(b)) : a == b;
 }
 
 size_t count_hosts(const struct end *const *ends, size_t count)

@@ -127,7 +127,8 @@ static void describe_join(struct timeline_entry *entry, const struct rdmt_event 
 
 static void (*const describers[RDMATRACE_TYPE_END])(struct timeline_entry *entry,
 						    const struct rdmt_event *event) = {
-#define EVENT(type, route, find_clue, describe, ...)	[RDMATRACE_##type] = describe,
+#define EVENT(type, route, find_clue, describe, ...) \
+	[RDMATRACE_##type] = describe,
 #include "event_list.h"
 #undef EVENT
 };

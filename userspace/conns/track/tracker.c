@@ -109,6 +109,11 @@ static uint64_t *finished_slot(const struct tracker *tracker, const struct end *
 	return &tracker->finished[(hash_of(end->load, 0) + end->serial) % FINISHED_SLOTS];
 }
 
+static bool was_finished(const struct tracker *tracker, const struct end *end)
+{
+	return tracker->finished && *finished_slot(tracker, end) == end->by_serial.hash;
+}
+
 struct end *tracker_take_finished(struct tracker *tracker)
 {
 	struct end *oldest = TAILQ_FIRST(&tracker->lingering);
@@ -223,8 +228,7 @@ static struct end *note_with_serial(struct tracker *tracker, struct load *load,
 	if (!end_update(end, item))
 		return NULL;
 	/* A message that comes after its end was handed over must not make a second end. */
-	if (!known && tracker->finished && end_is_over(end) &&
-	    *finished_slot(tracker, end) == end->by_serial.hash) {
+	if (!known && end_is_over(end) && was_finished(tracker, end)) {
 		end_free(take(tracker, end));
 		return NULL;
 	}
@@ -322,7 +326,8 @@ enum route {
 };
 
 static const enum route routes[RDMATRACE_TYPE_END] = {
-#define EVENT(type, route, ...)	[RDMATRACE_##type] = route,
+#define EVENT(type, route, ...) \
+	[RDMATRACE_##type] = route,
 #include "event_list.h"
 #undef EVENT
 };

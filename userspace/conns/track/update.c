@@ -46,7 +46,7 @@ static bool has_begun_to_close(const struct progress *then)
 			     RDMATRACE_DID_DESTROY);
 }
 
-/* Takes the first record that shows the close. If both sides show, an earlier one is missing. */
+/* Takes the first record that shows a close. If that is from both sides, either may have begun. */
 static enum closer find_closer(const struct end *end, const struct progress *then)
 {
 	bool by_owner = then->sent & RDMT_MSG(DREQ) ||
@@ -60,6 +60,7 @@ static enum closer find_closer(const struct end *end, const struct progress *the
 	return end_is(end, RDMATRACE_CONN_IWARP) ? CLOSED_BY_PEER : CLOSER_UNKNOWN;
 }
 
+/* Takes any record. The four types below come with the QP's path. */
 static void note_qp(struct end *end, const struct rdmt_event *event)
 {
 	const struct rdmatrace_qp_modify *modify = event->body;
@@ -105,7 +106,7 @@ static void slide_window(struct end *end, unsigned int step)
 				    end->recent_steps << (step - newest) : 0;
 }
 
-/* Marks the step as seen. Returns false if it was, as in two dumps of one history. */
+/* Marks the step as seen. Returns false for a repeat, as in two dumps of one history. */
 static bool count_step(struct end *end, unsigned int step)
 {
 	unsigned int age = step < end->now.step ? end->now.step - step : 0;
@@ -178,10 +179,8 @@ static void copy_state(struct end *end, const struct rdmatrace_conn *conn)
 		end->role = ROLE_PASSIVE;
 	else if (end_is(end, RDMATRACE_CONN_DIRECT))
 		end->role = ROLE_DIRECT;
-	if (end_is(end, RDMATRACE_CONN_DIRECT) && !end->direct) {
+	if (end_is(end, RDMATRACE_CONN_DIRECT) && !end->direct)
 		end->direct = rdmt_alloc(1, sizeof(*end->direct));
-		end->direct->end = end;
-	}
 }
 
 static void note_times(struct end *end, const struct rdmt_item *item, uint64_t now)
