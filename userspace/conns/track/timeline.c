@@ -1,15 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Keeps an end's records in short, in the order of its steps. */
-#include <string.h>
-
-#include "conns/track/end.h"
+/* Keeps an end's records in short, in the order of its steps, and times its phases from them. */
 #include "conns/track/track.h"
-#include "format.h"
-#include "util/util.h"
 
 /* Enough for every retry of a request, with its MRAs, and a close. */
 #define ENTRIES_MAX	256
 #define ENTRIES_AT_ONCE	8
+
+/* Describing a record: event_list.h names the function for each type */
 
 static void set_subject(struct timeline_entry *entry, const struct rdmt_names *names,
 			unsigned int subject)
@@ -130,10 +127,13 @@ static void describe_join(struct timeline_entry *entry, const struct rdmt_event 
 
 static void (*const describers[RDMATRACE_TYPE_END])(struct timeline_entry *entry,
 						    const struct rdmt_event *event) = {
-#define EVENT(type, route, find_clue, describe, ...)	[RDMATRACE_##type] = describe,
+#define EVENT(type, route, find_clue, describe, ...) \
+	[RDMATRACE_##type] = describe,
 #include "event_list.h"
 #undef EVENT
 };
+
+/* Adding a record */
 
 static void insert(struct end *end, size_t at, const struct progress *then,
 		   const struct rdmt_event *event)
@@ -151,7 +151,7 @@ static void insert(struct end *end, size_t at, const struct progress *then,
 	memmove(&line->entries[at + 1], &line->entries[at],
 		(line->count - 1 - at) * sizeof(*line->entries));
 	line->entries[at] = (struct timeline_entry){
-		.mono_ns = le64_to_cpu(event->header->mono_ns),
+		.mono_ns = record_ns(event),
 		.then = *then,
 		.type = event->type,
 		.failed = rdmt_event_failed(event),
@@ -163,8 +163,11 @@ static void insert(struct end *end, size_t at, const struct progress *then,
 void timeline_note(struct end *end, const struct progress *then, const struct rdmt_event *event)
 {
 	const struct timeline *line = end->timeline;
-	size_t at = line->count;
+	size_t at;
 
+	if (!line)
+		return;
+	at = line->count;
 	while (at && line->entries[at - 1].then.step > then->step)
 		at--;
 	if (!at || line->entries[at - 1].then.step != then->step)
@@ -175,4 +178,97 @@ void timeline_note_outside(struct end *end, const struct rdmt_event *event)
 {
 	if (end->timeline)
 		insert(end, end->timeline->count, &end->now, event);
+}
+
+/* Phases */
+
+#define OVER	(RDMATRACE_FAILED | RDMATRACE_DID_DESTROY)
+
+/* A phase lasts from the first record with any of `from` to the first with any of `to`. */
+static const struct {
+	const char *name;
+	struct progress from;
+	struct progress to;
+} phases[PHASE_END] = {
+	[PHASE_ADDRESS] = {
+		"address", { .milestones = RDMATRACE_DID_RESOLVE_ADDR },
+		{ .milestones = RDMATRACE_GOT_ADDR | OVER },
+	},
+	[PHASE_ROUTE] = {
+		"route", { .milestones = RDMATRACE_DID_RESOLVE_ROUTE },
+		{ .milestones = RDMATRACE_GOT_ROUTE | OVER },
+	},
+	[PHASE_ACCEPT] = {
+		"accept", { .milestones = RDMATRACE_GOT_REQUEST },
+		{ .milestones = RDMATRACE_DID_ACCEPT | RDMATRACE_DID_REJECT | OVER },
+	},
+	[PHASE_HANDSHAKE] = {
+		"handshake",
+		{ .milestones = RDMATRACE_DID_CONNECT | RDMATRACE_DID_ACCEPT,
+		  .sent = RDMT_MSG_REQUESTS | RDMT_MSG(REP) },
+		{ .milestones = RDMATRACE_ESTABLISHED | RDMATRACE_DISCONNECTED | OVER },
+	},
+	[PHASE_CONNECTED] = {
+		"connected", { .milestones = RDMATRACE_ESTABLISHED },
+		{ .milestones = RDMATRACE_DID_DISCONNECT | RDMATRACE_DISCONNECTED | OVER,
+		  .sent = RDMT_MSG(DREQ) },
+	},
+	[PHASE_CLOSING] = {
+		"closing", { .sent = RDMT_MSG(DREQ), .received = RDMT_MSG(DREQ) },
+		{ .milestones = RDMATRACE_TIMED_OUT,
+		  .sent = RDMT_MSG(DREP), .received = RDMT_MSG(DREP) },
+	},
+};
+
+/* The record with which the end first reached any of these; NULL if it may be a missing one. */
+static const struct timeline_entry *find_edge(const struct timeline *line,
+					      const struct progress *any)
+{
+	unsigned int step_before = 0;
+
+	for (size_t i = 0; i < line->count; i++) {
+		const struct progress *then = &line->entries[i].then;
+
+		if (reached_any(then, any))
+			return then->step == step_before + 1 ? &line->entries[i] : NULL;
+		step_before = then->step;
+	}
+	return NULL;
+}
+
+/*
+ * Returns the time of the entry, or if it lies within a call to rdma_cm, when that call began.
+ * A call is recorded when it returns, and so comes after its effects.
+ */
+static uint64_t began_ns(const struct timeline *line, const struct timeline_entry *effect)
+{
+	const struct timeline_entry *call = effect, *const last = line->entries + line->count;
+
+	while (call < last && call->type != RDMATRACE_CMA_CALL)
+		call++;
+	if (call < last && call->mono_ns - call->duration_ns < effect->mono_ns)
+		return call->mono_ns - call->duration_ns;
+	return effect->mono_ns;
+}
+
+bool phase_duration(const struct end *end, enum phase phase, uint64_t *ns)
+{
+	const struct timeline_entry *from = find_edge(end->timeline, &phases[phase].from);
+	const struct timeline_entry *to = find_edge(end->timeline, &phases[phase].to);
+	uint64_t from_ns;
+
+	if (!from || !to || to->then.step < from->then.step)
+		return false;
+	if (!end->coverage.no_probe_missed || (phase == PHASE_HANDSHAKE && end->direct))
+		return false;
+	if (phase == PHASE_CONNECTED && end_is(end, RDMATRACE_CONN_DATAGRAM))
+		return false;
+	from_ns = phase == PHASE_ADDRESS ? end->start_ns : began_ns(end->timeline, from);
+	*ns = to->mono_ns > from_ns ? to->mono_ns - from_ns : 0;
+	return true;
+}
+
+const char *phase_name(enum phase phase)
+{
+	return phases[phase].name;
 }
