@@ -230,6 +230,7 @@ void hold_contests(struct inquest *inquest);
 /* What the steps share. */
 void blame_locally(struct inquest *inquest, struct failure *failure);
 uint64_t target_key(const struct place *place, unsigned int port);
+uint64_t silence_key(const struct place *place, const struct end *accuser, bool absent);
 struct suspect *eldest_sibling(struct suspect *suspect);
 
 /* Returns the one with this key whose episode includes the time, or NULL. */
@@ -275,10 +276,5 @@ struct accusation {
 
 /* True if the peer's QP had stopped early enough to be why the end failed at @failed_ns. */
 bool peer_explains_silence(const struct end *end, uint64_t failed_ns);
-
-/* Turns the root of a tree of suspects into an incident's origin, or its candidates. */
-
-/* Sets the origins, the certainty and the grounds. */
-void name_origins(struct incident *incident, struct suspect *root);
 
 #endif

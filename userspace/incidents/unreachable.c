@@ -11,6 +11,239 @@
 #include "incidents/search.h"
 #include "util/util.h"
 
+/*
+ * When one place gets no answer from another, either can be at fault. So each failing host votes
+ * for itself and for its peer, and the one that explains more hosts' failures is the suspect.
+ */
+
+/* A place that gets through to none of so many peers has a fault of its own. */
+#define MANY_PEERS	3
+
+/* What the failures of one episode say about a host, or about one place. */
+struct ballot {
+	struct hash_link link;
+	uint64_t first_ns;
+	uint64_t last_ns;
+	size_t votes;
+	size_t exact_votes;	/* votes of other hosts whose failed QP is known */
+	size_t silent_peers;	/* for a place: how many peers did not answer it */
+	bool has_won;		/* for some failure, it beat all other choices */
+};
+
+struct poll {
+	struct inquest *inquest;
+	struct hash_table ballots;
+	struct hash_table cast;
+};
+
+/* One reading of a failure: this end's own place is at fault, or its peer's. */
+struct choice {
+	const struct place *place;
+	struct ballot *ballot;		/* its host's */
+	const struct end *end;
+	bool is_peer;
+};
+
+/*
+ * Failed attempts to connect get ballots of their own, since some always go to addresses that
+ * nobody has.
+ */
+static struct ballot *ballot_of(struct poll *poll, uint64_t subject, const struct failure *failure)
+{
+	uint64_t key = hash_number(subject, end_was_in_use(failure->end)), ns = failure->guess_ns;
+	struct ballot *ballot = hash_first(&poll->ballots, key);
+
+	while (ballot && (ns < ballot->first_ns || ns - ballot->first_ns >
+			  ballot->last_ns - ballot->first_ns + EPISODE_NS))
+		ballot = hash_next(&ballot->link);
+	if (!ballot) {
+		ballot = rdmt_alloc(1, sizeof(*ballot));
+		ballot->first_ns = ns;
+		hash_add(&poll->ballots, &ballot->link, key);
+	}
+	if (ns > ballot->last_ns)
+		ballot->last_ns = ns;
+	return ballot;
+}
+
+/*
+ * Choice 0 is the failure's own place, and choice N the peer of its Nth unanswered end. The ballot
+ * is NULL if that end names no peer.
+ */
+static struct choice choice_of(struct poll *poll, const struct failure *failure, size_t number)
+{
+	const struct end *end = failure->unanswered[number ? number - 1 : 0];
+	struct places *places = &poll->inquest->places;
+	const struct place *place = number ? place_of_peer(places, end) : place_of(places, end);
+
+	return (struct choice){
+		place, place ? ballot_of(poll, place_host_key(places, place), failure) : NULL,
+		end, number > 0,
+	};
+}
+
+enum count { ANY_VOTE, EXACT_VOTE, SILENT_PEER };
+
+static bool is_new(struct poll *poll, const struct ballot *voter, const struct ballot *chosen,
+		   enum count count)
+{
+	return hash_set_add(&poll->cast, hash_number(hash_number(count, (uintptr_t)voter),
+						     (uintptr_t)chosen));
+}
+
+static void vote(struct poll *poll, const struct failure *failure)
+{
+	const struct choice own = choice_of(poll, failure, 0);
+	struct ballot *port = ballot_of(poll, place_key(own.place), failure);
+
+	for (size_t i = 0; i <= failure->unanswered_count; i++) {
+		struct ballot *chosen = choice_of(poll, failure, i).ballot;
+
+		if (!chosen)
+			continue;
+		chosen->votes += is_new(poll, own.ballot, chosen, ANY_VOTE);
+		if (!i || failure->unanswered_count > 1)
+			continue;
+		chosen->exact_votes += is_new(poll, own.ballot, chosen, EXACT_VOTE);
+		port->silent_peers += is_new(poll, port, chosen, SILENT_PEER);
+	}
+}
+
+/* True if no record shows that the peer was still there when the failure came about. */
+static bool peer_is_absent(const struct poll *poll, const struct failure *failure,
+			   struct choice choice)
+{
+	const struct place *place = choice.place;
+	const struct end *resident = choice.end->peer ?: place->resident;
+
+	if (!choice.is_peer || !place->load || !resident)
+		return choice.is_peer;
+	if (choice.end->peer ? qp_stopped_ns(resident) : end_was_connected(choice.end))
+		return !choice.end->peer;
+	return skews_guess_ns(&poll->inquest->skews, end_instant(resident, place->load->last_ns)) <
+	       failure->guess_ns;
+}
+
+/* Votes count most. The lower bits break ties, from the most telling sign to the least. */
+static uint64_t score(struct poll *poll, const struct failure *failure, struct choice choice)
+{
+	const struct ballot *ballot = choice.ballot;
+	size_t silent_peers;
+
+	if (!ballot)
+		return 0;
+	silent_peers = ballot_of(poll, place_key(choice.place), failure)->silent_peers;
+	return ballot->votes << 4 | (ballot->exact_votes > 1) << 3 |
+	       (silent_peers >= MANY_PEERS) << 2 | peer_is_absent(poll, failure, choice) << 1 |
+	       (choice.is_peer && ballot->votes == 1);
+}
+
+uint64_t silence_key(const struct place *place, const struct end *accuser, bool absent)
+{
+	/* An absent host can serve two jobs, and its rank of each can end for another reason. */
+	return hash_number(place_key(place), absent && accuser->direct ? job_key(accuser) : 0);
+}
+
+static struct suspect *suspect_choice(struct poll *poll, const struct failure *failure,
+				      struct choice choice)
+{
+	const struct end *end = choice.end;
+	const struct place *place = choice.place;
+	const struct clue *broke = end_clue(failure->end, CLUE_QP_FAILED);
+	enum origin_kind kind = gid_families_differ(end) ? ORIGIN_SETTING : ORIGIN_SILENT;
+	bool absent = peer_is_absent(poll, failure, choice);
+	struct instant at = end_instant(end, failure->mono_ns - (broke ? retry_time_ns(end) : 0));
+	struct suspect *suspect = suspect_get(poll->inquest, kind, silence_key(place, end, absent),
+					      end, at);
+
+	if (!suspect->place) {
+		suspect->place = place;
+		suspect->is_peer = choice.is_peer;
+		suspect->absent = absent;
+		suspect->slack_ns = qp_failure_proves(broke, PROVES_TIME) ? 0 : SAMPLE_DELAY_NS;
+	}
+	if (!suspect->accuser)
+		suspect->accuser = failure->end;
+	if (kind == ORIGIN_SETTING)
+		suspect_strengthen(suspect, SELF_EVIDENT);
+	else if (end_has_cause(end, CAUSE_PEER_GONE))
+		suspect_strengthen(suspect, DOUBTFUL);
+	else
+		suspect_strengthen(suspect, !absent && choice.ballot->votes >= MANY_PEERS ?
+					    CONSPICUOUS : ACCUSED);
+	return suspect;
+}
+
+/* Returns the best choice, and its score. Among equals it prefers one that has won elsewhere. */
+static uint64_t best_choice(struct poll *poll, const struct failure *failure, struct choice *best,
+			    bool *tied)
+{
+	uint64_t top = 0;
+
+	*best = choice_of(poll, failure, 0);
+	*tied = false;
+	for (size_t i = 0; i <= failure->unanswered_count; i++) {
+		struct choice choice = choice_of(poll, failure, i);
+		uint64_t points = score(poll, failure, choice);
+
+		if (!points || points < top || (top && choice.ballot == best->ballot))
+			continue;
+		*tied = points == top;
+		if (!*tied || (choice.ballot->has_won && !best->ballot->has_won))
+			*best = choice;
+		top = points;
+	}
+	return top;
+}
+
+static void decide(struct poll *poll, struct failure *failure, bool break_ties)
+{
+	const struct end *end = failure->end;
+	struct suspect *suspect;
+	struct choice best;
+	bool tied;
+	uint64_t top = best_choice(poll, failure, &best, &tied);
+
+	if (tied && !break_ties)
+		return;
+	/* A missing route and a wrong GID are the end's own matter, unless others say more. */
+	if ((end_has_cause(end, CAUSE_NO_ROUTE) || end_has_cause(end, CAUSE_BAD_GID)) &&
+	    (best.ballot->votes == 1 || (tied && !best.ballot->has_won))) {
+		blame_locally(poll->inquest, failure);
+		return;
+	}
+	best.ballot->has_won |= !tied;
+	suspect = suspect_choice(poll, failure, best);
+	failure_blames(failure, suspect);
+	for (size_t i = 0; !best.ballot->has_won && i <= failure->unanswered_count; i++) {
+		struct choice choice = choice_of(poll, failure, i);
+
+		if (score(poll, failure, choice) == top)
+			suspects_tie(suspect, suspect_choice(poll, failure, choice));
+	}
+}
+
+static bool is_undecided(const struct failure *failure)
+{
+	return !failure->suspect && !failure->follows;
+}
+
+void explain_silence(struct inquest *inquest)
+{
+	struct failure *all = inquest->failures, *past = all + inquest->failure_count;
+	struct poll poll = { .inquest = inquest };
+
+	for (const struct failure *failure = all; failure < past; failure++)
+		if (is_undecided(failure))
+			vote(&poll, failure);
+	for (int break_ties = 0; break_ties < 2; break_ties++)
+		for (struct failure *failure = all; failure < past; failure++)
+			if (is_undecided(failure))
+				decide(&poll, failure, break_ties);
+	hash_clear(&poll.ballots, free);
+	hash_clear(&poll.cast, free);
+}
+
 /* The addresses of a host that crashes fall silent within this time, as its peers see it. */
 #define TOGETHER_NS	(10 * RDMT_NS_PER_SECOND)
 
@@ -141,396 +374,4 @@ void merge_silent_hosts(struct inquest *inquest)
 	}
 	hash_clear(&sightings, free);
 	hash_clear(&callers, free);
-}
-
-/*
- * When one place gets no answer from another, either can be at fault. So each failing host votes
- * for itself and for its peer, and the one that explains more hosts' failures is the suspect.
- */
-
-/* A place that gets through to none of so many peers has a fault of its own. */
-#define MANY_PEERS	3
-
-/* What the failures of one episode say about a host, or about one place. */
-struct ballot {
-	struct hash_link link;
-	uint64_t first_ns;
-	uint64_t last_ns;
-	size_t votes;
-	size_t exact_votes;	/* votes of other hosts whose failed QP is known */
-	size_t silent_peers;	/* for a place: how many peers did not answer it */
-	bool has_won;		/* for some failure, it beat all other choices */
-};
-
-struct poll {
-	struct inquest *inquest;
-	struct hash_table ballots;
-	struct hash_table cast;
-};
-
-/* One reading of a failure: this end's own place is at fault, or its peer's. */
-struct choice {
-	const struct place *place;
-	struct ballot *ballot;		/* its host's */
-	const struct end *end;
-	bool is_peer;
-};
-
-/*
- * Failed attempts to connect get ballots of their own, since some always go to addresses that
- * nobody has.
- */
-static struct ballot *ballot_of(struct poll *poll, uint64_t subject, const struct failure *failure)
-{
-	uint64_t key = hash_number(subject, end_was_in_use(failure->end)), ns = failure->guess_ns;
-	struct ballot *ballot = hash_first(&poll->ballots, key);
-
-	while (ballot && (ns < ballot->first_ns || ns - ballot->first_ns >
-			  ballot->last_ns - ballot->first_ns + EPISODE_NS))
-		ballot = hash_next(&ballot->link);
-	if (!ballot) {
-		ballot = rdmt_alloc(1, sizeof(*ballot));
-		ballot->first_ns = ns;
-		hash_add(&poll->ballots, &ballot->link, key);
-	}
-	if (ns > ballot->last_ns)
-		ballot->last_ns = ns;
-	return ballot;
-}
-
-/*
- * Choice 0 is the failure's own place, and choice N the peer of its Nth unanswered end. The ballot
- * is NULL if that end names no peer.
- */
-static struct choice choice_of(struct poll *poll, const struct failure *failure, size_t number)
-{
-	const struct end *end = failure->unanswered[number ? number - 1 : 0];
-	struct places *places = &poll->inquest->places;
-	const struct place *place = number ? place_of_peer(places, end) : place_of(places, end);
-
-	return (struct choice){
-		place, place ? ballot_of(poll, place_host_key(places, place), failure) : NULL,
-		end, number > 0,
-	};
-}
-
-enum count { ANY_VOTE, EXACT_VOTE, SILENT_PEER };
-
-static bool is_new(struct poll *poll, const struct ballot *voter, const struct ballot *chosen,
-		   enum count count)
-{
-	return hash_set_add(&poll->cast, hash_number(hash_number(count, (uintptr_t)voter),
-						     (uintptr_t)chosen));
-}
-
-static void vote(struct poll *poll, const struct failure *failure)
-{
-	const struct choice own = choice_of(poll, failure, 0);
-	struct ballot *port = ballot_of(poll, place_key(own.place), failure);
-
-	for (size_t i = 0; i <= failure->unanswered_count; i++) {
-		struct ballot *chosen = choice_of(poll, failure, i).ballot;
-
-		if (!chosen)
-			continue;
-		chosen->votes += is_new(poll, own.ballot, chosen, ANY_VOTE);
-		if (!i || failure->unanswered_count > 1)
-			continue;
-		chosen->exact_votes += is_new(poll, own.ballot, chosen, EXACT_VOTE);
-		port->silent_peers += is_new(poll, port, chosen, SILENT_PEER);
-	}
-}
-
-/* True if no record shows that the peer was still there when the failure came about. */
-static bool peer_is_absent(const struct poll *poll, const struct failure *failure,
-			   struct choice choice)
-{
-	const struct place *place = choice.place;
-	const struct end *resident = choice.end->peer ?: place->resident;
-
-	if (!choice.is_peer || !place->load || !resident)
-		return choice.is_peer;
-	if (choice.end->peer ? qp_stopped_ns(resident) : end_was_connected(choice.end))
-		return !choice.end->peer;
-	return skews_guess_ns(&poll->inquest->skews, end_instant(resident, place->load->last_ns)) <
-	       failure->guess_ns;
-}
-
-/* Votes count most. The lower bits break ties, from the most telling sign to the least. */
-static uint64_t score(struct poll *poll, const struct failure *failure, struct choice choice)
-{
-	const struct ballot *ballot = choice.ballot;
-	size_t silent_peers;
-
-	if (!ballot)
-		return 0;
-	silent_peers = ballot_of(poll, place_key(choice.place), failure)->silent_peers;
-	return ballot->votes << 4 | (ballot->exact_votes > 1) << 3 |
-	       (silent_peers >= MANY_PEERS) << 2 | peer_is_absent(poll, failure, choice) << 1 |
-	       (choice.is_peer && ballot->votes == 1);
-}
-
-static uint64_t silence_key(const struct place *place, const struct end *accuser, bool absent)
-{
-	/* An absent host can serve two jobs, and its rank of each can end for another reason. */
-	return hash_number(place_key(place), absent && accuser->direct ? job_key(accuser) : 0);
-}
-
-static struct suspect *suspect_choice(struct poll *poll, const struct failure *failure,
-				      struct choice choice)
-{
-	const struct end *end = choice.end;
-	const struct place *place = choice.place;
-	const struct clue *broke = end_clue(failure->end, CLUE_QP_FAILED);
-	enum origin_kind kind = gid_families_differ(end) ? ORIGIN_SETTING : ORIGIN_SILENT;
-	bool absent = peer_is_absent(poll, failure, choice);
-	struct instant at = end_instant(end, failure->mono_ns - (broke ? retry_time_ns(end) : 0));
-	struct suspect *suspect = suspect_get(poll->inquest, kind, silence_key(place, end, absent),
-					      end, at);
-
-	if (!suspect->place) {
-		suspect->place = place;
-		suspect->is_peer = choice.is_peer;
-		suspect->absent = absent;
-		suspect->slack_ns = qp_failure_proves(broke, PROVES_TIME) ? 0 : SAMPLE_DELAY_NS;
-	}
-	if (!suspect->accuser)
-		suspect->accuser = failure->end;
-	if (kind == ORIGIN_SETTING)
-		suspect_strengthen(suspect, SELF_EVIDENT);
-	else if (end_has_cause(end, CAUSE_PEER_GONE))
-		suspect_strengthen(suspect, DOUBTFUL);
-	else
-		suspect_strengthen(suspect, !absent && choice.ballot->votes >= MANY_PEERS ?
-					    CONSPICUOUS : ACCUSED);
-	return suspect;
-}
-
-/* Returns the best choice, and its score. Among equals it prefers one that has won elsewhere. */
-static uint64_t best_choice(struct poll *poll, const struct failure *failure, struct choice *best,
-			    bool *tied)
-{
-	uint64_t top = 0;
-
-	*best = choice_of(poll, failure, 0);
-	*tied = false;
-	for (size_t i = 0; i <= failure->unanswered_count; i++) {
-		struct choice choice = choice_of(poll, failure, i);
-		uint64_t points = score(poll, failure, choice);
-
-		if (!points || points < top || (top && choice.ballot == best->ballot))
-			continue;
-		*tied = points == top;
-		if (!*tied || (choice.ballot->has_won && !best->ballot->has_won))
-			*best = choice;
-		top = points;
-	}
-	return top;
-}
-
-static void decide(struct poll *poll, struct failure *failure, bool break_ties)
-{
-	const struct end *end = failure->end;
-	struct suspect *suspect;
-	struct choice best;
-	bool tied;
-	uint64_t top = best_choice(poll, failure, &best, &tied);
-
-	if (tied && !break_ties)
-		return;
-	/* A missing route and a wrong GID are the end's own matter, unless others say more. */
-	if ((end_has_cause(end, CAUSE_NO_ROUTE) || end_has_cause(end, CAUSE_BAD_GID)) &&
-	    (best.ballot->votes == 1 || (tied && !best.ballot->has_won))) {
-		blame_locally(poll->inquest, failure);
-		return;
-	}
-	best.ballot->has_won |= !tied;
-	suspect = suspect_choice(poll, failure, best);
-	failure_blames(failure, suspect);
-	for (size_t i = 0; !best.ballot->has_won && i <= failure->unanswered_count; i++) {
-		struct choice choice = choice_of(poll, failure, i);
-
-		if (score(poll, failure, choice) == top)
-			suspects_tie(suspect, suspect_choice(poll, failure, choice));
-	}
-}
-
-static bool is_undecided(const struct failure *failure)
-{
-	return !failure->suspect && !failure->follows;
-}
-
-void explain_silence(struct inquest *inquest)
-{
-	struct failure *all = inquest->failures, *past = all + inquest->failure_count;
-	struct poll poll = { .inquest = inquest };
-
-	for (const struct failure *failure = all; failure < past; failure++)
-		if (is_undecided(failure))
-			vote(&poll, failure);
-	for (int break_ties = 0; break_ties < 2; break_ties++)
-		for (struct failure *failure = all; failure < past; failure++)
-			if (is_undecided(failure))
-				decide(&poll, failure, break_ties);
-	hash_clear(&poll.ballots, free);
-	hash_clear(&poll.cast, free);
-}
-
-/* Puts a suspect under another where the records show that it is only that one's effect. */
-
-/* A program that gives up because of a failure does so within this time. */
-#define REACTION_NS	(60 * RDMT_NS_PER_SECOND)
-/*
- * Many programs outlive a failed call or attempt, so that explains only an exit within this time.
- */
-#define AT_ONCE_NS	(10 * RDMT_NS_PER_SECOND)
-/* So many of a process's failures are weighed as the reason for closing one QP. */
-#define WEIGHED_MAX	4096
-
-static void explain_by(struct suspect *effect, struct suspect *cause)
-{
-	if (effect->above || effect == cause)
-		return;
-	effect->explained = suspect_put_under(effect, cause);
-	effect->in_doubt |= !effect->explained;
-}
-
-/* How long before a process closed its QPs this failure of it can be the reason; 0: not at all. */
-static uint64_t reach_ns(const struct suspect *closer, const struct failure *failure)
-{
-	const struct process *process = closer->process;
-	const struct end *end = failure->end;
-	bool left = closer == process->departure;
-	bool by_choice = !left || process->leaving <= LEFT_BY_ERROR;
-
-	if (end_has_cause(end, CAUSE_OWNER_DIED))
-		return 0;
-	/* A kernel consumer gives up one peer at a time. */
-	if (!end->pid && !address_same_host(&end->dst, &closer->witness->dst))
-		return 0;
-	if (!end_was_in_use(end))
-		return by_choice ? AT_ONCE_NS : 0;
-	/* Settings that differ, with no failed QP to show for it, kill nobody. */
-	if (!by_choice && end_has_cause(end, CAUSE_QP_MISMATCH) && !qp_failed_ns(end))
-		return 0;
-	if (left && (went_with(process, end) || end->role == ROLE_PORT))
-		return process->leaving == LEFT_CRASHED ? REACTION_NS : HANG_NS;
-	return by_choice ? REACTION_NS : 0;
-}
-
-/* The first failure of a QP that was in use, or else the last failed attempt. */
-static const struct failure *reason_to_close(const struct suspect *closer)
-{
-	const struct process *process = closer->process;
-	const struct failure *reason = NULL, *failure = process->failures;
-
-	for (int tries = WEIGHED_MAX; failure && tries--; failure = failure->next) {
-		uint64_t real_ns = end_instant(failure->end, failure->mono_ns).real_ns;
-		int64_t before_ns = later_by(closer->at.real_ns, real_ns);
-		uint64_t reach = reach_ns(closer, failure);
-
-		/*
-		 * A failure that a counter shows is dated when its QP ended, so it may seem to come
-		 * just after the process closed its first QP.
-		 */
-		if (!reach || before_ns < -SAMPLE_DELAY_NS || before_ns > (int64_t)reach)
-			continue;
-		if (!reason || end_was_in_use(failure->end))
-			reason = failure;
-	}
-	if (!reason && closer == process->departure && process->leaving <= LEFT_BY_ERROR)
-		return process->port_failure;
-	return reason;
-}
-
-static bool left_in_trouble(const struct process *process)
-{
-	return process->last && (process->leaving || process->failures || process->port_failure);
-}
-
-static void explain_closers(struct inquest *inquest)
-{
-	for (size_t i = 0; i < inquest->processes.count; i++)
-		if (left_in_trouble(inquest->processes.all[i]))
-			suspect_closer(inquest, inquest->processes.all[i]->last);
-	/* Latest first: if suspects explain each other in a circle, the earliest stays the root. */
-	for (size_t i = inquest->suspect_count; i--;) {
-		struct suspect *closer = inquest->suspects[i];
-		const struct failure *reason = closer->process ? reason_to_close(closer) : NULL;
-
-		if (!reason)
-			continue;
-		closer->after_broken_qp = end_was_in_use(reason->end);
-		explain_by(closer, suspect_of(reason));
-	}
-}
-
-/* The kernel of a process that dies disconnects its peers, and many of those then give up. */
-static void explain_by_disconnect(struct inquest *inquest, const struct end *end)
-{
-	struct process *process, *peer;
-
-	if (end->closer != CLOSED_BY_PEER || !end->peer)
-		return;
-	process = process_of(&inquest->processes, end);
-	peer = process_of(&inquest->processes, end->peer);
-	if (process->departure && process->leaving == LEFT_BY_ERROR && peer->departure &&
-	    peer->departure->strength && went_with(peer, end->peer) &&
-	    process->left_ns < end->ended_ns + REACTION_NS)
-		explain_by(process->departure, peer->departure);
-}
-
-/* Nobody listens any more where a server has died. */
-static void explain_target(struct inquest *inquest, const struct end *end)
-{
-	struct suspect *death, *target;
-
-	if (end->role != ROLE_PASSIVE || !end_was_connected(end))
-		return;
-	death = process_of(&inquest->processes, end)->departure;
-	if (!death || !death->process->leaving)
-		return;
-	target = suspect_find(inquest, ORIGIN_TARGET,
-			      target_key(place_of(&inquest->places, end), end->src.port),
-			      death->first_ns);
-	if (target && end_has_cause(target->witness, CAUSE_NO_LISTENER) &&
-	    !skews_surely_before(&inquest->skews, target->at, death->at))
-		explain_by(target, death);
-}
-
-/* A rank on an absent host, like any other, gives up when one of its peers has gone. */
-static void note_leaver(struct inquest *inquest, const struct end *end)
-{
-	const struct place *place;
-	struct suspect *silent, *gone;
-	struct process *process;
-
-	if (!end->direct || !end->ended_ns || qp_failed_ns(end) ||
-	    (end->peer && qp_stopped_ns(end->peer)))
-		return;
-	process = process_of(&inquest->processes, end);
-	gone = process->departure;
-	place = place_of_peer(&inquest->places, end);
-	if (!gone || !place || !went_with(process, end) || !(gone->strength || gone->above))
-		return;
-	silent = suspect_find(inquest, ORIGIN_SILENT, silence_key(place, end, true),
-			      gone->first_ns);
-	if (!silent || silent->rival || silent->first_ns < gone->first_ns ||
-	    silent->first_ns > gone->first_ns + REACTION_NS)
-		return;
-	if (!silent->leaver || gone->first_ns < silent->leaver->departure->first_ns)
-		silent->leaver = process;
-}
-
-void link_effects(struct inquest *inquest)
-{
-	explain_closers(inquest);
-	for (size_t i = 0; i < inquest->end_count; i++) {
-		explain_by_disconnect(inquest, inquest->ends[i]);
-		explain_target(inquest, inquest->ends[i]);
-		note_leaver(inquest, inquest->ends[i]);
-	}
-	for (size_t i = inquest->suspect_count; i--;)
-		if (inquest->suspects[i]->leaver)
-			explain_by(inquest->suspects[i], inquest->suspects[i]->leaver->departure);
 }
