@@ -1,157 +1,46 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
-
-#include "conns/rules/rules.h"
-#include "conns/track/end.h"
-#include "conns/track/track.h"
-#include "format.h"
+/*
+ * Step 1 of the search: attributes each failure to the suspect that its verdict points at, or that
+ * its peer's records do. attribute_failure(), near the end, chooses among the sections before it.
+ *
+ * Functions that take both a failure and an end look for the reason why that end got no answer. It
+ * is the failure's own end, or one of those that a port's counter can mean.
+ */
 #include "incidents/search.h"
-#include "util/util.h"
 
-struct tally {
-	struct hash_link link;
-	size_t count;
-};
+/* A link that has come back can still be why a QP fails, for this long. */
+#define AFTER_OUTAGE_NS		(10 * RDMT_NS_PER_SECOND)
+/* Ports that go down within this time are taken to have one reason. */
+#define DOWN_TOGETHER_NS	RDMT_NS_PER_SECOND
+/* Bounds the search among an adapter's ends for those that a port's counter can mean. */
+#define COUNTED_ENDS_MAX	8192
+
+static bool has_proven_cause(const struct end *end, enum cause cause)
+{
+	return end_has_cause(end, cause) && !end->verdict.likely;
+}
+
+/* Prefers the alignment that needs no trust in wall clocks. */
+static enum alignment alignment_of(const struct end *end)
+{
+	return can_align(end, BY_CONNECTING) ? BY_CONNECTING : BY_WALL_CLOCKS;
+}
+
+/* The failed end itself */
 
 bool gid_families_differ(const struct end *end)
 {
 	const struct clue *clue = end_clue(end, CLUE_MODIFY_FAILED);
 	const struct rdmatrace_gid *source;
 
-	if (!clue || !end->direct || !end_has_cause(end, CAUSE_BAD_GID) || !end->dst.family)
+	if (!clue || !end->direct || !end_has_cause(end, CAUSE_BAD_GID))
 		return false;
-	source = chosen_gid(end, clue->mono_ns);
+	source = end->dst.family ? chosen_gid(end, clue->mono_ns) : NULL;
 	return source && rdmt_gid_is_ipv4(source->gid) != (end->dst.family == RDMATRACE_AF_INET);
 }
 
-/* Counts each member once under a key. */
-static void count(struct settings *settings, uint64_t key, uint64_t member)
-{
-	struct tally *tally = hash_first(&settings->tallies, key);
-
-	if (!tally) {
-		tally = rdmt_alloc(1, sizeof(*tally));
-		hash_add(&settings->tallies, &tally->link, key);
-	}
-	tally->count += hash_set_add(&settings->counted, hash_number(key, member));
-}
-
-static size_t tally_of(const struct settings *settings, uint64_t key)
-{
-	const struct tally *tally = hash_first(&settings->tallies, key);
-
-	return tally ? tally->count : 0;
-}
-
-/* The key of the tally of places that have this end's MTU or RoCE version, among its kin. */
-static uint64_t value_key(const struct end *end, unsigned int kind)
-{
-	const struct rdmatrace_path *path = &end->direct->path;
-
-	return hash_number(job_key(end),
-			   kind << 8 | (kind == OTHER_MTU ? path->mtu : path->gid_type));
-}
-
-/* The key of the tally of places whose settings disagree with this place's. */
-static uint64_t quarrel_key(const struct place *place)
-{
-	return hash_number(place_key(place), 0);
-}
-
-static void fill(struct inquest *inquest, struct settings *settings)
-{
-	settings->filled = true;
-	for (size_t i = 0; i < inquest->end_count; i++) {
-		const struct end *end = inquest->ends[i];
-		const struct place *own, *peers;
-
-		if (!end->direct)
-			continue;
-		own = place_of(&inquest->places, end);
-		count(settings, value_key(end, OTHER_MTU), place_key(own));
-		count(settings, value_key(end, OTHER_ROCE_VERSION), place_key(own));
-		peers = end->direct->mismatch.kind ? place_of_peer(&inquest->places, end) : NULL;
-		if (peers) {
-			count(settings, quarrel_key(own), place_key(peers));
-			count(settings, quarrel_key(peers), place_key(own));
-		}
-	}
-}
-
-/* Positive if the end is the odd one, negative if its peer is, and 0 if nothing tells. */
-static int oddness(struct inquest *inquest, struct settings *settings, const struct end *end,
-		   bool *clearly)
-{
-	unsigned int kind = end->direct->mismatch.kind;
-	const struct place *peers = place_of_peer(&inquest->places, end);
-	size_t own, other, own_like, other_like;
-
-	*clearly = kind == NAMES_ANOTHER_QP || kind == PEER_NAMES_ANOTHER_QP;
-	if (*clearly || !peers)
-		return kind == PEER_NAMES_ANOTHER_QP && peers ? -1 : 1;
-	if (!settings->filled)
-		fill(inquest, settings);
-	own = tally_of(settings, quarrel_key(place_of(&inquest->places, end)));
-	other = tally_of(settings, quarrel_key(peers));
-	if (end->peer && (kind == OTHER_MTU || kind == OTHER_ROCE_VERSION)) {
-		own_like = tally_of(settings, value_key(end, kind));
-		other_like = tally_of(settings, value_key(end->peer, kind));
-		*clearly = own_like >= 2 * other_like || other_like >= 2 * own_like;
-		if (*clearly)
-			return own_like < other_like ? 1 : -1;
-	}
-	return (own > other) - (own < other);
-}
-
-static struct suspect *suspect_side(struct inquest *inquest, const struct end *end, bool is_peer)
-{
-	const struct place *place = is_peer ? place_of_peer(&inquest->places, end) :
-					      place_of(&inquest->places, end);
-	const struct end *witness = is_peer && end->peer ? end->peer : end;
-	struct suspect *suspect = suspect_get(inquest, ORIGIN_SETTING,
-					      place_host_key(&inquest->places, place), witness,
-					      end_instant(end, end_failed_ns(end)));
-
-	if (!suspect->place) {
-		suspect->place = place;
-		suspect->is_peer = is_peer && !end->peer;
-	}
-	suspect->on_several_devices |= suspect->place != place;
-	suspect->strength = SELF_EVIDENT;
-	return suspect;
-}
-
-/* Returns NULL if nothing is wrong with the settings of the end and its peer. */
-static struct suspect *suspect_setting(struct inquest *inquest, struct settings *settings,
-				       const struct end *end)
-{
-	struct suspect *suspect;
-	bool clearly;
-	int odd;
-
-	if (!end->direct)
-		return NULL;
-	if (!end->direct->mismatch.kind) {
-		if (mtu_exceeds_interface(end))
-			return suspect_side(inquest, end, false);
-		return mtu_exceeds_interface(end->peer) ? suspect_side(inquest, end, true) : NULL;
-	}
-	odd = oddness(inquest, settings, end, &clearly);
-	suspect = suspect_side(inquest, end, odd < 0);
-	if (!odd)
-		suspects_tie(suspect, suspect_side(inquest, end, true));
-	suspect->proven |= clearly && end_has_cause(end, CAUSE_QP_MISMATCH) && !end->verdict.likely;
-	return suspect;
-}
-
-static void settings_free(struct settings *settings)
-{
-	hash_clear(&settings->tallies, free);
-	hash_clear(&settings->counted, free);
-}
-
-/* True if the subnet administrator refused or ignored it. That serves all programs and hosts. */
-static bool was_let_down_by_subnet(const struct end *end)
+/* True if the subnet administrator, which serves all programs and hosts, refused or ignored it. */
+static bool failed_at_sa(const struct end *end)
 {
 	return end_has_cause(end, CAUSE_PATH_QUERY_FAILED) || end_has_cause(end, CAUSE_JOIN_FAILED);
 }
@@ -161,139 +50,385 @@ static bool proves_whose_fault(const struct end *end)
 {
 	const struct clue *event = end_clue(end, CLUE_QP_EVENT);
 
-	if (end->verdict.likely || was_let_down_by_subnet(end) || gid_families_differ(end))
+	if (end->verdict.likely || failed_at_sa(end) || gid_families_differ(end))
 		return false;
-	/* An invalid request can be the fault of either end. */
-	return !end_has_cause(end, CAUSE_QP_ERROR) ||
-	       (end_fault_side(end) != FAULT_PEER &&
-		!(event && event->codes.dev_event == RDMT_DEV_QP_REQ_ERR));
-}
-
-/* Ways to blame a failure on a process, a service, a host's settings, or the end itself. */
-
-/* Ends whose start was seen are aligned by their connecting, which needs no trust in wall clocks. */
-static enum alignment alignment_of(const struct end *end)
-{
-	return can_align(end, BY_CONNECTING) ? BY_CONNECTING : BY_WALL_CLOCKS;
-}
-
-bool peer_explains_silence(const struct end *end, uint64_t failed_ns)
-{
-	const struct end *peer = end->peer;
-
-	if (!peer || !end_was_connected(end) || !qp_stopped_ns(peer))
-		return false;
-	/* One that got no answers itself has found the same broken path. */
-	if (qp_failed_ns(peer) && end_fault_side(peer) <= FAULT_UNANSWERED)
-		return false;
-	return (end_has_cause(end, CAUSE_PEER_GONE) && !end->verdict.likely) ||
-	       peer_went_first(end, failed_ns, alignment_of(end),
-			       (int64_t)shortest_retry_time_ns(end) + 1);
-}
-
-/* These two take an end that got no answer, and return true if they have found out why. */
-static bool blame_gone_peer(struct inquest *inquest, struct failure *failure, const struct end *end)
-{
-	struct suspect *closer;
-
-	if (!peer_explains_silence(end, failure->mono_ns))
-		return false;
-	if (qp_failed_ns(end->peer) || end_lost_its_port(end->peer))
-		failure->follows = failure_of(inquest, end->peer);
-	if (failure->follows)
+	if (!end_has_cause(end, CAUSE_QP_ERROR))
 		return true;
-	closer = suspect_closer(inquest, end->peer);
-	closer->proven |= end_has_cause(end, CAUSE_PEER_GONE) && !end->verdict.likely;
-	suspect_strengthen(closer, ACCUSED);
-	failure_blames(failure, closer);
-	return true;
-}
-
-static bool blame_settings(struct accusation *accusation, struct failure *failure,
-			   const struct end *end)
-{
-	struct suspect *suspect = suspect_setting(accusation->inquest, &accusation->settings, end);
-
-	if (suspect)
-		failure_blames(failure, suspect);
-	return suspect;
+	/* An invalid request can be the fault of either end. */
+	return end_fault_side(end) != FAULT_PEER &&
+	       !(event && event->codes.dev_event == RDMT_DEV_QP_REQ_ERR);
 }
 
 /* Equal for ends whose own failures are taken for one fault. */
-static uint64_t own_fault_key(struct inquest *inquest, const struct end *end)
+static uint64_t own_fault_key(struct search *search, const struct end *end)
 {
-	uint64_t key = hash_number(0, (uintptr_t)end->verdict.rule);
+	uint64_t key = pointer_key(end->verdict.rule);
 
-	if (was_let_down_by_subnet(end))
+	if (failed_at_sa(end))
 		return key;
 	key = hash_number(key, job_key(end));
 	if (!end->pid)
 		key = hash_text(key, end->owner, sizeof(end->owner));
 	/*
-	 * Without a job's id, only the name relates two processes. That is enough for failed
+	 * Without a job id, only the name relates two processes. That is enough for failed
 	 * attempts, but not for failures of connections that had worked.
 	 */
 	if (!cluster_job_of(end) && (end_was_connected(end) || end->role == ROLE_PORT))
-		key = hash_number(key, process_of(&inquest->processes, end)->link.hash);
+		key = hash_number(key, process_of(search, end)->link.hash);
 	return key;
 }
 
-static void blame_itself(struct inquest *inquest, struct failure *failure, enum origin_kind kind)
+/* @kind is ORIGIN_LOCAL or ORIGIN_UNCLEAR. */
+static void attribute_to_itself(struct search *search, struct failure *failure,
+				enum origin_kind kind)
 {
 	const struct end *end = failure->end;
-	struct suspect *suspect = suspect_get(inquest, kind, own_fault_key(inquest, end), end,
+	struct suspect *suspect = suspect_get(search, kind, own_fault_key(search, end), end,
 					      end_instant(end, failure->mono_ns));
 
-	suspect->of_several_programs |= job_key(suspect->witness) != job_key(end);
-	suspect->of_several_processes |= suspect->witness->pid != end->pid;
-	suspect->widespread |= !same_host(suspect->witness->load, end->load);
+	suspect->of_several_programs |= job_key(suspect->shown_by) != job_key(end);
+	suspect->of_several_processes |= suspect->shown_by->pid != end->pid;
+	suspect->on_several_hosts |= !same_host(suspect->shown_by->load, end->load);
 	suspect->proven |= kind == ORIGIN_LOCAL && proves_whose_fault(end);
-	suspect_strengthen(suspect, kind == ORIGIN_LOCAL ? SELF_EVIDENT : PLAIN);
-	failure_blames(failure, suspect);
+	suspect_strengthen(suspect, kind == ORIGIN_LOCAL ? STRENGTH_OWN_FAULT : STRENGTH_ORDINARY);
+	attribute(failure, suspect);
 }
 
-void blame_locally(struct inquest *inquest, struct failure *failure)
+void attribute_locally(struct search *search, struct failure *failure)
 {
-	blame_itself(inquest, failure,
-		     end_fault_side(failure->end) >= FAULT_OWN ? ORIGIN_LOCAL : ORIGIN_UNCLEAR);
+	bool is_own_fault = end_fault_side(failure->end) >= FAULT_OWN;
+
+	attribute_to_itself(search, failure, is_own_fault ? ORIGIN_LOCAL : ORIGIN_UNCLEAR);
 }
 
-uint64_t target_key(const struct place *place, unsigned int port)
+/* A service that refuses */
+
+uint64_t service_key(const struct adapter *adapter, unsigned int port)
 {
-	return hash_number(place->load ? (uintptr_t)place->load : place_key(place), port);
+	return hash_number(adapter->load ? (uintptr_t)adapter->load : adapter->link.hash, port);
 }
 
-/* Blames the service that refused: the peer of the failure's end, or else that end. */
-static void blame_target(struct inquest *inquest, struct failure *failure, bool is_peer)
+/* @is_peer: the service is the peer of the failed end, and not that end itself. */
+static void attribute_to_service(struct search *search, struct failure *failure, bool is_peer)
 {
 	const struct end *end = failure->end;
-	const struct place *place = is_peer ? place_of_peer(&inquest->places, end) :
-					      place_of(&inquest->places, end);
 	const struct end *server = is_peer ? end->peer : end;
+	const struct adapter *adapter = is_peer ? peer_adapter(search, end) :
+						  own_adapter(search, end);
+	struct suspect *service;
 	uint64_t key;
-	struct suspect *target;
 
-	if (!place) {
-		blame_itself(inquest, failure, ORIGIN_UNCLEAR);
+	if (!adapter) {
+		attribute_to_itself(search, failure, ORIGIN_UNCLEAR);
 		return;
 	}
-	key = target_key(place, is_peer ? end->dst.port : end->src.port);
+	key = service_key(adapter, is_peer ? end->dst.port : end->src.port);
 	/* A direct end has no port that would tell one service from another. */
 	if (end->direct)
 		key = hash_number(key, server ? server->pid : job_key(end));
-	target = suspect_get(inquest, ORIGIN_TARGET, key, end, end_instant(end, failure->mono_ns));
-	/* The target's own records say more than its answers do. */
-	if (!target->place || (target->is_peer && !is_peer)) {
-		target->witness = end;
-		target->place = place;
-		target->is_peer = is_peer;
-		target->proven = proves_whose_fault(end);
+	service = suspect_get(search, ORIGIN_SERVICE, key, end, end_instant(end, failure->mono_ns));
+	/* The service's own records say more than those of its clients. */
+	if (!service->adapter || (service->is_peer && !is_peer)) {
+		service->shown_by = end;
+		service->adapter = adapter;
+		service->is_peer = is_peer;
+		service->proven = proves_whose_fault(end);
 	}
-	suspect_strengthen(target, ACCUSED);
-	failure_blames(failure, target);
+	suspect_strengthen(service, STRENGTH_NOTICED);
+	attribute(failure, service);
 }
 
-/* Notes an end that may have got no answer. Unless it is explained, silence.c will weigh it. */
+/* A peer whose QP had stopped */
+
+/* True if the peer's QP had stopped early enough to be why the end failed at @failed_ns. */
+static bool peer_had_stopped(const struct end *end, uint64_t failed_ns)
+{
+	const struct end *peer = end->peer;
+
+	if (!peer || !end_was_connected(end) || !qp_stopped_ns(peer))
+		return false;
+	/* A peer that got no answer either has only found the same broken path. */
+	if (qp_failed_ns(peer) && end_fault_side(peer) <= FAULT_UNANSWERED)
+		return false;
+	return has_proven_cause(end, CAUSE_PEER_GONE) ||
+	       peer_went_first(end, failed_ns, alignment_of(end),
+			       (int64_t)shortest_retry_time_ns(end) + 1);
+}
+
+/* Follows the peer's failure if it has one, and otherwise suspects the peer's owner. */
+static void attribute_to_peer(struct search *search, struct failure *failure, const struct end *end)
+{
+	struct suspect *owner;
+
+	if (qp_failed_ns(end->peer) || end_lost_its_port(end->peer))
+		failure->follows = failure_of(search, end->peer);
+	if (failure->follows)
+		return;
+	owner = suspect_owner(search, end->peer);
+	owner->proven |= has_proven_cause(end, CAUSE_PEER_GONE);
+	suspect_strengthen(owner, STRENGTH_NOTICED);
+	attribute(failure, owner);
+}
+
+/* A host that is set up unlike its peers */
+
+/*
+ * Counts the different adapters under a key in search->setting_counts. Under a setting_key() are
+ * those that have that setting. Under an adapter's own hash are those that disagree with it.
+ */
+struct adapter_count {
+	struct hash_link link;
+	size_t count;
+};
+
+static size_t *adapters_under(struct search *search, uint64_t key)
+{
+	struct adapter_count *item = hash_get(&search->setting_counts, key, sizeof(*item));
+
+	return &item->count;
+}
+
+static void count_adapter(struct search *search, uint64_t key, const struct adapter *adapter)
+{
+	if (hash_set_add(&search->setting_counts, hash_number(key, adapter->link.hash)))
+		++*adapters_under(search, key);
+}
+
+/* Equal for the ends of one job that have one MTU or, for OTHER_ROCE_VERSION, one GID type. */
+static uint64_t setting_key(const struct end *end, unsigned int kind)
+{
+	const struct rdmatrace_path *path = &end->direct->path;
+
+	return hash_number(job_key(end),
+			   kind << 8 | (kind == OTHER_MTU ? path->mtu : path->gid_type));
+}
+
+static void count_settings(struct search *search)
+{
+	for (size_t i = 0; i < search->end_count; i++) {
+		const struct end *end = search->ends[i];
+		const struct adapter *own, *peer;
+
+		if (!end->direct)
+			continue;
+		own = own_adapter(search, end);
+		count_adapter(search, setting_key(end, OTHER_MTU), own);
+		count_adapter(search, setting_key(end, OTHER_ROCE_VERSION), own);
+		peer = end->direct->mismatch.kind ? peer_adapter(search, end) : NULL;
+		if (peer) {
+			count_adapter(search, own->link.hash, peer);
+			count_adapter(search, peer->link.hash, own);
+		}
+	}
+}
+
+/*
+ * Says which side of a mismatch is set up wrongly: positive for the end, negative for its peer, and
+ * 0 if nothing tells. That is the side whose value is rare in the job, which sets @is_clear, or
+ * else the side that disagrees with more adapters.
+ */
+static int wrong_side(struct search *search, const struct end *end, bool *is_clear)
+{
+	const struct adapter *peer = peer_adapter(search, end);
+	unsigned int kind = end->direct->mismatch.kind;
+
+	*is_clear = kind == NAMES_ANOTHER_QP || kind == PEER_NAMES_ANOTHER_QP;
+	if (!peer || kind == NAMES_ANOTHER_QP)
+		return 1;
+	if (kind == PEER_NAMES_ANOTHER_QP)
+		return -1;
+	if (!search->setting_counts.count)
+		count_settings(search);
+	if (end->peer && (kind == OTHER_MTU || kind == OTHER_ROCE_VERSION)) {
+		size_t like_end = *adapters_under(search, setting_key(end, kind));
+		size_t like_peer = *adapters_under(search, setting_key(end->peer, kind));
+
+		*is_clear = like_end >= 2 * like_peer || like_peer >= 2 * like_end;
+		if (*is_clear)
+			return like_end < like_peer ? 1 : -1;
+	}
+	return compare_numbers(*adapters_under(search, own_adapter(search, end)->link.hash),
+			       *adapters_under(search, peer->link.hash));
+}
+
+/* The suspect for the settings of the end's host, or of its peer's. */
+static struct suspect *suspect_setting(struct search *search, const struct end *end, bool is_peer)
+{
+	const struct adapter *adapter = is_peer ? peer_adapter(search, end) :
+						  own_adapter(search, end);
+	struct suspect *suspect;
+
+	suspect = suspect_get(search, ORIGIN_SETTING, adapter_host_key(search, adapter),
+			      is_peer && end->peer ? end->peer : end,
+			      end_instant(end, end_failed_ns(end)));
+	if (!suspect->adapter) {
+		suspect->adapter = adapter;
+		suspect->is_peer = is_peer && !end->peer;
+	}
+	suspect->on_several_adapters |= suspect->adapter != adapter;
+	suspect->strength = STRENGTH_OWN_FAULT;
+	return suspect;
+}
+
+/* Returns NULL if nothing is wrong with the settings of the end and its peer. */
+static struct suspect *find_wrong_setting(struct search *search, const struct end *end)
+{
+	struct suspect *suspect;
+	bool is_clear;
+	int side;
+
+	if (!end->direct)
+		return NULL;
+	if (!end->direct->mismatch.kind) {
+		if (mtu_exceeds_interface(end))
+			return suspect_setting(search, end, false);
+		return mtu_exceeds_interface(end->peer) ? suspect_setting(search, end, true) : NULL;
+	}
+	side = wrong_side(search, end, &is_clear);
+	suspect = suspect_setting(search, end, side < 0);
+	if (!side)
+		suspects_tie(suspect, suspect_setting(search, end, true));
+	suspect->proven |= is_clear && has_proven_cause(end, CAUSE_QP_MISMATCH);
+	return suspect;
+}
+
+/* A port that lost its link, its address or its device */
+
+/* The suspect for the end's port. @clue is the end's record of the loss. */
+static struct suspect *suspect_port(struct search *search, const struct end *end,
+				    const struct clue *clue)
+{
+	const struct adapter *adapter = own_adapter(search, end);
+	struct suspect *port = suspect_get(search, ORIGIN_PORT, adapter->link.hash, end,
+					   end_instant(end, clue->mono_ns));
+
+	if (clue->kind == CLUE_PORT_DOWN)
+		suspect_extend(port,
+			       aligned_ns(search, end, clue->link_up_ns ?: end->load->last_ns));
+	port->adapter = adapter;
+	port->strength = STRENGTH_OWN_FAULT;
+	if (!port->proven && end_lost_its_port(end) && !end->verdict.likely) {
+		port->proven = true;
+		port->shown_by = end;
+	}
+	return port;
+}
+
+/* Returns a suspect that exists for the adapter's port, if that was down at the failure. */
+static struct suspect *known_outage(struct search *search, const struct failure *failure,
+				    const struct adapter *adapter)
+{
+	uint64_t ns = failure->aligned_ns, margin_ns;
+	struct suspect *port = suspect_find(search, ORIGIN_PORT, adapter->link.hash, ns);
+
+	if (!port || ns > port->last_ns + AFTER_OUTAGE_NS)
+		return NULL;
+	margin_ns = skews_margin_ns(&search->skews, adapter->load, failure->end->load);
+	return ns + margin_ns >= port->first_ns ? port : NULL;
+}
+
+/*
+ * Returns a suspect if the adapter's port went down before the failure, and stayed down. No verdict
+ * on the port's own host shows that, if nobody there was sending.
+ */
+static struct suspect *idle_outage(struct search *search, const struct failure *failure,
+				   const struct end *end, const struct adapter *adapter)
+{
+	const struct port *port = adapter->load ? adapter->load->ports : NULL;
+	/* Any end of the adapter's load can turn that load's monotonic times into others. */
+	const struct end *there = adapter->load == end->load ? end : adapter->any_end;
+	uint64_t ns = failure->aligned_ns;
+	struct suspect *suspect;
+
+	while (port && (port->dev != adapter->dev || !port->down_since_ns))
+		port = port->next;
+	if (!port || !there || ns < aligned_ns(search, there, port->down_since_ns))
+		return NULL;
+	/* Long after the load's last record, nothing is known of the port. */
+	if (ns > aligned_ns(search, there, there->load->last_ns) + INCIDENT_GAP_NS)
+		return NULL;
+	/* A second port of the device may be down for good, and never have been in use. */
+	if (there->dev == port->dev && there->port && there->port != port->number)
+		return NULL;
+	suspect = suspect_get(search, ORIGIN_PORT, adapter->link.hash, end,
+			      end_instant(there, port->down_since_ns));
+	if (!suspect->adapter)
+		suspect->is_peer = adapter != own_adapter(search, end);
+	suspect->adapter = adapter;
+	suspect->strength = STRENGTH_OWN_FAULT;
+	suspect_extend(suspect, ns);
+	return suspect;
+}
+
+/* True if a link that went down @lead_ns before the end failed was down for long enough. */
+static bool outage_can_explain(const struct end *end, const struct clue *outage, int64_t lead_ns)
+{
+	uint64_t length_ns = outage->link_up_ns - outage->mono_ns;
+
+	if (lead_ns < 0)
+		return false;
+	if (!outage->link_up_ns)
+		return true;
+	return length_ns >= shortest_retry_time_ns(end) &&
+	       (uint64_t)lead_ns < length_ns + AFTER_OUTAGE_NS;
+}
+
+/* Returns the suspect for the end's port or its peer's, if one of them was down, or else NULL. */
+static struct suspect *find_outage(struct search *search, const struct failure *failure,
+				   const struct end *end)
+{
+	const struct end *peer = end->peer;
+	const struct clue *clue = peer ? end_clue(peer, CLUE_PORT_DOWN) : NULL;
+	const struct adapter *adapter = own_adapter(search, end);
+	struct suspect *port;
+
+	if (clue && outage_can_explain(end, clue,
+				       later_than_peer_ns(end, failure->mono_ns, clue->mono_ns,
+							  alignment_of(end))))
+		return suspect_port(search, peer, clue);
+	/* If the end was connected, its verdict has already taken its own port into account. */
+	if (!end_was_connected(end)) {
+		port = known_outage(search, failure, adapter) ?:
+		       idle_outage(search, failure, end, adapter);
+		if (port)
+			return port;
+	}
+	/* Likewise, a connected peer has a clue for each outage of its port, as used above. */
+	if (peer && end_was_connected(peer) && !end_lost_its_port(peer))
+		return NULL;
+	adapter = peer_adapter(search, end);
+	if (!adapter)
+		return NULL;
+	return known_outage(search, failure, adapter) ?: idle_outage(search, failure, end, adapter);
+}
+
+/* Ties the port to that of @other, which may be NULL, if both went down at the same time. */
+static void tie_ports(struct search *search, struct suspect *port, const struct adapter *other)
+{
+	struct suspect *other_port;
+
+	if (!other)
+		return;
+	other_port = suspect_find(search, ORIGIN_PORT, other->link.hash, port->first_ns);
+	if (other_port && apart_ns(other_port->first_ns, port->first_ns) < DOWN_TOGETHER_NS)
+		suspects_tie(port, other_port);
+}
+
+/* Takes a failure whose own verdict is that it lost its port. */
+static void attribute_to_own_port(struct search *search, struct failure *failure)
+{
+	const struct end *end = failure->end;
+	struct suspect *port = suspect_port(search, end, end_rule_clue(end));
+
+	attribute(failure, port);
+	/* Both ends of a cable, or the ports of a switch or of a host, can go down together. */
+	tie_ports(search, port, peer_adapter(search, end));
+	for (size_t dev = 1; port->failures == 1 && dev <= end->load->dev_count; dev++)
+		tie_ports(search, port, adapter_get(search, end->load, dev));
+}
+
+/* A failure that only a port's counter shows, and that therefore names no QP */
+
 static void add_unanswered(struct failure *failure, const struct end *end)
 {
 	failure->unanswered = rdmt_realloc(failure->unanswered, failure->unanswered_count + 1,
@@ -301,214 +436,42 @@ static void add_unanswered(struct failure *failure, const struct end *end)
 	failure->unanswered[failure->unanswered_count++] = end;
 }
 
-/* Blames failures on ports that lost their link, their address or their device. */
-
-/* A link that has come back can still be why a QP fails, for so long. */
-#define AFTER_OUTAGE_NS	(10 * RDMT_NS_PER_SECOND)
-/* Ports that go down so close together have one reason. */
-#define AT_ONCE_NS	RDMT_NS_PER_SECOND
-
-static struct suspect *suspect_port(struct inquest *inquest, const struct end *end,
-				    const struct clue *clue)
+/* @open: look for an end that was open at the sample, and not for one that had just ended. */
+static bool counter_can_mean(const struct end *counter, const struct end *end, bool open)
 {
-	const struct place *place = place_of(&inquest->places, end);
-	struct suspect *port = suspect_get(inquest, ORIGIN_PORT, place_key(place), end,
-					   end_instant(end, clue->mono_ns));
+	uint64_t sample_ns = counter->start_ns;
 
-	if (clue->kind == CLUE_PORT_DOWN) {
-		struct instant until = end_instant(end, clue->link_up_ns ?: end->load->last_ns);
-		uint64_t until_ns = skews_guess_ns(&inquest->skews, until);
-
-		port->last_ns = until_ns > port->last_ns ? until_ns : port->last_ns;
-	}
-	port->place = place;
-	port->strength = SELF_EVIDENT;
-	if (!port->proven && end_lost_its_port(end) && !end->verdict.likely) {
-		port->proven = true;
-		port->witness = end;
-	}
-	return port;
+	if (end->completions_traced || (counter->pid && counter->pid != end->pid))
+		return false;
+	if (qp_failed_ns(end) && qp_failed_ns(end) <= sample_ns)
+		return false;
+	if (!end->ended_ns || end->ended_ns > sample_ns)
+		return open;
+	return !open && end->ended_ns + SAMPLE_DELAY_NS >= sample_ns;
 }
 
-/* Returns the outage of this place, if it had one when the failure came about. */
-static struct suspect *outage_at(struct inquest *inquest, const struct place *place,
-				 const struct failure *failure)
+static void list_counted_ends(struct search *search, struct failure *failure, bool open)
 {
-	struct suspect *port = place ? suspect_find(inquest, ORIGIN_PORT, place_key(place),
-						    failure->guess_ns) : NULL;
+	const struct end *counter = failure->end;
+	const struct adapter *adapter = own_adapter(search, counter);
+	size_t from = 0, to = adapter->connected_count;
 
-	if (!port || failure->guess_ns > port->last_ns + AFTER_OUTAGE_NS ||
-	    failure->guess_ns + skews_margin_ns(&inquest->skews, place->load, failure->end->load) <
-	    port->first_ns)
-		return NULL;
-	return port;
-}
-
-/* A port can be down without any verdict on its own host, where nobody was sending. */
-static struct suspect *idle_outage(struct inquest *inquest, const struct place *place,
-				   const struct failure *failure, const struct end *end)
-{
-	const struct port *port = place && place->load ? place->load->ports : NULL;
-	const struct end *resident;
-	struct suspect *suspect;
-	struct instant at;
-
-	while (port && (port->dev != place->dev || !port->down_since_ns))
-		port = port->next;
-	if (!port)
-		return NULL;
-	/* Any end of that load will do to turn a monotonic time into a wall-clock one. */
-	resident = place->load == end->load ? end : place->resident;
-	if (!resident)
-		return NULL;
-	at = end_instant(resident, port->down_since_ns);
-	/* Long after the load's last record, nothing is known of the port. */
-	if (failure->guess_ns > EPISODE_NS +
-	    skews_guess_ns(&inquest->skews, end_instant(resident, place->load->last_ns)))
-		return NULL;
-	/* A second port of the device may be down for good, and never have been in use. */
-	if (skews_guess_ns(&inquest->skews, at) > failure->guess_ns ||
-	    (resident->dev == port->dev && resident->port && resident->port != port->number))
-		return NULL;
-	suspect = suspect_get(inquest, ORIGIN_PORT, place_key(place), end, at);
-	if (!suspect->place)
-		suspect->is_peer = place != place_of(&inquest->places, end);
-	suspect->place = place;
-	suspect->strength = SELF_EVIDENT;
-	if (failure->guess_ns > suspect->last_ns)
-		suspect->last_ns = failure->guess_ns;
-	return suspect;
-}
-
-/* @lead: how long before the end's failure the link went down. */
-static bool outage_can_explain(const struct end *end, const struct clue *outage, int64_t lead)
-{
-	uint64_t length_ns = outage->link_up_ns - outage->mono_ns;
-
-	if (lead < 0 || !outage->link_up_ns)
-		return lead >= 0;
-	return length_ns >= shortest_retry_time_ns(end) &&
-	       (uint64_t)lead < length_ns + AFTER_OUTAGE_NS;
-}
-
-static struct suspect *peer_outage(struct inquest *inquest, const struct end *end,
-				   uint64_t failed_ns)
-{
-	const struct clue *clue = end->peer ? end_clue(end->peer, CLUE_PORT_DOWN) : NULL;
-
-	if (!clue || !outage_can_explain(end, clue,
-					 later_than_peer_ns(end, failed_ns, clue->mono_ns,
-							    alignment_of(end))))
-		return NULL;
-	return suspect_port(inquest, end->peer, clue);
-}
-
-/* Takes an end that got no answer, and returns true if its port or its peer's was down. */
-static bool blame_outage(struct inquest *inquest, struct failure *failure, const struct end *end)
-{
-	const struct place *own = place_of(&inquest->places, end);
-	const struct place *peers = place_of_peer(&inquest->places, end);
-	struct suspect *port = peer_outage(inquest, end, failure->mono_ns);
-
-	/* If the end was connected, its verdict has already taken its own port into account. */
-	if (!port && !end_was_connected(end))
-		port = outage_at(inquest, own, failure) ?: idle_outage(inquest, own, failure, end);
-	/* Likewise, a connected peer has a clue for each outage of its port, as used above. */
-	if (!port && (!end->peer || !end_was_connected(end->peer) || end_lost_its_port(end->peer)))
-		port = outage_at(inquest, peers, failure) ?:
-		       idle_outage(inquest, peers, failure, end);
-	if (port)
-		failure_blames(failure, port);
-	return port;
-}
-
-/*
- * For a failure that only a counter shows: the outage of that port which explains it, or NULL.
- * No verdict says port-down then, because the QP that failed is not known.
- */
-static struct suspect *own_outage(struct inquest *inquest, const struct failure *failure)
-{
-	for (size_t i = 0; i < failure->unanswered_count; i++) {
-		const struct end *end = failure->unanswered[i];
-		const struct clue *clue = end_clue(end, CLUE_PORT_DOWN);
-
-		if (clue &&
-		    outage_can_explain(end, clue, later_by(failure->mono_ns, clue->mono_ns)))
-			return suspect_port(inquest, end, clue);
-	}
-	return outage_at(inquest, place_of(&inquest->places, failure->end), failure);
-}
-
-/* The two ends of a cable, the ports of a switch and those of a host can go down together. */
-static void tie_ports(struct inquest *inquest, struct suspect *port, const struct place *other)
-{
-	struct suspect *rival = other ? suspect_find(inquest, ORIGIN_PORT, place_key(other),
-						     port->first_ns) : NULL;
-
-	if (rival && apart_ns(rival->first_ns, port->first_ns) < AT_ONCE_NS)
-		suspects_tie(port, rival);
-}
-
-/* Blames each failure whose own verdict is that it lost its port. */
-static void accuse_ports(struct inquest *inquest)
-{
-	for (size_t i = 0; i < inquest->failure_count; i++) {
-		struct failure *failure = &inquest->failures[i];
-		const struct end *end = failure->end;
-		struct suspect *port;
-
-		if (!end_lost_its_port(end))
-			continue;
-		port = suspect_port(inquest, end, end_rule_clue(end));
-		failure_blames(failure, port);
-		tie_ports(inquest, port, place_of_peer(&inquest->places, end));
-		for (size_t dev = 1; port->failures == 1 && dev <= end->load->dev_count; dev++)
-			tie_ports(inquest, port, place_of_device(&inquest->places, end->load, dev));
-	}
-}
-
-/*
- * A failure that only a port's counter shows names no QP. So the ends that it can mean are listed,
- * and the failure is blamed on what would explain one of them.
- */
-
-/* So many of a device's ends are searched for those that a port's counter can mean. */
-#define SEARCHED_MAX	8192
-
-/*
- * Lists the ends that the counter can mean: those that were still open at the sample if @open, else
- * those that had just ended.
- */
-static void list_counted_ends(struct inquest *inquest, struct failure *failure, bool open)
-{
-	const struct end *port = failure->end;
-	const struct place *place = place_of(&inquest->places, port);
-	size_t from = 0, to = place->connected_count;
-
+	/* Finds the first end that began after the sample. */
 	while (from < to) {
 		size_t middle = from + (to - from) / 2;
 
-		if (place->connected[middle]->start_real_ns <= port->start_real_ns)
+		if (adapter->connected[middle]->start_real_ns <= counter->start_real_ns)
 			from = middle + 1;
 		else
 			to = middle;
 	}
-	for (size_t i = to > SEARCHED_MAX ? to - SEARCHED_MAX : 0; i < to; i++) {
-		const struct end *end = place->connected[i];
-		bool was_open = !end->ended_ns || end->ended_ns > port->start_ns;
-
-		if (was_open != open || end->completions_traced ||
-		    (!open && end->ended_ns + SAMPLE_DELAY_NS < port->start_ns) ||
-		    (qp_failed_ns(end) && qp_failed_ns(end) <= port->start_ns) ||
-		    (port->pid && port->pid != end->pid))
-			continue;
-		add_unanswered(failure, end);
-	}
+	for (size_t i = to > COUNTED_ENDS_MAX ? to - COUNTED_ENDS_MAX : 0; i < to; i++)
+		if (counter_can_mean(counter, adapter->connected[i], open))
+			add_unanswered(failure, adapter->connected[i]);
 }
 
-/* Of the listed ends whose peer had stopped before, the one whose peer stopped first. */
-static const struct end *first_deserted(const struct inquest *inquest,
-					const struct failure *failure)
+/* Returns the listed end whose peer had stopped first, or NULL if no peer had stopped in time. */
+static const struct end *first_to_lose_peer(struct search *search, const struct failure *failure)
 {
 	const struct end *first = NULL;
 	uint64_t first_ns = UINT64_MAX;
@@ -517,10 +480,9 @@ static const struct end *first_deserted(const struct inquest *inquest,
 		const struct end *end = failure->unanswered[i];
 		uint64_t ns;
 
-		if (!peer_explains_silence(end, failure->mono_ns))
+		if (!peer_had_stopped(end, failure->mono_ns))
 			continue;
-		ns = skews_guess_ns(&inquest->skews,
-				    end_instant(end->peer, qp_stopped_ns(end->peer)));
+		ns = aligned_ns(search, end->peer, qp_stopped_ns(end->peer));
 		if (ns < first_ns) {
 			first = end;
 			first_ns = ns;
@@ -529,130 +491,141 @@ static const struct end *first_deserted(const struct inquest *inquest,
 	return first;
 }
 
-static bool explain_counter(struct accusation *accusation, struct failure *failure)
+/* Looks for an outage of the counter's own port. No verdict tells of it, as no QP is known. */
+static struct suspect *find_counted_outage(struct search *search, const struct failure *failure)
 {
-	struct inquest *inquest = accusation->inquest;
-	const struct end *deserted = first_deserted(inquest, failure);
-	struct suspect *outage = own_outage(inquest, failure);
+	for (size_t i = 0; i < failure->unanswered_count; i++) {
+		const struct end *end = failure->unanswered[i];
+		const struct clue *clue = end_clue(end, CLUE_PORT_DOWN);
 
-	if (outage) {
-		failure_blames(failure, outage);
-		return true;
+		if (clue &&
+		    outage_can_explain(end, clue, later_by(failure->mono_ns, clue->mono_ns)))
+			return suspect_port(search, end, clue);
 	}
-	for (size_t i = 0; i < failure->unanswered_count; i++)
-		if (blame_outage(inquest, failure, failure->unanswered[i]))
-			return true;
-	if (deserted)
-		return blame_gone_peer(inquest, failure, deserted);
-	for (size_t i = 0; i < failure->unanswered_count; i++)
-		if (blame_settings(accusation, failure, failure->unanswered[i]))
-			return true;
-	return false;
+	return known_outage(search, failure, own_adapter(search, failure->end));
 }
 
-/* Takes the failure of an end whose role is `port`. */
-static void accuse_for_counter(struct accusation *accusation, struct failure *failure)
+/* Tries outages, stopped peers and settings for each listed end. If none fits, step 2 decides. */
+static void attribute_counted_timeout(struct search *search, struct failure *failure)
 {
-	struct inquest *inquest = accusation->inquest;
+	const struct end *end = first_to_lose_peer(search, failure);
 
-	list_counted_ends(inquest, failure, false);
+	if (attribute(failure, find_counted_outage(search, failure)))
+		return;
+	for (size_t i = 0; i < failure->unanswered_count; i++)
+		if (attribute(failure, find_outage(search, failure, failure->unanswered[i])))
+			return;
+	if (end) {
+		attribute_to_peer(search, failure, end);
+		return;
+	}
+	for (size_t i = 0; i < failure->unanswered_count; i++)
+		if (attribute(failure, find_wrong_setting(search, failure->unanswered[i])))
+			return;
+	if (!failure->unanswered_count)
+		attribute_to_itself(search, failure, ORIGIN_UNCLEAR);
+}
+
+static void attribute_counted(struct search *search, struct failure *failure)
+{
+	/* Ends that closed just before the sample are the likeliest. The last dates the failure. */
+	list_counted_ends(search, failure, false);
 	for (size_t i = 0; i < failure->unanswered_count; i++) {
 		const struct end *end = failure->unanswered[i];
 
-		process_of(&inquest->processes, end)->port_failure = failure;
+		process_of(search, end)->port_failure = failure;
 		if (!i || end->ended_ns > failure->mono_ns)
 			failure->mono_ns = end->ended_ns;
 	}
 	if (!failure->unanswered_count)
-		list_counted_ends(inquest, failure, true);
-	if (end_fault_side(failure->end) != FAULT_UNANSWERED ||
-	    (!explain_counter(accusation, failure) && !failure->unanswered_count))
-		blame_itself(inquest, failure, ORIGIN_UNCLEAR);
-}
-
-/* Finds the suspect that each failure's verdict, or the fate of its peer, points at. */
-
-/* True for a failure that says only that one place could not get through to another. */
-static bool found_no_way(const struct end *end)
-{
-	return end_has_cause(end, CAUSE_NEIGHBOUR_TIMEOUT) || end_has_cause(end, CAUSE_NO_ROUTE) ||
-	       gid_families_differ(end);
-}
-
-static void accuse_for_silence(struct accusation *accusation, struct failure *failure)
-{
-	struct inquest *inquest = accusation->inquest;
-	const struct end *end = failure->end;
-
-	if (blame_gone_peer(inquest, failure, end) || blame_outage(inquest, failure, end) ||
-	    blame_settings(accusation, failure, end))
-		return;
-	/* A QP that was found in ERR while its peer was well may have failed for any reason. */
-	if (!place_of_peer(&inquest->places, end) ||
-	    (end_has_cause(end, CAUSE_QP_ERROR) && end->peer && !qp_failed_ns(end->peer)))
-		blame_locally(inquest, failure);
+		list_counted_ends(search, failure, true);
+	if (end_fault_side(failure->end) == FAULT_UNANSWERED)
+		attribute_counted_timeout(search, failure);
 	else
-		add_unanswered(failure, end);
+		attribute_to_itself(search, failure, ORIGIN_UNCLEAR);
 }
 
-static bool is_unconnected_server(const struct end *end)
+/* Choosing among the above */
+
+/* True if the verdict says only that the end did not get through to its peer. */
+static bool got_no_answer(const struct end *end)
 {
-	return end->role == ROLE_PASSIVE && !end_was_connected(end);
+	if (end_has_cause(end, CAUSE_NEIGHBOUR_TIMEOUT) || end_has_cause(end, CAUSE_NO_ROUTE))
+		return true;
+	if (end_fault_side(end) == FAULT_UNANSWERED || gid_families_differ(end))
+		return true;
+	return end_fault_side(end) == FAULT_EFFECT && end->verdict.rule && end_was_connected(end);
+}
+
+static void attribute_unanswered(struct search *search, struct failure *failure)
+{
+	const struct end *end = failure->end;
+	/* A QP that was found in ERR while its peer was well may have failed for any reason. */
+	bool alone = end_has_cause(end, CAUSE_QP_ERROR) && end->peer && !qp_failed_ns(end->peer);
+
+	if (peer_had_stopped(end, failure->mono_ns)) {
+		attribute_to_peer(search, failure, end);
+		return;
+	}
+	if (attribute(failure, find_outage(search, failure, end)) ||
+	    attribute(failure, find_wrong_setting(search, end)))
+		return;
+	if (alone || !peer_adapter(search, end))
+		attribute_locally(search, failure);
+	else
+		add_unanswered(failure, end);	/* step 2 decides */
 }
 
 /* True if the peer's failure says more than this end's, and so stands for both. */
-static bool peer_tells_more(const struct inquest *inquest, const struct end *end)
+static bool peer_tells_more(const struct search *search, const struct end *end)
 {
 	const struct end *peer = end->peer;
 
-	/* For a QP that went unanswered, accuse_for_silence() decides which end failed first. */
+	if (!end->verdict.peer_rule || !failure_of(search, peer))
+		return false;
+	/* For a QP that got no answer, attribute_unanswered() decides which end failed first. */
 	if (end_was_connected(end) && end->verdict.rule && end_fault_side(end) <= FAULT_UNANSWERED)
 		return false;
-	return end->verdict.peer_rule && end_fault_side(peer) > end_fault_side(end) &&
-	       failure_of(inquest, peer) &&
-	       (!end_was_connected(peer) || end_fault_side(peer) > FAULT_UNANSWERED);
+	if (end_was_connected(peer) && end_fault_side(peer) <= FAULT_UNANSWERED)
+		return false;
+	return end_fault_side(peer) > end_fault_side(end);
 }
 
-static bool met_silence(const struct end *end)
+static void attribute_failure(struct search *search, struct failure *failure)
 {
-	return end_fault_side(end) == FAULT_UNANSWERED || found_no_way(end) ||
-	       (end_fault_side(end) == FAULT_EFFECT && end->verdict.rule && end_was_connected(end));
-}
-
-static void accuse_for(struct accusation *accusation, struct failure *failure)
-{
-	struct inquest *inquest = accusation->inquest;
 	const struct end *end = failure->end;
 	enum fault_side side = end_fault_side(end);
+	/* A passive end that never connected is the server of a failed request. */
+	bool is_server = end->role == ROLE_PASSIVE && !end_was_connected(end);
 
 	if (end->role == ROLE_PORT) {
-		accuse_for_counter(accusation, failure);
+		attribute_counted(search, failure);
 	} else if (end_has_cause(end, CAUSE_OWNER_DIED)) {
-		failure_blames(failure, suspect_closer(inquest, end));
+		attribute(failure, suspect_owner(search, end));
 	} else if (end_has_cause(end, CAUSE_QP_MISMATCH)) {
-		if (!blame_settings(accusation, failure, end))
-			blame_locally(inquest, failure);
-	} else if (peer_tells_more(inquest, end)) {
-		failure->follows = failure_of(inquest, end->peer);
-	} else if (met_silence(end)) {
-		accuse_for_silence(accusation, failure);
+		if (!attribute(failure, find_wrong_setting(search, end)))
+			attribute_locally(search, failure);
+	} else if (peer_tells_more(search, end)) {
+		failure->follows = failure_of(search, end->peer);
+	} else if (got_no_answer(end)) {
+		attribute_unanswered(search, failure);
 	} else if (side == FAULT_PEER) {
-		blame_target(inquest, failure, !is_unconnected_server(end));
-	} else if (side == FAULT_OWN &&
-		   (end_has_cause(end, CAUSE_REMOTE_ACCESS) || is_unconnected_server(end))) {
-		blame_target(inquest, failure, false);
+		attribute_to_service(search, failure, !is_server);
+	} else if (side == FAULT_OWN && (is_server || end_has_cause(end, CAUSE_REMOTE_ACCESS))) {
+		attribute_to_service(search, failure, false);
 	} else {
-		blame_locally(inquest, failure);
+		attribute_locally(search, failure);
 	}
 }
 
-void accuse(struct inquest *inquest)
+void attribute_failures(struct search *search)
 {
-	struct accusation accusation = { .inquest = inquest };
-
-	accuse_ports(inquest);
-	for (size_t i = 0; i < inquest->failure_count; i++)
-		if (!inquest->failures[i].suspect)
-			accuse_for(&accusation, &inquest->failures[i]);
-	settings_free(&accusation.settings);
+	/* Lost ports come first, so that known_outage() finds them for the other failures. */
+	for (size_t i = 0; i < search->failure_count; i++)
+		if (end_lost_its_port(search->failures[i].end))
+			attribute_to_own_port(search, &search->failures[i]);
+	for (size_t i = 0; i < search->failure_count; i++)
+		if (!search->failures[i].suspect)
+			attribute_failure(search, &search->failures[i]);
+	hash_clear(&search->setting_counts, free);
 }

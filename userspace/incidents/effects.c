@@ -1,351 +1,351 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * When a job goes down, most of its ranks are ended by the scheduler or give up for reasons that
- * no record shows. Each of them is left as a root. Here they are put under the one that began it.
+ * Steps 3 and 5 of the search: puts suspects under those that caused them, first where the records
+ * show the cause, and then by ranking the suspects that are left in each job.
  */
-#include <stdlib.h>
-
-#include "conns/track/track.h"
 #include "incidents/search.h"
-#include "util/util.h"
-
-/* Puts a suspect under another where the records show that it is only that one's effect. */
 
 /* A program that gives up because of a failure does so within this time. */
 #define REACTION_NS	(60 * RDMT_NS_PER_SECOND)
-/*
- * Many programs outlive a failed call or attempt, so that explains only an exit within this time.
- */
+/* Many programs outlive a failed call or attempt, so it explains only an exit within this time. */
 #define AT_ONCE_NS	(10 * RDMT_NS_PER_SECOND)
-/* So many of a process's failures are weighed as the reason for closing one QP. */
-#define WEIGHED_MAX	4096
+/* A job can hang until its watchdog ends it, which commonly takes up to half an hour. */
+#define HANG_NS		(2100 * RDMT_NS_PER_SECOND)
+/* A process that began this long after a fault belongs to the job's next run. */
+#define NEXT_RUN_NS	(10 * RDMT_NS_PER_SECOND)
+/* Bounds the search among a process's failures for the reason why it closed a QP. */
+#define REASONS_MAX	4096
 
-static void explain_by(struct suspect *effect, struct suspect *cause)
+/* Step 3: effects that the records show */
+
+/* Puts @effect under @cause, unless it has a cause already or that would close a circle. */
+static void link_effect(struct suspect *effect, struct suspect *cause)
 {
-	if (effect->above || effect == cause)
+	if (effect->parent || effect == cause)
 		return;
-	effect->explained = suspect_put_under(effect, cause);
-	effect->in_doubt |= !effect->explained;
+	if (suspect_root(cause) == effect) {
+		effect->circular = true;
+		return;
+	}
+	effect->parent = suspect_root(cause);
+	effect->is_effect = true;
 }
 
-/* How long before a process closed its QPs this failure of it can be the reason; 0: not at all. */
-static uint64_t reaction_ns(const struct suspect *closer, const struct failure *failure)
+/*
+ * For how long after a failure of its own a process can exit, or close a QP, because of it. 0: the
+ * failure cannot be the reason. @owner is the suspect for that exit or close.
+ */
+static uint64_t reaction_limit_ns(const struct suspect *owner, const struct failure *failure)
 {
-	const struct process *process = closer->process;
+	const struct process *process = owner->process;
 	const struct end *end = failure->end;
-	bool left = closer == process->departure;
-	bool by_choice = !left || process->leaving <= LEFT_BY_ERROR;
+	bool exited = owner == process->exit_suspect;
+	bool by_choice = !exited || process->exit_kind <= EXIT_WITH_ERROR;
 
 	if (end_has_cause(end, CAUSE_OWNER_DIED))
 		return 0;
 	/* A kernel consumer gives up one peer at a time. */
-	if (!end->pid && !address_same_host(&end->dst, &closer->witness->dst))
+	if (!end->pid && !address_same_host(&end->dst, &owner->shown_by->dst))
 		return 0;
 	if (!end_was_in_use(end))
 		return by_choice ? AT_ONCE_NS : 0;
-	/* Settings that differ, with no failed QP to show for it, kill nobody. */
+	/* Settings that differ do not get a process killed, unless a QP has failed for them. */
 	if (!by_choice && end_has_cause(end, CAUSE_QP_MISMATCH) && !qp_failed_ns(end))
 		return 0;
-	if (left && (went_with(process, end) || end->role == ROLE_PORT))
-		return process->leaving == LEFT_CRASHED ? REACTION_NS : HANG_NS;
+	/* A process that kept the broken QP until its exit may have hung on it. */
+	if (exited && (lasted_until_exit(process, end) || end->role == ROLE_PORT))
+		return process->exit_kind == EXIT_CRASHED ? REACTION_NS : HANG_NS;
 	return by_choice ? REACTION_NS : 0;
 }
 
-/* The first failure of a QP that was in use, or else the last failed attempt. */
-static const struct failure *reason_to_close(const struct suspect *closer)
+/* Returns the first fitting failure of a QP in use, or else the last failed attempt, or NULL. */
+static const struct failure *reason_to_close(const struct suspect *owner)
 {
-	const struct process *process = closer->process;
+	const struct process *process = owner->process;
 	const struct failure *reason = NULL, *failure = process->failures;
 
-	for (int tries = WEIGHED_MAX; failure && tries--; failure = failure->next) {
-		uint64_t real_ns = end_instant(failure->end, failure->mono_ns).real_ns;
-		int64_t before_ns = later_by(closer->at.real_ns, real_ns);
-		uint64_t reach = reaction_ns(closer, failure);
+	for (int tries = REASONS_MAX; failure && tries--; failure = failure->next) {
+		uint64_t failed_real_ns = end_real_ns(failure->end, failure->mono_ns);
+		int64_t delay_ns = later_by(owner->at.real_ns, failed_real_ns);
+		uint64_t limit_ns = reaction_limit_ns(owner, failure);
 
 		/*
 		 * A failure that a counter shows is dated when its QP ended, so it may seem to come
 		 * just after the process closed its first QP.
 		 */
-		if (!reach || before_ns < -SAMPLE_DELAY_NS || before_ns > (int64_t)reach)
+		if (!limit_ns || delay_ns < -SAMPLE_DELAY_NS || delay_ns > (int64_t)limit_ns)
 			continue;
 		if (!reason || end_was_in_use(failure->end))
 			reason = failure;
 	}
-	if (!reason && closer == process->departure && process->leaving <= LEFT_BY_ERROR)
+	if (!reason && owner == process->exit_suspect && process->exit_kind <= EXIT_WITH_ERROR)
 		return process->port_failure;
 	return reason;
 }
 
-static bool left_in_trouble(const struct process *process)
+/* Puts each exit, and each close of a QP, under the failure that the process had before it. */
+static void link_exits_after_failures(struct search *search)
 {
-	return process->last && (process->leaving || process->failures || process->port_failure);
-}
+	/* Exits that no failure points at need suspects too, unless all went well. */
+	for (size_t i = 0; i < search->process_count; i++) {
+		const struct process *process = search->processes[i];
+		bool has_failed = process->failures || process->port_failure;
 
-static void explain_closers(struct inquest *inquest)
-{
-	for (size_t i = 0; i < inquest->processes.count; i++)
-		if (left_in_trouble(inquest->processes.all[i]))
-			suspect_closer(inquest, inquest->processes.all[i]->last);
+		if (process->exit_end && (has_failed || process->exit_kind != EXIT_QUIET))
+			suspect_owner(search, process->exit_end);
+	}
 	/* Latest first: if suspects explain each other in a circle, the earliest stays the root. */
-	for (size_t i = inquest->suspect_count; i--;) {
-		struct suspect *closer = inquest->suspects[i];
-		const struct failure *reason = closer->process ? reason_to_close(closer) : NULL;
+	for (size_t i = search->suspect_count; i--;) {
+		struct suspect *owner = search->suspects[i];
+		const struct failure *reason = owner->process ? reason_to_close(owner) : NULL;
 
 		if (!reason)
 			continue;
-		closer->after_broken_qp = end_was_in_use(reason->end);
-		explain_by(closer, suspect_of(reason));
+		owner->after_broken_qp = end_was_in_use(reason->end);
+		link_effect(owner, suspect_of(reason));
 	}
 }
 
 /* The kernel of a process that dies disconnects its peers, and many of those then give up. */
-static void explain_by_disconnect(struct inquest *inquest, const struct end *end)
+static void link_exit_after_disconnect(struct search *search, const struct end *end)
 {
 	struct process *process, *peer;
 
 	if (end->closer != CLOSED_BY_PEER || !end->peer)
 		return;
-	process = process_of(&inquest->processes, end);
-	peer = process_of(&inquest->processes, end->peer);
-	if (process->departure && process->leaving == LEFT_BY_ERROR && peer->departure &&
-	    peer->departure->strength && went_with(peer, end->peer) &&
-	    process->left_ns < end->ended_ns + REACTION_NS)
-		explain_by(process->departure, peer->departure);
+	process = process_of(search, end);
+	peer = process_of(search, end->peer);
+	if (!process->exit_suspect || process->exit_kind != EXIT_WITH_ERROR)
+		return;
+	if (!peer->exit_suspect || peer->exit_suspect->strength == STRENGTH_NONE)
+		return;
+	if (lasted_until_exit(peer, end->peer) && process->exit_ns < end->ended_ns + REACTION_NS)
+		link_effect(process->exit_suspect, peer->exit_suspect);
 }
 
-/* Nobody listens any more where a server has died. */
-static void explain_target(struct inquest *inquest, const struct end *end)
+/* After a server has died, requests to its port are refused for lack of a listener. */
+static void link_refusals_after_death(struct search *search, const struct end *end)
 {
-	struct suspect *death, *target;
+	struct suspect *death, *service;
 
 	if (end->role != ROLE_PASSIVE || !end_was_connected(end))
 		return;
-	death = process_of(&inquest->processes, end)->departure;
-	if (!death || !death->process->leaving)
+	death = process_of(search, end)->exit_suspect;
+	if (!death || death->process->exit_kind == EXIT_QUIET)
 		return;
-	target = suspect_find(inquest, ORIGIN_TARGET,
-			      target_key(place_of(&inquest->places, end), end->src.port),
-			      death->first_ns);
-	if (target && end_has_cause(target->witness, CAUSE_NO_LISTENER) &&
-	    !skews_surely_before(&inquest->skews, target->at, death->at))
-		explain_by(target, death);
+	service = suspect_find(search, ORIGIN_SERVICE,
+			       service_key(own_adapter(search, end), end->src.port),
+			       death->first_ns);
+	if (service && end_has_cause(service->shown_by, CAUSE_NO_LISTENER) &&
+	    !skews_surely_before(&search->skews, service->at, death->at))
+		link_effect(service, death);
 }
 
-/* A rank on an absent host, like any other, gives up when one of its peers has gone. */
-static void note_leaver(struct inquest *inquest, const struct end *end)
+/*
+ * A rank on an unrecorded host, like any other, gives up when one of its peers has gone. If the
+ * end's owner exited just before such a host stopped answering, this notes the owner as a cause.
+ */
+static void note_exited_peer(struct search *search, const struct end *end)
 {
-	const struct place *place;
-	struct suspect *silent, *gone;
-	struct process *process;
+	const struct adapter *adapter;
+	struct suspect *host, *gone;
 
-	if (!end->direct || !end->ended_ns || qp_failed_ns(end) ||
-	    (end->peer && qp_stopped_ns(end->peer)))
+	if (!end->direct || !end->ended_ns || qp_failed_ns(end))
 		return;
-	process = process_of(&inquest->processes, end);
-	gone = process->departure;
-	place = place_of_peer(&inquest->places, end);
-	if (!gone || !place || !went_with(process, end) || !(gone->strength || gone->above))
+	if (end->peer && qp_stopped_ns(end->peer))
 		return;
-	silent = suspect_find(inquest, ORIGIN_SILENT, silence_key(place, end, true),
-			      gone->first_ns);
-	if (!silent || silent->rival || silent->first_ns < gone->first_ns ||
-	    silent->first_ns > gone->first_ns + REACTION_NS)
+	gone = process_of(search, end)->exit_suspect;
+	adapter = peer_adapter(search, end);
+	if (!gone || !adapter || !lasted_until_exit(gone->process, end))
 		return;
-	if (!silent->leaver || gone->first_ns < silent->leaver->departure->first_ns)
-		silent->leaver = process;
+	if (gone->strength == STRENGTH_NONE && !gone->parent)
+		return;
+	host = suspect_find(search, ORIGIN_UNREACHABLE, unreachable_key(adapter, end, true),
+			    gone->first_ns);
+	if (!host || host->next_candidate)
+		return;
+	if (host->first_ns < gone->first_ns || host->first_ns > gone->first_ns + REACTION_NS)
+		return;
+	if (!host->first_exited_peer || gone->first_ns < host->first_exited_peer->first_ns)
+		host->first_exited_peer = gone;
 }
 
-void link_effects(struct inquest *inquest)
+void link_effects(struct search *search)
 {
-	explain_closers(inquest);
-	for (size_t i = 0; i < inquest->end_count; i++) {
-		explain_by_disconnect(inquest, inquest->ends[i]);
-		explain_target(inquest, inquest->ends[i]);
-		note_leaver(inquest, inquest->ends[i]);
+	link_exits_after_failures(search);
+	for (size_t i = 0; i < search->end_count; i++) {
+		link_exit_after_disconnect(search, search->ends[i]);
+		link_refusals_after_death(search, search->ends[i]);
+		note_exited_peer(search, search->ends[i]);
 	}
-	for (size_t i = inquest->suspect_count; i--;)
-		if (inquest->suspects[i]->leaver)
-			explain_by(inquest->suspects[i], inquest->suspects[i]->leaver->departure);
+	for (size_t i = search->suspect_count; i--;)
+		if (search->suspects[i]->first_exited_peer)
+			link_effect(search->suspects[i], search->suspects[i]->first_exited_peer);
 }
 
-/* A process that began so long after a fault belongs to the job's next run. */
-#define NEXT_RUN_NS	(10 * RDMT_NS_PER_SECOND)
+/*
+ * Step 5. When a job goes down, most of its ranks are ended by the scheduler, or give up for
+ * reasons that no record shows. Each of them is still a root, and is now put under the suspect that
+ * came first or has most against it. @roots are those of one job group, earliest first.
+ */
 
-static bool surely_earlier(const struct inquest *inquest, const struct suspect *a,
+static bool surely_earlier(const struct search *search, const struct suspect *a,
 			   const struct suspect *b)
 {
 	struct instant earliest = { b->at.load, b->at.real_ns - b->slack_ns };
 
-	return skews_surely_before(&inquest->skews, a->at, earliest);
+	return skews_surely_before(&search->skews, a->at, earliest);
 }
 
 /* The latest time at which another suspect can still be an effect of this one. */
-static uint64_t reach_ns(const struct suspect *leader)
+static uint64_t effects_until_ns(const struct suspect *cause)
 {
-	return leader->last_ns + (leader->strength > PLAIN ? HANG_NS : EPISODE_NS);
+	return cause->last_ns + (cause->strength > STRENGTH_ORDINARY ? HANG_NS : INCIDENT_GAP_NS);
 }
 
-static bool is_within_reach(const struct inquest *inquest, const struct suspect *leader,
-			    const struct suspect *other)
+/* True if @other, which is no later than effects_until_ns(), can be put under @cause. */
+static bool can_be_effect(const struct search *search, const struct suspect *other,
+			  const struct suspect *cause)
 {
 	struct instant began = {
-		other->witness->load,
-		other->process ? other->process->first_real_ns : other->witness->start_real_ns,
+		other->shown_by->load,
+		other->process ? other->process->start_real_ns : other->shown_by->start_real_ns,
 	};
 
-	/* A crash, or a death that peers noticed, shows that the job had not hung all the while. */
-	if (other->strength >= ACCUSED && other->first_ns > leader->last_ns + EPISODE_NS)
+	if (other == cause || other->parent || other->strength == STRENGTH_OWN_FAULT)
 		return false;
-	return other->first_ns <= reach_ns(leader) &&
-	       skews_guess_ns(&inquest->skews, began) <= leader->last_ns + NEXT_RUN_NS;
+	/* A crash, or a death that peers noticed, shows that the job had not hung all the while. */
+	if (other->strength >= STRENGTH_NOTICED &&
+	    other->first_ns > cause->last_ns + INCIDENT_GAP_NS)
+		return false;
+	return skews_guess_ns(&search->skews, began) <= cause->last_ns + NEXT_RUN_NS;
 }
 
-static void defeat(const struct inquest *inquest, struct suspect *winner, struct suspect *loser)
+/* Takes two roots, and notes how the winner won, because that decides whether it is proven. */
+static void put_under_winner(const struct search *search, struct suspect *loser,
+			     struct suspect *winner)
 {
-	winner = suspect_root(winner);
-	if (!surely_earlier(inquest, winner, loser))
-		winner->outweighed_others = true;
+	if (!surely_earlier(search, winner, loser))
+		winner->won_by_strength = true;
 	else if (!winner->runner_up)
 		winner->runner_up = loser;
-	suspect_put_under(loser, winner);
+	loser->parent = winner;
 }
 
 /*
- * A SELF_EVIDENT suspect wins without having to be first. It only must not be surely later, and
- * against a CONSPICUOUS one it must be surely earlier.
+ * A suspect of STRENGTH_OWN_FAULT wins without having to be first. It only must not be surely
+ * later, and against one of STRENGTH_OUTSTANDING it must be surely earlier.
  */
-static void yield_to_evidence(const struct inquest *inquest, struct suspect **roots, size_t count)
+static void rank_by_own_fault(const struct search *search, struct suspect *fault,
+			      struct suspect **roots, size_t count)
 {
-	for (size_t i = 0; i < count; i++) {
-		for (size_t k = 0; roots[i]->strength == SELF_EVIDENT && k < count; k++) {
-			struct suspect *fault = roots[i], *other = roots[k];
+	for (size_t i = 0; i < count && roots[i]->first_ns <= effects_until_ns(fault); i++) {
+		struct suspect *other = roots[i];
 
-			if (other->first_ns > reach_ns(fault))
-				break;
-			if (other->above || other->strength == SELF_EVIDENT ||
-			    !is_within_reach(inquest, fault, other) ||
-			    surely_earlier(inquest, other, fault) ||
-			    (other->strength == CONSPICUOUS &&
-			     !surely_earlier(inquest, fault, other)))
-				continue;
-			defeat(inquest, fault, other);
-		}
+		if (!can_be_effect(search, other, fault) || surely_earlier(search, other, fault))
+			continue;
+		if (other->strength < STRENGTH_OUTSTANDING || surely_earlier(search, fault, other))
+			put_under_winner(search, other, fault);
 	}
 }
 
-static bool was_killed(const struct suspect *suspect)
+/* Takes suspects whose order is not sure. Ties the strongest, and returns the first of those. */
+static struct suspect *tie_strongest(struct suspect **suspects, size_t count)
 {
-	return suspect->process && suspect->process->leaving == LEFT_KILLED;
-}
-
-/* Takes suspects whose order is not sure, and returns the strength that wins among them. */
-static enum strength weigh(struct suspect **close, size_t count)
-{
-	enum strength top = NO_SUSPICION;
-	struct suspect *killed = NULL;
+	struct suspect *best = suspects[0], *killed = NULL;
 	size_t kills = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		top = close[i]->strength > top ? close[i]->strength : top;
-		kills += was_killed(close[i]);
-		killed = was_killed(close[i]) ? close[i] : killed;
+		if (suspects[i]->strength > best->strength)
+			best = suspects[i];
+		if (suspects[i]->process && suspects[i]->process->exit_kind == EXIT_KILLED) {
+			killed = suspects[i];
+			kills++;
+		}
 	}
 	/* A scheduler would kill all ranks. So a single killed one among several stands out. */
-	if (top == PLAIN && killed && kills == 1 && count > 2) {
-		killed->strength = ACCUSED;
-		return ACCUSED;
+	if (best->strength == STRENGTH_ORDINARY && kills == 1 && count > 2) {
+		killed->strength = STRENGTH_NOTICED;
+		return killed;
 	}
-	return top;
+	for (size_t i = 0; i < count; i++)
+		if (suspects[i]->strength == best->strength)
+			suspects_tie(best, suspects[i]);
+	return best;
 }
 
 /*
- * Puts the roots that the earliest one, roots[0], can have affected under one winner. @close is
- * scratch space for @count pointers.
+ * The winner is the strongest of roots[0] and the roots that are not surely later. All roots that
+ * can be its effects are put under it. @early is scratch space for @count pointers.
  */
-static void hold_contest(const struct inquest *inquest, struct suspect **roots, size_t count,
-			 struct suspect **close)
+static void rank_by_order(const struct search *search, struct suspect **roots, size_t count,
+			  struct suspect **early)
 {
-	const struct suspect *first = roots[0];
-	struct suspect *winner = NULL;
-	size_t close_count = 0;
-	enum strength top;
+	struct suspect *first = roots[0], *winner;
+	size_t early_count = 0;
 
-	for (size_t i = 0; i < count && roots[i]->first_ns <= reach_ns(first); i++)
-		if (!i || (!roots[i]->above && roots[i]->strength < SELF_EVIDENT &&
-			   is_within_reach(inquest, first, roots[i]) &&
-			   !surely_earlier(inquest, first, roots[i])))
-			close[close_count++] = roots[i];
-	if (!close_count)
-		return;
-	top = weigh(close, close_count);
-	for (size_t i = 0; i < close_count; i++) {
-		if (close[i]->strength != top)
-			continue;
-		winner = winner ?: close[i];
-		suspects_tie(winner, close[i]);
-	}
-	if (!winner)
-		return;
-	winner = suspect_root(winner);
-	for (size_t i = 0; i < count && roots[i]->first_ns <= reach_ns(winner); i++)
-		if (roots[i] != winner && !roots[i]->above && roots[i]->strength < SELF_EVIDENT &&
-		    is_within_reach(inquest, winner, roots[i]))
-			defeat(inquest, winner, roots[i]);
+	early[early_count++] = first;
+	for (size_t i = 1; i < count && roots[i]->first_ns <= effects_until_ns(first); i++)
+		if (can_be_effect(search, roots[i], first) &&
+		    !surely_earlier(search, first, roots[i]))
+			early[early_count++] = roots[i];
+	winner = tie_strongest(early, early_count);
+	for (size_t i = 0; i < count && roots[i]->first_ns <= effects_until_ns(winner); i++)
+		if (can_be_effect(search, roots[i], winner))
+			put_under_winner(search, roots[i], winner);
 }
 
-static int by_crew_and_time(const void *left, const void *right)
+static int by_job_group_and_time(const void *left, const void *right)
 {
 	const struct suspect *a = *(struct suspect *const *)left;
 	const struct suspect *b = *(struct suspect *const *)right;
 
-	if (a->crew != b->crew)
-		return (uintptr_t)a->crew < (uintptr_t)b->crew ? -1 : 1;
-	if (a->first_ns != b->first_ns)
-		return a->first_ns < b->first_ns ? -1 : 1;
-	return (a->witness->order > b->witness->order) - (a->witness->order < b->witness->order);
+	return compare_numbers((uintptr_t)a->job_group, (uintptr_t)b->job_group) ?:
+	       suspects_earliest_first(left, right);
 }
 
-/* Lists the roots that took a process down, by crew. */
-static size_t list_roots(struct inquest *inquest, struct suspect **roots)
+/* Lists the roots that took a process down. The processes under one root become one job group. */
+static size_t list_roots(struct search *search, struct suspect **roots)
 {
 	size_t count = 0;
 
-	for (size_t i = 0; i < inquest->processes.count; i++) {
-		struct process *process = inquest->processes.all[i];
-		struct suspect *root;
+	for (size_t i = 0; i < search->process_count; i++) {
+		struct process *process = search->processes[i];
+		struct suspect *gone = process->exit_suspect, *root;
 
-		/* One that failed to connect and then finished in peace was not taken down. */
-		if (!process->departure ||
-		    (!process->departure->strength && !process->departure->after_broken_qp))
+		/* A process that failed to connect and then finished was not taken down. */
+		if (!gone || (gone->strength == STRENGTH_NONE && !gone->after_broken_qp))
 			continue;
-		root = suspect_root(process->departure);
-		if (!root->crew) {
-			root->crew = process;
+		root = suspect_root(gone);
+		if (!root->job_group) {
+			root->job_group = process;
 			roots[count++] = root;
 		}
-		if (!root->widespread)
-			crews_join(root->crew, process);
+		if (!root->on_several_hosts)
+			job_groups_join(root->job_group, process);
 	}
 	for (size_t i = 0; i < count; i++)
-		roots[i]->crew = crew_of(roots[i]->crew);
-	qsort(roots, count, sizeof(struct suspect *), by_crew_and_time);
+		roots[i]->job_group = job_group_of(roots[i]->job_group);
+	qsort(roots, count, sizeof(struct suspect *), by_job_group_and_time);
 	return count;
 }
 
-void hold_contests(struct inquest *inquest)
+void rank_suspects(struct search *search)
 {
-	struct suspect **roots = rdmt_alloc(inquest->suspect_count + 1, sizeof(struct suspect *));
-	struct suspect **close = rdmt_alloc(inquest->suspect_count + 1, sizeof(struct suspect *));
-	size_t count = list_roots(inquest, roots);
+	struct suspect **roots = rdmt_alloc(search->suspect_count + 1, sizeof(struct suspect *));
+	struct suspect **early = rdmt_alloc(search->suspect_count + 1, sizeof(struct suspect *));
+	size_t count = list_roots(search, roots);
 
 	for (size_t from = 0, to = 0; from < count; from = to) {
-		while (to < count && roots[to]->crew == roots[from]->crew)
+		while (to < count && roots[to]->job_group == roots[from]->job_group)
 			to++;
-		yield_to_evidence(inquest, roots + from, to - from);
 		for (size_t i = from; i < to; i++)
-			if (!roots[i]->above && roots[i]->strength < SELF_EVIDENT)
-				hold_contest(inquest, roots + i, to - i, close);
+			if (roots[i]->strength == STRENGTH_OWN_FAULT)
+				rank_by_own_fault(search, roots[i], roots + from, to - from);
+		for (size_t i = from; i < to; i++)
+			if (!roots[i]->parent && roots[i]->strength < STRENGTH_OWN_FAULT)
+				rank_by_order(search, roots + i, to - i, early);
 	}
-	free(close);
+	free(early);
 	free(roots);
 }

@@ -1,17 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-/* An incident in words: what happened, why we think so, and what to do. */
+/* Puts an incident into sentences, and prints incidents as text or as JSON. */
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "conns/print/print.h"
-#include "conns/track/end.h"
-#include "format.h"
 #include "incidents/incidents.h"
-#include "incidents/search.h"
+
+/* An incident's explanation names at most this many candidates. */
+#define CANDIDATES_NAMED	3
+
+/* Names */
 
 static void buf_add_on_host(struct strbuf *buf, const struct load *load)
 {
-	if (!load || !load->source->host[0])
+	if (!load || !host_name(load)[0])
 		return;
 	buf_add(buf, " on ");
 	buf_add_host(buf, load);
@@ -26,97 +27,73 @@ static bool buf_add_origin_address(struct strbuf *buf, const struct origin *orig
 	return origin->lid;
 }
 
-static bool buf_add_device(struct strbuf *buf, const struct origin *origin)
-{
-	if (!origin->dev || !buf_add_word(buf, origin->dev->text, origin->dev->length))
-		return false;
-	if (origin->dev_port)
-		buf_addf(buf, "/%u", origin->dev_port);
-	return true;
-}
-
-/* The host, as well as it is known. */
-static void buf_add_where(struct strbuf *buf, const struct origin *origin)
+/* Adds the name of the origin's host, or else its address, or else the text @otherwise. */
+static void buf_add_where(struct strbuf *buf, const struct origin *origin, const char *otherwise)
 {
 	if (!buf_add_host(buf, origin->load) && !buf_add_origin_address(buf, origin))
-		buf_add(buf, "each of these hosts");
+		buf_add(buf, otherwise);
+}
+
+/* Adds the process or the service, if the origin is one and it is known. */
+static bool buf_add_program(struct strbuf *buf, const struct origin *origin)
+{
+	if (origin->kind == ORIGIN_SETTING)
+		return false;
+	/* Only a service has a port, which names it better than its owner does. */
+	if (!origin->address.port &&
+	    buf_add_process(buf, origin->owner, sizeof(origin->owner), origin->pid))
+		return true;
+	return origin->kind == ORIGIN_SERVICE && buf_add_origin_address(buf, origin);
 }
 
 void buf_add_origin(struct strbuf *buf, const struct origin *origin)
 {
-	bool of_a_process = origin->kind == ORIGIN_PROCESS || origin->kind == ORIGIN_LOCAL ||
-			    origin->kind == ORIGIN_UNCLEAR ||
-			    (origin->kind == ORIGIN_TARGET && !origin->address.port);
-
-	if ((of_a_process &&
-	     buf_add_process(buf, origin->owner, sizeof(origin->owner), origin->pid)) ||
-	    (origin->kind == ORIGIN_TARGET && buf_add_origin_address(buf, origin)) ||
-	    buf_add_device(buf, origin))
+	if (buf_add_program(buf, origin) || buf_add_dev(buf, origin->dev, origin->dev_port))
 		buf_add_on_host(buf, origin->load);
-	else if (!buf_add_host(buf, origin->load) && !buf_add_origin_address(buf, origin))
-		buf_add(buf, origin->kind == ORIGIN_LOCAL ? "several programs" : "(unknown)");
+	else
+		buf_add_where(buf, origin,
+			      origin->kind == ORIGIN_LOCAL ? "several programs" : "(unknown)");
 }
 
-static void tell(struct strbuf *buf, const struct end *end, enum clue_kind clue, const char *text)
+/* What happened. The functions for each kind of origin continue a sentence after its name. */
+
+/* Adds a text whose {facts} come from the end and its clue of this kind, as in a rule. */
+static void buf_add_facts(struct strbuf *buf, const struct end *end, enum clue_kind kind,
+			  const char *text)
 {
-	const struct rule_context seen = rule_context(end, clue);
+	const struct rule_context seen = rule_context(end, kind);
 
 	buf_add_template(buf, &seen, text);
 }
 
-/* Starts a sentence, after any that are there. */
-static void begin(struct strbuf *buf, const char *text)
+static void buf_add_exit(struct strbuf *buf, const struct end *end)
 {
-	buf_add(buf, buf->length ? " " : "");
-	buf_add(buf, text);
-}
-
-static void quote(struct strbuf *buf, const struct end *end,
-		  bool (*verdict)(struct strbuf *buf, const struct end *end))
-{
-	struct strbuf own;
-
-	if (!end || !verdict(&own, end))
-		return;
-	begin(buf, "At ");
-	if (!buf_add_host(buf, end->load))
-		buf_add(buf, "one end");
-	buf_add(buf, ": ");
-	buf_add(buf, own.text);
-}
-
-static bool explain_briefly(struct strbuf *buf, const struct end *end)
-{
-	return explain(buf, end, true);
-}
-
-/* What happened */
-
-static void buf_add_leaving(struct strbuf *buf, const struct end *end)
-{
+	static const char *const endings[] = {
+		[OWNER_GOES_ON]		= " closed QPs that were in use",
+		[OWNER_FINISHED]	= " exited while its QPs were in use",
+		[OWNER_STOPPED]		= " was told to stop",
+		[OWNER_FAILED]		= " exited with an error",
+	};
 	const struct clue *clue = end_clue(end, CLUE_DESTROYED);
 
 	if (clue && (clue->exit.signal || clue->exit.status))
-		tell(buf, end, CLUE_DESTROYED, " {quit}");
-	else if (end->owner_ending == OWNER_STOPPED)
-		buf_add(buf, " was told to stop");
-	else if (end->owner_ending == OWNER_GOES_ON)
-		buf_add(buf, " closed QPs that were in use");
+		buf_add_facts(buf, end, CLUE_DESTROYED, " {quit}");
 	else
-		buf_add(buf, end->owner_ending == OWNER_FAILED ? " exited with an error" :
-								 " exited while its QPs were in use");
+		buf_add(buf, endings[end->owner_ending]);
 }
 
 static void buf_add_outage(struct strbuf *buf, const struct origin *origin, size_t ports)
 {
+	const struct end *end = origin->shown_by;
+
 	if (origin->cause == CAUSE_DEVICE_REMOVED)
-		tell(buf, origin->witness, CLUE_DEVICE_REMOVED, " was removed[ by {actor}]");
+		buf_add_facts(buf, end, CLUE_DEVICE_REMOVED, " was removed[ by {actor}]");
 	else if (origin->cause == CAUSE_BAD_GID)
 		buf_add(buf, " lost its address");
 	else if (origin->cause != CAUSE_PORT_DOWN)
 		buf_add(buf, " reported DEVICE_FATAL");
-	else if (end_clue(origin->witness, CLUE_PORT_DOWN))
-		tell(buf, origin->witness, CLUE_PORT_DOWN, " lost its link[ for {outage}]");
+	else if (end_clue(end, CLUE_PORT_DOWN))
+		buf_add_facts(buf, end, CLUE_PORT_DOWN, " lost its link[ for {outage}]");
 	else
 		buf_add(buf, " lost its link");
 	if (ports > 1)
@@ -124,74 +101,75 @@ static void buf_add_outage(struct strbuf *buf, const struct origin *origin, size
 			 plural(ports - 1));
 }
 
-static void buf_add_setting(struct strbuf *buf, const struct origin *origin, bool at_peer)
+static void buf_add_setting(struct strbuf *buf, const struct origin *origin)
 {
-	const struct end *end = origin->witness;
-	const struct mismatch *mismatch = end->direct ? &end->direct->mismatch : NULL;
+	const struct end *end = origin->shown_by;
+	const struct mismatch mismatch = end->direct ? end->direct->mismatch : (struct mismatch){};
 
-	if (mismatch && mismatch->kind == OTHER_MTU) {
+	if (mismatch.kind == OTHER_MTU) {
 		buf_addf(buf, " uses a path MTU of %u, and its peers one of %u",
-			 rdmt_mtu_bytes(mismatch->own), rdmt_mtu_bytes(mismatch->peers));
-	} else if (mismatch && mismatch->kind == OTHER_ROCE_VERSION) {
+			 rdmt_mtu_bytes(mismatch.own), rdmt_mtu_bytes(mismatch.peers));
+	} else if (mismatch.kind == OTHER_ROCE_VERSION) {
 		buf_add(buf, " uses GIDs of type ");
-		buf_add_name(buf, &rdmt_gid_types, mismatch->own);
+		buf_add_name(buf, &rdmt_gid_types, mismatch.own);
 		buf_add(buf, ", and its peers ");
-		buf_add_name(buf, &rdmt_gid_types, mismatch->peers);
-	} else if (mismatch && mismatch->kind == OTHER_PKEY) {
-		buf_addf(buf, " uses P_Key 0x%04x, and its peers 0x%04x", mismatch->own,
-			 mismatch->peers);
-	} else if (mismatch && mismatch->kind && mismatch->kind != OTHER_PSN) {
+		buf_add_name(buf, &rdmt_gid_types, mismatch.peers);
+	} else if (mismatch.kind == OTHER_PKEY) {
+		buf_addf(buf, " uses P_Key 0x%04x, and its peers 0x%04x", mismatch.own,
+			 mismatch.peers);
+	} else if (mismatch.kind == NAMES_ANOTHER_QP || mismatch.kind == PEER_NAMES_ANOTHER_QP) {
 		buf_add(buf, " names the wrong QP of its peer");
 	} else if (origin->cause == CAUSE_QP_MISMATCH) {
 		buf_add(buf, " disagrees with its peer about a first PSN");
 	} else if (mtu_exceeds_interface(end)) {
-		tell(buf, end, CLUE_NONE,
-		     " has an interface whose MTU, {netdev_mtu}, is too small for the path MTU of {mtu}");
+		buf_add_facts(buf, end, CLUE_NONE,
+			      " has an interface whose MTU, {netdev_mtu}, is too small for the path MTU of {mtu}");
+	} else if ((end->dst.family == RDMATRACE_AF_INET) == origin->is_peer) {
+		buf_add(buf, " uses IPv4 GIDs, and its peers do not");
 	} else {
-		buf_add(buf, (end->dst.family == RDMATRACE_AF_INET) == at_peer ?
-			     " uses IPv4 GIDs, and its peers do not" :
-			     " uses GIDs that are not IPv4, unlike its peers");
+		buf_add(buf, " uses GIDs that are not IPv4, unlike its peers");
 	}
 }
 
-static void buf_add_silence(struct strbuf *buf, const struct origin *origin, bool at_peer)
+static void buf_add_unreachable(struct strbuf *buf, const struct origin *origin)
 {
-	if (!at_peer)
+	if (!origin->is_peer)
 		buf_add(buf, " could not reach its peers");
 	else if (origin->cause == CAUSE_NO_ROUTE)
 		buf_add(buf, " has an address to which its peers have no route");
+	else if (end_was_connected(origin->shown_by))
+		buf_add(buf, " could no longer be reached");
 	else
-		buf_add(buf, end_was_connected(origin->witness) ? " could no longer be reached" :
-								  " could not be reached");
+		buf_add(buf, " could not be reached");
 }
 
-#define REFUSED	"refused requests"
-
-static void buf_add_event(struct strbuf *buf, const struct origin *origin, size_t parts,
-			  bool at_peer)
+/* Names the origin and says what happened there. @adapters: how many it stands for. */
+static void buf_add_fault(struct strbuf *buf, const struct origin *origin, size_t adapters)
 {
+	bool has_cause = origin->cause != CAUSE_END;
+	const char *refusal = has_cause ? cause_table[origin->cause].refusal : NULL;
+
 	buf_add_origin(buf, origin);
 	switch (origin->kind) {
 	case ORIGIN_PROCESS:
-		buf_add_leaving(buf, origin->witness);
+		buf_add_exit(buf, origin->shown_by);
 		break;
 	case ORIGIN_PORT:
-		buf_add_outage(buf, origin, parts);
+		buf_add_outage(buf, origin, adapters);
 		break;
-	case ORIGIN_SILENT:
-		buf_add_silence(buf, origin, at_peer);
+	case ORIGIN_UNREACHABLE:
+		buf_add_unreachable(buf, origin);
 		break;
 	case ORIGIN_SETTING:
-		buf_add_setting(buf, origin, at_peer);
+		buf_add_setting(buf, origin);
 		break;
-	case ORIGIN_TARGET:
-		buf_addf(buf, " %s", origin->cause == CAUSE_END ? REFUSED :
-				     cause_table[origin->cause].refusal ?: REFUSED);
+	case ORIGIN_SERVICE:
+		buf_addf(buf, " %s", refusal ?: "refused requests");
 		break;
 	case ORIGIN_LOCAL:
 	case ORIGIN_UNCLEAR:
 		buf_add(buf, " failed");
-		if (origin->cause != CAUSE_END)
+		if (has_cause)
 			buf_addf(buf, " with %s", cause_name(origin->cause));
 		break;
 	}
@@ -199,25 +177,20 @@ static void buf_add_event(struct strbuf *buf, const struct origin *origin, size_
 
 static void buf_add_candidates(struct strbuf *buf, const struct incident *incident)
 {
-	size_t named = incident->origin_count < CANDIDATES_NAMED ? incident->origin_count :
-								   CANDIDATES_NAMED;
-
 	buf_addf(buf, "The origin is one of %zu candidates: ", incident->candidate_total);
-	for (size_t i = 0; i < named; i++) {
+	for (size_t i = 0; i < incident->origin_count && i < CANDIDATES_NAMED; i++) {
 		buf_add(buf, i ? "; " : "");
-		buf_add_event(buf, &incident->origins[i], 1, incident->origins[i].at_peer);
+		buf_add_fault(buf, &incident->origins[i], 1);
 	}
-	if (incident->candidate_total > named)
-		buf_addf(buf, "; and %zu more", incident->candidate_total - named);
+	if (incident->candidate_total > CANDIDATES_NAMED)
+		buf_addf(buf, "; and %zu more", incident->candidate_total - CANDIDATES_NAMED);
 }
 
 void incident_explain(struct strbuf *buf, const struct incident *incident)
 {
-	const struct origin *origin = incident->origins;
-
 	buf_clear(buf);
 	if (incident_has_origin(incident))
-		buf_add_event(buf, origin, incident->grounds->parts, origin->at_peer);
+		buf_add_fault(buf, incident->origins, incident->evidence.adapters);
 	else
 		buf_add_candidates(buf, incident);
 	buf_addf(buf, ". %" PRIu64 " end%s failed", incident->failures, plural(incident->failures));
@@ -228,23 +201,30 @@ void incident_explain(struct strbuf *buf, const struct incident *incident)
 
 bool incidents_mention_quitters(struct strbuf *buf, const struct incidents *incidents)
 {
-	const struct end *first = incidents->quitter_count ? incidents->quitters[0] : NULL;
+	const struct end *first = incidents->failed_exit_count ? incidents->failed_exits[0] : NULL;
 
 	buf_clear(buf);
 	if (!first)
 		return false;
-	if (!buf_add_process(buf, first->owner, sizeof(first->owner), first->pid))
+	if (!buf_add_owner(buf, first))
 		buf_add(buf, "A process");
 	buf_add_on_host(buf, first->load);
 	buf_add(buf, " exited with an error while it was connected, at ");
 	buf_add_time(buf, end_real_ns(first, first->ended_ns ?: first->last_ns));
-	if (incidents->quitter_count > 1)
-		buf_addf(buf, ", and so did %zu more", incidents->quitter_count - 1);
+	if (incidents->failed_exit_count > 1)
+		buf_addf(buf, ", and so did %zu more", incidents->failed_exit_count - 1);
 	buf_add(buf, ". No QP was seen to fail for that.");
 	return true;
 }
 
 /* Why we think so */
+
+/* Starts a sentence with @text, after any that are in @buf. */
+static void begin_sentence(struct strbuf *buf, const char *text)
+{
+	buf_add(buf, buf->length ? " " : "");
+	buf_add(buf, text);
+}
 
 static void buf_add_why_undecided(struct strbuf *buf, const struct incident *incident)
 {
@@ -255,86 +235,105 @@ static void buf_add_why_undecided(struct strbuf *buf, const struct incident *inc
 	case ORIGIN_SETTING:
 		buf_add(buf, "They disagree, and too few others agree with either.");
 		break;
-	case ORIGIN_SILENT:
+	case ORIGIN_UNREACHABLE:
 		buf_add(buf, "Each of them would explain these failures equally well.");
 		break;
 	default:
 		buf_add(buf, "Only their order could decide, and they lie within ");
-		buf_add_duration(buf, incident->grounds->spread_ns);
+		buf_add_duration(buf, incident->evidence.spread_ns);
 		buf_add(buf, ", which is less than clocks and teardowns can differ by.");
 		break;
 	}
 }
 
-static void buf_add_accusers(struct strbuf *buf, const struct incident *incident)
+static void buf_add_why_unreachable(struct strbuf *buf, const struct incident *incident)
 {
-	const struct grounds *grounds = incident->grounds;
 	const struct origin *origin = incident->origins;
 
-	if (grounds->widespread) {
-		begin(buf, "It is the same on several hosts, so none of them stands out.");
-	} else if (grounds->accusing_hosts > 1 || (grounds->accusing_hosts && origin->load)) {
-		begin(buf, "");
-		buf_addf(buf, "Failures on %zu %shost%s point straight at it.",
-			 grounds->accusing_hosts, origin->load ? "other " : "",
-			 plural(grounds->accusing_hosts));
-	}
-	if (origin->kind != ORIGIN_SILENT)
-		return;
-	if (!origin->load && grounds->parts > 1) {
-		begin(buf, "");
+	if (!origin->load && incident->evidence.adapters > 1) {
+		begin_sentence(buf, "");
 		buf_addf(buf,
 			 "%zu addresses fell silent together, one on each rail, so they seem to be one host's.",
-			 grounds->parts);
+			 incident->evidence.adapters);
 	}
-	if (grounds->absent)
-		begin(buf, origin->load ? "Its capture does not show what it did then." :
-					  "No capture of it was read.");
-	else if (origin->at_peer)
-		begin(buf, "It was running, and its own records show no reason.");
+	if (incident->evidence.unrecorded)
+		begin_sentence(buf, origin->load ? "Its capture does not show what it did then." :
+						   "No capture of it was read.");
+	else if (origin->is_peer)
+		begin_sentence(buf, "It was running, and its own records show no reason.");
+}
+
+static void buf_add_why_origin(struct strbuf *buf, const struct incident *incident)
+{
+	const struct origin_evidence *evidence = &incident->evidence;
+	const struct origin *origin = incident->origins;
+	size_t hosts = evidence->affected_hosts;
+
+	if (origin->kind == ORIGIN_PROCESS)
+		begin_sentence(buf, "No failure of its own explains that.");
+	if (origin->kind == ORIGIN_PROCESS && evidence->transfers_unseen)
+		begin_sentence(buf, "But its transfers were not observed.");
+	if (evidence->on_several_hosts) {
+		begin_sentence(buf, "It is the same on several hosts, so none of them stands out.");
+	} else if (hosts > 1 || (hosts && origin->load)) {
+		begin_sentence(buf, "Failures on ");
+		buf_addf(buf, "%zu %shost%s point straight at it.", hosts,
+			 origin->load ? "other " : "", plural(hosts));
+	}
+	if (origin->kind == ORIGIN_UNREACHABLE)
+		buf_add_why_unreachable(buf, incident);
+	if (evidence->lead_ns) {
+		begin_sentence(buf, "The next suspect came ");
+		buf_add_duration(buf, evidence->lead_ns);
+		buf_add(buf, " later.");
+	}
+	if (evidence->won_by_strength && origin->kind != ORIGIN_PORT &&
+	    origin->kind != ORIGIN_SETTING)
+		begin_sentence(buf, "Others ended at about that time, but less points at them.");
+}
+
+/* The failed end whose verdict the evidence quotes. */
+static const struct end *end_to_quote(const struct incident *incident)
+{
+	const struct end *affected = incident->evidence.affected;
+	const struct origin *origin = incident->origins;
+
+	if (affected && (origin->kind == ORIGIN_PROCESS || origin->kind == ORIGIN_UNREACHABLE))
+		return affected;
+	if (end_failed(origin->shown_by))
+		return origin->shown_by;
+	return affected ?: incident->ends[0];
 }
 
 void incident_evidence(struct strbuf *buf, const struct incident *incident)
 {
-	const struct grounds *grounds = incident->grounds;
-	const struct origin *origin = incident->origins;
-	const struct end *shown = origin->witness;
+	const struct end *quoted = end_to_quote(incident);
+	struct strbuf verdict;
 
 	buf_clear(buf);
-	if (!incident_has_origin(incident)) {
+	if (incident_has_origin(incident))
+		buf_add_why_origin(buf, incident);
+	else
 		buf_add_why_undecided(buf, incident);
-	} else {
-		if (origin->kind == ORIGIN_PROCESS)
-			begin(buf, "No failure of its own explains that.");
-		if (origin->kind == ORIGIN_PROCESS && !grounds->watched)
-			begin(buf, "But its transfers were not observed.");
-		buf_add_accusers(buf, incident);
-		if (grounds->lead_ns) {
-			begin(buf, "The next suspect came ");
-			buf_add_duration(buf, grounds->lead_ns);
-			buf_add(buf, " later.");
-		}
-		if (grounds->outweighed_others && origin->kind != ORIGIN_PORT &&
-		    origin->kind != ORIGIN_SETTING)
-			begin(buf, "Others ended at about that time, but less points at them.");
-	}
-	if (grounds->accuser && (origin->kind == ORIGIN_PROCESS || origin->kind == ORIGIN_SILENT))
-		shown = grounds->accuser;
-	if (!end_failed(shown))
-		shown = grounds->accuser ?: incident->ends[0];
-	quote(buf, shown, explain_briefly);
+	if (!explain(&verdict, quoted, true))
+		return;
+	begin_sentence(buf, "At ");
+	if (!buf_add_host(buf, quoted->load))
+		buf_add(buf, "one end");
+	buf_add(buf, ": ");
+	buf_add(buf, verdict.text);
 }
 
 /* What to do */
 
 #define PROCESSES_HINT	"Compare the candidates' logs. If all were killed, look in the scheduler's for who ended the job."
-#define PLACES_HINT	"Look at what the candidates share, such as a cable or a switch, and add any capture that is missing."
+#define NETWORK_HINT	"Look at what the candidates share, such as a cable or a switch, and add any capture that is missing."
 
 static void advise_on_process(struct strbuf *buf, const struct incident *incident)
 {
 	const struct origin *origin = incident->origins;
 
-	if (origin->witness->owner_ending == OWNER_STOPPED) {
+	if (origin->shown_by->owner_ending == OWNER_STOPPED) {
 		buf_add(buf, "Find out who stopped ");
 		buf_add_origin(buf, origin);
 		buf_add(buf, ", for example in the scheduler's log.");
@@ -342,25 +341,24 @@ static void advise_on_process(struct strbuf *buf, const struct incident *inciden
 	}
 	buf_add(buf, "Read the log of ");
 	buf_add_origin(buf, origin);
-	if (end_exit_signal(origin->witness))
+	if (end_exit_signal(origin->shown_by))
 		buf_add(buf, ", and `dmesg` there, which shows crashes and the OOM killer");
-	buf_add(buf, incident->grounds->accuser ? ". The others' failures are its effects." : ".");
+	buf_add(buf, incident->evidence.affected ? ". The others' failures are its effects." : ".");
 }
 
-static void advise_on_silence(struct strbuf *buf, const struct incident *incident)
+static void advise_on_unreachable(struct strbuf *buf, const struct incident *incident)
 {
-	const struct origin *origin = incident->origins;
+	const struct origin_evidence *evidence = &incident->evidence;
+	const struct end *end = evidence->affected;
+	bool hint_fits = end && !end_has_cause(end, CAUSE_PEER_GONE) && end->role != ROLE_PORT;
 
 	/* What only one host has seen may as well be that host's fault, so its own hint is best. */
-	if (incident->grounds->accusing_hosts < 2 && incident->grounds->accuser &&
-	    !end_has_cause(incident->grounds->accuser, CAUSE_PEER_GONE) &&
-	    incident->grounds->accuser->role != ROLE_PORT &&
-	    advise(buf, incident->grounds->accuser))
+	if (evidence->affected_hosts < 2 && hint_fits && advise(buf, end))
 		return;
-	buf_add(buf, incident->grounds->absent ?
+	buf_add(buf, evidence->unrecorded ?
 		     "Check whether " : "Check the switch port, the routes and the firewall of ");
-	buf_add_where(buf, origin);
-	buf_add(buf, incident->grounds->absent ?
+	buf_add_where(buf, incident->origins, "each of these hosts");
+	buf_add(buf, evidence->unrecorded ?
 		     " is up. If it is, add its capture: a rank that ended there looks the same." :
 		     ", and the MTU on the way.");
 }
@@ -376,30 +374,31 @@ void incident_advise(struct strbuf *buf, const struct incident *incident)
 		else if (origin->kind == ORIGIN_SETTING)
 			buf_add(buf, "Compare the options and the interfaces of the candidates.");
 		else
-			buf_add(buf, PLACES_HINT);
+			buf_add(buf, NETWORK_HINT);
 	} else if (origin->kind == ORIGIN_PROCESS) {
 		advise_on_process(buf, incident);
-	} else if (origin->kind == ORIGIN_SILENT) {
-		advise_on_silence(buf, incident);
+	} else if (origin->kind == ORIGIN_UNREACHABLE) {
+		advise_on_unreachable(buf, incident);
 	} else if (origin->kind == ORIGIN_SETTING) {
 		buf_add(buf, "Set ");
-		buf_add_where(buf, origin);
+		buf_add_where(buf, origin, "each of these hosts");
 		buf_add(buf, " up like its peers: compare the job's options, ");
 		buf_add(buf, "`ibv_devinfo -v` and `ip link` with theirs.");
 	} else if (origin->cause == CAUSE_PORT_DOWN) {
 		buf_add(buf, "Check the cable and the switch port of ");
 		buf_add_origin(buf, origin);
 		buf_add(buf, "; `dmesg` there and the switch's log say why the link went down.");
-	} else if (!advise(buf, origin->witness)) {
+	} else if (!advise(buf, origin->shown_by)) {
 		buf_add(buf, "`rdmatrace conns -v` shows what is known of it.");
 	}
 }
 
+/* Text */
+
 static void print_detail(const struct listing *listing, const char *label, const char *text)
 {
-	struct strbuf line;
+	struct strbuf line = {};
 
-	buf_clear(&line);
 	buf_addf(&line, "    %s", label);
 	buf_add(&line, text);
 	print_line(listing, &line);
@@ -408,9 +407,8 @@ static void print_detail(const struct listing *listing, const char *label, const
 static void print_headline(const struct listing *listing, const struct incident *incident)
 {
 	bool color = listing->style.color;
-	struct strbuf line;
+	struct strbuf line = {};
 
-	buf_clear(&line);
 	buf_add_time(&line, incident->period.first_ns);
 	buf_addf(&line, "  %s", color ? COLOR_RED : "");
 	if (incident_has_origin(incident))
@@ -426,9 +424,8 @@ static void print_headline(const struct listing *listing, const struct incident 
 
 static void print_candidates(const struct listing *listing, const struct incident *incident)
 {
-	struct strbuf buf;
+	struct strbuf buf = {};
 
-	buf_clear(&buf);
 	for (size_t i = 0; i < incident->origin_count; i++) {
 		buf_add(&buf, i ? ", " : "");
 		buf_add_origin(&buf, &incident->origins[i]);
@@ -439,24 +436,23 @@ static void print_candidates(const struct listing *listing, const struct inciden
 	print_detail(listing, "Candidates: ", buf.text);
 }
 
-/* The most frequent first. */
+/* Lists the causes, the most frequent first. */
 static void print_causes(const struct listing *listing, const struct incident *incident)
 {
-	uint64_t left[CAUSE_END];
-	struct strbuf buf;
+	uint64_t counts[CAUSE_END];
+	struct strbuf buf = {};
 
-	memcpy(left, incident->causes, sizeof(left));
-	buf_clear(&buf);
+	memcpy(counts, incident->causes, sizeof(counts));
 	for (;;) {
 		enum cause most = 0;
 
 		for (enum cause cause = 0; cause < CAUSE_END; cause++)
-			most = left[cause] > left[most] ? cause : most;
-		if (!left[most])
+			most = counts[cause] > counts[most] ? cause : most;
+		if (!counts[most])
 			break;
-		buf_addf(&buf, "%s%" PRIu64 " %s", buf.length ? ", " : "", left[most],
+		buf_addf(&buf, "%s%" PRIu64 " %s", buf.length ? ", " : "", counts[most],
 			 cause_name(most));
-		left[most] = 0;
+		counts[most] = 0;
 	}
 	if (buf.length)
 		print_detail(listing, "Causes: ", buf.text);
@@ -464,9 +460,8 @@ static void print_causes(const struct listing *listing, const struct incident *i
 
 static void print_jobs(const struct listing *listing, const struct incident *incident)
 {
-	struct strbuf buf;
+	struct strbuf buf = {};
 
-	buf_clear(&buf);
 	for (size_t i = 0; i < incident->job_count; i++)
 		buf_addf(&buf, "%s%s", i ? ", " : "", incident->jobs[i]);
 	if (buf.length)
@@ -496,17 +491,13 @@ static void print_incident(const struct listing *listing, const struct incident 
 static void print_totals(const struct listing *listing, size_t incidents, size_t shown)
 {
 	size_t unseen = 0, hosts = count_hosts(listing->ends, listing->count);
-	struct strbuf line;
+	struct strbuf line = {};
 
-	for (size_t i = 0; i < listing->count; i++) {
-		const struct end *end = listing->ends[i];
-
-		unseen += end_has_unseen(end, UNSEEN_TRANSFERS);
-	}
-	buf_clear(&line);
-	buf_addf(&line, "%zu incident%s among %zu %sconnection end%s", incidents,
-		 incidents == 1 ? "" : "s", listing->count, listing->style.filtered ? "selected " : "",
-		 listing->count == 1 ? "" : "s");
+	for (size_t i = 0; i < listing->count; i++)
+		unseen += end_has_unseen(listing->ends[i], UNSEEN_TRANSFERS);
+	buf_addf(&line, "%zu incident%s among %zu %sconnection end%s", incidents, plural(incidents),
+		 listing->count, listing->style.filtered ? "selected " : "",
+		 plural(listing->count));
 	if (hosts > 1)
 		buf_addf(&line, " of %zu hosts", hosts);
 	if (shown < incidents)
@@ -531,13 +522,16 @@ void incidents_print_text(const struct listing *listing, const struct incidents 
 		print_line(listing, &buf);
 }
 
+/* JSON */
+
+/* Fills in and closes an object that the caller has opened. */
 static void put_origin(struct rdmt_sink *sink, const struct origin *origin)
 {
 	if (origin->cause != CAUSE_END)
 		json_text(sink, KEY("cause"), cause_name(origin->cause));
 	rdmt_put_time(sink, KEY("time"), origin->real_ns);
 	if (origin->load)
-		json_text(sink, KEY("host"), origin->load->source->host);
+		json_text(sink, KEY("host"), host_name(origin->load));
 	if (origin->dev)
 		rdmt_put_name(sink, KEY("dev"), origin->dev->text, origin->dev->length);
 	if (origin->dev && origin->dev_port)
@@ -580,11 +574,8 @@ static void put_jobs(struct rdmt_sink *sink, const struct incident *incident)
 	rdmt_close_array(sink);
 }
 
-static void put_counts(struct rdmt_sink *sink, const struct incident *incident)
+static void put_causes(struct rdmt_sink *sink, const struct incident *incident)
 {
-	rdmt_put_uint(sink, KEY("hosts"), incident->host_count);
-	rdmt_put_uint(sink, KEY("ends"), incident->failures);
-	put_jobs(sink, incident);
 	rdmt_open_object(sink, KEY("causes"));
 	for (enum cause cause = 0; cause < CAUSE_END; cause++) {
 		/* The sink copies a key in machine words, and so reads past its end. */
@@ -598,28 +589,25 @@ static void put_counts(struct rdmt_sink *sink, const struct incident *incident)
 	rdmt_close_object(sink);
 }
 
-static void put_sentences(struct rdmt_sink *sink, const struct incident *incident)
+static void put_incident(struct rdmt_sink *sink, const void *item)
 {
+	const struct incident *incident = item;
 	struct strbuf buf;
 
+	rdmt_put_time(sink, KEY("time"), incident->period.first_ns);
+	rdmt_put_time(sink, KEY("end_time"), incident->period.last_ns);
+	rdmt_put_uint(sink, KEY("hosts"), incident->host_count);
+	rdmt_put_uint(sink, KEY("ends"), incident->failures);
+	put_jobs(sink, incident);
+	put_causes(sink, incident);
+	json_text(sink, KEY("certainty"), incident->likely ? "likely" : "proven");
+	put_origins(sink, incident);
 	incident_explain(&buf, incident);
 	json_text(sink, KEY("explanation"), buf.text);
 	incident_evidence(&buf, incident);
 	json_text(sink, KEY("evidence"), buf.text);
 	incident_advise(&buf, incident);
 	json_text(sink, KEY("hint"), buf.text);
-}
-
-static void put_incident(struct rdmt_sink *sink, const void *item)
-{
-	const struct incident *incident = item;
-
-	rdmt_put_time(sink, KEY("time"), incident->period.first_ns);
-	rdmt_put_time(sink, KEY("end_time"), incident->period.last_ns);
-	put_counts(sink, incident);
-	json_text(sink, KEY("certainty"), incident->likely ? "likely" : "proven");
-	put_origins(sink, incident);
-	put_sentences(sink, incident);
 }
 
 void incidents_print_json(const struct listing *listing, const struct incidents *incidents,

@@ -1,262 +1,165 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Which device of which host has an address, and which ends each device has had. */
+/*
+ * What the steps of the search for origins share. incidents.c describes the method.
+ *
+ * Times called first_ns, last_ns or aligned_ns are on the common scale of aligned_ns(). They are
+ * good for sorting, but only skews_surely_before() proves an order.
+ */
 #ifndef RDMT_INCIDENTS_SEARCH_H
 #define RDMT_INCIDENTS_SEARCH_H
 
-#include "conns/track/end.h"
+#include <stdlib.h>
+
 #include "incidents/incidents.h"
 
-/* A device of a host that sent a capture, or else an address. */
-struct place {
-	struct hash_link link;
-	const struct load *load;	/* NULL: only its address is known */
+/* After a pause of this length, a further failure of the same suspect is a new incident. */
+#define INCIDENT_GAP_NS	(300 * RDMT_NS_PER_SECOND)
+
+/* An RDMA device of a host, or only an address or LID if that host sent no capture. */
+struct adapter {
+	struct hash_link link;		/* its hash also stands for the adapter in other keys */
+	const struct load *load;	/* NULL: only the address is known */
 	uint16_t dev;
-	const struct end *resident;	/* any of its ends, or NULL */
+	const struct end *any_end;	/* NULL if it has none */
 	const struct end **connected;	/* its ends that were connected, oldest first */
 	size_t connected_count;
 };
 
-/* All zeros is empty. */
-struct places {
-	struct hash_table all;
-	struct hash_table addresses;
-	bool several_loads;
+enum exit_kind {
+	EXIT_QUIET,		/* it finished, was told to stop, or only closed its QPs */
+	EXIT_WITH_ERROR,	/* an exit status or SIGABRT, as when a program gives up */
+	EXIT_KILLED,
+	EXIT_CRASHED,		/* a signal that only its own code brings about */
 };
-
-void places_index(struct places *places, const struct end *const *ends, size_t count);
-void places_free(struct places *places);
-
-struct place *place_of_device(struct places *places, const struct load *load, uint16_t dev);
-struct place *place_of(struct places *places, const struct end *end);
-/* Returns NULL if the end names no peer. */
-struct place *place_of_peer(struct places *places, const struct end *end);
-
-static inline uint64_t place_key(const struct place *place)
-{
-	return place->link.hash;
-}
-
-/* Stands for the place's host. In one host's records, each device plays the part of a host. */
-static inline uint64_t place_host_key(const struct places *places, const struct place *place)
-{
-	return place->load && places->several_loads ? hash_number(1, (uintptr_t)place->load) :
-						      place_key(place);
-}
-
-/* The owners of the ends, how each one left, and which of them went down together. */
-
-enum leaving {
-	LEFT_QUIETLY,	/* it closed its QPs, finished or was told to stop, if it left at all */
-	LEFT_BY_ERROR,	/* an exit status or SIGABRT: how programs answer a failure */
-	LEFT_KILLED,
-	LEFT_CRASHED,	/* a signal that only its own code brings about */
-};
-
-/* A process, or a kernel consumer, which never leaves. */
-struct process {
-	struct hash_link link;
-	const struct end *last;		/* the end that shows best how it left; NULL: it has not */
-	uint64_t left_ns;		/* monotonic */
-	uint64_t first_real_ns;		/* when its first end began */
-	enum leaving leaving;
-	bool exited;			/* it was seen to exit, not only to close all its ends */
-	bool has_open_end;
-	bool watched;			/* a failed transfer of it would have shown */
-	bool first_to_go;		/* no peer closed a QP that it still had */
-
-	/* Those that left, and were connected or of one job, form a tree: a crew. */
-	struct process *crew;		/* NULL for its root */
-	bool has_absent_peer;		/* in the root: some member's peer is not in the input */
-
-	struct failure *failures;	/* latest first */
-	struct failure *port_failure;	/* a failure that its port counted just as it left */
-	struct suspect *departure;
-};
-
-/* All zeros is empty. */
-struct processes {
-	struct hash_table table;
-	struct process **all;
-	size_t count;
-};
-
-void processes_index(struct processes *processes, const struct end *const *ends, size_t count);
-void processes_free(struct processes *processes);
-
-struct process *process_of(struct processes *processes, const struct end *end);
-/* True if the end lasted until its owner left. */
-bool went_with(const struct process *process, const struct end *end);
-struct process *crew_of(struct process *process);
-void crews_join(struct process *a, struct process *b);
-
-/* Of two ends that are set up differently, finds the one that differs from everybody else. */
-
-struct inquest;
-
-/* All zeros is empty. It is filled when it is first needed. */
-struct settings {
-	struct hash_table tallies;
-	struct hash_table counted;
-	bool filled;
-};
-
-/* True if its QP could not be connected because only one of the two GIDs is IPv4. */
-bool gid_families_differ(const struct end *end);
 
 /*
- * The search for origins. Each failure is blamed on one suspect: a process, a port, a host or a
- * service. A suspect that is the effect of another is then put under that one. Each tree that
- * results is an incident, and its root is the origin. The steps are:
- *
- *	accuse.c	a failure's own verdict, or its peer's, names the suspect
- *	silence.c	where nobody answered, the place that explains most failures is the suspect
- *	effects.c	records show that a suspect is the effect of another
- *	siblings.c	silent addresses that seem to be one host's become one suspect
- *	contest.c	of the suspects that are left in one job, evidence and then order decide
- *
- * They use these words:
- *
- *	place		a device of a host, or a bare address if its host sent no capture
- *	absent		said of a host whose records are not in the input, or end too soon
- *	witness		the end that shows a suspect best
- *	episode		failures of one suspect, with no pause of EPISODE_NS between them
- *	rivals		suspects of which any may be the origin; users see them as candidates
- *	departure	the suspect that stands for a process's exit, or the close of its last QP
- *	closer		a departure, or the suspect for a process that closed a QP and went on
- *	crew		processes that left, and were connected to each other or of one job
- *	kin		ends of one job, or without a job's id, of one program and user
- *	patience	how long a QP retries before it fails with status 12
+ * The owner of ends: a process, or a kernel consumer, which never exits. A process that has closed
+ * all its ends counts as exited.
  */
+struct process {
+	struct hash_link link;
+	uint64_t start_real_ns;		/* when its first end began */
+	struct failure *failures;	/* latest first */
+	struct failure *port_failure;	/* one that a port counted just as an end of it closed */
+	bool has_open_end;
+	bool transfers_unseen;		/* a transfer may have failed without a record */
+	bool peer_closed_first;		/* some peer closed a QP that this process still had */
 
-/* After so long without a failure, the next one at the same place is a new incident. */
-#define EPISODE_NS	(300 * RDMT_NS_PER_SECOND)
-/* A job can hang until its watchdog ends it, which commonly takes up to half an hour. */
-#define HANG_NS		(2100 * RDMT_NS_PER_SECOND)
+	const struct end *exit_end;	/* the end that shows the exit best; NULL: it runs on */
+	uint64_t exit_ns;		/* monotonic */
+	enum exit_kind exit_kind;
+	bool exit_seen;			/* false: the exit is inferred from closed ends */
+	struct suspect *exit_suspect;	/* stands for the exit, once suspect_owner() has made it */
+
+	/* A job group is a tree of exited processes that shared a job or a connection. */
+	struct process *group_parent;	/* NULL for the root */
+	bool has_unrecorded_peer;	/* in the root: some member's peer is not in the input */
+};
 
 /* How much speaks for a suspect, apart from its time. */
 enum strength {
-	NO_SUSPICION,	/* a process that left quietly, and that nobody missed */
-	DOUBTFUL,	/* its QP seems to have gone first, but that is not certain */
-	PLAIN,		/* any member of a job that goes down looks like this */
-	ACCUSED,	/* others failed because of it */
-	CONSPICUOUS,	/* it crashed, or lived on while several hosts could not reach it */
-	SELF_EVIDENT,	/* its own records show a fault that no other can have caused */
+	STRENGTH_NONE,		/* a process that exited quietly, and that no peer missed */
+	STRENGTH_DOUBTFUL,	/* its QP seems to have stopped first, but that is not certain */
+	STRENGTH_ORDINARY,	/* any member of a job that goes down looks like this */
+	STRENGTH_NOTICED,	/* others failed because of it */
+	STRENGTH_OUTSTANDING,	/* it crashed, or ran on while several hosts could not reach it */
+	STRENGTH_OWN_FAULT,	/* the records show a fault that no other suspect can have caused */
 };
 
+/* A process, port, host or service at which an incident may have begun. */
 struct suspect {
 	struct hash_link link;
 	enum origin_kind kind;
 	enum strength strength;
-	const struct end *witness;
-	const struct place *place;	/* NULL: the witness's own place, or many */
-	bool is_peer;			/* the suspect is the witness's peer */
-	bool proven;			/* it is a fault, though perhaps not the origin */
-	bool widespread;		/* it is the same on several hosts */
-	bool on_several_devices;
+	const struct end *shown_by;	/* the end that shows the fault best */
+	bool is_peer;			/* the suspect is at the peer of @shown_by */
+	const struct adapter *adapter;	/* NULL: that of @shown_by, or many */
+	struct process *process;	/* only for ORIGIN_PROCESS */
+	struct instant at;		/* when the fault began */
+	uint64_t slack_ns;		/* it may have begun this much earlier */
+	uint64_t first_ns;
+	uint64_t last_ns;
+	uint64_t failures;		/* how many are attributed to it */
+	const struct end *affected;	/* the first that failed for it in another process */
+	bool proven;			/* it is surely a fault, though perhaps not the origin */
+	bool unrecorded;		/* no capture shows what it did at the time */
+	bool on_several_hosts;
+	bool on_several_adapters;
 	bool of_several_processes;
 	bool of_several_programs;	/* or of several jobs */
-	bool absent;			/* no records show what it did at the time */
-	struct process *process;	/* for ORIGIN_PROCESS */
-	struct instant at;
-	uint64_t first_ns;		/* these two are guesses at the true time; see skew.h */
-	uint64_t last_ns;
-	uint64_t slack_ns;		/* it may have happened so much earlier */
-	uint64_t failures;		/* how many are blamed on it */
-	const struct end *accuser;	/* the first of those on another process or host */
-	struct process *leaver;		/* of an absent host's peers, the one that left first */
 
-	struct suspect *above;		/* NULL for a root */
-	struct suspect *rival;		/* the next that may as well be the origin */
-	struct suspect *last_rival;
-	struct suspect *sibling;	/* another address of what seems to be the same host */
-	struct process *crew;		/* a member of the crew that it took down */
-	const struct suspect *runner_up;	/* the first suspect that lost to it by order */
-	bool outweighed_others;		/* it beat a suspect that was not surely later */
-	bool explained;			/* records show it to be an effect */
-	bool after_broken_qp;		/* a process that left because a QP in use had failed */
-	bool is_origin;			/* it is the origin, or a candidate */
-	bool in_doubt;			/* it also seems to be the effect of its own effects */
-	size_t incident;		/* its number, from 1 */
+	/* Suspects form trees. A root lists the candidates that may as well be the origin. */
+	struct suspect *parent;		/* NULL for a root */
+	struct suspect *next_candidate;
+	struct suspect *last_candidate;	/* in a root */
+	struct suspect *same_host_as;	/* another adapter of what seems to be the same host */
+
+	/* Set by link_effects(). */
+	struct suspect *first_exited_peer;	/* of a host without a capture */
+	bool is_effect;			/* the records show that another suspect caused it */
+	bool circular;			/* it also seems to be the effect of its own effects */
+	bool after_broken_qp;		/* a process that gave up because a QP in use had failed */
+
+	/* Set by rank_suspects(), in roots. */
+	struct process *job_group;	/* the processes that it took down */
+	const struct suspect *runner_up;	/* the first suspect that lost for being later */
+	bool won_by_strength;		/* it beat a suspect that was not surely later */
+
+	/* Set when the trees become incidents. */
+	bool is_origin;			/* or a candidate */
+	size_t incident;		/* in a root: the incident's number, from 1 */
 };
 
+/* A failed end. It gets either a suspect, or another failure whose suspect it shares. */
 struct failure {
 	struct hash_link link;
 	const struct end *end;
 	uint64_t mono_ns;
-	uint64_t guess_ns;
+	uint64_t aligned_ns;
 	struct failure *next;		/* the same process's previous failure */
-	struct failure *follows;	/* the peer's failure, if that explains this one */
 	struct suspect *suspect;
-	/* If nobody answered: the ends that it may have been. Only a port's failure has several. */
+	struct failure *follows;	/* the peer's failure, if that explains this one */
+	/* The ends that may have got no answer: @end, or all that a port's counter can mean. */
 	const struct end **unanswered;
 	size_t unanswered_count;
 };
 
-struct inquest {
-	const struct end *const *ends;
+struct search {
+	const struct end *const *ends;	/* oldest first */
 	size_t end_count;
 	struct skews skews;
-	struct places places;
-	struct processes processes;
+	bool several_loads;
+	struct hash_table adapters;
+	struct hash_table address_owners;
+	struct process **processes;
+	size_t process_count;
+	struct hash_table processes_by_key;
 	struct failure *failures;	/* oldest first */
 	size_t failure_count;
 	struct hash_table failures_by_end;
 	struct suspect **suspects;
 	size_t suspect_count;
 	struct hash_table suspects_by_key;
+
+	/* Each of these lasts for one step. */
+	struct hash_table setting_counts;
+	struct hash_table vote_counts;
+	struct hash_table votes_cast;
 };
 
-/* What an incident's sentences say, beyond its origins and counts. */
-struct grounds {
-	const struct end *accuser;	/* an end that failed because of the origin, or NULL */
-	uint64_t failures;		/* that point straight at the origin */
-	size_t accusing_hosts;
-	size_t parts;			/* ports or addresses of the one origin */
-	uint64_t lead_ns;		/* before the next suspect, if only order decided */
-	uint64_t spread_ns;		/* from the first candidate to the last */
-	bool outweighed_others;
-	bool absent;
-	bool widespread;
-	bool watched;			/* a failed transfer of the origin would have shown */
-};
+static inline uint64_t pointer_key(const void *pointer)
+{
+	return hash_number(0, (uintptr_t)pointer);
+}
 
-/* The steps, in their order. */
-void accuse(struct inquest *inquest);
-void explain_silence(struct inquest *inquest);
-void link_effects(struct inquest *inquest);
-void merge_silent_hosts(struct inquest *inquest);
-void hold_contests(struct inquest *inquest);
+/* Turns a monotonic time of the end's host into the best guess at the true time. */
+static inline uint64_t aligned_ns(const struct search *search, const struct end *end,
+				  uint64_t mono_ns)
+{
+	return skews_guess_ns(&search->skews, end_instant(end, mono_ns));
+}
 
-/* What the steps share. */
-void blame_locally(struct inquest *inquest, struct failure *failure);
-uint64_t target_key(const struct place *place, unsigned int port);
-uint64_t silence_key(const struct place *place, const struct end *accuser, bool absent);
-struct suspect *eldest_sibling(struct suspect *suspect);
-
-/* Returns the one with this key whose episode includes the time, or NULL. */
-struct suspect *suspect_find(const struct inquest *inquest, enum origin_kind kind, uint64_t key,
-			     uint64_t guess_ns);
-/* Finds that one and extends its episode, or adds it. */
-struct suspect *suspect_get(struct inquest *inquest, enum origin_kind kind, uint64_t key,
-			    const struct end *witness, struct instant at);
-/*
- * The suspect for the end's owner: its departure if the end lasted until then, else its closing of
- * this end.
- */
-struct suspect *suspect_closer(struct inquest *inquest, const struct end *end);
-struct suspect *suspect_root(struct suspect *suspect);
-/* Makes a root the effect of another suspect. Returns false if that is its own effect. */
-bool suspect_put_under(struct suspect *root, struct suspect *cause);
-/* Makes one root of two, either of which may be the origin. */
-void suspects_tie(struct suspect *a, struct suspect *b);
-void suspect_strengthen(struct suspect *suspect, enum strength strength);
-
-struct failure *failure_of(const struct inquest *inquest, const struct end *end);
-void failure_blames(struct failure *failure, struct suspect *suspect);
-struct suspect *suspect_of(const struct failure *failure);
-uint64_t end_failed_ns(const struct end *end);
-
-/* A rank cannot do without any of its direct ends, even one that never connected. */
+/* True if the owner relied on the end. A rank needs even a direct end that never connected. */
 static inline bool end_was_in_use(const struct end *end)
 {
 	return end_was_connected(end) || end->direct || end->role == ROLE_PORT;
@@ -267,14 +170,72 @@ static inline bool end_lost_its_port(const struct end *end)
 	return end_fault_side(end) == FAULT_PORT;
 }
 
-/* What the files of the inquest's first step, accuse(), share. */
+/* Adapters, processes, failures and suspects: index.c. Look-ups add what is not there yet. */
 
-struct accusation {
-	struct inquest *inquest;
-	struct settings settings;
-};
+/* Takes a search that has only its ends. */
+void search_index(struct search *search);
+void search_free(struct search *search);
 
-/* True if the peer's QP had stopped early enough to be why the end failed at @failed_ns. */
-bool peer_explains_silence(const struct end *end, uint64_t failed_ns);
+struct adapter *adapter_get(struct search *search, const struct load *load, uint16_t dev);
+struct adapter *own_adapter(struct search *search, const struct end *end);
+/* Returns NULL if the end names no peer. */
+struct adapter *peer_adapter(struct search *search, const struct end *end);
+/* Equal for the adapters of one host. If the input is one host's, each adapter counts as a host. */
+uint64_t adapter_host_key(const struct search *search, const struct adapter *adapter);
+
+struct process *process_of(struct search *search, const struct end *end);
+bool lasted_until_exit(const struct process *process, const struct end *end);
+/* Returns the root of the process's job group. */
+struct process *job_group_of(struct process *process);
+void job_groups_join(struct process *a, struct process *b);
+
+/* When a failed end failed, on its host's monotonic clock. */
+uint64_t end_failed_ns(const struct end *end);
+/* Returns NULL if the end has not failed. */
+struct failure *failure_of(const struct search *search, const struct end *end);
+/* Does nothing, and returns false, if @suspect is NULL. */
+bool attribute(struct failure *failure, struct suspect *suspect);
+struct suspect *suspect_of(const struct failure *failure);
+
+/* Returns the suspect with this key that is within INCIDENT_GAP_NS of an aligned time, or NULL. */
+struct suspect *suspect_find(const struct search *search, enum origin_kind kind, uint64_t key,
+			     uint64_t ns);
+/* The same, but extends the suspect to the time @at, or adds one. */
+struct suspect *suspect_get(struct search *search, enum origin_kind kind, uint64_t key,
+			    const struct end *shown_by, struct instant at);
+/* Stands for the owner's exit if the end lasted until then, and else for its closing of the end. */
+struct suspect *suspect_owner(struct search *search, const struct end *end);
+/* These two raise the suspect's last_ns and its strength, and never lower them. */
+void suspect_extend(struct suspect *suspect, uint64_t ns);
+void suspect_strengthen(struct suspect *suspect, enum strength strength);
+struct suspect *suspect_root(struct suspect *suspect);
+/* Joins the trees of two suspects, and keeps both roots as candidates for the origin. */
+void suspects_tie(struct suspect *a, struct suspect *b);
+/* For qsort() on pointers to suspects. */
+int suspects_earliest_first(const void *left, const void *right);
+
+/* Step 1: attribute.c */
+
+void attribute_failures(struct search *search);
+/* Makes the failed end its own suspect. */
+void attribute_locally(struct search *search, struct failure *failure);
+/* True if the end's QP could not be connected because only one of the two GIDs is IPv4. */
+bool gid_families_differ(const struct end *end);
+/* The key of an ORIGIN_SERVICE suspect. */
+uint64_t service_key(const struct adapter *adapter, unsigned int port);
+
+/* Steps 2 and 4: unreachable.c */
+
+void find_unreachable(struct search *search);
+void merge_adapters_of_hosts(struct search *search);
+/* The key of the ORIGIN_UNREACHABLE suspect for an adapter that did not answer @end. */
+uint64_t unreachable_key(const struct adapter *adapter, const struct end *end, bool unrecorded);
+/* Returns the one suspect that stands for all that were merged with this one. */
+struct suspect *suspect_for_host(struct suspect *suspect);
+
+/* Steps 3 and 5: effects.c */
+
+void link_effects(struct search *search);
+void rank_suspects(struct search *search);
 
 #endif

@@ -1,377 +1,367 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A host with eight adapters falls silent at eight places, which are one origin. Without its
- * capture, nothing says which addresses are its own. But they have the same peers, each on
- * another rail, and they fall silent together.
+ * Steps 2 and 4 of the search: finds the hosts that cannot be reached, and which adapters are
+ * one host's.
  */
-#include <stdlib.h>
-
-#include "conns/rules/rules.h"
-#include "conns/track/end.h"
 #include "incidents/search.h"
-#include "util/util.h"
+
+/* An adapter that reaches none of this many peers, or that they all miss, is itself at fault. */
+#define MANY_PEERS	3
+/* The adapters of a host that crashes stop answering within this time, as its peers see it. */
+#define TOGETHER_NS	(10 * RDMT_NS_PER_SECOND)
 
 /*
- * When one place gets no answer from another, either can be at fault. So each failing host votes
- * for itself and for its peer, and the one that explains more hosts' failures is the suspect.
+ * Step 2. When one host gets no answer from another, either can be at fault. So each failing host
+ * votes for itself and for its peer, and the one that explains more hosts' failures is the suspect.
  */
 
-/* A place that gets through to none of so many peers has a fault of its own. */
-#define MANY_PEERS	3
-
-/* What the failures of one episode say about a host, or about one place. */
-struct ballot {
+/* What the failures of one period say about a host, or about one adapter. */
+struct vote_count {
 	struct hash_link link;
 	uint64_t first_ns;
 	uint64_t last_ns;
-	size_t votes;
-	size_t exact_votes;	/* votes of other hosts whose failed QP is known */
-	size_t silent_peers;	/* for a place: how many peers did not answer it */
+	size_t votes;		/* one for each failing host */
+	size_t exact_votes;	/* those of other hosts whose failed QP is known */
+	size_t silent_peers;	/* for an adapter: how many hosts did not answer it */
 	bool has_won;		/* for some failure, it beat all other choices */
 };
 
-struct poll {
-	struct inquest *inquest;
-	struct hash_table ballots;
-	struct hash_table cast;
-};
-
-/* One reading of a failure: this end's own place is at fault, or its peer's. */
+/* One way to explain a failure: the adapter of @end is at fault, or its peer's. */
 struct choice {
-	const struct place *place;
-	struct ballot *ballot;		/* its host's */
 	const struct end *end;
 	bool is_peer;
+	const struct adapter *adapter;
+	struct vote_count *count;	/* of the adapter's host; NULL if @end names no peer */
 };
 
 /*
- * Failed attempts to connect get ballots of their own, since some always go to addresses that
- * nobody has.
+ * Returns the count for a host's or an adapter's key at the time of the failure. Failed attempts to
+ * connect are counted apart, since some always go to addresses that nobody has.
  */
-static struct ballot *ballot_of(struct poll *poll, uint64_t subject, const struct failure *failure)
+static struct vote_count *vote_count_of(struct search *search, uint64_t key,
+					const struct failure *failure)
 {
-	uint64_t key = hash_number(subject, end_was_in_use(failure->end)), ns = failure->guess_ns;
-	struct ballot *ballot = hash_first(&poll->ballots, key);
+	uint64_t ns = failure->aligned_ns;
+	struct vote_count *count;
 
-	while (ballot && (ns < ballot->first_ns || ns - ballot->first_ns >
-			  ballot->last_ns - ballot->first_ns + EPISODE_NS))
-		ballot = hash_next(&ballot->link);
-	if (!ballot) {
-		ballot = rdmt_alloc(1, sizeof(*ballot));
-		ballot->first_ns = ns;
-		hash_add(&poll->ballots, &ballot->link, key);
+	key = hash_number(key, end_was_in_use(failure->end));
+	count = hash_first(&search->vote_counts, key);
+	while (count && (ns < count->first_ns ||
+			 (ns > count->last_ns && ns - count->last_ns > INCIDENT_GAP_NS)))
+		count = hash_next(&count->link);
+	if (!count) {
+		count = rdmt_alloc(1, sizeof(*count));
+		count->first_ns = ns;
+		hash_add(&search->vote_counts, &count->link, key);
 	}
-	if (ns > ballot->last_ns)
-		ballot->last_ns = ns;
-	return ballot;
+	if (ns > count->last_ns)
+		count->last_ns = ns;
+	return count;
 }
 
-/*
- * Choice 0 is the failure's own place, and choice N the peer of its Nth unanswered end. The ballot
- * is NULL if that end names no peer.
- */
-static struct choice choice_of(struct poll *poll, const struct failure *failure, size_t number)
+/* Choice 0 is the failure's own adapter, and choice N the peer of its Nth unanswered end. */
+static struct choice choice_of(struct search *search, const struct failure *failure, size_t number)
 {
 	const struct end *end = failure->unanswered[number ? number - 1 : 0];
-	struct places *places = &poll->inquest->places;
-	const struct place *place = number ? place_of_peer(places, end) : place_of(places, end);
+	struct choice choice = { .end = end, .is_peer = number > 0 };
 
-	return (struct choice){
-		place, place ? ballot_of(poll, place_host_key(places, place), failure) : NULL,
-		end, number > 0,
-	};
+	choice.adapter = choice.is_peer ? peer_adapter(search, end) : own_adapter(search, end);
+	if (choice.adapter)
+		choice.count = vote_count_of(search, adapter_host_key(search, choice.adapter),
+					     failure);
+	return choice;
 }
 
-enum count { ANY_VOTE, EXACT_VOTE, SILENT_PEER };
-
-static bool is_new(struct poll *poll, const struct ballot *voter, const struct ballot *chosen,
-		   enum count count)
+/* Raises @counter, unless it has been raised for this host before. */
+static void count_once(struct search *search, size_t *counter, const struct vote_count *host)
 {
-	return hash_set_add(&poll->cast, hash_number(hash_number(count, (uintptr_t)voter),
-						     (uintptr_t)chosen));
+	*counter += hash_set_add(&search->votes_cast,
+				 hash_number((uintptr_t)counter, (uintptr_t)host));
 }
 
-static void vote(struct poll *poll, const struct failure *failure)
+static void vote(struct search *search, const struct failure *failure)
 {
-	const struct choice own = choice_of(poll, failure, 0);
-	struct ballot *port = ballot_of(poll, place_key(own.place), failure);
+	const struct choice own = choice_of(search, failure, 0);
+	struct vote_count *of_adapter = vote_count_of(search, own.adapter->link.hash, failure);
 
 	for (size_t i = 0; i <= failure->unanswered_count; i++) {
-		struct ballot *chosen = choice_of(poll, failure, i).ballot;
+		struct choice choice = choice_of(search, failure, i);
 
-		if (!chosen)
+		if (!choice.count)
 			continue;
-		chosen->votes += is_new(poll, own.ballot, chosen, ANY_VOTE);
-		if (!i || failure->unanswered_count > 1)
-			continue;
-		chosen->exact_votes += is_new(poll, own.ballot, chosen, EXACT_VOTE);
-		port->silent_peers += is_new(poll, port, chosen, SILENT_PEER);
+		count_once(search, &choice.count->votes, own.count);
+		if (choice.is_peer && failure->unanswered_count == 1) {
+			count_once(search, &choice.count->exact_votes, own.count);
+			count_once(search, &of_adapter->silent_peers, choice.count);
+		}
 	}
 }
 
-/* True if no record shows that the peer was still there when the failure came about. */
-static bool peer_is_absent(const struct poll *poll, const struct failure *failure,
-			   struct choice choice)
+/* True if the choice is a peer, and no record shows that it was still there at the failure. */
+static bool is_unrecorded(const struct search *search, const struct failure *failure,
+			  struct choice choice)
 {
-	const struct place *place = choice.place;
-	const struct end *resident = choice.end->peer ?: place->resident;
+	const struct end *peer = choice.end->peer;
+	const struct end *there = peer ?: choice.adapter->any_end;
 
-	if (!choice.is_peer || !place->load || !resident)
-		return choice.is_peer;
-	if (choice.end->peer ? qp_stopped_ns(resident) : end_was_connected(choice.end))
-		return !choice.end->peer;
-	return skews_guess_ns(&poll->inquest->skews, end_instant(resident, place->load->last_ns)) <
-	       failure->guess_ns;
+	if (!choice.is_peer || (peer && qp_stopped_ns(peer)))
+		return false;
+	if (!there || (!peer && end_was_connected(choice.end)))
+		return true;
+	/* The peer's host sent a capture, but that may end too soon. */
+	return aligned_ns(search, there, there->load->last_ns) < failure->aligned_ns;
 }
 
 /* Votes count most. The lower bits break ties, from the most telling sign to the least. */
-static uint64_t score(struct poll *poll, const struct failure *failure, struct choice choice)
+static uint64_t score(struct search *search, const struct failure *failure, struct choice choice)
 {
-	const struct ballot *ballot = choice.ballot;
+	const struct vote_count *count = choice.count;
 	size_t silent_peers;
 
-	if (!ballot)
+	if (!count)
 		return 0;
-	silent_peers = ballot_of(poll, place_key(choice.place), failure)->silent_peers;
-	return ballot->votes << 4 | (ballot->exact_votes > 1) << 3 |
-	       (silent_peers >= MANY_PEERS) << 2 | peer_is_absent(poll, failure, choice) << 1 |
-	       (choice.is_peer && ballot->votes == 1);
+	silent_peers = vote_count_of(search, choice.adapter->link.hash, failure)->silent_peers;
+	return count->votes << 4 |
+	       (count->exact_votes > 1) << 3 |
+	       (silent_peers >= MANY_PEERS) << 2 |
+	       is_unrecorded(search, failure, choice) << 1 |
+	       (choice.is_peer && count->votes == 1);
 }
 
-uint64_t silence_key(const struct place *place, const struct end *accuser, bool absent)
+uint64_t unreachable_key(const struct adapter *adapter, const struct end *end, bool unrecorded)
 {
-	/* An absent host can serve two jobs, and its rank of each can end for another reason. */
-	return hash_number(place_key(place), absent && accuser->direct ? job_key(accuser) : 0);
+	/* An unrecorded host can serve two jobs, and each job's rank can end for its own reason. */
+	return hash_number(adapter->link.hash, unrecorded && end->direct ? job_key(end) : 0);
 }
 
-static struct suspect *suspect_choice(struct poll *poll, const struct failure *failure,
+static struct suspect *suspect_choice(struct search *search, const struct failure *failure,
 				      struct choice choice)
 {
 	const struct end *end = choice.end;
-	const struct place *place = choice.place;
-	const struct clue *broke = end_clue(failure->end, CLUE_QP_FAILED);
-	enum origin_kind kind = gid_families_differ(end) ? ORIGIN_SETTING : ORIGIN_SILENT;
-	bool absent = peer_is_absent(poll, failure, choice);
-	struct instant at = end_instant(end, failure->mono_ns - (broke ? retry_time_ns(end) : 0));
-	struct suspect *suspect = suspect_get(poll->inquest, kind, silence_key(place, end, absent),
-					      end, at);
+	const struct clue *clue = end_clue(failure->end, CLUE_QP_FAILED);
+	enum origin_kind kind = gid_families_differ(end) ? ORIGIN_SETTING : ORIGIN_UNREACHABLE;
+	bool unrecorded = is_unrecorded(search, failure, choice);
+	/* The answers stopped one retry time before the QP gave up. */
+	uint64_t since_ns = failure->mono_ns - (clue ? retry_time_ns(end) : 0);
+	struct suspect *suspect;
 
-	if (!suspect->place) {
-		suspect->place = place;
+	suspect = suspect_get(search, kind, unreachable_key(choice.adapter, end, unrecorded), end,
+			      end_instant(end, since_ns));
+	if (!suspect->adapter) {
+		suspect->adapter = choice.adapter;
 		suspect->is_peer = choice.is_peer;
-		suspect->absent = absent;
-		suspect->slack_ns = qp_failure_proves(broke, PROVES_TIME) ? 0 : SAMPLE_DELAY_NS;
+		suspect->unrecorded = unrecorded;
+		suspect->slack_ns = qp_failure_proves(clue, PROVES_TIME) ? 0 : SAMPLE_DELAY_NS;
+		suspect->affected = failure->end;
 	}
-	if (!suspect->accuser)
-		suspect->accuser = failure->end;
 	if (kind == ORIGIN_SETTING)
-		suspect_strengthen(suspect, SELF_EVIDENT);
+		suspect_strengthen(suspect, STRENGTH_OWN_FAULT);
 	else if (end_has_cause(end, CAUSE_PEER_GONE))
-		suspect_strengthen(suspect, DOUBTFUL);
+		suspect_strengthen(suspect, STRENGTH_DOUBTFUL);
+	else if (!unrecorded && choice.count->votes >= MANY_PEERS)
+		suspect_strengthen(suspect, STRENGTH_OUTSTANDING);
 	else
-		suspect_strengthen(suspect, !absent && choice.ballot->votes >= MANY_PEERS ?
-					    CONSPICUOUS : ACCUSED);
+		suspect_strengthen(suspect, STRENGTH_NOTICED);
 	return suspect;
 }
 
-/* Returns the best choice, and its score. Among equals it prefers one that has won elsewhere. */
-static uint64_t best_choice(struct poll *poll, const struct failure *failure, struct choice *best,
-			    bool *tied)
+/*
+ * Finds the best choice, and returns its score. @tied is set if another host has the same score.
+ * Among equals, a host that has won for another failure is preferred.
+ */
+static uint64_t best_choice(struct search *search, const struct failure *failure,
+			    struct choice *best, bool *tied)
 {
-	uint64_t top = 0;
+	uint64_t top;
 
-	*best = choice_of(poll, failure, 0);
+	*best = choice_of(search, failure, 0);
 	*tied = false;
-	for (size_t i = 0; i <= failure->unanswered_count; i++) {
-		struct choice choice = choice_of(poll, failure, i);
-		uint64_t points = score(poll, failure, choice);
+	top = score(search, failure, *best);
+	for (size_t i = 1; i <= failure->unanswered_count; i++) {
+		struct choice choice = choice_of(search, failure, i);
+		uint64_t points = score(search, failure, choice);
 
-		if (!points || points < top || (top && choice.ballot == best->ballot))
+		if (!points || points < top || choice.count == best->count)
 			continue;
 		*tied = points == top;
-		if (!*tied || (choice.ballot->has_won && !best->ballot->has_won))
+		if (!*tied || (choice.count->has_won && !best->count->has_won))
 			*best = choice;
 		top = points;
 	}
 	return top;
 }
 
-static void decide(struct poll *poll, struct failure *failure, bool break_ties)
+/* Attributes the failure to its best choice. A tie is left for later, unless @settle_ties. */
+static void decide(struct search *search, struct failure *failure, bool settle_ties)
 {
 	const struct end *end = failure->end;
-	struct suspect *suspect;
 	struct choice best;
-	bool tied;
-	uint64_t top = best_choice(poll, failure, &best, &tied);
+	bool tied, undecided;
+	uint64_t top = best_choice(search, failure, &best, &tied);
 
-	if (tied && !break_ties)
+	if (tied && !settle_ties)
 		return;
-	/* A missing route and a wrong GID are the end's own matter, unless others say more. */
-	if ((end_has_cause(end, CAUSE_NO_ROUTE) || end_has_cause(end, CAUSE_BAD_GID)) &&
-	    (best.ballot->votes == 1 || (tied && !best.ballot->has_won))) {
-		blame_locally(poll->inquest, failure);
-		return;
+	undecided = tied && !best.count->has_won;
+	/* A missing route and a wrong GID are the end's own fault, unless other hosts say more. */
+	if (end_has_cause(end, CAUSE_NO_ROUTE) || end_has_cause(end, CAUSE_BAD_GID)) {
+		if (undecided || best.count->votes == 1) {
+			attribute_locally(search, failure);
+			return;
+		}
 	}
-	best.ballot->has_won |= !tied;
-	suspect = suspect_choice(poll, failure, best);
-	failure_blames(failure, suspect);
-	for (size_t i = 0; !best.ballot->has_won && i <= failure->unanswered_count; i++) {
-		struct choice choice = choice_of(poll, failure, i);
+	best.count->has_won = !undecided;
+	attribute(failure, suspect_choice(search, failure, best));
+	for (size_t i = 0; undecided && i <= failure->unanswered_count; i++) {
+		struct choice choice = choice_of(search, failure, i);
 
-		if (score(poll, failure, choice) == top)
-			suspects_tie(suspect, suspect_choice(poll, failure, choice));
+		if (score(search, failure, choice) == top)
+			suspects_tie(failure->suspect, suspect_choice(search, failure, choice));
 	}
 }
 
-static bool is_undecided(const struct failure *failure)
+void find_unreachable(struct search *search)
 {
-	return !failure->suspect && !failure->follows;
+	/* Ties are decided last, so that they can go to a host that has won elsewhere. */
+	enum { VOTE, DECIDE_CLEAR_CASES, DECIDE_TIES };
+
+	for (int pass = VOTE; pass <= DECIDE_TIES; pass++) {
+		for (size_t i = 0; i < search->failure_count; i++) {
+			struct failure *failure = &search->failures[i];
+
+			if (failure->suspect || failure->follows)
+				continue;
+			if (pass == VOTE)
+				vote(search, failure);
+			else
+				decide(search, failure, pass == DECIDE_TIES);
+		}
+	}
+	hash_clear(&search->vote_counts, free);
+	hash_clear(&search->votes_cast, free);
 }
 
-void explain_silence(struct inquest *inquest)
-{
-	struct failure *all = inquest->failures, *past = all + inquest->failure_count;
-	struct poll poll = { .inquest = inquest };
+/*
+ * Step 4. A host with eight adapters can become eight suspects, which are one origin. Without the
+ * host's capture, no record says which addresses are its own. But they have the same peers, each on
+ * another rail, and they stop answering together.
+ */
 
-	for (const struct failure *failure = all; failure < past; failure++)
-		if (is_undecided(failure))
-			vote(&poll, failure);
-	for (int break_ties = 0; break_ties < 2; break_ties++)
-		for (struct failure *failure = all; failure < past; failure++)
-			if (is_undecided(failure))
-				decide(&poll, failure, break_ties);
-	hash_clear(&poll.ballots, free);
-	hash_clear(&poll.cast, free);
-}
-
-/* The addresses of a host that crashes fall silent within this time, as its peers see it. */
-#define TOGETHER_NS	(10 * RDMT_NS_PER_SECOND)
-
-/* The first suspect that was met under some key, at about one time. */
-struct sighting {
+/* Suspects that have one key, and began within TOGETHER_NS of the first of them. */
+struct suspect_set {
 	struct hash_link link;
-	struct suspect *suspect;
-	bool several;
+	struct suspect *first;
+	bool several_adapters;
 };
 
-/* The set of hosts on which one job has ends that name a certain address as their peer. */
-struct callers {
+/* The hosts on which one job has unpaired ends that name one address as their peer. */
+struct peer_hosts {
 	struct hash_link link;
-	uint64_t sum;		/* of their hashes */
+	uint64_t sum;		/* of their host_key(), so that equal sets have equal sums */
 };
 
-static struct sighting *sight(struct hash_table *sightings, uint64_t key, struct suspect *suspect)
+/* Adds the suspect to its set under this key, and returns the set. It can be repeated. */
+static struct suspect_set *add_to_set(struct hash_table *sets, uint64_t key,
+				      struct suspect *suspect)
 {
-	struct sighting *sighting = hash_first(sightings, key);
+	struct suspect_set *set = hash_first(sets, key);
 
-	while (sighting && apart_ns(sighting->suspect->first_ns, suspect->first_ns) > TOGETHER_NS)
-		sighting = hash_next(&sighting->link);
-	if (!sighting) {
-		sighting = rdmt_alloc(1, sizeof(*sighting));
-		sighting->suspect = suspect;
-		hash_add(sightings, &sighting->link, key);
+	while (set && apart_ns(set->first->first_ns, suspect->first_ns) > TOGETHER_NS)
+		set = hash_next(&set->link);
+	if (!set) {
+		set = rdmt_alloc(1, sizeof(*set));
+		set->first = suspect;
+		hash_add(sets, &set->link, key);
 	}
-	sighting->several |= sighting->suspect->place != suspect->place;
-	return sighting;
+	set->several_adapters |= set->first->adapter != suspect->adapter;
+	return set;
 }
 
-struct suspect *eldest_sibling(struct suspect *suspect)
+struct suspect *suspect_for_host(struct suspect *suspect)
 {
-	while (suspect->sibling) {
-		suspect->sibling = suspect->sibling->sibling ?: suspect->sibling;
-		suspect = suspect->sibling;
+	while (suspect->same_host_as) {
+		suspect->same_host_as = suspect->same_host_as->same_host_as ?:
+					suspect->same_host_as;
+		suspect = suspect->same_host_as;
 	}
 	return suspect;
 }
 
-static void make_siblings(struct suspect *a, struct suspect *b)
+/* Makes one origin of the suspect and the others that have this key at about its time. */
+static void merge_by_key(struct hash_table *sets, uint64_t key, struct suspect *suspect)
 {
-	if (eldest_sibling(a) != eldest_sibling(b))
-		eldest_sibling(b)->sibling = eldest_sibling(a);
-	suspects_tie(a, b);
+	struct suspect *first = add_to_set(sets, key, suspect)->first;
+
+	if (suspect_for_host(first) != suspect_for_host(suspect))
+		suspect_for_host(suspect)->same_host_as = suspect_for_host(first);
+	suspects_tie(first, suspect);
 }
 
-/* True if it may still be an origin, alone or as another's rival. */
-static bool is_unexplained(const struct suspect *suspect)
+static bool can_merge(const struct suspect *suspect)
 {
-	return !suspect->explained &&
-	       (suspect->kind == ORIGIN_SILENT || suspect->kind == ORIGIN_SETTING);
+	return !suspect->is_effect &&
+	       (suspect->kind == ORIGIN_UNREACHABLE || suspect->kind == ORIGIN_SETTING);
 }
 
-static bool is_bare_address(const struct suspect *suspect)
+static struct peer_hosts *peer_hosts_of(struct hash_table *peers, const struct end *end)
 {
-	return is_unexplained(suspect) && !suspect->place->load;
+	return hash_get(peers, hash_number(peer_address_key(end), job_key(end)),
+			sizeof(struct peer_hosts));
 }
 
-static uint64_t callers_key(const struct end *end)
+static void list_peer_hosts(const struct search *search, struct hash_table *peers)
 {
-	return hash_number(peer_address_key(end), job_key(end));
-}
-
-static void list_callers(const struct inquest *inquest, struct hash_table *table)
-{
-	struct hash_table counted = {};
-
-	for (size_t i = 0; i < inquest->suspect_count; i++) {
-		uint64_t key = callers_key(inquest->suspects[i]->witness);
-
-		if (is_bare_address(inquest->suspects[i]) && !hash_first(table, key))
-			hash_add(table, rdmt_alloc(1, sizeof(struct callers)), key);
-	}
-	for (size_t i = 0; table->count && i < inquest->end_count; i++) {
-		const struct end *end = inquest->ends[i];
-		struct callers *callers = end->peer ? NULL : hash_first(table, callers_key(end));
+	for (size_t i = 0; i < search->end_count; i++) {
+		const struct end *end = search->ends[i];
+		struct peer_hosts *hosts = end->peer ? NULL : peer_hosts_of(peers, end);
 		uint64_t host = host_key(end->load->source);
 
-		if (callers && hash_set_add(&counted, hash_number(callers->link.hash, host)))
-			callers->sum += host;
+		if (hosts && hash_set_add(peers, hash_number(hosts->link.hash, host)))
+			hosts->sum += host;
 	}
-	hash_clear(&counted, free);
 }
 
 /* Equal for addresses that have the same peers in the same job. */
-static uint64_t peers_key(const struct hash_table *table, const struct suspect *suspect)
+static uint64_t same_peers_key(struct hash_table *peers, const struct suspect *suspect)
 {
-	const struct callers *callers = hash_first(table, callers_key(suspect->witness));
+	const struct end *end = suspect->shown_by;
 
-	return hash_number(callers ? callers->sum : 0, job_key(suspect->witness) + suspect->kind);
+	return hash_number(peer_hosts_of(peers, end)->sum, job_key(end) + suspect->kind);
 }
 
-/* Hosts that are built alike call the adapters of one rail by the same name. */
-static uint64_t rail_key(const struct hash_table *table, const struct suspect *suspect)
+/* Equal if they are on one rail too. Hosts that are built alike give a rail's devices one name. */
+static uint64_t same_rail_key(struct hash_table *peers, const struct suspect *suspect)
 {
-	const struct dev_name *dev = end_dev(suspect->witness);
+	const struct dev_name *dev = end_dev(suspect->shown_by);
+	uint64_t key = same_peers_key(peers, suspect) + 1;
 
-	return hash_bytes(peers_key(table, suspect) + 1, dev ? dev->text : "",
-			  dev ? dev->length : 0);
+	return dev ? hash_bytes(key, dev->text, dev->length) : key;
 }
 
-void merge_silent_hosts(struct inquest *inquest)
+void merge_adapters_of_hosts(struct search *search)
 {
-	struct hash_table sightings = {}, callers = {};
+	struct hash_table sets = {}, peers = {};
 
-	list_callers(inquest, &callers);
-	for (size_t i = 0; i < inquest->suspect_count; i++) {
-		struct suspect *suspect = inquest->suspects[i];
-		uint64_t key;
+	list_peer_hosts(search, &peers);
+	for (size_t i = 0; i < search->suspect_count; i++) {
+		struct suspect *suspect = search->suspects[i];
+		uint64_t host;
 
-		if (!is_unexplained(suspect))
+		if (!can_merge(suspect))
 			continue;
-		key = hash_number(place_host_key(&inquest->places, suspect->place), suspect->kind);
-		make_siblings(sight(&sightings, key, suspect)->suspect, suspect);
-		if (is_bare_address(suspect))
-			sight(&sightings, rail_key(&callers, suspect), suspect);
+		host = adapter_host_key(search, suspect->adapter);
+		merge_by_key(&sets, hash_number(host, suspect->kind), suspect);
+		if (!suspect->adapter->load)
+			add_to_set(&sets, same_rail_key(&peers, suspect), suspect);
 	}
-	/* Two silent addresses on one rail are two hosts, and then nothing tells whose is which. */
-	for (size_t i = 0; i < inquest->suspect_count; i++) {
-		struct suspect *suspect = inquest->suspects[i];
+	for (size_t i = 0; i < search->suspect_count; i++) {
+		struct suspect *suspect = search->suspects[i];
 
-		if (!is_bare_address(suspect) ||
-		    sight(&sightings, rail_key(&callers, suspect), suspect)->several)
+		if (!can_merge(suspect) || suspect->adapter->load)
 			continue;
-		make_siblings(sight(&sightings, peers_key(&callers, suspect), suspect)->suspect,
-			      suspect);
+		/* Two addresses on one rail are two hosts, and nothing tells whose is which. */
+		if (!add_to_set(&sets, same_rail_key(&peers, suspect), suspect)->several_adapters)
+			merge_by_key(&sets, same_peers_key(&peers, suspect), suspect);
 	}
-	hash_clear(&sightings, free);
-	hash_clear(&callers, free);
+	hash_clear(&sets, free);
+	hash_clear(&peers, free);
 }

@@ -44,11 +44,11 @@ static bool names(const struct cluster *cluster, const struct origin *origin,
 		return origin->kind == ORIGIN_PORT && origin->dev &&
 		       origin->dev->text[origin->dev->length - 1] == (char)('0' + fault->rail);
 	case REFUSAL:
-		return origin->kind == ORIGIN_TARGET && origin->address.port == TARGET_PORT &&
+		return origin->kind == ORIGIN_SERVICE && origin->address.port == TARGET_PORT &&
 		       is_address_of(&origin->address, fault, false);
 	case CRASH:
 	case UNREACHABLE:
-		return origin->kind == ORIGIN_SILENT;
+		return origin->kind == ORIGIN_UNREACHABLE;
 	default:
 		return origin->kind == ORIGIN_SETTING;
 	}

@@ -235,7 +235,7 @@ static void a_dead_port_explains_nothing_after_a_restart(void)
 	later = ready_qp(&alpha, &beta, 20, 21, NULL);
 	gets_no_answer(&later);
 	CHECK_HAS("proven: rxe0/1 on beta lost its link. 1 end failed.", inquire());
-	CHECK(found.count == 2 && found.all[1].origins->kind == ORIGIN_SILENT);
+	CHECK(found.count == 2 && found.all[1].origins->kind == ORIGIN_UNREACHABLE);
 }
 
 static void a_request_that_the_peer_refuses_is_not_blamed_on_its_sender(void)
