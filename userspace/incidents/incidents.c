@@ -74,6 +74,7 @@ static struct origin origin_of(const struct suspect *suspect, bool whole_host)
 {
 	const struct end *end = suspect->shown_by;
 	const struct end *at_origin = suspect->is_peer ? end->peer : end;	/* may be NULL */
+	struct address address = suspect->is_peer ? end->dst : end->src;
 	const struct adapter *adapter = suspect->adapter;
 	struct origin origin = {
 		.kind = suspect->kind, .cause = cause_of(suspect),
@@ -96,7 +97,7 @@ static struct origin origin_of(const struct suspect *suspect, bool whole_host)
 		origin.dev_port = at_origin->port;
 	else if (adapter && adapter->any_end)
 		origin.dev_port = adapter->any_end->port;
-	origin.address = suspect->is_peer ? end->dst : end->src;
+	origin.address = address;
 	if (suspect->kind != ORIGIN_SERVICE)
 		origin.address.port = 0;
 	if (end->direct)

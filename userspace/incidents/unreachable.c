@@ -5,7 +5,7 @@
  */
 #include "incidents/search.h"
 
-/* An adapter that reaches none of this many peers, or that they all miss, is itself at fault. */
+/* Failures between one adapter and this many hosts point at the adapter, not at the hosts. */
 #define MANY_PEERS	3
 /* The adapters of a host that crashes stop answering within this time, as its peers see it. */
 #define TOGETHER_NS	(10 * RDMT_NS_PER_SECOND)
