@@ -4,7 +4,7 @@
 
 #include "conns/conns.h"
 #include "conns/print/print.h"
-#include "report/sections.h"
+#include "report/report.h"
 #include "util/util.h"
 
 #define TICKS_MAX	6

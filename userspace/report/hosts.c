@@ -5,7 +5,7 @@
 
 #include "conns/conns.h"
 #include "format.h"
-#include "report/sections.h"
+#include "report/report.h"
 #include "util/util.h"
 
 static int by_name(const void *left, const void *right)

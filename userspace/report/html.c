@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "conns/print/print.h"
-#include "report/sections.h"
+#include "report/report.h"
 
 static void put_char(struct html *html, char c)
 {

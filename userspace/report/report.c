@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "conns/print/print.h"
-#include "report/sections.h"
+#include "report/report.h"
 
 /* The incidents in words: the worst in full, and then a line for each. */
 

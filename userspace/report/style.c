@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The style sheet. Colour is never the only sign: numbers, shapes and words say the same. */
-#include "report/sections.h"
+#include "report/report.h"
 
 const char report_style[] =
 	/* Colours */

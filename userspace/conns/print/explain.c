@@ -6,57 +6,6 @@
 #include "conns/print/print.h"
 #include "format.h"
 
-/* One line of a time line, in words. */
-
-/* ib_cm ends its wait with a flush, both when an answer comes and when the owner gives up. */
-static bool was_answered(const struct timeline_entry *entry)
-{
-	unsigned int received = entry->then.received;
-
-	switch (entry->subject) {
-	case RDMT_CM_REP:
-		return received & (RDMT_MSG(RTU) | RDMT_MSG(REJ) | RDMT_MSG(DREQ));
-	case RDMT_CM_DREQ:
-		return received & (RDMT_MSG(DREP) | RDMT_MSG(DREQ));
-	default:
-		return received & RDMT_MSG_ANSWERS;
-	}
-}
-
-static void buf_add_message_details(struct strbuf *buf, const struct timeline_entry *entry)
-{
-	if (entry->type == RDMATRACE_CM_SENT && entry->status == RDMT_WC_WR_FLUSH_ERR) {
-		buf_add(buf, was_answered(entry) ? " answered" : " cancelled");
-	} else if (entry->type == RDMATRACE_CM_SENT) {
-		buf_add(buf, " ");
-		buf_add_name(buf, &rdmt_wc_statuses, entry->status);
-	} else if (entry->status) {
-		buf_add(buf, " ");
-		buf_add_coded(buf, refusal_names(entry->subject), entry->status);
-	}
-	if (entry->retries)
-		buf_addf(buf, entry->type == RDMATRACE_CM_SENT ? " (retries: %u)" : " (retry %u)",
-			 entry->retries);
-	if (entry->duplicate)
-		buf_add(buf, " (again)");
-}
-
-void buf_add_timeline_entry(struct strbuf *buf, const struct timeline_entry *entry)
-{
-	if (entry->names)
-		buf_add_name(buf, entry->names, entry->subject);
-	if (entry->names == &rdmt_cm_messages) {
-		buf_add_message_details(buf, entry);
-	} else if (entry->signal) {
-		buf_addf(buf, "%sby signal %u", entry->names ? " " : "", entry->signal);
-	} else if (entry->error) {
-		buf_add(buf, entry->names ? " " : "");
-		buf_add_errno(buf, entry->error);
-	} else if (entry->status && entry->type == RDMATRACE_CMA_EVENT) {
-		buf_addf(buf, " status %d", entry->status);
-	}
-}
-
 static void tell(struct strbuf *buf, const struct end *end,
 		 const char *template)
 {

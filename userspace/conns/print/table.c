@@ -48,6 +48,160 @@ void print_line(const struct listing *listing, struct strbuf *line)
 	buf_clear(line);
 }
 
+/* Hashes everything that a row says about its ends. Ends that agree in all of it share a row. */
+static uint64_t row_key(const struct end *end)
+{
+	const unsigned int fields = KEY_LOAD | KEY_DEV | KEY_OWNER | KEY_SRC | KEY_SRC_PORT |
+				    KEY_DST | KEY_DST_PORT | KEY_DLID | KEY_PROGRESS | KEY_VERDICT |
+				    KEY_DETAILS;
+
+	if (end->storm)
+		return hash_number(0, (uintptr_t)end->storm);
+	/* A direct end has no service's port that would tell one job's from another's. */
+	return end_key(end, fields | (end->direct ? KEY_JOB : 0));
+}
+
+static bool same_job(const struct end *a, const struct end *b)
+{
+	return !strcmp(end_job(a) ?: "", end_job(b) ?: "") && a->uid_plus_one == b->uid_plus_one;
+}
+
+static void add_nvme_queue(struct row *row, uint16_t qid_plus_one)
+{
+	if (qid_plus_one && (!row->lowest_qid_plus_one || qid_plus_one < row->lowest_qid_plus_one))
+		row->lowest_qid_plus_one = qid_plus_one;
+	if (qid_plus_one > row->highest_qid_plus_one)
+		row->highest_qid_plus_one = qid_plus_one;
+}
+
+static void add_to_row(struct row *row, const struct end *end)
+{
+	uint64_t unseen = end_unseen(end);
+	uint64_t last_ns = unseen ? end->storm->last->start_real_ns : end->start_real_ns;
+
+	if (!row->first)
+		row->start_real_ns = end->start_real_ns;
+	if (last_ns > row->start_real_ns + row->span_ns)
+		row->span_ns = last_ns - row->start_real_ns;
+	row->pids_differ |= row->first && end->pid != row->first->pid;
+	row->pids_differ |= unseen && end->pid != end->storm->last->pid;
+	row->jobs_differ |= row->first && !same_job(end, row->first);
+	row->jobs_differ |= unseen && !same_job(end, end->storm->last);
+	add_nvme_queue(row, end->nvme_qid_plus_one);
+	if (!row->first || (end->storm && end->storm->example == end))
+		row->first = end;
+	row->last = end;
+	row->count += 1 + unseen;
+	row->retries += end->now.retries;
+	if (end->setup_us > row->slowest_setup_us)
+		row->slowest_setup_us = end->setup_us;
+}
+
+/* Adds @other, which began no earlier, to the row's counts and ranges. */
+static void row_absorb(struct row *row, const struct row *other)
+{
+	uint64_t last_ns = other->start_real_ns + other->span_ns;
+
+	if (last_ns > row->start_real_ns + row->span_ns)
+		row->span_ns = last_ns - row->start_real_ns;
+	row->pids_differ = true;
+	row->jobs_differ |= other->jobs_differ || !same_job(row->first, other->first);
+	add_nvme_queue(row, other->lowest_qid_plus_one);
+	add_nvme_queue(row, other->highest_qid_plus_one);
+	row->count += other->count;
+	row->retries += other->retries;
+	if (other->slowest_setup_us > row->slowest_setup_us)
+		row->slowest_setup_us = other->slowest_setup_us;
+}
+
+struct row *fold(const struct listing *listing, size_t *row_count)
+{
+	/* Pages that no row reaches are never touched, so the worst case costs nothing. */
+	struct row *rows = rdmt_alloc(listing->count + 1, sizeof(*rows));
+	struct hash_table by_likeness = {};
+
+	*row_count = 0;
+	for (size_t i = 0; i < listing->count; i++) {
+		uint64_t hash = row_key(listing->ends[i]);
+		struct row *row = hash_first(&by_likeness, hash);
+
+		if (!row) {
+			row = &rows[(*row_count)++];
+			if (!listing->style.verbose)
+				hash_add(&by_likeness, &row->link, hash);
+		}
+		add_to_row(row, listing->ends[i]);
+	}
+	hash_clear(&by_likeness, NULL);
+	return rows;
+}
+
+/* Folds the rows of many hosts that failed alike, so that the one that differs stands out. */
+
+/* Two hosts are usually the two ends of something, and their rows say more than one would. */
+#define HOSTS_MIN	3
+
+/* What failures must share to be equal. Addresses, devices and jobs are each host's own. */
+#define SAME_FAILURE	(KEY_VERDICT | KEY_OWNER | KEY_SERVICE_PORT | KEY_DST_PORT)
+
+struct group {
+	struct hash_link link;
+	struct spread spread;
+	struct row *row;	/* the one that stands for all */
+};
+
+static void count_once(struct hash_table *seen, struct examples *examples, uint64_t hash,
+		       const struct end *end)
+{
+	if (!hash_set_add(seen, hash_number(hash, (uintptr_t)examples)))
+		return;
+	if (examples->count < SPREAD_EXAMPLES)
+		examples->ends[examples->count] = end;
+	examples->count++;
+}
+
+static void note_place(struct hash_table *seen, struct spread *spread, const struct end *end)
+{
+	count_once(seen, &spread->hosts, host_key(end->load->source), end);
+	if (end->dst.family || end_peer_lid(end))
+		count_once(seen, &spread->peers, peer_address_key(end), end);
+}
+
+void fold_hosts(struct row *rows, size_t *row_count)
+{
+	struct group **group_of = rdmt_alloc(*row_count + 1, sizeof(struct group *));
+	struct hash_table groups = {}, seen = {};
+	size_t kept = 0;
+
+	for (size_t i = 0; i < *row_count; i++) {
+		const struct end *end = rows[i].first;
+
+		if (!end->verdict.rule && !end_failed(end))
+			continue;
+		group_of[i] = hash_get(&groups, end_key(end, SAME_FAILURE), sizeof(struct group));
+		note_place(&seen, &group_of[i]->spread, end);
+	}
+	for (size_t i = 0; i < *row_count; i++) {
+		struct group *group = group_of[i];
+
+		if (group && group->row) {
+			row_absorb(group->row, &rows[i]);
+			continue;
+		}
+		rows[kept] = rows[i];
+		if (group && group->spread.hosts.count >= HOSTS_MIN) {
+			group->row = &rows[kept];
+			group->row->spread = rdmt_alloc(1, sizeof(struct spread));
+			*group->row->spread = group->spread;
+		}
+		kept++;
+	}
+	*row_count = kept;
+	hash_clear(&seen, free);
+	hash_clear(&groups, free);
+	free(group_of);
+}
+
 /* Cells */
 
 static void buf_add_endpoint(struct strbuf *buf, const struct address *address, bool ports_differ)
@@ -394,147 +548,4 @@ void print_table(const struct listing *listing)
 	for (size_t i = 0; i < count; i++)
 		free(rows[i].spread);
 	free(rows);
-}
-
-struct cause_count {
-	enum cause cause;
-	size_t count;
-};
-
-/* All that the summary says, from one pass over the ends. */
-struct tally {
-	size_t outcomes[OUTCOME_END];
-	struct cause_count causes[CAUSE_END];
-	size_t unseen;
-	size_t unobserved;
-	size_t incomplete;
-	uint32_t *setups_us;
-	size_t setup_count;
-};
-
-static void count_end(struct tally *tally, const struct end *end)
-{
-	/* Those of its storm that were counted but not seen are taken to be like it. */
-	size_t unseen = end_unseen(end);
-
-	tally->outcomes[end->verdict.outcome] += 1 + unseen;
-	if (end->verdict.rule)
-		tally->causes[end->verdict.rule->cause].count += 1 + unseen;
-	tally->unseen += unseen;
-	tally->unobserved += end_has_unseen(end, UNSEEN_TRANSFERS);
-	tally->incomplete += !end->coverage.complete;
-	if (end->setup_us)
-		tally->setups_us[tally->setup_count++] = end->setup_us;
-}
-
-static void print_outcomes(const struct listing *listing, const size_t counts[OUTCOME_END],
-			   struct strbuf *line)
-{
-	const char *separator = ":";
-	size_t total = 0;
-
-	for (enum outcome outcome = 0; outcome < OUTCOME_END; outcome++)
-		total += counts[outcome];
-	buf_addf(line, "%zu connection end%s", total, total == 1 ? "" : "s");
-	for (enum outcome outcome = 0; outcome < OUTCOME_END; outcome++) {
-		if (counts[outcome]) {
-			buf_addf(line, "%s %zu %s", separator, counts[outcome],
-				 outcome_name(outcome));
-			separator = ",";
-		}
-	}
-	print_line(listing, line);
-}
-
-static int most_first(const void *left, const void *right)
-{
-	const struct cause_count *a = left, *b = right;
-
-	if (a->count != b->count)
-		return a->count < b->count ? 1 : -1;
-	return strcmp(cause_name(a->cause), cause_name(b->cause));
-}
-
-static void print_causes(const struct listing *listing, struct cause_count causes[CAUSE_END],
-			 struct strbuf *line)
-{
-	for (enum cause cause = 0; cause < CAUSE_END; cause++)
-		causes[cause].cause = cause;
-	qsort(causes, CAUSE_END, sizeof(*causes), most_first);
-	for (size_t i = 0; i < CAUSE_END && causes[i].count; i++)
-		buf_addf(line, "%s %zu %s", i ? "," : "Causes:", causes[i].count,
-			 cause_name(causes[i].cause));
-	if (line->length)
-		print_line(listing, line);
-}
-
-static int shortest_first(const void *left, const void *right)
-{
-	const uint32_t *a = left, *b = right;
-
-	return (*a > *b) - (*a < *b);
-}
-
-/* By nearest rank. The times must be sorted. */
-static uint64_t percentile_ns(const struct tally *tally, unsigned int percent)
-{
-	return tally->setups_us[(tally->setup_count * percent + 99) / 100 - 1] * RDMT_NS_PER_US;
-}
-
-static void print_setup_times(const struct listing *listing, const struct tally *tally,
-			      struct strbuf *line)
-{
-	if (!tally->setup_count)
-		return;
-	qsort(tally->setups_us, tally->setup_count, sizeof(*tally->setups_us), shortest_first);
-	buf_add(line, "Set-up time: median ");
-	buf_add_duration(line, percentile_ns(tally, 50));
-	buf_add(line, ", 99th percentile ");
-	buf_add_duration(line, percentile_ns(tally, 99));
-	print_line(listing, line);
-}
-
-static void print_caveats(const struct listing *listing, const struct tally *tally,
-			  struct strbuf *line)
-{
-	if (tally->unseen) {
-		buf_addf(line, "%zu repeated an earlier end's trouble, and %s only counted.",
-			 tally->unseen, tally->unseen == 1 ? "was" : "were");
-		print_line(listing, line);
-	}
-	/* Without this line, `closed` would pass for healthy. */
-	if (tally->unobserved) {
-		buf_addf(line, "Transfers of %zu were not observed and may have failed; ",
-			 tally->unobserved);
-		buf_add(line, "`rdmatrace watch` or `conns -- COMMAND` observes them.");
-		print_line(listing, line);
-	}
-	if (tally->incomplete) {
-		buf_addf(line, "* Events of %zu may be missing.", tally->incomplete);
-		print_line(listing, line);
-	}
-}
-
-void print_summary(const struct listing *listing)
-{
-	struct tally tally = {};
-	struct strbuf line;
-
-	buf_clear(&line);
-	if (!listing->count) {
-		buf_add(&line, listing->style.filtered ? "No connection matches." : "No connections.");
-		print_line(listing, &line);
-		return;
-	}
-	tally.setups_us = rdmt_alloc(listing->count, sizeof(*tally.setups_us));
-	for (size_t i = 0; i < listing->count; i++)
-		count_end(&tally, listing->ends[i]);
-
-	if (!listing->style.verbose)
-		print_line(listing, &line);
-	print_outcomes(listing, tally.outcomes, &line);
-	print_causes(listing, tally.causes, &line);
-	print_setup_times(listing, &tally, &line);
-	print_caveats(listing, &tally, &line);
-	free(tally.setups_us);
 }

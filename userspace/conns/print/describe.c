@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "conns/print/print.h"
+
+bool buf_add_address(struct strbuf *buf, const struct address *address, bool with_port)
+{
+	char piece[RDMT_VALUE_MAX + RDMT_TEXT_SLACK];
+	const char *end;
+
+	if (!address->family)
+		return false;
+	end = rdmt_text_endpoint(piece, address->family, address->bytes,
+				 with_port ? address->port : 0);
+	buf_add_span(buf, piece, end - piece);
+	return true;
+}
+
+bool buf_add_host(struct strbuf *buf, const struct load *load)
+{
+	return load && buf_add_word(buf, host_name(load), strlen(host_name(load)));
+}
+
+bool buf_add_dev(struct strbuf *buf, const struct dev_name *dev, unsigned int port)
+{
+	if (!dev || !buf_add_word(buf, dev->text, dev->length))
+		return false;
+	if (port)
+		buf_addf(buf, "/%u", port);
+	return true;
+}
+
+bool buf_add_owner(struct strbuf *buf, const struct end *end)
+{
+	return buf_add_process(buf, end->owner, sizeof(end->owner), end->pid);
+}
+
+bool buf_add_lid(struct strbuf *buf, const struct end *end, bool own)
+{
+	__le32 lid = !end->direct ? 0 : own ? end->direct->path.slid : end->direct->path.dlid;
+
+	if (lid)
+		buf_addf(buf, "LID %u", le32_to_cpu(lid));
+	return lid;
+}
+
+/* One line of a time line, in words. */
+
+/* ib_cm ends its wait with a flush, both when an answer comes and when the owner gives up. */
+static bool was_answered(const struct timeline_entry *entry)
+{
+	unsigned int received = entry->then.received;
+
+	switch (entry->subject) {
+	case RDMT_CM_REP:
+		return received & (RDMT_MSG(RTU) | RDMT_MSG(REJ) | RDMT_MSG(DREQ));
+	case RDMT_CM_DREQ:
+		return received & (RDMT_MSG(DREP) | RDMT_MSG(DREQ));
+	default:
+		return received & RDMT_MSG_ANSWERS;
+	}
+}
+
+static void buf_add_message_details(struct strbuf *buf, const struct timeline_entry *entry)
+{
+	if (entry->type == RDMATRACE_CM_SENT && entry->status == RDMT_WC_WR_FLUSH_ERR) {
+		buf_add(buf, was_answered(entry) ? " answered" : " cancelled");
+	} else if (entry->type == RDMATRACE_CM_SENT) {
+		buf_add(buf, " ");
+		buf_add_name(buf, &rdmt_wc_statuses, entry->status);
+	} else if (entry->status) {
+		buf_add(buf, " ");
+		buf_add_coded(buf, refusal_names(entry->subject), entry->status);
+	}
+	if (entry->retries)
+		buf_addf(buf, entry->type == RDMATRACE_CM_SENT ? " (retries: %u)" : " (retry %u)",
+			 entry->retries);
+	if (entry->duplicate)
+		buf_add(buf, " (again)");
+}
+
+void buf_add_timeline_entry(struct strbuf *buf, const struct timeline_entry *entry)
+{
+	if (entry->names)
+		buf_add_name(buf, entry->names, entry->subject);
+	if (entry->names == &rdmt_cm_messages) {
+		buf_add_message_details(buf, entry);
+	} else if (entry->signal) {
+		buf_addf(buf, "%sby signal %u", entry->names ? " " : "", entry->signal);
+	} else if (entry->error) {
+		buf_add(buf, entry->names ? " " : "");
+		buf_add_errno(buf, entry->error);
+	} else if (entry->status && entry->type == RDMATRACE_CMA_EVENT) {
+		buf_addf(buf, " status %d", entry->status);
+	}
+}
