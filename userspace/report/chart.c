@@ -1,18 +1,52 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Draws the failures of hosts against time. Each origin has a row of its own, at the top. If the
+ * other hosts are too many for a row each, neighbours share one, so that a chart does not grow with
+ * the cluster. Horizontal positions are percentages, so that a chart fits any window.
+ */
 #include <stdlib.h>
-#include <string.h>
+#include <sys/param.h>
 
-#include "conns/conns.h"
-#include "conns/print/print.h"
 #include "report/report.h"
-#include "util/util.h"
 
-#define TICKS_MAX	6
-#define MARGIN_MIN_NS	(5 * RDMT_NS_PER_MS)
-/* A label that is nearer to an end of the axis than so many percent would stick out. */
-#define LABEL_ROOM	5
+#define TICKS_MAX		6
+/* The axis reaches at least this far beyond the period that it shows. */
+#define MARGIN_MIN_NS		(5 * RDMT_NS_PER_MS)
+/* In percent. A tick's label that is nearer to an end of the axis would stick out. */
+#define LABEL_ROOM		5
+/* In percent: the least width with which a host's recorded period is drawn. */
+#define RECORDED_MIN		0.5
+/* Each column is one percent of the axis. */
+#define COLUMNS			100
+/* Up to SINGLE_ROWS_MAX hosts have a row each. More share at most SHARED_ROWS_MAX rows. */
+#define SINGLE_ROWS_MAX		32
+#define SHARED_ROWS_MAX		16
+#define CANDIDATES_MARKED	4
+/* The place and the heights of a bar, in pixels. A row is 18 high. */
+#define BAR_BOTTOM		16
+#define BAR_MAX			14
+#define BAR_MIN			4
 
-static uint64_t round_step(uint64_t span_ns)
+/* What a chart shows of one host. */
+struct strip {
+	uint8_t colours[COLUMNS];	/* per column, the worst incident's colour; 0: none */
+	uint64_t failures;
+	bool drawn;			/* it has had its row as an origin */
+};
+
+struct chart {
+	struct document *doc;
+	size_t first, last;		/* the numbers of its incidents */
+	uint64_t from_ns;		/* the axis, in UTC */
+	uint64_t span_ns;
+	uint64_t step_ns;		/* between its ticks */
+	struct strip *strips;		/* one for each of the document's hosts */
+};
+
+/* The time axis */
+
+/* The shortest round interval that covers the span with at most TICKS_MAX ticks. */
+static uint64_t round_step_ns(uint64_t span_ns)
 {
 	static const uint32_t steps_ms[] = {
 		1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10000, 15000, 30000, 60000,
@@ -27,128 +61,87 @@ static uint64_t round_step(uint64_t span_ns)
 	return (least_ns / RDMT_NS_PER_DAY + 1) * RDMT_NS_PER_DAY;
 }
 
-/* It shows the period with a margin. */
-static struct axis axis_around(struct rdmt_period period)
+/* Makes the axis show the period with a margin at each side, as far as the numbers reach. */
+static void set_axis(struct chart *chart, struct rdmt_period period)
 {
 	uint64_t margin_ns = (period.last_ns - period.first_ns) / 20 + MARGIN_MIN_NS;
-	uint64_t from_ns = period.first_ns > margin_ns ? period.first_ns - margin_ns : 0;
-	uint64_t to_ns = period.last_ns < UINT64_MAX - margin_ns ? period.last_ns + margin_ns :
-								   UINT64_MAX;
+	uint64_t to_ns = period.last_ns + MIN(margin_ns, UINT64_MAX - period.last_ns);
 
-	return (struct axis){ from_ns, to_ns - from_ns, round_step(to_ns - from_ns) };
+	chart->from_ns = period.first_ns - MIN(margin_ns, period.first_ns);
+	chart->span_ns = to_ns - chart->from_ns;
+	chart->step_ns = round_step_ns(chart->span_ns);
 }
 
-/* From 0 to 100; a time beyond the axis is put at its end. */
-static double axis_place(const struct axis *axis, uint64_t real_ns)
+/* The position of a time, from 0 to 100. A time beyond the axis is put at the nearer end. */
+static double percent_at(const struct chart *chart, uint64_t real_ns)
 {
-	if (real_ns < axis->from_ns)
+	if (real_ns < chart->from_ns)
 		return 0;
-	if (real_ns - axis->from_ns > axis->span_ns)
+	if (real_ns - chart->from_ns > chart->span_ns)
 		return 100;
-	return 100 * (double)(real_ns - axis->from_ns) / (double)axis->span_ns;
+	return 100 * (double)(real_ns - chart->from_ns) / (double)chart->span_ns;
 }
 
-/* Returns 0 after the last one. */
-static uint64_t tick_ns(const struct axis *axis, unsigned int index)
+/* Returns the time of a tick, or 0 after the last one. */
+static uint64_t tick_ns(const struct chart *chart, unsigned int index)
 {
-	uint64_t ns = (axis->from_ns / axis->step_ns + 1 + index) * axis->step_ns;
+	uint64_t ns = (chart->from_ns / chart->step_ns + 1 + index) * chart->step_ns;
 
-	return index < TICKS_MAX && ns - axis->from_ns <= axis->span_ns ? ns : 0;
+	return index < TICKS_MAX && ns - chart->from_ns <= chart->span_ns ? ns : 0;
 }
 
-/* Both go inside an <svg>. */
-static void axis_write_lines(struct html *html, const struct axis *axis)
+static void write_tick_lines(const struct chart *chart)
 {
-	for (unsigned int i = 0; tick_ns(axis, i); i++)
-		html_put(html, "<rect class=tick x=%.1f%% width=1 height=100%% />",
-			 axis_place(axis, tick_ns(axis, i)));
+	for (unsigned int i = 0; tick_ns(chart, i); i++)
+		html_put(chart->doc, "<rect class=tick x=%.1f%% width=1 height=100%% />",
+			 percent_at(chart, tick_ns(chart, i)));
 }
 
-/* Returns the part of the time that tells one tick from the next. */
-static const char *label(struct strbuf *time, const struct axis *axis, uint64_t ns)
+/* Returns the date at midnight, and otherwise the digits that tell one tick from the next. */
+static const char *tick_label(struct strbuf *time, const struct chart *chart, uint64_t ns)
 {
-	buf_clear(time);
 	buf_add_time(time, ns);
 	if (ns % RDMT_NS_PER_DAY == 0) {
 		buf_truncate(time, strlen("2026-12-25"));
 		return time->text;
 	}
-	buf_truncate(time, strlen(axis->step_ns < RDMT_NS_PER_SECOND ? "2026-12-25T07:30:01.000" :
-				  axis->step_ns < 60 * RDMT_NS_PER_SECOND ? "2026-12-25T07:30:01" :
-									    "2026-12-25T07:30"));
+	if (chart->step_ns < RDMT_NS_PER_SECOND)
+		buf_truncate(time, strlen("2026-12-25T07:30:01.000"));
+	else if (chart->step_ns < 60 * RDMT_NS_PER_SECOND)
+		buf_truncate(time, strlen("2026-12-25T07:30:01"));
+	else
+		buf_truncate(time, strlen("2026-12-25T07:30"));
 	return time->text + strlen("2026-12-25T");
 }
 
-static void axis_write_labels(struct html *html, const struct axis *axis)
+static void write_tick_labels(const struct chart *chart)
 {
-	struct strbuf time;
+	for (unsigned int i = 0; tick_ns(chart, i); i++) {
+		double x = percent_at(chart, tick_ns(chart, i));
+		struct strbuf time = {};
 
-	for (unsigned int i = 0; tick_ns(axis, i); i++) {
-		double place = axis_place(axis, tick_ns(axis, i));
-
-		if (place >= LABEL_ROOM && place <= 100 - LABEL_ROOM)
-			html_put(html, "<text x=%.1f%% y=13>%s</text>", place,
-				 label(&time, axis, tick_ns(axis, i)));
+		if (x >= LABEL_ROOM && x <= 100 - LABEL_ROOM)
+			html_put(chart->doc, "<text x=%.1f%% y=13>%s</text>", x,
+				 tick_label(&time, chart, tick_ns(chart, i)));
 	}
 }
 
-/*
- * Hosts against time. Each origin has a row of its own, at the top. If the other hosts are too
- * many for a row each, neighbours share one. So a chart's size does not grow with the cluster.
- */
-
-#define COLUMNS			100
-#define SHARED_ROWS_MAX		16
-#define SINGLE_ROWS_MAX		32
-#define CANDIDATES_MARKED	4
-#define CLOSE_UPS		COLOURS
-/* The least width with which a host's recorded period is drawn, in percent. */
-#define SEEN_MIN		0.5
-/* In pixels. A row is 18 high. */
-#define BAR_BOTTOM		16
-#define BAR_MAX			14
-#define BAR_MIN			4
-
-/* What one host shows. */
-struct strip {
-	uint8_t colours[COLUMNS];	/* per column, the worst incident's colour; 0: none */
-	uint64_t failures;
-	bool drawn;
-};
-
-struct chart {
-	const struct document *document;
-	size_t first, last;		/* the numbers of its incidents */
-	struct axis axis;
-	struct strip *strips;		/* one for each host, in the roster's order */
-};
+/* Rows. In these functions, @hosts holds the indexes of the @count hosts that share a row. */
 
 static const struct incident *incident_at(const struct chart *chart, size_t number)
 {
-	return &chart->document->report->incidents->all[number - 1];
-}
-
-static size_t origins_marked(const struct chart *chart, size_t number)
-{
-	size_t count;
-
-	if (number > chart->last || number > INCIDENTS_TOLD)
-		return 0;
-	count = incident_at(chart, number)->origin_count;
-	return count < CANDIDATES_MARKED ? count : CANDIDATES_MARKED;
+	return &chart->doc->report->incidents->all[number - 1];
 }
 
 static size_t column_at(const struct chart *chart, uint64_t real_ns)
 {
-	size_t column = (size_t)axis_place(&chart->axis, real_ns);
-
-	return column < COLUMNS ? column : COLUMNS - 1;
+	return MIN((size_t)percent_at(chart, real_ns), COLUMNS - 1);
 }
 
-/* The ends of a storm that were only counted failed at any time while it lasted. */
+/* Colours the column in which the end failed or, for a storm, all that the storm lasted for. */
 static void paint_end(struct chart *chart, const struct end *end, uint8_t colour)
 {
-	struct strip *strip = &chart->strips[roster_index(&chart->document->roster, end->load)];
+	struct strip *strip = &chart->strips[host_index(chart->doc, end->load)];
 	const struct storm *storm = end_unseen(end) ? end->storm : NULL;
 	uint64_t to_ns = storm ? storm->last_real_ns : end_failed_real_ns(end);
 	uint64_t from_ns = storm ? to_ns - (storm->last_ns - storm->first_ns) : to_ns;
@@ -158,198 +151,187 @@ static void paint_end(struct chart *chart, const struct end *end, uint8_t colour
 	strip->failures += 1 + end_unseen(end);
 }
 
-static void paint_strips(struct chart *chart)
-{
-	for (size_t number = chart->first; number <= chart->last; number++) {
-		const struct incident *incident = incident_at(chart, number);
-
-		for (size_t i = 0; i < incident->end_count; i++)
-			paint_end(chart, incident->ends[i], incident_colour(number));
-	}
-}
-
+/* Shades the time that the hosts' records cover. */
 static void write_recorded(const struct chart *chart, const size_t *hosts, size_t count)
 {
 	struct rdmt_period period = {};
 	double from, to;
 
-	for (size_t i = 0; i < count; i++) {
-		const struct host *host = &chart->document->roster.hosts[hosts[i]];
-
-		if (host->ends) {
-			rdmt_period_include(&period, host->recorded.first_ns);
-			rdmt_period_include(&period, host->recorded.last_ns);
-		}
-	}
-	if (period.last_ns <= chart->axis.from_ns)
+	for (size_t i = 0; i < count; i++)
+		include_recorded(&period, &chart->doc->hosts[hosts[i]]);
+	if (period.last_ns <= chart->from_ns)
 		return;
-	from = axis_place(&chart->axis, period.first_ns);
-	to = axis_place(&chart->axis, period.last_ns);
-	html_put(chart->document->html, "<rect class=seen x=%.1f%% width=%.1f%% y=2 height=14 />",
-		 from, to - from < SEEN_MIN && from < 100 ? SEEN_MIN : to - from);
+	from = percent_at(chart, period.first_ns);
+	to = percent_at(chart, period.last_ns);
+	html_put(chart->doc, "<rect class=seen x=%.1f%% width=%.1f%% y=2 height=14 />", from,
+		 to - from < RECORDED_MIN && from < 100 ? RECORDED_MIN : to - from);
 }
 
 /* The more of the row's hosts had a failure in a column, the taller its bar. */
 static void write_bars(const struct chart *chart, const size_t *hosts, size_t count)
 {
 	for (unsigned int column = 0; column < COLUMNS; column++) {
-		size_t hit = 0, worst = 0, height;
+		size_t failed = 0, worst = 0, height;
 
 		for (size_t i = 0; i < count; i++) {
 			size_t colour = chart->strips[hosts[i]].colours[column];
 
-			hit += !!colour;
+			failed += !!colour;
 			if (colour && (!worst || colour < worst))
 				worst = colour;
 		}
-		if (!hit)
+		if (!failed)
 			continue;
-		/* It rises steeply at first, so that a few hosts of many are easy to see. */
-		height = BAR_MIN + 5 * hit * (BAR_MAX - BAR_MIN) / (4 * hit + count);
-		html_put(chart->document->html,
-			 "<rect class=c%zu x=%u%% width=1%% y=%zu height=%zu />", worst, column,
-			 BAR_BOTTOM - height, height);
+		/* The height rises steeply at first, so that a few hosts of many are seen. */
+		height = BAR_MIN + 5 * failed * (BAR_MAX - BAR_MIN) / (4 * failed + count);
+		html_put(chart->doc, "<rect class=c%zu x=%u%% width=1%% y=%zu height=%zu />", worst,
+			 column, BAR_BOTTOM - height, height);
 	}
 }
 
-static void write_mark(const struct chart *chart, size_t number, const struct origin *origin)
-{
-	struct html *html = chart->document->html;
-	const struct incident *incident = incident_at(chart, number);
-	double place = axis_place(&chart->axis, origin->real_ns ?: incident->period.first_ns);
-
-	html_put(html, "<a href=#i%zu class=\"%s c%zu\">", number,
-		 incident_has_origin(incident) ? "origin" : "candidate", incident_colour(number));
-	html_put(html, "<circle cx=%.1f%% cy=9 r=9 /><text x=%.1f%% y=13>%zu</text></a>", place,
-		 place, number);
-}
-
-/* Leaves the row open, for a mark. */
+/* Writes the row's name and background, and leaves its <svg> open for bars and a mark. */
 static void begin_row(const struct chart *chart, const size_t *hosts, size_t count, bool bold)
 {
-	const struct host *all = chart->document->roster.hosts;
-	struct html *html = chart->document->html;
-
-	html_put(html, "<div class=\"who%s\">", bold ? " first" : "");
-	write_host_link(chart->document, &all[hosts[0]]);
+	html_put(chart->doc, "<div class=\"who%s\">", bold ? " first" : "");
+	write_host_link(chart->doc, hosts[0]);
 	if (count > 1)
-		html_put(html, " &ndash; %s", all[hosts[count - 1]].name);
-	html_put(html, "</div><svg>");
+		html_put(chart->doc, " &ndash; %s", chart->doc->hosts[hosts[count - 1]].name);
+	html_put(chart->doc, "</div><svg>");
 	write_recorded(chart, hosts, count);
-	axis_write_lines(html, &chart->axis);
+	write_tick_lines(chart);
 }
 
-static void end_row(const struct chart *chart, const size_t *hosts, size_t count)
+/* Closes the <svg>, and counts the failures. With a @count of 0, that cell stays empty. */
+static void finish_row(const struct chart *chart, const size_t *hosts, size_t count)
 {
-	struct html *html = chart->document->html;
-	size_t hit = 0;
+	size_t failed = 0;
 
-	html_put(html, "</svg><div class=sum>");
+	html_put(chart->doc, "</svg><div class=sum>");
 	for (size_t i = 0; i < count; i++)
-		hit += !!chart->strips[hosts[i]].failures;
+		failed += !!chart->strips[hosts[i]].failures;
 	if (count > 1)
-		html_put(html, "%zu of %zu hosts", hit, count);
+		html_put(chart->doc, "%zu of %zu hosts", failed, count);
 	else if (count)
-		html_count(html, chart->strips[hosts[0]].failures, "end");
-	html_put(html, "</div>\n");
+		html_put(chart->doc, "%s", count_text(chart->strips[*hosts].failures, "end").text);
+	html_put(chart->doc, "</div>\n");
 }
 
-/* A host with several origins has a row for each, so that no mark hides another. */
-static void write_origin(struct chart *chart, size_t number, const struct origin *origin)
+/* A circle with the incident's number, at the time when the incident began at this origin. */
+static void write_mark(const struct chart *chart, size_t number, const struct origin *origin)
 {
-	size_t host = roster_index(&chart->document->roster, origin->load);
-	size_t undrawn = !chart->strips[host].drawn;
+	const struct incident *incident = incident_at(chart, number);
+	double x = percent_at(chart, origin->real_ns ?: incident->period.first_ns);
 
-	begin_row(chart, &host, 1, true);
-	write_bars(chart, &host, undrawn);
-	write_mark(chart, number, origin);
-	end_row(chart, &host, undrawn);
-	chart->strips[host].drawn = true;
+	html_put(chart->doc, "<a href=#i%zu class=\"%s c%zu\">", number,
+		 incident_has_origin(incident) ? "origin" : "candidate", incident_colour(number));
+	html_put(chart->doc, "<circle cx=%.1f%% cy=9 r=9 /><text x=%.1f%% y=13>%zu</text></a>", x,
+		 x, number);
 }
 
-static void write_absent_origin(const struct chart *chart, size_t number,
-				const struct origin *origin)
+/*
+ * A host with several origins has a row for each, so that no mark hides another. Only its first row
+ * has the bars and their count. An origin without a capture has a row if its address is known.
+ */
+static void write_origin_row(struct chart *chart, size_t number, const struct origin *origin)
 {
-	struct html *html = chart->document->html;
-	struct strbuf name;
+	if (origin->load) {
+		size_t host = host_index(chart->doc, origin->load);
+		size_t count = chart->strips[host].drawn ? 0 : 1;
 
-	buf_clear(&name);
-	buf_add_origin(&name, origin);
-	html_put(html, "<div class=\"who first\">%s</div><svg>", name.text);
-	axis_write_lines(html, &chart->axis);
-	write_mark(chart, number, origin);
-	html_put(html, "</svg><div class=sum>no capture</div>\n");
-}
-
-static void write_origins(struct chart *chart)
-{
-	for (size_t number = chart->first; origins_marked(chart, number); number++) {
-		for (size_t i = 0; i < origins_marked(chart, number); i++) {
-			const struct origin *origin = &incident_at(chart, number)->origins[i];
-
-			if (origin->load)
-				write_origin(chart, number, origin);
-			else if (origin->address.family || origin->lid)
-				write_absent_origin(chart, number, origin);
-		}
+		begin_row(chart, &host, 1, true);
+		write_bars(chart, &host, count);
+		write_mark(chart, number, origin);
+		finish_row(chart, &host, count);
+		chart->strips[host].drawn = true;
+	} else if (origin->address.family || origin->lid) {
+		html_put(chart->doc, "<div class=\"who first\">%s</div><svg>",
+			 origin_text(origin).text);
+		write_tick_lines(chart);
+		write_mark(chart, number, origin);
+		html_put(chart->doc, "</svg><div class=sum>no capture</div>\n");
 	}
 }
 
-/* Returns how many hosts share a row. */
-static size_t write_others(const struct chart *chart, bool only_failed)
+/* Writes the rows of the hosts that are no origin. Returns how many hosts share a row. */
+static size_t write_other_rows(const struct chart *chart, bool only_failed)
 {
-	size_t host_count = chart->document->roster.count, count = 0, share = 1;
-	size_t *hosts = rdmt_alloc(host_count, sizeof(*hosts));
+	size_t hosts[RDMT_SOURCES_MAX], count = 0, per_row = 1;
 
-	for (size_t i = 0; i < host_count; i++)
+	for (size_t i = 0; i < chart->doc->host_count; i++)
 		if (!chart->strips[i].drawn && (chart->strips[i].failures || !only_failed))
 			hosts[count++] = i;
 	if (count > SINGLE_ROWS_MAX)
-		share = (count + SHARED_ROWS_MAX - 1) / SHARED_ROWS_MAX;
-	for (size_t i = 0; i < count; i += share) {
-		size_t in_row = count - i < share ? count - i : share;
+		per_row = (count + SHARED_ROWS_MAX - 1) / SHARED_ROWS_MAX;
+	for (size_t i = 0; i < count; i += per_row) {
+		size_t in_row = MIN(per_row, count - i);
 
 		begin_row(chart, hosts + i, in_row, false);
 		write_bars(chart, hosts + i, in_row);
-		end_row(chart, hosts + i, in_row);
+		finish_row(chart, hosts + i, in_row);
 	}
-	free(hosts);
-	return share;
+	return per_row;
 }
 
-/* Draws incident @number and its hosts or, if @number is 0, everything. */
-static void write_chart(const struct document *document, size_t number, struct rdmt_period period)
-{
-	struct html *html = document->html;
-	struct chart chart = {
-		.document = document,
-		.first = number ?: 1,
-		.last = number ?: document->report->incidents->count,
-		.axis = axis_around(period),
-		.strips = rdmt_alloc(document->roster.count, sizeof(*chart.strips)),
-	};
-	size_t share;
+/* Charts */
 
-	paint_strips(&chart);
-	html_put(html, "<figure>");
-	if (number)
-		html_put(html, "<h3 class=c%zu><b class=badge>%zu</b> Close up</h3>",
-			 incident_colour(number), number);
-	html_put(html, "<div class=chart><div class=\"who dim\">");
-	html_time(html, period.first_ns);
-	html_put(html, "</div><svg class=axis>");
-	axis_write_labels(html, &chart.axis);
-	html_put(html, "</svg><div class=sum>failed</div>\n");
-	write_origins(&chart);
-	share = write_others(&chart, number);
-	html_put(html, "</div>");
-	if (share > 1)
-		html_put(html, "<figcaption>Up to %zu hosts share a row. %s</figcaption>", share,
+/* Draws the incident with the number @close_up and its hosts or, if that is 0, everything. */
+static void write_chart(struct document *doc, size_t close_up, struct rdmt_period period)
+{
+	struct chart chart = {
+		.doc = doc,
+		.first = close_up ?: 1,
+		.last = close_up ?: doc->report->incidents->count,
+		.strips = rdmt_alloc(doc->host_count, sizeof(*chart.strips)),
+	};
+	size_t per_row;
+
+	set_axis(&chart, period);
+	for (size_t number = chart.first; number <= chart.last; number++) {
+		const struct incident *incident = incident_at(&chart, number);
+
+		for (size_t i = 0; i < incident->end_count; i++)
+			paint_end(&chart, incident->ends[i], incident_colour(number));
+	}
+	html_put(doc, "<figure>");
+	if (close_up)
+		html_put(doc, "<h3 class=c%zu><b class=badge>%zu</b> Close up</h3>",
+			 incident_colour(close_up), close_up);
+	html_put(doc, "<div class=chart><div class=\"who dim\">%s</div><svg class=axis>",
+		 time_text(period.first_ns).text);
+	write_tick_labels(&chart);
+	html_put(doc, "</svg><div class=sum>failed</div>\n");
+	for (size_t number = chart.first; number <= MIN(chart.last, INCIDENTS_IN_FULL); number++) {
+		const struct incident *incident = incident_at(&chart, number);
+
+		for (size_t i = 0; i < incident->origin_count && i < CANDIDATES_MARKED; i++)
+			write_origin_row(&chart, number, &incident->origins[i]);
+	}
+	per_row = write_other_rows(&chart, close_up);
+	html_put(doc, "</div>");
+	if (per_row > 1)
+		html_put(doc, "<figcaption>Up to %zu hosts share a row. %s</figcaption>", per_row,
 			 "The taller a bar, the more of them had a failure at that time.");
-	html_put(html, "</figure>\n");
+	html_put(doc, "</figure>\n");
 	free(chart.strips);
 }
 
+static void write_legend(struct document *doc)
+{
+	const struct incidents *incidents = doc->report->incidents;
+	bool candidates = false;
+
+	html_put(doc, "<p class=legend><span><i class=dot></i>origin</span>");
+	for (size_t i = 0; i < incidents->count && i < INCIDENTS_IN_FULL; i++)
+		candidates |= !incident_has_origin(&incidents->all[i]);
+	if (candidates)
+		html_put(doc, "<span><i class=ring></i>candidate</span>");
+	for (size_t number = 1; number <= incidents->count && number <= COLOURS + 1; number++)
+		html_put(doc, "<span><i class=c%zu></i>incident %zu%s</span>", number, number,
+			 number > COLOURS && number < incidents->count ? " and the rest" : "");
+	html_put(doc, "<span><i class=seen></i>first connection to last record</span></p>\n");
+}
+
+/* Widens the period by the incident's failures, and by its origins, which may be earlier. */
 static void include_incident(struct rdmt_period *period, const struct incident *incident)
 {
 	rdmt_period_include(period, incident->period.first_ns);
@@ -359,53 +341,30 @@ static void include_incident(struct rdmt_period *period, const struct incident *
 			rdmt_period_include(period, incident->origins[i].real_ns);
 }
 
-static void write_legend(const struct document *document)
+void write_charts(struct document *doc)
 {
-	const struct incidents *incidents = document->report->incidents;
-	struct html *html = document->html;
-	bool candidates = false;
-
-	html_put(html, "<p class=legend>");
-	for (size_t i = 0; i < incidents->count && i < INCIDENTS_TOLD; i++)
-		candidates |= !incident_has_origin(&incidents->all[i]);
-	html_put(html, "<span><i class=dot></i>origin</span>");
-	if (candidates)
-		html_put(html, "<span><i class=ring></i>candidate</span>");
-	for (size_t number = 1; number <= incidents->count && number <= COLOURS + 1; number++)
-		html_put(html, "<span><i class=c%zu></i>incident %zu%s</span>", number, number,
-			 number > COLOURS && number < incidents->count ? " and the rest" : "");
-	html_put(html, "<span><i class=seen></i>first connection to last record</span></p>\n");
-}
-
-void write_charts(const struct document *document)
-{
-	const struct incidents *incidents = document->report->incidents;
+	const struct incidents *incidents = doc->report->incidents;
 	struct rdmt_period whole = {};
 
 	for (size_t i = 0; i < incidents->count; i++)
 		include_incident(&whole, &incidents->all[i]);
-	for (size_t i = 0; i < document->roster.count; i++) {
-		const struct host *host = &document->roster.hosts[i];
+	for (size_t i = 0; i < doc->host_count; i++)
+		include_recorded(&whole, &doc->hosts[i]);
+	html_put(doc, "<section id=time><h2>Hosts against time</h2>\n");
+	write_legend(doc);
+	write_chart(doc, 0, whole);
 
-		if (host->ends) {
-			rdmt_period_include(&whole, host->recorded.first_ns);
-			rdmt_period_include(&whole, host->recorded.last_ns);
-		}
-	}
-	html_put(document->html, "<section id=time><h2>Hosts against time</h2>\n");
-	write_legend(document);
-	write_chart(document, 0, whole);
-
-	/* A close-up is drawn only if it shows much less time, or far fewer hosts. */
-	for (size_t i = 0; i < incidents->count && i < CLOSE_UPS; i++) {
-		size_t hosts = incidents->all[i].host_count, all = document->roster.count;
+	/* An incident with a colour of its own gets a close-up, if that shows it much larger. */
+	for (size_t i = 0; i < incidents->count && i < COLOURS; i++) {
+		size_t hosts = incidents->all[i].host_count;
+		bool few_hosts = doc->host_count > SINGLE_ROWS_MAX && hosts < doc->host_count / 4;
 		struct rdmt_period own = {};
+		bool brief;
 
 		include_incident(&own, &incidents->all[i]);
-		if (hosts > 1 &&
-		    (own.last_ns - own.first_ns < (whole.last_ns - whole.first_ns) / 4 ||
-		     (all > SINGLE_ROWS_MAX && hosts < all / 4)))
-			write_chart(document, i + 1, own);
+		brief = own.last_ns - own.first_ns < (whole.last_ns - whole.first_ns) / 4;
+		if (hosts > 1 && (brief || few_hosts))
+			write_chart(doc, i + 1, own);
 	}
-	html_put(document->html, "</section>\n");
+	html_put(doc, "</section>\n");
 }

@@ -1,167 +1,248 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Draws an end and its peer as a sequence diagram. Their time lines are merged into one list of
+ * events, each message is tied to its arrival, and the events become the lines of a table whose
+ * middle column holds the arrows. Unlike a picture, a table wraps in a narrow window, breaks across
+ * pages, and can be searched.
+ */
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/param.h>
 
-#include "conns/conns.h"
-#include "conns/print/print.h"
-#include "conns/rules/rules.h"
-#include "conns/track/end.h"
 #include "report/report.h"
-#include "util/util.h"
 
-#define STEPS_MAX	1024
+#define EVENTS_MAX	1024
+#define LABEL_MAX	96
 /* Times in a capture are untrusted. Within this limit, no sum of a few can overflow. */
 #define TIME_LIMIT_NS	(INT64_MAX / 16)
-/* Clocks drift, so a message may seem to arrive so long before it was sent. */
+/* Clocks drift, so a message may seem to arrive up to this long before it was sent. */
 #define DRIFT_NS	(20 * (int64_t)RDMT_NS_PER_MS)
+/* A message that takes longer than this is drawn with its time on the way. */
+#define SLOW_NS		(100 * (int64_t)RDMT_NS_PER_MS)
+/* A line is a repeat if it equals one of this many lines before it. */
+#define REPEAT_REACH	5
+/* Of a long diagram, only this many lines from its start and from its end are drawn. */
+#define LINES_KEPT	16
 
-/* The copies of one message from one side, and the arrivals of such a message at the other. */
-struct flow {
-	struct step *sent[STEPS_MAX];
-	struct step *received[STEPS_MAX];
+/* A passive end is on the right, and its peer on the left. Any other end is on the left. */
+enum side { LEFT, RIGHT, SIDES };
+
+/* What became of one copy of a message. */
+enum arrival {
+	RECEIVER_ABSENT,	/* the other end is not in the input */
+	ARRIVED,
+	PROVEN_LOST,		/* a verdict says so */
+	NOT_RECEIVED,		/* a later copy arrived, and the receiver's records are complete */
+	NOT_RECORDED,		/* the receiver has no record of it, but may lack some */
+};
+
+/* An entry of either end's time line. */
+struct event {
+	const struct timeline_entry *entry;
+	const struct event *partner;	/* a message's arrival, or an arrival's message */
+	int64_t ns;			/* from the left end's start */
+	size_t order;			/* decides between events of the same time */
+	enum side side;
+	enum arrival arrival;		/* only for a message that was sent */
+	bool late;			/* an answer to an end that had given up by then */
+};
+
+/* A row of the table: an arrow between the two ends, or a note beside one. */
+struct line {
+	char label[LABEL_MAX];
+	const char *css_class;
+	const char *remark;	/* or "" */
+	enum side side;		/* of an arrow: where it starts */
+	bool is_arrow;
+	bool is_repeat;		/* it stands for `count` lines, from `ns` to `last_ns` */
+	unsigned int count;
+	int64_t ns;
+	int64_t last_ns;
+	int64_t transit_ns;	/* time on the way; 0: too short to mention */
+};
+
+struct diagram {
+	const struct end *ends[SIDES];		/* one may be NULL */
+	struct event events[EVENTS_MAX];
+	size_t event_count;
+	struct line lines[EVENTS_MAX + SIDES];	/* each side may add one for a failed transfer */
+	size_t line_count;
+	bool one_clock;				/* both ends are of one load */
+	const char *clock_remark;		/* otherwise, how their clocks were aligned */
+	bool cut_short;				/* there were more records than are kept */
+};
+
+/* The copies of one message that one side sent, and the other side's arrivals of that message. */
+struct copies {
+	struct event *sent[EVENTS_MAX];
+	struct event *received[EVENTS_MAX];
 	size_t sent_count;
 	size_t received_count;
 };
 
-static int64_t limited(uint64_t difference)
+static bool is_send(const struct event *event)
 {
-	int64_t ns = (int64_t)difference;
-
-	return ns > TIME_LIMIT_NS ? TIME_LIMIT_NS : ns < -TIME_LIMIT_NS ? -TIME_LIMIT_NS : ns;
+	return event->entry->type == RDMATRACE_CM_SEND || event->entry->type == RDMATRACE_CM_RESEND;
 }
 
-/* A call is recorded when it returns, but one that worked reads best before what it caused. */
+static bool is_receive(const struct event *event)
+{
+	return event->entry->type == RDMATRACE_CM_RECV;
+}
+
+/* Merging the two time lines */
+
+static int64_t clamp_ns(int64_t ns)
+{
+	return MAX(-TIME_LIMIT_NS, MIN(ns, TIME_LIMIT_NS));
+}
+
+/* A call is recorded as it returns. One that worked is drawn at its start, before its effects. */
 static uint64_t shown_ns(const struct timeline_entry *entry)
 {
 	return entry->mono_ns - (entry->failed ? 0 : entry->duration_ns);
 }
 
-/* Until the sides are aligned, each counts from its own start. */
-static void add_steps(struct exchange *exchange, enum side side, const struct end *end)
+/* Until align_clocks(), the times of each side count from that side's own start. */
+static void add_events(struct diagram *diagram, enum side side, const struct end *end)
 {
-	const struct timeline *timeline = end->timeline;
+	const struct timeline *timeline = end ? end->timeline : NULL;
 	size_t i = 0;
 
 	if (!timeline)
 		return;
-	for (; i < timeline->count && exchange->count < STEPS_MAX; i++, exchange->count++)
-		exchange->steps[exchange->count] = (struct step){
-			.entry = &timeline->entries[i],
-			.ns = limited(shown_ns(&timeline->entries[i]) -
-				      exchange->ends[side]->start_ns),
-			.order = exchange->count,
-			.side = side,
-		};
-	exchange->cut_short |= timeline->omitted || i < timeline->count;
+	for (; i < timeline->count && diagram->event_count < EVENTS_MAX; i++) {
+		struct event *event = &diagram->events[diagram->event_count];
+		uint64_t ns = shown_ns(&timeline->entries[i]);
+
+		event->entry = &timeline->entries[i];
+		event->ns = clamp_ns(later_by(ns, diagram->ends[side]->start_ns));
+		event->order = diagram->event_count++;
+		event->side = side;
+	}
+	diagram->cut_short |= timeline->omitted || i < timeline->count;
 }
 
-/* A request that was dropped and repeated makes a new passive end each time. */
-static void add_right_side(struct exchange *exchange)
+/* A request that was dropped and repeated makes a new passive end each time. All are drawn. */
+static void add_right_side(struct diagram *diagram)
 {
-	const struct end *left = exchange->ends[LEFT], *right = exchange->ends[RIGHT];
+	const struct end *left = diagram->ends[LEFT], *right = diagram->ends[RIGHT];
 
+	if (!right)
+		return;
 	if (!left || !right->connection || right->peer != left) {
-		add_steps(exchange, RIGHT, right);
+		add_events(diagram, RIGHT, right);
 		return;
 	}
 	for (const struct end *end = right->connection->ends; end; end = end->next)
 		if (end->peer == left && end->load == right->load)
-			add_steps(exchange, RIGHT, end);
+			add_events(diagram, RIGHT, end);
 }
 
-static void find_flow(struct flow *flow, const struct exchange *exchange, enum side from,
-		      unsigned int message)
+static void find_copies(struct copies *copies, struct diagram *diagram, enum side from,
+			unsigned int message)
 {
-	flow->sent_count = 0;
-	flow->received_count = 0;
-	for (size_t i = 0; i < exchange->count; i++) {
-		struct step *step = &exchange->steps[i];
+	copies->sent_count = 0;
+	copies->received_count = 0;
+	for (size_t i = 0; i < diagram->event_count; i++) {
+		struct event *event = &diagram->events[i];
 
-		if (step->entry->subject != message)
+		if (event->entry->subject != message)
 			continue;
-		if (step->side == from && step_sends(step))
-			flow->sent[flow->sent_count++] = step;
-		else if (step->side != from && step_receives(step))
-			flow->received[flow->received_count++] = step;
+		if (event->side == from && is_send(event))
+			copies->sent[copies->sent_count++] = event;
+		else if (event->side != from && is_receive(event))
+			copies->received[copies->received_count++] = event;
 	}
 }
 
 /*
- * Finds what to add to the right side's times. No message arrives before its first copy was sent,
- * which gives a limit from each direction. That limit is close if no copy was lost.
+ * Finds the @shift to add to the right side's times, or returns false if no message arrived.
+ * No message arrives before its first copy was sent, so those from the left set a lower limit,
+ * and those from the right an upper one. A limit is tight if some message lost no copy.
  */
-static bool shift_by_messages(const struct exchange *exchange, struct flow *flow, int64_t *shift)
+static bool shift_by_messages(struct diagram *diagram, int64_t *shift)
 {
 	int64_t limit[SIDES] = { INT64_MIN, INT64_MAX };
-	bool known[SIDES] = {}, close[SIDES] = {};
+	bool known[SIDES] = {}, tight[SIDES] = {};
+	struct copies copies;
 
 	for (enum side from = LEFT; from < SIDES; from++) {
 		for (unsigned int message = RDMT_CM_REQ; message <= RDMT_CM_APR; message++) {
-			int64_t transit, bound;
+			int64_t transit;
 
-			find_flow(flow, exchange, from, message);
-			if (!flow->sent_count || !flow->received_count)
+			find_copies(&copies, diagram, from, message);
+			if (!copies.sent_count || !copies.received_count)
 				continue;
-			transit = flow->received[0]->ns - flow->sent[0]->ns;
-			bound = from == LEFT ? -transit : transit;
-			if (from == LEFT ? bound > limit[from] : bound < limit[from])
-				limit[from] = bound;
+			transit = copies.received[0]->ns - copies.sent[0]->ns;
+			if (from == LEFT)
+				limit[LEFT] = MAX(limit[LEFT], -transit);
+			else
+				limit[RIGHT] = MIN(limit[RIGHT], transit);
 			known[from] = true;
-			close[from] |= flow->sent_count == flow->received_count;
+			tight[from] |= copies.sent_count == copies.received_count;
 		}
 	}
-	if (known[LEFT] && known[RIGHT] && close[LEFT] == close[RIGHT])
+	if (!known[LEFT] && !known[RIGHT])
+		return false;
+	if (known[LEFT] && known[RIGHT] && tight[LEFT] == tight[RIGHT])
 		*shift = (limit[LEFT] + limit[RIGHT]) / 2;
 	else
-		*shift = limit[close[RIGHT] || !known[LEFT] ? RIGHT : LEFT];
-	return known[LEFT] || known[RIGHT];
+		*shift = limit[tight[RIGHT] || !known[LEFT] ? RIGHT : LEFT];
+	return true;
 }
 
-/* @end is either of the two, and has the other as its peer. */
-static void align(struct exchange *exchange, struct flow *flow, const struct end *end)
+/* Moves the right side's events onto the left side's clock. @end is either, and has a peer. */
+static void align_clocks(struct diagram *diagram, const struct end *end)
 {
-	int64_t sign = end == exchange->ends[RIGHT] ? 1 : -1;
-	int64_t shift;
+	enum alignment alignment = usual_alignment(end);
+	int64_t lag_ns = later_than_peer_ns(end, end->start_ns, end->peer->start_ns, alignment);
+	int64_t shift = end == diagram->ends[RIGHT] ? clamp_ns(lag_ns) : -clamp_ns(lag_ns);
 
-	exchange->alignment = usual_alignment(end);
-	exchange->one_clock = end->load == end->peer->load;
-	exchange->by_messages = !exchange->one_clock && shift_by_messages(exchange, flow, &shift);
-	if (!exchange->by_messages)
-		shift = sign * limited(later_than_peer_ns(end, end->start_ns, end->peer->start_ns,
-							  exchange->alignment));
-	for (size_t i = 0; i < exchange->count; i++)
-		if (exchange->steps[i].side == RIGHT)
-			exchange->steps[i].ns += shift;
+	if (end->load == end->peer->load)
+		diagram->one_clock = true;
+	else if (shift_by_messages(diagram, &shift))
+		diagram->clock_remark =
+			" The two hosts' times are aligned by the messages that arrived.";
+	else if (alignment == BY_CONNECTING)
+		diagram->clock_remark =
+			" The clocks differ, so the order between the hosts is a guess.";
+	else
+		diagram->clock_remark = " The order between the hosts rests on their clocks.";
+	for (size_t i = 0; i < diagram->event_count; i++)
+		if (diagram->events[i].side == RIGHT)
+			diagram->events[i].ns += shift;
 }
 
 static int by_time(const void *left, const void *right)
 {
-	const struct step *a = left, *b = right;
+	const struct event *a = left, *b = right;
 
 	if (a->ns != b->ns)
 		return a->ns < b->ns ? -1 : 1;
-	return (a->order > b->order) - (a->order < b->order);
+	return compare_numbers(a->order, b->order);
 }
 
 /*
- * Pairs each arrival with a copy that was sent. Copies look alike, so if some went missing, an
- * arrival is paired with the latest one sent before it.
+ * Pairs each arrival with the first copy that is still free. Copies look alike, so if some went
+ * missing, an arrival is paired with the latest one that was sent before it.
  */
-static void pair_copies(struct flow *flow)
+static void pair_copies(struct copies *copies)
 {
-	for (size_t i = 0; i < flow->received_count; i++) {
-		struct step *arrival = flow->received[i], *copy = NULL;
+	for (size_t i = 0; i < copies->received_count; i++) {
+		struct event *received = copies->received[i], *match = NULL;
 
-		for (size_t k = 0; k < flow->sent_count; k++) {
-			if (flow->sent[k]->partner || flow->sent[k]->ns > arrival->ns + DRIFT_NS)
+		for (size_t k = 0; k < copies->sent_count; k++) {
+			struct event *sent = copies->sent[k];
+
+			if (sent->partner || sent->ns > received->ns + DRIFT_NS)
 				continue;
-			if (!copy || flow->sent_count > flow->received_count)
-				copy = flow->sent[k];
+			if (!match || copies->sent_count > copies->received_count)
+				match = sent;
 		}
-		if (copy) {
-			copy->partner = arrival;
-			arrival->partner = copy;
+		if (match) {
+			match->partner = received;
+			received->partner = match;
 		}
 	}
 }
@@ -181,122 +262,85 @@ static bool proven_lost(const struct end *sender, const struct end *receiver, un
 	return by_sender || by_receiver;
 }
 
-/* True if the step is an answer, and its receiver had timed out or withdrawn before it. */
-static bool is_late(const struct exchange *exchange, const struct step *answer, enum side receiver)
+/* True if the event's message is an answer, and its receiver had timed out or withdrawn by then. */
+static bool is_late(const struct diagram *diagram, const struct event *answer, enum side receiver)
 {
-	const struct end *end = exchange->ends[receiver];
+	const unsigned int answers = RDMT_MSG(REP) | RDMT_MSG(RTU) | RDMT_MSG(DREP) |
+				     RDMT_MSG(SIDR_REP);
+	const struct end *end = diagram->ends[receiver];
 	const struct clue *gave_up = end_clue(end, CLUE_TIMED_OUT) ?:
 				     end_clue(end, CLUE_REJECT_SENT);
-	unsigned int message = answer->entry->subject;
 
-	if (!gave_up || (message != RDMT_CM_REP && message != RDMT_CM_RTU &&
-			 message != RDMT_CM_DREP && message != RDMT_CM_SIDR_REP))
+	if (!gave_up || !(RDMATRACE_MSG_BIT(answer->entry->subject) & answers))
 		return false;
-	for (const struct step *step = exchange->steps; step < answer; step++)
-		if (step->side == receiver && shown_ns(step->entry) >= gave_up->mono_ns)
+	for (const struct event *event = diagram->events; event < answer; event++)
+		if (event->side == receiver && shown_ns(event->entry) >= gave_up->mono_ns)
 			return true;
 	return false;
 }
 
-static void decide_fates(struct exchange *exchange, struct flow *flow, enum side from)
+/* Sets `arrival` and `late` for the copies of one message, once they have been paired. */
+static void judge_copies(const struct diagram *diagram, struct copies *copies, enum side from)
 {
-	const struct end *sender = exchange->ends[from], *receiver = exchange->ends[!from];
+	const struct end *sender = diagram->ends[from], *receiver = diagram->ends[!from];
+	bool all_recorded = receiver && receiver->coverage.complete && !diagram->cut_short;
 	bool later_arrived = false;
 
-	for (size_t i = flow->sent_count; i--;) {
-		struct step *copy = flow->sent[i];
+	for (size_t i = copies->sent_count; i--;) {
+		struct event *sent = copies->sent[i];
 
-		if (copy->partner)
-			copy->fate = FATE_ARRIVED;
-		else if (proven_lost(sender, receiver, copy->entry->subject))
-			copy->fate = FATE_LOST;
-		else if (later_arrived && receiver->coverage.complete && !exchange->cut_short)
-			copy->fate = FATE_MISSED;
+		if (sent->partner)
+			sent->arrival = ARRIVED;
+		else if (proven_lost(sender, receiver, sent->entry->subject))
+			sent->arrival = PROVEN_LOST;
+		else if (later_arrived && all_recorded)
+			sent->arrival = NOT_RECEIVED;
 		else if (receiver)
-			copy->fate = FATE_UNKNOWN;
-		later_arrived |= copy->partner && receiver;
-		copy->late = receiver && copy->fate != FATE_LOST &&
-			     is_late(exchange, copy->partner ?: copy, !from);
+			sent->arrival = NOT_RECORDED;
+		later_arrived |= sent->arrival == ARRIVED;
+		sent->late = receiver && sent->arrival != PROVEN_LOST &&
+			     is_late(diagram, sent->partner ?: sent, !from);
 	}
-	for (size_t i = 0; i < flow->received_count; i++)
-		flow->received[i]->late = is_late(exchange, flow->received[i], !from);
+	for (size_t i = 0; i < copies->received_count; i++)
+		copies->received[i]->late = is_late(diagram, copies->received[i], !from);
 }
 
-static void exchange_make(struct exchange *exchange, const struct end *end)
+static void merge_timelines(struct diagram *diagram, const struct end *end)
 {
 	enum side own = end->role == ROLE_PASSIVE ? RIGHT : LEFT;
-	struct flow *flow = rdmt_alloc(1, sizeof(*flow));
+	struct copies copies;
 
-	*exchange = (struct exchange){ .steps = rdmt_alloc(STEPS_MAX, sizeof(struct step)) };
-	exchange->ends[own] = end;
-	exchange->ends[!own] = end->peer;
-	if (exchange->ends[LEFT])
-		add_steps(exchange, LEFT, exchange->ends[LEFT]);
-	if (exchange->ends[RIGHT])
-		add_right_side(exchange);
+	diagram->ends[own] = end;
+	diagram->ends[!own] = end->peer;
+	add_events(diagram, LEFT, diagram->ends[LEFT]);
+	add_right_side(diagram);
 	if (end->peer)
-		align(exchange, flow, end);
-	qsort(exchange->steps, exchange->count, sizeof(struct step), by_time);
+		align_clocks(diagram, end);
+	qsort(diagram->events, diagram->event_count, sizeof(struct event), by_time);
 	for (enum side from = LEFT; from < SIDES; from++) {
 		for (unsigned int message = RDMT_CM_REQ; message <= RDMT_CM_APR; message++) {
-			find_flow(flow, exchange, from, message);
-			pair_copies(flow);
-			decide_fates(exchange, flow, from);
+			find_copies(&copies, diagram, from, message);
+			pair_copies(&copies);
+			judge_copies(diagram, &copies, from);
 		}
 	}
-	free(flow);
 }
 
-static void exchange_free(struct exchange *exchange)
-{
-	free(exchange->steps);
-}
-
-/*
- * Draws an exchange as a table whose middle column holds the arrows. Unlike a picture, that wraps
- * in a narrow window, breaks across pages, and can be searched.
- */
-
-/*
- * A line that equals one of the last so many is drawn once more, as a repeat. Further copies only
- * raise that repeat's count.
- */
-#define FOLD_REACH	5
-/* Of a longer diagram, so many lines are drawn from each end. */
-#define LINES_KEPT	16
-#define LABEL_MAX	96
-/* A message that takes longer than this is drawn with its time on the way. */
-#define SLOW_NS		(100 * (int64_t)RDMT_NS_PER_MS)
-
-struct line {
-	char label[LABEL_MAX];
-	const char *look;	/* its class in the style sheet */
-	const char *remark;	/* or "" */
-	enum side side;		/* of an arrow: where it starts */
-	bool is_arrow;
-	bool is_repeat;
-	int64_t ns;
-	int64_t last_ns;
-	int64_t transit_ns;	/* time on the way; 0: too short to mention */
-	unsigned int count;
-};
-
-struct lines {
-	struct line *all;
-	size_t count;
-};
+/* From events to lines */
 
 static bool look_alike(const struct line *a, const struct line *b)
 {
-	return a->side == b->side && !strcmp(a->label, b->label) && !strcmp(a->look, b->look) &&
-	       !strcmp(a->remark, b->remark);
+	if (a->side != b->side || strcmp(a->label, b->label) != 0)
+		return false;
+	return !strcmp(a->css_class, b->css_class) && !strcmp(a->remark, b->remark);
 }
 
-static void add_line(struct lines *lines, struct line line, const char *label)
+/* The first repeat of a line is drawn too. Further repeats only raise that one's count. */
+static void add_line(struct diagram *diagram, struct line line, const char *label)
 {
 	snprintf(line.label, sizeof(line.label), "%s", label);
-	for (size_t back = 1; back <= FOLD_REACH && back <= lines->count; back++) {
-		struct line *earlier = &lines->all[lines->count - back];
+	for (size_t back = 1; back <= REPEAT_REACH && back <= diagram->line_count; back++) {
+		struct line *earlier = &diagram->lines[diagram->line_count - back];
 
 		if (!look_alike(earlier, &line))
 			continue;
@@ -308,296 +352,262 @@ static void add_line(struct lines *lines, struct line line, const char *label)
 		line.is_repeat = true;
 	}
 	line.count = 1;
-	lines->all = array_grow(lines->all, lines->count, sizeof(line));
-	lines->all[lines->count++] = line;
+	diagram->lines[diagram->line_count++] = line;
 }
 
-/* Names the message without what differs between its copies, so that they fold. */
-static void buf_add_message(struct strbuf *label, const struct timeline_entry *entry)
+/* Describes the event without what differs between a message's copies, so that they repeat. */
+static void describe_event(struct strbuf *label, const struct event *event)
 {
-	struct timeline_entry plain = *entry;
+	struct timeline_entry plain = *event->entry;
 
 	plain.retries = 0;
 	plain.duplicate = false;
 	buf_add_timeline_entry(label, &plain);
 }
 
-static void add_message(struct lines *lines, const struct exchange *exchange,
-			const struct step *step)
+/* Takes a message that was sent, or an arrival whose sending is not in the records. */
+static void add_arrow(struct diagram *diagram, const struct event *event)
 {
-	static const char *const looks[][2] = {
-		[FATE_NONE] = { "unseen", "" },
-		[FATE_ARRIVED] = { "arrived", "" },
-		[FATE_LOST] = { "lost", "lost" },
-		[FATE_MISSED] = { "lost", "not received" },
-		[FATE_UNKNOWN] = { "unseen", "no arrival recorded" },
+	static const struct {
+		const char *css_class;
+		const char *remark;
+	} styles[] = {
+		[RECEIVER_ABSENT] = { "unseen", "" },
+		[ARRIVED] = { "arrived", "" },
+		[PROVEN_LOST] = { "lost", "lost" },
+		[NOT_RECEIVED] = { "lost", "not received" },
+		[NOT_RECORDED] = { "unseen", "no arrival recorded" },
 	};
-	enum fate fate = step_sends(step) ? step->fate : FATE_ARRIVED;
+	enum arrival arrival = is_send(event) ? event->arrival : ARRIVED;
 	struct line line = {
-		.look = step->late ? "late" : looks[fate][0],
-		.remark = step->late ? "too late" : looks[fate][1],
-		.side = step_sends(step) ? step->side : !step->side,
+		.css_class = event->late ? "late" : styles[arrival].css_class,
+		.remark = event->late ? "too late" : styles[arrival].remark,
+		.side = is_send(event) ? event->side : !event->side,
 		.is_arrow = true,
-		.ns = step->ns,
+		.ns = event->ns,
 	};
-	struct strbuf label;
+	struct strbuf label = {};
 
-	if (step->partner && exchange->one_clock &&
-	    step->partner->ns - step->ns > SLOW_NS)
-		line.transit_ns = step->partner->ns - step->ns;
-	buf_clear(&label);
-	buf_add_message(&label, step->entry);
-	add_line(lines, line, label.text);
+	if (event->partner && diagram->one_clock && event->partner->ns - event->ns > SLOW_NS)
+		line.transit_ns = event->partner->ns - event->ns;
+	describe_event(&label, event);
+	add_line(diagram, line, label.text);
 }
 
-/* True for a step of finding the peer, if that went well and a request followed. */
-static bool is_preamble(const struct end *end, const struct timeline_entry *entry)
-{
-	return !entry->failed && reached(&end->now, RDMATRACE_DID_CONNECT) &&
-	       !reached(&entry->then, RDMATRACE_DID_CONNECT) &&
-	       !(end->verdict.rule && end->verdict.rule->cause == CAUSE_SLOW_RESOLUTION);
-}
-
-/* Whether a type of record is drawn, and the words that come before its own. */
-struct label {
+/* For each type of record: when it gets a note, and the words that come before its own. */
+static const struct {
 	enum { NEVER, ALWAYS, AFTER_RESOLUTION, IF_NOTABLE } when;
-	const char *start;
-};
-
+	const char *prefix;
+} note_rules[RDMATRACE_TYPE_END] = {
 #define NOT_DRAWN			{ NEVER, NULL }
-#define DRAWN(start)			{ ALWAYS, start }
-#define DRAWN_AFTER_RESOLUTION(start)	{ AFTER_RESOLUTION, start }
-/* Only if it failed, came with a signal, or is one of the few steps that a direct end has. */
-#define DRAWN_IF_NOTABLE(start)		{ IF_NOTABLE, start }
-
-static const struct label labels[RDMATRACE_TYPE_END] = {
-#define EVENT(type, route, find_clue, describe, label, ...)	[RDMATRACE_##type] = label,
+#define DRAWN(prefix)			{ ALWAYS, prefix }
+#define DRAWN_AFTER_RESOLUTION(prefix)	{ AFTER_RESOLUTION, prefix }
+#define DRAWN_IF_NOTABLE(prefix)	{ IF_NOTABLE, prefix }
+#define EVENT(type, route, find_clue, describe, note, ...)	[RDMATRACE_##type] = note,
 #include "event_list.h"
 #undef EVENT
 };
 
-/* Returns what to put before the record's own words, or NULL if a diagram is clearer without it. */
-static const char *introduce(const struct end *end, const struct timeline_entry *entry)
+static bool gets_note(const struct end *end, const struct timeline_entry *entry)
 {
-	const struct label *label = &labels[entry->type];
-	bool notable = entry->failed || entry->signal || end->direct;
-
-	if (label->when == AFTER_RESOLUTION && is_preamble(end, entry))
-		return NULL;
-	return label->when == IF_NOTABLE && !notable ? NULL : label->start;
+	switch (note_rules[entry->type].when) {
+	case AFTER_RESOLUTION:
+		/* Resolution is left out if it went well, and rdma_connect() followed. */
+		if (entry->failed || end_has_cause(end, CAUSE_SLOW_RESOLUTION))
+			return true;
+		return reached(&entry->then, RDMATRACE_DID_CONNECT) ||
+		       !reached(&end->now, RDMATRACE_DID_CONNECT);
+	case IF_NOTABLE:
+		/* A direct end has few records, so all of them are notable. */
+		return entry->failed || entry->signal || end->direct;
+	default:
+		return note_rules[entry->type].when == ALWAYS;
+	}
 }
 
-static void add_note(struct lines *lines, const struct end *end, const struct step *step)
+/* Takes an event that gets no arrow, or a late arrival, whose arrow was drawn as it was sent. */
+static void add_note(struct diagram *diagram, const struct event *event)
 {
-	struct line line = { .remark = "", .side = step->side, .ns = step->ns };
-	const char *start = introduce(end, step->entry);
-	struct strbuf label;
+	const struct timeline_entry *entry = event->entry;
+	const char *prefix = note_rules[entry->type].prefix;
+	struct line line = {
+		.css_class = entry->failed || event->late ? "bad" : "fine",
+		.remark = "",
+		.side = event->side,
+		.ns = event->ns,
+	};
+	struct strbuf label = {};
 
-	if (!start)
-		return;
-	buf_clear(&label);
-	buf_add(&label, start);
-	buf_add(&label, *start ? " " : "");
-	if (step->entry->names == &rdmt_cm_messages)
-		buf_add_message(&label, step->entry);
-	else
-		buf_add_timeline_entry(&label, step->entry);
-	if (step->entry->type == RDMATRACE_QP_DESTROY && !step->entry->signal && end->owner_ending)
+	buf_addf(&label, "%s%s", prefix, *prefix ? " " : "");
+	describe_event(&label, event);
+	if (event->late)
+		buf_add(&label, " arrives");
+	if (entry->type == RDMATRACE_QP_DESTROY && !entry->signal &&
+	    diagram->ends[event->side]->owner_ending != OWNER_GOES_ON)
 		buf_add(&label, "at exit");
-	line.look = step->entry->failed ? "bad" : "fine";
-	add_line(lines, line, label.text);
-}
-
-static void add_late_arrival(struct lines *lines, const struct step *step)
-{
-	struct line line = { .look = "bad", .remark = "", .side = step->side, .ns = step->ns };
-	struct strbuf label;
-
-	buf_clear(&label);
-	buf_add_message(&label, step->entry);
-	buf_add(&label, " arrives");
-	add_line(lines, line, label.text);
+	add_line(diagram, line, label.text);
 }
 
 /* No record shows a transfer, but the status with which it failed says what was on the wire. */
-static void add_failed_transfer(struct lines *lines, const struct end *end, const struct step *step)
+static void add_failed_transfer(struct diagram *diagram, const struct event *event,
+				const struct clue *failure)
 {
-	const struct clue *broke = end_clue(end, CLUE_QP_FAILED);
-	const char *doubt = qp_failure_proves(broke, PROVES_STATUS) ? "" : "by the counters";
-	struct line line = { .look = "refusal", .remark = doubt, .side = !step->side,
-			     .is_arrow = true, .ns = step->ns };
+	struct line line = {
+		.css_class = "refusal",
+		.remark = qp_failure_proves(failure, PROVES_STATUS) ? "" : "by the counters",
+		.side = !event->side,
+		.is_arrow = true,
+		.ns = event->ns,
+	};
 
-	if (broke->codes.wc_status == RDMT_WC_RNR_RETRY_EXC_ERR) {
-		add_line(lines, line, "NAK: receiver not ready");
-	} else if (broke->codes.wc_status == RDMT_WC_REM_ACCESS_ERR) {
-		add_line(lines, line, "NAK: access error");
-	} else if (broke->codes.wc_status == RDMT_WC_RETRY_EXC_ERR) {
-		line.look = "unanswered";
-		line.side = step->side;
-		add_line(lines, line, "data, never acknowledged");
+	if (failure->codes.wc_status == RDMT_WC_RNR_RETRY_EXC_ERR) {
+		add_line(diagram, line, "NAK: receiver not ready");
+	} else if (failure->codes.wc_status == RDMT_WC_REM_ACCESS_ERR) {
+		add_line(diagram, line, "NAK: access error");
+	} else if (failure->codes.wc_status == RDMT_WC_RETRY_EXC_ERR) {
+		line.css_class = "unanswered";
+		line.side = event->side;
+		add_line(diagram, line, "data, never acknowledged");
 	}
 }
 
-static void find_lines(struct lines *lines, const struct exchange *exchange)
+static void make_lines(struct diagram *diagram)
 {
 	bool transfer_drawn[SIDES] = {};
 
-	for (size_t i = 0; i < exchange->count; i++) {
-		const struct step *step = &exchange->steps[i];
-		const struct end *end = exchange->ends[step->side];
-		const struct clue *broke = end_clue(end, CLUE_QP_FAILED);
+	for (size_t i = 0; i < diagram->event_count; i++) {
+		const struct event *event = &diagram->events[i];
+		const struct end *end = diagram->ends[event->side];
+		const struct clue *failure = end_clue(end, CLUE_QP_FAILED);
 
-		if (broke && broke->mono_ns <= step->entry->mono_ns &&
-		    !transfer_drawn[step->side]) {
-			add_failed_transfer(lines, end, step);
-			transfer_drawn[step->side] = true;
+		if (failure && failure->mono_ns <= event->entry->mono_ns &&
+		    !transfer_drawn[event->side]) {
+			add_failed_transfer(diagram, event, failure);
+			transfer_drawn[event->side] = true;
 		}
-		if (step_sends(step) || (step_receives(step) && !step->partner))
-			add_message(lines, exchange, step);
-		else if (!step_receives(step))
-			add_note(lines, end, step);
-		else if (step->late)
-			add_late_arrival(lines, step);
+		if (is_send(event) || (is_receive(event) && !event->partner))
+			add_arrow(diagram, event);
+		else if (is_receive(event) ? event->late : gets_note(end, event->entry))
+			add_note(diagram, event);
 	}
 }
 
-static void write_label(struct html *html, const struct line *line)
+/* Writing the table. Its columns are the time, the left end, the arrows and the right end. */
+
+static void write_label(struct document *doc, const struct line *line)
 {
-	/* In a narrow window, a long name may break where one of its words ends. */
+	/* In a narrow window, a long name may break after an underscore. */
 	for (const char *at = line->label; *at; at++) {
-		html_put(html, "%s", (char []){ *at, '\0' });
+		html_put(doc, "%s", (char []){ *at, '\0' });
 		if (*at == '_')
-			html_put(html, "<wbr>");
+			html_put(doc, "<wbr>");
 	}
 	if (*line->remark)
-		html_put(html, " <em>%s</em>", line->remark);
-	if (line->transit_ns) {
-		html_put(html, " <small>took ");
-		html_duration(html, line->transit_ns);
-		html_put(html, "</small>");
-	}
-	if (line->count > 1) {
-		html_put(html, " <small>&times;%u in ", line->count);
-		html_duration(html, line->last_ns - line->ns);
-		html_put(html, "</small>");
-	}
+		html_put(doc, " <em>%s</em>", line->remark);
+	if (line->transit_ns)
+		html_put(doc, " <small>took %s</small>", duration_text(line->transit_ns).text);
+	if (line->count > 1)
+		html_put(doc, " <small>&times;%u in %s</small>", line->count,
+			 duration_text(line->last_ns - line->ns).text);
 }
 
-static void write_line(struct html *html, const struct line *line, int64_t start_ns)
+static void write_line(struct document *doc, const struct line *line, int64_t start_ns)
 {
-	html_put(html, "<tr><td>+");
-	html_duration(html, line->ns - start_ns);
+	html_put(doc, "<tr><td>+%s", duration_text(line->ns - start_ns).text);
 	if (line->is_arrow) {
-		html_put(html, "<td><td><div class=\"arrow %s %s\">",
-			 line->side == LEFT ? "to-right" : "to-left", line->look);
-		write_label(html, line);
-		html_put(html, "</div><td>\n");
+		html_put(doc, "<td><td><div class=\"arrow %s %s\">",
+			 line->side == LEFT ? "to-right" : "to-left", line->css_class);
+		write_label(doc, line);
+		html_put(doc, "</div><td>\n");
 		return;
 	}
 	if (line->side == RIGHT)
-		html_put(html, "<td><td>");
-	html_put(html, "<td class=%s>", line->look);
-	write_label(html, line);
-	html_markup(html, line->side == LEFT ? "<td><td>\n" : "\n");
+		html_put(doc, "<td><td>");
+	html_put(doc, "<td class=%s>", line->css_class);
+	write_label(doc, line);
+	html_markup(doc, line->side == LEFT ? "<td><td>\n" : "\n");
 }
 
-static void write_end(const struct document *document, const struct end *end)
+/* The heading of an end's column: its host, owner, address, device and QP. */
+static void write_end(struct document *doc, const struct end *end)
 {
-	const struct dev_name *dev = end_dev(end);
-	struct strbuf buf;
+	struct strbuf owner = {}, place = {};
 
-	write_host_link(document, roster_host(&document->roster, end->load));
-	buf_clear(&buf);
-	if (buf_add_process(&buf, end->owner, sizeof(end->owner), end->pid))
-		html_put(document->html, "<small>%s</small>", buf.text);
-	buf_clear(&buf);
-	if (buf_add_address(&buf, &end->src, true) || buf_add_lid(&buf, end, true))
-		buf_add(&buf, " ");
-	if (dev)
-		buf_add_word(&buf, dev->text, dev->length);
+	write_host_link(doc, host_index(doc, end->load));
+	if (buf_add_owner(&owner, end))
+		html_put(doc, "<small>%s</small>", owner.text);
+	if (buf_add_src(&place, end, true))
+		buf_add(&place, " ");
+	buf_add_dev(&place, end_dev(end), 0);
 	if (end->qpn)
-		buf_addf(&buf, " QP %u", end->qpn);
-	html_put(document->html, "<small>%s</small>", buf.text);
+		buf_addf(&place, " QP %u", end->qpn);
+	html_put(doc, "<small>%s</small>", place.text);
 }
 
-static void write_absent_peer(const struct document *document, const struct end *end)
+/* The heading of the other column, if the end's peer is not in the input. */
+static void write_absent_peer(struct document *doc, const struct end *end)
 {
-	struct strbuf address;
+	struct strbuf address = {};
 
-	buf_clear(&address);
 	if (end->peer_load)
-		write_host_link(document, roster_host(&document->roster, end->peer_load));
-	if (buf_add_address(&address, &end->dst, true) || buf_add_lid(&address, end, false))
-		html_put(document->html, "<small>%s</small><small>no records of this end</small>",
+		write_host_link(doc, host_index(doc, end->peer_load));
+	if (buf_add_dst(&address, end, true))
+		html_put(doc, "<small>%s</small><small>no records of this end</small>",
 			 address.text);
 }
 
-static void write_verdict(struct html *html, const struct end *end)
+static void write_verdict(struct document *doc, const struct end *end)
 {
-	html_put(html, "<td>");
+	html_put(doc, "<td>");
 	if (end && end->verdict.rule)
-		html_put(html, "<span class=cause>%s</span>", cause_name(end->verdict.rule->cause));
+		html_put(doc, "<span class=cause>%s</span>", cause_name(end->verdict.rule->cause));
 	else if (end)
-		html_put(html, "<span class=tag>%s</span>", outcome_name(end->verdict.outcome));
+		html_put(doc, "<span class=tag>%s</span>", outcome_name(end->verdict.outcome));
 }
 
-static const char *alignment_remark(const struct exchange *exchange)
+static void write_table(struct document *doc, const struct diagram *diagram, const struct end *end)
 {
-	if (exchange->one_clock)
-		return "";
-	if (exchange->by_messages)
-		return " The two hosts' times are aligned by the messages that arrived.";
-	if (exchange->alignment == BY_CONNECTING)
-		return " The clocks differ, so the order between the hosts is a guess.";
-	return " The order between the hosts rests on their clocks.";
-}
-
-static void write_caption(struct html *html, const struct exchange *exchange, const struct end *end)
-{
-	bool whole = end->coverage.complete && (!end->peer || end->peer->coverage.complete) &&
-		     !exchange->cut_short;
-
-	html_put(html, "<figcaption>Begun at ");
-	html_time(html, (exchange->ends[LEFT] ?: end)->start_real_ns);
-	html_put(html, ".%s%s</figcaption>", end->peer ? alignment_remark(exchange) : "",
-		 whole ? "" : " Some records may be missing.");
-}
-
-/* An end and its peer, as a sequence diagram. */
-void write_diagram(const struct document *document, const struct end *end)
-{
-	struct html *html = document->html;
-	struct lines lines = {};
-	struct exchange exchange;
-
-	/* A failure that involves no other end would only repeat its sentence. */
-	if (!end->peer && !end->dst.family && !end->direct && !end->tid)
-		return;
-	exchange_make(&exchange, end);
-	find_lines(&lines, &exchange);
-	html_put(html, "<figure><table class=sequence><thead><tr><td>");
+	html_put(doc, "<table class=sequence><thead><tr>");
 	for (enum side side = LEFT; side < SIDES; side++) {
-		html_markup(html, side == LEFT ? "<th>" : "<td><th>");
-		if (exchange.ends[side])
-			write_end(document, exchange.ends[side]);
+		html_put(doc, "<td><th>");
+		if (diagram->ends[side])
+			write_end(doc, diagram->ends[side]);
 		else
-			write_absent_peer(document, end);
+			write_absent_peer(doc, end);
 	}
-	html_put(html, "<tbody>\n");
-	for (size_t i = 0; i < lines.count; i++) {
-		if (i < LINES_KEPT || lines.count - i <= LINES_KEPT)
-			write_line(html, &lines.all[i], lines.all->ns);
+	html_put(doc, "<tbody>\n");
+	for (size_t i = 0; i < diagram->line_count; i++) {
+		if (i < LINES_KEPT || diagram->line_count - i <= LINES_KEPT)
+			write_line(doc, &diagram->lines[i], diagram->lines[0].ns);
 		else if (i == LINES_KEPT)
-			html_put(html, "<tr><td><td><td class=dim>%zu more<td>\n",
-				 lines.count - LINES_KEPT - LINES_KEPT);
+			html_put(doc, "<tr><td><td><td class=dim>%zu more<td>\n",
+				 diagram->line_count - LINES_KEPT - LINES_KEPT);
 	}
-	html_put(html, "<tr class=verdicts><td>");
-	write_verdict(html, exchange.ends[LEFT]);
-	html_put(html, "<td>");
-	write_verdict(html, exchange.ends[RIGHT]);
-	html_put(html, "</table>");
-	write_caption(html, &exchange, end);
-	html_put(html, "</figure>\n");
-	free(lines.all);
-	exchange_free(&exchange);
+	html_put(doc, "<tr class=verdicts>");
+	for (enum side side = LEFT; side < SIDES; side++) {
+		html_put(doc, "<td>");
+		write_verdict(doc, diagram->ends[side]);
+	}
+	html_put(doc, "</table>");
+}
+
+void write_diagram(struct document *doc, const struct end *end)
+{
+	bool complete = end->coverage.complete && (!end->peer || end->peer->coverage.complete);
+	bool names_a_peer = end->dst.family || end->direct || end->tid;
+	struct diagram *diagram;
+
+	/* The diagram of a failure that involves no other end would only repeat its sentence. */
+	if (!end->peer && !names_a_peer)
+		return;
+	diagram = rdmt_alloc(1, sizeof(*diagram));
+	merge_timelines(diagram, end);
+	make_lines(diagram);
+	html_put(doc, "<figure>");
+	write_table(doc, diagram, end);
+	html_put(doc, "<figcaption>Begun at %s.%s%s</figcaption></figure>\n",
+		 time_text((diagram->ends[LEFT] ?: end)->start_real_ns).text,
+		 diagram->clock_remark ?: "",
+		 complete && !diagram->cut_short ? "" : " Some records may be missing.");
+	free(diagram);
 }

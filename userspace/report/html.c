@@ -1,26 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Writes HTML in which a string can never become markup. */
+/* Writes HTML in which a string can never become markup, and formats values for it. */
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
-#include "conns/print/print.h"
 #include "report/report.h"
 
-static void put_char(struct html *html, char c)
+static void put_char(struct document *doc, char c)
 {
-	*rdmt_output_reserve(html->output, 1) = c;
-	html->output->used++;
-	html->size++;
+	rdmt_output_add(doc->output, &c, 1);
+	doc->size++;
 }
 
-void html_markup(struct html *html, const char *markup)
+void html_markup(struct document *doc, const char *markup)
 {
 	while (*markup)
-		put_char(html, *markup++);
+		put_char(doc, *markup++);
 }
 
-static void put_text(struct html *html, const char *text, size_t length)
+/* Escapes what HTML gives a meaning, and replaces all that is not printable ASCII. */
+static void put_text(struct document *doc, const char *text, size_t length)
 {
 	static const char *const entities['>' + 1] = {
 		['"'] = "&#34;", ['&'] = "&amp;", ['\''] = "&#39;", ['<'] = "&lt;", ['>'] = "&gt;",
@@ -30,13 +29,13 @@ static void put_text(struct html *html, const char *text, size_t length)
 		unsigned char c = text[i];
 
 		if (c < ARRAY_SIZE(entities) && entities[c])
-			html_markup(html, entities[c]);
+			html_markup(doc, entities[c]);
 		else
-			put_char(html, c >= ' ' && c <= '~' ? text[i] : (char)'?');
+			put_char(doc, c >= ' ' && c <= '~' ? text[i] : (char)'?');
 	}
 }
 
-void html_put(struct html *html, const char *format, ...)
+void html_put(struct document *doc, const char *format, ...)
 {
 	va_list values;
 
@@ -46,7 +45,7 @@ void html_put(struct html *html, const char *format, ...)
 		const char *text = piece;
 
 		if (*at != '%') {
-			put_char(html, *at);
+			put_char(doc, *at);
 			continue;
 		}
 		at++;
@@ -58,59 +57,76 @@ void html_put(struct html *html, const char *format, ...)
 			snprintf(piece, sizeof(piece), "%zu", va_arg(values, size_t));
 		else if (*at == '.')
 			snprintf(piece, sizeof(piece), "%.1f", va_arg(values, double));
+		/* Go on to the last letter of %zu or %.1f. */
 		at += strspn(at, "z.1");
-		put_text(html, text, strlen(text));
+		put_text(doc, text, strlen(text));
 	}
 	va_end(values);
 }
 
-void html_advice(struct html *html, const char *text)
+void html_advice(struct document *doc, const char *text)
 {
 	const char *open, *close;
 
 	while ((open = strchr(text, '`')) && (close = strchr(open + 1, '`'))) {
-		put_text(html, text, open - text);
-		html_put(html, "<code>");
-		put_text(html, open + 1, close - open - 1);
-		html_put(html, "</code>");
+		put_text(doc, text, open - text);
+		html_put(doc, "<code>");
+		put_text(doc, open + 1, close - open - 1);
+		html_put(doc, "</code>");
 		text = close + 1;
 	}
-	html_put(html, "%s", text);
+	html_put(doc, "%s", text);
 }
 
-void html_number(struct html *html, uint64_t number)
+struct strbuf number_text(uint64_t number)
 {
 	char digits[24];
-	int count = snprintf(digits, sizeof(digits), "%llu", (unsigned long long)number);
+	int count = snprintf(digits, sizeof(digits), "%" PRIu64, number);
+	struct strbuf buf = {};
 
-	for (int i = 0; i < count; i++) {
-		if (i && (count - i) % 3 == 0)
-			put_char(html, ',');
-		put_char(html, digits[i]);
-	}
+	for (int i = 0; i < count; i++)
+		buf_addf(&buf, "%s%c", i && (count - i) % 3 == 0 ? "," : "", digits[i]);
+	return buf;
 }
 
-void html_count(struct html *html, uint64_t count, const char *noun)
+struct strbuf count_text(uint64_t count, const char *noun)
 {
-	html_number(html, count);
-	html_put(html, " %s%s", noun, count == 1 ? "" : "s");
+	struct strbuf buf = number_text(count);
+
+	buf_addf(&buf, " %s%s", noun, plural(count));
+	return buf;
 }
 
-void html_time(struct html *html, uint64_t real_ns)
+struct strbuf time_text(uint64_t real_ns)
 {
-	struct strbuf time;
+	struct strbuf buf = {};
 
-	buf_clear(&time);
-	buf_add_time(&time, real_ns);
-	time.text[strlen("2026-12-25")] = ' ';
-	put_text(html, time.text, strlen("2026-12-25 07:30:01"));
+	buf_add_time(&buf, real_ns);
+	buf.text[strlen("2026-12-25")] = ' ';
+	buf_truncate(&buf, strlen("2026-12-25 07:30:01"));
+	return buf;
 }
 
-void html_duration(struct html *html, uint64_t ns)
+struct strbuf duration_text(uint64_t ns)
 {
-	struct strbuf duration;
+	struct strbuf buf = {};
 
-	buf_clear(&duration);
-	buf_add_duration(&duration, ns);
-	html_put(html, "%s", duration.text);
+	buf_add_duration(&buf, ns);
+	return buf;
+}
+
+struct strbuf word_text(const char *untrusted)
+{
+	struct strbuf buf = {};
+
+	buf_add_word(&buf, untrusted, strlen(untrusted));
+	return buf;
+}
+
+struct strbuf origin_text(const struct origin *origin)
+{
+	struct strbuf buf = {};
+
+	buf_add_origin(&buf, origin);
+	return buf;
 }

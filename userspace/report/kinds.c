@@ -1,145 +1,142 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Writes the section that shows one example of each kind of failure, with its diagram. Ends are of
+ * one kind if they have the same cause and lost the same message.
+ */
 #include <stdlib.h>
 
 #include "report/report.h"
 
-/* One example of each kind of failure: of each cause, and of each message that was lost in it. */
-
-#define SAME_KIND	(KEY_CAUSE | KEY_LOST_MESSAGE)
-
 struct kind {
-	enum cause cause;		/* CAUSE_END: it failed, and no rule says why */
-	uint8_t lost_message;
-	uint64_t count;
+	uint64_t key;
+	uint64_t count;			/* of its ends */
 	const struct end *example;
-	size_t incident;		/* the example's, from 1; 0: none */
+	size_t incident;		/* the number of the example's; 0: the example survived */
 	bool written;
 };
 
 struct kinds {
 	struct kind *all;		/* in the order of the incidents */
 	size_t count;
-	bool has_heading[CAUSE_END + 1];
+	bool has_heading[CAUSE_END + 1];	/* by cause; the last is for failures without one */
 };
 
-/* How much a diagram of this end would show. */
-static unsigned int merit(const struct end *end)
+/* Ranks ends by how much their diagrams would show. */
+static unsigned int example_score(const struct end *end)
 {
 	bool has_steps = end->timeline && end->timeline->count;
 
 	return has_steps * 8 + !!end->peer * 4 + end->coverage.complete * 2 + !end->verdict.likely;
 }
 
-static enum cause cause_of(const struct end *end)
+static uint64_t kind_key(const struct end *end)
 {
-	return end->verdict.rule ? end->verdict.rule->cause : CAUSE_END;
+	return end_key(end, KEY_CAUSE | KEY_LOST_MESSAGE);
 }
 
-/* Returns NULL if there is no such kind. */
-static struct kind *kind_of(const struct kinds *kinds, const struct end *end)
+/* Returns NULL if no end of this kind has been added. */
+static struct kind *find_kind(const struct kinds *kinds, const struct end *end)
 {
+	uint64_t key = kind_key(end);
+
 	for (size_t i = 0; i < kinds->count; i++)
-		if (end_key(kinds->all[i].example, SAME_KIND) == end_key(end, SAME_KIND))
+		if (kinds->all[i].key == key)
 			return &kinds->all[i];
 	return NULL;
 }
 
 static void add_end(struct kinds *kinds, const struct end *end, size_t incident)
 {
-	struct kind *kind = kind_of(kinds, end);
+	struct kind *kind = find_kind(kinds, end);
 
 	if (!kind) {
 		kinds->all = array_grow(kinds->all, kinds->count, sizeof(*kind));
 		kind = &kinds->all[kinds->count++];
-		kind->cause = cause_of(end);
-		kind->lost_message = end->verdict.lost_message;
+		kind->key = kind_key(end);
 	}
 	kind->count += 1 + end_unseen(end);
-	if (!kind->example || merit(end) > merit(kind->example)) {
+	if (!kind->example || example_score(end) > example_score(kind->example)) {
 		kind->example = end;
 		kind->incident = incident;
 	}
 }
 
-static void find_kinds(struct kinds *kinds, const struct report *report)
+/* Takes the ends of all incidents, and then those that survived their trouble. */
+static void gather_kinds(struct kinds *kinds, const struct report *report)
 {
 	for (size_t i = 0; i < report->incidents->count; i++)
 		for (size_t k = 0; k < report->incidents->all[i].end_count; k++)
 			add_end(kinds, report->incidents->all[i].ends[k], i + 1);
 	for (size_t i = 0; i < report->chosen_count; i++)
-		if (report->ends[i]->verdict.rule &&
-		    !end_failed(report->ends[i]))
+		if (report->ends[i]->verdict.rule && !end_failed(report->ends[i]))
 			add_end(kinds, report->ends[i], 0);
 }
 
-/* The first heading of each cause is where links to that cause lead. */
-static void write_heading(struct html *html, struct kinds *kinds, struct kind *kind)
+/* Writes the heading and the explanation. Links to a cause lead to its first heading. */
+static void write_heading(struct document *doc, struct kinds *kinds, struct kind *kind)
 {
-	const char *name = kind->cause == CAUSE_END ? UNKNOWN_CAUSE : cause_name(kind->cause);
-	struct strbuf buf;
+	const struct verdict *verdict = &kind->example->verdict;
+	enum cause cause = verdict->rule ? verdict->rule->cause : CAUSE_END;
+	const char *name = verdict->rule ? cause_name(cause) : UNKNOWN_CAUSE;
+	struct strbuf buf = {};
 
-	html_put(html, "<h3");
-	if (!kinds->has_heading[kind->cause])
-		html_put(html, " id=%s", name);
-	kinds->has_heading[kind->cause] = true;
-	kind->written = true;
-	html_put(html, ">%s", name);
-	if (kind->lost_message) {
-		buf_clear(&buf);
-		buf_add_name(&buf, &rdmt_cm_messages, kind->lost_message);
-		html_put(html, ", %s lost", buf.text);
-	}
-	html_put(html, " <small>");
-	html_count(html, kind->count, "end");
-	if (kind->incident)
-		html_put(html, ", %s incident %zu", kind->count > 1 ? "such as this one in" : "in",
-			 kind->incident);
+	if (kinds->has_heading[cause])
+		html_put(doc, "<h3>%s", name);
 	else
-		html_put(html, ", which survived it");
-	html_put(html, "</small>");
-	if (kind->example->verdict.likely)
-		html_put(html, " <span class=tag>likely</span>");
-	html_put(html, "</h3>\n");
+		html_put(doc, "<h3 id=%s>%s", name, name);
+	kinds->has_heading[cause] = true;
+	kind->written = true;
+	if (verdict->lost_message) {
+		buf_add_name(&buf, &rdmt_cm_messages, verdict->lost_message);
+		html_put(doc, ", %s lost", buf.text);
+	}
+	html_put(doc, " <small>%s, ", count_text(kind->count, "end").text);
+	if (kind->incident)
+		html_put(doc, "%s incident %zu</small>",
+			 kind->count > 1 ? "such as this one in" : "in", kind->incident);
+	else
+		html_put(doc, "which survived it</small>");
+	html_markup(doc, verdict->likely ? " <span class=tag>likely</span></h3>\n" : "</h3>\n");
 	if (explain(&buf, kind->example, true))
-		html_put(html, "<p>%s</p>\n", buf.text);
+		html_put(doc, "<p>%s</p>\n", buf.text);
 }
 
-/* If the example's peer is of another kind, then one diagram shows both kinds. */
-static void write_kind(const struct document *document, struct kinds *kinds, struct kind *kind)
+static void write_kind(struct document *doc, struct kinds *kinds, struct kind *kind)
 {
 	const struct end *end = kind->example, *peer = end->peer;
-	struct kind *peers = peer && peer->verdict.rule && peer->peer == end ?
-				     kind_of(kinds, peer) :
-				     NULL;
-	struct html *html = document->html;
 	struct strbuf advice;
 
-	html_put(html, "<article class=kind>");
-	write_heading(html, kinds, kind);
-	if (peers && !peers->written && peers->example == peer)
-		write_heading(html, kinds, peers);
-	write_diagram(document, end);
-	if (advise(&advice, peer && peer->verdict.lost_message ? peer : end)) {
-		html_put(html, "<dl><dt>Next<dd>");
-		html_advice(html, advice.text);
-		html_put(html, "</dl>");
+	html_put(doc, "<article class=kind>");
+	write_heading(doc, kinds, kind);
+	/* If the peer is the example of another kind, then one diagram shows both kinds. */
+	if (peer && peer->verdict.rule && peer->peer == end) {
+		struct kind *peer_kind = find_kind(kinds, peer);
+
+		if (peer_kind && !peer_kind->written && peer_kind->example == peer)
+			write_heading(doc, kinds, peer_kind);
 	}
-	html_put(html, "</article>\n");
+	write_diagram(doc, end);
+	if (advise(&advice, peer && peer->verdict.lost_message ? peer : end)) {
+		html_put(doc, "<dl><dt>Next<dd>");
+		html_advice(doc, advice.text);
+		html_put(doc, "</dl>");
+	}
+	html_put(doc, "</article>\n");
 }
 
-void write_kinds(const struct document *document)
+void write_kinds(struct document *doc)
 {
 	struct kinds kinds = {};
 
-	find_kinds(&kinds, document->report);
+	gather_kinds(&kinds, doc->report);
 	if (!kinds.count)
 		return;
-	html_put(document->html, "<section id=kinds><h2>%s</h2>\n",
-		 document->report->incidents->count ? "Each kind of failure, at both ends" :
-						      "Trouble that connections survived");
+	html_put(doc, "<section id=kinds><h2>%s</h2>\n",
+		 doc->report->incidents->count ? "Each kind of failure, at both ends" :
+						 "Trouble that connections survived");
 	for (size_t i = 0; i < kinds.count; i++)
 		if (!kinds.all[i].written)
-			write_kind(document, &kinds, &kinds.all[i]);
-	html_put(document->html, "</section>\n");
+			write_kind(doc, &kinds, &kinds.all[i]);
+	html_put(doc, "</section>\n");
 	free(kinds.all);
 }

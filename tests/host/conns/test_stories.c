@@ -17,21 +17,22 @@ static void check_texts(const struct rule *rule)
 		int open = 0;
 
 		for (const char *at = texts[i]; *at; at++) {
-			if (*at == '{' && !find_fact(at + 1, strcspn(at + 1, "}"), rule->clue))
-				CHECK_TEXT("a fact that its clue holds", at);
+			if (*at == '{' &&
+			    !placeholder_fits(at + 1, strcspn(at + 1, "}"), rule->clue))
+				CHECK_TEXT("a placeholder that its clue holds", at);
 			open += (*at == '[') - (*at == ']');
 		}
 		CHECK_TEXT(texts[i], open ? "an open bracket" : texts[i]);
 	}
 }
 
-static void every_text_names_real_facts(void)
+static void every_text_names_real_placeholders(void)
 {
 	for (const struct rule *const *list = rule_lists; *list; list++)
 		for (const struct rule *rule = *list; rule->explanation; rule++)
 			check_texts(rule);
-	CHECK(!find_fact("nonsense", strlen("nonsense"), CLUE_NONE));
-	CHECK(!find_fact("quit", strlen("quit"), CLUE_REJECTED));
+	CHECK(!placeholder_fits("nonsense", strlen("nonsense"), CLUE_NONE));
+	CHECK(!placeholder_fits("quit", strlen("quit"), CLUE_REJECTED));
 }
 
 /* Each scenario's "Causes:" line says what its kept capture must give, and conns.sh checks that. */
@@ -83,7 +84,7 @@ const struct unit_case unit_cases[] = {
 	GROUP(direct_stories),
 	GROUP(transfer_stories),
 	GROUP(call_stories),
-	CASE(every_text_names_real_facts),
+	CASE(every_text_names_real_placeholders),
 	CASE(every_rule_wins_somewhere),
 	{ 0 }
 };

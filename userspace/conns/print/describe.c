@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-
+/* Puts the parts of an end into words: its addresses, host, device, owner and time line. */
 #include "conns/print/print.h"
 
 bool buf_add_address(struct strbuf *buf, const struct address *address, bool with_port)
@@ -35,18 +34,34 @@ bool buf_add_owner(struct strbuf *buf, const struct end *end)
 	return buf_add_process(buf, end->owner, sizeof(end->owner), end->pid);
 }
 
-bool buf_add_lid(struct strbuf *buf, const struct end *end, bool own)
+static bool add_lid(struct strbuf *buf, uint32_t lid)
 {
-	__le32 lid = !end->direct ? 0 : own ? end->direct->path.slid : end->direct->path.dlid;
-
 	if (lid)
-		buf_addf(buf, "LID %u", le32_to_cpu(lid));
+		buf_addf(buf, "LID %u", lid);
 	return lid;
 }
 
-/* One line of a time line, in words. */
+bool buf_add_src(struct strbuf *buf, const struct end *end, bool with_port)
+{
+	return buf_add_address(buf, &end->src, with_port) ||
+	       (end->direct && add_lid(buf, le32_to_cpu(end->direct->path.slid)));
+}
 
-/* ib_cm ends its wait with a flush, both when an answer comes and when the owner gives up. */
+bool buf_add_dst(struct strbuf *buf, const struct end *end, bool with_port)
+{
+	return buf_add_address(buf, &end->dst, with_port) || add_lid(buf, end_peer_lid(end));
+}
+
+void buf_add_reject_reason(struct strbuf *buf, unsigned int message, uint32_t reason)
+{
+	buf_add_coded(buf, message == RDMT_CM_SIDR_REP ? &rdmt_sidr_statuses : &rdmt_reject_reasons,
+		      reason);
+}
+
+/*
+ * True if the entry's message had been answered when its send completed. The status does not tell:
+ * ib_cm flushes the send both when an answer comes and when the owner gives up.
+ */
 static bool was_answered(const struct timeline_entry *entry)
 {
 	unsigned int received = entry->then.received;
@@ -61,20 +76,21 @@ static bool was_answered(const struct timeline_entry *entry)
 	}
 }
 
-static void buf_add_message_details(struct strbuf *buf, const struct timeline_entry *entry)
+static void add_message_details(struct strbuf *buf, const struct timeline_entry *entry)
 {
-	if (entry->type == RDMATRACE_CM_SENT && entry->status == RDMT_WC_WR_FLUSH_ERR) {
+	bool is_completion = entry->type == RDMATRACE_CM_SENT;
+
+	if (is_completion && entry->status == RDMT_WC_WR_FLUSH_ERR) {
 		buf_add(buf, was_answered(entry) ? " answered" : " cancelled");
-	} else if (entry->type == RDMATRACE_CM_SENT) {
+	} else if (is_completion) {
 		buf_add(buf, " ");
 		buf_add_name(buf, &rdmt_wc_statuses, entry->status);
 	} else if (entry->status) {
 		buf_add(buf, " ");
-		buf_add_coded(buf, refusal_names(entry->subject), entry->status);
+		buf_add_reject_reason(buf, entry->subject, entry->status);
 	}
 	if (entry->retries)
-		buf_addf(buf, entry->type == RDMATRACE_CM_SENT ? " (retries: %u)" : " (retry %u)",
-			 entry->retries);
+		buf_addf(buf, is_completion ? " (retries: %u)" : " (retry %u)", entry->retries);
 	if (entry->duplicate)
 		buf_add(buf, " (again)");
 }
@@ -84,7 +100,7 @@ void buf_add_timeline_entry(struct strbuf *buf, const struct timeline_entry *ent
 	if (entry->names)
 		buf_add_name(buf, entry->names, entry->subject);
 	if (entry->names == &rdmt_cm_messages) {
-		buf_add_message_details(buf, entry);
+		add_message_details(buf, entry);
 	} else if (entry->signal) {
 		buf_addf(buf, "%sby signal %u", entry->names ? " " : "", entry->signal);
 	} else if (entry->error) {

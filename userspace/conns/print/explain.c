@@ -1,139 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
-
+/* Chooses the sentences that explain an end's verdict, and that advise what to do next. */
 #include "conns/print/print.h"
-#include "format.h"
 
-static void tell(struct strbuf *buf, const struct end *end,
-		 const char *template)
+/* Adds a sentence about an end that has a rule, filled in from the clue of that rule. */
+static void add_sentence(struct strbuf *buf, const struct end *end, const char *template)
 {
 	const struct rule_context seen = rule_context(end, end->verdict.rule->clue);
 
 	buf_add_template(buf, &seen, template);
 }
 
-static void buf_add_peer_host(struct strbuf *buf, const struct end *end)
+static const char *loss_sentence(const struct end *end)
 {
-	const char *host = end->peer_load->source->host;
+	unsigned int lost = RDMATRACE_MSG_BIT(end->verdict.lost_message);
 
-	if (end->peer_load == end->load || !buf_add_word(buf, host, strlen(host)))
-		buf_add(buf, "the other end");
-}
-
-static void buf_add_lost_message(struct strbuf *buf, const struct end *end)
-{
-	bool own = end->now.sent & RDMATRACE_MSG_BIT(end->verdict.lost_message);
-
-	if (RDMATRACE_MSG_BIT(end->verdict.lost_message) & RDMT_MSG_REQUESTS) {
-		buf_add(buf, " The request never arrived at ");
-	} else if (own || end->verdict.lost_message == RDMT_CM_RTU) {
-		buf_add(buf, " The ");
-		buf_add_name(buf, &rdmt_cm_messages, end->verdict.lost_message);
-		buf_add(buf, own ? " never arrived at " : " was lost on its way from ");
-	} else {
-		buf_add(buf, " The request arrived, but the reply was lost: a ");
-		buf_add_name(buf, &rdmt_cm_messages, end->verdict.lost_message);
-		buf_add(buf, " from ");
-	}
-	buf_add_peer_host(buf, end);
-	buf_add(buf, ".");
-}
-
-/* Returns whether the other end settles what this one could not know. */
-static bool buf_add_delivery(struct strbuf *buf, const struct end *end)
-{
-	const struct end *peer = end->peer;
-
-	if (end->verdict.lost_message) {
-		buf_add_lost_message(buf, end);
-		return true;
-	}
-	if (end->verdict.rule->cause == CAUSE_CLOSE_UNANSWERED &&
-	    end->now.received & RDMT_MSG(DREP)) {
-		buf_add(buf, " Its DREP arrived after that.");
-		return true;
-	}
-	if (!peer && end->peer_load) {
-		buf_add(buf, " The records of ");
-		buf_add_peer_host(buf, end);
-		buf_add(buf,
-			" hold no such request, but nothing proves that they cover that time.");
-		return false;
-	}
-	if (!peer || !end->verdict.rule->unanswered)
-		return false;
-	if (end->verdict.rule->cause == CAUSE_CLOSE_UNANSWERED) {
-		if (!(peer->now.received & RDMT_MSG(DREQ)))
-			return false;
-		buf_add(buf, " The DREQ did arrive at ");
-	} else if (end->role == ROLE_ACTIVE) {
-		buf_add(buf, " The request did arrive at ");
-	} else if (peer->now.received & RDMT_MSG(REP)) {
-		buf_add(buf, " The REP did arrive at ");
-	} else {
-		return false;
-	}
-	buf_add_peer_host(buf, end);
-	buf_add(buf, ".");
-	return true;
-}
-
-static bool explain_without_rule(struct strbuf *buf, const struct end *end)
-{
-	const struct rule_context destroyed = rule_context(end, CLUE_DESTROYED);
-	const struct rule_context rejected = rule_context(end, CLUE_REJECTED);
-
-	if (end->verdict.outcome == OUTCOME_UNKNOWN && end_exit_signal(end))
-		buf_add_template(buf, &destroyed,
-				 "{owner} {quit}; whether it was connected then is not known.");
-	else if (end_failed(end) && rejected.clue &&
-		 !end->coverage.no_probe_missed)
-		buf_add_template(buf, &rejected,
-				 "{peer_port} sent {reason}; whether it refused or withdrew is not known.");
-	else if (end_failed(end))
-		buf_add(buf, end->coverage.complete ?
-				     "It failed in a way that rdmatrace has no rule for." :
-				     "It failed, but the events that say why are missing.");
-	else if (end->verdict.outcome == OUTCOME_UNKNOWN && !end->coverage.start_seen &&
-		 end->last_is_snapshot)
-		buf_add(buf, "It is open; its handshake went unseen, and no QP shows the result.");
-	else if (end->verdict.outcome == OUTCOME_UNKNOWN && !end->coverage.start_seen)
-		buf_add(buf, end->load->table_was_full ?
-			     "The module had no room to follow all of it." :
-			     "It is older than the probes, or a probe is missing.");
-	else if (end->verdict.outcome == OUTCOME_UNKNOWN &&
-		 reached(&end->now, RDMATRACE_ESTABLISHED))
-		buf_add(buf, "It connected, but events after that may be missing.");
-	else if (end->verdict.outcome == OUTCOME_UNKNOWN)
-		buf_add(buf, "The events that say how it went on may be missing.");
-	return buf->length;
-}
-
-bool explain(struct strbuf *buf, const struct end *end, bool brief)
-{
-	const struct end *peer = end->peer;
-	bool settled;
-
-	buf_clear(buf);
-	if (!end->verdict.rule)
-		return explain_without_rule(buf, end);
-
-	tell(buf, end, end->verdict.rule->explanation);
-	settled = buf_add_delivery(buf, end);
-	if (end->verdict.peer_rule) {
-		if (!brief || (end->verdict.rule->doubt && !end->verdict.lost_message)) {
-			buf_add(buf, " At ");
-			buf_add_peer_host(buf, end);
-			buf_add(buf, ": ");
-			tell(buf, peer, peer->verdict.rule->explanation);
-		}
-	} else if (end->verdict.rule->doubt && !settled) {
-		buf_add(buf, " ");
-		buf_add(buf, end->verdict.rule->doubt);
-	}
-	return true;
+	if (lost & RDMT_MSG_REQUESTS)
+		return " The request never arrived at {peer_host}.";
+	if (lost & end->now.sent)
+		return " The {lost_message} never arrived at {peer_host}.";
+	if (lost & RDMT_MSG(RTU))
+		return " The {lost_message} was lost on its way from {peer_host}.";
+	return " The request arrived, but the reply was lost: a {lost_message} from {peer_host}.";
 }
 
 static const char *loss_hint(const struct end *end)
@@ -147,24 +34,107 @@ static const char *loss_hint(const struct end *end)
 	return "Look for packet loss, or a filter, on the way from {peer} to {local}.";
 }
 
-bool advise(struct strbuf *buf, const struct end *end)
+/* Says what became of a message that got no answer. Returns NULL if the records do not show it. */
+static const char *delivery_sentence(const struct end *end)
 {
+	bool closing = end_has_cause(end, CAUSE_CLOSE_UNANSWERED);
 	const struct end *peer = end->peer;
 
+	if (end->verdict.lost_message)
+		return loss_sentence(end);
+	if (closing && end->now.received & RDMT_MSG(DREP))
+		return " Its DREP arrived after that.";
+	if (!peer || !end->verdict.rule->unanswered)
+		return NULL;
+	if (closing)
+		return peer->now.received & RDMT_MSG(DREQ) ?
+		       " The DREQ did arrive at {peer_host}." : NULL;
+	if (end->role == ROLE_ACTIVE)
+		return " The request did arrive at {peer_host}.";
+	return peer->now.received & RDMT_MSG(REP) ? " The REP did arrive at {peer_host}." : NULL;
+}
+
+static const char *why_outcome_is_unknown(const struct end *end)
+{
+	if (end_exit_signal(end))
+		return "{owner} {quit}; whether it was connected then is not known.";
+	if (end->coverage.start_seen && reached(&end->now, RDMATRACE_ESTABLISHED))
+		return "It connected, but events after that may be missing.";
+	if (end->coverage.start_seen)
+		return "The events that say how it went on may be missing.";
+	if (end->last_is_snapshot)
+		return "It is open; its handshake went unseen, and no QP shows the result.";
+	if (end->load->table_was_full)
+		return "The module had no room to follow all of it.";
+	return "It is older than the probes, or a probe is missing.";
+}
+
+static const char *why_no_rule_fits(const struct end *end)
+{
+	if (end_clue(end, CLUE_REJECTED) && !end->coverage.no_probe_missed)
+		return "{peer_port} sent {reason}; whether it refused or withdrew is not known.";
+	if (end->coverage.complete)
+		return "It failed in a way that rdmatrace has no rule for.";
+	return "It failed, but the events that say why are missing.";
+}
+
+static bool explain_without_rule(struct strbuf *buf, const struct end *end)
+{
+	const struct rule_context destroyed = rule_context(end, CLUE_DESTROYED);
+	const struct rule_context rejected = rule_context(end, CLUE_REJECTED);
+
+	if (end_failed(end))
+		buf_add_template(buf, &rejected, why_no_rule_fits(end));
+	else if (end->verdict.outcome == OUTCOME_UNKNOWN)
+		buf_add_template(buf, &destroyed, why_outcome_is_unknown(end));
+	return buf->length;
+}
+
+bool explain(struct strbuf *buf, const struct end *end, bool brief)
+{
+	const struct verdict *verdict = &end->verdict;
+	const char *delivery;
+
 	buf_clear(buf);
-	if (!end->verdict.rule) {
+	if (!verdict->rule)
+		return explain_without_rule(buf, end);
+
+	add_sentence(buf, end, verdict->rule->explanation);
+	delivery = delivery_sentence(end);
+	if (delivery)
+		add_sentence(buf, end, delivery);
+	else if (!end->peer && end->peer_load)
+		add_sentence(buf, end,
+			     " The records of {peer_host} hold no such request, but nothing proves that they cover that time.");
+
+	if (!verdict->peer_rule) {
+		if (verdict->rule->doubt && !delivery) {
+			buf_add(buf, " ");
+			buf_add(buf, verdict->rule->doubt);
+		}
+	} else if (!brief || (verdict->rule->doubt && !verdict->lost_message)) {
+		add_sentence(buf, end, " At {peer_host}: ");
+		add_sentence(buf, end->peer, end->peer->verdict.rule->explanation);
+	}
+	return true;
+}
+
+bool advise(struct strbuf *buf, const struct end *end)
+{
+	const struct verdict *verdict = &end->verdict;
+
+	buf_clear(buf);
+	if (!verdict->rule) {
 		if (end_failed(end))
 			buf_add(buf, "`rdmatrace conns -v` shows what is known of it.");
-	} else if (end->verdict.lost_message) {
-		tell(buf, end, loss_hint(end));
-	} else if (end->verdict.rule->doubt && end->verdict.peer_rule &&
-		   !end->verdict.peer_rule->doubt) {
-		buf_add(buf, "At ");
-		buf_add_peer_host(buf, end);
-		buf_add(buf, ": ");
-		tell(buf, peer, peer->verdict.rule->hint);
+	} else if (verdict->lost_message) {
+		add_sentence(buf, end, loss_hint(end));
+	} else if (verdict->rule->doubt && verdict->peer_rule && !verdict->peer_rule->doubt) {
+		/* The peer knows what this end can only guess, so its advice is the better. */
+		add_sentence(buf, end, "At {peer_host}: ");
+		add_sentence(buf, end->peer, end->peer->verdict.rule->hint);
 	} else {
-		tell(buf, end, end->verdict.rule->hint);
+		add_sentence(buf, end, verdict->rule->hint);
 	}
 	return buf->length;
 }

@@ -1,16 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-
+/* Prints each end as one line of JSON; docs/conns.md lists the keys. */
 #include "conns/print/print.h"
-#include "conns/rules/rules.h"
-#include "format.h"
 
-/* Holds an end with the longest sentences, or with a full time line. */
+/* Room for an end with the longest sentences, or with a full time line. */
 #define OBJECT_MAX	(RDMT_OUTPUT_SIZE - 64)
 
 void json_text(struct rdmt_sink *sink, struct rdmt_str key, const char *text)
 {
-	rdmt_put_quoted(sink, key, text, strlen(text));
+	if (text)
+		rdmt_put_quoted(sink, key, text, strlen(text));
+}
+
+static void put_nonzero(struct rdmt_sink *sink, struct rdmt_str key, uint64_t value)
+{
+	if (value)
+		rdmt_put_uint(sink, key, value);
 }
 
 static struct rdmt_endpoint endpoint(const struct address *address)
@@ -18,54 +22,36 @@ static struct rdmt_endpoint endpoint(const struct address *address)
 	return (struct rdmt_endpoint){ address->bytes, address->port, address->family };
 }
 
-static void put_job(struct rdmt_sink *sink, const struct end *end)
-{
-	const char *job = end_job(end), *cgroup = end_cgroup(end);
-
-	if (end->uid_plus_one)
-		rdmt_put_uint(sink, KEY("uid"), end->uid_plus_one - 1);
-	if (job)
-		json_text(sink, KEY("job"), job);
-	if (cgroup)
-		json_text(sink, KEY("cgroup"), cgroup);
-}
-
-static void put_nvme_queue(struct rdmt_sink *sink, const struct end *end)
-{
-	if (!end->nvme_qid_plus_one)
-		return;
-	rdmt_open_object(sink, KEY("nvme"));
-	rdmt_put_uint(sink, KEY("qid"), end->nvme_qid_plus_one - 1);
-	rdmt_close_object(sink);
-}
-
 static void put_identity(struct rdmt_sink *sink, const struct end *end)
 {
 	const struct dev_name *dev = end_dev(end);
 
 	rdmt_put_time(sink, KEY("time"), end->start_real_ns);
-	json_text(sink, KEY("host"), end->load->source->host);
+	json_text(sink, KEY("host"), host_name(end->load));
 	if (end_is(end, RDMATRACE_CONN_HAS_ID))
 		rdmt_put_uint(sink, KEY("id"), end->serial);
 	if (end->role != ROLE_UNKNOWN)
 		json_text(sink, KEY("role"), role_name(end->role));
 	rdmt_put_owner(sink, end->owner, end->pid);
-	put_job(sink, end);
+	if (end->uid_plus_one)
+		rdmt_put_uint(sink, KEY("uid"), end->uid_plus_one - 1);
+	json_text(sink, KEY("job"), end_job(end));
+	json_text(sink, KEY("cgroup"), end_cgroup(end));
 	if (dev)
 		rdmt_put_name(sink, KEY("dev"), dev->text, dev->length);
-	if (end->port)
-		rdmt_put_uint(sink, KEY("dev_port"), end->port);
-	if (end->netns)
-		rdmt_put_uint(sink, KEY("netns"), end->netns);
+	put_nonzero(sink, KEY("dev_port"), end->port);
+	put_nonzero(sink, KEY("netns"), end->netns);
 	rdmt_put_src(sink, endpoint(&end->src));
 	rdmt_put_dst(sink, endpoint(&end->dst));
-	if (end->qpn)
-		rdmt_put_uint(sink, KEY("qpn"), end->qpn);
-	if (end->remote_qpn)
-		rdmt_put_uint(sink, KEY("remote_qpn"), end->remote_qpn);
+	put_nonzero(sink, KEY("qpn"), end->qpn);
+	put_nonzero(sink, KEY("remote_qpn"), end->remote_qpn);
 	if (end->tid)
 		rdmt_put_hex64(sink, KEY("tid"), end->tid);
-	put_nvme_queue(sink, end);
+	if (end->nvme_qid_plus_one) {
+		rdmt_open_object(sink, KEY("nvme"));
+		rdmt_put_uint(sink, KEY("qid"), end->nvme_qid_plus_one - 1);
+		rdmt_close_object(sink);
+	}
 }
 
 static void put_path(struct rdmt_sink *sink, const struct rdmatrace_path *path)
@@ -76,12 +62,9 @@ static void put_path(struct rdmt_sink *sink, const struct rdmatrace_path *path)
 		rdmt_put_enum(sink, KEY("gid_type"), &rdmt_gid_types, path->gid_type);
 	if (path->netdev[0])
 		rdmt_put_name(sink, KEY("netdev"), path->netdev, sizeof(path->netdev));
-	if (path->slid)
-		rdmt_put_uint(sink, KEY("slid"), le32_to_cpu(path->slid));
-	if (path->dlid)
-		rdmt_put_uint(sink, KEY("dlid"), le32_to_cpu(path->dlid));
-	if (rdmt_mtu_bytes(path->mtu))
-		rdmt_put_uint(sink, KEY("mtu"), rdmt_mtu_bytes(path->mtu));
+	put_nonzero(sink, KEY("slid"), le32_to_cpu(path->slid));
+	put_nonzero(sink, KEY("dlid"), le32_to_cpu(path->dlid));
+	put_nonzero(sink, KEY("mtu"), rdmt_mtu_bytes(path->mtu));
 	if (rdmt_path_has(path, RDMATRACE_QP_RQ_PSN))
 		rdmt_put_uint(sink, KEY("rq_psn"), le32_to_cpu(path->rq_psn));
 	if (rdmt_path_has(path, RDMATRACE_QP_SQ_PSN))
@@ -91,12 +74,12 @@ static void put_path(struct rdmt_sink *sink, const struct rdmatrace_path *path)
 static void put_lifetime(struct rdmt_sink *sink, const struct end *end)
 {
 	static const char *const transfers[] = {
-		[TRANSFERS_UNSEEN] = "unseen", [TRANSFERS_SAMPLED] = "sampled",
+		[TRANSFERS_UNSEEN] = "unseen",
+		[TRANSFERS_SAMPLED] = "sampled",
 		[TRANSFERS_TRACED] = "traced",
 	};
 
-	if (end->coverage.transfers != TRANSFERS_NONE)
-		json_text(sink, KEY("transfers"), transfers[end->coverage.transfers]);
+	json_text(sink, KEY("transfers"), transfers[end->coverage.transfers]);
 	if (end->ended_ns < end->start_ns || !end->ended_ns)
 		return;
 	rdmt_put_time(sink, KEY("end_time"), end_real_ns(end, end->ended_ns));
@@ -109,24 +92,20 @@ static void put_lifetime(struct rdmt_sink *sink, const struct end *end)
 
 static void put_verdict(struct rdmt_sink *sink, const struct end *end)
 {
-	const struct end *peer = end->peer;
 	struct strbuf buf;
 
 	json_text(sink, KEY("outcome"), outcome_name(end->verdict.outcome));
 	rdmt_put_bool(sink, KEY("complete"), end->coverage.complete);
-	if (end_unseen(end))
-		rdmt_put_uint(sink, KEY("unseen"), end_unseen(end));
-	if (end->setup_us)
-		rdmt_put_uint(sink, KEY("setup_us"), end->setup_us);
+	put_nonzero(sink, KEY("unseen"), end_unseen(end));
+	put_nonzero(sink, KEY("setup_us"), end->setup_us);
 	rdmt_put_uint(sink, KEY("retries"), end->now.retries);
-	if (end->verdict.waiting)
-		json_text(sink, KEY("waiting_for"), end->verdict.waiting);
+	json_text(sink, KEY("waiting_for"), end->verdict.waiting);
 	if (end->verdict.rule) {
 		json_text(sink, KEY("cause"), cause_name(end->verdict.rule->cause));
 		json_text(sink, KEY("certainty"), end->verdict.likely ? "likely" : "proven");
 	}
-	if (peer)
-		json_text(sink, KEY("peer_host"), peer->load->source->host);
+	if (end->peer)
+		json_text(sink, KEY("peer_host"), host_name(end->peer->load));
 	if (end->verdict.peer_rule)
 		json_text(sink, KEY("peer_cause"), cause_name(end->verdict.peer_rule->cause));
 	if (end->verdict.lost_message)

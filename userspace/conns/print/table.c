@@ -1,16 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Prints ends as the table of `conns`. Ends that are alike share a row, so that a reconnect loop
+ * does not bury the rest. Below a row stand its job, its sentences and, with -v, its time line.
+ */
 #include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "conns/print/print.h"
-#include "conns/rules/rules.h"
-#include "util/util.h"
 
 #define INDENT		"    "
+/* In a narrower terminal, sentences are not wrapped. */
 #define WRAP_MIN	40
+/* Hosts share a row only if they are this many. Two are usually the ends of one connection. */
+#define HOSTS_MIN	3
+#define EXAMPLES_MAX	8
+
+/* Ends share a row if they agree in all that it shows but time, pid and the client's port. */
+#define SAME_ROW	(KEY_LOAD | KEY_DEV | KEY_OWNER | KEY_SRC | KEY_SRC_PORT | KEY_DST | \
+			 KEY_DST_PORT | KEY_DLID | KEY_PROGRESS | KEY_VERDICT | KEY_DETAILS)
+/* Failures on different hosts are equal without their addresses, devices and jobs. */
+#define SAME_FAILURE	(KEY_VERDICT | KEY_OWNER | KEY_SERVICE_PORT | KEY_DST_PORT)
 
 enum column {
 	COLUMN_START,
@@ -30,236 +44,248 @@ static const char *const headings[COLUMN_END] = {
 	"START", "HOST", "OWNER", "LOCAL", "", "PEER", "OUTCOME", "SETUP", "RETRIES", "CAUSE",
 };
 
-struct page {
+/* A count of different hosts or peers, with an end for each of the first few. */
+struct examples {
+	size_t count;
+	const struct end *ends[EXAMPLES_MAX];
+};
+
+/* One failure, and all the hosts that had it. */
+struct spread {
+	struct hash_link link;
+	struct examples hosts;
+	struct examples peers;
+	struct row *row;		/* the one that they share, or NULL */
+};
+
+struct row {
+	struct hash_link link;
+	const struct end *end;		/* the one shown: the first, or its storm's example */
+	const struct spread *spread;	/* NULL unless several hosts share the row */
+	uint64_t start_real_ns;		/* when its first end started, and its last */
+	uint64_t last_real_ns;
+	uint64_t count;			/* with the ends that a storm only counted */
+	uint32_t retries;
+	uint32_t slowest_setup_us;
+	uint16_t lowest_qid_plus_one;	/* the range of its NVMe queues; 0: it has none */
+	uint16_t highest_qid_plus_one;
+	bool pids_differ;
+	bool jobs_differ;
+};
+
+struct table {
 	const struct listing *listing;
+	struct row *rows;
+	size_t row_count;
+	struct hash_table spreads;	/* by SAME_FAILURE */
 	size_t widths[COLUMN_END];
-	bool several_hosts;
+	bool several_hosts;		/* otherwise the column HOST is left out */
 };
 
 void print_line(const struct listing *listing, struct strbuf *line)
 {
-	char *at = rdmt_output_reserve(listing->output, line->length + 1);
-
 	while (line->length && line->text[line->length - 1] == ' ')
 		line->length--;
-	memcpy(at, line->text, line->length);
-	at[line->length] = '\n';
-	listing->output->used += line->length + 1;
+	line->text[line->length] = '\n';
+	rdmt_output_add(listing->output, line->text, line->length + 1);
 	buf_clear(line);
 }
 
-/* Hashes everything that a row says about its ends. Ends that agree in all of it share a row. */
-static uint64_t row_key(const struct end *end)
+void print_linef(const struct listing *listing, const char *format, ...)
 {
-	const unsigned int fields = KEY_LOAD | KEY_DEV | KEY_OWNER | KEY_SRC | KEY_SRC_PORT |
-				    KEY_DST | KEY_DST_PORT | KEY_DLID | KEY_PROGRESS | KEY_VERDICT |
-				    KEY_DETAILS;
+	struct strbuf line;
+	va_list values;
 
-	if (end->storm)
-		return hash_number(0, (uintptr_t)end->storm);
-	/* A direct end has no service's port that would tell one job's from another's. */
-	return end_key(end, fields | (end->direct ? KEY_JOB : 0));
+	va_start(values, format);
+	vsnprintf(line.text, sizeof(line.text), format, values);
+	va_end(values);
+	line.length = strlen(line.text);
+	print_line(listing, &line);
 }
 
-static bool same_job(const struct end *a, const struct end *b)
+/* Rows */
+
+static uint64_t row_key(const struct end *end)
+{
+	if (end->storm)
+		return hash_number(0, (uintptr_t)end->storm);
+	/* A direct end has no service port that would tell one job's ends from another's. */
+	return end_key(end, SAME_ROW | (end->direct ? KEY_JOB : 0));
+}
+
+static bool same_job_and_user(const struct end *a, const struct end *b)
 {
 	return !strcmp(end_job(a) ?: "", end_job(b) ?: "") && a->uid_plus_one == b->uid_plus_one;
 }
 
-static void add_nvme_queue(struct row *row, uint16_t qid_plus_one)
+/* The row that one end would have alone, or with the ends that its storm only counted. */
+static struct row row_of_end(const struct end *end)
 {
-	if (qid_plus_one && (!row->lowest_qid_plus_one || qid_plus_one < row->lowest_qid_plus_one))
-		row->lowest_qid_plus_one = qid_plus_one;
-	if (qid_plus_one > row->highest_qid_plus_one)
-		row->highest_qid_plus_one = qid_plus_one;
-}
+	const struct end *last = end_unseen(end) ? end->storm->last : end;
 
-static void add_to_row(struct row *row, const struct end *end)
-{
-	uint64_t unseen = end_unseen(end);
-	uint64_t last_ns = unseen ? end->storm->last->start_real_ns : end->start_real_ns;
-
-	if (!row->first)
-		row->start_real_ns = end->start_real_ns;
-	if (last_ns > row->start_real_ns + row->span_ns)
-		row->span_ns = last_ns - row->start_real_ns;
-	row->pids_differ |= row->first && end->pid != row->first->pid;
-	row->pids_differ |= unseen && end->pid != end->storm->last->pid;
-	row->jobs_differ |= row->first && !same_job(end, row->first);
-	row->jobs_differ |= unseen && !same_job(end, end->storm->last);
-	add_nvme_queue(row, end->nvme_qid_plus_one);
-	if (!row->first || (end->storm && end->storm->example == end))
-		row->first = end;
-	row->last = end;
-	row->count += 1 + unseen;
-	row->retries += end->now.retries;
-	if (end->setup_us > row->slowest_setup_us)
-		row->slowest_setup_us = end->setup_us;
+	return (struct row){
+		.end = end,
+		.start_real_ns = end->start_real_ns,
+		.last_real_ns = last->start_real_ns,
+		.count = 1 + end_unseen(end),
+		.retries = end->now.retries,
+		.slowest_setup_us = end->setup_us,
+		.lowest_qid_plus_one = end->nvme_qid_plus_one,
+		.highest_qid_plus_one = end->nvme_qid_plus_one,
+		.pids_differ = end->pid != last->pid,
+		.jobs_differ = !same_job_and_user(end, last),
+	};
 }
 
 /* Adds @other, which began no earlier, to the row's counts and ranges. */
-static void row_absorb(struct row *row, const struct row *other)
+static void merge_rows(struct row *row, const struct row *other)
 {
-	uint64_t last_ns = other->start_real_ns + other->span_ns;
+	uint16_t lowest_qid = other->lowest_qid_plus_one;
 
-	if (last_ns > row->start_real_ns + row->span_ns)
-		row->span_ns = last_ns - row->start_real_ns;
-	row->pids_differ = true;
-	row->jobs_differ |= other->jobs_differ || !same_job(row->first, other->first);
-	add_nvme_queue(row, other->lowest_qid_plus_one);
-	add_nvme_queue(row, other->highest_qid_plus_one);
 	row->count += other->count;
 	row->retries += other->retries;
-	if (other->slowest_setup_us > row->slowest_setup_us)
-		row->slowest_setup_us = other->slowest_setup_us;
+	row->pids_differ |= other->pids_differ || other->end->pid != row->end->pid;
+	row->jobs_differ |= other->jobs_differ || !same_job_and_user(other->end, row->end);
+	row->last_real_ns = MAX(row->last_real_ns, other->last_real_ns);
+	row->slowest_setup_us = MAX(row->slowest_setup_us, other->slowest_setup_us);
+	row->highest_qid_plus_one = MAX(row->highest_qid_plus_one, other->highest_qid_plus_one);
+	if (lowest_qid && (!row->lowest_qid_plus_one || lowest_qid < row->lowest_qid_plus_one))
+		row->lowest_qid_plus_one = lowest_qid;
 }
 
-struct row *fold(const struct listing *listing, size_t *row_count)
+/* Gives ends that are alike one row. With -v, each end has its own. */
+static void make_rows(struct table *table)
 {
-	/* Pages that no row reaches are never touched, so the worst case costs nothing. */
-	struct row *rows = rdmt_alloc(listing->count + 1, sizeof(*rows));
-	struct hash_table by_likeness = {};
+	const struct listing *listing = table->listing;
+	struct hash_table by_key = {};
 
-	*row_count = 0;
+	/* The worst case costs little, because the kernel backs only the pages that are used. */
+	table->rows = rdmt_alloc(listing->count, sizeof(*table->rows));
 	for (size_t i = 0; i < listing->count; i++) {
-		uint64_t hash = row_key(listing->ends[i]);
-		struct row *row = hash_first(&by_likeness, hash);
+		const struct end *end = listing->ends[i];
+		struct row own = row_of_end(end);
+		uint64_t key = row_key(end);
+		struct row *row = hash_first(&by_key, key);
 
-		if (!row) {
-			row = &rows[(*row_count)++];
-			if (!listing->style.verbose)
-				hash_add(&by_likeness, &row->link, hash);
+		if (row) {
+			merge_rows(row, &own);
+			if (end->storm && end->storm->example == end)
+				row->end = end;
+			continue;
 		}
-		add_to_row(row, listing->ends[i]);
+		row = &table->rows[table->row_count++];
+		*row = own;
+		row->last_real_ns = MAX(own.start_real_ns, own.last_real_ns);
+		if (!listing->style.verbose)
+			hash_add(&by_key, &row->link, key);
 	}
-	hash_clear(&by_likeness, NULL);
-	return rows;
+	hash_clear(&by_key, NULL);
 }
 
-/* Folds the rows of many hosts that failed alike, so that the one that differs stands out. */
-
-/* Two hosts are usually the two ends of something, and their rows say more than one would. */
-#define HOSTS_MIN	3
-
-/* What failures must share to be equal. Addresses, devices and jobs are each host's own. */
-#define SAME_FAILURE	(KEY_VERDICT | KEY_OWNER | KEY_SERVICE_PORT | KEY_DST_PORT)
-
-struct group {
-	struct hash_link link;
-	struct spread spread;
-	struct row *row;	/* the one that stands for all */
-};
-
-static void count_once(struct hash_table *seen, struct examples *examples, uint64_t hash,
-		       const struct end *end)
+/* Counts the host or peer with this @key, unless @counted shows that these examples have it. */
+static void add_example(struct examples *examples, struct hash_table *counted, uint64_t key,
+			const struct end *end)
 {
-	if (!hash_set_add(seen, hash_number(hash, (uintptr_t)examples)))
+	if (!hash_set_add(counted, hash_number(key, (uintptr_t)examples)))
 		return;
-	if (examples->count < SPREAD_EXAMPLES)
+	if (examples->count < EXAMPLES_MAX)
 		examples->ends[examples->count] = end;
 	examples->count++;
 }
 
-static void note_place(struct hash_table *seen, struct spread *spread, const struct end *end)
+/* Returns NULL for an end that had no trouble. */
+static struct spread *spread_of(struct table *table, const struct end *end)
 {
-	count_once(seen, &spread->hosts, host_key(end->load->source), end);
-	if (end->dst.family || end_peer_lid(end))
-		count_once(seen, &spread->peers, peer_address_key(end), end);
+	if (!end->verdict.rule && !end_failed(end))
+		return NULL;
+	return hash_get(&table->spreads, end_key(end, SAME_FAILURE), sizeof(struct spread));
 }
 
-void fold_hosts(struct row *rows, size_t *row_count)
+/* Merges the rows of many hosts that failed alike, so that a host that differs stands out. */
+static void merge_hosts(struct table *table)
 {
-	struct group **group_of = rdmt_alloc(*row_count + 1, sizeof(struct group *));
-	struct hash_table groups = {}, seen = {};
+	struct row *rows = table->rows;
+	struct hash_table counted = {};
 	size_t kept = 0;
 
-	for (size_t i = 0; i < *row_count; i++) {
-		const struct end *end = rows[i].first;
+	for (size_t i = 0; i < table->row_count; i++) {
+		const struct end *end = rows[i].end;
+		struct spread *spread = spread_of(table, end);
 
-		if (!end->verdict.rule && !end_failed(end))
+		if (!spread)
 			continue;
-		group_of[i] = hash_get(&groups, end_key(end, SAME_FAILURE), sizeof(struct group));
-		note_place(&seen, &group_of[i]->spread, end);
+		add_example(&spread->hosts, &counted, host_key(end->load->source), end);
+		if (end->dst.family || end_peer_lid(end))
+			add_example(&spread->peers, &counted, peer_address_key(end), end);
 	}
-	for (size_t i = 0; i < *row_count; i++) {
-		struct group *group = group_of[i];
+	hash_clear(&counted, free);
 
-		if (group && group->row) {
-			row_absorb(group->row, &rows[i]);
+	for (size_t i = 0; i < table->row_count; i++) {
+		struct spread *spread = spread_of(table, rows[i].end);
+
+		if (spread && spread->row) {
+			merge_rows(spread->row, &rows[i]);
 			continue;
 		}
 		rows[kept] = rows[i];
-		if (group && group->spread.hosts.count >= HOSTS_MIN) {
-			group->row = &rows[kept];
-			group->row->spread = rdmt_alloc(1, sizeof(struct spread));
-			*group->row->spread = group->spread;
+		if (spread && spread->hosts.count >= HOSTS_MIN) {
+			spread->row = &rows[kept];
+			rows[kept].spread = spread;
+			rows[kept].pids_differ = true;
 		}
 		kept++;
 	}
-	*row_count = kept;
-	hash_clear(&seen, free);
-	hash_clear(&groups, free);
-	free(group_of);
+	table->row_count = kept;
 }
 
 /* Cells */
 
-static void buf_add_endpoint(struct strbuf *buf, const struct address *address, bool ports_differ)
+/* "192.0.2.1:7471", or "192.0.2.1:*" for a client's port, which differs between a row's ends. */
+static void add_endpoint(struct strbuf *buf, const struct address *address, bool ports_differ)
 {
-	struct address any_port = *address;
+	struct address shown = *address;
+	bool wildcard = ports_differ && address->port;
 
-	if (!ports_differ || !address->port) {
-		buf_add_address(buf, address, true);
-		return;
-	}
-	any_port.port = 1;
-	if (buf_add_address(buf, &any_port, true))
+	/* A port of one digit gets an IPv6 address its brackets, and is then overwritten. */
+	if (wildcard)
+		shown.port = 1;
+	if (buf_add_address(buf, &shown, true) && wildcard)
 		buf->text[buf->length - 1] = '*';
 }
 
-/* Of many addresses, only the service's port is the same. */
-static void buf_add_many(struct strbuf *buf, const struct address *address, bool ports_differ)
+/* "*:7471" or "*", for the addresses of many hosts. */
+static void add_any_address(struct strbuf *buf, const struct address *address, bool ports_differ)
 {
 	buf_add(buf, "*");
 	if (address->port && !ports_differ)
 		buf_addf(buf, ":%u", address->port);
 }
 
-static void buf_add_own_host(struct strbuf *buf, const struct end *end)
+static void add_cause(struct strbuf *buf, const struct row *row)
 {
-	buf_add_word(buf, end->load->source->host, strlen(end->load->source->host));
-}
+	const struct verdict *verdict = &row->end->verdict;
 
-static void buf_add_peer(struct strbuf *buf, const struct end *end)
-{
-	if (!buf_add_address(buf, &end->dst, false))
-		buf_add_lid(buf, end, false);
-}
-
-static void buf_add_cause(struct strbuf *buf, const struct row *row)
-{
-	const struct end *end = row->first;
-
-	if (end->verdict.rule)
-		buf_addf(buf, "%s%s", cause_name(end->verdict.rule->cause),
-			 end->verdict.likely ? " (likely)" : "");
-	else if (end->verdict.waiting)
-		buf_addf(buf, "(waiting for %s)", end->verdict.waiting);
-	else if (end->verdict.peer_rule)
-		buf_addf(buf, "(peer: %s)", cause_name(end->verdict.peer_rule->cause));
-	else if (end->verdict.outcome == OUTCOME_CLOSED && end_never_asked(end))
+	if (verdict->rule)
+		buf_addf(buf, "%s%s", cause_name(verdict->rule->cause),
+			 verdict->likely ? " (likely)" : "");
+	else if (verdict->waiting)
+		buf_addf(buf, "(waiting for %s)", verdict->waiting);
+	else if (verdict->peer_rule)
+		buf_addf(buf, "(peer: %s)", cause_name(verdict->peer_rule->cause));
+	else if (verdict->outcome == OUTCOME_CLOSED && end_never_asked(row->end))
 		buf_add(buf, "(only resolved)");
 	else
 		buf_add(buf, "-");
 	if (row->count > 1) {
 		buf_addf(buf, "  x%" PRIu64 ", started within ", row->count);
-		buf_add_duration(buf, row->span_ns);
+		buf_add_duration(buf, row->last_real_ns - row->start_real_ns);
 	}
 }
 
-static void buf_add_cell(struct strbuf *buf, const struct row *row, enum column column)
+/* Replaces the text in @buf with that of the cell, and returns it. */
+static const char *cell_text(struct strbuf *buf, const struct row *row, enum column column)
 {
-	const struct end *end = row->first;
+	const struct end *end = row->end;
 	bool active = end->role == ROLE_ACTIVE;
 	bool passive = end->role == ROLE_PASSIVE;
 
@@ -272,7 +298,7 @@ static void buf_add_cell(struct strbuf *buf, const struct row *row, enum column 
 		if (row->spread)
 			buf_addf(buf, "%zu hosts", row->spread->hosts.count);
 		else
-			buf_add_own_host(buf, end);
+			buf_add_host(buf, end->load);
 		break;
 	case COLUMN_OWNER:
 		buf_add_process(buf, end->owner, sizeof(end->owner),
@@ -280,22 +306,23 @@ static void buf_add_cell(struct strbuf *buf, const struct row *row, enum column 
 		break;
 	case COLUMN_LOCAL:
 		if (row->spread)
-			buf_add_many(buf, &end->src, !passive);
-		else
-			buf_add_endpoint(buf, &end->src, active && row->count > 1);
-		if (!buf->length && !buf_add_lid(buf, end, true) && end->role == ROLE_PORT)
+			add_any_address(buf, &end->src, !passive);
+		else if (end->src.family)
+			add_endpoint(buf, &end->src, active && row->count > 1);
+		else if (!buf_add_src(buf, end, false) && end->role == ROLE_PORT)
 			buf_add_template(buf, &(struct rule_context){ .end = end }, "{dev_port}");
 		break;
 	case COLUMN_ARROW:
-		buf_add(buf, active ? "->" : passive ? "<-" : "--");
-		break;
+		if (end_has_handshake(end))
+			return active ? "->" : "<-";
+		return "--";
 	case COLUMN_PEER:
 		if (row->spread && row->spread->peers.count > 1)
-			buf_add_many(buf, &end->dst, passive);
+			add_any_address(buf, &end->dst, passive);
+		else if (end->dst.family)
+			add_endpoint(buf, &end->dst, passive && row->count > 1);
 		else
-			buf_add_endpoint(buf, &end->dst, passive && row->count > 1);
-		if (!buf->length)
-			buf_add_lid(buf, end, false);
+			buf_add_dst(buf, end, false);
 		break;
 	case COLUMN_OUTCOME:
 		buf_add(buf, outcome_name(end->verdict.outcome));
@@ -309,57 +336,55 @@ static void buf_add_cell(struct strbuf *buf, const struct row *row, enum column 
 		buf_addf(buf, "%u", row->retries);
 		break;
 	default:
-		buf_add_cause(buf, row);
+		add_cause(buf, row);
 	}
-	if (!buf->length)
-		buf_add(buf, "-");
+	return buf->length ? buf->text : "-";
 }
 
-static void measure(struct page *page, const struct row *rows, size_t count)
+/* Sets the widths of all columns but the last, which needs no padding. */
+static void measure_columns(struct table *table)
 {
 	struct strbuf cell;
 
 	for (enum column column = 0; column < COLUMN_CAUSE; column++)
-		page->widths[column] = strlen(headings[column]);
-	for (size_t i = 0; i < count; i++) {
-		if (rows[i].spread || !same_host(rows[i].first->load, rows[0].first->load))
-			page->several_hosts = true;
+		table->widths[column] = strlen(headings[column]);
+	for (size_t i = 0; i < table->row_count; i++) {
+		const struct row *row = &table->rows[i];
+
+		if (row->spread || !same_host(row->end->load, table->rows->end->load))
+			table->several_hosts = true;
 		for (enum column column = 0; column < COLUMN_CAUSE; column++) {
-			buf_add_cell(&cell, &rows[i], column);
-			if (cell.length > page->widths[column])
-				page->widths[column] = cell.length;
+			size_t width = strlen(cell_text(&cell, row, column));
+
+			table->widths[column] = MAX(table->widths[column], width);
 		}
 	}
 }
 
-/* Without a row, the headings. */
-static void print_cells(const struct page *page, const struct row *row)
+/* Prints the row's line or, if @row is NULL, the headings. */
+static void print_cells(const struct table *table, const struct row *row)
 {
-	struct strbuf line, cell;
+	bool show_failure = row && table->listing->style.color && end_failed(row->end);
+	struct strbuf line = {}, cell;
 
-	buf_clear(&line);
 	for (enum column column = 0; column < COLUMN_END; column++) {
-		bool red = row && column == COLUMN_OUTCOME && page->listing->style.color &&
-			   end_failed(row->first);
-		int width = (int)page->widths[column];
-		const char *text = headings[column];
+		bool flush_right = column == COLUMN_SETUP || column == COLUMN_RETRIES;
+		bool beside_arrow = column == COLUMN_LOCAL || column == COLUMN_ARROW;
+		bool red = show_failure && column == COLUMN_OUTCOME;
+		int width = (int)table->widths[column];
 
-		if (column == COLUMN_HOST && !page->several_hosts)
+		if (column == COLUMN_HOST && !table->several_hosts)
 			continue;
-		if (row) {
-			buf_add_cell(&cell, row, column);
-			text = cell.text;
-		}
-		buf_addf(&line, "%s%*s%s%s", red ? COLOR_RED : "",
-			 column == COLUMN_SETUP || column == COLUMN_RETRIES ? width : -width, text,
-			 red ? COLOR_PLAIN : "",
-			 column == COLUMN_LOCAL || column == COLUMN_ARROW ? " " : "  ");
+		buf_addf(&line, "%s%*s%s%s", red ? COLOR_RED : "", flush_right ? width : -width,
+			 row ? cell_text(&cell, row, column) : headings[column],
+			 red ? COLOR_PLAIN : "", beside_arrow ? " " : "  ");
 	}
-	print_line(page->listing, &line);
+	print_line(table->listing, &line);
 }
 
-/* Sentences */
+/* The lines below a row */
 
+/* $COLUMNS, or else the terminal's width. SIZE_MAX: do not wrap. */
 static size_t terminal_width(void)
 {
 	const char *columns = getenv("COLUMNS");
@@ -371,14 +396,13 @@ static size_t terminal_width(void)
 	return width >= WRAP_MIN ? width : SIZE_MAX;
 }
 
-/* Indents the text, and wraps it at the terminal's width or at COLUMNS. */
+/* Indents the label and the text, and wraps the text at its blanks. */
 static void print_paragraph(const struct listing *listing, const char *label, const char *text)
 {
 	static size_t wrap_at;
-	struct strbuf line;
+	struct strbuf line = {};
 
 	wrap_at = wrap_at ?: terminal_width();
-	buf_clear(&line);
 	buf_addf(&line, INDENT "%s", label);
 	while (*text) {
 		size_t length = strcspn(text, " ");
@@ -394,125 +418,102 @@ static void print_paragraph(const struct listing *listing, const char *label, co
 	print_line(listing, &line);
 }
 
-static void print_examples(const struct page *page, const char *label,
-			   const struct examples *examples,
-			   void (*add_one)(struct strbuf *buf, const struct end *end))
+/* Names the hosts, or the peers, of a row that many hosts share. */
+static void print_examples(const struct listing *listing, const struct examples *examples,
+			   bool of_peers)
 {
-	struct strbuf list;
+	struct strbuf list = {};
 
 	if (examples->count < 2)
 		return;
-	buf_clear(&list);
-	for (size_t i = 0; i < examples->count && i < SPREAD_EXAMPLES; i++) {
+	for (size_t i = 0; i < examples->count && i < EXAMPLES_MAX; i++) {
 		buf_add(&list, i ? ", " : "");
-		add_one(&list, examples->ends[i]);
+		if (of_peers)
+			buf_add_dst(&list, examples->ends[i], false);
+		else
+			buf_add_host(&list, examples->ends[i]->load);
 	}
-	if (examples->count > SPREAD_EXAMPLES)
-		buf_addf(&list, " and %zu more", examples->count - SPREAD_EXAMPLES);
-	print_paragraph(page->listing, label, list.text);
+	if (examples->count > EXAMPLES_MAX)
+		buf_addf(&list, " and %zu more", examples->count - EXAMPLES_MAX);
+	print_paragraph(listing, of_peers ? "Peers: " : "Hosts: ", list.text);
 }
 
-static void print_spread(const struct page *page, const struct spread *spread)
+static void print_job(const struct listing *listing, const struct row *row)
 {
-	print_examples(page, "Hosts: ", &spread->hosts, buf_add_own_host);
-	print_examples(page, "Peers: ", &spread->peers, buf_add_peer);
+	const char *job = end_job(row->end), *others = row->jobs_differ ? ", and others" : "";
+
+	if (job && row->end->uid_plus_one)
+		print_linef(listing, INDENT "Job: %s (uid %u)%s", job, row->end->uid_plus_one - 1,
+			    others);
+	else if (job)
+		print_linef(listing, INDENT "Job: %s%s", job, others);
 }
 
-static void print_job(const struct page *page, const struct row *row)
-{
-	const char *job = end_job(row->first);
-	struct strbuf line;
-
-	if (!job)
-		return;
-	buf_clear(&line);
-	buf_addf(&line, INDENT "Job: %s", job);
-	if (row->first->uid_plus_one)
-		buf_addf(&line, " (uid %u)", row->first->uid_plus_one - 1);
-	buf_add(&line, row->jobs_differ ? ", and others" : "");
-	print_line(page->listing, &line);
-}
-
-static void print_nvme_queues(const struct page *page, const struct row *row)
+static void print_nvme_queues(const struct listing *listing, const struct row *row)
 {
 	int lowest = row->lowest_qid_plus_one - 1, highest = row->highest_qid_plus_one - 1;
-	struct strbuf line;
 
-	if (highest < 0)
-		return;
-	buf_clear(&line);
-	if (lowest == highest)
-		buf_addf(&line, INDENT "NVMe queue: %d%s", lowest, lowest ? "" : " (admin)");
-	else
-		buf_addf(&line, INDENT "NVMe queues: from %d to %d", lowest, highest);
-	print_line(page->listing, &line);
+	if (lowest != highest)
+		print_linef(listing, INDENT "NVMe queues: from %d to %d", lowest, highest);
+	else if (lowest >= 0)
+		print_linef(listing, INDENT "NVMe queue: %d%s", lowest, lowest ? "" : " (admin)");
 }
 
-static void print_sentences(const struct page *page, const struct row *row)
+static void print_sentences(const struct listing *listing, const struct row *row)
 {
-	const struct end *end = row->first;
-	struct strbuf label, buf;
+	struct strbuf label = {}, sentence;
 
-	buf_clear(&label);
 	if (row->spread) {
 		buf_add(&label, "First, at ");
-		buf_add_own_host(&label, end);
+		buf_add_host(&label, row->end->load);
 		buf_add(&label, ": ");
 	}
-	if (explain(&buf, end, true))
-		print_paragraph(page->listing, label.text, buf.text);
-	if (advise(&buf, end))
-		print_paragraph(page->listing, "Next: ", buf.text);
+	if (explain(&sentence, row->end, true))
+		print_paragraph(listing, label.text, sentence.text);
+	if (advise(&sentence, row->end))
+		print_paragraph(listing, "Next: ", sentence.text);
 }
 
-/* Time lines */
-
-static const char *arrow(const struct timeline_entry *entry)
+static const char *message_arrow(const struct timeline_entry *entry)
 {
 	if (entry->type == RDMATRACE_CM_SEND || entry->type == RDMATRACE_CM_RESEND)
 		return "-->";
 	return entry->type == RDMATRACE_CM_RECV ? "<--" : "";
 }
 
-static void print_timeline_entry(const struct page *page, const struct end *end,
-				 const struct timeline_entry *entry)
+static void print_timeline(const struct listing *listing, const struct end *end)
 {
-	double offset_ms = (double)(int64_t)(entry->mono_ns - end->start_ns) / RDMT_NS_PER_MS;
-	struct strbuf line;
+	struct strbuf line = {};
+	unsigned int step = 0;
 
-	buf_clear(&line);
-	buf_addf(&line, INDENT "%+11.3f ms %c %-3s %-14s ", offset_ms, entry->failed ? '!' : ' ',
-		 arrow(entry), rdmt_type_name(entry->type));
-	buf_add_timeline_entry(&line, entry);
-	if (entry->duration_ns) {
-		buf_add(&line, ", took ");
-		buf_add_duration(&line, entry->duration_ns);
+	for (size_t i = 0; i < end->timeline->count; i++) {
+		const struct timeline_entry *entry = &end->timeline->entries[i];
+		double offset_ms = (double)later_by(entry->mono_ns, end->start_ns) / RDMT_NS_PER_MS;
+
+		/* The module numbers an end's records, so a jump shows how many are missing. */
+		if (entry->then.step > step + 1)
+			print_linef(listing, INDENT "%21s(%u missing)", "",
+				    entry->then.step - step - 1);
+		step = entry->then.step;
+		buf_addf(&line, INDENT "%+11.3f ms %c %-3s %-14s ", offset_ms,
+			 entry->failed ? '!' : ' ', message_arrow(entry),
+			 rdmt_type_name(entry->type));
+		buf_add_timeline_entry(&line, entry);
+		if (entry->duration_ns) {
+			buf_add(&line, ", took ");
+			buf_add_duration(&line, entry->duration_ns);
+		}
+		print_line(listing, &line);
 	}
-	print_line(page->listing, &line);
+	if (end->timeline->omitted)
+		print_linef(listing, INDENT "%21s(%zu more)", "", end->timeline->omitted);
 }
 
-static void print_timeline(const struct page *page, const struct end *end)
+static void print_phases(const struct listing *listing, const struct end *end)
 {
-	const struct timeline *timeline = end->timeline;
-	unsigned int step = 0;
-	struct strbuf line;
+	struct strbuf line = {};
 	uint64_t ns;
 
-	buf_clear(&line);
-	for (size_t i = 0; i < timeline->count; i++) {
-		const struct timeline_entry *entry = &timeline->entries[i];
-
-		if (entry->then.step > step + 1) {
-			buf_addf(&line, INDENT "%21s(%u missing)", "", entry->then.step - step - 1);
-			print_line(page->listing, &line);
-		}
-		step = entry->then.step;
-		print_timeline_entry(page, end, entry);
-	}
-	if (timeline->omitted) {
-		buf_addf(&line, INDENT "%21s(%zu more)", "", timeline->omitted);
-		print_line(page->listing, &line);
-	}
 	for (enum phase phase = 0; phase < PHASE_END; phase++) {
 		if (!phase_duration(end, phase, &ns))
 			continue;
@@ -520,32 +521,39 @@ static void print_timeline(const struct page *page, const struct end *end)
 		buf_add_duration(&line, ns);
 	}
 	if (line.length)
-		print_line(page->listing, &line);
-	print_line(page->listing, &line);
+		print_line(listing, &line);
+}
+
+static void print_details(const struct listing *listing, const struct row *row)
+{
+	if (row->spread) {
+		print_examples(listing, &row->spread->hosts, false);
+		print_examples(listing, &row->spread->peers, true);
+	}
+	print_job(listing, row);
+	print_nvme_queues(listing, row);
+	print_sentences(listing, row);
+	if (row->end->timeline) {
+		print_timeline(listing, row->end);
+		print_phases(listing, row->end);
+		rdmt_output_add(listing->output, "\n", 1);
+	}
 }
 
 void print_table(const struct listing *listing)
 {
-	struct page page = { .listing = listing };
-	size_t count;
-	struct row *rows = fold(listing, &count);
+	struct table table = { .listing = listing };
 
+	make_rows(&table);
 	if (!listing->style.verbose)
-		fold_hosts(rows, &count);
-	measure(&page, rows, count);
-	if (count)
-		print_cells(&page, NULL);
-	for (size_t i = 0; i < count && !listing->output->error; i++) {
-		print_cells(&page, &rows[i]);
-		if (rows[i].spread)
-			print_spread(&page, rows[i].spread);
-		print_job(&page, &rows[i]);
-		print_nvme_queues(&page, &rows[i]);
-		print_sentences(&page, &rows[i]);
-		if (rows[i].first->timeline)
-			print_timeline(&page, rows[i].first);
+		merge_hosts(&table);
+	measure_columns(&table);
+	if (table.row_count)
+		print_cells(&table, NULL);
+	for (size_t i = 0; i < table.row_count && !listing->output->error; i++) {
+		print_cells(&table, &table.rows[i]);
+		print_details(listing, &table.rows[i]);
 	}
-	for (size_t i = 0; i < count; i++)
-		free(rows[i].spread);
-	free(rows);
+	hash_clear(&table.spreads, free);
+	free(table.rows);
 }
