@@ -403,7 +403,8 @@ static const struct {
 #define DRAWN(prefix)			{ ALWAYS, prefix }
 #define DRAWN_AFTER_RESOLUTION(prefix)	{ AFTER_RESOLUTION, prefix }
 #define DRAWN_IF_NOTABLE(prefix)	{ IF_NOTABLE, prefix }
-#define EVENT(type, route, find_clue, describe, note, ...)	[RDMATRACE_##type] = note,
+#define EVENT(type, route, find_clue, describe, note, ...) \
+	[RDMATRACE_##type] = note,
 #include "event_list.h"
 #undef EVENT
 };

@@ -81,7 +81,7 @@ struct host {
 	struct rdmt_period recorded;		/* from its first end to its last record */
 	uint64_t ends;				/* with those that storms only counted */
 	uint64_t failed;			/* how many of those ends failed */
-	uint64_t failed_in_incidents;		/* fewer, if filters have left incidents out */
+	uint64_t failed_in_incidents;		/* fewer, if filters left incidents out */
 	size_t origin_of;			/* the worst incident that began here; 0: none */
 	bool unseen[UNSEEN_END];		/* what its records cannot show */
 	struct port_row *ports;			/* from the facts of `source` */

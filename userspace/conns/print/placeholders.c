@@ -536,7 +536,7 @@ static void add_join_effect(struct strbuf *buf, const struct end *end)
 #define NEEDS_NO_CLUE	(~0ULL)
 
 enum placeholder {
-#define PLACEHOLDER(name, clues, add)	PLACEHOLDER_##name,
+#define PLACEHOLDER(name, ...)	PLACEHOLDER_##name,
 #include "conns/print/placeholder_list.h"
 #undef PLACEHOLDER
 	PLACEHOLDER_END
@@ -546,23 +546,25 @@ static const struct {
 	const char *name;
 	uint64_t clues;
 } placeholders[PLACEHOLDER_END] = {
-#define PLACEHOLDER(name, clues, add)	{ #name, clues },
+#define PLACEHOLDER(name, clues, ...)	{ #name, clues },
 #include "conns/print/placeholder_list.h"
 #undef PLACEHOLDER
 };
 
-/* Returns PLACEHOLDER_END if there is none of this name, or if this kind of clue lacks its value. */
-static enum placeholder find_placeholder(const char *name, size_t length, enum clue_kind kind)
+/* Returns PLACEHOLDER_END if there is none of this name. */
+static enum placeholder find_placeholder(const char *name, size_t length)
 {
 	for (enum placeholder i = 0; i < PLACEHOLDER_END; i++)
 		if (!strncmp(placeholders[i].name, name, length) && !placeholders[i].name[length])
-			return placeholders[i].clues & 1ULL << kind ? i : PLACEHOLDER_END;
+			return i;
 	return PLACEHOLDER_END;
 }
 
 bool placeholder_fits(const char *name, size_t length, enum clue_kind kind)
 {
-	return find_placeholder(name, length, kind) != PLACEHOLDER_END;
+	enum placeholder found = find_placeholder(name, length);
+
+	return found != PLACEHOLDER_END && placeholders[found].clues & 1ULL << kind;
 }
 
 /* Adds the value of the placeholder with this name. Returns false if the value is unknown. */
@@ -576,8 +578,13 @@ static bool add_value(struct strbuf *buf, const struct rule_context *seen, const
 	const struct rdmatrace_path *path = end->direct ? &end->direct->path : &no_path;
 	size_t start = buf->length;
 
-	switch (find_placeholder(name, length, clue->kind)) {
-#define PLACEHOLDER(name, clues, add)	case PLACEHOLDER_##name: add; break;
+	switch (find_placeholder(name, length)) {
+#define PLACEHOLDER(name, clues, add)			\
+	case PLACEHOLDER_##name: {			\
+		if ((clues) & 1ULL << clue->kind)	\
+			(add);				\
+		break;					\
+	}
 #include "conns/print/placeholder_list.h"
 #undef PLACEHOLDER
 	case PLACEHOLDER_END:
