@@ -1,0 +1,629 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Fills in the {placeholders} of the rules' sentences. placeholder_list.h has a row for each. The
+ * functions here serve the rows that need more than one call, and add nothing for an unknown value.
+ */
+#include <inttypes.h>
+
+#include "conns/print/print.h"
+
+/* The highest errno that the C library has a text for. */
+#define ERRNO_MAX	133
+
+static void add_number_if(struct strbuf *buf, bool known, uint32_t number)
+{
+	if (known)
+		buf_addf(buf, "%u", number);
+}
+
+static void add_duration_if(struct strbuf *buf, bool known, uint64_t ns)
+{
+	if (known)
+		buf_add_duration(buf, ns);
+}
+
+static bool add_netdev(struct strbuf *buf, const char name[RDMATRACE_NETDEV_LEN])
+{
+	return buf_add_word(buf, name, RDMATRACE_NETDEV_LEN);
+}
+
+/* The two ends */
+
+static void add_owner(struct strbuf *buf, const struct end *end)
+{
+	if (!buf_add_owner(buf, end))
+		buf_add(buf, buf->length ? "the owner" : "The owner");
+}
+
+static void add_peer_host(struct strbuf *buf, const struct end *end)
+{
+	if (end->peer_load == end->load || !buf_add_host(buf, end->peer_load))
+		buf_add(buf, "the other end");
+}
+
+static bool add_peer_owner(struct strbuf *buf, const struct end *end)
+{
+	return end->peer && buf_add_owner(buf, end->peer);
+}
+
+/* What to check when packets do not get through. It follows the word "check". */
+static const char *transport_checks(const struct end *end)
+{
+	if (end_is(end, RDMATRACE_CONN_IWARP))
+		return "that no firewall blocks its TCP port";
+	if (end->dst.family >= RDMATRACE_AF_IB || !end->dst.family)
+		return "the link and the partition";
+	return "the link and, on RoCE, that UDP port 4791 is open";
+}
+
+/* What the owner was doing when its id or QP was destroyed: "was killed by SIGKILL". */
+static void add_exit(struct strbuf *buf, const struct clue *clue)
+{
+	const char *signal = rdmt_name(&rdmt_signals, clue->exit.signal);
+
+	if (signal)
+		buf_addf(buf, "was killed by %s%s", strncmp(signal, "SIG", 3) ? "SIG" : "", signal);
+	else if (clue->exit.signal)
+		buf_addf(buf, "was killed by signal %u", clue->exit.signal);
+	else if (clue->exit.status)
+		buf_addf(buf, "exited with status %u", clue->exit.status);
+	else
+		buf_add(buf, clue->exit.exiting ? "exited" : "gave up");
+}
+
+/* Resolution and the handshake */
+
+/* The time until the clue, from the message that got no answer or else from the end's start. */
+static void add_time_waited(struct strbuf *buf, const struct end *end, const struct clue *clue)
+{
+	uint64_t since = end->coverage.start_seen ? end->start_ns : 0;
+
+	if (clue->then.sent & RDMT_MSG(DREQ))
+		since = end->dreq_ns;
+	else if (end->first_sent_ns && clue->then.sent & (RDMT_MSG_REQUESTS | RDMT_MSG(REP)))
+		since = end->first_sent_ns;
+	add_duration_if(buf, since && since < clue->mono_ns, clue->mono_ns - since);
+}
+
+static void add_copies(struct strbuf *buf, unsigned int count, unsigned int message)
+{
+	buf_addf(buf, "%u ", count);
+	buf_add_name(buf, &rdmt_cm_messages, message);
+	buf_add(buf, plural(count));
+}
+
+/* How often the message that got no answer was sent: "3 REQs". Not every clue has the count. */
+static void add_tries(struct strbuf *buf, const struct end *end, const struct clue *clue)
+{
+	const struct clue *resent = end_clue(end, CLUE_RESENT);
+	const struct progress *then = &clue->then;
+
+	if (clue->copies) {
+		add_copies(buf, clue->copies, clue->codes.message);
+	} else if (then->sent & RDMT_MSG(DREQ)) {
+		if (resent && resent->codes.message == RDMT_CM_DREQ)
+			add_copies(buf, resent->copies, RDMT_CM_DREQ);
+	} else if (end->coverage.no_probe_missed &&
+		   then->sent & (RDMT_MSG_REQUESTS | RDMT_MSG(REP))) {
+		add_copies(buf, then->retries + 1, opening_message(then));
+	}
+}
+
+/* How far the handshake had come when the peer withdrew. */
+static const char *handshake_state(const struct end *end, const struct clue *clue)
+{
+	if (clue->then.received & RDMT_MSG(REP))
+		return "although it had accepted";
+	if (clue->then.sent & RDMT_MSG(REP))
+		return "instead of confirming the REP";
+	return end->coverage.no_probe_missed ? "before it had been answered" : "";
+}
+
+static void add_cma_call(struct strbuf *buf, const struct clue *clue)
+{
+	buf_add(buf, "rdma_");
+	buf_add_name(buf, &rdmt_calls, clue->codes.call);
+}
+
+static void add_reason(struct strbuf *buf, const struct end *end, const struct clue *clue)
+{
+	/* Only a REJ carries the reason that was passed to rdma_reject(). */
+	if (clue->kind == CLUE_REJECT_CALLED &&
+	    end_is(end, RDMATRACE_CONN_DATAGRAM | RDMATRACE_CONN_IWARP))
+		return;
+	if (clue->codes.error)
+		buf_add_errno(buf, clue->codes.error);
+	else
+		buf_add_reject_reason(buf, clue->codes.message, clue->codes.reason);
+}
+
+static bool is_nvme(const struct end *end)
+{
+	struct rdmatrace_conn conn = {
+		.sport = cpu_to_le16(end->src.port),
+		.dport = cpu_to_le16(end->dst.port),
+		.flags = end->flags,
+		.pid = cpu_to_le32(end->pid),
+	};
+
+	memcpy(conn.owner, end->owner, sizeof(conn.owner));
+	return rdmt_conn_is_nvme(&conn);
+}
+
+static void add_private_data(struct strbuf *buf, const struct end *end, const struct clue *clue)
+{
+	struct rdmt_bytes bytes = rdmt_slice(clue->private_data, 0, clue->private_data.size);
+	unsigned int status = is_nvme(end) ? rdmt_nvme_reject_status(bytes) : 0;
+
+	if (status) {
+		buf_add(buf, "NVMe status ");
+		buf_add_coded(buf, &rdmt_nvme_statuses, status);
+	} else {
+		buf_add_bytes(buf, bytes);
+	}
+}
+
+static struct address listener_address(const struct rdmatrace_listener *listener)
+{
+	struct address address = {
+		.port = le16_to_cpu(listener->port),
+		.family = listener->family,
+	};
+
+	memcpy(address.bytes, listener->addr, sizeof(address.bytes));
+	return address;
+}
+
+/* True if the listener is bound to the address that the end's request was sent to, or to all. */
+static bool listens_for(const struct rdmatrace_listener *listener, const struct end *end)
+{
+	struct address address = listener_address(listener);
+
+	return address_is_any(&address) || address_same_host(&address, &end->src);
+}
+
+static void add_listeners(struct strbuf *buf, const struct end *end, const struct clue *clue)
+{
+	for (size_t i = 0; i < clue->listeners.count; i++) {
+		const struct rdmatrace_listener *listener = &clue->listeners.all[i];
+		struct address address = listener_address(listener);
+
+		buf_add(buf, i ? ", and " : "");
+		if (!buf_add_process(buf, listener->owner, sizeof(listener->owner),
+				     le32_to_cpu(listener->pid)))
+			buf_add(buf, "something");
+		buf_add(buf, " listens on ");
+		buf_add_address(buf, &address, true);
+		if (listener->dev[0]) {
+			buf_add(buf, " of ");
+			buf_add_word(buf, listener->dev, sizeof(listener->dev));
+		}
+		/* A refused request names no namespace. If the address fits, that may be why. */
+		if (listener->netns && listens_for(listener, end))
+			buf_addf(buf, " in network namespace %u", le32_to_cpu(listener->netns));
+	}
+}
+
+/* The backlog of the listener that got the end's request. */
+static void add_backlog(struct strbuf *buf, const struct end *end, const struct clue *clue)
+{
+	for (size_t i = 0; i < clue->listeners.count; i++) {
+		const struct rdmatrace_listener *listener = &clue->listeners.all[i];
+
+		if (le32_to_cpu(listener->pid) == end->pid && listens_for(listener, end)) {
+			add_number_if(buf, listener->backlog, le32_to_cpu(listener->backlog));
+			return;
+		}
+	}
+}
+
+/* The path of a direct end */
+
+/* When the end's GID index was looked up: as its QP was connected, or failed to be. */
+static uint64_t gid_choice_ns(const struct end *end, const struct clue *clue)
+{
+	return clue->kind == CLUE_MODIFY_FAILED ? clue->mono_ns : end_connected_ns(end);
+}
+
+/* In this function and the next three, @entry is NULL if it is unknown. */
+static bool add_gid(struct strbuf *buf, const struct rdmatrace_gid *entry)
+{
+	struct address address;
+
+	if (!entry)
+		return false;
+	address = address_of_gid(entry->gid, RDMATRACE_AF_INET6);
+	return buf_add_address(buf, &address, false);
+}
+
+static void add_gid_netdev(struct strbuf *buf, const struct rdmatrace_path *path,
+			   const struct rdmatrace_gid *entry)
+{
+	if (!add_netdev(buf, path->netdev) && entry)
+		add_netdev(buf, entry->netdev);
+}
+
+/* "3 (192.0.2.1)" */
+static void add_index_and_gid(struct strbuf *buf, const struct rdmatrace_gid *entry)
+{
+	if (!entry)
+		return;
+	buf_addf(buf, "%u (", le16_to_cpu(entry->index));
+	add_gid(buf, entry);
+	buf_add(buf, ")");
+}
+
+static void add_gid_move(struct strbuf *buf, const struct rdmatrace_gid *entry)
+{
+	if (add_gid(buf, entry))
+		buf_addf(buf, " was removed, and came back at index %u", le16_to_cpu(entry->index));
+}
+
+static void add_mismatch(struct strbuf *buf, const struct end *end)
+{
+	const struct mismatch found = end->direct ? end->direct->mismatch : (struct mismatch){};
+
+	switch (found.kind) {
+	case NAMES_ANOTHER_QP:
+		buf_addf(buf, "it sends to QP %u, but the one there that is connected to it is %u",
+			 found.own, found.peers);
+		break;
+	case PEER_NAMES_ANOTHER_QP:
+		buf_addf(buf, "the peer answers to QP %u, not to %u", found.peers, found.own);
+		break;
+	case OTHER_PSN:
+		buf_addf(buf, "its first PSN is %u, but the peer expects %u", found.own,
+			 found.peers);
+		break;
+	case OTHER_MTU:
+		buf_addf(buf, "its path MTU is %u, and the peer's %u", rdmt_mtu_bytes(found.own),
+			 rdmt_mtu_bytes(found.peers));
+		break;
+	case OTHER_PKEY:
+		buf_addf(buf, "its P_Key is %#06x, and the peer's %#06x", found.own, found.peers);
+		break;
+	case OTHER_ROCE_VERSION:
+		buf_add(buf, "its GID is of type ");
+		buf_add_name(buf, &rdmt_gid_types, found.own);
+		buf_add(buf, ", and the peer's of type ");
+		buf_add_name(buf, &rdmt_gid_types, found.peers);
+		break;
+	case NO_MISMATCH:
+		break;
+	}
+}
+
+/* Failed transfers */
+
+/* Which of the port's counters rose, and why the rise is put down to this QP. */
+static void add_counter_rise(struct strbuf *buf, const struct qp_failure *failure)
+{
+	const struct counter_rise *rise = &failure->counter;
+
+	buf_add(buf, "the port's ");
+	buf_add_word(buf, rise->name, sizeof(rise->name));
+	buf_add(buf, " rose");
+	if (failure->sources & BIT(FOUND_BY_QUERY))
+		buf_add(buf, ", and the QP was found in ERR");
+	else if (rise->match == ONE_OF_SEVERAL)
+		buf_addf(buf, " by %" PRIu64 " just as this process's %u QPs to that peer ended",
+			 rise->increase, rise->candidates);
+	else if (rise->match == ENDED_JUST_THEN)
+		buf_add(buf, " just as this QP ended");
+	else if (rise->match == WAS_THE_ONLY_QP)
+		buf_add(buf, ", and this was its only QP");
+	else if (rise->candidates)
+		buf_addf(buf, " by %" PRIu64 ", and nothing shows which of %u QPs it was",
+			 rise->increase, rise->candidates);
+	else
+		buf_addf(buf, " by %" PRIu64, rise->increase);
+}
+
+/* The best sign that the QP has failed. @clue is a CLUE_QP_FAILED, or NULL. */
+static void add_qp_evidence(struct strbuf *buf, const struct clue *clue)
+{
+	if (!clue)
+		return;
+	if (qp_failure_proves(clue, PROVES_STATUS)) {
+		buf_add(buf, "a completion with ");
+		buf_add_coded(buf, &rdmt_wc_statuses, clue->codes.wc_status);
+		if (clue->qp_failure.vendor_err)
+			buf_addf(buf, ", vendor error %#x", clue->qp_failure.vendor_err);
+	} else if (clue->qp_failure.sources & BIT(FOUND_BY_COUNTERS)) {
+		add_counter_rise(buf, &clue->qp_failure);
+	} else {
+		buf_add(buf, "the QP was found in ERR");
+	}
+}
+
+/* Whose log to read when a port's counter shows a failure, but no QP was found for it. */
+static void add_suspect(struct strbuf *buf, const struct end *end)
+{
+	if (buf_add_owner(buf, end))
+		buf_add(buf, ", whose QPs ended just then");
+	else
+		buf_add(buf, "each application on that port; QPs made through DEVX are not seen");
+}
+
+/* Why the QP is thought never to have heard from its peer. */
+static void add_never_heard(struct strbuf *buf, const struct end *end, const struct clue *clue)
+{
+	if (clue->qp_failure.received == RECEIVED_NOTHING) {
+		buf_add(buf, "and had never received a message");
+	} else {
+		buf_add(buf, "within ");
+		buf_add_duration(buf, clue->mono_ns - end->start_ns);
+		buf_add(buf, " of connecting");
+	}
+}
+
+/* "app[42] on beta was killed by SIGKILL about 603 ms before the failure was seen" */
+static void add_peer_fate(struct strbuf *buf, const struct end *end, const struct clue *clue)
+{
+	const struct end *peer = end->peer;
+	const struct clue *destroyed;
+	int64_t lead_ns;
+
+	if (!add_peer_owner(buf, end))
+		return;
+	if (peer->load != end->load) {
+		buf_add(buf, " on ");
+		buf_add_host(buf, peer->load);
+	}
+	buf_add(buf, " ");
+	destroyed = end_clue(peer, CLUE_DESTROYED);
+	if (qp_stopped_ns(peer) != peer->ended_ns)
+		buf_add(buf, "lost it to an error");
+	else if (destroyed && (destroyed->exit.signal || destroyed->exit.exiting))
+		add_exit(buf, destroyed);
+	else
+		buf_add(buf, peer->owner_ending == OWNER_GOES_ON ? "closed it" : "exited");
+	lead_ns = later_than_peer_ns(end, clue->mono_ns, qp_stopped_ns(peer), usual_alignment(end));
+	buf_add(buf, peer->load == end->load ? " " : " about ");
+	buf_add_duration(buf, lead_ns > 0 ? lead_ns : 0);
+	buf_add(buf, " before the failure was seen");
+}
+
+/* Verbs calls */
+
+/* The name of the library function that the program called. */
+static void add_verb(struct strbuf *buf, const struct clue *clue)
+{
+	uint32_t number = le32_to_cpu(clue->verb.call->call);
+	const char *name = rdmt_name(rdmt_names_of_call(clue->verb.call), number);
+
+	if (!name)
+		buf_addf(buf, "Call %#x", number);
+	else if (clue->codes.verb_kind == RDMT_VERB_OPEN)
+		buf_add(buf, "ibv_open_device");
+	else
+		buf_addf(buf, "%s_%s", number & RDMT_DRIVERS_OWN ? "mlx5dv" : "ibv", name);
+}
+
+/* "ENOMEM (Cannot allocate memory)": the text is what the user finds in the program's log. */
+static void add_errno_with_text(struct strbuf *buf, int error)
+{
+	buf_add_errno(buf, error);
+	if (error < 0 && error >= -ERRNO_MAX)
+		buf_addf(buf, " (%s)", strerror(-error));
+}
+
+/* "64 KiB" or "1.5 GiB" */
+static void add_size(struct strbuf *buf, __le64 size)
+{
+	static const char *const units[] = { "bytes", "KiB", "MiB", "GiB", "TiB" };
+	uint64_t bytes = le64_to_cpu(size), unit = 1;
+	size_t i = 0;
+
+	for (; i + 1 < ARRAY_SIZE(units) && bytes / unit >= 1024; i++)
+		unit *= 1024;
+	if (bytes % unit)
+		buf_addf(buf, "%.1f %s", (double)bytes / (double)unit, units[i]);
+	else
+		buf_addf(buf, "%" PRIu64 " %s", bytes / unit, units[i]);
+}
+
+static void add_pinned(struct strbuf *buf, const struct rdmatrace_verbs_call *call)
+{
+	if (call->pinned)
+		add_size(buf, call->pinned);
+}
+
+/* The kernel locks whole pages. That needs saying only if the bytes alone are within the limit. */
+static void add_rounding_note(struct strbuf *buf, const struct rdmatrace_verbs_call *call)
+{
+	uint64_t bytes = le64_to_cpu(call->length) + le64_to_cpu(call->pinned);
+
+	if (bytes <= le64_to_cpu(call->memlock_limit))
+		buf_add(buf, ", rounded out to whole pages");
+}
+
+/* Shows that the limit on locked memory, which everybody suspects first, was not the cause. */
+static void add_memlock_usage(struct strbuf *buf, const struct rdmatrace_verbs_call *call)
+{
+	if (!rdmt_call_has(call, RDMATRACE_CALL_PINNED))
+		return;
+	if (!rdmt_call_has(call, RDMATRACE_CALL_LIMITED)) {
+		buf_add(buf, "No limit on locked memory applies to it");
+		return;
+	}
+	buf_add(buf, "It has locked ");
+	add_size(buf, call->pinned);
+	buf_add(buf, " of the ");
+	add_size(buf, call->memlock_limit);
+	buf_add(buf, " that it may");
+}
+
+/* What the call asked for: the sizes of a region or a queue, or else an address. */
+static void add_arguments(struct strbuf *buf, const struct end *end,
+			  const struct rdmatrace_verbs_call *call)
+{
+	if (rdmt_call_has(call, RDMATRACE_CALL_RANGE)) {
+		add_size(buf, call->length);
+	} else if (rdmt_call_has(call, RDMATRACE_CALL_CQ_SIZE)) {
+		buf_addf(buf, "cqe=%u, comp_vector=%u", le32_to_cpu(call->cqe),
+			 le32_to_cpu(call->comp_vector));
+	} else if (rdmt_call_has(call, RDMATRACE_CALL_SRQ_SIZES)) {
+		buf_addf(buf, "max_wr=%u, max_sge=%u", le32_to_cpu(call->max_recv_wr),
+			 le32_to_cpu(call->max_recv_sge));
+	} else if (rdmt_call_has(call, RDMATRACE_CALL_QP_SIZES)) {
+		buf_add(buf, "a QP of type ");
+		buf_add_name(buf, &rdmt_qp_types, call->qp_type);
+		buf_addf(buf, " with max_inline_data=%u, max_send_wr=%u, max_recv_wr=%u",
+			 le32_to_cpu(call->max_inline_data), le32_to_cpu(call->max_send_wr),
+			 le32_to_cpu(call->max_recv_wr));
+		buf_addf(buf, ", max_send_sge=%u, max_recv_sge=%u", le32_to_cpu(call->max_send_sge),
+			 le32_to_cpu(call->max_recv_sge));
+	} else {
+		buf_add_address(buf, &end->dst, false);
+	}
+}
+
+static void add_excess(struct strbuf *buf, struct excess excess)
+{
+	if (excess.name)
+		buf_addf(buf, "%s=%u, and the device allows %u", excess.name, excess.asked,
+			 excess.allowed);
+}
+
+/* Multicast joins. The end's destination is the group's MGID. */
+
+static void add_joiner(struct strbuf *buf, const struct end *end, const struct rdmatrace_sa *join)
+{
+	if (!add_netdev(buf, join->netdev) && !buf_add_dev(buf, end_dev(end), 0))
+		buf_add(buf, "this port");
+}
+
+static bool is_ipoib_broadcast(const uint8_t mgid[16])
+{
+	return rdmt_mgid_is_ipoib(mgid) && !memcmp(mgid + 12, "\xff\xff\xff\xff", 4);
+}
+
+static void add_group(struct strbuf *buf, const struct end *end, const struct rdmatrace_sa *join)
+{
+	buf_add(buf, is_ipoib_broadcast(end->dst.bytes) ? "the broadcast group " : "the group ");
+	buf_add_address(buf, &end->dst, false);
+	buf_addf(buf, " of P_Key 0x%04x", le16_to_cpu(join->pkey));
+}
+
+/* "3 times in 4.0 s", if the join failed more than once. The count stops at its type's limit. */
+static void add_join_attempts(struct strbuf *buf, const struct end *end, const struct clue *clue)
+{
+	if (!end->now.retries)
+		return;
+	buf_addf(buf, "%s%u times in ", end->now.retries >= UINT16_MAX - 1 ? "at least " : "",
+		 end->now.retries + 1);
+	buf_add_duration(buf, clue->mono_ns - end->start_ns);
+}
+
+static void add_join_effect(struct strbuf *buf, const struct end *end)
+{
+	if (reached(&end->now, RDMATRACE_DID_JOIN)) {
+		buf_add(buf, "The join was granted ");
+		buf_add_duration(buf, end->last_ns - end->start_ns);
+		buf_add(buf, " after it first failed");
+	} else if (is_ipoib_broadcast(end->dst.bytes)) {
+		buf_add(buf, "Without that group the interface has no carrier");
+	}
+}
+
+/* Templates */
+
+#define OF(kind)	(1ULL << CLUE_##kind)
+#define OF_REJECTS	(OF(REJECTED) | OF(REJECT_SENT) | OF(REJECT_CALLED))
+#define OF_REFUSALS	(OF(CONSUMER_REFUSED) | OF(CMA_REFUSED) | OF(NO_LISTENER) | OF(DROPPED))
+#define OF_ANY		(~OF(NONE))
+#define NEEDS_NO_CLUE	(~0ULL)
+
+enum placeholder {
+#define PLACEHOLDER(name, ...)	PLACEHOLDER_##name,
+#include "conns/print/placeholder_list.h"
+#undef PLACEHOLDER
+	PLACEHOLDER_END
+};
+
+static const struct {
+	const char *name;
+	uint64_t clues;
+} placeholders[PLACEHOLDER_END] = {
+#define PLACEHOLDER(name, clues, ...)	{ #name, clues },
+#include "conns/print/placeholder_list.h"
+#undef PLACEHOLDER
+};
+
+/* Returns PLACEHOLDER_END if there is none of this name. */
+static enum placeholder find_placeholder(const char *name, size_t length)
+{
+	for (enum placeholder i = 0; i < PLACEHOLDER_END; i++)
+		if (!strncmp(placeholders[i].name, name, length) && !placeholders[i].name[length])
+			return i;
+	return PLACEHOLDER_END;
+}
+
+bool placeholder_fits(const char *name, size_t length, enum clue_kind kind)
+{
+	enum placeholder found = find_placeholder(name, length);
+
+	return found != PLACEHOLDER_END && placeholders[found].clues & 1ULL << kind;
+}
+
+/* Adds the value of the placeholder with this name. Returns false if the value is unknown. */
+static bool add_value(struct strbuf *buf, const struct rule_context *seen, const char *name,
+		      size_t length)
+{
+	static const struct rdmatrace_path no_path;
+	static const struct clue no_clue;
+	const struct end *end = seen->end;
+	const struct clue *clue = seen->clue ?: &no_clue;
+	const struct rdmatrace_path *path = end->direct ? &end->direct->path : &no_path;
+	size_t start = buf->length;
+
+	switch (find_placeholder(name, length)) {
+#define PLACEHOLDER(name, clues, add)			\
+	case PLACEHOLDER_##name: {			\
+		if ((clues) & 1ULL << clue->kind)	\
+			(add);				\
+		break;					\
+	}
+#include "conns/print/placeholder_list.h"
+#undef PLACEHOLDER
+	case PLACEHOLDER_END:
+		break;
+	}
+	return buf->length > start;
+}
+
+void buf_add_template(struct strbuf *buf, const struct rule_context *seen, const char *template)
+{
+	bool in_brackets = false, all_known = true;
+	size_t bracket_start = 0;
+
+	for (const char *at = template;;) {
+		size_t length = strcspn(at, "[]{");
+
+		buf_add_span(buf, at, length);
+		at += length;
+		switch (*at++) {
+		case '[':
+			bracket_start = buf->length;
+			in_brackets = true;
+			all_known = true;
+			break;
+		case ']':
+			if (!all_known)
+				buf_truncate(buf, bracket_start);
+			in_brackets = false;
+			break;
+		case '{':
+			length = strcspn(at, "}");
+			if (!add_value(buf, seen, at, length)) {
+				all_known = false;
+				buf_add(buf, in_brackets ? "" : "(unknown)");
+			}
+			at += length + !!at[length];
+			break;
+		default:
+			return;
+		}
+	}
+}
