@@ -114,7 +114,7 @@ void incident_explain(struct strbuf *buf, const struct incident *incident);
 void incident_evidence(struct strbuf *buf, const struct incident *incident);
 void incident_advise(struct strbuf *buf, const struct incident *incident);
 /* Replaces the text in @buf with a note on the failed exits. Returns false if there are none. */
-bool incidents_mention_quitters(struct strbuf *buf, const struct incidents *incidents);
+bool incidents_mention_failed_exits(struct strbuf *buf, const struct incidents *incidents);
 /* Adds a short name, such as "python[4711] on node7", "mlx5_0/1 on node7" or "10.0.0.7". */
 void buf_add_origin(struct strbuf *buf, const struct origin *origin);
 

@@ -199,7 +199,7 @@ void incident_explain(struct strbuf *buf, const struct incident *incident)
 	buf_add(buf, ".");
 }
 
-bool incidents_mention_quitters(struct strbuf *buf, const struct incidents *incidents)
+bool incidents_mention_failed_exits(struct strbuf *buf, const struct incidents *incidents)
 {
 	const struct end *first = incidents->failed_exit_count ? incidents->failed_exits[0] : NULL;
 
@@ -518,7 +518,7 @@ void incidents_print_text(const struct listing *listing, const struct incidents 
 	for (size_t i = 0; i < count && !listing->output->error; i++)
 		print_incident(listing, &incidents->all[i]);
 	print_totals(listing, incidents->count, count);
-	if (incidents_mention_quitters(&buf, incidents))
+	if (incidents_mention_failed_exits(&buf, incidents))
 		print_line(listing, &buf);
 }
 

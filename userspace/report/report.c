@@ -87,7 +87,7 @@ static void write_header(struct document *doc)
 	write_headline(doc);
 	html_put(doc, "</h1>\n");
 	write_totals(doc);
-	write_notice(doc, incidents_mention_quitters(&exits, report->incidents), exits.text);
+	write_notice(doc, incidents_mention_failed_exits(&exits, report->incidents), exits.text);
 	write_notice(doc, report->damaged,
 		     "Some of the input could not be read, so failures and hosts may be missing.");
 	write_notice(doc, report->filtered,

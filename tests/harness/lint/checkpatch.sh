@@ -5,7 +5,7 @@
 # Timeout: 600
 . "$HARNESS/sources.sh"
 
-# Advice that cannot be followed in user space, which lacks the kernel's helpers.
+# Advice that cannot be followed in user space, mostly for lack of the kernel's helpers.
 IGNORE_IN_USER_SPACE=(
 	PREFER_KERNEL_TYPES				# u32
 	PREFER_DEFINED_ATTRIBUTE_MACRO PREFER_FALLTHROUGH	# __packed, __printf, fallthrough
@@ -15,6 +15,7 @@ IGNORE_IN_USER_SPACE=(
 	VOLATILE					# signal handlers need it
 	CAMELCASE					# PRIu64, LLVMFuzzerTestOneInput
 	USE_NEGATIVE_ERRNO				# errno is positive here
+	MACRO_ARG_UNUSED				# a macro picks one column of a *_list.h
 )
 
 # Asking for the version makes checkpatch.sh fetch the script, if it has not yet.

@@ -289,7 +289,7 @@ static void an_exit_is_mentioned_if_the_job_is_stopped_before_any_qp_fails(void)
 	pass_ms(200);
 	exits(&pair.a, SIGTERM, 0);
 	CHECK_TEXT("", inquire());
-	CHECK(incidents_mention_quitters(&buf, &found));
+	CHECK(incidents_mention_failed_exits(&buf, &found));
 	CHECK_HAS("job[11] on beta exited with an error while it was connected", buf.text);
 }
 

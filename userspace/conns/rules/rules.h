@@ -101,8 +101,8 @@ struct rule {
 	enum fault_side fault_side;	/* 0: that of its cause */
 
 	/*
-	 * In these sentences, {name} is a fact from print/facts*.c, and [a part in brackets] is
-	 * left out unless all of its facts are known.
+	 * In these sentences, {name} is a placeholder from conns/print/placeholder_list.h, and
+	 * [a part in brackets] is left out unless all of its placeholders are known.
 	 */
 	const char *explanation;
 	const char *hint;

@@ -51,14 +51,6 @@ struct end *tracker_note(struct tracker *tracker, struct load *load, const struc
 struct end *tracker_take_finished(struct tracker *tracker);
 struct end *tracker_take_any(struct tracker *tracker);
 
-/* Visits the open ends and then the lingering ones. Start with NULL. */
-static inline struct end *tracker_next(struct tracker *tracker, struct end *end)
-{
-	struct end *next = end ? TAILQ_NEXT(end, queue) : TAILQ_FIRST(&tracker->open);
-
-	return next || (end && end->lingering) ? next : TAILQ_FIRST(&tracker->lingering);
-}
-
 /* Jobs: jobs.c */
 
 /* If a load has more cgroups than this, the path that was seen longest ago is forgotten. */
