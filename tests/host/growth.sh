@@ -82,6 +82,6 @@ test_a_rule_needs_a_known_cause_and_both_sentences() {
 test_a_command_needs_its_help_and_its_functions() {
 	copy_reader
 	echo 'COMMAND(new, HISTORY, "", "does something")' >>userspace/cli/command_list.h
-	expect_failure new_help compile userspace/cli/help.c
-	expect_failure rdmt_new_run compile userspace/cli/help.c
+	expect_failure new_help compile userspace/cli/options.c
+	expect_failure rdmt_new_run compile userspace/cli/options.c
 }

@@ -125,7 +125,7 @@ static void judge(struct watch *watch, struct watched *due)
 	struct connection alone = { .ends = due->end, .end_count = 1 };
 	struct connection *connection = due->end->connection ?: &alone;
 	bool is_over = end_is_over(due->end);
-	bool is_quiet = watch->now_ns - due->changed_ns >= VERDICT_DELAY_NS;
+	bool is_quiet = watch->now_ns - due->changed_ns >= JUDGING_DELAY_NS;
 
 	connection_judge(&watch->pipeline, connection);
 	for (struct end *end = connection->ends; end; end = end->next) {

@@ -68,6 +68,7 @@ void rdmt_sysfs_visit_ports(void (*visit)(void *context, const struct rdmt_port_
 DIR *rdmt_sysfs_open_dir(const struct rdmt_port_name *port, const char *path);
 /* Gives the first line, without its newline. */
 bool rdmt_sysfs_read(const struct rdmt_port_name *port, const char *path, char *text, size_t size);
+bool rdmt_sysfs_read_number(const struct rdmt_port_name *port, const char *path, __u64 *number);
 /* Gives where a symbolic link leads. */
 bool rdmt_sysfs_read_link(const struct rdmt_port_name *port, const char *path, char *text,
 			  size_t size);

@@ -239,6 +239,64 @@ static void drop_followed(struct rdmt_kernel_ids *ids, struct hash_table *known,
 	ids->count = kept;
 }
 
+struct description {
+	const struct rdmt_noted_ports *noted;
+	const struct rdmt_input_request *request;
+	struct rdmt_made *made;
+};
+
+/* True if @port is @wanted, or one of those that it stands for. */
+static bool rdmt_port_is(const struct rdmt_port_name *port, const struct rdmt_port_name *wanted)
+{
+	return (!wanted->number || port->number == wanted->number) &&
+	       !strcmp(port->dev, wanted->dev);
+}
+
+static bool is_noted(const struct rdmt_noted_ports *noted, const struct rdmt_port_name *port)
+{
+	for (size_t i = 0; i < noted->count; i++)
+		if (rdmt_port_is(port, &noted->all[i]))
+			return true;
+	return false;
+}
+
+void rdmt_noted_ports_note(struct rdmt_noted_ports *noted, const struct rdmt_event *event)
+{
+	struct rdmt_port_name port;
+
+	for (size_t i = 0; event->type == RDMATRACE_DEV_EVENT && i < noted->count; i++)
+		rdmt_port_follow_rename(&noted->all[i], event);
+	if (!rdmt_event_needs_port(event) || noted->count == RDMT_PORTS_MAX)
+		return;
+	port = rdmt_port_of(event);
+	if (is_noted(noted, &port))
+		return;
+	noted->all = array_grow(noted->all, noted->count, sizeof(port));
+	noted->all[noted->count++] = port;
+}
+
+static void describe_if_noted(void *context, const struct rdmt_port_name *port)
+{
+	const struct description *description = context;
+
+	if (is_noted(description->noted, port) &&
+	    !rdmt_request_spares(description->request, port->dev))
+		rdmt_port_describe(port, description->made);
+}
+
+void rdmt_noted_ports_describe(const struct rdmt_noted_ports *noted,
+			       const struct rdmt_input_request *request, struct rdmt_made *made)
+{
+	if (noted->count)
+		rdmt_sysfs_visit_ports(describe_if_noted,
+				       &(struct description){ noted, request, made });
+}
+
+void rdmt_noted_ports_free(struct rdmt_noted_ports *noted)
+{
+	free(noted->all);
+}
+
 bool rdmt_snapshot_take(struct rdmt_made *snapshot, const struct rdmt_input_request *request,
 			bool listeners_only)
 {

@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <arpa/inet.h>
+
+#include "host/host.h"
+
+#define PORT_NAME_MAX	(RDMATRACE_DEV_LEN + 16)
+
+struct reading {
+	const struct rdmt_input_request *request;
+	struct rdmt_facts *facts;
+};
+
+/* The paths are below the port's directory. A driver may lack any of them. */
+static const struct {
+	const char *key;
+	const char *path;
+	bool numbered;		/* the file says "4: ACTIVE" */
+} port_files[] = {
+	{ "driver_version", "../../device/driver/module/version", false },
+	{ "model", "../../hca_type", false },
+	{ "board", "../../board_id", false },
+	{ "firmware", "../../fw_ver", false },
+	{ "link_layer", "link_layer", false },
+	{ "state", "state", true },
+	{ "phys_state", "phys_state", true },
+	{ "rate", "rate", false },
+};
+
+static const char *name_port(char name[PORT_NAME_MAX], const struct rdmt_port_name *port)
+{
+	snprintf(name, PORT_NAME_MAX, "%s/%u", port->dev, port->number);
+	return name;
+}
+
+static void add_port(void *context, const struct rdmt_port_name *port)
+{
+	const struct reading *reading = context;
+	char name[PORT_NAME_MAX], text[PATH_MAX];
+
+	name_port(name, port);
+	if (rdmt_sysfs_read_link(port, "../../device/driver", text, sizeof(text)))
+		rdmt_facts_add(reading->facts, RDMT_FACT_PORT, name, "driver", basename(text));
+	if (rdmt_request_spares(reading->request, port->dev)) {
+		rdmt_facts_add(reading->facts, RDMT_FACT_PORT, name, "state", RDMT_FACT_NOT_ASKED);
+		return;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(port_files); i++) {
+		const char *value = text;
+
+		rdmt_sysfs_read(port, port_files[i].path, text, sizeof(text));
+		if (port_files[i].numbered)
+			value += strspn(text, "0123456789: ");
+		if (*value)
+			rdmt_facts_add(reading->facts, RDMT_FACT_PORT, name, port_files[i].key,
+				       value);
+	}
+}
+
+static void add_counters_in(struct rdmt_facts *facts, const struct rdmt_port_name *port,
+			    const char *directory)
+{
+	DIR *dir = rdmt_sysfs_open_dir(port, directory);
+	char name[PORT_NAME_MAX], path[PATH_MAX], value[32];
+	const struct dirent *entry;
+
+	if (!dir)
+		return;
+	while ((entry = readdir(dir))) {
+		snprintf(path, sizeof(path), "%s/%s", directory, entry->d_name);
+		if (rdmt_counter_named(entry->d_name) &&
+		    rdmt_sysfs_read(port, path, value, sizeof(value)) && strtoull(value, NULL, 10))
+			rdmt_facts_add(facts, RDMT_FACT_COUNTER, name_port(name, port),
+				       entry->d_name, value);
+	}
+	closedir(dir);
+}
+
+static void add_counters(void *context, const struct rdmt_port_name *port)
+{
+	const struct reading *reading = context;
+
+	if (rdmt_request_spares(reading->request, port->dev))
+		return;
+	add_counters_in(reading->facts, port, "counters");
+	add_counters_in(reading->facts, port, "hw_counters");
+}
+
+/* The lines for single probes, interfaces and QPs, whose keys have a blank, are left out. */
+static void add_status(struct rdmt_facts *facts)
+{
+	int fd = rdmt_debugfs_open_quietly("status");
+	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
+	char *line = NULL;
+	size_t size = 0;
+
+	if (!file)
+		return;
+	while (getline(&line, &size, file) > 0) {
+		char *colon = line + strcspn(line, ": ");
+
+		if (strncmp(colon, ": ", 2) != 0)
+			continue;
+		line[strcspn(line, "\n")] = '\0';
+		*colon = '\0';
+		rdmt_facts_add(facts, RDMT_FACT_STATUS, "", line, colon + 2);
+	}
+	free(line);
+	fclose(file);
+}
+
+/* What matters most comes first, in case a host with very many ports runs out of room. */
+static void read_facts(const void *request, struct rdmt_facts *facts)
+{
+	struct reading reading = { request, facts };
+
+	facts->real_ns = rdmt_now_ns();
+	add_status(facts);
+	rdmt_sysfs_visit_ports(add_port, &reading);
+	rdmt_sysfs_visit_ports(add_counters, &reading);
+}
+
+void rdmt_host_facts_offer(const struct rdmt_source *source,
+			   const struct rdmt_input_request *request)
+{
+	rdmt_source_set_live(source, read_facts, request);
+}
+
+#define GIDS_MAX	1024
+#define PKEYS_MAX	128
+/* Tables are long and fill from the start, so this many empty entries in a row end the search. */
+#define EMPTY_MAX	32
+#define PKEY_NUMBER	0x7fff
+
+static bool read_entry(const struct rdmt_port_name *port, const char *table, unsigned int index,
+		       char *text, size_t size)
+{
+	char path[NAME_MAX];
+
+	snprintf(path, sizeof(path), "%s/%u", table, index);
+	return rdmt_sysfs_read(port, path, text, size);
+}
+
+/* Returns the number of entries up to the last that is not empty. */
+static size_t read_pkeys(const struct rdmt_port_name *port, __le16 pkeys[PKEYS_MAX])
+{
+	size_t count = 0;
+	char text[16];
+
+	for (unsigned int i = 0; i < PKEYS_MAX && i < count + EMPTY_MAX &&
+	     read_entry(port, "pkeys", i, text, sizeof(text)); i++) {
+		pkeys[i] = cpu_to_le16(strtoul(text, NULL, 0));
+		if (le16_to_cpu(pkeys[i]) & PKEY_NUMBER)
+			count = i + 1;
+	}
+	return count;
+}
+
+/* An empty entry is all zeros, but may have InfiniBand's default prefix. */
+static bool is_empty(const __u8 gid[16])
+{
+	static const __u8 zeros[16], prefix_only[16] = { 0xfe, 0x80 };
+
+	return !memcmp(gid, zeros, sizeof(zeros)) || !memcmp(gid, prefix_only, sizeof(prefix_only));
+}
+
+/* sysfs has one name for the GIDs of InfiniBand, RoCE v1 and iWARP. */
+static enum rdmatrace_gid_type plain_gid_type(const struct rdmt_port_name *port, bool ethernet)
+{
+	char text[32];
+
+	if (!ethernet)
+		return RDMATRACE_GID_IB;
+	rdmt_sysfs_read(port, "../../node_type", text, sizeof(text));
+	return strstr(text, ": CA") ? RDMATRACE_GID_ROCE_V1 : RDMATRACE_GID_UNKNOWN;
+}
+
+static void add_gids(const struct rdmt_port_name *port, bool ethernet, struct rdmt_made *made)
+{
+	enum rdmatrace_gid_type plain_type = plain_gid_type(port, ethernet);
+	char text[INET6_ADDRSTRLEN];
+
+	for (unsigned int i = 0, used = 0; i < GIDS_MAX && i < used + EMPTY_MAX &&
+	     read_entry(port, "gids", i, text, sizeof(text)); i++) {
+		struct rdmatrace_gid entry = { .index = cpu_to_le16(i) };
+
+		if (inet_pton(AF_INET6, text, entry.gid) != 1 || is_empty(entry.gid))
+			continue;
+		used = i + 1;
+		if (read_entry(port, "gid_attrs/types", i, text, sizeof(text)))
+			entry.type = strcmp(text, "RoCE v2") ? plain_type : RDMATRACE_GID_ROCE_V2;
+		read_entry(port, "gid_attrs/ndevs", i, entry.netdev, sizeof(entry.netdev));
+		rdmt_made_add(made, &(struct rdmt_draft){
+			RDMATRACE_PORT_GID, .dev = port->dev, .dev_port = port->number,
+			.body = &entry,
+		});
+	}
+}
+
+void rdmt_port_describe(const struct rdmt_port_name *port, struct rdmt_made *made)
+{
+	__u64 state, lid = 0, lmc = 0;
+	struct rdmatrace_port_info info;
+	__le16 pkeys[PKEYS_MAX];
+	size_t pkey_count = 0;
+	char layer[16];
+	bool ethernet;
+
+	if (!rdmt_sysfs_read(port, "link_layer", layer, sizeof(layer)) ||
+	    !rdmt_sysfs_read_number(port, "state", &state))
+		return;
+	ethernet = !strcmp(layer, "Ethernet");
+	if (!ethernet) {
+		rdmt_sysfs_read_number(port, "lid", &lid);
+		rdmt_sysfs_read_number(port, "lid_mask_count", &lmc);
+		pkey_count = read_pkeys(port, pkeys);
+	}
+	info = (struct rdmatrace_port_info){
+		.lid = cpu_to_le32(lid), .lmc = lmc, .state = state, .ethernet = ethernet,
+	};
+	rdmt_made_add(made, &(struct rdmt_draft){
+		RDMATRACE_PORT_INFO, .dev = port->dev, .dev_port = port->number, .body = &info,
+		.data = pkeys, .data_size = pkey_count * sizeof(*pkeys),
+	});
+	add_gids(port, ethernet, made);
+}
