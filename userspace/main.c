@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Parses the command line, runs the action, and says if a filter named nothing that exists. */
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "filter/filter.h"
 #include "redact/redact.h"
-#include "util/util.h"
 
 /* If standard error were closed, a capture could be opened in its place and get our messages. */
 static void occupy_standard_fds(void)
@@ -22,7 +19,7 @@ static bool filters_name_what_exists(const struct rdmt_options *options)
 {
 	const struct rdmt_filter *filter = options->filter;
 
-	/* With -c, it may be named in the part of the input that was never read. */
+	/* With -c, a device or host may occur in the part of the input that was never read. */
 	if (options->count)
 		return true;
 	return (!filter->devices || rdmt_devices_check(filter->devices)) &&
@@ -33,6 +30,7 @@ static int run(const struct rdmt_options *options)
 {
 	struct rdmt_devices *devices = options->filter->devices;
 	const struct rdmt_input_request *input = &options->input;
+	bool reads_the_past = input->capture_count || input->history, succeeded;
 	int status;
 
 	if (devices && !input->capture_count) {
@@ -42,12 +40,12 @@ static int run(const struct rdmt_options *options)
 		if (!input->history && !input->child_argv && !rdmt_devices_check(devices))
 			return RDMT_EXIT_USAGE;
 	}
-	status = options->command->run(options);
-	if ((!status || status == RDMT_EXIT_FOUND) && !filters_name_what_exists(options) &&
-	    !input->child_argv)
+	status = options->run(options);
+	succeeded = status == RDMT_EXIT_OK || status == RDMT_EXIT_FOUND;
+	/* With a child, the message is given but the exit status stays the child's. */
+	if (succeeded && !filters_name_what_exists(options) && !input->child_argv)
 		return RDMT_EXIT_USAGE;
-	if (options->filter->given && options->filter->found_nothing &&
-	    (input->capture_count || input->history))
+	if (reads_the_past && options->filter->given && options->filter->found_nothing)
 		rdmt_window_report_no_match(options->filter);
 	return status;
 }

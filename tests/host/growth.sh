@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # What happens when the code grows: records get new fields, and whoever adds an
-# event, a cause or a command forgets a step.
+# event, a cause, an action or an option forgets a step.
 . "$TESTS/host/lib/reader.sh"
 
 HEADER=include/rdmatrace.h
@@ -79,9 +79,15 @@ test_a_rule_needs_a_known_cause_and_both_sentences() {
 	done
 }
 
-test_a_command_needs_its_help_and_its_functions() {
+# reader-options.sh checks that the manual and the completion name each of them.
+test_an_action_or_option_needs_every_column_and_its_function() {
+	local file=userspace/cli/options.c
+
 	copy_reader
-	echo 'COMMAND(new, HISTORY, "", "does something")' >>userspace/cli/command_list.h
-	expect_failure new_help compile userspace/cli/options.c
-	expect_failure rdmt_new_run compile userspace/cli/options.c
+	# with_row TABLE ROW
+	with_row() { sed "/ $1\[\] = {/a $2," $file >new.c; compile -DRDMT_VERSION='""' new.c; }
+	with_row option_rows 'OPTION("new", 0, NULL, CONNS, FLAG(json), "does something")'
+	expect_failure "requires 6 arguments" with_row option_rows 'OPTION("new", 0, NULL, CONNS, "does something")'
+	expect_failure "requires 5 arguments" with_row actions 'ACTION(new, CONNS, "", "does something")'
+	expect_failure rdmt_new_run with_row actions 'ACTION(new, CONNS, "", "does something", "")'
 }

@@ -113,14 +113,16 @@ test_wrong_usage_is_explained() {
 	wrong "--dump has none" --dump --packets
 	wrong "neither --history nor a command" -r file -- true
 	wrong "later than" --since 1m --until 1h
-	wrong "no options but" status --errors
-	wrong "conns takes neither" conns -w file
-	wrong "--exit-code goes with conns or incidents" watch --exit-code
-	wrong "--metrics goes with watch" conns --metrics file
+	wrong "--errors goes only with plain rdmatrace, conns" status --errors
+	wrong "runs no command" status -- true
+	wrong "-w goes only with plain rdmatrace, watch$" conns -w file
+	wrong "--exit-code goes only with conns, incidents$" watch --exit-code
+	wrong "--metrics goes only with watch$" conns --metrics file
 	wrong "-o goes with report" -o file
-	wrong "--redact goes with -w or report" conns --redact
+	wrong "--redact goes with -w or report" watch --redact
+	wrong "--redact goes only with .*report$" conns --redact
 	wrong "--host .* needs -r" conns --host node7
-	wrong "events have no cause" --dump --cause refused
+	wrong "--cause goes only with conns, watch, incidents, report$" --dump --cause refused
 }
 
 # The shortest form of each long option that the first release took.
@@ -148,8 +150,7 @@ test_help_manual_and_completion_name_every_option() {
 	expect_exit 0 rdmatrace --version
 	grep -q "^rdmatrace $(<"$ROOT/VERSION") " out || fail "wrong version"
 	expect_exit 0 rdmatrace --help
-	find "$ROOT/userspace" -name '*.c' -exec \
-		sed -n '/colour/d; s/^\t{ "\([a-z-]*\)", .*_argument.*/\1/p' {} + >options
+	sed -n 's/^\tOPTION("\([a-z-]*\)",.*/\1/p' "$ROOT/userspace/cli/options.c" >options
 	expect_line '^dump$' options
 	while read -r option; do
 		grep -q -- "--$option" out || fail "--help lacks --$option"

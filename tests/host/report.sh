@@ -150,7 +150,7 @@ test_the_file_is_private_and_no_capture_is_lost() {
 
 test_wrong_usage_and_a_full_disk() {
 	expect_failure "needs -o" rdmatrace report -r "$SAMPLE"
-	expect_failure "none of -w" rdmatrace report -r "$SAMPLE" -o page.html -j
+	expect_failure "-j goes only with" rdmatrace report -r "$SAMPLE" -o page.html -j
 	expect_failure "cannot create absent/page" rdmatrace report -r "$SAMPLE" -o absent/page
 	expect_failure "No space left" rdmatrace report -r "$SAMPLE" -o /dev/full
 }

@@ -135,8 +135,8 @@ test_the_journal_gets_a_priority() {
 }
 
 test_wrong_usage() {
-	expect_failure "does not look at packets" rdmatrace watch --packets
-	expect_failure "use conns" rdmatrace watch --dump
+	expect_failure "--packets goes only with plain rdmatrace" rdmatrace watch --packets
+	expect_failure "--dump goes only with plain rdmatrace, conns" rdmatrace watch --dump
 	expect_failure "is not a device" rdmatrace watch --no-sample mlx5_0/1
 	expect_failure "is not a device" rdmatrace watch --no-sample mlx5_0,
 }

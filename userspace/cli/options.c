@@ -1,258 +1,466 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Parses and checks the command line, and prints --help. Each action and option is one row. */
 #include <fnmatch.h>
 #include <getopt.h>
 #include <glob.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/cli.h"
 #include "conns/conns.h"
-#include "filter/filter.h"
-#include "input/input.h"
 #include "redact/redact.h"
-#include "util/util.h"
 
-#define COMMAND(name, reads, arguments, summary) \
-	{ #name, arguments, summary, RDMT_READS_##reads, rdmt_##name##_check, rdmt_##name##_run },
+#define SEE_HELP	"; see rdmatrace --help"
 
-const struct rdmt_command rdmt_commands[] = {
-#include "cli/command_list.h"
-	{}
+/* Actions */
+
+enum {
+	TRACE		= BIT(0),
+	CONNS		= BIT(1),
+	WATCH		= BIT(2),
+	INCIDENTS	= BIT(3),
+	REPORT		= BIT(4),
+	STATUS		= BIT(5),
+
+	/* Without captures, the first set reads new events, and the second the history. */
+	FOLLOWERS	= TRACE | WATCH,
+	LISTERS		= CONNS | INCIDENTS | REPORT,
+	READERS		= FOLLOWERS | LISTERS,
+	EVERY_ACTION	= READERS | STATUS,
 };
 
-const struct rdmt_command *rdmt_command_named(const char *word)
+struct action {
+	const char *name;
+	unsigned int bit;
+	int (*run)(const struct rdmt_options *options);
+	/* For --help: the two halves of the usage line, and the text after the options. */
+	const char *arguments;
+	const char *summary;
+	const char *notes;
+};
+
+/* A row that lacks a column does not compile. */
+#define ACTION(name, bit, arguments, summary, notes) \
+	{ #name, bit, rdmt_##name##_run, arguments, summary, notes }
+
+/* The first is the default, whose name is never typed. */
+static const struct action actions[] = {
+	ACTION(trace, TRACE, "[OPTIONS]", "print new events until interrupted",
+	       "Examples:\n"
+	       "  rdmatrace conns --since 10m                   why did connections fail just now?\n"
+	       "  rdmatrace --dump --errors                     every failure still in the history\n"
+	       "  rdmatrace -- rping -c -a 192.0.2.1 -C 1       what happens while a program runs\n"
+	       "  rdmatrace --port 4420 -j                      follow NVMe over Fabrics, as JSON\n"
+	       "  rdmatrace --dump -w node1.pcapng              save the history, also for Wireshark\n"
+	       "  rdmatrace conns -r node1.pcapng node2.pcapng  pair both ends of each connection\n"),
+	ACTION(conns, CONNS, "[OPTIONS]", "one line per connection, and why it failed",
+	       "It reads the module's history, or after -- the whole machine while a command runs.\n"
+	       "With -r, the ends of several hosts are paired. -v shows each connection's time line,\n"
+	       "and -j one object for each end.\n\n"
+	       "Examples:\n"
+	       "  rdmatrace conns --since 10m --errors          why did connections fail just now?\n"
+	       "  rdmatrace conns --port 4420 -v                each step of NVMe over Fabrics\n"
+	       "  rdmatrace conns -r /var/log/rdmatrace         all that the service has saved\n"),
+	ACTION(watch, WATCH, "[OPTIONS]", "each failure and its cause, as it happens",
+	       "It reads new events, and the error counters of ports with a connected QP; after --,\n"
+	       "while a command runs. -v shows each verdict's time line, and -j the objects of\n"
+	       "conns -j. -w saves all events and samples, whatever is selected.\n\n"
+	       "Examples:\n"
+	       "  rdmatrace watch                               why does a transfer fail with status 12?\n"
+	       "  rdmatrace watch -w job.pcapng -- ./job        the same for one run; keep the evidence\n"),
+	ACTION(incidents, INCIDENTS, "[OPTIONS]", "failures grouped by their origin",
+	       "It reads the module's history, or the captures of any number of hosts. The worst\n"
+	       "incident comes first.\n\n"
+	       "Examples:\n"
+	       "  rdmatrace incidents -r captures/              which host should be drained?\n"
+	       "  rdmatrace incidents -r captures/ --job 4711   why did this job die?\n"),
+	ACTION(report, REPORT, "-o FILE.html", "the same as one page, with pictures",
+	       "It reads the module's history, or the captures of any number of hosts.\n\n"
+	       "Examples:\n"
+	       "  rdmatrace report -r captures/ -o night.html   for a colleague\n"
+	       "  rdmatrace report --redact -o ticket.html      this host, for a vendor\n"),
+	ACTION(status, STATUS, "[-v] [-j]", "what is wrong or unseen, and what to do",
+	       "Warnings come first, then what cannot be seen on this machine, then the module's counts.\n"
+	       "A warning does not change the exit status. -v adds each probe, and why it is not\n"
+	       "attached. -j prints everything as one object.\n"),
+};
+
+/* Returns NULL if the word names no action. */
+static const struct action *action_named(const char *word)
 {
-	for (const struct rdmt_command *command = rdmt_commands + 1; command->name; command++)
-		if (!strcasecmp(word, command->name))
-			return command;
+	for (size_t i = 1; i < ARRAY_SIZE(actions); i++)
+		if (!strcasecmp(word, actions[i].name))
+			return &actions[i];
 	return NULL;
 }
 
-void rdmt_command_list(char *list, size_t size)
+/* Returns the names of a set of actions, for a message. The text is good until the next call. */
+static const char *action_names(unsigned int set)
 {
-	size_t used = 0;
+	static char list[RDMT_LIST_SIZE];
 
-	for (const struct rdmt_command *command = rdmt_commands + 1; command->name && used < size;
-	     command++)
-		used += snprintf(list + used, size - used, "%s%s",
-				 !used ? "" : command[1].name ? ", " : " and ", command->name);
+	*list = '\0';
+	for (size_t i = 0; i < ARRAY_SIZE(actions); i++)
+		if (set & actions[i].bit)
+			rdmt_list_add(list, sizeof(list), i ? actions[i].name : "plain rdmatrace");
+	return list;
 }
 
-#define USAGE_WIDTH	23
+/* Options */
 
-#define SELECT_HELP \
-	"Select (all given must match; all but the times take a list with commas):\n" \
-	"  -e, --events NAME       a type or group: cma cm umad qp cq dev sa ipoib\n" \
-	"                          verbs port tracer\n" \
-	"  -i, --interface DEV     a device, DEV/PORT or a network interface\n" \
-	"  -p, --pid PID           the owning process\n" \
-	"      --job ID            a Slurm job, a Kubernetes pod's UID or a container\n" \
-	"      --host NAME         with -r: the host that recorded it\n" \
-	"      --addr ADDR[/LEN]   an IP address or GID at either end\n" \
-	"      --port N            an IP port at either end\n" \
-	"      --qp N              a local QP number\n" \
-	"      --netns NAME|INODE  a network namespace\n" \
-	"      --since TIME        an age (10m), or UTC (07:30, 2026-12-25T07:30:01Z)\n" \
-	"      --until TIME        the same, for the end of the span\n" \
-	"      --errors            only failures and retries\n"
+enum color { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER };
 
-#define CAUSE_HELP \
-	"      --cause NAME        a cause, such as retry-exceeded\n"
-
-#define REDACT_HELP \
-	"      --redact            stand-ins for names and addresses; no private data\n"
-
-#define EXIT_CODE_HELP \
-	"      --exit-code         exit with 3 if a failure is listed\n"
-
-#define NO_SAMPLE_HELP \
-	"      --no-sample DEV     ask these devices, or all, for no counters or QP states\n"
-
-#define EXIT_HELP	"Exit status: 0 fine, 1 failed, 2 wrong usage. More in rdmatrace(8).\n"
-
-static const char trace_help[] =
-	"\n"
-	"Read:\n"
-	"      --dump              print the history and exit\n"
-	"      --history           print the history, then follow\n"
-	"  -r, --read FILE...      read captures or directories; - is standard input\n"
-	"  -c, --count N           stop after N events\n"
-	"      --packets           include IPoIB's per-packet events\n"
-	"  -s, --snaplen N         ... with N bytes of each packet; 0: all that is kept\n"
-	"      --sg                ... with scatter/gather lists\n"
-	NO_SAMPLE_HELP
-	"\n"
-	SELECT_HELP
-	"\n"
-	"Print or save:\n"
-	"  -v, --verbose           all fields\n"
-	"  -j, --json              all fields, as JSON Lines\n"
-	"      --format NAME       the layout of rdmaucma or mad.d\n"
-	"      --color[=WHEN]      failures in red: auto, always or never\n"
-	"  -w, --write FILE        save as pcapng, or FILE.gz; - is standard output\n"
-	"  -C, --file-size MB      start a new file after so many millions of bytes\n"
-	"  -W, --file-count N      keep only N files\n"
-	REDACT_HELP
-	"\n"
-	"For some actions:\n"
-	CAUSE_HELP
-	EXIT_CODE_HELP
-	"      --metrics FILE      watch: keep metrics for Prometheus in FILE\n"
-	"  -o, --output FILE       report: the page to write\n"
-	"\n"
-	"  -h, --help              after an action, the help for that\n"
-	"  -V, --version\n"
-	"\n"
-	"Examples:\n"
-	"  rdmatrace conns --since 10m                   why did connections fail just now?\n"
-	"  rdmatrace --dump --errors                     every failure still in the history\n"
-	"  rdmatrace -- rping -c -a 192.0.2.1 -C 1       what happens while a program runs\n"
-	"  rdmatrace --port 4420 -j                      follow NVMe over Fabrics, as JSON\n"
-	"  rdmatrace --dump -w node1.pcapng              save the history, also for Wireshark\n"
-	"  rdmatrace conns -r node1.pcapng node2.pcapng  pair both ends of each connection\n"
-	"\n"
-	EXIT_HELP;
-
-static const char conns_help[] =
-	"\n"
-	"Read (by default, the module's history):\n"
-	"  -r, --read FILE...      captures or directories; the ends of several hosts are paired\n"
-	"  -- COMMAND              the whole machine's connections while COMMAND runs\n"
-	"      --history           with a COMMAND, the history too\n"
-	NO_SAMPLE_HELP
-	"\n"
-	SELECT_HELP
-	CAUSE_HELP
-	"\n"
-	"Print:\n"
-	"  -c, --count N           only the first N ends\n"
-	"  -v, --verbose           each connection's time line\n"
-	"  -j, --json              one object for each end, as JSON Lines\n"
-	"      --color[=WHEN]      failures in red: auto, always or never\n"
-	EXIT_CODE_HELP
-	"\n"
-	"Examples:\n"
-	"  rdmatrace conns --since 10m --errors          why did connections fail just now?\n"
-	"  rdmatrace conns --port 4420 -v                each step of NVMe over Fabrics\n"
-	"  rdmatrace conns -r /var/log/rdmatrace         all that the service has saved\n"
-	"\n"
-	EXIT_HELP;
-
-static const char watch_help[] =
-	"\n"
-	"Read (by default, new events, and the error counters of ports with a connected QP):\n"
-	"      --history           the history first\n"
-	"  -r, --read FILE...      replay captures or directories\n"
-	"  -- COMMAND              watch the whole machine while COMMAND runs\n"
-	NO_SAMPLE_HELP
-	"\n"
-	SELECT_HELP
-	CAUSE_HELP
-	"\n"
-	"Print and save:\n"
-	"  -c, --count N           stop after N verdicts\n"
-	"  -v, --verbose           each one's time line\n"
-	"  -j, --json              the objects of conns -j, as JSON Lines\n"
-	"      --color[=WHEN]      failures in red: auto, always or never\n"
-	"  -w, --write FILE        also save all events and samples; -C and -W rotate\n"
-	REDACT_HELP
-	"      --metrics FILE      keep metrics for node_exporter's textfile collector in FILE\n"
-	"\n"
-	"Examples:\n"
-	"  rdmatrace watch                               why does a transfer fail with status 12?\n"
-	"  rdmatrace watch -w job.pcapng -- ./job        the same for one run; keep the evidence\n"
-	"\n"
-	EXIT_HELP;
-
-#define HISTORY_OR_CAPTURES_HELP \
-	"Read (by default, the module's history):\n" \
-	"  -r, --read FILE...      captures or directories, of one host or of many\n"
-
-static const char incidents_help[] =
-	"\n"
-	HISTORY_OR_CAPTURES_HELP
-	"\n"
-	SELECT_HELP
-	CAUSE_HELP
-	"\n"
-	"Print:\n"
-	"  -c, --count N           only the worst N incidents\n"
-	"  -j, --json              one object for each incident, as JSON Lines\n"
-	"      --color[=WHEN]      origins in red: auto, always or never\n"
-	EXIT_CODE_HELP
-	"\n"
-	"Examples:\n"
-	"  rdmatrace incidents -r captures/              which host should be drained?\n"
-	"  rdmatrace incidents -r captures/ --job 4711   why did this job die?\n"
-	"\n"
-	EXIT_HELP;
-
-static const char report_help[] =
-	"\n"
-	HISTORY_OR_CAPTURES_HELP
-	"\n"
-	SELECT_HELP
-	CAUSE_HELP
-	"\n"
-	"Write:\n"
-	"  -o, --output FILE       one HTML file, which needs no network\n"
-	REDACT_HELP
-	"\n"
-	"Examples:\n"
-	"  rdmatrace report -r captures/ -o night.html   for a colleague\n"
-	"  rdmatrace report --redact -o ticket.html      this host, for a vendor\n"
-	"\n"
-	EXIT_HELP;
-
-static const char status_help[] =
-	"\n"
-	"Warnings come first, then what cannot be seen on this machine, then the module's counts.\n"
-	"A warning does not change the exit status.\n"
-	"\n"
-	"  -v, --verbose           also each probe, and why it is not attached\n"
-	"  -j, --json              everything, as one JSON object\n"
-	"\n"
-	EXIT_HELP;
-
-#undef COMMAND
-#define COMMAND(name, ...) name##_help,
-
-/* In the order of rdmt_commands. */
-static const char *const helps[] = {
-#include "cli/command_list.h"
+struct parser {
+	struct rdmt_options *options;
+	const struct action *action;
+	const struct option_row *row;	/* of the option at hand */
+	const char *next_word;		/* after the option at hand, or NULL */
+	uint64_t given;			/* a bit for each row of option_rows */
+	enum color color;
 };
 
-static void print_usage(const char *start, const struct rdmt_command *command)
-{
-	printf("%-6s rdmatrace %s %-*s %s\n", start, command->name,
-	       USAGE_WIDTH - 1 - (int)strlen(command->name), command->arguments, command->summary);
-}
+struct option_row {
+	const char *name;	/* NULL: it has only a letter */
+	char letter;		/* 0: it has only a name */
+	const char *argument;	/* NULL: none. It is optional if it starts with '['. */
+	unsigned int actions;	/* those that take the option */
+	struct {
+		void (*take)(struct parser *parser);	/* finds the value in optarg; or NULL */
+		size_t detail;		/* an offset in struct rdmt_options, or a criterion */
+	} handler;
+	const char *help;	/* NULL: --help leaves the option out */
+};
 
-static void print_every_usage(void)
+/* Returns the option as messages and captures spell it. The text is good until the next call. */
+static const char *spelling(const struct option_row *row)
 {
-	const struct rdmt_command *command = rdmt_commands;
+	static char text[32];
 
-	printf("usage: rdmatrace %-*s %s\n", USAGE_WIDTH, command->arguments, command->summary);
-	printf("       rdmatrace %-*s %s\n", USAGE_WIDTH, "[OPTIONS] -- COMMAND",
-	       "trace while COMMAND runs; exit as it did");
-	for (command++; command->name; command++)
-		print_usage("", command);
-}
-
-void rdmt_print_help(const struct rdmt_command *command)
-{
-	if (command == rdmt_commands)
-		print_every_usage();
+	if (row->letter)
+		snprintf(text, sizeof(text), "-%c", row->letter);
 	else
-		print_usage("usage:", command);
-	fputs(helps[command - rdmt_commands], stdout);
+		snprintf(text, sizeof(text), "--%s", row->name);
+	return text;
 }
 
-/* A capture may go by any other name, so the files themselves are compared. */
+static void set_flag(struct parser *parser)
+{
+	*(bool *)((char *)parser->options + parser->row->handler.detail) = true;
+}
+
+static void set_text(struct parser *parser)
+{
+	*(const char **)((char *)parser->options + parser->row->handler.detail) = optarg;
+}
+
+static void add_filter(struct parser *parser)
+{
+	rdmt_filter_add(parser->options->filter, parser->row->handler.detail, optarg);
+	/* A saved capture notes its filters. The filter itself adds the times, as dates. */
+	if (!(parser->row->handler.detail & (RDMT_BY_HOST | RDMT_BY_SINCE | RDMT_BY_UNTIL)))
+		rdmt_filter_note(parser->options->filter, spelling(parser->row), optarg);
+}
+
+static void take_capture(struct parser *parser)
+{
+	struct rdmt_input_request *input = &parser->options->input;
+
+	input->captures[input->capture_count++] = optarg;
+}
+
+static void take_count(struct parser *parser)
+{
+	parser->options->count = rdmt_option_number("-c", optarg, 1, LLONG_MAX);
+}
+
+static void take_snaplen(struct parser *parser)
+{
+	struct rdmt_input_request *input = &parser->options->input;
+
+	input->snaplen = rdmt_option_number("--snaplen", optarg, 0, INT_MAX);
+	input->snaplen_all = !input->snaplen;
+	if (input->snaplen_all || input->snaplen > RDMATRACE_SNAPLEN_MAX)
+		input->snaplen = RDMATRACE_SNAPLEN_MAX;
+}
+
+static void take_no_sample(struct parser *parser)
+{
+	struct rdmt_input_request *input = &parser->options->input;
+
+	for (char *list = optarg, *name; (name = strsep(&list, ","));) {
+		if (!*name || strchr(name, '/'))
+			rdmt_usage_error("--no-sample: '%s' is not a device such as mlx5_0", name);
+		input->not_sampled = array_grow(input->not_sampled, input->not_sampled_count,
+						sizeof(name));
+		input->not_sampled[input->not_sampled_count++] = name;
+	}
+}
+
+static void take_errors(struct parser *parser)
+{
+	parser->options->filter->given |= RDMT_BY_ERROR;
+}
+
+static void take_cause(struct parser *parser)
+{
+	rdmt_choose_causes(parser->options->filter, optarg);
+}
+
+static void take_format(struct parser *parser)
+{
+	static const char *const names[] = { "rdmaucma", "mad.d", NULL };
+
+	parser->options->layout = RDMT_LAYOUT_RDMAUCMA +
+				  rdmt_option_choice("--format", optarg, names);
+}
+
+static void take_color(struct parser *parser)
+{
+	static const char *const names[] = { "auto", "always", "never", NULL };
+
+	parser->color = rdmt_option_choice("--color", optarg ?: "always", names);
+}
+
+static void take_file_size(struct parser *parser)
+{
+	parser->options->rotation.file_size = rdmt_option_size("-C", optarg);
+}
+
+static void take_file_count(struct parser *parser)
+{
+	parser->options->rotation.files = rdmt_option_number("-W", optarg, 1, INT_MAX);
+}
+
+static void give_version(struct parser *parser __attribute__((unused)))
+{
+	printf("rdmatrace %s (record format %d.%d)\n", RDMT_VERSION, RDMATRACE_FORMAT_MAJOR,
+	       RDMATRACE_FORMAT_MINOR);
+	exit(RDMT_EXIT_OK);
+}
+
+static _Noreturn void give_help(struct parser *parser);
+
+/* A row that lacks a column does not compile. Its handler is FLAG(), TEXT(), FILTER() or CALL(). */
+#define OPTION(name, letter, argument, actions, handler, help) \
+	{ name, letter, argument, actions, handler, help }
+#define FLAG(member)		{ set_flag, offsetof(struct rdmt_options, member) }
+#define TEXT(member)		{ set_text, offsetof(struct rdmt_options, member) }
+#define FILTER(criterion)	{ add_filter, RDMT_BY_##criterion }
+#define CALL(function)		{ function, 0 }
+/* A line of --help, which is printed for the actions that take an option below it. */
+#define HEADING(set, text)	{ .actions = (set), .help = (text) }
+
+static const struct option_row option_rows[] = {
+	HEADING(READERS, "Read:"),
+	OPTION("dump", 0, NULL, READERS & ~WATCH, FLAG(dump), "read the history and exit"),
+	OPTION("history", 0, NULL, READERS, FLAG(input.history),
+	       "the history first, then new events or those of a command"),
+	OPTION("read", 'r', "FILE...", READERS, CALL(take_capture),
+	       "read captures or directories; - is standard input"),
+	OPTION("packets", 0, NULL, TRACE, FLAG(input.packets), "include IPoIB's per-packet events"),
+	OPTION("snaplen", 's', "N", TRACE, CALL(take_snaplen),
+	       "... with N bytes of each packet; 0: all that is kept"),
+	OPTION("sg", 0, NULL, TRACE, FLAG(input.sg), "... with scatter/gather lists"),
+	OPTION("no-sample", 0, "DEV", READERS, CALL(take_no_sample),
+	       "ask these devices, or all, for no counters or QP states"),
+
+	HEADING(READERS, "Select (all given must match; all but the times take a list with commas):"),
+	OPTION("events", 'e', "NAME", READERS, FILTER(TYPE),
+	       "a type or group: cma cm umad qp cq dev sa ipoib verbs port tracer"),
+	OPTION("interface", 'i', "DEV", READERS, FILTER(DEVICE),
+	       "a device, DEV/PORT or a network interface"),
+	OPTION("pid", 'p', "PID", READERS, FILTER(PID), "the owning process"),
+	OPTION("job", 0, "ID", READERS, FILTER(JOB),
+	       "a Slurm job, a Kubernetes pod's UID or a container"),
+	OPTION("host", 0, "NAME", READERS, FILTER(HOST), "with -r: the host that recorded it"),
+	OPTION("addr", 0, "ADDR[/LEN]", READERS, FILTER(ADDR), "an IP address or GID at either end"),
+	OPTION("port", 0, "N", READERS, FILTER(PORT), "an IP port at either end"),
+	OPTION("qp", 0, "N", READERS, FILTER(QP), "a local QP number"),
+	OPTION("netns", 0, "NAME|INODE", READERS, FILTER(NETNS), "a network namespace"),
+	OPTION("since", 0, "TIME", READERS, FILTER(SINCE),
+	       "an age (10m), or UTC (07:30, 2026-12-25T07:30:01Z)"),
+	OPTION("until", 0, "TIME", READERS, FILTER(UNTIL), "the same, for the end of the span"),
+	OPTION("errors", 0, NULL, READERS, CALL(take_errors), "only failures and retries"),
+	OPTION("cause", 0, "NAME", READERS & ~TRACE, CALL(take_cause),
+	       "a cause, such as retry-exceeded"),
+
+	HEADING(EVERY_ACTION, "Output:"),
+	OPTION("count", 'c', "N", READERS & ~REPORT, CALL(take_count),
+	       "only the first N events, ends, verdicts or incidents"),
+	OPTION("verbose", 'v', NULL, FOLLOWERS | CONNS | STATUS, FLAG(verbose), "all details"),
+	OPTION("json", 'j', NULL, EVERY_ACTION & ~REPORT, FLAG(json), "all fields, as JSON Lines"),
+	OPTION("format", 0, "NAME", TRACE, CALL(take_format), "the layout of rdmaucma or mad.d"),
+	OPTION("color", 0, "[=WHEN]", READERS, CALL(take_color),
+	       "failures in red: auto, always or never"),
+	OPTION("write", 'w', "FILE", FOLLOWERS, TEXT(save_path),
+	       "save as pcapng, or FILE.gz; - is standard output"),
+	OPTION("file-size", 'C', "MB", FOLLOWERS, CALL(take_file_size),
+	       "start a new file after so many millions of bytes"),
+	OPTION("file-count", 'W', "N", FOLLOWERS, CALL(take_file_count), "keep only N files"),
+	OPTION("redact", 0, NULL, FOLLOWERS | REPORT, FLAG(redact),
+	       "stand-ins for names and addresses; no private data"),
+	OPTION("exit-code", 0, NULL, CONNS | INCIDENTS, FLAG(exit_code),
+	       "exit with 3 if a failure is listed"),
+	OPTION("metrics", 0, "FILE", WATCH, TEXT(metrics_path),
+	       "keep metrics for Prometheus's node_exporter in FILE"),
+	OPTION("output", 'o', "FILE", REPORT, TEXT(output_path),
+	       "one HTML file, which needs no network"),
+
+	HEADING(TRACE, "Help:"),
+	OPTION("help", 'h', NULL, TRACE, CALL(give_help), "after an action, the help for that"),
+	OPTION("version", 'V', NULL, TRACE, CALL(give_version), "the release and its record format"),
+
+	/* These are tcpdump's, and ask for what is always so here. */
+	OPTION(NULL, 'l', NULL, READERS, CALL(NULL), NULL),
+	OPTION(NULL, 'U', NULL, READERS, CALL(NULL), NULL),
+	OPTION(NULL, 'n', NULL, READERS, CALL(NULL), NULL),
+};
+
+_Static_assert(ARRAY_SIZE(option_rows) <= 64, "struct parser has one bit for each row");
+
+#define for_each_row(row) \
+	for (const struct option_row *row = option_rows; \
+	     row < option_rows + ARRAY_SIZE(option_rows); row++)
+
+/* Other spellings, and abbreviations that scripts may use and newer options would make ambiguous. */
+static const struct {
+	const char *alias;
+	const char *name;
+} aliases[] = {
+	{ "colour", "color" }, { "j", "json" }, { "n", "netns" }, { "r", "read" }, { "re", "read" },
+};
+
+/* --help */
+
+static void print_usage(const char *start, const char *name, const char *arguments,
+			const char *summary)
+{
+	char words[64];
+
+	snprintf(words, sizeof(words), "%s%s%s", name, *name ? " " : "", arguments);
+	printf("%-6s rdmatrace %-23s %s\n", start, words, summary);
+}
+
+/* An option that @action does not take gets the names of the actions that do. */
+static void print_option(const struct option_row *row, const struct action *action)
+{
+	struct strbuf line = {};
+
+	buf_addf(&line, "%s%s--%s", row->letter ? spelling(row) : "  ", row->letter ? ", " : "  ",
+		 row->name);
+	if (row->argument)
+		buf_addf(&line, "%s%s", *row->argument == '[' ? "" : " ", row->argument);
+	printf("  %-23s ", line.text);
+	if (!(row->actions & action->bit))
+		printf("%s: ", action_names(row->actions));
+	puts(row->help);
+}
+
+/* The action may stand before the request for help, or right after it. */
+static void give_help(struct parser *parser)
+{
+	const struct action *action = parser->action;
+
+	if (action->bit == TRACE && parser->next_word)
+		action = action_named(parser->next_word) ?: action;
+	print_usage("usage:", action->bit == TRACE ? "" : action->name, action->arguments,
+		    action->summary);
+	/* The help for the default action is also the overview of all actions and options. */
+	if (action->bit == TRACE) {
+		print_usage("", "", "[OPTIONS] -- COMMAND", "trace while COMMAND runs; exit as it did");
+		for (size_t i = 1; i < ARRAY_SIZE(actions); i++)
+			print_usage("", actions[i].name, actions[i].arguments, actions[i].summary);
+	}
+	for_each_row(row) {
+		if (!row->help || !(row->actions & action->bit || action->bit == TRACE))
+			continue;
+		if (row->name)
+			print_option(row, action);
+		else
+			printf("\n%s\n", row->help);
+	}
+	printf("\n%s\nExit status: 0 fine, 1 failed, 2 wrong usage. More in rdmatrace(8).\n",
+	       action->notes);
+	exit(RDMT_EXIT_OK);
+}
+
+/* Parsing */
+
+/* What getopt_long() returns for an argument that is no option. */
+#define WORD	1
+
+/* The rows, in the form that getopt_long() wants. */
+struct getopt_tables {
+	struct strbuf letters;
+	struct option names[ARRAY_SIZE(option_rows) + ARRAY_SIZE(aliases) + 1];
+};
+
+/* Returns what getopt_long() gives for the row's option. */
+static int code_of(const struct option_row *row)
+{
+	return row->letter ?: UCHAR_MAX + 1 + (int)(row - option_rows);
+}
+
+static void fill_getopt_tables(struct getopt_tables *tables)
+{
+	struct option *next = tables->names;
+
+	/* Hand over words in their place, and tell a missing value from an unknown option. */
+	buf_add(&tables->letters, "-:");
+	for_each_row(row) {
+		struct option option = { row->name, no_argument, NULL, code_of(row) };
+
+		if (row->argument)
+			option.has_arg = *row->argument == '[' ? optional_argument : required_argument;
+		if (row->letter)
+			buf_addf(&tables->letters, "%c%s", row->letter, row->argument ? ":" : "");
+		if (!row->name)
+			continue;
+		*next++ = option;
+		for (size_t i = 0; i < ARRAY_SIZE(aliases); i++) {
+			option.name = aliases[i].alias;
+			if (!strcmp(aliases[i].name, row->name))
+				*next++ = option;
+		}
+	}
+}
+
+static void take_option(struct parser *parser, int code)
+{
+	for_each_row(row) {
+		if (code_of(row) != code)
+			continue;
+		parser->row = row;
+		parser->given |= 1ULL << (row - option_rows);
+		if (row->handler.take)
+			row->handler.take(parser);
+	}
+}
+
+/* Takes an argument that is no option, from optarg. */
+static void take_word(struct parser *parser)
+{
+	const struct action *named = parser->action->bit == TRACE ? action_named(optarg) : NULL;
+	bool has_captures = parser->options->input.capture_count;
+
+	/* After -r a word is one more capture, unless it names an action that could read them. */
+	if (named && (named->bit & READERS || !has_captures))
+		parser->action = named;
+	else if (has_captures)
+		take_capture(parser);
+	else if (!strcasecmp(optarg, "help"))
+		give_help(parser);
+	else
+		rdmt_usage_error("unexpected '%s': the actions are %s; %s", optarg,
+				 action_names(~TRACE),
+				 "a capture goes after -r, and a command after --");
+}
+
+/* Keeping -w and -o from destroying what -r reads */
+
+/* Returns the capture that is the file at @path under any name, or NULL. */
 static const struct rdmt_capture *find_capture(const struct rdmt_captures *captures,
 					       const char *path)
 {
@@ -278,7 +486,7 @@ static void refuse_if_read(const struct rdmt_captures *captures, const char *pat
 		rdmt_usage_error("-w would overwrite %s while -r reads it", capture->path);
 }
 
-/* Rotation writes to the path with a number in it. */
+/* Checks the files that rotation writes: @path with a number at its end, or before its ".gz". */
 static void refuse_if_rotated_is_read(const struct rdmt_captures *captures, const char *path)
 {
 	const char *suffix = rdmt_gzip_suffix(path);
@@ -300,282 +508,63 @@ static void refuse_if_rotated_is_read(const struct rdmt_captures *captures, cons
 	globfree(&found);
 }
 
-/* Exits with a usage error if a file that -w would write is among the captures. */
-static void rdmt_refuse_overwriting(const struct rdmt_options *options)
+static void refuse_overwriting(const struct rdmt_options *options)
 {
 	struct rdmt_captures captures = rdmt_captures_list(&options->input);
+	const struct rdmt_capture *page = NULL;
 
-	refuse_if_read(&captures, options->save_path);
+	if (options->save_path)
+		refuse_if_read(&captures, options->save_path);
 	if (options->rotation.file_size)
 		refuse_if_rotated_is_read(&captures, options->save_path);
-	rdmt_captures_free(&captures);
-}
-
-void rdmt_refuse_page_overwriting(const struct rdmt_options *options)
-{
-	struct rdmt_captures captures = rdmt_captures_list(&options->input);
-	const struct rdmt_capture *capture = find_capture(&captures, options->output_path);
-
+	if (options->output_path)
+		page = find_capture(&captures, options->output_path);
 	/* The page of an earlier run may lie in the directory of captures. */
-	if (capture && (!capture->directory || fnmatch("*.html", capture->path, 0)))
-		rdmt_usage_error("-o would overwrite %s while -r reads it", capture->path);
+	if (page && (!page->directory || fnmatch("*.html", page->path, 0)))
+		rdmt_usage_error("-o would overwrite %s while -r reads it", page->path);
 	rdmt_captures_free(&captures);
 }
 
-#define SEE_HELP	"; see rdmatrace --help"
+/* Checking the options together, and deriving the settings that follow from them */
 
-enum {
-	OPT_WORD = 1,	/* how getopt hands over an argument that is no option */
-	OPT_DUMP = UCHAR_MAX + 1,
-	OPT_HISTORY,
-	OPT_PACKETS,
-	OPT_SG,
-	OPT_NO_SAMPLE,
-	OPT_HOST,
-	OPT_CAUSE,
-	OPT_JOB,
-	OPT_ADDR,
-	OPT_PORT,
-	OPT_QP,
-	OPT_NETNS,
-	OPT_SINCE,
-	OPT_UNTIL,
-	OPT_ERRORS,
-	OPT_FORMAT,
-	OPT_COLOR,
-	OPT_METRICS,
-	OPT_REDACT,
-	OPT_EXIT_CODE,
-};
-
-/* -l, -U and -n are tcpdump's, and ask for what is always so here. */
-static const char short_options[] = "-:r:c:s:e:i:p:vjo:w:C:W:hVlUn";
-
-static const struct option long_options[] = {
-	{ "dump", no_argument, NULL, OPT_DUMP },
-	{ "history", no_argument, NULL, OPT_HISTORY },
-	{ "read", required_argument, NULL, 'r' },
-	{ "count", required_argument, NULL, 'c' },
-	{ "packets", no_argument, NULL, OPT_PACKETS },
-	{ "snaplen", required_argument, NULL, 's' },
-	{ "sg", no_argument, NULL, OPT_SG },
-	{ "no-sample", required_argument, NULL, OPT_NO_SAMPLE },
-	{ "events", required_argument, NULL, 'e' },
-	{ "interface", required_argument, NULL, 'i' },
-	{ "pid", required_argument, NULL, 'p' },
-	{ "host", required_argument, NULL, OPT_HOST },
-	{ "cause", required_argument, NULL, OPT_CAUSE },
-	{ "job", required_argument, NULL, OPT_JOB },
-	{ "addr", required_argument, NULL, OPT_ADDR },
-	{ "port", required_argument, NULL, OPT_PORT },
-	{ "qp", required_argument, NULL, OPT_QP },
-	{ "netns", required_argument, NULL, OPT_NETNS },
-	{ "since", required_argument, NULL, OPT_SINCE },
-	{ "until", required_argument, NULL, OPT_UNTIL },
-	{ "errors", no_argument, NULL, OPT_ERRORS },
-	{ "verbose", no_argument, NULL, 'v' },
-	{ "json", no_argument, NULL, 'j' },
-	{ "format", required_argument, NULL, OPT_FORMAT },
-	{ "color", optional_argument, NULL, OPT_COLOR },
-	{ "colour", optional_argument, NULL, OPT_COLOR },
-	{ "write", required_argument, NULL, 'w' },
-	{ "file-size", required_argument, NULL, 'C' },
-	{ "file-count", required_argument, NULL, 'W' },
-	{ "metrics", required_argument, NULL, OPT_METRICS },
-	{ "output", required_argument, NULL, 'o' },
-	{ "redact", no_argument, NULL, OPT_REDACT },
-	{ "exit-code", no_argument, NULL, OPT_EXIT_CODE },
-	{ "help", no_argument, NULL, 'h' },
-	{ "version", no_argument, NULL, 'V' },
-	/* Abbreviations that scripts may use, and that newer options would make ambiguous. */
-	{ "j", no_argument, NULL, 'j' },
-	{ "n", required_argument, NULL, OPT_NETNS },
-	{ "r", required_argument, NULL, 'r' },
-	{ "re", required_argument, NULL, 'r' },
-	{ 0 }
-};
-
-static const struct {
-	int option;
-	enum rdmt_criterion criterion;
-	const char *noted_as;	/* in a capture */
-} criteria[] = {
-	{ 'e', RDMT_BY_TYPE, "-e" },
-	{ 'i', RDMT_BY_DEVICE, "-i" },
-	{ 'p', RDMT_BY_PID, "-p" },
-	{ OPT_JOB, RDMT_BY_JOB, "--job" },
-	{ OPT_ADDR, RDMT_BY_ADDR, "--addr" },
-	{ OPT_PORT, RDMT_BY_PORT, "--port" },
-	{ OPT_QP, RDMT_BY_QP, "--qp" },
-	{ OPT_NETNS, RDMT_BY_NETNS, "--netns" },
-	{ OPT_HOST, RDMT_BY_HOST, NULL },
-	{ OPT_SINCE, RDMT_BY_SINCE, NULL },
-	{ OPT_UNTIL, RDMT_BY_UNTIL, NULL },
-};
-
-enum color { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER };
-
-/* What was typed, beyond what goes straight into the options. */
-struct typed {
-	bool dump;
-	const char *next_word;	/* after the option at hand, or NULL */
-	enum color color;
-};
-
-/* The command may stand before the request for help, or right after it. */
-static _Noreturn void give_help(const struct rdmt_options *options, const struct typed *typed)
+static bool is_stdio(const char *path)
 {
-	const struct rdmt_command *next = rdmt_command_named(typed->next_word ?: "");
-
-	rdmt_print_help(options->command == rdmt_commands && next ? next : options->command);
-	exit(RDMT_EXIT_OK);
+	return path && !strcmp(path, "-");
 }
 
-static void take_word(struct rdmt_options *options, const struct typed *typed, const char *word)
+/* An option that did nothing would let a script believe that it had done something. */
+static void check_action(const struct parser *parser)
 {
-	struct rdmt_input_request *input = &options->input;
-	bool first = options->command == rdmt_commands;
-	const struct rdmt_command *named = first ? rdmt_command_named(word) : NULL;
-	char names[RDMT_LIST_SIZE];
+	const struct rdmt_options *options = parser->options;
+	const struct action *action = parser->action;
 
-	/* After -r a word is one more capture, unless it names a command that could read them. */
-	if (named && (named->reads != RDMT_READS_NO_EVENTS || !input->capture_count)) {
-		options->command = named;
-	} else if (input->capture_count) {
-		input->captures[input->capture_count++] = word;
-	} else if (!strcasecmp(word, "help")) {
-		give_help(options, typed);
-	} else {
-		rdmt_command_list(names, sizeof(names));
-		rdmt_usage_error("unexpected '%s': the actions are %s; %s", word, names,
-				 "a capture goes after -r, and a command after --");
-	}
+	rdmt_refuse_if(options->output_path && action->bit == TRACE,
+		       "-o goes with report; a capture is saved with -w");
+	for_each_row(row)
+		if (parser->given >> (row - option_rows) & 1 && !(row->actions & action->bit))
+			rdmt_usage_error("%s goes only with %s", spelling(row),
+					 action_names(row->actions));
+	rdmt_refuse_if(options->input.child_argv && !(action->bit & READERS),
+		       "status runs no command");
+	rdmt_refuse_if(action->bit == REPORT && !options->output_path, "report needs -o FILE.html");
 }
 
-static void take_output_option(struct rdmt_options *options, struct typed *typed, int option)
+static void check_input(const struct rdmt_options *options)
 {
-	static const char *const layouts[] = { "rdmaucma", "mad.d", NULL };
-	static const char *const colors[] = { "auto", "always", "never", NULL };
+	const struct rdmt_input_request *input = &options->input;
+	size_t pipes = 0;
 
-	switch (option) {
-	case 'v':
-		options->verbose = true;
-		break;
-	case 'j':
-		options->json = true;
-		break;
-	case OPT_FORMAT:
-		options->layout = RDMT_LAYOUT_RDMAUCMA +
-				  rdmt_option_choice("--format", optarg, layouts);
-		break;
-	case OPT_COLOR:
-		typed->color = rdmt_option_choice("--color", optarg ? optarg : "always", colors);
-		break;
-	case 'w':
-		options->save_path = optarg;
-		break;
-	case 'C':
-		options->rotation.file_size = rdmt_option_size("-C", optarg);
-		break;
-	case 'W':
-		options->rotation.files = rdmt_option_number("-W", optarg, 1, INT_MAX);
-		break;
-	case 'o':
-		options->output_path = optarg;
-		break;
-	case OPT_METRICS:
-		options->metrics_path = optarg;
-		break;
-	case OPT_REDACT:
-		options->redact = true;
-		break;
-	case OPT_EXIT_CODE:
-		options->exit_code = true;
-		break;
-	case 'h':
-		give_help(options, typed);
-	case 'V':
-		printf("rdmatrace %s (record format %d.%d)\n", RDMT_VERSION, RDMATRACE_FORMAT_MAJOR,
-		       RDMATRACE_FORMAT_MINOR);
-		exit(RDMT_EXIT_OK);
-	default:
-		break;
-	}
-}
-
-static void spare_devices(struct rdmt_input_request *input, char *list)
-{
-	for (char *name; (name = strsep(&list, ","));) {
-		if (!*name || strchr(name, '/'))
-			rdmt_usage_error("--no-sample: '%s' is not a device such as mlx5_0", name);
-		input->spared = array_grow(input->spared, input->spared_count, sizeof(name));
-		input->spared[input->spared_count++] = name;
-	}
-}
-
-static void take_option(struct rdmt_options *options, struct typed *typed, int option)
-{
-	struct rdmt_input_request *input = &options->input;
-
-	options->more_than_style |= option != 'v' && option != 'j';
-	for (size_t i = 0; i < ARRAY_SIZE(criteria); i++) {
-		if (option != criteria[i].option)
-			continue;
-		rdmt_filter_add(options->filter, criteria[i].criterion, optarg);
-		if (criteria[i].noted_as)
-			rdmt_filter_note(options->filter, criteria[i].noted_as, optarg);
-	}
-
-	switch (option) {
-	case OPT_DUMP:
-		typed->dump = true;
-		break;
-	case OPT_HISTORY:
-		input->history = true;
-		break;
-	case 'r':
-		input->captures[input->capture_count++] = optarg;
-		break;
-	case 'c':
-		options->count = rdmt_option_number("-c", optarg, 1, LLONG_MAX);
-		break;
-	case 's':
-		input->snaplen = rdmt_option_number("--snaplen", optarg, 0, INT_MAX);
-		input->snaplen_all = !input->snaplen;
-		if (input->snaplen_all || input->snaplen > RDMATRACE_SNAPLEN_MAX)
-			input->snaplen = RDMATRACE_SNAPLEN_MAX;
-		input->packets = true;
-		break;
-	case OPT_SG:
-		input->sg = true;
-		input->packets = true;
-		break;
-	case OPT_PACKETS:
-		input->packets = true;
-		break;
-	case OPT_NO_SAMPLE:
-		spare_devices(input, optarg);
-		break;
-	case OPT_CAUSE:
-		rdmt_choose_causes(options->filter, optarg);
-		break;
-	case OPT_ERRORS:
-		options->filter->given |= RDMT_BY_ERROR;
-		break;
-	default:
-		take_output_option(options, typed, option);
-	}
-}
-
-/* Naming a per-packet type asks for packets; naming their group does not. */
-static bool names_packet_type(const struct rdmt_filter *filter)
-{
-	if (filter->types[RDMATRACE_IPOIB_EVENT])
-		return false;
-	for (unsigned int type = 1; type < RDMATRACE_TYPE_END; type++)
-		if (rdmt_type_is_packet(type) && filter->types[type])
-			return true;
-	return false;
+	for (size_t i = 0; i < input->capture_count; i++)
+		pipes += is_stdio(input->captures[i]);
+	rdmt_refuse_if(pipes > 1, "-r: standard input can be read only once");
+	rdmt_refuse_if(pipes && isatty(STDIN_FILENO), "-r -: standard input is a terminal");
+	rdmt_refuse_if(options->filter->hosts && !input->capture_count,
+		       "--host chooses among captures, so it needs -r");
+	rdmt_refuse_if(options->dump && input->history, "--dump ends and --history follows: give one");
+	rdmt_refuse_if(options->dump && input->child_argv,
+		       "--dump ends at once; for the history and then a command, use --history");
+	rdmt_refuse_if(input->capture_count && (input->history || input->child_argv),
+		       "-r reads captures, so it goes with neither --history nor a command");
 }
 
 static void settle_times(struct rdmt_filter *filter, const struct rdmt_input_request *input)
@@ -592,63 +581,55 @@ static void settle_times(struct rdmt_filter *filter, const struct rdmt_input_req
 		       "--since is later than --until");
 }
 
-static bool runs(const struct rdmt_options *options, const char *command)
+/* Naming a per-packet type asks for packets; naming their group does not. */
+static bool names_packet_type(const struct rdmt_filter *filter)
 {
-	return options->command == rdmt_command_named(command);
+	if (filter->types[RDMATRACE_IPOIB_EVENT])
+		return false;
+	for (unsigned int type = 1; type < RDMATRACE_TYPE_END; type++)
+		if (rdmt_type_is_packet(type) && filter->types[type])
+			return true;
+	return false;
 }
 
-/* An option that did nothing would let a script believe that it had. */
-static void refuse_misplaced_options(const struct rdmt_options *options)
-{
-	rdmt_refuse_if(options->exit_code && !runs(options, "conns") && !runs(options, "incidents"),
-		       "--exit-code goes with conns or incidents");
-	rdmt_refuse_if(options->metrics_path && !runs(options, "watch"),
-		       "--metrics goes with watch");
-	rdmt_refuse_if(options->output_path && !runs(options, "report"),
-		       "-o goes with report; a capture is saved with -w");
-	rdmt_refuse_if(options->redact && !options->save_path && !runs(options, "report"),
-		       "--redact goes with -w or report");
-	rdmt_refuse_if(options->filter->hosts && !options->input.capture_count,
-		       "--host chooses among captures, so it needs -r");
-}
-
-static void settle_input(struct rdmt_options *options, const struct typed *typed)
+/* Decides what the @action reads of the module, when it has no captures. */
+static void settle_module_input(struct rdmt_options *options, unsigned int action)
 {
 	struct rdmt_input_request *input = &options->input;
 	const struct rdmt_filter *filter = options->filter;
 	unsigned int window = filter->given & (RDMT_BY_SINCE | RDMT_BY_UNTIL);
-	bool follows = options->command->reads == RDMT_READS_NEW_EVENTS;
-	size_t pipes = 0;
 
-	for (size_t i = 0; i < input->capture_count; i++)
-		pipes += !strcmp(input->captures[i], "-");
-	rdmt_refuse_if(pipes > 1, "-r: standard input can be read only once");
-	rdmt_refuse_if(pipes && isatty(STDIN_FILENO), "-r -: standard input is a terminal");
-	rdmt_refuse_if(typed->dump && input->history,
-		       "--dump ends and --history follows: give one");
-	rdmt_refuse_if(typed->dump && runs(options, "watch"), "--dump ends at once; use conns");
-	rdmt_refuse_if(typed->dump && input->child_argv,
-		       "--dump ends at once; for the history and then a command, use --history");
-	rdmt_refuse_if(input->capture_count && (input->history || input->child_argv),
-		       "-r reads captures, so it goes with neither --history nor a command");
-	settle_times(options->filter, input);
-	if (input->capture_count)
-		return;
-
-	input->packets |= options->command == rdmt_commands && names_packet_type(filter);
-	input->follow = !typed->dump && (follows || input->child_argv);
-	input->sample = input->child_argv || runs(options, "watch");
+	input->packets |= input->snaplen || input->sg;
+	input->packets |= action == TRACE && names_packet_type(filter);
+	input->follow = !options->dump && (action & FOLLOWERS || input->child_argv);
+	input->sample = input->child_argv || action == WATCH;
 	input->stop_ns = window & RDMT_BY_UNTIL ? filter->until_ns : 0;
 	input->history |= !input->follow || window;
+	input->service_samples = input->history && action & LISTERS;
+	/* watch needs the open connections first, to match a port's errors to a QP. */
+	if (action == WATCH)
+		input->snapshot = RDMT_SNAPSHOT_FIRST;
+	/* A listing or a saved history ends with what is open, whose own events may be long gone. */
+	if (action & LISTERS || (options->dump && options->save_path && !options->count))
+		input->snapshot = RDMT_SNAPSHOT_LAST;
 	rdmt_refuse_if(input->packets && !input->follow,
 		       "packets are recorded only while they are read, so --dump has none");
 }
 
-static void settle_output(struct rdmt_options *options, const struct typed *typed)
+static bool terminal_wants_color(void)
+{
+	const char *no_color = getenv("NO_COLOR"), *term = getenv("TERM");
+
+	if (no_color && *no_color)
+		return false;
+	return isatty(STDOUT_FILENO) && term && strcmp(term, "dumb") != 0;
+}
+
+static void settle_output(struct rdmt_options *options, unsigned int action, enum color color)
 {
 	bool styled = options->json || options->verbose || options->layout;
-	bool to_stdout = options->save_path && !strcmp(options->save_path, "-");
-	const char *no_color = getenv("NO_COLOR"), *term = getenv("TERM");
+	const char *metrics = options->metrics_path;
+	bool to_stdout = is_stdio(options->save_path);
 
 	rdmt_refuse_if(options->layout && (options->json || options->verbose),
 		       "--format goes with neither -j nor -v");
@@ -657,62 +638,65 @@ static void settle_output(struct rdmt_options *options, const struct typed *type
 		       "-C needs -w with the name of a file");
 	rdmt_refuse_if(to_stdout && styled,
 		       "-w - takes standard output, so -j, -v and --format cannot");
-	rdmt_refuse_if(to_stdout && isatty(STDOUT_FILENO),
-		       "-w -: standard output is a terminal");
-	if (options->save_path)
-		rdmt_refuse_overwriting(options);
+	rdmt_refuse_if(to_stdout && isatty(STDOUT_FILENO), "-w -: standard output is a terminal");
+	rdmt_refuse_if(is_stdio(options->output_path) && options->input.child_argv,
+		       "-o - takes standard output, so a command cannot");
+	rdmt_refuse_if(metrics && (!*metrics || is_stdio(metrics)),
+		       "--metrics needs the name of a file");
+	if (options->save_path || options->output_path)
+		refuse_overwriting(options);
+	else
+		rdmt_refuse_if(options->redact, "--redact goes with -w or report");
 
-	options->print = !options->save_path || styled || (runs(options, "watch") && !to_stdout);
+	options->print = !options->save_path || styled || (action == WATCH && !to_stdout);
 	options->input.writes_stdout = options->print || to_stdout;
 	options->input.stdout_is_data = options->json || to_stdout;
-	if (typed->color == COLOR_AUTO)
-		options->color = isatty(STDOUT_FILENO) && !(no_color && *no_color) &&
-				 term && strcmp(term, "dumb") != 0;
-	else
-		options->color = typed->color == COLOR_ALWAYS;
+	options->color = color == COLOR_AUTO ? terminal_wants_color() : color == COLOR_ALWAYS;
 	options->color &= !options->json;
 }
 
 void rdmt_options_parse(struct rdmt_options *options, int argc, char **argv)
 {
-	struct typed typed = { 0 };
-	int option, at = optind;
+	struct parser parser = { options, .action = actions };
+	struct getopt_tables tables = {};
+	int code, at = optind;
 
 	*options = (struct rdmt_options){
-		.command = rdmt_commands,
 		.input.captures = rdmt_alloc(argc, sizeof(*options->input.captures)),
 		.filter = rdmt_alloc(1, sizeof(*options->filter)),
 	};
-	for (; (option = getopt_long(argc, argv, short_options, long_options, NULL)) != -1;
+	fill_getopt_tables(&tables);
+	for (; (code = getopt_long(argc, argv, tables.letters.text, tables.names, NULL)) != -1;
 	     at = optind) {
-		if (option == ':')
+		if (code == ':')
 			rdmt_usage_error("%s needs a value" SEE_HELP, argv[at]);
-		if (option == '?')
+		if (code == '?')
 			rdmt_usage_error("unknown or ambiguous option '%s'" SEE_HELP, argv[at]);
-		typed.next_word = argv[optind];
-		if (option == OPT_WORD)
-			take_word(options, &typed, optarg);
+		parser.next_word = argv[optind];
+		if (code == WORD)
+			take_word(&parser);
 		else
-			take_option(options, &typed, option);
+			take_option(&parser, code);
 	}
 	/* The only argument that getopt skips without reporting it is "--". */
 	rdmt_refuse_if(optind > at && optind == argc, "a command must follow --");
-	if (optind < argc) {
+	if (optind < argc)
 		options->input.child_argv = argv + optind;
-		options->more_than_style = true;
-	}
-	options->command->check(options);
-	refuse_misplaced_options(options);
-	/* To find the date of a time, the captures are opened already. */
+	options->run = parser.action->run;
+	check_action(&parser);
+	check_input(options);
+	/* Redaction must start first, since finding the date of a time opens the captures. */
 	if (options->redact)
 		rdmt_redact_start();
-	settle_input(options, &typed);
-	settle_output(options, &typed);
+	settle_times(options->filter, &options->input);
+	if (!options->input.capture_count)
+		settle_module_input(options, parser.action->bit);
+	settle_output(options, parser.action->bit, parser.color);
 }
 
 void rdmt_options_free(struct rdmt_options *options)
 {
 	rdmt_filter_free(options->filter);
 	free(options->input.captures);
-	free(options->input.spared);
+	free(options->input.not_sampled);
 }

@@ -1,13 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The default command: select events, then print or save them. */
-#include <string.h>
+/* The default action: selects events, and prints or saves them. */
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "input/input.h"
 #include "output/output.h"
-#include "pcapng/pcapng.h"
-#include "util/util.h"
 
 enum wanted {
 	UNWANTED,
@@ -20,15 +16,16 @@ struct trace {
 	struct rdmt_writer *writer;
 	unsigned long long events;
 	unsigned long long lost;
-	bool any_selected;	/* and not just because gaps pass every filter */
+	bool any_selected;	/* an event has matched; a gap, which passes any filter, has not */
 	struct rdmt_output output;
+	/* The packet at hand, if -s has cut it. */
 	__u64 shortened[RDMATRACE_RECORD_MAX / sizeof(__u64)];
 	struct rdmt_widened widened;
 };
 
 static void report_counts(const struct trace *trace)
 {
-	rdmt_report("%llu %s %s, %llu lost", trace->events, trace->events == 1 ? "event" : "events",
+	rdmt_report("%llu event%s %s, %llu lost", trace->events, plural(trace->events),
 		    trace->options->save_path ? "saved" : "shown", trace->lost);
 }
 
@@ -63,7 +60,7 @@ static size_t format_own(const struct rdmt_options *options, const struct rdmt_i
 	return (red ? stpcpy(at - 1, COLOR_PLAIN "\n") : at) - text;
 }
 
-/* A predecessor's layout has no line for missing events, so they become a message. */
+/* The layouts of --format have no line for missing events, so a gap becomes a message. */
 static size_t format_foreign(struct trace *trace, const struct rdmt_event *event, char *text)
 {
 	if (rdmt_event_is_gap(event)) {
@@ -90,7 +87,7 @@ static bool print(struct trace *trace, const struct rdmt_item *item)
 	return len;
 }
 
-/* What the reader says of a port is background to the connections on it, unless -e asks. */
+/* A sample is about a whole port, so it is background to any connection on that port. */
 static enum wanted want(struct rdmt_filter *filter, const struct rdmt_item *item)
 {
 	enum rdmatrace_type type = item->event.type;
@@ -101,20 +98,25 @@ static enum wanted want(struct rdmt_filter *filter, const struct rdmt_item *item
 	unmet = filter->given & ~rdmt_filter_met(filter, item);
 	if (unmet & (RDMT_BY_TYPE | RDMT_BY_HOST | RDMT_BY_DEVICE | RDMT_BY_SINCE | RDMT_BY_UNTIL))
 		return UNWANTED;
-	return !unmet && (type == RDMATRACE_PORT_COUNTERS || filter->types[type]) ? WANTED :
-										    BACKGROUND;
+	if (unmet)
+		return BACKGROUND;
+	/* Of the samples, only counters are shown without being named by -e. */
+	return type == RDMATRACE_PORT_COUNTERS || filter->types[type] ? WANTED : BACKGROUND;
 }
 
-/* This and flush() return false when it is time to stop. */
-static bool take(struct trace *trace, struct rdmt_item *item)
+/* Prints, saves and counts one record. Returns false when it is time to stop. */
+static bool take(struct trace *trace, struct rdmt_input *input, struct rdmt_item *item)
 {
 	const struct rdmt_options *options = trace->options;
 	const struct rdmatrace_gap *gap = item->event.body;
 	enum wanted wanted = want(options->filter, item);
 	bool shown;
 
-	if (wanted != WANTED)
-		return wanted == UNWANTED || !trace->writer || rdmt_writer_add(trace->writer, item);
+	if (wanted == UNWANTED)
+		return true;
+	/* The snapshot at the end of a saved history is background too. */
+	if (wanted == BACKGROUND || (options->dump && rdmt_input_origin(input) == RDMT_FROM_READER))
+		return !trace->writer || rdmt_writer_add(trace->writer, item);
 	trace->any_selected |= !rdmt_event_is_gap(&item->event) ||
 			       options->filter->types[item->event.type];
 	if (options->input.snaplen)
@@ -129,6 +131,7 @@ static bool take(struct trace *trace, struct rdmt_item *item)
 	return !trace->output.error && (!options->count || trace->events < options->count);
 }
 
+/* Returns false when it is time to stop. */
 static bool flush(struct trace *trace)
 {
 	bool printed = rdmt_output_flush(&trace->output);
@@ -142,31 +145,13 @@ static bool flush(struct trace *trace)
 static void save_in_bulk(struct trace *trace, struct rdmt_input *input)
 {
 	const struct rdmt_options *options = trace->options;
+	bool saves_everything = !options->filter->given && !options->input.snaplen && !options->count;
 	struct rdmt_span span;
 
-	if (!trace->writer || options->print || options->filter->given ||
-	    options->input.snaplen || options->count || !rdmt_input_span(input, &span))
+	if (options->print || !saves_everything || !rdmt_input_span(input, &span))
 		return;
 	trace->events += rdmt_writer_add_span(trace->writer, &span);
 	rdmt_input_skip_to(input, span.at);
-}
-
-/* A saved history ends with what is open now, whose own events may be long gone. */
-static void save_snapshot(struct trace *trace, struct rdmt_input *input)
-{
-	const struct rdmt_options *options = trace->options;
-	struct rdmt_made snapshot = {};
-	struct rdmt_item item;
-
-	if (!trace->writer || options->input.capture_count || options->input.follow ||
-	    options->count)
-		return;
-	rdmt_input_snapshot(input, &snapshot, false);
-	while (rdmt_made_next(&snapshot, &item))
-		if (want(options->filter, &item) != UNWANTED &&
-		    !rdmt_writer_add(trace->writer, &item))
-			break;
-	rdmt_made_free(&snapshot);
 }
 
 static void run(struct trace *trace, struct rdmt_input *input)
@@ -180,19 +165,12 @@ static void run(struct trace *trace, struct rdmt_input *input)
 	for (;;) {
 		enum rdmt_input_result result = rdmt_input_next(input, &item);
 
-		if (result == RDMT_INPUT_EVENT && take(trace, &item))
+		if (result == RDMT_INPUT_EVENT && take(trace, input, &item))
 			save_in_bulk(trace, input);
 		else if (result != RDMT_INPUT_PAUSE || !flush(trace))
 			break;
 	}
-	save_snapshot(trace, input);
 	flush(trace);
-}
-
-void rdmt_trace_check(const struct rdmt_options *options)
-{
-	rdmt_refuse_if(options->filter->causes,
-		       "events have no cause; --cause goes with conns, watch, incidents or report");
 }
 
 int rdmt_trace_run(const struct rdmt_options *options)

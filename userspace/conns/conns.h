@@ -11,64 +11,19 @@
 #define RDMT_CONNS_H
 
 #include "conns/rules/rules.h"
-#include "conns/track/end.h"
-#include "conns/track/track.h"
 #include "filter/filter.h"
+
+/* The pipeline: pipeline.c */
 
 /* The ends that may be each other's peers: usually two, or only the local one. */
 struct connection {
 	struct hash_link by_key;
-	uint64_t key;
+	uint64_t key;			/* the pairing_key() of its ends */
 	struct end *ends;		/* in the order of the input, linked by `next` */
 	uint16_t end_count;
-	uint16_t unfinished;
+	uint16_t unfinished;		/* so many ends are still in the tracker */
 	bool joinable;			/* it can be found by its key */
 };
-
-/* The peer's end and the next two samples may still show a better cause. */
-#define JUDGING_DELAY_NS	(2500 * RDMT_NS_PER_MS)
-
-struct watched {
-	struct hash_link by_end;
-
-	TAILQ_ENTRY(watched) queue;
-	struct end *end;
-	uint64_t changed_ns;
-	uint64_t due_ns;	/* 0: it does not wait to be judged */
-	const struct rule *announced;	/* the rule whose verdict has been printed, or NULL */
-	uint64_t announced_ns;	/* the end's last record at that time */
-	bool has_clue;		/* it waits because of a clue, not just any record */
-	bool setup_counted;
-	bool outcome_counted;
-};
-
-struct agenda {
-	struct hash_table all;
-
-	TAILQ_HEAD(, watched) queue;	/* the first is due first */
-};
-
-void agenda_init(struct agenda *agenda);
-void agenda_free(struct agenda *agenda);
-
-/* Adds the end if it is new. */
-struct watched *agenda_entry(struct agenda *agenda, struct end *end);
-void agenda_remove(struct agenda *agenda, struct watched *watched);
-
-/*
- * Has the end judged after JUDGING_DELAY_NS. If it waits already, only its first clue restarts the wait,
- * so that a stream of clues cannot put the verdict off for ever.
- */
-void agenda_judge_later(struct agenda *agenda, struct watched *watched, uint64_t now_ns,
-			bool has_clue);
-/* Returns NULL if none is due. */
-struct watched *agenda_take_due(struct agenda *agenda, uint64_t now_ns);
-
-/* Returns 0 if none waits. */
-static inline uint64_t agenda_due_ns(const struct agenda *agenda)
-{
-	return TAILQ_EMPTY(&agenda->queue) ? 0 : TAILQ_FIRST(&agenda->queue)->due_ns;
-}
 
 struct pipeline_setup {
 	bool keep_timelines;
@@ -76,17 +31,32 @@ struct pipeline_setup {
 	bool wait_for_peers;
 	/* Gets each connection once, judged, and must free it with connection_free(). */
 	void (*consume)(void *consumer, struct connection *connection);
-	/* Optional. The verdict of this end, which is in a connection, may have changed. */
+
+	/*
+	 * A live view cannot wait until a connection is finished. If it sets `changed` and `judged`,
+	 * an end is also judged a short delay after it has changed; see pipeline_judge_due().
+	 */
+	/* The end has a new clue, perhaps from a record that is not its own. */
 	void (*changed)(void *consumer, struct end *end);
+	/* The end has been judged, and does not wait for more evidence. */
+	void (*judged)(void *consumer, struct end *end);
+	/* Optional. The end's own delay is over. @settled: no further record of it is expected. */
+	void (*progressed)(void *consumer, struct end *end, bool settled);
 	void *consumer;
 };
 
 struct pipeline {
 	struct pipeline_setup setup;
 	struct tracker tracker;
-	struct hash_table connections;
+	struct hash_table connections;	/* the joinable ones */
 	struct deliveries deliveries;
 	struct unpaired unpaired;
+
+	/* For a live view. */
+	uint64_t now_ns;		/* as last given to pipeline_judge_due() */
+	struct hash_table delays;	/* by end */
+
+	TAILQ_HEAD(, delay) running;	/* the first is due first */
 };
 
 void pipeline_init(struct pipeline *pipeline, const struct pipeline_setup *setup);
@@ -95,11 +65,15 @@ void pipeline_init(struct pipeline *pipeline, const struct pipeline_setup *setup
  * The pointer lasts until the next call.
  */
 struct end *pipeline_add(struct pipeline *pipeline, const struct rdmt_item *item);
-/* No record of this load has come until this time, on its monotonic clock. */
+/* Says that no record of this load has come until this time, on its monotonic clock. */
 void pipeline_advance(struct pipeline *pipeline, const struct rdmt_source *source, uint64_t now_ns);
+/* For a live view: sets the time, on any one clock, and judges the ends whose delay is over. */
+void pipeline_judge_due(struct pipeline *pipeline, uint64_t now_ns);
+/* Returns when the next delay will be over, or 0 if none is running. */
+uint64_t pipeline_due_ns(const struct pipeline *pipeline);
 /* The input has ended: hands over all that is left, finished or not. */
 void pipeline_flush(struct pipeline *pipeline);
-/* Flush it first. Connections point to its loads, so free it after their last use. */
+/* Flush the pipeline first. Connections point to its loads, so free it after their last use. */
 void pipeline_free(struct pipeline *pipeline);
 
 /*
@@ -110,9 +84,10 @@ void connection_judge(struct pipeline *pipeline, struct connection *connection);
 void connection_free(struct connection *connection);
 
 /*
- * Storms: ends that failed in the same way so often that the history cannot hold them all.
- * The module counts them, and marks each with the storm's tag. This adds to a listing
- * the ends that were counted but not seen.
+ * Storms: storms.c
+ *
+ * A storm is a set of ends that failed in the same way so often that the history cannot hold them
+ * all. The module counts them in a conn.repeats record, and marks each with the storm's tag.
  */
 
 struct storm {
@@ -129,7 +104,7 @@ struct storm {
 
 	/* Set by storms_apply(). */
 	const struct end *example;	/* the listed end that stands for the unseen ones */
-	uint64_t unseen;
+	uint64_t unseen;		/* how many ends were counted, but are not listed */
 };
 
 /* All zeros is empty. */
@@ -139,7 +114,7 @@ struct storms {
 	size_t count;
 };
 
-/* Takes any record, with the filter's criteria that it meets. */
+/* Takes any record, and notes it if it counts a storm. @met: the criteria that it meets. */
 void storms_note(struct storms *storms, struct load *load, const struct rdmt_item *item,
 		 unsigned int met, const struct rdmt_filter *filter);
 /*
@@ -151,13 +126,20 @@ size_t storms_apply(struct storms *storms, struct end **ends, size_t count,
 		    const struct rdmt_filter *filter);
 void storms_free(struct storms *storms);
 
-/* How many ends that are not listed this one stands for. */
+/* Returns the number of unlisted ends that this end stands for. */
 static inline uint64_t end_unseen(const struct end *end)
 {
 	return end->storm && end->storm->example == end ? end->storm->unseen : 0;
 }
 
-/* Filters select whole ends: an end's records must meet the criteria between them. */
+/* Filters for whole ends, whose records must meet the criteria between them: select.c */
+
+/* Returns true if the judged end was still connecting or established when its records ended. */
+static inline bool end_is_still_open(const struct end *end)
+{
+	return end->verdict.outcome == OUTCOME_CONNECTING ||
+	       end->verdict.outcome == OUTCOME_ESTABLISHED;
+}
 
 /* Like pipeline_add(). @met is what rdmt_filter_met() has said of the record. */
 struct end *rdmt_add_matching(struct pipeline *pipeline, const struct rdmt_item *item,
@@ -223,7 +205,7 @@ enum unseen {
 
 extern const char *const unseen_sentences[UNSEEN_END];
 
-/* Each is false for what an end, or a load, cannot tell. @load may be NULL. */
+/* Each returns false for the kinds that do not apply to an end, or a load. @load may be NULL. */
 bool end_has_unseen(const struct end *end, enum unseen what);
 bool load_has_unseen(const struct load *load, enum unseen what);
 /* Says on standard error why whole connections may be missing, if they may. */

@@ -1,81 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Joins the tracker's ends into connections, judges them, and hands them to the consumer. */
 #include <stdlib.h>
+
 #include "conns/conns.h"
-#include "conns/rules/rules.h"
-#include "util/util.h"
 
 /* Enough for a request and every repeat of it. A peer could send any number with one key. */
 #define ENDS_MAX	64
+/* In this time, the peer's end and the next two samples may still show a better cause. */
+#define DELAY_NS	(2500 * RDMT_NS_PER_MS)
 
-void agenda_init(struct agenda *agenda)
-{
-	agenda->all = (struct hash_table){};
-	TAILQ_INIT(&agenda->queue);
-}
+/* For a live view: when an end is to be judged. It lasts as long as the end is in the pipeline. */
+struct delay {
+	struct hash_link by_end;
 
-void agenda_free(struct agenda *agenda)
-{
-	hash_clear(&agenda->all, free);
-}
-
-struct watched *agenda_entry(struct agenda *agenda, struct end *end)
-{
-	uint64_t hash = hash_number(0, (uintptr_t)end);
-	struct watched *watched = hash_first(&agenda->all, hash);
-
-	while (watched && watched->end != end)
-		watched = hash_next(&watched->by_end);
-	if (!watched) {
-		watched = rdmt_alloc(1, sizeof(*watched));
-		watched->end = end;
-		hash_add(&agenda->all, &watched->by_end, hash);
-	}
-	return watched;
-}
-
-static void stop_waiting(struct agenda *agenda, struct watched *watched)
-{
-	if (watched->due_ns)
-		TAILQ_REMOVE(&agenda->queue, watched, queue);
-	watched->due_ns = 0;
-	watched->has_clue = false;
-}
-
-void agenda_remove(struct agenda *agenda, struct watched *watched)
-{
-	stop_waiting(agenda, watched);
-	hash_remove(&agenda->all, &watched->by_end);
-	free(watched);
-}
-
-void agenda_judge_later(struct agenda *agenda, struct watched *watched, uint64_t now_ns,
-			bool has_clue)
-{
-	if (watched->due_ns && (watched->has_clue || !has_clue))
-		return;
-	stop_waiting(agenda, watched);
-	/* A capture can claim any time, even one that would make the sum wrap round. */
-	watched->due_ns = now_ns < UINT64_MAX - JUDGING_DELAY_NS ? now_ns + JUDGING_DELAY_NS :
-								   UINT64_MAX;
-	watched->has_clue = has_clue;
-	TAILQ_INSERT_TAIL(&agenda->queue, watched, queue);
-}
-
-struct watched *agenda_take_due(struct agenda *agenda, uint64_t now_ns)
-{
-	struct watched *first = TAILQ_FIRST(&agenda->queue);
-
-	if (!first || first->due_ns > now_ns)
-		return NULL;
-	stop_waiting(agenda, first);
-	return first;
-}
+	TAILQ_ENTRY(delay) link;
+	struct end *end;
+	uint64_t changed_ns;	/* when the end last changed */
+	uint64_t due_ns;	/* 0: the delay is not running */
+	bool after_clue;	/* it runs because of a clue, not just any record */
+};
 
 void pipeline_free(struct pipeline *pipeline)
 {
 	tracker_free(&pipeline->tracker);
 	deliveries_free(&pipeline->deliveries);
 	unpaired_free(&pipeline->unpaired);
+	hash_clear(&pipeline->delays, free);
 }
 
 void connection_judge(struct pipeline *pipeline, struct connection *connection)
@@ -85,7 +35,7 @@ void connection_judge(struct pipeline *pipeline, struct connection *connection)
 		judge_end(end);
 	}
 	pair_ends(connection->ends);
-	/* What lies behind a broken QP can show at its peer. */
+	/* Judge again where the peer's end, which is known now, can show why a QP has failed. */
 	for (struct end *end = connection->ends; end; end = end->next) {
 		if (end->direct)
 			find_mismatch(&pipeline->unpaired, end);
@@ -108,6 +58,92 @@ void connection_free(struct connection *connection)
 	free(connection);
 }
 
+/* Delayed judging, for a live view */
+
+static uint64_t hash_end(const struct end *end)
+{
+	return hash_number(0, (uintptr_t)end);
+}
+
+static void stop_delay(struct pipeline *pipeline, struct delay *delay)
+{
+	if (delay->due_ns)
+		TAILQ_REMOVE(&pipeline->running, delay, link);
+	delay->due_ns = 0;
+	delay->after_clue = false;
+}
+
+/* Only the first clue restarts a running delay, so that clues cannot put the verdict off for ever. */
+static void start_delay(struct pipeline *pipeline, struct delay *delay, bool after_clue)
+{
+	if (delay->due_ns && (delay->after_clue || !after_clue))
+		return;
+	stop_delay(pipeline, delay);
+	/* A capture can claim any time, even one that makes the sum wrap round. */
+	if (__builtin_add_overflow(pipeline->now_ns, DELAY_NS, &delay->due_ns))
+		delay->due_ns = UINT64_MAX;
+	delay->after_clue = after_clue;
+	TAILQ_INSERT_TAIL(&pipeline->running, delay, link);
+}
+
+static void judge_later(struct pipeline *pipeline, struct end *end, bool after_clue)
+{
+	struct delay *delay = hash_get(&pipeline->delays, hash_end(end), sizeof(*delay));
+
+	delay->end = end;
+	delay->changed_ns = pipeline->now_ns;
+	start_delay(pipeline, delay, after_clue);
+}
+
+static void forget_delay(struct pipeline *pipeline, const struct end *end)
+{
+	struct delay *delay = hash_first(&pipeline->delays, hash_end(end));
+
+	if (!delay)
+		return;
+	stop_delay(pipeline, delay);
+	hash_remove(&pipeline->delays, &delay->by_end);
+	free(delay);
+}
+
+static void judge_now(struct pipeline *pipeline, struct delay *due)
+{
+	const struct pipeline_setup *setup = &pipeline->setup;
+	struct connection alone = { .ends = due->end, .end_count = 1 };
+	struct connection *connection = due->end->connection ?: &alone;
+	bool is_over = end_is_over(due->end);
+	bool is_quiet = pipeline->now_ns - due->changed_ns >= DELAY_NS;
+
+	stop_delay(pipeline, due);
+	connection_judge(pipeline, connection);
+	for (struct end *end = connection->ends; end; end = end->next) {
+		const struct delay *delay = hash_first(&pipeline->delays, hash_end(end));
+
+		if (!delay || !delay->after_clue)
+			setup->judged(setup->consumer, end);
+	}
+	if (!setup->progressed)
+		return;
+	setup->progressed(setup->consumer, due->end, is_over && is_quiet);
+	/* A sample may yet turn a close into a failure, so the end settles only after another delay. */
+	if (is_over && !is_quiet && pipeline->now_ns < UINT64_MAX)
+		start_delay(pipeline, due, false);
+}
+
+uint64_t pipeline_due_ns(const struct pipeline *pipeline)
+{
+	return TAILQ_EMPTY(&pipeline->running) ? 0 : TAILQ_FIRST(&pipeline->running)->due_ns;
+}
+
+void pipeline_judge_due(struct pipeline *pipeline, uint64_t now_ns)
+{
+	pipeline->now_ns = now_ns;
+	while (pipeline_due_ns(pipeline) && pipeline_due_ns(pipeline) <= now_ns)
+		judge_now(pipeline, TAILQ_FIRST(&pipeline->running));
+}
+
+/* Connections */
+
 static void close_to_new_ends(struct pipeline *pipeline, struct connection *connection)
 {
 	if (connection->joinable)
@@ -115,6 +151,7 @@ static void close_to_new_ends(struct pipeline *pipeline, struct connection *conn
 	connection->joinable = false;
 }
 
+/* An end without a key gets a connection of its own. */
 static struct connection *find_or_add_connection(struct pipeline *pipeline, uint64_t key)
 {
 	struct connection *connection;
@@ -129,6 +166,7 @@ static struct connection *find_or_add_connection(struct pipeline *pipeline, uint
 	return connection;
 }
 
+/* A direct end counts as unpaired until an end joins that is its peer. */
 static void update_unpaired(struct pipeline *pipeline, struct connection *connection,
 			    struct end *newcomer)
 {
@@ -172,13 +210,15 @@ static void hand_over(struct pipeline *pipeline, struct connection *connection)
 	/* Judge again: a later unpaired QP may reveal a QP-number mismatch. */
 	if (pipeline->unpaired.by_self.count && pipeline->setup.wait_for_peers)
 		connection_judge(pipeline, connection);
-	for (struct end *end = connection->ends; end; end = end->next)
+	for (struct end *end = connection->ends; end; end = end->next) {
 		unpaired_remove(&pipeline->unpaired, end);
+		forget_delay(pipeline, end);
+	}
 	close_to_new_ends(pipeline, connection);
 	pipeline->setup.consume(pipeline->setup.consumer, connection);
 }
 
-/* The connection has one end fewer to wait for. */
+/* Notes that one of the connection's ends is finished or has left, and judges it after the last. */
 static void count_down(struct pipeline *pipeline, struct connection *connection)
 {
 	if (--connection->unfinished)
@@ -195,7 +235,7 @@ static void finish(struct pipeline *pipeline, struct end *end)
 	count_down(pipeline, end->connection);
 }
 
-/* An id whose request could not be sent may try again, with a new transaction id. */
+/* Takes out an end whose key has changed: an id may try again with a new transaction id. */
 static void leave(struct pipeline *pipeline, struct end *end)
 {
 	struct connection *connection = end->connection;
@@ -215,25 +255,28 @@ static void leave(struct pipeline *pipeline, struct end *end)
 	}
 }
 
-static void tell_change(struct pipeline *pipeline, struct end *end)
+/* Tells a live view that the end's verdict may have changed. */
+static void note_clue(struct pipeline *pipeline, struct end *end)
 {
-	if (!pipeline->setup.changed)
+	if (!pipeline->setup.judged)
 		return;
 	if (!end->connection)
 		join(pipeline, end);
 	pipeline->setup.changed(pipeline->setup.consumer, end);
+	judge_later(pipeline, end, true);
 }
 
-static void tell_touch(struct tracker *tracker, struct end *end)
+static void note_touched(struct tracker *tracker, struct end *end)
 {
-	tell_change((struct pipeline *)((char *)tracker - offsetof(struct pipeline, tracker)), end);
+	note_clue((struct pipeline *)((char *)tracker - offsetof(struct pipeline, tracker)), end);
 }
 
 void pipeline_init(struct pipeline *pipeline, const struct pipeline_setup *setup)
 {
 	*pipeline = (struct pipeline){ .setup = *setup };
+	TAILQ_INIT(&pipeline->running);
 	tracker_init(&pipeline->tracker, setup->keep_timelines);
-	pipeline->tracker.touched = tell_touch;
+	pipeline->tracker.touched = note_touched;
 }
 
 void pipeline_advance(struct pipeline *pipeline, const struct rdmt_source *source, uint64_t now_ns)
@@ -257,14 +300,20 @@ struct end *pipeline_add(struct pipeline *pipeline, const struct rdmt_item *item
 		finish(pipeline, end);
 
 	end = tracker_note(&pipeline->tracker, load, item);
-	if (end && end->connection && end->connection->key != pairing_key(end))
+	if (!end) {
+		if (!event->conn)
+			deliveries_note_record(&pipeline->deliveries, load, event);
+		return NULL;
+	}
+	if (end->connection && end->connection->key != pairing_key(end))
 		leave(pipeline, end);
-	if (end && !end->connection && pairing_key(end))
+	if (!end->connection && pairing_key(end))
 		join(pipeline, end);
-	if (end && (end->clues || (end->direct && end->ended_ns)))
-		tell_change(pipeline, end);
-	if (!end && !event->conn)
-		deliveries_note_record(&pipeline->deliveries, load, event);
+	if (end->clues || (end->direct && end->ended_ns))
+		note_clue(pipeline, end);
+	/* Some causes need no clue, such as a slow resolution. */
+	if (pipeline->setup.judged && !rdmt_event_is_snapshot(event))
+		judge_later(pipeline, end, false);
 	return end;
 }
 

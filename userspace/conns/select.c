@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Applies the filters to whole ends. */
 #include <stdio.h>
-#include <string.h>
 
 #include "conns/conns.h"
-#include "conns/rules/rules.h"
-#include "util/util.h"
 
 _Static_assert(CAUSE_END <= 64, "a filter has one bit for each cause");
 
@@ -40,7 +38,7 @@ void rdmt_choose_causes(struct rdmt_filter *filter, const char *list)
 {
 	char word[RDMT_LIST_SIZE];
 
-	/* Every end with a cause passes --errors, which spares keeping the healthy ones. */
+	/* Every end with a cause passes --errors, so the healthy ends need not be kept. */
 	filter->given |= RDMT_BY_ERROR;
 	while (list) {
 		list = rdmt_filter_next_word(list, word, sizeof(word));
@@ -60,12 +58,11 @@ bool rdmt_end_meets_criteria(const struct end *end, const struct rdmt_filter *fi
 
 	if (end->verdict.rule || end_failed(end))
 		met |= RDMT_BY_ERROR;
-	/* One without a role is older than the module, and an open one outlasts its records. */
-	if (end->start_real_ns <= filter->until_ns ||
-	    !end_has_handshake(end))
+	/* An end without a handshake may be older than its first record. */
+	if (end->start_real_ns <= filter->until_ns || !end_has_handshake(end))
 		met |= RDMT_BY_UNTIL;
-	if (end->verdict.outcome == OUTCOME_CONNECTING ||
-	    end->verdict.outcome == OUTCOME_ESTABLISHED)
+	/* An open end lasts beyond its last record. */
+	if (end_is_still_open(end))
 		met |= RDMT_BY_SINCE;
 	return end_is_attempt(end) && (met & filter->given) == filter->given;
 }

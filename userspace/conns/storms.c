@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Adds to a listing the ends of storms that the module has counted, but whose records are gone. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "conns/conns.h"
-#include "conns/rules/rules.h"
-#include "util/util.h"
 
 static struct storm *find_or_add(struct storms *storms, const struct load *load, uint32_t number)
 {
@@ -57,8 +55,9 @@ static bool takes_whole(const struct rdmt_filter *filter, const struct storm *st
 		has_port |= filter->ports.values[i] == service_port(storm->last);
 	if (!storm->selected || !has_port || filter->given & (RDMT_BY_PID | RDMT_BY_QP))
 		return false;
-	return (!(filter->given & RDMT_BY_SINCE) || filter->since_ns <= first_real_ns) &&
-	       (!(filter->given & RDMT_BY_UNTIL) || filter->until_ns >= storm->last_real_ns);
+	if (filter->given & RDMT_BY_SINCE && filter->since_ns > first_real_ns)
+		return false;
+	return !(filter->given & RDMT_BY_UNTIL) || filter->until_ns >= storm->last_real_ns;
 }
 
 /* Hashes what all ends of a storm have in common from their first record on. */
@@ -67,7 +66,7 @@ static uint64_t hash_likeness(const struct end *end)
 	return end_key(end, KEY_LOAD | KEY_ROLE | KEY_DST | KEY_SERVICE_PORT);
 }
 
-/* Tags recur, so of the storms with one likeness and one tag, time decides. */
+/* An entry of the sorted index of storms. Tags are reused, so one key can have several storms. */
 struct tagged_storm {
 	uint64_t key;
 	uint64_t first_ns;
@@ -83,13 +82,11 @@ static int by_key_and_time(const void *left, const void *right)
 {
 	const struct tagged_storm *a = left, *b = right;
 
-	if (a->key != b->key)
-		return a->key < b->key ? -1 : 1;
-	return (a->first_ns > b->first_ns) - (a->first_ns < b->first_ns);
+	return compare_numbers(a->key, b->key) ?: compare_numbers(a->first_ns, b->first_ns);
 }
 
-/* The storm that counted this end is the last with its tag to have begun before it got the tag. */
-static struct storm *find_counter(const struct tagged_storm *sorted, size_t count,
+/* Returns the storm that counted the end, or NULL: the last with its tag that had begun by then. */
+static struct storm *storm_of(const struct tagged_storm *sorted, size_t count,
 				  const struct end *end)
 {
 	const struct tagged_storm wanted = { key_of(end, end->storm_tag), end->tagged_ns, NULL };
@@ -110,7 +107,7 @@ static struct storm *find_counter(const struct tagged_storm *sorted, size_t coun
 	return end->tagged_ns <= storm->counted_ns ? storm : NULL;
 }
 
-/* True if its records stop before its outcome, and what there is of them fits a storm. */
+/* Returns true if the end's records stop before its outcome, and fit one of the storms. */
 static bool may_be_in_a_storm(const struct hash_table *by_likeness, const struct end *end)
 {
 	struct hash_link *link = hash_first(by_likeness, hash_likeness(end));
@@ -122,19 +119,12 @@ static bool may_be_in_a_storm(const struct hash_table *by_likeness, const struct
 		const struct storm *storm = (void *)((char *)link -
 						     offsetof(struct storm, by_likeness));
 
-		if (end->start_ns <= storm->last_ns &&
-		    end->last_ns >= storm->first_ns &&
-		    (!end->owner[0] ||
-		     !strncmp(end->owner, storm->last->owner, sizeof(end->owner))))
+		if (end->start_ns > storm->last_ns || end->last_ns < storm->first_ns)
+			continue;
+		if (!end->owner[0] || !strncmp(end->owner, storm->last->owner, sizeof(end->owner)))
 			return true;
 	}
 	return false;
-}
-
-/* True if its ends were counted as they failed or ended, not as they connected with trouble. */
-static bool is_of_failures(const struct storm *storm)
-{
-	return reached(&storm->last->now, RDMATRACE_FAILED | RDMATRACE_DID_DESTROY);
 }
 
 static bool got_as_far(const struct end *end, const struct storm *storm)
@@ -143,15 +133,16 @@ static bool got_as_far(const struct end *end, const struct storm *storm)
 	       reached(&storm->last->now, RDMATRACE_ESTABLISHED);
 }
 
-/* False for an end that went on to something else, such as a second try that worked. */
+/* Returns false for an end that went on to something else, such as a second try that worked. */
 static bool is_typical(const struct end *end, const struct storm *storm)
 {
-	if (is_of_failures(storm))
+	/* A storm counts either ends as they fail or end, or ends as they connect with trouble. */
+	if (reached(&storm->last->now, RDMATRACE_FAILED | RDMATRACE_DID_DESTROY))
 		return end_failed(end) && got_as_far(end, storm);
 	return end->verdict.outcome == OUTCOME_CLOSED && end->verdict.rule;
 }
 
-/* With no typical end in the input, the count's own record is all that there is to show. */
+/* Makes the conn.repeats record's own end the example, for a storm that has no typical end. */
 static struct end *make_example(struct storm *storm)
 {
 	struct end *last = storm->last;
@@ -166,32 +157,41 @@ static struct end *make_example(struct storm *storm)
 	return last;
 }
 
-/* The best example has a cause, a peer with one, and all its records. Of equals, the first. */
+/* The best example has a cause; next comes a peer with a cause, and then having all records. */
+static int example_score(const struct end *end)
+{
+	bool peer_has_cause = end->peer && end->peer->verdict.rule;
+
+	return 4 * !!end->verdict.rule + 2 * peer_has_cause + end->coverage.complete;
+}
+
 static bool is_better_example(const struct end *end, const struct end *other)
 {
-	int lead = 4 * (!!end->verdict.rule - !!other->verdict.rule) +
-		   2 * ((end->peer && end->peer->verdict.rule) -
-			(other->peer && other->peer->verdict.rule)) +
-		   (end->coverage.complete - other->coverage.complete);
+	int lead = example_score(end) - example_score(other);
 
 	return lead ? lead > 0 : end->start_ns < other->start_ns;
 }
 
-/* Decides whether an end stays in the listing, and whether it shares the storm's row. */
+/*
+ * Returns true if an end of a storm stays in the listing. It is then no longer unseen, and keeps
+ * its `storm`, which makes it share the storm's row, only if its verdict is the example's.
+ */
 static bool stays(struct end *end)
 {
 	struct storm *storm = end->storm;
-	const struct rule *rule = storm->example->verdict.rule;
+	const struct end *example = storm->example;
+	bool lacks_cause = example->verdict.rule && !end->verdict.rule;
+	bool lacks_records = !end->coverage.complete && end->verdict.outcome != OUTCOME_ESTABLISHED;
 
 	if (end == storm->last && !storm->unseen)
 		return false;
-	if (rule && !end->verdict.rule && got_as_far(end, storm) &&
-	    end->verdict.outcome != OUTCOME_ESTABLISHED && !end->coverage.complete)
+	/* The storm's row tells more than this end's few records do. */
+	if (lacks_cause && lacks_records && got_as_far(end, storm))
 		return false;
 	if (storm->unseen)
 		storm->unseen--;
-	if (end->verdict.outcome != storm->example->verdict.outcome ||
-	    !end->verdict.rule != !rule || (rule && rule->cause != end->verdict.rule->cause))
+	if (end->verdict.outcome != example->verdict.outcome ||
+	    end_key(end, KEY_CAUSE) != end_key(example, KEY_CAUSE))
 		end->storm = NULL;
 	return true;
 }
@@ -219,7 +219,7 @@ size_t storms_apply(struct storms *storms, struct end **ends, size_t count,
 	qsort(sorted, selected, sizeof(*sorted), by_key_and_time);
 
 	for (size_t i = 0; i < count; i++) {
-		struct storm *storm = find_counter(sorted, selected, ends[i]);
+		struct storm *storm = storm_of(sorted, selected, ends[i]);
 
 		ends[i]->storm = storm;
 		if (storm && is_typical(ends[i], storm) &&
@@ -233,7 +233,7 @@ size_t storms_apply(struct storms *storms, struct end **ends, size_t count,
 	for (size_t i = 0; i < count; i++)
 		if (!ends[i]->storm || stays(ends[i]))
 			ends[kept++] = ends[i];
-	/* Only now is it known which storms have unseen ends, of which these may be the remains. */
+	/* Drop untagged ends that may be among those that a storm still counts as unseen. */
 	for (size_t i = 0; i < selected; i++)
 		if (sorted[i].storm->unseen)
 			hash_add(&by_likeness, &sorted[i].storm->by_likeness,

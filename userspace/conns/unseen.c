@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the input cannot show. Every listing says so, or silence would pass for health. */
 #include <ctype.h>
-#include <string.h>
 
 #include "conns/conns.h"
 

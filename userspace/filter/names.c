@@ -117,38 +117,33 @@ static void learn_from_sysfs(struct rdmt_devices *devices, const char *pattern)
 	globfree(&paths);
 }
 
-/* The module lists IPoIB's interfaces of every namespace: "interface NAME DEV/PORT ...". */
-static void learn_from_status(struct rdmt_devices *devices, FILE *status)
+/* The module lists IPoIB's interfaces of every namespace: "interface NAME: dev=DEV/PORT ...". */
+static void learn_from_status(struct rdmt_devices *devices, const struct rdmt_status_line *line)
 {
-	char line[512];
+	const char *netdev = rdmt_status_subject(line, RDMT_STATUS_INTERFACE_KEY);
+	const char *dev = strchr(line->value, '='), *slash = dev ? strchr(dev++, '/') : NULL;
+	struct port port = { 0 };
 
-	while (fgets(line, sizeof(line), status)) {
-		char *rest, *kind = strtok_r(line, " ", &rest);
-		char *netdev = strtok_r(NULL, " :\n", &rest), *word;
-		struct port port = { 0 };
-
-		if (!netdev || strcmp(kind, "interface") != 0)
-			continue;
-		while ((word = strtok_r(NULL, " =", &rest)) && !strchr(word, '/'))
-			;
-		if (word) {
-			snprintf(port.dev, sizeof(port.dev), "%.*s", (int)strcspn(word, "/"), word);
-			port.number = strtoul(strchr(word, '/') + 1, NULL, 10);
-		}
-		learn(devices, &port, netdev, NULL);
+	if (!netdev)
+		return;
+	if (slash) {
+		snprintf(port.dev, sizeof(port.dev), "%.*s", (int)(slash - dev), dev);
+		port.number = strtoul(slash + 1, NULL, 10);
 	}
+	learn(devices, &port, netdev, NULL);
 }
 
 bool rdmt_devices_find_here(struct rdmt_devices *devices)
 {
-	FILE *status = rdmt_debugfs_open_status();
+	struct rdmt_status status;
 
-	if (!status)
+	if (!rdmt_status_read(&status, false))
 		return false;
 	learn_from_sysfs(devices, SYSFS_DEVICES "*/ports/*/gid_attrs");
 	learn_from_sysfs(devices, SYSFS_DEVICES "*/ports/*/gid_attrs/ndevs/*");
-	learn_from_status(devices, status);
-	fclose(status);
+	for (size_t i = 0; i < status.count; i++)
+		learn_from_status(devices, &status.lines[i]);
+	rdmt_status_free(&status);
 	return true;
 }
 

@@ -1,21 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Finds and opens the loaded module's files, and splits its `status` into lines. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <mntent.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "host/host.h"
-#include "util/source.h"
-#include "util/util.h"
 
 #define SYSFS_DIR	"/sys/module/rdmatrace"
 #define USUAL_DEBUGFS	"/sys/kernel/debug"
 #define NOT_LOADED	"the module is not loaded; run: sudo modprobe rdmatrace"
 
+/* Puts the module's directory in @dir. Returns false if debugfs is not mounted. */
 static bool find_debugfs(char dir[PATH_MAX])
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");
@@ -39,7 +37,7 @@ static bool find_debugfs(char dir[PATH_MAX])
 	return found;
 }
 
-/* Returns NULL, or else what is wrong. */
+/* Puts the module's directory in @dir. Returns NULL, or else what is wrong. */
 static const char *find_dir(char dir[PATH_MAX])
 {
 	const char *override = secure_getenv("RDMATRACE_DIR");
@@ -55,19 +53,21 @@ static const char *find_dir(char dir[PATH_MAX])
 	return NULL;
 }
 
-static int open_file(const char *name, int flags)
+/* Returns -1 if the file cannot be opened, and then says what to do unless @quietly. */
+static int open_file(const char *name, int flags, bool quietly)
 {
 	char dir[PATH_MAX], path[PATH_MAX + NAME_MAX];
 	const char *problem = find_dir(dir);
 	int fd, error;
 
 	if (problem) {
-		rdmt_report("%s", problem);
+		if (!quietly)
+			rdmt_report("%s", problem);
 		return -1;
 	}
 	snprintf(path, sizeof(path), "%s/%s", dir, name);
 	fd = open(path, O_RDONLY | O_CLOEXEC | flags);
-	if (fd >= 0)
+	if (fd >= 0 || quietly)
 		return fd;
 
 	error = errno;
@@ -83,7 +83,7 @@ static int open_file(const char *name, int flags)
 	return -1;
 }
 
-static void check_snaplen(__u32 snaplen)
+static void warn_of_snaplen(__u32 snaplen)
 {
 	FILE *file = fopen(SYSFS_DIR "/parameters/snaplen_max", "re");
 	char text[16];
@@ -109,7 +109,7 @@ static const char *stream_name(const struct rdmt_input_request *request)
 
 int rdmt_debugfs_open_stream(const struct rdmt_input_request *request)
 {
-	int fd = open_file(stream_name(request), request->follow ? O_NONBLOCK : 0);
+	int fd = open_file(stream_name(request), request->follow ? O_NONBLOCK : 0, false);
 
 	if (fd < 0)
 		return -1;
@@ -119,23 +119,60 @@ int rdmt_debugfs_open_stream(const struct rdmt_input_request *request)
 		return -1;
 	}
 	if (request->snaplen && !request->snaplen_all)
-		check_snaplen(request->snaplen);
+		warn_of_snaplen(request->snaplen);
 	return fd;
 }
 
 int rdmt_debugfs_open_quietly(const char *name)
 {
-	char dir[PATH_MAX], path[PATH_MAX + NAME_MAX];
-
-	if (find_dir(dir))
-		return -1;
-	snprintf(path, sizeof(path), "%s/%s", dir, name);
-	return open(path, O_RDONLY | O_CLOEXEC);
+	return open_file(name, 0, true);
 }
 
-FILE *rdmt_debugfs_open_status(void)
+/* Takes over @text. A probe's key has a colon of its own, but no blank after it. */
+static void add_status_line(struct rdmt_status *status, char *text)
 {
-	int fd = open_file("status", 0);
+	char *colon;
 
-	return fd < 0 ? NULL : fdopen(fd, "r");
+	text[strcspn(text, "\n")] = '\0';
+	colon = strstr(text, ": ");
+	if (colon)
+		*colon = '\0';
+	status->lines = array_grow(status->lines, status->count, sizeof(*status->lines));
+	status->lines[status->count++] = (struct rdmt_status_line){ text, colon ? colon + 2 : "" };
+}
+
+bool rdmt_status_read(struct rdmt_status *status, bool quietly)
+{
+	FILE *file = fdopen(open_file("status", 0, quietly), "r");
+	char *text = NULL;
+
+	*status = (struct rdmt_status){};
+	if (!file)
+		return false;
+	for (size_t size = 0; getline(&text, &size, file) > 0; text = NULL, size = 0)
+		add_status_line(status, text);
+	status->error = ferror(file) ? errno : 0;
+	free(text);
+	fclose(file);
+	return true;
+}
+
+const char *rdmt_status_value(const struct rdmt_status *status, const char *key)
+{
+	for (size_t i = 0; i < status->count; i++)
+		if (!strcmp(status->lines[i].key, key))
+			return status->lines[i].value;
+	return NULL;
+}
+
+const char *rdmt_status_subject(const struct rdmt_status_line *line, const char *prefix)
+{
+	return strncmp(line->key, prefix, strlen(prefix)) ? NULL : line->key + strlen(prefix);
+}
+
+void rdmt_status_free(struct rdmt_status *status)
+{
+	for (size_t i = 0; i < status->count; i++)
+		free(status->lines[i].key);
+	free(status->lines);
 }

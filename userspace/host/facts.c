@@ -1,17 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Describes this host in two ways: as the facts that a capture keeps for people to read, and as
+ * port.info and port.gid records, which tell the rules what a direct end should have used.
+ */
 #include <limits.h>
 #include <stdlib.h>
-#include <string.h>
 #include <arpa/inet.h>
 
-#include "host/host.h"
+#include "host/ports.h"
 
-#define PORT_NAME_MAX	(RDMATRACE_DEV_LEN + 16)
-
-struct reading {
-	const struct rdmt_input_request *request;
-	struct rdmt_facts *facts;
-};
+#define GIDS_MAX	1024
+#define PKEYS_MAX	128
+/* Tables are long and fill from the start, so this many empty entries in a row end the search. */
+#define EMPTY_MAX	32
+/* A P_Key without its bit for full membership. */
+#define PKEY_NUMBER	0x7fff
 
 /* The paths are below the port's directory. A driver may lack any of them. */
 static const struct {
@@ -29,22 +32,23 @@ static const struct {
 	{ "rate", "rate", false },
 };
 
-static const char *name_port(char name[PORT_NAME_MAX], const struct rdmt_port_name *port)
+static void add_port_fact(struct rdmt_facts *facts, enum rdmt_fact_kind kind,
+			  const struct rdmt_port_name *port, const char *key, const char *value)
 {
-	snprintf(name, PORT_NAME_MAX, "%s/%u", port->dev, port->number);
-	return name;
+	char name[RDMATRACE_DEV_LEN + 16];
+
+	snprintf(name, sizeof(name), "%s/%u", port->dev, port->number);
+	rdmt_facts_add(facts, kind, name, key, value);
 }
 
-static void add_port(void *context, const struct rdmt_port_name *port)
+static void add_port(struct rdmt_facts *facts, const struct rdmt_port_name *port, bool may_sample)
 {
-	const struct reading *reading = context;
-	char name[PORT_NAME_MAX], text[PATH_MAX];
+	char text[PATH_MAX];
 
-	name_port(name, port);
 	if (rdmt_sysfs_read_link(port, "../../device/driver", text, sizeof(text)))
-		rdmt_facts_add(reading->facts, RDMT_FACT_PORT, name, "driver", basename(text));
-	if (rdmt_request_spares(reading->request, port->dev)) {
-		rdmt_facts_add(reading->facts, RDMT_FACT_PORT, name, "state", RDMT_FACT_NOT_ASKED);
+		add_port_fact(facts, RDMT_FACT_PORT, port, "driver", basename(text));
+	if (!may_sample) {
+		add_port_fact(facts, RDMT_FACT_PORT, port, "state", RDMT_FACT_NOT_ASKED);
 		return;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(port_files); i++) {
@@ -54,16 +58,16 @@ static void add_port(void *context, const struct rdmt_port_name *port)
 		if (port_files[i].numbered)
 			value += strspn(text, "0123456789: ");
 		if (*value)
-			rdmt_facts_add(reading->facts, RDMT_FACT_PORT, name, port_files[i].key,
-				       value);
+			add_port_fact(facts, RDMT_FACT_PORT, port, port_files[i].key, value);
 	}
 }
 
-static void add_counters_in(struct rdmt_facts *facts, const struct rdmt_port_name *port,
-			    const char *directory)
+/* Adds the error counters in @directory that are not 0. */
+static void add_counters(struct rdmt_facts *facts, const struct rdmt_port_name *port,
+			 const char *directory)
 {
 	DIR *dir = rdmt_sysfs_open_dir(port, directory);
-	char name[PORT_NAME_MAX], path[PATH_MAX], value[32];
+	char path[PATH_MAX], value[32];
 	const struct dirent *entry;
 
 	if (!dir)
@@ -72,54 +76,40 @@ static void add_counters_in(struct rdmt_facts *facts, const struct rdmt_port_nam
 		snprintf(path, sizeof(path), "%s/%s", directory, entry->d_name);
 		if (rdmt_counter_named(entry->d_name) &&
 		    rdmt_sysfs_read(port, path, value, sizeof(value)) && strtoull(value, NULL, 10))
-			rdmt_facts_add(facts, RDMT_FACT_COUNTER, name_port(name, port),
-				       entry->d_name, value);
+			add_port_fact(facts, RDMT_FACT_COUNTER, port, entry->d_name, value);
 	}
 	closedir(dir);
-}
-
-static void add_counters(void *context, const struct rdmt_port_name *port)
-{
-	const struct reading *reading = context;
-
-	if (rdmt_request_spares(reading->request, port->dev))
-		return;
-	add_counters_in(reading->facts, port, "counters");
-	add_counters_in(reading->facts, port, "hw_counters");
 }
 
 /* The lines for single probes, interfaces and QPs, whose keys have a blank, are left out. */
 static void add_status(struct rdmt_facts *facts)
 {
-	int fd = rdmt_debugfs_open_quietly("status");
-	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
-	char *line = NULL;
-	size_t size = 0;
+	struct rdmt_status status;
 
-	if (!file)
-		return;
-	while (getline(&line, &size, file) > 0) {
-		char *colon = line + strcspn(line, ": ");
-
-		if (strncmp(colon, ": ", 2) != 0)
-			continue;
-		line[strcspn(line, "\n")] = '\0';
-		*colon = '\0';
-		rdmt_facts_add(facts, RDMT_FACT_STATUS, "", line, colon + 2);
-	}
-	free(line);
-	fclose(file);
+	rdmt_status_read(&status, true);
+	for (size_t i = 0; i < status.count; i++)
+		if (!strchr(status.lines[i].key, ' '))
+			rdmt_facts_add(facts, RDMT_FACT_STATUS, "", status.lines[i].key,
+				       status.lines[i].value);
+	rdmt_status_free(&status);
 }
 
 /* What matters most comes first, in case a host with very many ports runs out of room. */
 static void read_facts(const void *request, struct rdmt_facts *facts)
 {
-	struct reading reading = { request, facts };
+	struct rdmt_port_list ports = rdmt_sysfs_ports();
 
 	facts->real_ns = rdmt_now_ns();
 	add_status(facts);
-	rdmt_sysfs_visit_ports(add_port, &reading);
-	rdmt_sysfs_visit_ports(add_counters, &reading);
+	for (size_t i = 0; i < ports.count; i++)
+		add_port(facts, &ports.all[i], rdmt_may_sample(request, ports.all[i].dev));
+	for (size_t i = 0; i < ports.count; i++) {
+		if (rdmt_may_sample(request, ports.all[i].dev)) {
+			add_counters(facts, &ports.all[i], "counters");
+			add_counters(facts, &ports.all[i], "hw_counters");
+		}
+	}
+	free(ports.all);
 }
 
 void rdmt_host_facts_offer(const struct rdmt_source *source,
@@ -128,12 +118,7 @@ void rdmt_host_facts_offer(const struct rdmt_source *source,
 	rdmt_source_set_live(source, read_facts, request);
 }
 
-#define GIDS_MAX	1024
-#define PKEYS_MAX	128
-/* Tables are long and fill from the start, so this many empty entries in a row end the search. */
-#define EMPTY_MAX	32
-#define PKEY_NUMBER	0x7fff
-
+/* Reads one entry of a port's table, such as "gids". */
 static bool read_entry(const struct rdmt_port_name *port, const char *table, unsigned int index,
 		       char *text, size_t size)
 {
@@ -143,7 +128,7 @@ static bool read_entry(const struct rdmt_port_name *port, const char *table, uns
 	return rdmt_sysfs_read(port, path, text, size);
 }
 
-/* Returns the number of entries up to the last that is not empty. */
+/* Fills @pkeys, and returns the number of entries up to the last that is not empty. */
 static size_t read_pkeys(const struct rdmt_port_name *port, __le16 pkeys[PKEYS_MAX])
 {
 	size_t count = 0;
@@ -166,7 +151,7 @@ static bool is_empty(const __u8 gid[16])
 	return !memcmp(gid, zeros, sizeof(zeros)) || !memcmp(gid, prefix_only, sizeof(prefix_only));
 }
 
-/* sysfs has one name for the GIDs of InfiniBand, RoCE v1 and iWARP. */
+/* Returns the type of the port's GIDs that are not RoCE v2. sysfs has one name for all others. */
 static enum rdmatrace_gid_type plain_gid_type(const struct rdmt_port_name *port, bool ethernet)
 {
 	char text[32];
@@ -177,7 +162,7 @@ static enum rdmatrace_gid_type plain_gid_type(const struct rdmt_port_name *port,
 	return strstr(text, ": CA") ? RDMATRACE_GID_ROCE_V1 : RDMATRACE_GID_UNKNOWN;
 }
 
-static void add_gids(const struct rdmt_port_name *port, bool ethernet, struct rdmt_made *made)
+static void add_gids(const struct rdmt_port_name *port, bool ethernet, struct record_queue *queue)
 {
 	enum rdmatrace_gid_type plain_type = plain_gid_type(port, ethernet);
 	char text[INET6_ADDRSTRLEN];
@@ -192,14 +177,14 @@ static void add_gids(const struct rdmt_port_name *port, bool ethernet, struct rd
 		if (read_entry(port, "gid_attrs/types", i, text, sizeof(text)))
 			entry.type = strcmp(text, "RoCE v2") ? plain_type : RDMATRACE_GID_ROCE_V2;
 		read_entry(port, "gid_attrs/ndevs", i, entry.netdev, sizeof(entry.netdev));
-		rdmt_made_add(made, &(struct rdmt_draft){
+		record_queue_add(queue, &(struct record_parts){
 			RDMATRACE_PORT_GID, .dev = port->dev, .dev_port = port->number,
 			.body = &entry,
 		});
 	}
 }
 
-void rdmt_port_describe(const struct rdmt_port_name *port, struct rdmt_made *made)
+void rdmt_port_describe(const struct rdmt_port_name *port, struct record_queue *queue)
 {
 	__u64 state, lid = 0, lmc = 0;
 	struct rdmatrace_port_info info;
@@ -220,9 +205,9 @@ void rdmt_port_describe(const struct rdmt_port_name *port, struct rdmt_made *mad
 	info = (struct rdmatrace_port_info){
 		.lid = cpu_to_le32(lid), .lmc = lmc, .state = state, .ethernet = ethernet,
 	};
-	rdmt_made_add(made, &(struct rdmt_draft){
+	record_queue_add(queue, &(struct record_parts){
 		RDMATRACE_PORT_INFO, .dev = port->dev, .dev_port = port->number, .body = &info,
 		.data = pkeys, .data_size = pkey_count * sizeof(*pkeys),
 	});
-	add_gids(port, ethernet, made);
+	add_gids(port, ethernet, queue);
 }

@@ -1,100 +1,89 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Holds records that the reader has made or read itself, until they are merged with events. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "host/host.h"
-#include "redact/redact.h"
 
 static size_t padded(size_t size)
 {
 	return (size + RDMATRACE_ALIGN - 1) / RDMATRACE_ALIGN * RDMATRACE_ALIGN;
 }
 
-void *rdmt_made_reserve(struct rdmt_made *made, size_t size)
+void *record_queue_reserve(struct record_queue *queue, size_t size)
 {
-	if (made->at == made->size) {
-		made->at = 0;
-		made->size = 0;
+	if (queue->at == queue->size) {
+		queue->at = 0;
+		queue->size = 0;
 	}
-	if (made->size + size > made->capacity) {
-		made->capacity = 2 * made->size + size;
-		made->bytes = rdmt_realloc(made->bytes, made->capacity, 1);
+	if (queue->size + size > queue->capacity) {
+		queue->capacity = 2 * queue->size + size;
+		queue->bytes = rdmt_realloc(queue->bytes, queue->capacity, 1);
 	}
-	return made->bytes + made->size;
+	return queue->bytes + queue->size;
 }
 
-void rdmt_made_copy(struct rdmt_made *made, const struct rdmatrace_header *record)
+void record_queue_copy(struct record_queue *queue, const struct rdmatrace_header *record)
 {
 	size_t size = le16_to_cpu(record->size);
 
-	memcpy(rdmt_made_reserve(made, size), record, size);
-	made->size += size;
+	memcpy(record_queue_reserve(queue, size), record, size);
+	queue->size += size;
 }
 
-void rdmt_made_add(struct rdmt_made *made, const struct rdmt_draft *draft)
+void record_queue_add(struct record_queue *queue, const struct record_parts *parts)
 {
-	size_t conn_size = draft->conn ? sizeof(*draft->conn) : 0;
-	size_t body_size = rdmt_body_size(draft->type);
-	size_t dev_len = strnlen(draft->dev, RDMATRACE_DEV_LEN);
+	__u64 now_ns = rdmt_monotonic_ns(), mono_ns = parts->mono_ns ?: now_ns;
+	size_t conn_size = parts->conn ? sizeof(*parts->conn) : 0;
+	size_t body_size = rdmt_body_size(parts->type);
+	size_t dev_len = strnlen(parts->dev, RDMATRACE_DEV_LEN);
 	size_t size = sizeof(struct rdmatrace_header) + conn_size + body_size + padded(dev_len) +
-		      padded(draft->data_size);
+		      padded(parts->data_size);
 	const struct rdmatrace_header header = {
 		.size = cpu_to_le16(size),
-		.type = cpu_to_le16(draft->type),
-		.flags = cpu_to_le16(RDMATRACE_SNAPSHOT | (draft->error ? RDMATRACE_ERROR : 0)),
-		.mono_ns = cpu_to_le64(rdmt_monotonic_ns()),
-		.real_ns = cpu_to_le64(rdmt_now_ns()),
-		.dev_port = cpu_to_le16(draft->dev_port),
+		.type = cpu_to_le16(parts->type),
+		.flags = cpu_to_le16(RDMATRACE_SNAPSHOT | (parts->error ? RDMATRACE_ERROR : 0)),
+		.mono_ns = cpu_to_le64(mono_ns),
+		.real_ns = cpu_to_le64(rdmt_now_ns() - (now_ns - mono_ns)),
+		.dev_port = cpu_to_le16(parts->dev_port),
 		.dev_size = padded(dev_len),
 		.conn_size = conn_size,
 		.body_size = cpu_to_le16(body_size),
-		.data_size = cpu_to_le16(draft->data_size),
+		.data_size = cpu_to_le16(parts->data_size),
 	};
-	__u8 *at = memset(rdmt_made_reserve(made, size), 0, size);
+	__u8 *at = memset(record_queue_reserve(queue, size), 0, size);
 
 	at = mempcpy(at, &header, sizeof(header));
-	if (draft->conn)
-		at = mempcpy(at, draft->conn, conn_size);
-	at = mempcpy(at, draft->body, body_size);
-	memcpy(at, draft->dev, dev_len);
-	if (draft->data_size)
-		memcpy(at + padded(dev_len), draft->data, draft->data_size);
-	made->size += size;
+	if (parts->conn)
+		at = mempcpy(at, parts->conn, conn_size);
+	at = mempcpy(at, parts->body, body_size);
+	memcpy(at, parts->dev, dev_len);
+	if (parts->data_size)
+		memcpy(at + padded(dev_len), parts->data, parts->data_size);
+	queue->size += size;
 }
 
-bool rdmt_made_take(struct rdmt_made *made, struct rdmt_item *item)
+bool record_queue_next(struct record_queue *queue, struct rdmt_item *item)
 {
-	const struct rdmatrace_header *header;
-
-	while ((header = rdmt_made_peek(made))) {
+	while (queue->size - queue->at >= sizeof(struct rdmatrace_header)) {
+		const struct rdmatrace_header *header = (void *)(queue->bytes + queue->at);
 		size_t size = le16_to_cpu(header->size);
 		enum rdmt_parse_result result;
 
-		if (size > made->size - made->at)
+		if (size > queue->size - queue->at)
 			break;
-		/* The module is the only source when it is read. */
-		*item = (struct rdmt_item){ .source = rdmt_source_at(0) };
-		result = rdmt_event_parse(&item->event, header, size, &made->widened);
+		*item = (struct rdmt_item){ .source = queue->source };
+		result = rdmt_event_parse(&item->event, header, size, &queue->widened);
 		if (result == RDMT_MALFORMED)
 			break;
-		made->at += size;
+		queue->at += size;
 		if (result == RDMT_PARSED)
 			return true;
 	}
-	made->at = made->size;
+	queue->at = queue->size;
 	return false;
 }
 
-bool rdmt_made_next(struct rdmt_made *made, struct rdmt_item *item)
+void record_queue_free(struct record_queue *queue)
 {
-	while (rdmt_made_take(made, item))
-		if (rdmt_redact(item))
-			return true;
-	return false;
-}
-
-void rdmt_made_free(struct rdmt_made *made)
-{
-	free(made->bytes);
-	*made = (struct rdmt_made){};
+	free(queue->bytes);
 }

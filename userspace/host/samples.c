@@ -1,21 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Samples are made by a reader, so the module's history lacks them. The service keeps its latest
+ * samples in a small file, where the actions that read the history find them.
+ *
+ * The file has a heading, and then records. When it is full, or the service starts again, it
+ * becomes FILE.old. Its writer holds a lock on it, which tells that the sampling goes on.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "host/host.h"
-#include "util/util.h"
-
-/*
- * The file has a heading, and then records. When it is full, or the service starts again, it
- * becomes FILE.old. Its writer holds a lock on it, which tells that the sampling goes on.
- */
 
 #define VARIABLE	"RDMATRACE_SAMPLES"
 #define USUAL_PATH	"/run/rdmatrace/samples"
@@ -27,7 +26,7 @@ struct heading {
 	__le64 since_ns;	/* monotonic: the file has every sample from then on */
 };
 
-/* Returns false if the module does not say which load it is. */
+/* Starts a heading for the loaded module. Returns false if that does not name its load. */
 static bool name_load(struct heading *heading)
 {
 	FILE *file = fdopen(rdmt_debugfs_open_quietly("namespaces"), "r");
@@ -57,7 +56,7 @@ void rdmt_sample_store_close(struct rdmt_sample_store *store)
 	store->path = NULL;
 }
 
-/* A later record would vouch for the time of one that is missing, so none may follow. */
+/* Stops keeping samples, since a later record would claim that the missing time was sampled. */
 static void give_up(struct rdmt_sample_store *store, const char *why)
 {
 	rdmt_report("cannot keep samples in %s (%s), so conns will lack them", store->path, why);
@@ -73,7 +72,7 @@ static void append(struct rdmt_sample_store *store, const void *bytes, size_t si
 		give_up(store, strerror(written < 0 ? errno : ENOSPC));
 }
 
-/* A file without samples must not push out one that has some. */
+/* Renames the file to FILE.old. A file without samples is removed instead, to keep the old one. */
 static void put_aside(const char *path)
 {
 	char aside[PATH_MAX];
@@ -130,12 +129,12 @@ void rdmt_sample_store_add(struct rdmt_sample_store *store, const struct rdmt_ev
 /* Reading */
 
 struct reading {
-	struct rdmt_made *samples;
-	struct heading wanted;	/* its time is that of the oldest file that was read */
-	bool goes_on;
+	struct record_queue *samples;
+	struct heading wanted;	/* the present load, and the time of the oldest file read */
+	bool goes_on;		/* the service is still sampling */
 };
 
-/* A record must not vouch for a time whose samples are gone, nor say ON once the service died. */
+/* Keeps a record from covering a time whose samples are gone, or saying ON for a dead service. */
 static void limit_claim(const struct reading *reading, struct rdmatrace_port_sampling *sampling)
 {
 	if (le64_to_cpu(sampling->since_ns) < le64_to_cpu(reading->wanted.since_ns))
@@ -162,7 +161,7 @@ static size_t take_sample(const struct reading *reading, __u8 *at, size_t left)
 /* Returns false if the file has ended early, so that no later one follows on from it. */
 static bool read_file(struct reading *reading, int fd)
 {
-	struct rdmt_made *samples = reading->samples;
+	struct record_queue *samples = reading->samples;
 	struct heading heading;
 	ssize_t left;
 	size_t size;
@@ -172,7 +171,7 @@ static bool read_file(struct reading *reading, int fd)
 		return false;
 	if (!reading->wanted.since_ns)
 		reading->wanted.since_ns = heading.since_ns;
-	left = read(fd, rdmt_made_reserve(samples, FILE_MAX), FILE_MAX);
+	left = read(fd, record_queue_reserve(samples, FILE_MAX), FILE_MAX);
 	while (left > 0 && (size = take_sample(reading, samples->bytes + samples->size, left))) {
 		samples->size += size;
 		left -= (ssize_t)size;
@@ -196,10 +195,10 @@ static bool is_same_file(int a, int b)
 	return !fstat(a, &x) && !fstat(b, &y) && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
 }
 
-void rdmt_service_samples_read(struct rdmt_made *samples)
+void rdmt_service_samples_read(struct record_queue *queue)
 {
 	const char *path = given_path() ?: USUAL_PATH;
-	struct reading reading = { .samples = samples };
+	struct reading reading = { .samples = queue };
 	char old_path[PATH_MAX];
 	int new, old;
 

@@ -1,160 +1,58 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
-#include <stdio.h>
+/*
+ * Lists what is open now. The module's own snapshot has the ends in its table. Netlink adds the
+ * ids and the connected QPs that are older than the module, or that found no room in the table.
+ */
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "host/host.h"
 #include "host/ports.h"
-#include "util/util.h"
+
+#define READ_SIZE		(1 << 20)
+
+/* Serials for netlink's ends: beyond any that the module gives, and still exact in JSON. */
+#define NETLINK_SERIALS		(1ULL << 52)
+#define DEVICE_INDEX_SHIFT	32
+#define DEVICE_INDEX_MASK	0xfffff
+/* Sets a QP's number apart from the numbers of the device's ids. */
+#define QP_NUMBERS		(1U << 31)
+
+/* An id that the module's table holds, or a listener that netlink has shown already. */
+struct known_id {
+	struct hash_link link;
+	bool is_followed;	/* false: the module met it late, and knows only that it exists */
+};
 
 struct device_count {
 	struct hash_link link;
 	__u32 qps;
 };
 
-struct search {
-	struct rdmt_kernel_ids *ends;
-	const struct rdmt_known_qps *known;
+struct snapshot {
 	const struct rdmt_input_request *request;
+	struct rdmt_kernel_objects kernel;	/* its ends are those that netlink adds */
+	struct hash_table known_ids;
+	struct hash_table known_qps;		/* those of the table, and of netlink's ids */
+	struct hash_table device_counts;	/* how many known QPs each device has */
+
+	/* While a device's QPs are listed. */
 	const struct rdmt_kernel_device *device;
-	__u32 unknown;		/* of its QPs, so many are still to come */
-	__u64 deadline_ns;
-	bool incomplete;
+	__u32 unknown_qps;			/* so many are still to come */
 };
+
+/* What the module knows */
 
 static uint64_t hash_device(const char *dev)
 {
-	return hash_bytes(0, dev, strnlen(dev, RDMATRACE_DEV_LEN));
+	return hash_text(0, dev, RDMATRACE_DEV_LEN);
 }
 
-static void rdmt_known_qps_add(struct rdmt_known_qps *known, const char *dev, __u32 qpn)
+static void remember_qp(struct snapshot *snapshot, const char *dev, __le32 qpn)
 {
 	uint64_t hash = hash_device(dev);
-	struct device_count *count = hash_first(&known->devices, hash);
+	struct device_count *count = hash_get(&snapshot->device_counts, hash, sizeof(*count));
 
-	if (!qpn || !hash_set_add(&known->qps, hash_number(hash, qpn)))
-		return;
-	if (!count) {
-		count = rdmt_alloc(1, sizeof(*count));
-		hash_add(&known->devices, &count->link, hash);
-	}
-	count->qps++;
-}
-
-static void rdmt_known_qps_free(struct rdmt_known_qps *known)
-{
-	hash_clear(&known->qps, free);
-	hash_clear(&known->devices, free);
-}
-
-/* The kernel's own QPs have the lowest numbers, so a device without old ones is soon done. */
-static bool add_if_unknown(void *context, const struct rdmt_kernel_qp *qp)
-{
-	struct search *search = context;
-	const struct rdmt_kernel_device *device = search->device;
-	struct rdmt_kernel_ids *ends = search->ends;
-	struct rdmt_kernel_id *end;
-
-	if (hash_first(&search->known->qps, hash_number(hash_device(device->name), qp->qpn)))
-		return true;
-	if (qp->connected && qp->pid && qp->remote_qpn) {
-		ends->ids = array_grow(ends->ids, ends->count, sizeof(*end));
-		end = &ends->ids[ends->count++];
-		snprintf(end->dev, sizeof(end->dev), "%s", device->name);
-		end->dev_port = qp->port;
-		end->conn = (struct rdmatrace_conn){
-			.serial = cpu_to_le64(rdmt_kernel_qp_serial(device->index, qp->qpn)),
-			.flags = RDMATRACE_CONN_DIRECT | RDMATRACE_CONN_PARTIAL,
-			.pid = cpu_to_le32(qp->pid),
-			.milestones = cpu_to_le32(RDMATRACE_DID_CONNECT | RDMATRACE_ESTABLISHED),
-			.qpn = cpu_to_le32(qp->qpn),
-			.remote_qpn = cpu_to_le32(qp->remote_qpn),
-		};
-	}
-	return --search->unknown;
-}
-
-static void search_device(void *context, const struct rdmt_kernel_device *device)
-{
-	struct search *search = context;
-	const struct device_count *known = hash_first(&search->known->devices,
-						      hash_device(device->name));
-	const struct rdmt_qp_visitor visitor = { add_if_unknown, search, search->deadline_ns };
-	enum rdmt_listed listed;
-
-	if (!device->qp_count || rdmt_request_spares(search->request, device->name))
-		return;
-	search->device = device;
-	search->unknown = device->qp_count;
-	/* An id can outlive its QP, and then the counts prove nothing. */
-	if (known && known->qps < device->qp_count)
-		search->unknown -= known->qps;
-	listed = rdmt_kernel_qps_list(device->index, &visitor);
-	search->incomplete |= listed == RDMT_LISTED_TOO_SLOWLY || listed == RDMT_LISTING_FAILED;
-}
-
-/* Adds the others to @ends, as direct ends. It asks the drivers. */
-static void rdmt_old_qps_list(struct rdmt_kernel_ids *ends, const struct rdmt_known_qps *known,
-			      const struct rdmt_input_request *request)
-{
-	struct search search = {
-		ends, known, request, .deadline_ns = rdmt_monotonic_ns() + RDMT_QP_LISTING_NS,
-	};
-
-	/* If netlink cannot be asked at all, the search for ids has said so. */
-	if (rdmt_kernel_devices_list(search_device, &search) && search.incomplete)
-		rdmt_report("not all QPs could be listed, so %s",
-			    "some that are older than the module may be missing");
-}
-
-#define READ_SIZE	(1 << 20)
-
-/* An id that the module's table holds, or that has been added to the snapshot. */
-struct known_id {
-	struct hash_link link;
-	struct rdmatrace_conn conn;
-};
-
-/* What the module's table holds. */
-struct known {
-	struct hash_table ids;
-	struct rdmt_known_qps qps;
-};
-
-/* Returns false if the module has no snapshot. */
-static bool read_module(struct rdmt_made *snapshot)
-{
-	const struct rdmatrace_preamble *preamble;
-	int fd = rdmt_debugfs_open_quietly("raw/snapshot");
-	ssize_t got;
-
-	*snapshot = (struct rdmt_made){};
-	if (fd < 0)
-		return false;
-	do {
-		got = read(fd, rdmt_made_reserve(snapshot, READ_SIZE), READ_SIZE);
-		snapshot->size += got > 0 ? got : 0;
-	} while (got > 0 || (got < 0 && errno == EINTR));
-	if (got < 0)
-		rdmt_report("cannot read the module's snapshot: %s", strerror(errno));
-	close(fd);
-
-	preamble = (void *)snapshot->bytes;
-	if (got < 0 || snapshot->size < RDMATRACE_MIN_SIZE_preamble ||
-	    le32_to_cpu(preamble->size) > snapshot->size ||
-	    le32_to_cpu(preamble->size) % RDMATRACE_ALIGN) {
-		rdmt_made_free(snapshot);
-		return false;
-	}
-	snapshot->at = le32_to_cpu(preamble->size);
-	return true;
-}
-
-static bool listens(const struct rdmatrace_conn *conn)
-{
-	return le32_to_cpu(conn->milestones) & RDMATRACE_DID_LISTEN;
+	count->qps += qpn && hash_set_add(&snapshot->known_qps, hash_number(hash, le32_to_cpu(qpn)));
 }
 
 /* The module and netlink have no name for an id in common, so its addresses stand for it. */
@@ -168,99 +66,257 @@ static uint64_t hash_id(const struct rdmatrace_conn *conn)
 			  sizeof(conn->dst));
 }
 
-static void remember(struct hash_table *known, const struct rdmatrace_conn *conn)
+static void remember_id(struct snapshot *snapshot, const struct rdmatrace_conn *conn)
 {
-	struct known_id *id = hash_first(known, hash_id(conn));
+	struct known_id *id = hash_get(&snapshot->known_ids, hash_id(conn), sizeof(*id));
 
-	if (!id) {
-		id = rdmt_alloc(1, sizeof(*id));
-		hash_add(known, &id->link, hash_id(conn));
-	}
-	id->conn = *conn;
+	id->is_followed = !(conn->flags & RDMATRACE_CONN_PARTIAL) || conn->milestones;
 }
 
-static void note_open(struct known *known, const struct rdmt_event *event)
+/* Reads the module's snapshot into the empty @table. Returns false if the module has none. */
+static bool read_module(struct record_queue *table)
 {
-	if (!(event->conn->flags & RDMATRACE_CONN_DIRECT))
-		remember(&known->ids, event->conn);
-	rdmt_known_qps_add(&known->qps, rdmt_port_of(event).dev, le32_to_cpu(event->conn->qpn));
+	const struct rdmatrace_preamble *preamble;
+	int fd = rdmt_debugfs_open_quietly("raw/snapshot");
+	ssize_t got;
+
+	if (fd < 0)
+		return false;
+	do {
+		got = read(fd, record_queue_reserve(table, READ_SIZE), READ_SIZE);
+		table->size += got > 0 ? got : 0;
+	} while (got > 0 || (got < 0 && errno == EINTR));
+	if (got < 0)
+		rdmt_report("cannot read the module's snapshot: %s", strerror(errno));
+	close(fd);
+	if (got < 0 || table->size < RDMATRACE_MIN_SIZE_preamble)
+		return false;
+	preamble = (void *)table->bytes;
+	table->at = le32_to_cpu(preamble->size);
+	return table->at <= table->size && !(table->at % RDMATRACE_ALIGN);
 }
 
-/* Notes the ends in the module's table, and copies its records to @copy unless that is NULL. */
-static bool read_table(struct known *known, struct rdmt_made *copy)
+/* Remembers the ends in the module's table, and copies its records to @copy unless that is NULL. */
+static bool read_table(struct snapshot *snapshot, struct record_queue *copy)
 {
-	struct rdmt_made table;
+	struct record_queue table = {};
+	bool exists = read_module(&table);
 	struct rdmt_item item;
 
-	if (!read_module(&table))
-		return false;
-	while (rdmt_made_take(&table, &item)) {
-		if (item.event.type == RDMATRACE_CONN_OPEN && item.event.conn)
-			note_open(known, &item.event);
+	while (exists && record_queue_next(&table, &item)) {
+		const struct rdmatrace_conn *conn = item.event.conn;
+
 		if (copy)
-			rdmt_made_copy(copy, item.event.header);
+			record_queue_copy(copy, item.event.header);
+		if (item.event.type != RDMATRACE_CONN_OPEN || !conn)
+			continue;
+		if (!(conn->flags & RDMATRACE_CONN_DIRECT))
+			remember_id(snapshot, conn);
+		remember_qp(snapshot, rdmt_port_of(&item.event).dev, conn->qpn);
 	}
-	rdmt_made_free(&table);
+	record_queue_free(&table);
+	return exists;
+}
+
+/* What netlink adds */
+
+static void warn_of_netlink(void)
+{
+	rdmt_report("cannot ask RDMA netlink (%s), so %s", strerror(errno),
+		    "connections that are older than the module may be missing");
+}
+
+static void list_ids(struct rdmt_kernel_objects *kernel)
+{
+	if (!rdmt_netlink_add_devices(kernel))
+		warn_of_netlink();
+	for (size_t i = 0; i < kernel->device_count; i++)
+		if (!rdmt_netlink_add_ids(kernel, &kernel->devices[i]))
+			warn_of_netlink();
+}
+
+/* Leaves only the ids that add something to the module's records. */
+static void drop_followed_ids(struct snapshot *snapshot, bool listeners_only)
+{
+	struct rdmt_kernel_objects *kernel = &snapshot->kernel;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < kernel->end_count; i++) {
+		const struct rdmt_kernel_end *end = &kernel->ends[i];
+		const struct known_id *id = hash_first(&snapshot->known_ids, hash_id(&end->conn));
+		bool listens = le32_to_cpu(end->conn.milestones) & RDMATRACE_DID_LISTEN;
+
+		remember_qp(snapshot, end->device->name, end->conn.qpn);
+		if ((id && id->is_followed) || (listeners_only && !listens))
+			continue;
+		/* A listener on all addresses shows once on each device. */
+		if (listens)
+			remember_id(snapshot, &end->conn);
+		kernel->ends[kept++] = *end;
+	}
+	kernel->end_count = kept;
+}
+
+static int by_device_and_qp(const void *left, const void *right)
+{
+	const struct rdmt_kernel_end *a = left, *b = right;
+
+	return compare_numbers(a->device->index, b->device->index) ?:
+	       compare_numbers(le32_to_cpu(a->conn.qpn), le32_to_cpu(b->conn.qpn));
+}
+
+/* Returns true for an id with a QP that is neither known to be connected, nor to be closed. */
+static bool state_is_unknown(const struct rdmt_kernel_end *end)
+{
+	return end->conn.qpn && !end->conn.milestones;
+}
+
+static bool mark_if_established(void *data, const struct rdmt_kernel_qp *qp)
+{
+	const struct snapshot *snapshot = data;
+	const struct rdmt_kernel_end wanted = {
+		.conn.qpn = cpu_to_le32(qp->qpn), .device = snapshot->device,
+	};
+	struct rdmt_kernel_end *end = bsearch(&wanted, snapshot->kernel.ends,
+					      snapshot->kernel.end_count, sizeof(*end),
+					      by_device_and_qp);
+
+	if (end && state_is_unknown(end) && qp->state == RDMT_QP_STATE_RTS) {
+		end->conn.milestones = cpu_to_le32(RDMATRACE_ESTABLISHED);
+		end->conn.remote_qpn = cpu_to_le32(qp->remote_qpn);
+	}
 	return true;
 }
 
-/* False for an id that the module met late, and of which it knows only that it exists. */
-static bool is_followed(const struct known_id *id)
+/*
+ * Marks the ids whose QP is ready to send as established. rdma_cm cannot tell: it has one state
+ * from the request until the close, even for an id that has failed.
+ */
+static void find_established_ids(struct snapshot *snapshot)
 {
-	return id && (!(id->conn.flags & RDMATRACE_CONN_PARTIAL) || id->conn.milestones);
+	struct rdmt_kernel_objects *kernel = &snapshot->kernel;
+
+	if (kernel->end_count)
+		qsort(kernel->ends, kernel->end_count, sizeof(*kernel->ends), by_device_and_qp);
+	for (size_t i = 0; i < kernel->end_count; i++) {
+		const struct rdmt_kernel_end *end = &kernel->ends[i];
+
+		if (!state_is_unknown(end) || end->device == snapshot->device ||
+		    !rdmt_may_sample(snapshot->request, end->device->name))
+			continue;
+		snapshot->device = end->device;
+		if (rdmt_netlink_visit_qps(end->device, UINT64_MAX, mark_if_established,
+					   snapshot) == RDMT_LISTING_FAILED)
+			warn_of_netlink();
+	}
 }
 
-static void add_id(struct rdmt_made *snapshot, const struct rdmt_kernel_id *id)
+/* The kernel's own QPs have the lowest numbers, so a device without old QPs is soon done. */
+static bool add_if_unknown(void *data, const struct rdmt_kernel_qp *qp)
+{
+	struct snapshot *snapshot = data;
+	struct rdmt_kernel_objects *kernel = &snapshot->kernel;
+	struct rdmt_kernel_end *end;
+
+	if (hash_first(&snapshot->known_qps,
+		       hash_number(hash_device(snapshot->device->name), qp->qpn)))
+		return true;
+	if (rdmt_qp_is_connected(qp->type, qp->state) && qp->pid && qp->remote_qpn) {
+		kernel->ends = array_grow(kernel->ends, kernel->end_count, sizeof(*end));
+		end = &kernel->ends[kernel->end_count++];
+		end->device = snapshot->device;
+		end->number = QP_NUMBERS | qp->qpn;
+		end->dev_port = qp->port;
+		end->conn = (struct rdmatrace_conn){
+			.flags = RDMATRACE_CONN_DIRECT | RDMATRACE_CONN_PARTIAL,
+			.pid = cpu_to_le32(qp->pid),
+			.milestones = cpu_to_le32(RDMATRACE_DID_CONNECT | RDMATRACE_ESTABLISHED),
+			.qpn = cpu_to_le32(qp->qpn),
+			.remote_qpn = cpu_to_le32(qp->remote_qpn),
+		};
+	}
+	return --snapshot->unknown_qps;
+}
+
+/* Adds, as direct ends, processes' connected QPs that neither an id nor the module accounts for. */
+static void add_old_qps(struct snapshot *snapshot)
+{
+	__u64 deadline_ns = rdmt_monotonic_ns() + RDMT_QP_LISTING_NS;
+	bool incomplete = false;
+
+	for (size_t i = 0; i < snapshot->kernel.device_count; i++) {
+		const struct rdmt_kernel_device *device = &snapshot->kernel.devices[i];
+		const struct device_count *known = hash_first(&snapshot->device_counts,
+							      hash_device(device->name));
+		enum rdmt_listed listed;
+
+		if (!device->qp_count || !rdmt_may_sample(snapshot->request, device->name))
+			continue;
+		snapshot->device = device;
+		snapshot->unknown_qps = device->qp_count;
+		/* An id can outlive its QP, and then the counts prove nothing. */
+		if (known && known->qps < device->qp_count)
+			snapshot->unknown_qps -= known->qps;
+		listed = rdmt_netlink_visit_qps(device, deadline_ns, add_if_unknown, snapshot);
+		incomplete |= listed == RDMT_LISTED_TOO_SLOWLY || listed == RDMT_LISTING_FAILED;
+	}
+	if (incomplete)
+		rdmt_report("not all QPs could be listed, so %s",
+			    "some that are older than the module may be missing");
+}
+
+/* Reads the rest of the first line of /proc/PID/FILE that begins with @start. */
+static bool read_proc(__u32 pid, const char *file, const char *start, char *value, size_t size)
+{
+	char text[256];
+	bool found = false;
+	FILE *stream;
+
+	snprintf(text, sizeof(text), "/proc/%u/%s", pid, file);
+	stream = fopen(text, "re");
+	if (!stream)
+		return false;
+	while (!found && fgets(text, sizeof(text), stream))
+		found = !strncmp(text, start, strlen(start));
+	fclose(stream);
+	if (found)
+		snprintf(value, size, "%.*s", (int)strcspn(text + strlen(start), "\n"),
+			 text + strlen(start));
+	return found;
+}
+
+static void add_open_record(struct record_queue *queue, struct rdmt_kernel_end *end)
 {
 	const struct rdmatrace_open body = { .source = RDMATRACE_OPEN_FROM_NETLINK };
+	__u64 index = end->device->index & DEVICE_INDEX_MASK;
+	struct rdmatrace_conn *conn = &end->conn;
+	char tgid[16];
 
-	rdmt_made_add(snapshot, &(struct rdmt_draft){
-		RDMATRACE_CONN_OPEN, .dev = id->dev, .dev_port = id->dev_port, .conn = &id->conn,
-		.body = &body,
+	conn->serial = cpu_to_le64(NETLINK_SERIALS | index << DEVICE_INDEX_SHIFT | end->number);
+	/* Netlink gives the thread that made the id, but the module names the process. */
+	if (conn->pid && read_proc(le32_to_cpu(conn->pid), "status", "Tgid:", tgid, sizeof(tgid))) {
+		conn->pid = cpu_to_le32(strtoul(tgid, NULL, 10));
+		read_proc(le32_to_cpu(conn->pid), "comm", "", conn->owner, sizeof(conn->owner));
+	}
+	record_queue_add(queue, &(struct record_parts){
+		RDMATRACE_CONN_OPEN, .dev = end->dev_port ? end->device->name : "",
+		.dev_port = end->dev_port, .conn = conn, .body = &body,
 	});
 }
 
-/* Leaves only the ids that would add something to the module's records. */
-static void drop_followed(struct rdmt_kernel_ids *ids, struct hash_table *known,
-			  bool listeners_only)
-{
-	size_t kept = 0;
+/* The ports that are described */
 
-	for (size_t i = 0; i < ids->count; i++) {
-		const struct rdmt_kernel_id *id = &ids->ids[i];
-
-		if (is_followed(hash_first(known, hash_id(&id->conn))) ||
-		    (listeners_only && !listens(&id->conn)))
-			continue;
-		if (listens(&id->conn))
-			remember(known, &id->conn);
-		ids->ids[kept++] = *id;
-	}
-	ids->count = kept;
-}
-
-struct description {
-	const struct rdmt_noted_ports *noted;
-	const struct rdmt_input_request *request;
-	struct rdmt_made *made;
-};
-
-/* True if @port is @wanted, or one of those that it stands for. */
-static bool rdmt_port_is(const struct rdmt_port_name *port, const struct rdmt_port_name *wanted)
-{
-	return (!wanted->number || port->number == wanted->number) &&
-	       !strcmp(port->dev, wanted->dev);
-}
-
-static bool is_noted(const struct rdmt_noted_ports *noted, const struct rdmt_port_name *port)
+/* Returns true if the list has the port, or its whole device. */
+static bool is_noted(const struct rdmt_port_list *noted, const struct rdmt_port_name *port)
 {
 	for (size_t i = 0; i < noted->count; i++)
-		if (rdmt_port_is(port, &noted->all[i]))
+		if ((!noted->all[i].number || noted->all[i].number == port->number) &&
+		    !strcmp(noted->all[i].dev, port->dev))
 			return true;
 	return false;
 }
 
-void rdmt_noted_ports_note(struct rdmt_noted_ports *noted, const struct rdmt_event *event)
+void rdmt_snapshot_note(struct rdmt_port_list *noted, const struct rdmt_event *event)
 {
 	struct rdmt_port_name port;
 
@@ -275,52 +331,46 @@ void rdmt_noted_ports_note(struct rdmt_noted_ports *noted, const struct rdmt_eve
 	noted->all[noted->count++] = port;
 }
 
-static void describe_if_noted(void *context, const struct rdmt_port_name *port)
+/* Describes the ports that were noted, and those that the records in @queue need. */
+static void describe_ports(struct record_queue *queue, const struct rdmt_input_request *request,
+			   struct rdmt_port_list *noted)
 {
-	const struct description *description = context;
+	struct rdmt_port_list ports = rdmt_sysfs_ports();
+	struct record_queue unread = *queue;
+	struct rdmt_item item;
 
-	if (is_noted(description->noted, port) &&
-	    !rdmt_request_spares(description->request, port->dev))
-		rdmt_port_describe(port, description->made);
+	while (record_queue_next(&unread, &item))
+		rdmt_snapshot_note(noted, &item.event);
+	for (size_t i = 0; i < ports.count; i++)
+		if (is_noted(noted, &ports.all[i]) && rdmt_may_sample(request, ports.all[i].dev))
+			rdmt_port_describe(&ports.all[i], queue);
+	free(ports.all);
 }
 
-void rdmt_noted_ports_describe(const struct rdmt_noted_ports *noted,
-			       const struct rdmt_input_request *request, struct rdmt_made *made)
+void rdmt_snapshot_take(struct record_queue *queue, const struct rdmt_input_request *request,
+			struct rdmt_port_list *noted)
 {
-	if (noted->count)
-		rdmt_sysfs_visit_ports(describe_if_noted,
-				       &(struct description){ noted, request, made });
-}
-
-void rdmt_noted_ports_free(struct rdmt_noted_ports *noted)
-{
-	free(noted->all);
-}
-
-bool rdmt_snapshot_take(struct rdmt_made *snapshot, const struct rdmt_input_request *request,
-			bool listeners_only)
-{
-	struct known known = {};
-	struct rdmt_kernel_ids ids;
+	/* After only new events, old connections are unwanted, but old listeners explain new ones. */
+	bool listeners_only = request->snapshot == RDMT_SNAPSHOT_LAST && !request->history;
+	struct snapshot snapshot = { .request = request };
 
 	/* The table is read twice, so that an id that comes or goes meanwhile does not look old. */
-	if (!read_table(&known, NULL))
-		return false;
-	ids = rdmt_kernel_ids_list();
-	read_table(&known, listeners_only ? NULL : snapshot);
+	if (!read_table(&snapshot, NULL))
+		return;
+	list_ids(&snapshot.kernel);
+	read_table(&snapshot, listeners_only ? NULL : queue);
 
-	for (size_t i = 0; i < ids.count; i++)
-		rdmt_known_qps_add(&known.qps, ids.ids[i].dev, le32_to_cpu(ids.ids[i].conn.qpn));
-	drop_followed(&ids, &known.ids, listeners_only);
-	rdmt_kernel_ids_check_qps(&ids, request);
+	drop_followed_ids(&snapshot, listeners_only);
+	find_established_ids(&snapshot);
 	if (!listeners_only)
-		rdmt_old_qps_list(&ids, &known.qps, request);
-	for (size_t i = 0; i < ids.count; i++) {
-		rdmt_kernel_id_name_owner(&ids.ids[i]);
-		add_id(snapshot, &ids.ids[i]);
-	}
-	free(ids.ids);
-	hash_clear(&known.ids, free);
-	rdmt_known_qps_free(&known.qps);
-	return true;
+		add_old_qps(&snapshot);
+	for (size_t i = 0; i < snapshot.kernel.end_count; i++)
+		add_open_record(queue, &snapshot.kernel.ends[i]);
+	describe_ports(queue, request, noted);
+
+	free(snapshot.kernel.devices);
+	free(snapshot.kernel.ends);
+	hash_clear(&snapshot.known_ids, free);
+	hash_clear(&snapshot.known_qps, free);
+	hash_clear(&snapshot.device_counts, free);
 }

@@ -1,21 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reads the ports' files in sysfs, and tells how far their error counters have risen. */
 #include <ctype.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
-#include <arpa/inet.h>
 
-#include "host/host.h"
 #include "host/ports.h"
-#include "util/source.h"
-#include "util/util.h"
 
-#define DEVICES	"/sys/class/infiniband/"
+#define DEVICES		"/sys/class/infiniband/"
+#define REREADS_MAX	3
 
 struct rdmt_port_name rdmt_port_of(const struct rdmt_event *event)
 {
@@ -35,21 +30,23 @@ void rdmt_port_follow_rename(struct rdmt_port_name *port, const struct rdmt_even
 		memcpy(port->dev, rdmt_port_of(event).dev, sizeof(port->dev));
 }
 
-void rdmt_sysfs_visit_ports(void (*visit)(void *context, const struct rdmt_port_name *port),
-			    void *context)
+struct rdmt_port_list rdmt_sysfs_ports(void)
 {
+	struct rdmt_port_list ports = {};
 	glob_t paths;
 
 	if (glob(DEVICES "*/ports/[1-9]*", 0, NULL, &paths))
-		return;
-	for (size_t i = 0; i < paths.gl_pathc; i++) {
-		const char *dev = paths.gl_pathv[i] + strlen(DEVICES);
-		struct rdmt_port_name port = { .number = strtoul(strrchr(dev, '/') + 1, NULL, 10) };
+		return ports;
+	ports.all = rdmt_alloc(paths.gl_pathc, sizeof(*ports.all));
+	while (ports.count < paths.gl_pathc) {
+		const char *dev = paths.gl_pathv[ports.count] + strlen(DEVICES);
+		struct rdmt_port_name *port = &ports.all[ports.count++];
 
-		snprintf(port.dev, sizeof(port.dev), "%.*s", (int)strcspn(dev, "/"), dev);
-		visit(context, &port);
+		snprintf(port->dev, sizeof(port->dev), "%.*s", (int)strcspn(dev, "/"), dev);
+		port->number = strtoul(strrchr(dev, '/') + 1, NULL, 10);
 	}
 	globfree(&paths);
+	return ports;
 }
 
 static const char *locate(char whole[PATH_MAX], const struct rdmt_port_name *port, const char *path)
@@ -95,7 +92,6 @@ bool rdmt_sysfs_read_link(const struct rdmt_port_name *port, const char *path, c
 	return got > 0;
 }
 
-/* The line must begin with a number, decimal or with 0x. */
 bool rdmt_sysfs_read_number(const struct rdmt_port_name *port, const char *path, __u64 *number)
 {
 	char text[32];
@@ -111,16 +107,11 @@ bool rdmt_sysfs_read_number(const struct rdmt_port_name *port, const char *path,
 	return true;
 }
 
-#define REREADS_MAX	3
+/* Error counters */
 
 static const char *directory(bool standard)
 {
 	return standard ? "counters" : "hw_counters";
-}
-
-bool rdmt_port_is_gone(int error)
-{
-	return error == ENOENT || error == ENODEV;
 }
 
 static bool is_of_link(const struct rdmt_port_counter *counter)
@@ -152,24 +143,21 @@ static void list_directory(struct rdmt_port_counters *counters, const struct rdm
 
 		if (kind)
 			counters->all[counters->count++] = (struct rdmt_port_counter){
-				kind, standard, .has_value = counters->from_zero && !standard,
+				kind, standard, .has_previous = counters->from_zero && !standard,
 			};
 	}
 	closedir(dir);
 }
 
-static bool list(struct rdmt_port_counters *counters, const struct rdmt_port_name *port)
+/* Finds the error counters that the port has. Returns false if the port has gone meanwhile. */
+static bool list_counters(struct rdmt_port_counters *counters, const struct rdmt_port_name *port)
 {
-	DIR *dir;
+	char path[PATH_MAX];
 
 	counters->count = 0;
 	list_directory(counters, port, false);
 	list_directory(counters, port, true);
-	/* A port that is still there has shown all that it has. */
-	dir = rdmt_sysfs_open_dir(port, "");
-	counters->listed = dir;
-	if (dir)
-		closedir(dir);
+	counters->listed = !access(locate(path, port, ""), F_OK);
 	return counters->listed;
 }
 
@@ -198,7 +186,7 @@ static bool read_all(struct rdmt_port_counters *counters, const struct rdmt_port
 
 		if ((counter->standard && !standard_too) || read_one(counter, port))
 			continue;
-		if (!counter->standard || rdmt_port_is_gone(errno))
+		if (!counter->standard || rdmt_port_is_gone())
 			return false;
 		give_up_standard(counters, port);
 	}
@@ -206,9 +194,10 @@ static bool read_all(struct rdmt_port_counters *counters, const struct rdmt_port
 }
 
 /*
- * A total is compared with its flushes, but each is read at its own moment. So they are read
- * until they stand still. If they never do, the totals are left out, so that no flush
- * passes for a failure.
+ * Reads the counters of completions again until they stand still. The rules subtract the flushes
+ * from the total of errors, but each file is read at its own moment. If the counters keep moving,
+ * the sample is marked as unsettled and its totals are left out, so that no flush passes for a
+ * failure. Returns false if a read fails.
  */
 static bool settle(struct rdmt_port_counters *counters, const struct rdmt_port_name *port)
 {
@@ -217,7 +206,7 @@ static bool settle(struct rdmt_port_counters *counters, const struct rdmt_port_n
 
 	for (counter = counters->all; counter < end; counter++) {
 		has_totals |= is_total_or_flush(counter);
-		moving |= counts_completions(counter) && counter->latest != counter->value;
+		moving |= counts_completions(counter) && counter->latest != counter->previous;
 	}
 	for (unsigned int i = 0; has_totals && moving && i < REREADS_MAX; i++) {
 		moving = false;
@@ -242,6 +231,7 @@ static void add_rise(struct rdmt_rises *rises, const struct rdmt_port_counter *c
 	memcpy(rise->name, counter->kind->name, strlen(counter->kind->name));
 }
 
+/* Compares each counter with the sample before, and makes the latest values the previous ones. */
 static void find_rises(struct rdmt_port_counters *counters, enum rdmt_sample_kind kind,
 		       bool skip_totals, struct rdmt_rises *rises)
 {
@@ -251,17 +241,18 @@ static void find_rises(struct rdmt_port_counters *counters, enum rdmt_sample_kin
 
 	for (size_t i = 0; i < counters->count; i++) {
 		struct rdmt_port_counter *counter = &counters->all[i];
-		__u64 increase = rdmt_counter_increase(counter->value, counter->latest);
+		__u64 increase = rdmt_counter_increase(counter->previous, counter->latest);
+		bool is_old_link_error = kind != RDMT_SAMPLE_NEXT && is_of_link(counter);
+		bool is_unsettled = skip_totals && is_total_or_flush(counter);
 
-		if (!counter->has_value || (kind != RDMT_SAMPLE_NEXT && is_of_link(counter)) ||
-		    (skip_totals && is_total_or_flush(counter)))
+		if (!counter->has_previous || is_old_link_error || is_unsettled)
 			increase = 0;
-		/* That this counter stood still says what a failure was not. */
+		/* A count of exceeded retries is kept even at 0, which rules that cause out. */
 		if (increase || counter->kind->meaning == RDMT_GAVE_UP)
 			add_rise(rises, counter, increase);
 		more_than_flushes |= increase && !is_total_or_flush(counter);
-		counter->value = counter->latest;
-		counter->has_value = kind != RDMT_SAMPLE_BASELINE || !counter->standard;
+		counter->previous = counter->latest;
+		counter->has_previous = kind != RDMT_SAMPLE_BASELINE || !counter->standard;
 	}
 	event.data_size = rises->count * sizeof(*rises->counters);
 	rdmt_symptoms_of(&symptoms, &event);
@@ -279,8 +270,9 @@ bool rdmt_port_counters_read(struct rdmt_port_counters *counters, const struct r
 	rises->count = 0;
 	rises->error = false;
 	rises->since_ns = counters->read_ns;
-	if ((!counters->listed && !list(counters, port)) ||
-	    !read_all(counters, port, kind != RDMT_SAMPLE_BASELINE) || !settle(counters, port))
+	if (!counters->listed && !list_counters(counters, port))
+		return false;
+	if (!read_all(counters, port, kind != RDMT_SAMPLE_BASELINE) || !settle(counters, port))
 		return false;
 	find_rises(counters, kind, was_unsettled || counters->unsettled, rises);
 	counters->read_ns = now;

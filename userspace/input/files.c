@@ -1,26 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Finds and opens all files of an input, and reports at the end what was wrong with each. */
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "host/host.h"
 #include "input/file.h"
-#include "input/input.h"
 #include "output/output.h"
-#include "util/util.h"
+
+/* The files' buffers share this much memory, but each gets at least BUFFER_MIN. */
+#define ALL_BUFFERS	((size_t)16 << 20)
+#define BUFFER_MIN	4096
+/* File descriptors that are left for pipes, for -w and for opening a file again. */
+#define SPARE_FDS	16
+/* So many of a directory's files that are no captures are named. */
+#define SKIPS_NAMED	5
+
+/* Listing */
 
 static void add(struct rdmt_captures *captures, const char *path, const char *directory, int error)
 {
-	size_t size = strlen(path) + 1;
-
 	captures->files = array_grow(captures->files, captures->count, sizeof(*captures->files));
 	captures->files[captures->count++] = (struct rdmt_capture){
-		memcpy(rdmt_alloc(size, 1), path, size), directory, error
+		rdmt_copy(path, strlen(path) + 1), directory, error
 	};
 }
 
@@ -91,12 +95,7 @@ void rdmt_captures_free(struct rdmt_captures *captures)
 	free(captures->files);
 }
 
-/* The files share this much, within the limits for one. */
-#define ALL_BUFFERS	((size_t)16 << 20)
-#define BUFFER_MIN	4096
-/* File descriptors that are left for pipes, for -w and for opening a file again. */
-#define SPARE_FDS	16
-#define SKIPS_NAMED	5
+/* Opening */
 
 static size_t buffer_size(size_t file_count)
 {
@@ -118,6 +117,7 @@ static rlim_t allow_many_files(void)
 	return limit.rlim_cur;
 }
 
+/* Returns false if a file that was named cannot be opened. One in a directory is reported later. */
 static bool open_capture(struct rdmt_files *files, const struct rdmt_capture *capture,
 			 rlim_t fd_limit)
 {
@@ -148,19 +148,7 @@ static bool open_capture(struct rdmt_files *files, const struct rdmt_capture *ca
 	return true;
 }
 
-bool rdmt_files_open_captures(struct rdmt_files *files, const struct rdmt_input_request *request)
-{
-	rlim_t fd_limit = allow_many_files();
-
-	files->captures = rdmt_captures_list(request);
-	files->all = rdmt_alloc(files->captures.count, sizeof(*files->all));
-	for (size_t i = 0; i < files->captures.count; i++)
-		if (!open_capture(files, &files->captures.files[i], fd_limit))
-			return false;
-	return true;
-}
-
-bool rdmt_files_open_module(struct rdmt_files *files, const struct rdmt_input_request *request)
+static bool open_module(struct rdmt_files *files, const struct rdmt_input_request *request)
 {
 	int fd = rdmt_debugfs_open_stream(request);
 
@@ -170,18 +158,34 @@ bool rdmt_files_open_module(struct rdmt_files *files, const struct rdmt_input_re
 	files->count = 1;
 	/* Each read costs a poll and a write too, so the buffer is large. */
 	rdmt_file_init(files->all, fd, "the module's stream", RDMT_OUTPUT_SIZE);
-	files->all->is_module = true;
+	files->all->origin = RDMT_FROM_MODULE;
 	return true;
 }
+
+bool rdmt_files_open(struct rdmt_files *files, const struct rdmt_input_request *request)
+{
+	rlim_t fd_limit;
+
+	if (!request->capture_count)
+		return open_module(files, request);
+	fd_limit = allow_many_files();
+	files->captures = rdmt_captures_list(request);
+	files->all = rdmt_alloc(files->captures.count, sizeof(*files->all));
+	for (size_t i = 0; i < files->captures.count; i++)
+		if (!open_capture(files, &files->captures.files[i], fd_limit))
+			return false;
+	return true;
+}
+
+/* Reporting. These return false if something could not be read. */
 
 static bool report_file(const struct rdmt_file *file)
 {
 	if (file->unknown_records)
-		rdmt_report("%s: skipped %llu %s of an unknown type; %s", file->name,
-			    (unsigned long long)file->unknown_records,
-			    file->unknown_records == 1 ? "record" : "records",
+		rdmt_report("%s: skipped %llu record%s of an unknown type; %s", file->name,
+			    (unsigned long long)file->unknown_records, plural(file->unknown_records),
 			    "a newer rdmatrace can show more");
-	if (file->problem[0] && file->is_module && !file->source)
+	if (file->problem[0] && file->origin == RDMT_FROM_MODULE && !file->source)
 		rdmt_report("%s", file->problem);
 	else if (file->problem[0])
 		rdmt_report("%s: %s", file->name, file->problem);
@@ -189,8 +193,8 @@ static bool report_file(const struct rdmt_file *file)
 }
 
 /*
- * Other files may lie beside captures, and that is no error. An empty one is not worth a word:
- * a reader that is saving has just begun it.
+ * Other files may lie beside captures, and that is no error. An empty file is not even named,
+ * because a reader that is saving may have just begun it.
  */
 static bool report_directory(const char *directory, const struct rdmt_file *files, size_t count)
 {
@@ -239,6 +243,8 @@ void rdmt_files_close(struct rdmt_files *files)
 	free(files->all);
 	rdmt_captures_free(&files->captures);
 }
+
+/* The time that captures cover */
 
 static void include_events(struct rdmt_period *period, int fd, const char *name)
 {

@@ -1,35 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Opens the inputs and merges their events. */
+/*
+ * Merges records by their time, in one heap: those of any number of captures, or else those of the
+ * module's stream, of the reader's own snapshot and sampler, and of the service's samples.
+ */
 #include <stdlib.h>
-#include <string.h>
 
-#include "host/host.h"
 #include "input/file.h"
-#include "input/input.h"
 #include "redact/redact.h"
-#include "util/util.h"
 
 struct rdmt_input {
 	const struct rdmt_input_request *request;
 	enum rdmt_input_order order;
-	bool following;
-	bool may_wait;		/* for the module or a pipe */
-	bool paused;		/* the caller knows that we may wait */
-	struct rdmt_live live;
-	struct rdmt_made made;	/* these go between the module's events, by their time */
-	struct rdmt_noted_ports noted_ports;
-
 	struct rdmt_files files;
-	/* The files that have not ended, earliest event first. */
+	bool has_begun;
+	bool paused;			/* the caller has been told that the next call may wait */
+
+	/*
+	 * The files that have not ended, earliest record first. Each has its next record, except the
+	 * first once that has been handed out, and the module's stream while it waits for events.
+	 */
 	struct rdmt_file **heap;
 	size_t heap_size;
-	bool top_is_used;	/* its event has been handed out */
-	/* While the top file is at this load, no other can come first. NULL: there is none. */
-	const struct rdmt_source *unrivalled;
 
-	struct rdmt_repeats repeats;
-	struct rdmt_horizons horizons;
+	struct rdmt_overlap overlap;	/* only for captures; the rest is only for the module */
+	struct rdmt_live live;
+	struct record_queue own_records;	/* from the snapshot and the sampler */
+	struct record_queue service_samples;
+	struct rdmt_file own_file;		/* these two read the queues */
+	struct rdmt_file service_file;
+	struct rdmt_port_list noted_ports;
+	bool snapshot_taken;
 };
+
+/* The order of records */
 
 /* Of two copies of a record, the one with the lower rank comes first, and is handed out. */
 static size_t rank(const struct rdmt_item *item)
@@ -38,7 +41,7 @@ static size_t rank(const struct rdmt_item *item)
 	size_t filtered = (size_t)item->omissions * RDMT_FILTERS_MAX +
 			  (item->filters ? strlen(item->filters->text) : 0);
 
-	/* A horizon has the time of the record that follows it. */
+	/* A horizon has the time of the record that follows it, and must stay before that. */
 	return item->event.type == RDMATRACE_HORIZON ? filtered :
 	       (size_t)1 << 16 | filtered << 1 | before_horizon;
 }
@@ -48,29 +51,35 @@ static __u64 place_in_rotation(const struct rdmt_file *file)
 	return file->interface ? file->interface->saved.earlier : 0;
 }
 
-static bool wins_tie(const struct rdmt_file *a, const struct rdmt_file *b)
+/* Returns the monotonic time of the file's next record, or the earliest that it can have. */
+static __u64 next_mono_ns(const struct rdmt_input *input, const struct rdmt_file *file)
 {
-	if (a->item.source != b->item.source)
-		return a < b;
-	if (rank(&a->item) != rank(&b->item))
-		return rank(&a->item) < rank(&b->item);
-	if (place_in_rotation(a) != place_in_rotation(b))
-		return place_in_rotation(a) < place_in_rotation(b);
-	return a < b;
+	return file->has_item ? le64_to_cpu(file->item.event.header->mono_ns) :
+				input->live.complete_ns;
 }
 
+/* Within one load the monotonic clock decides, so the order holds even if the clock was set. */
+static int compare_records(const struct rdmt_input *input, const struct rdmt_file *a,
+			   const struct rdmt_file *b)
+{
+	if (a->item.source == b->item.source)
+		return compare_numbers(next_mono_ns(input, a), next_mono_ns(input, b)) ?:
+		       compare_numbers(b->origin, a->origin) ?:
+		       compare_numbers(rank(&a->item), rank(&b->item)) ?:
+		       compare_numbers(place_in_rotation(a), place_in_rotation(b));
+	if (input->order == RDMT_LOAD_AFTER_LOAD)
+		return compare_numbers(a->item.source->index, b->item.source->index);
+	return compare_numbers(le64_to_cpu(a->item.event.header->real_ns),
+			       le64_to_cpu(b->item.event.header->real_ns));
+}
+
+/* Of equal records, that of the capture which was named first comes first. */
 static bool comes_first(const struct rdmt_input *input, const struct rdmt_file *a,
 			const struct rdmt_file *b)
 {
-	const struct rdmatrace_header *x = a->item.event.header, *y = b->item.event.header;
-	/* Within one load, the order holds even if the clock was set. */
-	bool same_load = a->item.source == b->item.source;
-	__u64 a_ns = le64_to_cpu(same_load ? x->mono_ns : x->real_ns);
-	__u64 b_ns = le64_to_cpu(same_load ? y->mono_ns : y->real_ns);
+	int order = compare_records(input, a, b);
 
-	if (!same_load && input->order == RDMT_LOAD_AFTER_LOAD)
-		return a->item.source->index < b->item.source->index;
-	return a_ns != b_ns ? a_ns < b_ns : wins_tie(a, b);
+	return order ? order < 0 : a < b;
 }
 
 static void sift_down(struct rdmt_input *input, size_t at)
@@ -88,91 +97,81 @@ static void sift_down(struct rdmt_input *input, size_t at)
 	heap[at] = file;
 }
 
-/*
- * Moves the top file to its place. If the one that is then on top has its load to itself, it need
- * not be compared after each event, which saves `conns` 7%.
- */
-static void settle_top(struct rdmt_input *input)
+static void sort_heap(struct rdmt_input *input)
 {
-	struct rdmt_file **heap = input->heap;
-
-	sift_down(input, 0);
-	input->unrivalled = input->order == RDMT_LOAD_AFTER_LOAD ? heap[0]->item.source : NULL;
-	for (size_t child = 1; child <= 2 && child < input->heap_size; child++)
-		if (heap[child]->item.source == input->unrivalled)
-			input->unrivalled = NULL;
+	for (size_t i = input->heap_size / 2; i--;)
+		sift_down(input, i);
 }
 
-/* Returns false if we were told to stop. */
+/* Puts a queue that had run out into the heap. It must get no records until it runs out again. */
+static void merge_queue(struct rdmt_input *input, struct rdmt_file *file)
+{
+	if (rdmt_file_next(file) != RDMT_STEP_EVENT)
+		return;
+	input->heap[input->heap_size++] = file;
+	sort_heap(input);
+}
+
+/* Reading */
+
+/* Reads more of the file, and may wait for it. Returns false if it is time to stop. */
 static bool fill(struct rdmt_input *input, struct rdmt_file *file)
 {
 	struct pollfd pollfd = { .fd = file->fd, .events = POLLIN };
+	bool may_wait = input->files.has_pipe && file->fd >= 0 && !rdmt_file_has_packed(file);
 
-	if (input->following)
+	if (input->request->follow)
 		return rdmt_live_fill(&input->live, file);
 	if (rdmt_stop_requested())
 		return false;
-	if (!input->may_wait || file->fd < 0 || rdmt_file_has_packed(file) ||
-	    rdmt_poll(&pollfd, 1, -1) > 0)
+	if (!may_wait || rdmt_poll(&pollfd, 1, -1) > 0)
 		rdmt_file_fill(file);
 	return true;
 }
 
-/* Merging needs each file's first event. Returns false if none is a capture. */
-static bool start_merging(struct rdmt_input *input)
+/* Reads each file up to its first record. Returns false if none of them can be read. */
+static bool read_first_records(struct rdmt_input *input)
 {
 	bool any = false;
 
-	input->may_wait = input->files.has_pipe;
-	if (input->may_wait)
-		rdmt_signals_catch();
 	for (size_t i = 0; i < input->files.count; i++) {
 		struct rdmt_file *file = &input->files.all[i];
-		enum rdmt_step step;
 
-		while ((step = rdmt_file_next(file)) == RDMT_STEP_MORE && fill(input, file))
+		while (rdmt_file_next(file) == RDMT_STEP_MORE && fill(input, file))
 			;
-		if (step == RDMT_STEP_EVENT)
+		if (file->has_item)
 			input->heap[input->heap_size++] = file;
 		else
 			rdmt_file_free(file);
 		any |= file->has_records || !file->problem[0];
 	}
-	for (size_t i = input->heap_size / 2; i--;)
-		sift_down(input, i);
+	sort_heap(input);
 	return any;
 }
 
-static bool start_following(struct rdmt_input *input, const struct rdmt_input_request *request)
+/* Waits for the module's preamble, which says whether we can read the rest, but for no event. */
+static bool read_preamble(struct rdmt_input *input)
 {
 	struct rdmt_file *file = input->files.all;
 	enum rdmt_step step;
 
-	input->following = true;
-	input->may_wait = true;
-	input->live.watch_stdout = request->writes_stdout;
-	input->live.stop_ns = request->stop_ns;
-	rdmt_signals_catch();
-
-	/* Wait for the preamble, which says whether we can read the rest, but for no event. */
 	while ((step = rdmt_file_next(file)) == RDMT_STEP_MORE && !file->source)
 		if (!rdmt_file_fill(file) && !fill(input, file))
 			break;
-	input->heap[0] = file;
-	input->heap_size = step != RDMT_STEP_END;
-	input->top_is_used = step == RDMT_STEP_MORE;
-	if (file->source && request->sample)
-		input->live.sampler = rdmt_sampler_start(request, &input->made);
+	if (step != RDMT_STEP_END)
+		input->heap[input->heap_size++] = file;
 	return file->source;
 }
 
-static bool start(struct rdmt_input *input, const struct rdmt_input_request *request)
+static bool open_files(struct rdmt_input *input, const struct rdmt_input_request *request)
 {
-	if (request->capture_count ? !rdmt_files_open_captures(&input->files, request) :
-				     !rdmt_files_open_module(&input->files, request))
+	if (!rdmt_files_open(&input->files, request))
 		return false;
-	input->heap = rdmt_alloc(input->files.count, sizeof(struct rdmt_file *));
-	return request->follow ? start_following(input, request) : start_merging(input);
+	/* The two queues need room too. */
+	input->heap = rdmt_alloc(input->files.count + 2, sizeof(struct rdmt_file *));
+	if (request->follow || input->files.has_pipe)
+		rdmt_signals_catch();
+	return request->follow ? read_preamble(input) : read_first_records(input);
 }
 
 struct rdmt_input *rdmt_input_open(const struct rdmt_input_request *request,
@@ -182,149 +181,142 @@ struct rdmt_input *rdmt_input_open(const struct rdmt_input_request *request,
 
 	input->request = request;
 	input->order = order;
-	if (start(input, request)) {
-		if (!request->capture_count)
-			rdmt_host_facts_offer(input->files.all->source, request);
-		input->live.child.argv = request->child_argv;
-		input->live.child.keep_stdout = request->stdout_is_data;
+	input->live = (struct rdmt_live){ .request = request, .stop_ns = request->stop_ns };
+	rdmt_file_init_queue(&input->own_file, &input->own_records, RDMT_FROM_READER);
+	rdmt_file_init_queue(&input->service_file, &input->service_samples, RDMT_FROM_SERVICE);
+	if (!open_files(input, request)) {
+		rdmt_input_close(input);
+		return NULL;
+	}
+	if (request->capture_count)
 		return input;
-	}
-	rdmt_input_close(input);
-	return NULL;
+	input->own_records.source = input->files.all->source;
+	input->service_samples.source = input->files.all->source;
+	rdmt_host_facts_offer(input->files.all->source, request);
+	if (request->sample)
+		input->live.sampler = rdmt_sampler_start(request, &input->own_records);
+	return input;
 }
 
-/* Moves the file at the top of the heap on to its next event. */
-static enum rdmt_input_result advance(struct rdmt_input *input)
+/* Takes the snapshot, if the request wants it at this time and it has not been taken yet. */
+static void take_snapshot(struct rdmt_input *input, enum rdmt_snapshot_time time)
+{
+	if (input->request->snapshot != time || input->snapshot_taken)
+		return;
+	input->snapshot_taken = true;
+	rdmt_snapshot_take(&input->own_records, input->request, &input->noted_ports);
+}
+
+static void begin(struct rdmt_input *input)
+{
+	input->has_begun = true;
+	if (input->request->service_samples)
+		rdmt_service_samples_read(&input->service_samples);
+	take_snapshot(input, RDMT_SNAPSHOT_FIRST);
+	if (input->request->child_argv && !rdmt_live_start_child(&input->live))
+		input->heap_size = 0;
+	merge_queue(input, &input->service_file);
+	merge_queue(input, &input->own_file);
+}
+
+static void drop_first_file(struct rdmt_input *input)
 {
 	struct rdmt_file *file = input->heap[0];
-	enum rdmt_step step;
 
-	while ((step = rdmt_file_next(file)) == RDMT_STEP_MORE) {
-		input->paused = input->may_wait && !input->paused;
-		if (input->paused)
-			return RDMT_INPUT_PAUSE;
-		if (!fill(input, file)) {
-			input->heap_size = 0;
-			return RDMT_INPUT_END;
-		}
-	}
-	if (step == RDMT_STEP_END) {
-		rdmt_horizons_note_end(&input->horizons, file);
+	rdmt_overlap_note_end(&input->overlap, file);
+	/* A stream that is followed stays open, so that the module stays loaded for the snapshot. */
+	if (!input->request->follow)
 		rdmt_file_free(file);
-		input->heap[0] = input->heap[--input->heap_size];
-		input->unrivalled = NULL;
-	}
-	if (input->heap_size > 1 && (!input->unrivalled || file->item.source != input->unrivalled))
-		settle_top(input);
-	return input->heap_size ? RDMT_INPUT_EVENT : RDMT_INPUT_END;
+	input->heap[0] = input->heap[--input->heap_size];
+	sift_down(input, 0);
 }
 
-static bool is_needed(struct rdmt_input *input, const struct rdmt_item *item)
-{
-	return !rdmt_is_repeat(&input->repeats, item) &&
-	       !rdmt_horizon_is_covered(&input->horizons, item, input->heap, input->heap_size);
-}
-
-/* Takes the earliest event. Returns false if other captures make it needless. */
-static bool take_top(struct rdmt_input *input, struct rdmt_item *item)
+/* Gets more bytes for the first file of the heap. Returns false if the caller must pause first. */
+static bool refill(struct rdmt_input *input)
 {
 	struct rdmt_file *file = input->heap[0];
-	const struct rdmt_item *top = item;
 
-	input->top_is_used = !rdmt_horizon_before(&input->horizons, file, item);
-	if (input->top_is_used) {
-		top = &file->item;
-		file->has_begun = true;
-		if (!file->has_routine && !rdmt_event_failed(&top->event))
-			file->has_routine = !rdmt_event_is_gap(&top->event);
+	/* A record of our own only needs to know that the module has nothing older. */
+	if (input->own_file.has_item) {
+		rdmt_live_read(&input->live, file);
+		return true;
 	}
-	if (!file->is_module && !is_needed(input, top))
+	input->paused = !input->paused && (input->request->follow || input->files.has_pipe);
+	if (input->paused)
 		return false;
-	/* Copying it any earlier waits for the stores that made it, and costs `conns` 3%. */
-	*item = *top;
+	if (!fill(input, file)) {
+		/* A stop ends all captures, but what is queued beside the module still comes. */
+		if (file->origin == RDMT_FROM_CAPTURE)
+			input->heap_size = 0;
+		else
+			drop_first_file(input);
+	}
+	if (input->live.sampler)
+		merge_queue(input, &input->own_file);
 	return true;
 }
 
+/* Moves the first file of the heap on. Returns false if the caller must pause first. */
+static bool advance(struct rdmt_input *input)
+{
+	struct rdmt_file *file = input->heap[0];
+	enum rdmt_step step = rdmt_file_next(file);
+
+	if (step == RDMT_STEP_END || rdmt_live_is_over(&input->live, file)) {
+		drop_first_file(input);
+		return true;
+	}
+	/* The module's stream has a place in the heap even while it waits; a capture has none. */
+	if (step == RDMT_STEP_EVENT || file->origin == RDMT_FROM_MODULE)
+		sift_down(input, 0);
+	return file->has_item || input->heap[0] != file || refill(input);
+}
+
+/* Shows one of the module's events to the parts that follow them. */
 static void note(struct rdmt_input *input, const struct rdmt_event *event)
 {
-	rdmt_noted_ports_note(&input->noted_ports, event);
+	rdmt_snapshot_note(&input->noted_ports, event);
 	if (input->live.sampler)
 		rdmt_sampler_note(input->live.sampler, event);
 }
 
-static enum rdmt_input_result next_merged(struct rdmt_input *input, struct rdmt_item *item)
+/* Takes the earliest record. Returns false if it is to be left out. */
+static bool take_first(struct rdmt_input *input, struct rdmt_item *item)
 {
-	if (!input->heap_size)
-		return RDMT_INPUT_END;
-	do {
-		enum rdmt_input_result result = input->top_is_used ? advance(input) :
-								     RDMT_INPUT_EVENT;
+	struct rdmt_file *file = input->heap[0];
 
-		if (result != RDMT_INPUT_EVENT)
-			return result;
-	} while (!take_top(input, item));
-	if (input->files.all->is_module)
+	if (file->origin == RDMT_FROM_CAPTURE)
+		return rdmt_overlap_take(&input->overlap, input->heap, input->heap_size, item);
+	*item = file->item;
+	file->has_item = false;
+	if (file->origin == RDMT_FROM_MODULE)
 		note(input, &item->event);
-	return RDMT_INPUT_EVENT;
-}
-
-/* A record of our own waits until the module has given all that is older. */
-static bool made_is_next(const struct rdmt_input *input)
-{
-	const struct rdmatrace_header *made = rdmt_made_peek(&input->made);
-	const struct rdmt_event *held = &input->files.all->item.event;
-
-	if (!made)
-		return false;
-	if (input->top_is_used)
-		return le64_to_cpu(made->mono_ns) <= input->live.dry_ns;
-	return le64_to_cpu(made->mono_ns) <= le64_to_cpu(held->header->mono_ns);
-}
-
-static enum rdmt_input_result next_live(struct rdmt_input *input, struct rdmt_item *item)
-{
-	struct rdmt_file *file = input->files.all;
-
-	while (input->heap_size) {
-		enum rdmt_step step = input->top_is_used ? rdmt_file_next(file) : RDMT_STEP_EVENT;
-
-		input->top_is_used = step != RDMT_STEP_EVENT;
-		if (made_is_next(input) && rdmt_made_take(&input->made, item))
-			return RDMT_INPUT_EVENT;
-		if (step == RDMT_STEP_END)
-			break;
-		if (step == RDMT_STEP_EVENT) {
-			if (rdmt_live_is_over(&input->live, &file->item.event))
-				break;
-			input->top_is_used = true;
-			*item = file->item;
-			note(input, &item->event);
-			return RDMT_INPUT_EVENT;
-		}
-		if (rdmt_made_peek(&input->made)) {
-			rdmt_live_read(&input->live, file);
-			continue;
-		}
-		input->paused = !input->paused;
-		if (input->paused)
-			return RDMT_INPUT_PAUSE;
-		if (!rdmt_live_fill(&input->live, file))
-			break;
-	}
-	input->heap_size = 0;
-	return rdmt_made_take(&input->made, item) ? RDMT_INPUT_EVENT : RDMT_INPUT_END;
+	return true;
 }
 
 enum rdmt_input_result rdmt_input_next(struct rdmt_input *input, struct rdmt_item *item)
 {
-	enum rdmt_input_result result;
+	if (!input->has_begun)
+		begin(input);
+	for (;;) {
+		if (!input->heap_size) {
+			take_snapshot(input, RDMT_SNAPSHOT_LAST);
+			merge_queue(input, &input->own_file);
+			if (!input->heap_size)
+				return RDMT_INPUT_END;
+		}
+		if (!input->heap[0]->has_item) {
+			if (!advance(input))
+				return RDMT_INPUT_PAUSE;
+		} else if (take_first(input, item) && rdmt_redact(item)) {
+			return RDMT_INPUT_EVENT;
+		}
+	}
+}
 
-	if (input->live.child.argv && !rdmt_child_start(&input->live.child))
-		input->heap_size = 0;
-	do
-		result = input->following ? next_live(input, item) : next_merged(input, item);
-	while (result == RDMT_INPUT_EVENT && rdmt_redacting() && !rdmt_redact(item));
-	return result;
+enum rdmt_origin rdmt_input_origin(const struct rdmt_input *input)
+{
+	return input->heap[0]->origin;
 }
 
 void rdmt_input_wake_at(struct rdmt_input *input, __u64 mono_ns)
@@ -334,32 +326,15 @@ void rdmt_input_wake_at(struct rdmt_input *input, __u64 mono_ns)
 
 __u64 rdmt_input_complete_ns(const struct rdmt_input *input)
 {
-	return input->live.dry_ns;
-}
-
-void rdmt_input_snapshot(struct rdmt_input *input, struct rdmt_made *snapshot, bool listeners_only)
-{
-	struct rdmt_made again;
-	struct rdmt_item item;
-
-	if (!rdmt_snapshot_take(snapshot, input->request, listeners_only))
-		return;
-	for (again = *snapshot; rdmt_made_take(&again, &item);)
-		rdmt_noted_ports_note(&input->noted_ports, &item.event);
-	rdmt_noted_ports_describe(&input->noted_ports, input->request, snapshot);
-}
-
-void rdmt_input_insert_snapshot(struct rdmt_input *input)
-{
-	rdmt_input_snapshot(input, &input->made, false);
+	return input->live.complete_ns;
 }
 
 bool rdmt_input_span(const struct rdmt_input *input, struct rdmt_span *span)
 {
-	const struct rdmt_file *file = input->files.all;
+	const struct rdmt_file *file = input->heap[0];
+	bool only_the_module = input->heap_size == 1 && file->origin == RDMT_FROM_MODULE;
 
-	if (!file->is_module || input->live.draining || !input->top_is_used ||
-	    rdmt_made_peek(&input->made) || rdmt_redacting())
+	if (!only_the_module || input->live.drain_ns || rdmt_redacting())
 		return false;
 	*span = (struct rdmt_span){
 		file->buffer + file->start, file->buffer + file->end, file->source
@@ -371,11 +346,10 @@ void rdmt_input_skip_to(struct rdmt_input *input, const __u8 *at)
 {
 	struct rdmt_file *file = input->files.all;
 	const __u8 *record = file->buffer + file->start;
-	/* A plain capture of the live stream takes neither samples nor a snapshot. */
-	bool must_look = input->live.sampler || !input->following;
+	bool must_note = input->live.sampler || input->request->snapshot;
 	struct rdmt_event event;
 
-	for (size_t size; must_look && record < at; record += size) {
+	for (size_t size; must_note && record < at; record += size) {
 		size = le16_to_cpu(((const struct rdmatrace_header *)record)->size);
 		if (rdmt_event_parse(&event, record, size, &file->widened) == RDMT_PARSED)
 			note(input, &event);
@@ -388,15 +362,14 @@ int rdmt_input_close(struct rdmt_input *input)
 	int status = rdmt_files_report(&input->files) ? RDMT_EXIT_OK : RDMT_EXIT_FAILED;
 
 	rdmt_files_close(&input->files);
-	rdmt_child_wait(&input->live.child);
-	if (input->live.child.status)
-		status = input->live.child.status;
-	free(input->heap);
+	rdmt_live_wait_for_child(&input->live);
+	status = input->live.child_status ?: status;
 	rdmt_sampler_free(input->live.sampler);
-	rdmt_made_free(&input->made);
-	rdmt_noted_ports_free(&input->noted_ports);
-	rdmt_repeats_free(&input->repeats);
-	rdmt_horizons_free(&input->horizons);
+	record_queue_free(&input->own_records);
+	record_queue_free(&input->service_samples);
+	rdmt_overlap_free(&input->overlap);
+	free(input->noted_ports.all);
+	free(input->heap);
 	free(input);
 	return status;
 }

@@ -1,73 +1,67 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Follows the module: waits for its events, runs the child and the sampler, and ends in time. */
 #include <errno.h>
-#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "input/file.h"
-#include "util/util.h"
 
+/* The child's last messages are still on their way when it exits. */
+#define LINGER_NS	(100 * RDMT_NS_PER_MS)
+#define WAIT_MAX_MS	60000
+
+/* The shell's exit statuses. */
 enum {
 	EXIT_CANNOT_RUN	= 126,
 	EXIT_NOT_FOUND	= 127,
 	EXIT_BY_SIGNAL	= 128,
 };
 
-bool rdmt_child_start(struct rdmt_child *child)
+bool rdmt_live_start_child(struct rdmt_live *live)
 {
-	char **argv = child->argv;
+	char **argv = live->request->child_argv;
 	pid_t pid = rdmt_signals_fork();
 	int error;
 
-	child->argv = NULL;
 	if (pid > 0) {
-		child->pid = pid;
+		live->child = pid;
 		return true;
 	}
-	if (!pid && (!child->keep_stdout || dup2(STDERR_FILENO, STDOUT_FILENO) >= 0))
+	if (!pid && (!live->request->stdout_is_data || dup2(STDERR_FILENO, STDOUT_FILENO) >= 0))
 		execvp(argv[0], argv);
 	error = errno;
 	rdmt_report("cannot run %s: %s", argv[0], strerror(error));
 	if (!pid)
 		_exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
-	child->status = EXIT_CANNOT_RUN;
+	live->child_status = EXIT_CANNOT_RUN;
 	return false;
 }
 
-static void reap(struct rdmt_child *child, int flags)
+/* Returns true if the child has exited, and then takes its status. */
+static bool reap_child(struct rdmt_live *live, int flags)
 {
 	siginfo_t info = { .si_code = CLD_EXITED, .si_status = RDMT_EXIT_FAILED };
+	/* WNOWAIT keeps the child's pid from being reused while signals are still passed to it. */
+	bool failed = waitid(P_PID, live->child, &info, WEXITED | WNOWAIT | flags);
 
-	/* Its number stays taken until signals are no longer passed on to it. */
-	if (waitid(P_PID, child->pid, &info, WEXITED | WNOWAIT | flags) ? errno == EINTR :
-									    !info.si_pid)
-		return;
+	if (failed ? errno == EINTR : !info.si_pid)
+		return false;
 	rdmt_signals_forget_child();
-	waitpid(child->pid, NULL, 0);
-	child->pid = 0;
-	child->status = info.si_status + (info.si_code == CLD_EXITED ? 0 : EXIT_BY_SIGNAL);
+	waitpid(live->child, NULL, 0);
+	live->child = 0;
+	live->child_status = info.si_status + (info.si_code == CLD_EXITED ? 0 : EXIT_BY_SIGNAL);
+	return true;
 }
 
-bool rdmt_child_running(struct rdmt_child *child)
+void rdmt_live_wait_for_child(struct rdmt_live *live)
 {
-	if (child->pid)
-		reap(child, WNOHANG);
-	return child->pid;
+	while (live->child)
+		reap_child(live, 0);
 }
-
-void rdmt_child_wait(struct rdmt_child *child)
-{
-	while (child->pid)
-		reap(child, 0);
-}
-
-/* A command's last messages are still on their way when it exits. */
-#define LINGER_NS	(100 * RDMT_NS_PER_MS)
-#define WAIT_MAX_MS	60000
 
 static bool is_time_to_stop(struct rdmt_live *live)
 {
-	if (live->child.pid && !rdmt_child_running(&live->child))
+	if (live->child && reap_child(live, WNOHANG))
 		live->stop_ns = rdmt_earlier(live->stop_ns, rdmt_now_ns() + LINGER_NS);
 	if (rdmt_stop_requested())
 		live->stop_ns = rdmt_earlier(live->stop_ns, rdmt_now_ns());
@@ -90,11 +84,14 @@ bool rdmt_live_read(struct rdmt_live *live, struct rdmt_file *file)
 
 	if (rdmt_file_fill(file))
 		return true;
-	live->dry_ns = now;
+	live->complete_ns = now;
 	return false;
 }
 
-/* The sampler must hear of the last QPs before its last sample, so that comes one read later. */
+/*
+ * Reads what is left after the end, without waiting. The sampler must hear of the last QPs before
+ * its last sample, so that sample is taken after one more read.
+ */
 static bool drain(struct rdmt_live *live, struct rdmt_file *file)
 {
 	if (live->sampler && !live->stopping) {
@@ -102,11 +99,10 @@ static bool drain(struct rdmt_live *live, struct rdmt_file *file)
 		if (rdmt_live_read(live, file))
 			return true;
 	}
-	if (!live->draining) {
+	if (!live->drain_ns) {
 		if (live->sampler)
 			rdmt_sampler_finish(live->sampler);
-		live->draining = true;
-		live->draining_since = rdmt_monotonic_ns();
+		live->drain_ns = rdmt_monotonic_ns();
 	}
 	return rdmt_live_read(live, file);
 }
@@ -116,13 +112,13 @@ bool rdmt_live_fill(struct rdmt_live *live, struct rdmt_file *file)
 	/* Asked for no event, poll() still tells that a pipe's reader has gone. */
 	struct pollfd fds[] = {
 		{ .fd = file->fd, .events = POLLIN },
-		{ .fd = live->watch_stdout ? STDOUT_FILENO : -1 },
+		{ .fd = live->request->writes_stdout ? STDOUT_FILENO : -1 },
 	};
 	__u64 due_ns = live->sampler ? rdmt_sampler_due_ns(live->sampler) : 0;
 	__u64 now = rdmt_monotonic_ns();
 	int timeout_ms, ready;
 
-	if (live->stopping || live->draining || is_time_to_stop(live))
+	if (live->stopping || live->drain_ns || is_time_to_stop(live))
 		return drain(live, file);
 	if (due_ns && due_ns <= now) {
 		rdmt_sampler_sample(live->sampler);
@@ -135,4 +131,18 @@ bool rdmt_live_fill(struct rdmt_live *live, struct rdmt_file *file)
 	if (fds[0].revents || (!ready && live->wake_ns))
 		rdmt_live_read(live, file);
 	return !fds[1].revents;
+}
+
+/*
+ * Under a flood the stream never runs dry, so the first event after the end stops it. That event's
+ * UTC time alone cannot tell: if the clock was set back, old events seem to lie in the future.
+ */
+bool rdmt_live_is_over(const struct rdmt_live *live, const struct rdmt_file *file)
+{
+	const struct rdmt_event *event = &file->item.event;
+
+	if (!live->drain_ns || file->origin != RDMT_FROM_MODULE || !file->has_item)
+		return false;
+	return le64_to_cpu(event->header->real_ns) > live->stop_ns &&
+	       le64_to_cpu(event->header->mono_ns) > live->drain_ns && !rdmt_event_is_gap(event);
 }

@@ -1,20 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Each of the module's rings numbers its records, so what was read of one is a few runs of
- * numbers: a single run, unless records were lost or filtered out.
+ * Makes one history of captures that overlap or follow each other. A record that has been read
+ * before is left out. A `horizon` is added where the earlier files of a rotation are gone, and is
+ * left out where another capture has what it says is missing.
  */
 #include <stdlib.h>
-#include <string.h>
 
 #include "input/file.h"
-#include "util/util.h"
 
+/* These bound the memory. Beyond them a repeat may be missed, but none is ever invented. */
 #define RUNS_MAX	1024
 #define RINGS_MAX	(1 << 20)
 #define UNNUMBERED_MAX	(1 << 18)
+#define SERIES_MAX	65536
 
-/* The times matter too, because the packet rings count from 0 whenever they are made anew. */
-struct rdmt_run {
+/*
+ * Each of the module's rings numbers its records, so what was read of one is a few runs of
+ * numbers: a single run, unless records were lost or filtered out. The times matter too, because
+ * the packet rings count from 0 whenever they are made anew.
+ */
+struct run {
 	__u64 first_seq;
 	__u64 last_seq;
 	__u64 first_ns;
@@ -23,32 +28,20 @@ struct rdmt_run {
 
 struct ring {
 	struct hash_link link;
-	__u64 key;
-	struct rdmt_run *runs;	/* oldest first */
+	struct run *runs;	/* oldest first */
 	size_t count;
 };
 
-static __u64 key_of_ring(const struct rdmt_item *item)
+/* Returns the ring that the record was written to, or NULL if there are too many rings. */
+static struct ring *ring_of(struct rdmt_overlap *overlap, const struct rdmt_item *item)
 {
 	const struct rdmatrace_header *header = item->event.header;
+	__u64 key = (__u64)item->source->index << 32 | (__u64)le16_to_cpu(header->cpu) << 2 |
+		    rdmt_type_is_packet(item->event.type) << 1 | rdmt_record_in_error_ring(header);
 
-	return (__u64)item->source->index << 32 | (__u64)le16_to_cpu(header->cpu) << 2 |
-	       rdmt_type_is_packet(item->event.type) << 1 | rdmt_record_in_error_ring(header);
-}
-
-static struct ring *ring_of(struct rdmt_repeats *repeats, __u64 key)
-{
-	__u64 hash = hash_number(0, key);
-	struct ring *ring = hash_first(&repeats->rings, hash);
-
-	while (ring && ring->key != key)
-		ring = hash_next(&ring->link);
-	if (ring || repeats->rings.count == RINGS_MAX)
-		return ring;
-	ring = rdmt_alloc(1, sizeof(*ring));
-	ring->key = key;
-	hash_add(&repeats->rings, &ring->link, hash);
-	return ring;
+	if (overlap->rings.count == RINGS_MAX)
+		return hash_first(&overlap->rings, hash_number(0, key));
+	return hash_get(&overlap->rings, hash_number(0, key), sizeof(struct ring));
 }
 
 /* Returns how many runs begin with this record or before it. Usually all do. */
@@ -57,7 +50,7 @@ static size_t runs_before(const struct ring *ring, __u64 seq, __u64 ns)
 	size_t count = ring->count;
 
 	for (; count; count--) {
-		const struct rdmt_run *run = &ring->runs[count - 1];
+		const struct run *run = &ring->runs[count - 1];
 
 		if (run->first_ns < ns || (run->first_ns == ns && run->first_seq <= seq))
 			break;
@@ -65,7 +58,7 @@ static size_t runs_before(const struct ring *ring, __u64 seq, __u64 ns)
 	return count;
 }
 
-static void insert_run(struct ring *ring, size_t at, struct rdmt_run run)
+static void insert_run(struct ring *ring, size_t at, struct run run)
 {
 	ring->runs = array_grow(ring->runs, ring->count, sizeof(run));
 	memmove(ring->runs + at + 1, ring->runs + at, (ring->count++ - at) * sizeof(run));
@@ -80,21 +73,22 @@ static void insert_run(struct ring *ring, size_t at, struct rdmt_run run)
 static bool repeats_in_ring(struct ring *ring, __u64 seq, __u64 ns)
 {
 	size_t before = runs_before(ring, seq, ns);
-	struct rdmt_run *run = before ? &ring->runs[before - 1] : NULL;
+	struct run *run = before ? &ring->runs[before - 1] : NULL;
+	bool seq_is_in_run = run && seq >= run->first_seq && seq <= run->last_seq;
 
-	if (run && ns <= run->last_ns && seq >= run->first_seq && seq <= run->last_seq)
+	if (seq_is_in_run && ns <= run->last_ns)
 		return true;
 	if (run && ns >= run->last_ns && seq == run->last_seq + 1) {
 		run->last_seq = seq;
 		run->last_ns = ns;
 	} else {
-		insert_run(ring, before, (struct rdmt_run){ seq, seq, ns, ns });
+		insert_run(ring, before, (struct run){ seq, seq, ns, ns });
 	}
 	return false;
 }
 
-/* Its UTC time is left out, since `editcap -t` may have moved that in one copy. */
-static bool repeats_unnumbered(struct rdmt_repeats *repeats, const struct rdmt_item *item)
+/* The hash leaves out the UTC time, since `editcap -t` may have moved that in one copy. */
+static bool repeats_unnumbered(struct rdmt_overlap *overlap, const struct rdmt_item *item)
 {
 	const struct rdmatrace_header *header = item->event.header;
 	__u64 hash = hash_number(0, (__u64)item->source->index << 32 |
@@ -102,57 +96,25 @@ static bool repeats_unnumbered(struct rdmt_repeats *repeats, const struct rdmt_i
 
 	hash = hash_number(hash, le64_to_cpu(header->mono_ns));
 	hash = hash_bytes(hash, header + 1, le16_to_cpu(header->size) - sizeof(*header));
-	if (repeats->unnumbered.count == UNNUMBERED_MAX)
-		hash_clear(&repeats->unnumbered, free);
-	return !hash_set_add(&repeats->unnumbered, hash);
+	if (overlap->unnumbered.count == UNNUMBERED_MAX)
+		hash_clear(&overlap->unnumbered, free);
+	return !hash_set_add(&overlap->unnumbered, hash);
 }
 
-static bool repeats_numbered(struct rdmt_repeats *repeats, __u64 key, __u64 seq, __u64 ns)
-{
-	struct rdmt_newest_run *newest = &repeats->newest[key % RDMT_NEWEST_RUNS];
-	struct rdmt_run *run = newest->run;
-	struct ring *ring;
-	bool is_repeat;
-
-	/* Nearly every record extends the newest run. Not searching for it saves `conns` 3%. */
-	if (run && newest->ring_key == key && seq == run->last_seq + 1 && ns > run->last_ns) {
-		run->last_seq = seq;
-		run->last_ns = ns;
-		return false;
-	}
-	ring = ring_of(repeats, key);
-	if (!ring)
-		return false;
-	is_repeat = repeats_in_ring(ring, seq, ns);
-	*newest = (struct rdmt_newest_run){ key, &ring->runs[ring->count - 1] };
-	return is_repeat;
-}
-
-bool rdmt_is_repeat(struct rdmt_repeats *repeats, const struct rdmt_item *item)
+/* Remembers the record, and returns true if it has been read before. */
+static bool is_repeat(struct rdmt_overlap *overlap, const struct rdmt_item *item)
 {
 	const struct rdmatrace_header *header = item->event.header;
+	struct ring *ring;
 
 	if (rdmt_event_is_gap(&item->event) || rdmt_event_is_snapshot(&item->event))
-		return repeats_unnumbered(repeats, item);
-	return repeats_numbered(repeats, key_of_ring(item), le64_to_cpu(header->seq),
-				le64_to_cpu(header->mono_ns));
+		return repeats_unnumbered(overlap, item);
+	ring = ring_of(overlap, item);
+	return ring &&
+	       repeats_in_ring(ring, le64_to_cpu(header->seq), le64_to_cpu(header->mono_ns));
 }
 
-static void free_ring(void *item)
-{
-	struct ring *ring = item;
-
-	free(ring->runs);
-	free(ring);
-}
-
-void rdmt_repeats_free(struct rdmt_repeats *repeats)
-{
-	hash_clear(&repeats->rings, free_ring);
-	hash_clear(&repeats->unnumbered, free);
-}
-
-#define SERIES_MAX	65536
+/* Horizons */
 
 /* The files of one rotation. */
 struct series {
@@ -161,57 +123,58 @@ struct series {
 };
 
 /* Moves the series on to @count records, and returns by how many. */
-static __u64 reach(struct rdmt_horizons *horizons, __u64 number, __u64 count)
+static __u64 reach(struct rdmt_overlap *overlap, __u64 number, __u64 count)
 {
-	struct series *series = hash_first(&horizons->series, number);
+	struct series *series = hash_first(&overlap->series, number);
 	__u64 step;
 
 	if (!series) {
-		if (horizons->series.count == SERIES_MAX)
+		if (overlap->series.count == SERIES_MAX)
 			return count;
 		series = rdmt_alloc(1, sizeof(*series));
-		hash_add(&horizons->series, &series->link, number);
+		hash_add(&overlap->series, &series->link, number);
 	}
 	step = count > series->reached ? count - series->reached : 0;
 	series->reached += step;
 	return step;
 }
 
-bool rdmt_horizon_before(struct rdmt_horizons *horizons, struct rdmt_file *file,
-			 struct rdmt_item *item)
+/* Returns true, once, if records are gone before the file's next one, and then gives a horizon. */
+static bool add_horizon(struct rdmt_overlap *overlap, const struct rdmt_file *file,
+			struct rdmt_item *item)
 {
 	const struct rdmatrace_header *next = file->item.event.header;
-	struct rdmt_interface *interface = file->interface;
+	const struct rdmt_interface *interface = file->interface;
 	__u64 gone;
 
 	if (!interface || !interface->saved.series)
 		return false;
-	gone = reach(horizons, interface->saved.series, interface->saved.earlier);
-	reach(horizons, interface->saved.series, interface->saved.earlier + interface->records);
+	gone = reach(overlap, interface->saved.series, interface->saved.earlier);
+	reach(overlap, interface->saved.series, interface->saved.earlier + interface->records);
 	if (!gone)
 		return false;
 
-	horizons->made.header = (struct rdmatrace_header){
-		.size = cpu_to_le16(sizeof(horizons->made)),
+	overlap->horizon.header = (struct rdmatrace_header){
+		.size = cpu_to_le16(sizeof(overlap->horizon)),
 		.type = cpu_to_le16(RDMATRACE_HORIZON),
 		.cpu = next->cpu,
 		.mono_ns = next->mono_ns,
 		.real_ns = next->real_ns,
-		.body_size = cpu_to_le16(sizeof(horizons->made.gap)),
+		.body_size = cpu_to_le16(sizeof(overlap->horizon.gap)),
 	};
-	horizons->made.gap.count = cpu_to_le64(gone);
+	overlap->horizon.gap.count = cpu_to_le64(gone);
 	*item = file->item;
-	rdmt_event_parse(&item->event, &horizons->made, sizeof(horizons->made), NULL);
+	rdmt_event_parse(&item->event, &overlap->horizon, sizeof(overlap->horizon), NULL);
 	return true;
 }
 
 /* A file's last records may be of an unknown type. They were skipped, but they are not gone. */
-void rdmt_horizons_note_end(struct rdmt_horizons *horizons, const struct rdmt_file *file)
+void rdmt_overlap_note_end(struct rdmt_overlap *overlap, const struct rdmt_file *file)
 {
 	const struct rdmt_interface *interface = file->interface;
 
 	if (interface && interface->saved.series && file->has_begun)
-		reach(horizons, interface->saved.series,
+		reach(overlap, interface->saved.series,
 		      interface->saved.earlier + interface->records);
 }
 
@@ -225,48 +188,73 @@ static __u64 series_of(const struct rdmt_file *file)
 	return file->interface ? file->interface->saved.series : 0;
 }
 
-/* Whether the file's turn in its rotation has come, because the one before it was read. */
-static bool continues(const struct rdmt_horizons *horizons, const struct rdmt_file *file)
+/* Returns true if the file's turn in its rotation has come, because the one before it was read. */
+static bool continues(const struct rdmt_overlap *overlap, const struct rdmt_file *file)
 {
-	const struct series *series = hash_first(&horizons->series, series_of(file));
+	const struct series *series = hash_first(&overlap->series, series_of(file));
 
 	return series && series->reached >= file->interface->saved.earlier;
 }
 
-/*
- * Whether the file was recording all that the horizon's own capture wanted, and goes on beyond
- * it. Older captures name no filters, so only a routine record shows that --errors was not one.
- */
-static bool covers(const struct rdmt_horizons *horizons, const struct rdmt_file *file,
+/* Returns true if @file has the records that the horizon of @own says are missing. */
+static bool covers(const struct rdmt_overlap *overlap, const struct rdmt_file *file,
 		   const struct rdmt_file *own)
 {
 	const struct rdmt_item *next = &file->item;
+	bool same_rotation = series_of(file) && series_of(file) == series_of(own);
+	bool other_filters = next->filters && next->filters != own->item.filters;
 
-	if (next->source != own->item.source || is_before_horizon(next) ||
-	    rdmt_event_is_gap(&next->event) ||
-	    (series_of(file) && series_of(file) == series_of(own)) ||
-	    (next->filters && next->filters != own->item.filters))
+	if (next->source != own->item.source || same_rotation || other_filters)
 		return false;
-	return (next->filters ? file->has_begun : file->has_routine) || continues(horizons, file);
+	if (is_before_horizon(next) || rdmt_event_is_gap(&next->event))
+		return false;
+	/* Older captures name no filters, so only a routine record rules out --errors. */
+	return (next->filters ? file->has_begun : file->has_routine) || continues(overlap, file);
 }
 
-bool rdmt_horizon_is_covered(struct rdmt_horizons *horizons, const struct rdmt_item *item,
-			     struct rdmt_file *const *files, size_t count)
+/* Takes each item. Returns true for a horizon that another of the @files makes untrue. */
+static bool is_covered(struct rdmt_overlap *overlap, const struct rdmt_item *item,
+		       struct rdmt_file *const *files, size_t count)
 {
-	bool *due = &horizons->due[item->source->index];
+	bool *due = &overlap->horizon_due[item->source->index];
 
 	if (item->event.type != RDMATRACE_HORIZON) {
 		*due |= is_before_horizon(item);
 		return false;
 	}
 	for (size_t i = 1; !*due && i < count; i++)
-		if (covers(horizons, files[i], files[0]))
+		if (covers(overlap, files[i], files[0]))
 			return true;
 	*due = false;
 	return false;
 }
 
-void rdmt_horizons_free(struct rdmt_horizons *horizons)
+bool rdmt_overlap_take(struct rdmt_overlap *overlap, struct rdmt_file *const *files, size_t count,
+		       struct rdmt_item *item)
 {
-	hash_clear(&horizons->series, free);
+	struct rdmt_file *file = files[0];
+
+	if (!add_horizon(overlap, file, item)) {
+		*item = file->item;
+		file->has_item = false;
+		file->has_begun = true;
+		file->has_routine |= !rdmt_event_failed(&item->event) &&
+				     !rdmt_event_is_gap(&item->event);
+	}
+	return !is_repeat(overlap, item) && !is_covered(overlap, item, files, count);
+}
+
+static void free_ring(void *item)
+{
+	struct ring *ring = item;
+
+	free(ring->runs);
+	free(ring);
+}
+
+void rdmt_overlap_free(struct rdmt_overlap *overlap)
+{
+	hash_clear(&overlap->rings, free_ring);
+	hash_clear(&overlap->unnumbered, free);
+	hash_clear(&overlap->series, free);
 }

@@ -1,16 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Prints verdicts as they come, each on one line that stands alone. So that a storm does not bury
+ * the rest, only the first verdict of a kind is printed at once, and those that follow as a count.
+ */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "conns/print/print.h"
-#include "conns/rules/rules.h"
-#include "util/util.h"
 #include "watch/watch.h"
 
+/* systemd's journal takes these at the start of a line as its priority, and removes them. */
 #define ERR	"<3>"
 #define WARNING	"<4>"
 #define NOTICE	"<5>"
@@ -29,7 +30,6 @@ bool stdout_is_journal(void)
 	return !strcmp(journal, ours);
 }
 
-/* The end must have a cause. */
 static const char *journal_priority(const struct end *end)
 {
 	if (!end_failed(end))
@@ -37,28 +37,17 @@ static const char *journal_priority(const struct end *end)
 	return end->verdict.likely ? WARNING : ERR;
 }
 
-static void buf_add_where(struct strbuf *line, const struct end *end)
-{
-	const struct dev_name *dev = end_dev(end);
-	const char *host = end->load->source->host;
-
-	if (!buf_add_word(line, host, strlen(host)))
-		buf_add(line, "-");
-	buf_add(line, " ");
-	if (!dev || !buf_add_word(line, dev->text, dev->length))
-		buf_add(line, "-");
-}
-
 static void buf_add_who(struct strbuf *line, const struct end *end)
 {
-	if (!buf_add_process(line, end->owner, sizeof(end->owner), end->pid))
+	static const char *const arrows[ROLE_END] = { [ROLE_ACTIVE] = "->", [ROLE_PASSIVE] = "<-" };
+
+	if (!buf_add_owner(line, end))
 		buf_add(line, "-");
 	if (end->src.family || end->dst.family) {
 		buf_add(line, " ");
 		if (!buf_add_address(line, &end->src, true))
 			buf_add(line, "-");
-		buf_add(line, end->role == ROLE_ACTIVE ? " -> " :
-			      end->role == ROLE_PASSIVE ? " <- " : " -- ");
+		buf_addf(line, " %s ", arrows[end->role] ?: "--");
 		if (!buf_add_address(line, &end->dst, true))
 			buf_add(line, "-");
 	}
@@ -69,19 +58,23 @@ static void buf_add_who(struct strbuf *line, const struct end *end)
 }
 
 /*
- * Replaces the line. The end must have a cause. Returns the length of the heading, which has
- * the time, the host, the device and the cause.
+ * Writes the end's verdict into @line. Returns the length of the heading, which has the time of
+ * the end's last record, the host, the device and the cause.
  */
-static size_t buf_add_notice(struct strbuf *line, const struct end *end, bool color)
+static size_t write_line(struct strbuf *line, const struct end *end, bool color)
 {
 	bool red = color && end_failed(end);
 	struct strbuf sentence;
 	size_t heading;
 
 	buf_clear(line);
-	buf_add_time(line, notice_time(end));
+	buf_add_time(line, end_real_ns(end, end->last_ns));
 	buf_add(line, " ");
-	buf_add_where(line, end);
+	if (!buf_add_host(line, end->load))
+		buf_add(line, "-");
+	buf_add(line, " ");
+	if (!buf_add_dev(line, end_dev(end), 0))
+		buf_add(line, "-");
 	buf_addf(line, " %s%s%s ", red ? COLOR_RED : "", cause_name(end->verdict.rule->cause),
 		 red ? COLOR_PLAIN : "");
 	heading = line->length;
@@ -93,7 +86,7 @@ static size_t buf_add_notice(struct strbuf *line, const struct end *end, bool co
 	return heading;
 }
 
-/* The first count comes soon, so that a single burst is known in full. */
+/* The time between counts. The first comes soon, so that a single burst is known in full. */
 #define FIRST_GAP_NS	(2 * RDMT_NS_PER_SECOND)
 #define GAP_NS		(60 * RDMT_NS_PER_SECOND)
 #define KINDS_MAX	4
@@ -120,7 +113,7 @@ struct repeat {
 	uint64_t first_real_ns;
 	const char *priority;	/* this and the line are those of the last verdict */
 	char *line;
-	size_t heading;
+	size_t heading;		/* the count goes this far into the line */
 };
 
 void log_init(struct verdict_log *log, struct listing_style style, bool json)
@@ -131,24 +124,17 @@ void log_init(struct verdict_log *log, struct listing_style style, bool json)
 	rdmt_output_init(&log->output, STDOUT_FILENO, "standard output");
 }
 
-static void put(struct verdict_log *log, const char *text, size_t length)
-{
-	memcpy(rdmt_output_reserve(&log->output, length), text, length);
-	log->output.used += length;
-}
-
 static void put_priority(struct verdict_log *log, const char *priority)
 {
 	if (log->to_journal)
-		put(log, priority, strlen(priority));
+		rdmt_output_add(&log->output, priority, strlen(priority));
 }
 
 static void print_repeat(struct verdict_log *log, struct repeat *repeat)
 {
 	const char *rest = repeat->line + repeat->heading;
-	struct strbuf count;
+	struct strbuf count = {};
 
-	buf_clear(&count);
 	if (repeat->count > 1) {
 		buf_addf(&count, "x%" PRIu64 " %s since ", repeat->count,
 			 repeat->family ? "more" : "others");
@@ -156,36 +142,38 @@ static void print_repeat(struct verdict_log *log, struct repeat *repeat)
 		buf_add(&count, ", the last: ");
 	}
 	put_priority(log, repeat->priority);
-	put(log, repeat->line, repeat->heading);
-	put(log, count.text, count.length);
-	put(log, rest, strlen(rest));
-	put(log, "\n", 1);
+	rdmt_output_add(&log->output, repeat->line, repeat->heading);
+	rdmt_output_add(&log->output, count.text, count.length);
+	rdmt_output_add(&log->output, rest, strlen(rest));
+	rdmt_output_add(&log->output, "\n", 1);
 	repeat->count = 0;
 	repeat->printed_ns = log->now_ns;
 }
 
+/* Counts the verdict, and keeps its line as the last one. */
 static void count_in(struct verdict_log *log, struct repeat *repeat, const struct end *end)
 {
+	uint64_t real_ns = end_real_ns(end, end->last_ns);
 	struct strbuf line;
 
-	if (!repeat->count++ || notice_time(end) < repeat->first_real_ns)
-		repeat->first_real_ns = notice_time(end);
+	if (!repeat->count++ || real_ns < repeat->first_real_ns)
+		repeat->first_real_ns = real_ns;
 	repeat->priority = journal_priority(end);
-	repeat->heading = buf_add_notice(&line, end, log->style.color);
-	repeat->line = rdmt_realloc(repeat->line, line.length + 1, 1);
-	memcpy(repeat->line, line.text, line.length + 1);
+	repeat->heading = write_line(&line, end, log->style.color);
+	free(repeat->line);
+	repeat->line = rdmt_copy(line.text, line.length + 1);
 }
 
 /*
- * Notes when the repeat next needs tidy(). Only a count that is owed sets due_ns and so wakes the
+ * Notes when the repeat next needs tidy(). Only a waiting count sets due_ns and so wakes the
  * reader; forgetting an idle repeat can wait for the next verdict.
  */
 static void schedule(struct verdict_log *log, const struct repeat *repeat)
 {
 	uint64_t ns = repeat->printed_ns + (repeat->count ? repeat->gap_ns : GAP_NS);
 
-	if (repeat->count && (!log->due_ns || ns < log->due_ns))
-		log->due_ns = ns;
+	if (repeat->count)
+		log->due_ns = rdmt_earlier(log->due_ns, ns);
 	if ((repeat->count || !repeat->kinds) && ns < log->tidy_ns)
 		log->tidy_ns = ns;
 }
@@ -199,7 +187,7 @@ static struct repeat *add_repeat(struct verdict_log *log, uint64_t hash, struct 
 	repeat->gap_ns = FIRST_GAP_NS;
 	repeat->next = log->repeats;
 	log->repeats = repeat;
-	hash_add(&log->by_likeness, &repeat->link, hash);
+	hash_add(&log->by_key, &repeat->link, hash);
 	if (family)
 		family->kinds++;
 	return repeat;
@@ -207,9 +195,9 @@ static struct repeat *add_repeat(struct verdict_log *log, uint64_t hash, struct 
 
 static void add_line(struct verdict_log *log, const struct end *end)
 {
-	struct repeat *family = hash_first(&log->by_likeness, end_key(end, SAME_FAMILY)) ?:
+	struct repeat *family = hash_first(&log->by_key, end_key(end, SAME_FAMILY)) ?:
 				add_repeat(log, end_key(end, SAME_FAMILY), NULL);
-	struct repeat *kind = hash_first(&log->by_likeness, end_key(end, SAME_KIND));
+	struct repeat *kind = hash_first(&log->by_key, end_key(end, SAME_KIND));
 	bool is_first = !kind && family->kinds < KINDS_MAX;
 
 	if (is_first)
@@ -243,7 +231,7 @@ static void forget(struct verdict_log *log, struct repeat **place)
 	*place = repeat->next;
 	if (repeat->family)
 		repeat->family->kinds--;
-	hash_remove(&log->by_likeness, &repeat->link);
+	hash_remove(&log->by_key, &repeat->link);
 	free(repeat->line);
 	free(repeat);
 }
@@ -285,7 +273,7 @@ void log_advance(struct verdict_log *log, uint64_t now_ns)
 bool log_close(struct verdict_log *log)
 {
 	tidy(log, true);
-	hash_clear(&log->by_likeness, NULL);
+	hash_clear(&log->by_key, NULL);
 	rdmt_output_flush(&log->output);
 	return !rdmt_output_failed(&log->output);
 }

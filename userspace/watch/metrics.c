@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
+/* Counts ends, and writes the counts in Prometheus's text format for node_exporter. */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -7,14 +7,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "conns/print/print.h"
-#include "conns/rules/rules.h"
-#include "format.h"
 #include "host/host.h"
-#include "util/util.h"
 #include "watch/watch.h"
 
 #define PREFIX		"rdmatrace_"
+#define HELP_START	"# HELP " PREFIX
 #define US_PER_SECOND	1e6
 /* No device gets this label, because a blank in a name is escaped. */
 #define OTHER_DEVS	"other devices"
@@ -32,13 +29,11 @@ struct dev_metrics {
 
 static struct dev_metrics *dev_of(struct metrics *metrics, const struct end *end)
 {
-	const struct dev_name *known = end_dev(end);
 	struct dev_metrics *dev;
 	struct strbuf name;
 
 	buf_clear(&name);
-	if (known)
-		buf_add_word(&name, known->text, known->length);
+	buf_add_dev(&name, end_dev(end), 0);
 	for (size_t i = 0; i < metrics->dev_count; i++)
 		if (i == METRICS_DEVS_MAX || !strcmp(metrics->devs[i]->name, name.text))
 			return metrics->devs[i];
@@ -83,49 +78,34 @@ void metrics_count_open(struct metrics *metrics, const struct end *end)
 	dev_of(metrics, end)->open++;
 }
 
-/* Returns how many probes or modules a line of `status` lists as not working. */
-static unsigned int faults_in(const char *line)
+static unsigned int list_length(const char *list)
 {
-	static const char *const keys[] = {
-		RDMT_STATUS_MODULES_REFUSED ": ", RDMT_STATUS_MODULES_SILENCED ": ",
-		RDMT_STATUS_PROBES_NOT_FOUND ": ", RDMT_STATUS_PROBES_FAILED ": ",
-	};
-	unsigned int count = 0;
+	unsigned int length = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-		if (!strncmp(line, keys[i], strlen(keys[i])))
-			for (const char *at = line; at; at = strchr(at + 1, ','))
-				count++;
-	return count;
+	for (; list && *list; list = strchr(list + 1, ','))
+		length++;
+	return length;
 }
 
+/* rdmt_facts_missing_probes() would count too few, because a fact cuts a long list short. */
 void metrics_count_missing_probes(struct metrics *metrics)
 {
-	FILE *status = fdopen(rdmt_debugfs_open_quietly("status"), "r");
-	unsigned int count = 0;
-	char *line = NULL;
-	size_t size = 0;
+	static const char *const keys[] = {
+		RDMT_STATUS_MODULES_REFUSED, RDMT_STATUS_MODULES_SILENCED,
+		RDMT_STATUS_PROBES_NOT_FOUND, RDMT_STATUS_PROBES_FAILED,
+	};
+	struct rdmt_status status;
 
-	metrics->probes_missing_plus_one = 0;
-	if (!status)
-		return;
-	while (getline(&line, &size, status) > 0)
-		count += faults_in(line);
-	if (!ferror(status))
-		metrics->probes_missing_plus_one = count + 1;
-	free(line);
-	fclose(status);
+	metrics->probes_known = rdmt_status_read(&status, true) && !status.error;
+	metrics->probes_missing = 0;
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		metrics->probes_missing += list_length(rdmt_status_value(&status, keys[i]));
+	rdmt_status_free(&status);
 }
 
 static void print_heading(FILE *file, const char *name, const char *type, const char *help)
 {
-	fprintf(file, "# HELP " PREFIX "%s %s\n# TYPE " PREFIX "%s %s\n", name, help, name, type);
-}
-
-/* Whether a file that begins so was written by metrics_print(). */
-static bool metrics_are_ours(const char *first_line)
-{
-	return !strncmp(first_line, "# HELP " PREFIX, strlen("# HELP " PREFIX));
+	fprintf(file, HELP_START "%s %s\n# TYPE " PREFIX "%s %s\n", name, help, name, type);
 }
 
 static void print_dev(FILE *file, const struct dev_metrics *dev)
@@ -206,8 +186,8 @@ static void metrics_print(const struct metrics *metrics, FILE *file)
 	print_setups(metrics, file);
 	print_single(file, "events_lost_total", "counter", metrics->events_lost,
 		     "Events that were overwritten unread, or that the kernel's probes skipped.");
-	if (metrics->probes_missing_plus_one)
-		print_single(file, "probes_missing", "gauge", metrics->probes_missing_plus_one - 1,
+	if (metrics->probes_known)
+		print_single(file, "probes_missing", "gauge", metrics->probes_missing,
 			     "Probes that do not work. A whole module that is not traced is one.");
 	if (metrics->start_real_ns)
 		print_single(file, "start_time_seconds", "gauge",
@@ -229,24 +209,25 @@ static bool holds_our_metrics(const char *path)
 
 	if (!file)
 		return false;
-	ours = fgets(line, sizeof(line), file) && metrics_are_ours(line);
+	ours = fgets(line, sizeof(line), file) && !strncmp(line, HELP_START, strlen(HELP_START));
 	fclose(file);
 	return ours;
 }
 
-bool metrics_file_may_replace(const struct metrics_file *file)
+bool metrics_may_replace_file(const struct metrics *metrics)
 {
 	struct stat status;
 
-	if (lstat(file->path, &status) ||
-	    (S_ISREG(status.st_mode) && (!status.st_size || holds_our_metrics(file->path))))
+	if (lstat(metrics->path, &status))
+		return true;
+	if (S_ISREG(status.st_mode) && (!status.st_size || holds_our_metrics(metrics->path)))
 		return true;
 	rdmt_report("--metrics would replace %s, which is not a plain file with our metrics",
-		    file->path);
+		    metrics->path);
 	return false;
 }
 
-/* This and the next return an errno, or 0. node_exporter runs as a user of its own. */
+/* Returns an errno, or 0. Anybody may read the file, since node_exporter runs as its own user. */
 static int fill_and_close(int fd, const struct metrics *metrics)
 {
 	FILE *file = fchmod(fd, 0644) ? NULL : fdopen(fd, "w");
@@ -261,7 +242,7 @@ static int fill_and_close(int fd, const struct metrics *metrics)
 	return fclose(file) ? errno : error;
 }
 
-/* node_exporter passes over the draft, because its name does not end in ".prom". */
+/* Returns an errno, or 0. node_exporter ignores the draft, whose name does not end in ".prom". */
 static int replace(const char *path, const struct metrics *metrics)
 {
 	char draft[PATH_MAX];
@@ -280,12 +261,12 @@ static int replace(const char *path, const struct metrics *metrics)
 	return error;
 }
 
-bool metrics_file_write(struct metrics_file *file, const struct metrics *metrics)
+bool metrics_write(struct metrics *metrics)
 {
-	int error = replace(file->path, metrics);
+	int error = replace(metrics->path, metrics);
 
-	if (error && error != file->error)
-		rdmt_report("cannot write the metrics to %s: %s", file->path, strerror(error));
-	file->error = error;
+	if (error && error != metrics->error)
+		rdmt_report("cannot write the metrics to %s: %s", metrics->path, strerror(error));
+	metrics->error = error;
 	return !error;
 }
