@@ -8,6 +8,7 @@
 #include "incidents/incidents.h"
 #include "report/report.h"
 
+/* What one of these actions has read and chosen. */
 struct selection {
 	const struct rdmt_options *options;
 	bool finds_incidents;
@@ -59,26 +60,26 @@ static void add_record(struct selection *selection, const struct rdmt_item *item
 {
 	const struct rdmt_input_request *request = &selection->options->input;
 	const struct rdmatrace_header *header = item->event.header;
-	struct tracker *tracker = &selection->pipeline.tracker;
+	struct load *load = tracker_load(&selection->pipeline.tracker, item->source);
 	struct rdmt_filter *filter = selection->options->filter;
 	unsigned int met = filter->given ? rdmt_filter_met(filter, item) : 0;
 	const struct end *end;
 
 	/*
-	 * A sample from before the horizon may count the failure of an end that has been overwritten.
-	 * Marking its time as lost keeps the rules from blaming another end.
+	 * A sample from before the horizon may count the failure of an end whose records have been
+	 * overwritten. Marking that time as lost keeps the rules from blaming another end.
 	 */
 	if (rdmt_input_origin(selection->input) != RDMT_FROM_SERVICE)
 		selection->past_horizon |= !(le16_to_cpu(header->flags) & RDMATRACE_BEFORE_HORIZON);
 	else if (!selection->past_horizon)
-		gaps_add(&tracker_load(tracker, item->source)->lost, 0, le64_to_cpu(header->mono_ns));
+		gaps_add(&load->lost, 0, le64_to_cpu(header->mono_ns));
 
 	end = rdmt_add_matching(&selection->pipeline, item, met);
 	if (end && item->event.type == RDMATRACE_CONN_OPEN)
 		selection->netns_unknown |= !end->netns && (end->dst.port || end->qpn);
 	/* A storm's count may include ends from before a command, which are not to be listed. */
-	if (item->event.type == RDMATRACE_CONN_REPEATS && (request->capture_count || request->history))
-		storms_note(&selection->storms, tracker_load(tracker, item->source), item, met, filter);
+	if (request->capture_count || request->history)
+		storms_note(&selection->storms, load, item, met, filter);
 }
 
 static int oldest_first(const void *left, const void *right)
@@ -104,7 +105,7 @@ static void list_ends(struct selection *selection)
 				ends[count++] = end;
 	}
 	count = storms_apply(&selection->storms, ends, count, filter);
-	/* --cause comes last, because a storm whose ends were left out would be listed by its count. */
+	/* --cause comes last, or a storm whose ends it left out would be listed by its count. */
 	for (size_t i = 0; i < count; i++)
 		if (selection->finds_incidents || rdmt_end_has_chosen_cause(ends[i], filter))
 			ends[kept++] = ends[i];

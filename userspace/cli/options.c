@@ -49,27 +49,27 @@ struct action {
 static const struct action actions[] = {
 	ACTION(trace, TRACE, "[OPTIONS]", "print new events until interrupted",
 	       "Examples:\n"
-	       "  rdmatrace conns --since 10m                   why did connections fail just now?\n"
-	       "  rdmatrace --dump --errors                     every failure still in the history\n"
-	       "  rdmatrace -- rping -c -a 192.0.2.1 -C 1       what happens while a program runs\n"
-	       "  rdmatrace --port 4420 -j                      follow NVMe over Fabrics, as JSON\n"
-	       "  rdmatrace --dump -w node1.pcapng              save the history, also for Wireshark\n"
-	       "  rdmatrace conns -r node1.pcapng node2.pcapng  pair both ends of each connection\n"),
+	       "  rdmatrace conns --since 10m              why did connections fail just now?\n"
+	       "  rdmatrace --dump --errors                every failure still in the history\n"
+	       "  rdmatrace -- rping -c -a 192.0.2.1 -C 1  what happens while a program runs\n"
+	       "  rdmatrace --port 4420 -j                 follow NVMe over Fabrics, as JSON\n"
+	       "  rdmatrace --dump -w a.pcapng             save the history, also for Wireshark\n"
+	       "  rdmatrace conns -r a.pcapng b.pcapng     pair both ends of each connection\n"),
 	ACTION(conns, CONNS, "[OPTIONS]", "one line per connection, and why it failed",
-	       "It reads the module's history, or after -- the whole machine while a command runs.\n"
-	       "With -r, the ends of several hosts are paired. -v shows each connection's time line,\n"
-	       "and -j one object for each end.\n\n"
+	       "It reads the module's history; after --, the whole machine while a command runs.\n"
+	       "With -r, the ends of several hosts are paired. -v shows each connection's time\n"
+	       "line, and -j one object for each end.\n\n"
 	       "Examples:\n"
-	       "  rdmatrace conns --since 10m --errors          why did connections fail just now?\n"
-	       "  rdmatrace conns --port 4420 -v                each step of NVMe over Fabrics\n"
-	       "  rdmatrace conns -r /var/log/rdmatrace         all that the service has saved\n"),
+	       "  rdmatrace conns --since 10m --errors     why did connections fail just now?\n"
+	       "  rdmatrace conns --port 4420 -v           each step of NVMe over Fabrics\n"
+	       "  rdmatrace conns -r /var/log/rdmatrace    all that the service has saved\n"),
 	ACTION(watch, WATCH, "[OPTIONS]", "each failure and its cause, as it happens",
-	       "It reads new events, and the error counters of ports with a connected QP; after --,\n"
-	       "while a command runs. -v shows each verdict's time line, and -j the objects of\n"
-	       "conns -j. -w saves all events and samples, whatever is selected.\n\n"
+	       "It reads new events, and the error counters of ports with a connected QP; after\n"
+	       "--, while a command runs. -v shows each verdict's time line, and -j the objects\n"
+	       "of conns -j. -w saves all events and samples, whatever is selected.\n\n"
 	       "Examples:\n"
-	       "  rdmatrace watch                               why does a transfer fail with status 12?\n"
-	       "  rdmatrace watch -w job.pcapng -- ./job        the same for one run; keep the evidence\n"),
+	       "  rdmatrace watch                          why do transfers fail with status 12?\n"
+	       "  rdmatrace watch -w job.pcapng -- ./job   the same for one run, and save it\n"),
 	ACTION(incidents, INCIDENTS, "[OPTIONS]", "failures grouped by their origin",
 	       "It reads the module's history, or the captures of any number of hosts. The worst\n"
 	       "incident comes first.\n\n"
@@ -82,9 +82,9 @@ static const struct action actions[] = {
 	       "  rdmatrace report -r captures/ -o night.html   for a colleague\n"
 	       "  rdmatrace report --redact -o ticket.html      this host, for a vendor\n"),
 	ACTION(status, STATUS, "[-v] [-j]", "what is wrong or unseen, and what to do",
-	       "Warnings come first, then what cannot be seen on this machine, then the module's counts.\n"
-	       "A warning does not change the exit status. -v adds each probe, and why it is not\n"
-	       "attached. -j prints everything as one object.\n"),
+	       "Warnings come first, then what cannot be seen on this machine, then the module's\n"
+	       "counts. A warning does not change the exit status. -v adds each probe, and why\n"
+	       "it is not attached. -j prints everything as one object.\n"),
 };
 
 /* Returns NULL if the word names no action. */
@@ -266,7 +266,7 @@ static const struct option_row option_rows[] = {
 	OPTION("no-sample", 0, "DEV", READERS, CALL(take_no_sample),
 	       "ask these devices, or all, for no counters or QP states"),
 
-	HEADING(READERS, "Select (all given must match; all but the times take a list with commas):"),
+	HEADING(READERS, "Select (all given must match; all but times take lists with commas):"),
 	OPTION("events", 'e', "NAME", READERS, FILTER(TYPE),
 	       "a type or group: cma cm umad qp cq dev sa ipoib verbs port tracer"),
 	OPTION("interface", 'i', "DEV", READERS, FILTER(DEVICE),
@@ -275,7 +275,7 @@ static const struct option_row option_rows[] = {
 	OPTION("job", 0, "ID", READERS, FILTER(JOB),
 	       "a Slurm job, a Kubernetes pod's UID or a container"),
 	OPTION("host", 0, "NAME", READERS, FILTER(HOST), "with -r: the host that recorded it"),
-	OPTION("addr", 0, "ADDR[/LEN]", READERS, FILTER(ADDR), "an IP address or GID at either end"),
+	OPTION("addr", 0, "ADDR[/LEN]", READERS, FILTER(ADDR), "either end's IP address or GID"),
 	OPTION("port", 0, "N", READERS, FILTER(PORT), "an IP port at either end"),
 	OPTION("qp", 0, "N", READERS, FILTER(QP), "a local QP number"),
 	OPTION("netns", 0, "NAME|INODE", READERS, FILTER(NETNS), "a network namespace"),
@@ -310,7 +310,7 @@ static const struct option_row option_rows[] = {
 
 	HEADING(TRACE, "Help:"),
 	OPTION("help", 'h', NULL, TRACE, CALL(give_help), "after an action, the help for that"),
-	OPTION("version", 'V', NULL, TRACE, CALL(give_version), "the release and its record format"),
+	OPTION("version", 'V', NULL, TRACE, CALL(give_version), "the release and record format"),
 
 	/* These are tcpdump's, and ask for what is always so here. */
 	OPTION(NULL, 'l', NULL, READERS, CALL(NULL), NULL),
@@ -324,7 +324,7 @@ _Static_assert(ARRAY_SIZE(option_rows) <= 64, "struct parser has one bit for eac
 	for (const struct option_row *row = option_rows; \
 	     row < option_rows + ARRAY_SIZE(option_rows); row++)
 
-/* Other spellings, and abbreviations that scripts may use and newer options would make ambiguous. */
+/* Another spelling, and abbreviations of the first release that newer options made ambiguous. */
 static const struct {
 	const char *alias;
 	const char *name;
@@ -369,7 +369,8 @@ static void give_help(struct parser *parser)
 		    action->summary);
 	/* The help for the default action is also the overview of all actions and options. */
 	if (action->bit == TRACE) {
-		print_usage("", "", "[OPTIONS] -- COMMAND", "trace while COMMAND runs; exit as it did");
+		print_usage("", "", "[OPTIONS] -- COMMAND",
+			    "trace while COMMAND runs; exit as it did");
 		for (size_t i = 1; i < ARRAY_SIZE(actions); i++)
 			print_usage("", actions[i].name, actions[i].arguments, actions[i].summary);
 	}
@@ -407,13 +408,14 @@ static void fill_getopt_tables(struct getopt_tables *tables)
 {
 	struct option *next = tables->names;
 
-	/* Hand over words in their place, and tell a missing value from an unknown option. */
+	/* "-": give other arguments in their order, as WORD. ":": report a missing value. */
 	buf_add(&tables->letters, "-:");
 	for_each_row(row) {
 		struct option option = { row->name, no_argument, NULL, code_of(row) };
 
 		if (row->argument)
-			option.has_arg = *row->argument == '[' ? optional_argument : required_argument;
+			option.has_arg = *row->argument == '[' ? optional_argument :
+								 required_argument;
 		if (row->letter)
 			buf_addf(&tables->letters, "%c%s", row->letter, row->argument ? ":" : "");
 		if (!row->name)
@@ -560,7 +562,8 @@ static void check_input(const struct rdmt_options *options)
 	rdmt_refuse_if(pipes && isatty(STDIN_FILENO), "-r -: standard input is a terminal");
 	rdmt_refuse_if(options->filter->hosts && !input->capture_count,
 		       "--host chooses among captures, so it needs -r");
-	rdmt_refuse_if(options->dump && input->history, "--dump ends and --history follows: give one");
+	rdmt_refuse_if(options->dump && input->history,
+		       "--dump ends and --history follows: give one");
 	rdmt_refuse_if(options->dump && input->child_argv,
 		       "--dump ends at once; for the history and then a command, use --history");
 	rdmt_refuse_if(input->capture_count && (input->history || input->child_argv),
@@ -609,7 +612,7 @@ static void settle_module_input(struct rdmt_options *options, unsigned int actio
 	/* watch needs the open connections first, to match a port's errors to a QP. */
 	if (action == WATCH)
 		input->snapshot = RDMT_SNAPSHOT_FIRST;
-	/* A listing or a saved history ends with what is open, whose own events may be long gone. */
+	/* A listing or a saved history ends with what is open, whose events may be long gone. */
 	if (action & LISTERS || (options->dump && options->save_path && !options->count))
 		input->snapshot = RDMT_SNAPSHOT_LAST;
 	rdmt_refuse_if(input->packets && !input->follow,

@@ -71,9 +71,10 @@ static __attribute__((format(printf, 4, 5))) void warn(struct status *status, co
 
 static void check_format(struct status *status)
 {
+	const char *format = rdmt_status_value(&status->module, RDMT_STATUS_FORMAT);
 	unsigned long long major = number_of(status, RDMT_STATUS_FORMAT);
 
-	if (rdmt_status_value(&status->module, RDMT_STATUS_FORMAT) && major != RDMATRACE_FORMAT_MAJOR)
+	if (format && major != RDMATRACE_FORMAT_MAJOR)
 		warn(status, "other-format",
 		     "Install both from one release, and load the module again.",
 		     "The module has format %llu, and this reader knows format %d.", major,

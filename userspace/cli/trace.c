@@ -145,10 +145,10 @@ static bool flush(struct trace *trace)
 static void save_in_bulk(struct trace *trace, struct rdmt_input *input)
 {
 	const struct rdmt_options *options = trace->options;
-	bool saves_everything = !options->filter->given && !options->input.snaplen && !options->count;
+	bool looks_at_each = options->filter->given || options->input.snaplen || options->count;
 	struct rdmt_span span;
 
-	if (options->print || !saves_everything || !rdmt_input_span(input, &span))
+	if (options->print || looks_at_each || !rdmt_input_span(input, &span))
 		return;
 	trace->events += rdmt_writer_add_span(trace->writer, &span);
 	rdmt_input_skip_to(input, span.at);

@@ -89,7 +89,7 @@ static bool has_news(const struct end *end, const struct watched *watched)
 		return true;
 	if (end->role != ROLE_CALL)
 		return false;
-	/* A call's end starts anew when a failure follows after all earlier ones were taken back. */
+	/* A call's end starts anew if it fails after all its earlier failures were taken back. */
 	return end->start_ns > watched->announced_ns ||
 	       (call_failed_last(end) && end->last_ns >= watched->announced_ns + CALL_GAP_NS);
 }

@@ -33,8 +33,8 @@ struct pipeline_setup {
 	void (*consume)(void *consumer, struct connection *connection);
 
 	/*
-	 * A live view cannot wait until a connection is finished. If it sets `changed` and `judged`,
-	 * an end is also judged a short delay after it has changed; see pipeline_judge_due().
+	 * A live view cannot wait until a connection is finished. If it sets the next two, an end
+	 * is also judged a short delay after it has changed; see pipeline_judge_due().
 	 */
 	/* The end has a new clue, perhaps from a record that is not its own. */
 	void (*changed)(void *consumer, struct end *end);

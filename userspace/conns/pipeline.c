@@ -73,7 +73,7 @@ static void stop_delay(struct pipeline *pipeline, struct delay *delay)
 	delay->after_clue = false;
 }
 
-/* Only the first clue restarts a running delay, so that clues cannot put the verdict off for ever. */
+/* Only the first clue restarts a running delay, so that many cannot put the verdict off. */
 static void start_delay(struct pipeline *pipeline, struct delay *delay, bool after_clue)
 {
 	if (delay->due_ns && (delay->after_clue || !after_clue))
@@ -125,7 +125,7 @@ static void judge_now(struct pipeline *pipeline, struct delay *due)
 	if (!setup->progressed)
 		return;
 	setup->progressed(setup->consumer, due->end, is_over && is_quiet);
-	/* A sample may yet turn a close into a failure, so the end settles only after another delay. */
+	/* A sample may yet turn a close into a failure, so the end settles after another delay. */
 	if (is_over && !is_quiet && pipeline->now_ns < UINT64_MAX)
 		start_delay(pipeline, due, false);
 }

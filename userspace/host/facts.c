@@ -95,7 +95,7 @@ static void add_status(struct rdmt_facts *facts)
 }
 
 /* What matters most comes first, in case a host with very many ports runs out of room. */
-static void read_facts(const void *request, struct rdmt_facts *facts)
+void rdmt_host_facts_read(const void *request, struct rdmt_facts *facts)
 {
 	struct rdmt_port_list ports = rdmt_sysfs_ports();
 
@@ -110,12 +110,6 @@ static void read_facts(const void *request, struct rdmt_facts *facts)
 		}
 	}
 	free(ports.all);
-}
-
-void rdmt_host_facts_offer(const struct rdmt_source *source,
-			   const struct rdmt_input_request *request)
-{
-	rdmt_source_set_live(source, read_facts, request);
 }
 
 /* Reads one entry of a port's table, such as "gids". */

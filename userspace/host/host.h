@@ -83,9 +83,8 @@ void rdmt_status_free(struct rdmt_status *status);
 
 /* Descriptions of this host: facts.c */
 
-/* Has rdmt_live_source_refresh() read the facts for @source. The request must last until then. */
-void rdmt_host_facts_offer(const struct rdmt_source *source,
-			   const struct rdmt_input_request *request);
+/* Reads the ports, their counters and the module's status. For rdmt_source_set_live(). */
+void rdmt_host_facts_read(const void *request, struct rdmt_facts *facts);
 
 /* Records that do not come from the module's stream: queue.c */
 

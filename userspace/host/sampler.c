@@ -48,7 +48,7 @@ struct port {
 	struct rdmt_port_counters counters;
 	struct rdmt_rises rises;	/* in the sample at hand */
 	bool was_read;			/* likewise */
-	__u64 missing_since_ns;		/* from sysfs; 0: it is there */
+	__u64 missing_ns;		/* since when it is not in sysfs; 0: it is there */
 
 	/* What has been recorded about it. */
 	bool covered;			/* its last port.sampling said ON */
@@ -482,17 +482,17 @@ static void record_rises(struct rdmt_sampler *sampler, const struct port *port)
 	});
 }
 
-/* Returns false if the port's counters cannot be read, which ends its sampling. */
+/* Returns false if the counters cannot be read. That ends the port's sampling, if it lasts. */
 static bool read_port(struct rdmt_sampler *sampler, struct port *port, enum rdmt_sample_kind kind)
 {
 	if (rdmt_port_counters_read(&port->counters, &port->name, kind, &port->rises)) {
-		port->missing_since_ns = 0;
+		port->missing_ns = 0;
 		return true;
 	}
 	if (rdmt_port_is_gone()) {
 		/* Wait one interval for the event that tells of its new name or its removal. */
-		port->missing_since_ns = port->missing_since_ns ?: rdmt_monotonic_ns();
-		if (rdmt_monotonic_ns() - port->missing_since_ns < INTERVAL_NS)
+		port->missing_ns = port->missing_ns ?: rdmt_monotonic_ns();
+		if (rdmt_monotonic_ns() - port->missing_ns < INTERVAL_NS)
 			return false;
 	} else {
 		rdmt_report("cannot read the counters of %s/%u (%s), so it is no longer sampled",
@@ -564,7 +564,7 @@ void rdmt_sampler_sample(struct rdmt_sampler *sampler)
 
 	if (sampler->search_wanted)
 		search_ports(sampler);
-	/* QPs are listed before the counters are recorded, so that the failed QP is known by then. */
+	/* QPs are listed before counters are recorded, so that the failed QP is known by then. */
 	list_qps(sampler, read_counters(sampler));
 	sampler->due_ns = stale ? sampler->fresh_ns : 0;
 	for_each_port(port, sampler) {
@@ -581,7 +581,7 @@ void rdmt_sampler_sample(struct rdmt_sampler *sampler)
 			record_sample(sampler, port, stale);
 		/* A port that only the listing has shown to be busy is read at once. */
 		if (port->busy)
-			sample_by(sampler, port->was_read || port->missing_since_ns ? next_ns : now);
+			sample_by(sampler, port->was_read || port->missing_ns ? next_ns : now);
 	}
 	if (listing_is_wanted(sampler))
 		sample_by(sampler, next_ns);

@@ -52,7 +52,8 @@ static void remember_qp(struct snapshot *snapshot, const char *dev, __le32 qpn)
 	uint64_t hash = hash_device(dev);
 	struct device_count *count = hash_get(&snapshot->device_counts, hash, sizeof(*count));
 
-	count->qps += qpn && hash_set_add(&snapshot->known_qps, hash_number(hash, le32_to_cpu(qpn)));
+	if (qpn && hash_set_add(&snapshot->known_qps, hash_number(hash, le32_to_cpu(qpn))))
+		count->qps++;
 }
 
 /* The module and netlink have no name for an id in common, so its addresses stand for it. */
@@ -350,7 +351,7 @@ static void describe_ports(struct record_queue *queue, const struct rdmt_input_r
 void rdmt_snapshot_take(struct record_queue *queue, const struct rdmt_input_request *request,
 			struct rdmt_port_list *noted)
 {
-	/* After only new events, old connections are unwanted, but old listeners explain new ones. */
+	/* A listing of only new connections needs no old ones, but old listeners explain them. */
 	bool listeners_only = request->snapshot == RDMT_SNAPSHOT_LAST && !request->history;
 	struct snapshot snapshot = { .request = request };
 

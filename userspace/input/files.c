@@ -183,8 +183,8 @@ static bool report_file(const struct rdmt_file *file)
 {
 	if (file->unknown_records)
 		rdmt_report("%s: skipped %llu record%s of an unknown type; %s", file->name,
-			    (unsigned long long)file->unknown_records, plural(file->unknown_records),
-			    "a newer rdmatrace can show more");
+			    (unsigned long long)file->unknown_records,
+			    plural(file->unknown_records), "a newer rdmatrace can show more");
 	if (file->problem[0] && file->origin == RDMT_FROM_MODULE && !file->source)
 		rdmt_report("%s", file->problem);
 	else if (file->problem[0])

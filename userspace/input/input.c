@@ -16,8 +16,8 @@ struct rdmt_input {
 	bool paused;			/* the caller has been told that the next call may wait */
 
 	/*
-	 * The files that have not ended, earliest record first. Each has its next record, except the
-	 * first once that has been handed out, and the module's stream while it waits for events.
+	 * The files that have not ended, earliest record first. Each shows its next record, except
+	 * the first after a record was handed out, and the module's stream while it waits.
 	 */
 	struct rdmt_file **heap;
 	size_t heap_size;
@@ -192,7 +192,7 @@ struct rdmt_input *rdmt_input_open(const struct rdmt_input_request *request,
 		return input;
 	input->own_records.source = input->files.all->source;
 	input->service_samples.source = input->files.all->source;
-	rdmt_host_facts_offer(input->files.all->source, request);
+	rdmt_source_set_live(input->files.all->source, rdmt_host_facts_read, request);
 	if (request->sample)
 		input->live.sampler = rdmt_sampler_start(request, &input->own_records);
 	return input;
@@ -224,7 +224,7 @@ static void drop_first_file(struct rdmt_input *input)
 	struct rdmt_file *file = input->heap[0];
 
 	rdmt_overlap_note_end(&input->overlap, file);
-	/* A stream that is followed stays open, so that the module stays loaded for the snapshot. */
+	/* A followed stream stays open, so that the module stays loaded for the snapshot. */
 	if (!input->request->follow)
 		rdmt_file_free(file);
 	input->heap[0] = input->heap[--input->heap_size];
