@@ -123,8 +123,8 @@ struct parser {
 
 struct option_row {
 	const char *name;	/* NULL: it has only a letter */
-	char letter;		/* 0: it has only a name */
 	const char *argument;	/* NULL: none. It is optional if it starts with '['. */
+	char letter;		/* 0: it has only a name */
 	unsigned int actions;	/* those that take the option */
 	struct {
 		void (*take)(struct parser *parser);	/* finds the value in optarg; or NULL */
@@ -244,7 +244,7 @@ static _Noreturn void give_help(struct parser *parser);
 
 /* A row that lacks a column does not compile. Its handler is FLAG(), TEXT(), FILTER() or CALL(). */
 #define OPTION(name, letter, argument, actions, handler, help) \
-	{ name, letter, argument, actions, handler, help }
+	{ name, argument, letter, actions, handler, help }
 #define FLAG(member)		{ set_flag, offsetof(struct rdmt_options, member) }
 #define TEXT(member)		{ set_text, offsetof(struct rdmt_options, member) }
 #define FILTER(criterion)	{ add_filter, RDMT_BY_##criterion }
@@ -320,9 +320,7 @@ static const struct option_row option_rows[] = {
 
 _Static_assert(ARRAY_SIZE(option_rows) <= 64, "struct parser has one bit for each row");
 
-#define for_each_row(row) \
-	for (const struct option_row *row = option_rows; \
-	     row < option_rows + ARRAY_SIZE(option_rows); row++)
+#define ROWS_END	(option_rows + ARRAY_SIZE(option_rows))
 
 /* Another spelling, and abbreviations of the first release that newer options made ambiguous. */
 static const struct {
@@ -374,7 +372,7 @@ static void give_help(struct parser *parser)
 		for (size_t i = 1; i < ARRAY_SIZE(actions); i++)
 			print_usage("", actions[i].name, actions[i].arguments, actions[i].summary);
 	}
-	for_each_row(row) {
+	for (const struct option_row *row = option_rows; row < ROWS_END; row++) {
 		if (!row->help || !(row->actions & action->bit || action->bit == TRACE))
 			continue;
 		if (row->name)
@@ -410,7 +408,7 @@ static void fill_getopt_tables(struct getopt_tables *tables)
 
 	/* "-": give other arguments in their order, as WORD. ":": report a missing value. */
 	buf_add(&tables->letters, "-:");
-	for_each_row(row) {
+	for (const struct option_row *row = option_rows; row < ROWS_END; row++) {
 		struct option option = { row->name, no_argument, NULL, code_of(row) };
 
 		if (row->argument)
@@ -431,7 +429,7 @@ static void fill_getopt_tables(struct getopt_tables *tables)
 
 static void take_option(struct parser *parser, int code)
 {
-	for_each_row(row) {
+	for (const struct option_row *row = option_rows; row < ROWS_END; row++) {
 		if (code_of(row) != code)
 			continue;
 		parser->row = row;
@@ -542,8 +540,8 @@ static void check_action(const struct parser *parser)
 
 	rdmt_refuse_if(options->output_path && action->bit == TRACE,
 		       "-o goes with report; a capture is saved with -w");
-	for_each_row(row)
-		if (parser->given >> (row - option_rows) & 1 && !(row->actions & action->bit))
+	for (const struct option_row *row = option_rows; row < ROWS_END; row++)
+		if (parser->given & 1ULL << (row - option_rows) && !(row->actions & action->bit))
 			rdmt_usage_error("%s goes only with %s", spelling(row),
 					 action_names(row->actions));
 	rdmt_refuse_if(options->input.child_argv && !(action->bit & READERS),

@@ -87,7 +87,7 @@ static int by_key_and_time(const void *left, const void *right)
 
 /* Returns the storm that counted the end, or NULL: the last with its tag that had begun by then. */
 static struct storm *storm_of(const struct tagged_storm *sorted, size_t count,
-				  const struct end *end)
+			      const struct end *end)
 {
 	const struct tagged_storm wanted = { key_of(end, end->storm_tag), end->tagged_ns, NULL };
 	size_t low = 0, high = end->storm_tag ? count : 0;

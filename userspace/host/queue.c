@@ -30,6 +30,7 @@ void record_queue_copy(struct record_queue *queue, const struct rdmatrace_header
 	queue->size += size;
 }
 
+/* RDMATRACE_SNAPSHOT marks the record as one that was never in the module's rings. */
 void record_queue_add(struct record_queue *queue, const struct record_parts *parts)
 {
 	__u64 now_ns = rdmt_monotonic_ns(), mono_ns = parts->mono_ns ?: now_ns;

@@ -49,6 +49,7 @@ struct rdmt_port_list rdmt_sysfs_ports(void)
 	return ports;
 }
 
+/* Returns the whole path of a file below the port's directory. */
 static const char *locate(char whole[PATH_MAX], const struct rdmt_port_name *port, const char *path)
 {
 	snprintf(whole, PATH_MAX, DEVICES "%s/ports/%u/%s", port->dev, port->number, path);
@@ -120,6 +121,7 @@ static bool is_of_link(const struct rdmt_port_counter *counter)
 	       counter->kind->meaning == RDMT_LINK_ERRORS;
 }
 
+/* Returns true for a count of all failed completions, or of the flushed ones among them. */
 static bool is_total_or_flush(const struct rdmt_port_counter *counter)
 {
 	return counter->kind->meaning >= RDMT_REQUEST_TOTAL;
@@ -178,6 +180,7 @@ static void give_up_standard(struct rdmt_port_counters *counters, const struct r
 		counters->count--;
 }
 
+/* Returns false if the port has gone, or one of the driver's own counters cannot be read. */
 static bool read_all(struct rdmt_port_counters *counters, const struct rdmt_port_name *port,
 		     bool standard_too)
 {
@@ -194,10 +197,10 @@ static bool read_all(struct rdmt_port_counters *counters, const struct rdmt_port
 }
 
 /*
- * Reads the counters of completions again until they stand still. The rules subtract the flushes
- * from the total of errors, but each file is read at its own moment. If the counters keep moving,
- * the sample is marked as unsettled and its totals are left out, so that no flush passes for a
- * failure. Returns false if a read fails.
+ * Reads the counters of completions again until they stand still. A failure shows as more errors
+ * than flushes, but each file is read at its own moment. If the counters keep moving, the sample
+ * is marked as unsettled and its totals are left out, so that no flush passes for a failure.
+ * Returns false if a read fails.
  */
 static bool settle(struct rdmt_port_counters *counters, const struct rdmt_port_name *port)
 {

@@ -42,7 +42,8 @@ enum rdmt_step rdmt_file_refuse(struct rdmt_file *file, const char *format, ...)
 	return RDMT_STEP_END;
 }
 
-static enum rdmt_step damaged(struct rdmt_file *file, const char *what)
+/* Refuses the file, and names the offset at which it is damaged. */
+static enum rdmt_step refuse_at(struct rdmt_file *file, const char *what)
 {
 	return rdmt_file_refuse(file, "damaged at offset %llu: %s",
 				(unsigned long long)file->offset, what);
@@ -206,7 +207,7 @@ static enum rdmt_step take_record(struct rdmt_file *file, const void *record, si
 		file->unknown_records++;
 		return RDMT_STEP_SKIP;
 	default:
-		return damaged(file, "a record's sizes do not fit together");
+		return refuse_at(file, "a record's sizes do not fit together");
 	}
 }
 
@@ -245,7 +246,7 @@ static enum rdmt_step decode_preamble(struct rdmt_file *file)
 	if (source.major == RDMATRACE_FORMAT_MAJOR) {
 		if (size < RDMATRACE_MIN_SIZE_preamble || size > BLOCK_MAX ||
 		    size % RDMATRACE_ALIGN)
-			return damaged(file, "the preamble has an impossible size");
+			return refuse_at(file, "the preamble has an impossible size");
 		if (!peek(file, size))
 			return RDMT_STEP_MORE;
 		memcpy(source.load_id, preamble->load_id, sizeof(preamble->load_id));
@@ -331,9 +332,9 @@ static void decode_statistics(const struct rdmt_file *file, struct block block)
 static enum rdmt_step decode_section(struct rdmt_file *file, struct block block)
 {
 	if (block.size < PCAPNG_SECTION_OPTIONS)
-		return damaged(file, "a section header is too short");
+		return refuse_at(file, "a section header is too short");
 	if (get16(file, block.bytes + PCAPNG_SECTION_MAJOR) != PCAPNG_MAJOR)
-		return damaged(file, "a section has an unknown version of pcapng");
+		return refuse_at(file, "a section has an unknown version of pcapng");
 	file->interface_count = 0;
 	file->interface = NULL;
 	return RDMT_STEP_SKIP;
@@ -347,9 +348,9 @@ static enum rdmt_step decode_interface(struct rdmt_file *file, struct block bloc
 	struct option option;
 
 	if (block.size < at)
-		return damaged(file, "an interface block is too short");
+		return refuse_at(file, "an interface block is too short");
 	if (file->interface_count == INTERFACES_MAX)
-		return damaged(file, "a section has too many interfaces");
+		return refuse_at(file, "a section has too many interfaces");
 	while (next_option(file, block, &at, &option)) {
 		if (option.code == PCAPNG_IF_TSRESOL && option.size == 1)
 			interface.nanoseconds = *option.value == PCAPNG_NANOSECONDS;
@@ -362,7 +363,7 @@ static enum rdmt_step decode_interface(struct rdmt_file *file, struct block bloc
 		interface.saved = rdmt_saved_parse(option.value, option.size);
 	}
 	if (at > block.size)
-		return damaged(file, "an option is longer than its block");
+		return refuse_at(file, "an option is longer than its block");
 	take_facts(file, block, PCAPNG_INTERFACE_OPTIONS, interface.source);
 	if (get16(file, block.bytes + PCAPNG_INTERFACE_LINK) != LINKTYPE_UPPER_PDU)
 		file->has_network = true;
@@ -384,25 +385,25 @@ static enum rdmt_step decode_packet(struct rdmt_file *file, struct block block)
 	__u8 *record;
 
 	if (block.size < PCAPNG_PACKET_DATA)
-		return damaged(file, "a packet block is too short");
+		return refuse_at(file, "a packet block is too short");
 	index = get32(file, block.bytes + PCAPNG_PACKET_INTERFACE);
 	if (index >= file->interface_count)
-		return damaged(file, "a packet's interface was never described");
+		return refuse_at(file, "a packet's interface was never described");
 	interface = &file->interfaces[index];
 	record = block.bytes + PCAPNG_PACKET_DATA;
 	size = get32(file, block.bytes + PCAPNG_PACKET_CAPTURED);
 	if (size > block.size - PCAPNG_PACKET_DATA)
-		return damaged(file, "a packet is longer than its block");
+		return refuse_at(file, "a packet is longer than its block");
 	if (!interface->source) {
 		/* Records would vanish in silence if their interface were the damaged part. */
 		if (size >= tags_size && !memcmp(record, UPPER_PDU_RECORD, tags_size))
-			return damaged(file, "a record's interface names no host");
+			return refuse_at(file, "a record's interface names no host");
 		return RDMT_STEP_SKIP;
 	}
 	if (size < get32(file, block.bytes + PCAPNG_PACKET_LENGTH))
-		return damaged(file, "a record was cut, as by editcap -s");
+		return refuse_at(file, "a record was cut, as by editcap -s");
 	if (size < tags_size + sizeof(*header) || memcmp(record, UPPER_PDU_RECORD, tags_size) != 0)
-		return damaged(file, "a packet is not a record");
+		return refuse_at(file, "a packet is not a record");
 
 	/* pcapng aligns to 4 bytes only, so the record may have to move back over the tags. */
 	record += tags_size;
@@ -443,17 +444,17 @@ static enum rdmt_step decode_block(struct rdmt_file *file)
 		return RDMT_STEP_MORE;
 	type = get32(file, block.bytes);
 	if (type == PCAPNG_SECTION && !learn_byte_order(file, block.bytes))
-		return damaged(file, "a section has no known byte order");
+		return refuse_at(file, "a section has no known byte order");
 	size = get32(file, block.bytes + PCAPNG_BLOCK_SIZE);
 	if (size > BLOCK_MAX)
-		return damaged(file, "a block is larger than the limit of 1 MiB");
+		return refuse_at(file, "a block is larger than the limit of 1 MiB");
 	if (size < PCAPNG_BLOCK_MIN || size % 4)
-		return damaged(file, "a block has an impossible size");
+		return refuse_at(file, "a block has an impossible size");
 	if (!peek(file, size))
 		return RDMT_STEP_MORE;
 	block.size = size - sizeof(size);
 	if (get32(file, block.bytes + block.size) != size)
-		return damaged(file, "a block's two sizes differ");
+		return refuse_at(file, "a block's two sizes differ");
 
 	if (type == PCAPNG_PACKET)
 		step = decode_packet(file, block);
@@ -597,13 +598,15 @@ void rdmt_file_init(struct rdmt_file *file, int fd, const char *name, size_t buf
 
 static enum rdmt_step decode_queued(struct rdmt_file *file)
 {
-	return record_queue_next(file->queue, &file->item) ? RDMT_STEP_EVENT : RDMT_STEP_END;
+	return record_queue_next(&file->queue, &file->item) ? RDMT_STEP_EVENT : RDMT_STEP_END;
 }
 
-void rdmt_file_init_queue(struct rdmt_file *file, struct record_queue *queue,
-			  enum rdmt_origin origin)
+void rdmt_file_init_queue(struct rdmt_file *file, enum rdmt_origin origin,
+			  const struct rdmt_source *source)
 {
-	*file = (struct rdmt_file){ .origin = origin, .decode = decode_queued, .queue = queue };
+	*file = (struct rdmt_file){
+		.origin = origin, .decode = decode_queued, .queue.source = source,
+	};
 }
 
 void rdmt_file_keep_closed(struct rdmt_file *file, const struct stat *status)

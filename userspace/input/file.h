@@ -38,7 +38,7 @@ struct rdmt_file {
 	bool has_item;				/* `item` is yet to be handed out */
 	struct rdmt_widened widened;		/* for `item`, if an older release wrote it */
 	const struct rdmt_source *source;	/* the latest one that the file has named */
-	struct record_queue *queue;		/* if this is set, nothing below is used */
+	struct record_queue queue;		/* a queue uses this, and nothing below */
 
 	int fd;			/* -1: it is opened for each read, and must still be this file: */
 	dev_t device;
@@ -74,8 +74,8 @@ struct rdmt_file {
 };
 
 void rdmt_file_init(struct rdmt_file *file, int fd, const char *name, size_t buffer_size);
-void rdmt_file_init_queue(struct rdmt_file *file, struct record_queue *queue,
-			  enum rdmt_origin origin);
+void rdmt_file_init_queue(struct rdmt_file *file, enum rdmt_origin origin,
+			  const struct rdmt_source *source);
 /* Gives up the file descriptor of a regular file, for when there are too few of them. */
 void rdmt_file_keep_closed(struct rdmt_file *file, const struct stat *status);
 /* The file's name and problem stay. This may be called twice. */

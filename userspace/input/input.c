@@ -24,10 +24,8 @@ struct rdmt_input {
 
 	struct rdmt_overlap overlap;	/* only for captures; the rest is only for the module */
 	struct rdmt_live live;
-	struct record_queue own_records;	/* from the snapshot and the sampler */
-	struct record_queue service_samples;
-	struct rdmt_file own_file;		/* these two read the queues */
-	struct rdmt_file service_file;
+	struct rdmt_file own;		/* the queue of the snapshot and the sampler */
+	struct rdmt_file service;	/* the queue of the service's samples */
 	struct rdmt_port_list noted_ports;
 	bool snapshot_taken;
 };
@@ -106,7 +104,7 @@ static void sort_heap(struct rdmt_input *input)
 /* Puts a queue that had run out into the heap. It must get no records until it runs out again. */
 static void merge_queue(struct rdmt_input *input, struct rdmt_file *file)
 {
-	if (rdmt_file_next(file) != RDMT_STEP_EVENT)
+	if (!file->queue.size || rdmt_file_next(file) != RDMT_STEP_EVENT)
 		return;
 	input->heap[input->heap_size++] = file;
 	sort_heap(input);
@@ -182,19 +180,17 @@ struct rdmt_input *rdmt_input_open(const struct rdmt_input_request *request,
 	input->request = request;
 	input->order = order;
 	input->live = (struct rdmt_live){ .request = request, .stop_ns = request->stop_ns };
-	rdmt_file_init_queue(&input->own_file, &input->own_records, RDMT_FROM_READER);
-	rdmt_file_init_queue(&input->service_file, &input->service_samples, RDMT_FROM_SERVICE);
 	if (!open_files(input, request)) {
 		rdmt_input_close(input);
 		return NULL;
 	}
 	if (request->capture_count)
 		return input;
-	input->own_records.source = input->files.all->source;
-	input->service_samples.source = input->files.all->source;
+	rdmt_file_init_queue(&input->own, RDMT_FROM_READER, input->files.all->source);
+	rdmt_file_init_queue(&input->service, RDMT_FROM_SERVICE, input->files.all->source);
 	rdmt_source_set_live(input->files.all->source, rdmt_host_facts_read, request);
 	if (request->sample)
-		input->live.sampler = rdmt_sampler_start(request, &input->own_records);
+		input->live.sampler = rdmt_sampler_start(request, &input->own.queue);
 	return input;
 }
 
@@ -204,19 +200,19 @@ static void take_snapshot(struct rdmt_input *input, enum rdmt_snapshot_time time
 	if (input->request->snapshot != time || input->snapshot_taken)
 		return;
 	input->snapshot_taken = true;
-	rdmt_snapshot_take(&input->own_records, input->request, &input->noted_ports);
+	rdmt_snapshot_take(&input->own.queue, input->request, &input->noted_ports);
 }
 
 static void begin(struct rdmt_input *input)
 {
 	input->has_begun = true;
 	if (input->request->service_samples)
-		rdmt_service_samples_read(&input->service_samples);
+		rdmt_service_samples_read(&input->service.queue);
 	take_snapshot(input, RDMT_SNAPSHOT_FIRST);
 	if (input->request->child_argv && !rdmt_live_start_child(&input->live))
 		input->heap_size = 0;
-	merge_queue(input, &input->service_file);
-	merge_queue(input, &input->own_file);
+	merge_queue(input, &input->service);
+	merge_queue(input, &input->own);
 }
 
 static void drop_first_file(struct rdmt_input *input)
@@ -237,7 +233,7 @@ static bool refill(struct rdmt_input *input)
 	struct rdmt_file *file = input->heap[0];
 
 	/* A record of our own only needs to know that the module has nothing older. */
-	if (input->own_file.has_item) {
+	if (input->own.has_item) {
 		rdmt_live_read(&input->live, file);
 		return true;
 	}
@@ -252,7 +248,7 @@ static bool refill(struct rdmt_input *input)
 			drop_first_file(input);
 	}
 	if (input->live.sampler)
-		merge_queue(input, &input->own_file);
+		merge_queue(input, &input->own);
 	return true;
 }
 
@@ -301,7 +297,7 @@ enum rdmt_input_result rdmt_input_next(struct rdmt_input *input, struct rdmt_ite
 	for (;;) {
 		if (!input->heap_size) {
 			take_snapshot(input, RDMT_SNAPSHOT_LAST);
-			merge_queue(input, &input->own_file);
+			merge_queue(input, &input->own);
 			if (!input->heap_size)
 				return RDMT_INPUT_END;
 		}
@@ -365,8 +361,8 @@ int rdmt_input_close(struct rdmt_input *input)
 	rdmt_live_wait_for_child(&input->live);
 	status = input->live.child_status ?: status;
 	rdmt_sampler_free(input->live.sampler);
-	record_queue_free(&input->own_records);
-	record_queue_free(&input->service_samples);
+	record_queue_free(&input->own.queue);
+	record_queue_free(&input->service.queue);
 	rdmt_overlap_free(&input->overlap);
 	free(input->noted_ports.all);
 	free(input->heap);

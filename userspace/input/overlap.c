@@ -14,6 +14,8 @@
 #define UNNUMBERED_MAX	(1 << 18)
 #define SERIES_MAX	65536
 
+/* Repeated records */
+
 /*
  * Each of the module's rings numbers its records, so what was read of one is a few runs of
  * numbers: a single run, unless records were lost or filtered out. The times matter too, because
@@ -70,6 +72,7 @@ static void insert_run(struct ring *ring, size_t at, struct run run)
 	}
 }
 
+/* Adds a record to the ring's runs. Returns true if a run had it already. */
 static bool repeats_in_ring(struct ring *ring, __u64 seq, __u64 ns)
 {
 	size_t before = runs_before(ring, seq, ns);
@@ -87,7 +90,7 @@ static bool repeats_in_ring(struct ring *ring, __u64 seq, __u64 ns)
 	return false;
 }
 
-/* The hash leaves out the UTC time, since `editcap -t` may have moved that in one copy. */
+/* The same for a record without a number. Its hash omits the UTC time, which editcap can move. */
 static bool repeats_unnumbered(struct rdmt_overlap *overlap, const struct rdmt_item *item)
 {
 	const struct rdmatrace_header *header = item->event.header;
@@ -128,12 +131,9 @@ static __u64 reach(struct rdmt_overlap *overlap, __u64 number, __u64 count)
 	struct series *series = hash_first(&overlap->series, number);
 	__u64 step;
 
-	if (!series) {
-		if (overlap->series.count == SERIES_MAX)
-			return count;
-		series = rdmt_alloc(1, sizeof(*series));
-		hash_add(&overlap->series, &series->link, number);
-	}
+	if (!series && overlap->series.count == SERIES_MAX)
+		return count;
+	series = series ?: hash_get(&overlap->series, number, sizeof(*series));
 	step = count > series->reached ? count - series->reached : 0;
 	series->reached += step;
 	return step;
