@@ -256,14 +256,13 @@ static bool refill(struct rdmt_input *input)
 static bool advance(struct rdmt_input *input)
 {
 	struct rdmt_file *file = input->heap[0];
-	enum rdmt_step step = rdmt_file_next(file);
 
-	if (step == RDMT_STEP_END || rdmt_live_is_over(&input->live, file)) {
+	if (rdmt_file_next(file) == RDMT_STEP_END || rdmt_live_is_over(&input->live, file)) {
 		drop_first_file(input);
 		return true;
 	}
 	/* The module's stream has a place in the heap even while it waits; a capture has none. */
-	if (step == RDMT_STEP_EVENT || file->origin == RDMT_FROM_MODULE)
+	if (input->heap_size > 1 && (file->has_item || file->origin == RDMT_FROM_MODULE))
 		sift_down(input, 0);
 	return file->has_item || input->heap[0] != file || refill(input);
 }
@@ -271,7 +270,8 @@ static bool advance(struct rdmt_input *input)
 /* Shows one of the module's events to the parts that follow them. */
 static void note(struct rdmt_input *input, const struct rdmt_event *event)
 {
-	rdmt_snapshot_note(&input->noted_ports, event);
+	if (input->request->snapshot == RDMT_SNAPSHOT_LAST)
+		rdmt_snapshot_note(&input->noted_ports, event);
 	if (input->live.sampler)
 		rdmt_sampler_note(input->live.sampler, event);
 }
