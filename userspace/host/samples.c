@@ -1,116 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Samples are made by a reader, so the module's history lacks them. The service keeps its latest
+ * samples in a small file, where the actions that read the history find them.
+ *
+ * The file has a heading, and then records. When it is full, or the service starts again, it
+ * becomes FILE.old. Its writer holds a lock on it, which tells that the sampling goes on.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "host/host.h"
-#include "redact/redact.h"
-#include "util/util.h"
-
-static size_t padded(size_t size)
-{
-	return (size + RDMATRACE_ALIGN - 1) / RDMATRACE_ALIGN * RDMATRACE_ALIGN;
-}
-
-void *rdmt_made_reserve(struct rdmt_made *made, size_t size)
-{
-	if (made->at == made->size) {
-		made->at = 0;
-		made->size = 0;
-	}
-	if (made->size + size > made->capacity) {
-		made->capacity = 2 * made->size + size;
-		made->bytes = rdmt_realloc(made->bytes, made->capacity, 1);
-	}
-	return made->bytes + made->size;
-}
-
-void rdmt_made_copy(struct rdmt_made *made, const struct rdmatrace_header *record)
-{
-	size_t size = le16_to_cpu(record->size);
-
-	memcpy(rdmt_made_reserve(made, size), record, size);
-	made->size += size;
-}
-
-void rdmt_made_add(struct rdmt_made *made, const struct rdmt_draft *draft)
-{
-	size_t conn_size = draft->conn ? sizeof(*draft->conn) : 0;
-	size_t body_size = rdmt_body_size(draft->type);
-	size_t dev_len = strnlen(draft->dev, RDMATRACE_DEV_LEN);
-	size_t size = sizeof(struct rdmatrace_header) + conn_size + body_size + padded(dev_len) +
-		      padded(draft->data_size);
-	const struct rdmatrace_header header = {
-		.size = cpu_to_le16(size),
-		.type = cpu_to_le16(draft->type),
-		.flags = cpu_to_le16(RDMATRACE_SNAPSHOT | (draft->error ? RDMATRACE_ERROR : 0)),
-		.mono_ns = cpu_to_le64(rdmt_monotonic_ns()),
-		.real_ns = cpu_to_le64(rdmt_now_ns()),
-		.dev_port = cpu_to_le16(draft->dev_port),
-		.dev_size = padded(dev_len),
-		.conn_size = conn_size,
-		.body_size = cpu_to_le16(body_size),
-		.data_size = cpu_to_le16(draft->data_size),
-	};
-	__u8 *at = memset(rdmt_made_reserve(made, size), 0, size);
-
-	at = mempcpy(at, &header, sizeof(header));
-	if (draft->conn)
-		at = mempcpy(at, draft->conn, conn_size);
-	at = mempcpy(at, draft->body, body_size);
-	memcpy(at, draft->dev, dev_len);
-	if (draft->data_size)
-		memcpy(at + padded(dev_len), draft->data, draft->data_size);
-	made->size += size;
-}
-
-bool rdmt_made_take(struct rdmt_made *made, struct rdmt_item *item)
-{
-	const struct rdmatrace_header *header;
-
-	while ((header = rdmt_made_peek(made))) {
-		size_t size = le16_to_cpu(header->size);
-		enum rdmt_parse_result result;
-
-		if (size > made->size - made->at)
-			break;
-		/* The module is the only source when it is read. */
-		*item = (struct rdmt_item){ .source = rdmt_source_at(0) };
-		result = rdmt_event_parse(&item->event, header, size, &made->widened);
-		if (result == RDMT_MALFORMED)
-			break;
-		made->at += size;
-		if (result == RDMT_PARSED)
-			return true;
-	}
-	made->at = made->size;
-	return false;
-}
-
-bool rdmt_made_next(struct rdmt_made *made, struct rdmt_item *item)
-{
-	while (rdmt_made_take(made, item))
-		if (rdmt_redact(item))
-			return true;
-	return false;
-}
-
-void rdmt_made_free(struct rdmt_made *made)
-{
-	free(made->bytes);
-	*made = (struct rdmt_made){};
-}
-
-/*
- * The file has a heading, and then records. When it is full, or the service starts again, it
- * becomes FILE.old. Its writer holds a lock on it, which tells that the sampling goes on.
- */
 
 #define VARIABLE	"RDMATRACE_SAMPLES"
 #define USUAL_PATH	"/run/rdmatrace/samples"
@@ -122,7 +26,7 @@ struct heading {
 	__le64 since_ns;	/* monotonic: the file has every sample from then on */
 };
 
-/* Returns false if the module does not say which load it is. */
+/* Starts a heading for the loaded module. Returns false if that does not name its load. */
 static bool name_load(struct heading *heading)
 {
 	FILE *file = fdopen(rdmt_debugfs_open_quietly("namespaces"), "r");
@@ -152,7 +56,7 @@ void rdmt_sample_store_close(struct rdmt_sample_store *store)
 	store->path = NULL;
 }
 
-/* A later record would vouch for the time of one that is missing, so none may follow. */
+/* Stops keeping samples, since a later record would claim that the missing time was sampled. */
 static void give_up(struct rdmt_sample_store *store, const char *why)
 {
 	rdmt_report("cannot keep samples in %s (%s), so conns will lack them", store->path, why);
@@ -168,7 +72,7 @@ static void append(struct rdmt_sample_store *store, const void *bytes, size_t si
 		give_up(store, strerror(written < 0 ? errno : ENOSPC));
 }
 
-/* A file without samples must not push out one that has some. */
+/* Renames the file to FILE.old. A file without samples is removed instead, to keep the old one. */
 static void put_aside(const char *path)
 {
 	char aside[PATH_MAX];
@@ -225,12 +129,12 @@ void rdmt_sample_store_add(struct rdmt_sample_store *store, const struct rdmt_ev
 /* Reading */
 
 struct reading {
-	struct rdmt_made *samples;
-	struct heading wanted;	/* its time is that of the oldest file that was read */
-	bool goes_on;
+	struct record_queue *samples;
+	struct heading wanted;	/* the present load, and the time of the oldest file read */
+	bool goes_on;		/* the service is still sampling */
 };
 
-/* A record must not vouch for a time whose samples are gone, nor say ON once the service died. */
+/* Keeps a record from covering a time whose samples are gone, or saying ON for a dead service. */
 static void limit_claim(const struct reading *reading, struct rdmatrace_port_sampling *sampling)
 {
 	if (le64_to_cpu(sampling->since_ns) < le64_to_cpu(reading->wanted.since_ns))
@@ -257,7 +161,7 @@ static size_t take_sample(const struct reading *reading, __u8 *at, size_t left)
 /* Returns false if the file has ended early, so that no later one follows on from it. */
 static bool read_file(struct reading *reading, int fd)
 {
-	struct rdmt_made *samples = reading->samples;
+	struct record_queue *samples = reading->samples;
 	struct heading heading;
 	ssize_t left;
 	size_t size;
@@ -267,7 +171,7 @@ static bool read_file(struct reading *reading, int fd)
 		return false;
 	if (!reading->wanted.since_ns)
 		reading->wanted.since_ns = heading.since_ns;
-	left = read(fd, rdmt_made_reserve(samples, FILE_MAX), FILE_MAX);
+	left = read(fd, record_queue_reserve(samples, FILE_MAX), FILE_MAX);
 	while (left > 0 && (size = take_sample(reading, samples->bytes + samples->size, left))) {
 		samples->size += size;
 		left -= (ssize_t)size;
@@ -291,10 +195,10 @@ static bool is_same_file(int a, int b)
 	return !fstat(a, &x) && !fstat(b, &y) && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
 }
 
-void rdmt_service_samples_read(struct rdmt_made *samples)
+void rdmt_service_samples_read(struct record_queue *queue)
 {
 	const char *path = given_path() ?: USUAL_PATH;
-	struct reading reading = { .samples = samples };
+	struct reading reading = { .samples = queue };
 	char old_path[PATH_MAX];
 	int new, old;
 
