@@ -189,6 +189,41 @@ static unsigned int follow_qp(struct rdmt_filter *filter, const struct rdmt_item
 	return rdmt_qp_matches_get(filter->matches, item, qpn);
 }
 
+/* How much later than the limit the record is: less than 0, 0, or more. */
+static int compare(const struct rdmt_filter *filter, const struct rdmatrace_header *header,
+		   const struct rdmt_moment *typed, __u64 limit_ns)
+{
+	__u64 ns = le64_to_cpu(header->real_ns);
+
+	if (typed->form == RDMT_TIME_AGE && filter->monotonic_now_ns) {
+		ns = le64_to_cpu(header->mono_ns) + typed->age_ns;
+		limit_ns = filter->monotonic_now_ns;
+	}
+	return (ns > limit_ns) - (ns < limit_ns);
+}
+
+unsigned int rdmt_window_met(struct rdmt_filter *filter, const struct rdmatrace_header *header)
+{
+	rdmt_period_include(&filter->seen, le64_to_cpu(header->real_ns));
+	if (!(filter->given & (RDMT_BY_SINCE | RDMT_BY_UNTIL)))
+		return 0;
+	return (compare(filter, header, &filter->since, filter->since_ns) < 0 ? 0 : RDMT_BY_SINCE) |
+	       (compare(filter, header, &filter->until, filter->until_ns) > 0 ? 0 : RDMT_BY_UNTIL);
+}
+
+void rdmt_window_report_no_match(const struct rdmt_filter *filter)
+{
+	char first[RDMT_TIME_MAX], last[RDMT_TIME_MAX];
+
+	if (!filter->seen.last_ns) {
+		rdmt_report("nothing matches; the input has no events");
+		return;
+	}
+	rdmt_report("nothing matches; the input covers %.*s to %.*s",
+		    (int)rdmt_format_time(filter->seen.first_ns, first), first,
+		    (int)rdmt_format_time(filter->seen.last_ns, last), last);
+}
+
 static unsigned int by_host(const struct rdmt_filter *filter, const struct rdmt_item *item)
 {
 	return filter->hosts && rdmt_host_filter_match(filter->hosts, item->source) ?
@@ -234,18 +269,4 @@ bool rdmt_filter_selects(struct rdmt_filter *filter, const struct rdmt_item *ite
 	if (rdmt_event_is_gap(&item->event))
 		return !filter->hosts || by_host(filter, item);
 	return rdmt_filter_met(filter, item) == filter->given;
-}
-
-void rdmt_filter_free(struct rdmt_filter *filter)
-{
-	rdmt_devices_free(filter->devices);
-	rdmt_job_filter_free(filter->jobs);
-	rdmt_host_filter_free(filter->hosts);
-	free(filter->pids.values);
-	free(filter->ports.values);
-	free(filter->qps.values);
-	free(filter->namespaces.values);
-	free(filter->prefixes);
-	free(filter->matches);
-	free(filter);
 }

@@ -2,6 +2,7 @@
 #include <dirent.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -11,131 +12,6 @@
 #include "format.h"
 #include "redact/redact.h"
 #include "util/util.h"
-
-#define DAY	RDMT_NS_PER_DAY
-
-bool rdmt_window_lacks_date(const struct rdmt_filter *filter)
-{
-	return filter->since.form == RDMT_TIME_OF_DAY || filter->until.form == RDMT_TIME_OF_DAY;
-}
-
-/* The first moment from @from on that has the same time of day as @ns. */
-static __u64 next_such(__u64 ns, __u64 from)
-{
-	return from + (ns % DAY + DAY - from % DAY) % DAY;
-}
-
-static __u64 last_such(__u64 ns, __u64 up_to)
-{
-	return next_such(ns, up_to < DAY ? 0 : up_to - DAY + 1);
-}
-
-void rdmt_window_set_dates(struct rdmt_filter *filter, const struct rdmt_period *captures)
-{
-	__u64 end = captures ? captures->last_ns : rdmt_now_ns(), until = filter->until.ns;
-	bool since_lacks_date = filter->since.form == RDMT_TIME_OF_DAY;
-
-	if (since_lacks_date)
-		filter->since_ns = last_such(filter->since.ns, end);
-	if (filter->until.form != RDMT_TIME_OF_DAY)
-		return;
-
-	/* Otherwise it stays today's, which may be to come: that is when a live trace stops. */
-	if (since_lacks_date) {
-		until = next_such(filter->until.last_ns, filter->since_ns);
-		filter->until_ns = until;
-	} else if (captures) {
-		until = last_such(until, end) + filter->until.last_ns - filter->until.ns;
-		if (until < captures->first_ns || until < filter->since_ns)
-			until += DAY;
-		filter->until_ns = until;
-	}
-}
-
-void rdmt_window_use_monotonic(struct rdmt_filter *filter)
-{
-	filter->monotonic_now_ns = rdmt_monotonic_ns();
-}
-
-/* How much later than the limit the record is: less than 0, 0, or more. */
-static int compare(const struct rdmt_filter *filter, const struct rdmatrace_header *header,
-		   const struct rdmt_moment *typed, __u64 limit_ns)
-{
-	__u64 ns = le64_to_cpu(header->real_ns);
-
-	if (typed->form == RDMT_TIME_AGE && filter->monotonic_now_ns) {
-		ns = le64_to_cpu(header->mono_ns) + typed->age_ns;
-		limit_ns = filter->monotonic_now_ns;
-	}
-	return (ns > limit_ns) - (ns < limit_ns);
-}
-
-unsigned int rdmt_window_met(struct rdmt_filter *filter, const struct rdmatrace_header *header)
-{
-	rdmt_period_include(&filter->seen, le64_to_cpu(header->real_ns));
-	if (!(filter->given & (RDMT_BY_SINCE | RDMT_BY_UNTIL)))
-		return 0;
-	return (compare(filter, header, &filter->since, filter->since_ns) < 0 ? 0 : RDMT_BY_SINCE) |
-	       (compare(filter, header, &filter->until, filter->until_ns) > 0 ? 0 : RDMT_BY_UNTIL);
-}
-
-void rdmt_window_report_no_match(const struct rdmt_filter *filter)
-{
-	char first[RDMT_TIME_MAX], last[RDMT_TIME_MAX];
-
-	if (!filter->seen.last_ns) {
-		rdmt_report("nothing matches; the input has no events");
-		return;
-	}
-	rdmt_report("nothing matches; the input covers %.*s to %.*s",
-		    (int)rdmt_format_time(filter->seen.first_ns, first), first,
-		    (int)rdmt_format_time(filter->seen.last_ns, last), last);
-}
-
-/* Says what a filter is, and what it leaves out, for the captures that are saved through it. */
-
-/*
- * These judge each record by itself. The others look at what every record of a connection
- * repeats once it is known, or at when it began, so they never drop its later records.
- */
-#define DROP_ANY_RECORD	(RDMT_BY_TYPE | RDMT_BY_QP | RDMT_BY_UNTIL | RDMT_BY_ERROR)
-
-void rdmt_filter_note(struct rdmt_filter *filter, const char *option, const char *value)
-{
-	char word[RDMT_ESCAPED_MAX(RDMT_FILTERS_MAX) + RDMT_TEXT_SLACK];
-
-	*rdmt_text_word(word, value, RDMT_FILTERS_MAX) = '\0';
-	rdmt_filters_append(&filter->noted, " ", option);
-	rdmt_filters_append(&filter->noted, " ", word);
-}
-
-/* An age would mean nothing to whoever reads the capture later. */
-static void add_time(struct rdmt_filters *filters, const char *option, __u64 ns)
-{
-	char time[RDMT_VALUE_MAX];
-
-	*rdmt_text_time(time, ns, false) = '\0';
-	rdmt_filters_append(filters, " ", option);
-	rdmt_filters_append(filters, " ", time);
-}
-
-const struct rdmt_filters *rdmt_filter_describe(const struct rdmt_filter *filter)
-{
-	struct rdmt_filters filters = filter->noted;
-
-	/* --host leaves out nothing of the hosts that it lets through. */
-	if (!(filter->given & ~RDMT_BY_HOST))
-		return NULL;
-	if (filter->given & RDMT_BY_SINCE)
-		add_time(&filters, "--since", filter->since_ns);
-	if (filter->given & RDMT_BY_UNTIL)
-		add_time(&filters, "--until", filter->until_ns);
-	if (filter->given & RDMT_BY_ERROR)
-		rdmt_filters_append(&filters, " ", "--errors");
-	filters.omissions = RDMT_OMITS_CONNECTIONS |
-			    (filter->given & DROP_ANY_RECORD ? RDMT_OMITS_EVENTS : 0);
-	return rdmt_filters_join(rdmt_redact_filters(&filters), NULL);
-}
 
 /* Turns the values of the filter options into criteria. A wrong one is a usage error. */
 
@@ -339,4 +215,108 @@ void rdmt_filter_add(struct rdmt_filter *filter, enum rdmt_criterion criterion, 
 		text = rdmt_filter_next_word(text, word, sizeof(word));
 		add_word(filter, criterion, word);
 	}
+}
+
+#define DAY	RDMT_NS_PER_DAY
+
+bool rdmt_window_lacks_date(const struct rdmt_filter *filter)
+{
+	return filter->since.form == RDMT_TIME_OF_DAY || filter->until.form == RDMT_TIME_OF_DAY;
+}
+
+/* The first moment from @from on that has the same time of day as @ns. */
+static __u64 next_such(__u64 ns, __u64 from)
+{
+	return from + (ns % DAY + DAY - from % DAY) % DAY;
+}
+
+static __u64 last_such(__u64 ns, __u64 up_to)
+{
+	return next_such(ns, up_to < DAY ? 0 : up_to - DAY + 1);
+}
+
+void rdmt_window_set_dates(struct rdmt_filter *filter, const struct rdmt_period *captures)
+{
+	__u64 end = captures ? captures->last_ns : rdmt_now_ns(), until = filter->until.ns;
+	bool since_lacks_date = filter->since.form == RDMT_TIME_OF_DAY;
+
+	if (since_lacks_date)
+		filter->since_ns = last_such(filter->since.ns, end);
+	if (filter->until.form != RDMT_TIME_OF_DAY)
+		return;
+
+	/* Otherwise it stays today's, which may be to come: that is when a live trace stops. */
+	if (since_lacks_date) {
+		until = next_such(filter->until.last_ns, filter->since_ns);
+		filter->until_ns = until;
+	} else if (captures) {
+		until = last_such(until, end) + filter->until.last_ns - filter->until.ns;
+		if (until < captures->first_ns || until < filter->since_ns)
+			until += DAY;
+		filter->until_ns = until;
+	}
+}
+
+void rdmt_window_use_monotonic(struct rdmt_filter *filter)
+{
+	filter->monotonic_now_ns = rdmt_monotonic_ns();
+}
+
+/* Says what a filter is, and what it leaves out, for the captures that are saved through it. */
+
+/*
+ * These judge each record by itself. The others look at what every record of a connection
+ * repeats once it is known, or at when it began, so they never drop its later records.
+ */
+#define DROP_ANY_RECORD	(RDMT_BY_TYPE | RDMT_BY_QP | RDMT_BY_UNTIL | RDMT_BY_ERROR)
+
+void rdmt_filter_note(struct rdmt_filter *filter, const char *option, const char *value)
+{
+	char word[RDMT_ESCAPED_MAX(RDMT_FILTERS_MAX) + RDMT_TEXT_SLACK];
+
+	*rdmt_text_word(word, value, RDMT_FILTERS_MAX) = '\0';
+	rdmt_filters_append(&filter->noted, " ", option);
+	rdmt_filters_append(&filter->noted, " ", word);
+}
+
+/* An age would mean nothing to whoever reads the capture later. */
+static void add_time(struct rdmt_filters *filters, const char *option, __u64 ns)
+{
+	char time[RDMT_VALUE_MAX];
+
+	*rdmt_text_time(time, ns, false) = '\0';
+	rdmt_filters_append(filters, " ", option);
+	rdmt_filters_append(filters, " ", time);
+}
+
+const struct rdmt_filters *rdmt_filter_describe(const struct rdmt_filter *filter)
+{
+	struct rdmt_filters filters = filter->noted;
+
+	/* --host leaves out nothing of the hosts that it lets through. */
+	if (!(filter->given & ~RDMT_BY_HOST))
+		return NULL;
+	if (filter->given & RDMT_BY_SINCE)
+		add_time(&filters, "--since", filter->since_ns);
+	if (filter->given & RDMT_BY_UNTIL)
+		add_time(&filters, "--until", filter->until_ns);
+	if (filter->given & RDMT_BY_ERROR)
+		rdmt_filters_append(&filters, " ", "--errors");
+	filters.omissions = RDMT_OMITS_CONNECTIONS |
+			    (filter->given & DROP_ANY_RECORD ? RDMT_OMITS_EVENTS : 0);
+	return rdmt_filters_join(rdmt_redact_filters(&filters), NULL);
+}
+
+void rdmt_filter_free(struct rdmt_filter *filter)
+{
+	rdmt_devices_free(filter->devices);
+	rdmt_job_filter_free(filter->jobs);
+	rdmt_host_filter_free(filter->hosts);
+	free(filter->pids.values);
+	free(filter->ports.values);
+	free(filter->qps.values);
+	free(filter->namespaces.values);
+	free(filter->prefixes);
+	free(filter->matches);
+	free(filter);
 }

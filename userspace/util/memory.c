@@ -5,6 +5,38 @@
 
 #include "util/util.h"
 
+static void *must_have(void *memory)
+{
+	if (memory)
+		return memory;
+	rdmt_report("out of memory");
+	exit(RDMT_EXIT_FAILED);
+}
+
+void *rdmt_alloc(size_t count, size_t size)
+{
+	return must_have(calloc(count ? count : 1, size));
+}
+
+void *rdmt_realloc(void *old, size_t count, size_t size)
+{
+	return must_have(reallocarray(old, count ? count : 1, size));
+}
+
+/* The capacity is the next power of two, so it need not be stored. */
+void *rdmt_copy(const void *original, size_t size)
+{
+	return memcpy(rdmt_realloc(NULL, 1, size), original, size);
+}
+
+void *array_grow(void *array, size_t count, size_t item_size)
+{
+	if (!(count & (count - 1)))
+		array = rdmt_realloc(array, count ? 2 * count : 1, item_size);
+	memset((char *)array + count * item_size, 0, item_size);
+	return array;
+}
+
 #define FIRST_BUCKET_COUNT	64
 
 /* Random for each run, so that nobody can craft a capture whose keys all collide. */
