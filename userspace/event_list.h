@@ -4,13 +4,13 @@
  * needs, and includes this list. The columns are:
  *
  *  1. The type.
- *  2. Its route: how conns/track/tracker.c finds its end, if the module has not named one.
- *  3. The function in conns/track/evidence.c that makes a clue of it, or NULL.
- *  4. The function in conns/track/timeline.c that describes it in a time line, or NULL.
- *  5. Whether report/diagram.c draws it, and the words that come before that description.
- *  6. For --redact: the size of the body, what follows the body, and every field that holds a
- *     name or an address. Any other field is taken for a harmless number, and kept. The size is
- *     a number and not sizeof(), so that a new field is cut off until it has been looked at.
+ *  2. The route: how conns/track/tracker.c finds the event's end, if the record names none.
+ *  3. The function in conns/track/evidence.c that makes a clue of the event, or NULL.
+ *  4. The function in conns/track/timeline.c that describes the event in a time line, or NULL.
+ *  5. Whether report/diagram.c draws the event, and the words to put before its description.
+ *  6. For --redact, the members of struct shape (redact/parts.h): the body's size, what its data
+ *     holds, and every field with a name or an address. Any other field is kept as it is. Raise
+ *     the size only after checking the new fields: until then, they are cut off.
  */
 EVENT(LOST, NO_END, NULL, NULL, NOT_DRAWN,
       24, DATA_NONE, { RESERVED(gap) })

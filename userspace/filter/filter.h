@@ -1,33 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Which events were asked for. */
+/* The filter: which events the command line asks for. */
 #ifndef RDMT_FILTER_H
 #define RDMT_FILTER_H
 
 #include "util/source.h"
 #include "util/util.h"
 
-/*
- * The network namespaces that were asked for. The kernel gives a deleted namespace's inode
- * number to the next, so one that is named on this machine matches only from its creation on.
- */
-
-struct rdmt_namespace {
-	__u32 inode;
-	__u64 since_ns;		/* monotonic; 0: at any time */
-	__u8 load_id[16];	/* the load for which that time holds */
-};
-
-struct rdmt_namespaces {
-	struct rdmt_namespace *values;
-	size_t count;
-};
-
-/* @present: it means the namespace that has this number now, not any that has had it. */
-void rdmt_namespaces_add(struct rdmt_namespaces *namespaces, __u32 inode, bool present);
-bool rdmt_namespaces_match(const struct rdmt_namespaces *namespaces, __u32 inode,
-			   const struct rdmt_item *item);
-
-/* All criteria that were given must match; of one criterion's values, any. */
+/* One bit for each filter option. An event must meet all that were given, each by any value. */
 enum rdmt_criterion {
 	RDMT_BY_TYPE	= BIT(0),
 	RDMT_BY_DEVICE	= BIT(1),
@@ -48,114 +27,102 @@ struct rdmt_numbers {
 	size_t count;
 };
 
-/* IPv4 is kept as ::ffff:a.b.c.d. */
+/* An address prefix. IPv4 is kept as ::ffff:a.b.c.d, with 96 more bits. */
 struct rdmt_prefix {
 	__u8 addr[16];
 	unsigned int bits;
 };
 
+/* The filter remembers at most this many matching QPs; see follow_qp(). */
+#define RDMT_QP_MATCHES_MAX	16384
+
+/* A zeroed filter selects every event. */
 struct rdmt_filter {
-	unsigned int given;	/* enum rdmt_criterion */
+	unsigned int given;		/* enum rdmt_criterion */
 	bool types[RDMATRACE_TYPE_END];
-	struct rdmt_devices *devices;
-	struct rdmt_job_filter *jobs;
-	struct rdmt_host_filter *hosts;
-	__u64 causes;		/* for ends, not events: a bit for each enum cause; 0: any */
+	struct rdmt_devices *devices;	/* NULL without -i */
+	struct rdmt_host_filter *hosts;	/* NULL without --host */
+	__u64 causes;			/* for ends only: a bit for each enum cause; 0: any */
 	struct rdmt_numbers pids;
 	struct rdmt_numbers ports;
 	struct rdmt_numbers qps;
-	struct rdmt_namespaces namespaces;
 	struct rdmt_prefix *prefixes;
 	size_t prefix_count;
-	struct rdmt_moment since;	/* these two as they were typed */
-	struct rdmt_moment until;
+	struct rdmt_namespace *namespaces;
+	size_t namespace_count;
+	char (*jobs)[RDMT_JOB_SIZE];
+	size_t job_count;
+
+	/* The time window: --since and --until as they were typed, and its limits in UTC. */
+	struct rdmt_typed_time since;
+	struct rdmt_typed_time until;
 	__u64 since_ns;
 	__u64 until_ns;
-	__u64 monotonic_now_ns;		/* ages count back from this; 0: they are in UTC */
-	struct rdmt_period seen;	/* of all events, matching or not */
-	bool found_nothing;		/* a command sets this, and the user is then told */
+	__u64 monotonic_now_ns;		/* if set, ages count back from this and not in UTC */
+	struct rdmt_filter_note note;	/* the options as they were typed */
+
+	/* What reading has shown so far. */
 	struct rdmt_qp_matches *matches;
-	struct rdmt_filters noted;
+	struct hash_table job_cgroups;	/* the set of cgroups that belong to one of `jobs` */
+	struct rdmt_period seen;	/* the times of all events, matching or not */
+	bool found_nothing;		/* set by a command that had nothing to show */
 };
 
-/* Copies the next word of an option's list. Returns the rest of it, or NULL after the last. */
+/* parse.c: from options to a filter, and back to text */
+
+/* Copies the first word of a list with commas. Returns the rest, or NULL after the last word. */
 const char *rdmt_filter_next_word(const char *list, char *word, size_t size);
-/* Adds one option's value, which for most criteria may be a list with commas. */
+/* Adds an option's value, which may be a list unless it is a time. Exits if it is wrong. */
 void rdmt_filter_add(struct rdmt_filter *filter, enum rdmt_criterion criterion, const char *text);
-
-/*
- * The given criteria that this event meets. A whole connection matches if its
- * events meet them all between them. Pass every event, in order.
- */
-unsigned int rdmt_filter_met(struct rdmt_filter *filter, const struct rdmt_item *item);
-
-/* True if the event meets all criteria, or says that events of a chosen host are missing. */
-bool rdmt_filter_selects(struct rdmt_filter *filter, const struct rdmt_item *item);
-
-/* Keeps an option as it was typed. Times and --errors need no note. */
-void rdmt_filter_note(struct rdmt_filter *filter, const char *option, const char *value);
-/* What a capture that is saved through the filter says of it; NULL if it lets all through. */
-const struct rdmt_filters *rdmt_filter_describe(const struct rdmt_filter *filter);
-
 void rdmt_filter_free(struct rdmt_filter *filter);
 
-/* The -i filter: RDMA devices, their ports and their network interfaces. */
-
-struct rdmt_devices;
-
-/* DEV, DEV/PORT, DEV:PORT or an interface. A wrong port is a usage error. */
-void rdmt_devices_add(struct rdmt_devices **devices, const char *word);
-/* Looks the names up on this machine, and learns the ports of interfaces. Needs the module. */
-bool rdmt_devices_find_here(struct rdmt_devices *devices);
-
-bool rdmt_devices_match(struct rdmt_devices *devices, const struct rdmt_item *item);
-
-/* Reports a name that neither this machine nor any event had, and returns false. */
-bool rdmt_devices_check(const struct rdmt_devices *devices);
-void rdmt_devices_free(struct rdmt_devices *devices);
-
-/* --host: which hosts' records were asked for. */
-
-struct rdmt_host_filter;
-
-/* Takes a name, with or without its domain, in which *, ? and [01-16,20] may stand. */
-void rdmt_host_filter_add(struct rdmt_host_filter **hosts, const char *word);
-bool rdmt_host_filter_match(struct rdmt_host_filter *hosts, const struct rdmt_source *source);
-/* After reading: returns false, and says so, if a word names none of the input's hosts. */
-bool rdmt_host_filter_check(const struct rdmt_host_filter *hosts);
-void rdmt_host_filter_free(struct rdmt_host_filter *hosts);
-
-/* The jobs that --job names. */
-
-struct rdmt_job_filter;
-
-/* Makes the set if it is NULL. A word that can be no job's id is a usage error. */
-void rdmt_job_filter_add(struct rdmt_job_filter **jobs, const char *word);
-/* Pass every event, in order: only some bring the path of their cgroup. */
-bool rdmt_job_filter_match(struct rdmt_job_filter *jobs, const struct rdmt_item *item);
-void rdmt_job_filter_free(struct rdmt_job_filter *jobs);
-
-/*
- * Remembers which criteria each QP's connection has met. A connection's records repeat
- * its addresses and owner, but one about a QP alone, such as its error, does not.
- */
-
-#define RDMT_QP_MATCHES_MAX	16384
-
-struct rdmt_qp_matches;
-
-/* --since and --until: which moments they mean for this input. */
-
-/* Whether a time has no date, and so depends on when the input ends. */
+/* Returns true if --since or --until has no date, and so depends on when the input ends. */
 bool rdmt_window_lacks_date(const struct rdmt_filter *filter);
-/* Gives such times their dates. @captures is NULL if the input reaches up to now. */
+/* Gives those times their dates. @captures is NULL if the input reaches up to the present. */
 void rdmt_window_set_dates(struct rdmt_filter *filter, const struct rdmt_period *captures);
-/* For the module of this machine: measures ages by the clock that cannot be set. */
+/* For this host's module: measures ages by the monotonic clock, which is never stepped. */
 void rdmt_window_use_monotonic(struct rdmt_filter *filter);
 
-/* Returns those of RDMT_BY_SINCE and RDMT_BY_UNTIL that the record meets, if either is given. */
-unsigned int rdmt_window_met(struct rdmt_filter *filter, const struct rdmatrace_header *header);
-/* Says that nothing has matched, and what the input covers. */
+/* Adds an option to the filter's note. rdmt_filter_describe() adds the times and --errors. */
+void rdmt_filter_note(struct rdmt_filter *filter, const char *option, const char *value);
+/* Returns the note for a capture that is saved through the filter; NULL if it omits nothing. */
+const struct rdmt_filter_note *rdmt_filter_describe(const struct rdmt_filter *filter);
+
+/* match.c: testing events. The filter learns from them, so pass every event, in order. */
+
+/*
+ * Returns those of the given criteria that the event meets. A connection matches if each criterion
+ * is met by one of its events.
+ */
+unsigned int rdmt_filter_met(struct rdmt_filter *filter, const struct rdmt_item *item);
+/* Returns true if the event meets all criteria, or marks a gap in the trace of a chosen host. */
+bool rdmt_filter_selects(struct rdmt_filter *filter, const struct rdmt_item *item);
+/* Tells the user that nothing has matched, and which period the input covers. */
 void rdmt_window_report_no_match(const struct rdmt_filter *filter);
+void rdmt_qp_matches_free(struct rdmt_qp_matches *matches);
+
+/* names.c: devices, hosts, jobs and namespaces. A malformed word is a usage error. */
+
+/* Takes DEV, DEV/PORT, DEV:PORT or the name of a network interface. */
+void rdmt_devices_add(struct rdmt_devices **devices, const char *word);
+/* Looks the names up on this host. Returns false, having said why, without the module. */
+bool rdmt_devices_find_here(struct rdmt_devices *devices);
+bool rdmt_devices_match(struct rdmt_devices *devices, const struct rdmt_item *item);
+/* Prints an error and returns false if a name was found neither on this host nor in an event. */
+bool rdmt_devices_check(const struct rdmt_devices *devices);
+
+/* Takes a host's name, with or without its domain. It may contain *, ? and [01-16,20]. */
+void rdmt_host_filter_add(struct rdmt_host_filter **hosts, const char *word);
+bool rdmt_host_filter_match(struct rdmt_host_filter *hosts, const struct rdmt_source *source);
+/* After reading: prints an error and returns false if a word matches no host of the input. */
+bool rdmt_host_filter_check(const struct rdmt_host_filter *hosts);
+
+void rdmt_jobs_add(struct rdmt_filter *filter, const char *word);
+bool rdmt_jobs_match(struct rdmt_filter *filter, const struct rdmt_item *item);
+
+/* Takes an inode number, a path, or a name of `ip netns`. */
+void rdmt_namespaces_add(struct rdmt_filter *filter, const char *word);
+bool rdmt_namespaces_match(const struct rdmt_filter *filter, __u32 inode,
+			   const struct rdmt_item *item);
 
 #endif

@@ -1,90 +1,70 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Tests an event against the filter's criteria. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/queue.h>
 
 #include "filter/filter.h"
-#include "protocol.h"
 #include "redact/redact.h"
-#include "util/util.h"
 
-#define WAYS	16
-#define SETS	(RDMT_QP_MATCHES_MAX / WAYS)
+/* The criteria that a QP's records inherit from its connection, or from its peer's address. */
+#define INHERITED	(RDMT_BY_PID | RDMT_BY_ADDR | RDMT_BY_PORT | RDMT_BY_NETNS | RDMT_BY_JOB)
 
-struct entry {
-	__u64 device;	/* a hash of its source and name */
-	__u32 qpn;
-	__u32 met;	/* 0: free */
+/* A QP that has met some of those criteria. */
+struct qp_match {
+	struct hash_link link;		/* by qp_key() */
+	TAILQ_ENTRY(qp_match) by_age;
+	unsigned int met;
 };
 
 struct rdmt_qp_matches {
+	struct hash_table table;
+	TAILQ_HEAD(, qp_match) by_age;	/* the oldest first */
 	bool warned;
-	/* In each set, the newest comes first. */
-	struct entry sets[SETS][WAYS];
 };
 
-static struct rdmt_qp_matches *rdmt_qp_matches_new(void)
+static uint64_t qp_key(const struct rdmt_item *item, __u32 qpn)
 {
-	return rdmt_alloc(1, sizeof(struct rdmt_qp_matches));
+	return hash_bytes(hash_number(item->source->index, qpn), item->event.dev,
+			  item->event.dev_len);
 }
 
-/* FNV-1a. */
-static __u64 device_of(const struct rdmt_item *item)
+static void forget_qp(struct rdmt_qp_matches *matches, struct qp_match *qp)
 {
-	__u64 hash = 0xcbf29ce484222325 + ((__u64)item->source->index << 8);
-
-	for (unsigned int i = 0; i < item->event.dev_len; i++)
-		hash = (hash ^ (__u8)item->event.dev[i]) * 0x100000001b3;
-	return hash;
+	hash_remove(&matches->table, &qp->link);
+	TAILQ_REMOVE(&matches->by_age, qp, by_age);
+	free(qp);
 }
 
-static struct entry *set_of(struct rdmt_qp_matches *matches, __u64 device, __u32 qpn)
+/* Remembers which criteria a QP meets, or forgets the QP if it meets none. */
+static void set_qp(struct rdmt_qp_matches *matches, uint64_t key, unsigned int met)
 {
-	return matches->sets[((device + qpn) * 0x9e3779b97f4a7c15 >> 32) * SETS >> 32];
-}
+	struct qp_match *qp = hash_first(&matches->table, key);
 
-static struct entry *find(struct entry *set, __u64 device, __u32 qpn)
-{
-	for (struct entry *entry = set; entry < set + WAYS; entry++)
-		if (entry->qpn == qpn && entry->device == device && entry->met)
-			return entry;
-	return NULL;
-}
-
-/* The criteria that this QP of the item's device was seen to meet. */
-static unsigned int rdmt_qp_matches_get(struct rdmt_qp_matches *matches,
-					const struct rdmt_item *item, __u32 qpn)
-{
-	__u64 device = device_of(item);
-	const struct entry *entry = find(set_of(matches, device, qpn), device, qpn);
-
-	return entry ? entry->met : 0;
-}
-
-/* Meeting none forgets it. */
-static void rdmt_qp_matches_set(struct rdmt_qp_matches *matches, const struct rdmt_item *item,
-				__u32 qpn, unsigned int met)
-{
-	__u64 device = device_of(item);
-	struct entry *set = set_of(matches, device, qpn), *entry = find(set, device, qpn);
-	size_t kept = 0;
-
-	if (entry)
-		entry->met = met;
-	if (entry || !met)
+	if (qp && !met)
+		forget_qp(matches, qp);
+	if (!met)
 		return;
-	while (kept < WAYS - 1 && set[kept].met)
-		kept++;
-	if (set[kept].met && !matches->warned) {
+	if (!qp) {
+		qp = hash_get(&matches->table, key, sizeof(*qp));
+		TAILQ_INSERT_TAIL(&matches->by_age, qp, by_age);
+	}
+	qp->met = met;
+	if (matches->table.count <= RDMT_QP_MATCHES_MAX)
+		return;
+	forget_qp(matches, TAILQ_FIRST(&matches->by_age));
+	if (!matches->warned)
 		rdmt_report("filters follow at most %d QPs; events of older ones may be left out",
 			    RDMT_QP_MATCHES_MAX);
-		matches->warned = true;
-	}
-	memmove(set + 1, set, kept * sizeof(*set));
-	*set = (struct entry){ device, qpn, met };
+	matches->warned = true;
 }
 
-/* What a QP takes over from its connection or its peer. */
-#define INHERITED	(RDMT_BY_PID | RDMT_BY_ADDR | RDMT_BY_PORT | RDMT_BY_NETNS | RDMT_BY_JOB)
+void rdmt_qp_matches_free(struct rdmt_qp_matches *matches)
+{
+	if (matches)
+		hash_clear(&matches->table, free);
+	free(matches);
+}
 
 static bool has_number(const struct rdmt_numbers *numbers, __u32 value)
 {
@@ -117,41 +97,26 @@ static unsigned int by_addr(const struct rdmt_filter *filter, enum rdmatrace_fam
 	return 0;
 }
 
-static unsigned int by_qp(const struct rdmt_filter *filter, __u32 qpn)
+/* Returns the criteria that a record's conn part meets. */
+static unsigned int by_conn(const struct rdmt_filter *filter, const struct rdmt_item *item)
 {
-	return has_number(&filter->qps, qpn) ? RDMT_BY_QP : 0;
-}
-
-static unsigned int by_netns(const struct rdmt_filter *filter, __u32 netns,
-			     const struct rdmt_item *item)
-{
-	return rdmt_namespaces_match(&filter->namespaces, netns, item) ? RDMT_BY_NETNS : 0;
-}
-
-static unsigned int by_conn(const struct rdmt_filter *filter, const struct rdmatrace_conn *conn)
-{
+	const struct rdmatrace_conn *conn = item->event.conn;
 	unsigned int met = by_addr(filter, conn->src_family, conn->src) |
-			   by_addr(filter, conn->dst_family, conn->dst) |
-			   by_qp(filter, le32_to_cpu(conn->qpn));
+			   by_addr(filter, conn->dst_family, conn->dst);
 
+	if (has_number(&filter->qps, le32_to_cpu(conn->qpn)))
+		met |= RDMT_BY_QP;
 	if (has_number(&filter->pids, le32_to_cpu(conn->pid)))
 		met |= RDMT_BY_PID;
 	if (has_number(&filter->ports, le16_to_cpu(conn->sport)) ||
 	    has_number(&filter->ports, le16_to_cpu(conn->dport)))
 		met |= RDMT_BY_PORT;
+	if (rdmt_namespaces_match(filter, le32_to_cpu(conn->netns), item))
+		met |= RDMT_BY_NETNS;
 	return met;
 }
 
-static unsigned int by_scope(const struct rdmt_filter *filter, const struct rdmt_scope *scope)
-{
-	unsigned int met = by_qp(filter, scope->qpn);
-
-	for (unsigned int i = 0; i < scope->gid_count; i++)
-		met |= by_addr(filter, RDMATRACE_AF_GID, scope->gids[i]);
-	return met;
-}
-
-/* QP numbers are reused, and every new QP passes through INIT. */
+/* Returns true for a QP's move to INIT, which is the first step of every new QP. */
 static bool starts_qp(const struct rdmt_event *event)
 {
 	const struct rdmatrace_qp_modify *qp = event->body;
@@ -161,105 +126,90 @@ static bool starts_qp(const struct rdmt_event *event)
 }
 
 /*
- * Remembers which criteria a QP's connection meets, and returns them for a record that
- * names only the QP.
+ * A connection's records repeat its addresses and owner, but a record about a QP alone, such as its
+ * error, has only the number @qpn. So this remembers the criteria that each QP's connection has
+ * @met, and returns them for a record of the QP alone.
  */
 static unsigned int follow_qp(struct rdmt_filter *filter, const struct rdmt_item *item, __u32 qpn,
 			      unsigned int met)
 {
 	const struct rdmatrace_conn *conn = item->event.conn;
+	const struct qp_match *qp;
 
-	if (!filter->matches)
-		filter->matches = rdmt_qp_matches_new();
+	if (!filter->matches) {
+		filter->matches = rdmt_alloc(1, sizeof(*filter->matches));
+		TAILQ_INIT(&filter->matches->by_age);
+	}
 	if (conn && conn->serial && conn->qpn) {
 		bool ended = le32_to_cpu(conn->milestones) & RDMATRACE_DID_DESTROY;
 
-		rdmt_qp_matches_set(filter->matches, item, le32_to_cpu(conn->qpn), ended ? 0 : met);
+		set_qp(filter->matches, qp_key(item, le32_to_cpu(conn->qpn)), ended ? 0 : met);
 		return 0;
 	}
 	if (!qpn)
 		return 0;
-	if (starts_qp(&item->event)) {
-		rdmt_qp_matches_set(filter->matches, item, qpn, 0);
-		return 0;
-	}
-	/* Without a connection, only the change to RTR names the peer. */
-	if (item->event.type == RDMATRACE_QP_MODIFY && (met & RDMT_BY_ADDR))
-		rdmt_qp_matches_set(filter->matches, item, qpn, met);
-	return rdmt_qp_matches_get(filter->matches, item, qpn);
+	/* A new QP may reuse a number. Without a connection, its move to RTR names its peer. */
+	if (starts_qp(&item->event))
+		set_qp(filter->matches, qp_key(item, qpn), 0);
+	else if (item->event.type == RDMATRACE_QP_MODIFY && (met & RDMT_BY_ADDR))
+		set_qp(filter->matches, qp_key(item, qpn), met);
+	qp = hash_first(&filter->matches->table, qp_key(item, qpn));
+	return qp ? qp->met : 0;
 }
 
-/* How much later than the limit the record is: less than 0, 0, or more. */
-static int compare(const struct rdmt_filter *filter, const struct rdmatrace_header *header,
-		   const struct rdmt_moment *typed, __u64 limit_ns)
+/* Returns the criteria that the event meets by its addresses, its owner or its QP. */
+static unsigned int by_parties(struct rdmt_filter *filter, const struct rdmt_item *item)
 {
-	__u64 ns = le64_to_cpu(header->real_ns);
-
-	if (typed->form == RDMT_TIME_AGE && filter->monotonic_now_ns) {
-		ns = le64_to_cpu(header->mono_ns) + typed->age_ns;
-		limit_ns = filter->monotonic_now_ns;
-	}
-	return (ns > limit_ns) - (ns < limit_ns);
-}
-
-unsigned int rdmt_window_met(struct rdmt_filter *filter, const struct rdmatrace_header *header)
-{
-	rdmt_period_include(&filter->seen, le64_to_cpu(header->real_ns));
-	if (!(filter->given & (RDMT_BY_SINCE | RDMT_BY_UNTIL)))
-		return 0;
-	return (compare(filter, header, &filter->since, filter->since_ns) < 0 ? 0 : RDMT_BY_SINCE) |
-	       (compare(filter, header, &filter->until, filter->until_ns) > 0 ? 0 : RDMT_BY_UNTIL);
-}
-
-void rdmt_window_report_no_match(const struct rdmt_filter *filter)
-{
-	char first[RDMT_TIME_MAX], last[RDMT_TIME_MAX];
-
-	if (!filter->seen.last_ns) {
-		rdmt_report("nothing matches; the input has no events");
-		return;
-	}
-	rdmt_report("nothing matches; the input covers %.*s to %.*s",
-		    (int)rdmt_format_time(filter->seen.first_ns, first), first,
-		    (int)rdmt_format_time(filter->seen.last_ns, last), last);
-}
-
-static unsigned int by_host(const struct rdmt_filter *filter, const struct rdmt_item *item)
-{
-	return filter->hosts && rdmt_host_filter_match(filter->hosts, item->source) ?
-	       RDMT_BY_HOST : 0;
-}
-
-static unsigned int criteria_met(struct rdmt_filter *filter, const struct rdmt_item *item)
-{
-	const struct rdmt_event *event = &item->event;
-	unsigned int met = 0;
+	unsigned int met = item->event.conn ? by_conn(filter, item) : 0;
 	struct rdmt_scope scope;
 
-	if (filter->given & (INHERITED | RDMT_BY_QP)) {
-		rdmt_event_scope(event, &scope);
-		met = by_scope(filter, &scope) | (event->conn ? by_conn(filter, event->conn) : 0);
-		met |= by_netns(filter, scope.netns, item);
-		if (event->conn)
-			met |= by_netns(filter, le32_to_cpu(event->conn->netns), item);
-		if (filter->jobs && rdmt_job_filter_match(filter->jobs, item))
-			met |= RDMT_BY_JOB;
-		if (filter->given & INHERITED)
-			met |= follow_qp(filter, item, scope.qpn, met & INHERITED);
-	}
-	if (filter->types[event->type])
-		met |= RDMT_BY_TYPE;
-	if (filter->devices && rdmt_devices_match(filter->devices, item))
-		met |= RDMT_BY_DEVICE;
-	met |= by_host(filter, item) | rdmt_window_met(filter, event->header);
-	if (rdmt_event_failed(event))
-		met |= RDMT_BY_ERROR;
-	return met & filter->given;
+	rdmt_event_scope(&item->event, &scope);
+	for (unsigned int i = 0; i < scope.gid_count; i++)
+		met |= by_addr(filter, RDMATRACE_AF_GID, scope.gids[i]);
+	if (has_number(&filter->qps, scope.qpn))
+		met |= RDMT_BY_QP;
+	if (rdmt_namespaces_match(filter, scope.netns, item))
+		met |= RDMT_BY_NETNS;
+	if (filter->jobs && rdmt_jobs_match(filter, item))
+		met |= RDMT_BY_JOB;
+	if (filter->given & INHERITED)
+		met |= follow_qp(filter, item, scope.qpn, met & INHERITED);
+	return met;
+}
+
+/* Returns -1, 0 or 1 if the record is before, at or after one limit of the time window. */
+static int compare_time(const struct rdmt_filter *filter, const struct rdmatrace_header *header,
+			const struct rdmt_typed_time *typed, __u64 limit_ns)
+{
+	if (typed->form == RDMT_TIME_AGE && filter->monotonic_now_ns)
+		return compare_numbers(le64_to_cpu(header->mono_ns) + typed->age_ns,
+				       filter->monotonic_now_ns);
+	return compare_numbers(le64_to_cpu(header->real_ns), limit_ns);
 }
 
 unsigned int rdmt_filter_met(struct rdmt_filter *filter, const struct rdmt_item *item)
 {
-	return criteria_met(filter, rdmt_unredacted(item));
+	/* The options hold real names and addresses, also with --redact. */
+	const struct rdmt_item *original = rdmt_unredacted(item);
+	const struct rdmt_event *event = &original->event;
+	unsigned int met = 0;
+
+	rdmt_period_include(&filter->seen, le64_to_cpu(event->header->real_ns));
+	if (filter->given & (INHERITED | RDMT_BY_QP))
+		met = by_parties(filter, original);
+	if (filter->types[event->type])
+		met |= RDMT_BY_TYPE;
+	if (filter->devices && rdmt_devices_match(filter->devices, original))
+		met |= RDMT_BY_DEVICE;
+	if (filter->hosts && rdmt_host_filter_match(filter->hosts, original->source))
+		met |= RDMT_BY_HOST;
+	if (compare_time(filter, event->header, &filter->since, filter->since_ns) >= 0)
+		met |= RDMT_BY_SINCE;
+	if (compare_time(filter, event->header, &filter->until, filter->until_ns) <= 0)
+		met |= RDMT_BY_UNTIL;
+	if (rdmt_event_failed(event))
+		met |= RDMT_BY_ERROR;
+	return met & filter->given;
 }
 
 bool rdmt_filter_selects(struct rdmt_filter *filter, const struct rdmt_item *item)
@@ -267,6 +217,18 @@ bool rdmt_filter_selects(struct rdmt_filter *filter, const struct rdmt_item *ite
 	if (!filter->given)
 		return true;
 	if (rdmt_event_is_gap(&item->event))
-		return !filter->hosts || by_host(filter, item);
+		return !filter->hosts || rdmt_host_filter_match(filter->hosts, item->source);
 	return rdmt_filter_met(filter, item) == filter->given;
+}
+
+void rdmt_window_report_no_match(const struct rdmt_filter *filter)
+{
+	char first[RDMT_TIME_MAX], last[RDMT_TIME_MAX];
+
+	if (filter->seen.last_ns)
+		rdmt_report("nothing matches; the input covers %.*s to %.*s",
+			    (int)rdmt_format_time(filter->seen.first_ns, first), first,
+			    (int)rdmt_format_time(filter->seen.last_ns, last), last);
+	else
+		rdmt_report("nothing matches; the input has no events");
 }

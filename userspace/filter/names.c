@@ -1,20 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The criteria that name things: devices (-i), hosts, jobs and network namespaces. */
 #include <ctype.h>
+#include <dirent.h>
 #include <glob.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "filter/filter.h"
-#include "format.h"
 #include "host/host.h"
 #include "redact/redact.h"
-#include "util/util.h"
+
+/* -i: RDMA devices, their ports, and the network interfaces on those ports */
 
 #define SYSFS_DEVICES	"/sys/class/infiniband/"
 #define PORT_MAX	0xffff
 #define NAME_SIZE	(RDMATRACE_DEV_LEN + 1)
-/* So many names are kept for the message about a wrong one. */
 #define KNOWN_MAX	32
 
 struct port {
@@ -22,16 +25,17 @@ struct port {
 	unsigned int number;	/* 0: any, or unknown */
 };
 
+/* One word of -i. */
 struct choice {
-	struct port given;
+	struct port given;	/* the name in `dev` is a device's or an interface's */
 	bool exists;
-	/* If the name is an interface's: where that is, and on which host if not on this one. */
+	/* For an interface: the port that it is on, and that port's source (NULL: this host). */
 	struct port home;
 	const struct rdmt_source *home_source;
 };
 
 struct rdmt_devices {
-	char known[KNOWN_MAX][NAME_SIZE];
+	char known[KNOWN_MAX][NAME_SIZE];	/* existing names, to offer after a wrong one */
 	size_t known_count;
 	size_t count;
 	struct choice choices[];
@@ -54,7 +58,7 @@ void rdmt_devices_add(struct rdmt_devices **devices, const char *word)
 							  PORT_MAX);
 }
 
-static void remember(struct rdmt_devices *devices, const char *name)
+static void add_known(struct rdmt_devices *devices, const char *name)
 {
 	for (size_t i = 0; i < devices->known_count; i++)
 		if (!strcmp(devices->known[i], name))
@@ -63,7 +67,7 @@ static void remember(struct rdmt_devices *devices, const char *name)
 		snprintf(devices->known[devices->known_count++], NAME_SIZE, "%s", name);
 }
 
-/* Notes that a port exists, and that the interface, if there is one, is on it. */
+/* Notes that @port exists, and that the interface @netdev is on it. Either name may be empty. */
 static void learn(struct rdmt_devices *devices, const struct port *port, const char *netdev,
 		  const struct rdmt_source *source)
 {
@@ -79,8 +83,8 @@ static void learn(struct rdmt_devices *devices, const struct port *port, const c
 		} else if (!strcasecmp(choice->given.dev, port->dev)) {
 			choice->exists = true;
 		} else if (!choice->exists) {
-			remember(devices, port->dev);
-			remember(devices, netdev);
+			add_known(devices, port->dev);
+			add_known(devices, netdev);
 		}
 	}
 }
@@ -96,7 +100,7 @@ static void read_word(const char *path, char word[NAME_SIZE])
 		fclose(file);
 }
 
-/* RoCE and iWARP ports name their interfaces beside their GIDs. */
+/* Learns the ports that @pattern finds. A path that is a file names the port's interface. */
 static void learn_from_sysfs(struct rdmt_devices *devices, const char *pattern)
 {
 	char netdev[NAME_SIZE];
@@ -152,11 +156,12 @@ bool rdmt_devices_find_here(struct rdmt_devices *devices)
 	return true;
 }
 
-/* An event of the whole device concerns each of its ports. */
+/* Compares two ports. Port 0 matches any, so an event of a whole device is on all its ports. */
 static bool is_on(const struct port *wanted, const struct port *port)
 {
-	return port->dev[0] && !strcasecmp(wanted->dev, port->dev) &&
-	       (!wanted->number || !port->number || wanted->number == port->number);
+	if (!port->dev[0] || strcasecmp(wanted->dev, port->dev) != 0)
+		return false;
+	return !wanted->number || !port->number || wanted->number == port->number;
 }
 
 bool rdmt_devices_match(struct rdmt_devices *devices, const struct rdmt_item *item)
@@ -171,8 +176,9 @@ bool rdmt_devices_match(struct rdmt_devices *devices, const struct rdmt_item *it
 	learn(devices, &port, netdev, item->source);
 	for (size_t i = 0; i < devices->count; i++) {
 		struct choice *choice = &devices->choices[i];
+		bool same_source = !choice->home_source || choice->home_source == item->source;
 
-		/* A failed connection's route need not lead through its own device. */
+		/* The route to a failed connection's peer may lead through another device. */
 		if (scope.route_netdev &&
 		    !strncasecmp(choice->given.dev, scope.route_netdev, RDMATRACE_NETDEV_LEN)) {
 			choice->exists = true;
@@ -180,8 +186,8 @@ bool rdmt_devices_match(struct rdmt_devices *devices, const struct rdmt_item *it
 		}
 		if (is_on(&choice->given, &port) || !strcasecmp(choice->given.dev, netdev))
 			return true;
-		if (!*netdev && is_on(&choice->home, &port) &&
-		    (!choice->home_source || choice->home_source == item->source))
+		/* An event that names no interface matches every interface on its port. */
+		if (!*netdev && same_source && is_on(&choice->home, &port))
 			return true;
 	}
 	return false;
@@ -203,32 +209,24 @@ bool rdmt_devices_check(const struct rdmt_devices *devices)
 	return true;
 }
 
-void rdmt_devices_free(struct rdmt_devices *devices)
-{
-	free(devices);
-}
+/* --host: patterns for the names of hosts */
 
 #define DIGITS		"0123456789"
 #define DIGITS_MAX	9
 
-enum answer { NOT_ASKED, MATCHES, DIFFERS };
-
-struct pattern {
-	char *text;
-	char *without_domain;
-};
+enum host_match { NOT_TESTED, MATCHES, DIFFERS };
 
 struct rdmt_host_filter {
-	struct pattern *patterns;
-	size_t count;
-	__u8 answers[RDMT_SOURCES_MAX];		/* enum answer, by the source's index */
+	__u8 by_source[RDMT_SOURCES_MAX];	/* enum host_match, by the source's index */
+	size_t size;
+	char patterns[];			/* one after another, each with its NUL */
 };
 
 /* "7" or "01-16", between brackets. */
 struct range {
 	unsigned long first;
 	unsigned long last;
-	size_t width;		/* smaller numbers have leading zeros */
+	size_t width;		/* numbers are padded with zeros to this many digits */
 };
 
 static bool take_number(const char **at, unsigned long *number)
@@ -240,7 +238,7 @@ static bool take_number(const char **at, unsigned long *number)
 	return digits && digits <= DIGITS_MAX;
 }
 
-/* @at is at a '[' or ',', and moves to the next ',' or ']'. Returns false if it is no range. */
+/* Parses the range after the '[' or ',' at *@at, and stops at the next ',' or ']'. */
 static bool take_range(const char **at, struct range *range)
 {
 	range->width = strspn(++*at, DIGITS);
@@ -255,7 +253,7 @@ static bool take_range(const char **at, struct range *range)
 	return range->first <= range->last && (**at == ',' || **at == ']');
 }
 
-static bool is_pattern(const char *word)
+static bool is_valid_pattern(const char *word)
 {
 	struct range range;
 
@@ -273,39 +271,39 @@ static bool is_pattern(const char *word)
 
 void rdmt_host_filter_add(struct rdmt_host_filter **hosts, const char *word)
 {
-	struct rdmt_host_filter *set = *hosts ?: rdmt_alloc(1, sizeof(*set));
-	size_t len = strlen(word), short_len = strcspn(word, ".");
+	struct rdmt_host_filter *set;
+	size_t len = strlen(word);
 
-	*hosts = set;
-	if (!is_pattern(word))
+	if (!is_valid_pattern(word))
 		rdmt_usage_error("--host: '%s' is not like node7, 'node*' or 'node[01-16,20]'",
 				 word);
 	/* In DNS, a full name may end with a dot. */
 	len -= word[len - 1] == '.';
-	set->patterns = array_grow(set->patterns, set->count, sizeof(*set->patterns));
-	set->patterns[set->count++] = (struct pattern){
-		memcpy(rdmt_alloc(len + 1, 1), word, len),
-		memcpy(rdmt_alloc(short_len + 1, 1), word, short_len),
-	};
+	set = *hosts ?: rdmt_alloc(1, sizeof(*set));
+	set = rdmt_realloc(set, 1, sizeof(*set) + set->size + len + 1);
+	snprintf(set->patterns + set->size, len + 1, "%s", word);
+	set->size += len + 1;
+	*hosts = set;
 }
 
-/* True if the first @digits of the name are a number that stands between the brackets. */
+/* Returns true if the name's first @digits are a number in one of the ranges in @brackets. */
 static bool is_in_ranges(const char *brackets, const char *name, size_t digits)
 {
-	char text[DIGITS_MAX + 1];
-	unsigned long number;
+	unsigned long number = 0;
 	struct range range;
 
-	snprintf(text, sizeof(text), "%.*s", (int)digits, name);
-	number = strtoul(text, NULL, 10);
-	while (*brackets != ']' && take_range(&brackets, &range))
-		if (number >= range.first && number <= range.last &&
-		    (digits == range.width || (digits > range.width && *name != '0')))
+	for (size_t i = 0; i < digits; i++)
+		number = 10 * number + (name[i] - '0');
+	while (*brackets != ']' && take_range(&brackets, &range)) {
+		bool well_padded = digits == range.width || (digits > range.width && *name != '0');
+
+		if (well_padded && number >= range.first && number <= range.last)
 			return true;
+	}
 	return false;
 }
 
-/* fnmatch() would take [01-16] for the characters 0, 1 and 6. */
+/* Matches a pattern in any case. fnmatch() would take [01-16] for the characters 0, 1 and 6. */
 static bool fits(const char *pattern, const char *name)
 {
 	for (; *pattern != '*' && *pattern != '['; pattern++, name++) {
@@ -323,42 +321,35 @@ static bool fits(const char *pattern, const char *name)
 	return false;
 }
 
-/* The domain counts only where both have one. */
-static bool names_host(const struct pattern *pattern, const struct rdmt_source *source)
+/* Matches a source's host. The domain is compared only if both pattern and host have one. */
+static bool names_host(const char *pattern, const struct rdmt_source *source)
 {
-	char short_name[sizeof(source->host)];
 	const char *host = rdmt_unredacted_source(source)->host;
+	char short_host[sizeof(source->host)], short_pattern[PATH_MAX];
 
-	snprintf(short_name, sizeof(short_name), "%.*s", (int)strcspn(host, "."), host);
-	if (fits(pattern->text, host) || fits(pattern->text, short_name))
+	snprintf(short_host, sizeof(short_host), "%.*s", (int)strcspn(host, "."), host);
+	snprintf(short_pattern, sizeof(short_pattern), "%.*s", (int)strcspn(pattern, "."), pattern);
+	if (fits(pattern, host) || fits(pattern, short_host))
 		return true;
 	/* Without its domain, "*.example.com" would name every host. */
-	return !strchr(host, '.') && strcmp(pattern->without_domain, "*") != 0 &&
-	       fits(pattern->without_domain, host);
+	return !strchr(host, '.') && strcmp(short_pattern, "*") != 0 && fits(short_pattern, host);
 }
 
 bool rdmt_host_filter_match(struct rdmt_host_filter *hosts, const struct rdmt_source *source)
 {
-	__u8 *answer = &hosts->answers[source->index];
+	__u8 *match = &hosts->by_source[source->index];
 
-	if (*answer == NOT_ASKED) {
-		*answer = DIFFERS;
-		for (size_t i = 0; i < hosts->count; i++)
-			if (names_host(&hosts->patterns[i], source))
-				*answer = MATCHES;
+	if (*match == NOT_TESTED) {
+		*match = DIFFERS;
+		for (size_t at = 0; at < hosts->size; at += strlen(hosts->patterns + at) + 1)
+			if (names_host(hosts->patterns + at, source))
+				*match = MATCHES;
 	}
-	return *answer == MATCHES;
+	return *match == MATCHES;
 }
 
-static bool names_any_host(const struct pattern *pattern)
-{
-	for (unsigned int i = 0; rdmt_source_at(i); i++)
-		if (names_host(pattern, rdmt_source_at(i)))
-			return true;
-	return false;
-}
-
-static void report_unknown(const struct pattern *pattern)
+/* Prints an error, with the hosts that the input does have, unless the pattern names one. */
+static bool check_pattern(const char *pattern)
 {
 	char list[RDMT_LIST_SIZE] = "";
 	const char *previous = "";
@@ -366,173 +357,168 @@ static void report_unknown(const struct pattern *pattern)
 	for (unsigned int i = 0; rdmt_source_at(i); i++) {
 		const char *host = rdmt_unredacted_source(rdmt_source_at(i))->host;
 
+		if (names_host(pattern, rdmt_source_at(i)))
+			return true;
 		if (strcmp(host, previous) != 0)
 			rdmt_list_add(list, sizeof(list), host);
 		previous = host;
 	}
-	rdmt_report("--host: the input has no host called '%s'; there %s%s", pattern->text,
+	rdmt_report("--host: the input has no host called '%s'; there %s%s", pattern,
 		    *list ? "are: " : "is none", list);
+	return false;
 }
 
 bool rdmt_host_filter_check(const struct rdmt_host_filter *hosts)
 {
-	for (size_t i = 0; i < hosts->count; i++) {
-		if (!names_any_host(&hosts->patterns[i])) {
-			report_unknown(&hosts->patterns[i]);
+	for (size_t at = 0; at < hosts->size; at += strlen(hosts->patterns + at) + 1)
+		if (!check_pattern(hosts->patterns + at))
 			return false;
-		}
-	}
 	return true;
 }
 
-void rdmt_host_filter_free(struct rdmt_host_filter *hosts)
-{
-	if (!hosts)
-		return;
-	for (size_t i = 0; i < hosts->count; i++) {
-		free(hosts->patterns[i].text);
-		free(hosts->patterns[i].without_domain);
-	}
-	free(hosts->patterns);
-	free(hosts);
-}
+/* --job: the ids of Slurm's jobs, of pods and of containers */
 
-/* `docker ps` and its like show so much of a container's id. */
+/* A container's id may be shortened to this length, as `docker ps` shows it. */
 #define SHORT_ID_LEN	12
-/* Beyond so many, matching cgroups are learned afresh. */
-#define MATCHES_MAX	65536
+/* The set of matching cgroups is emptied when it reaches this size. */
+#define JOB_CGROUPS_MAX	65536
 
-struct rdmt_job_filter {
-	char (*ids)[RDMT_JOB_SIZE];
-	size_t count;
-	struct hash_table matches;	/* the hashes of a source and a cgroup's number in it */
-};
-
-static bool may_be_id(const char *word)
+void rdmt_jobs_add(struct rdmt_filter *filter, const char *word)
 {
 	size_t len = 0;
 
-	while (isalnum((unsigned char)word[len]) || word[len] == '-')
+	while (isalnum((__u8)word[len]) || word[len] == '-')
 		len++;
-	return len && len < RDMT_JOB_SIZE && !word[len];
-}
-
-void rdmt_job_filter_add(struct rdmt_job_filter **jobs, const char *word)
-{
-	struct rdmt_job_filter *set = *jobs ?: rdmt_alloc(1, sizeof(*set));
-
-	*jobs = set;
-	if (!may_be_id(word))
+	if (!len || len >= RDMT_JOB_SIZE || word[len])
 		rdmt_usage_error("--job: '%s' is not %s", word,
 				 "a Slurm job's own id, a pod's UID or a container's id");
-	set->ids = rdmt_realloc(set->ids, set->count + 1, sizeof(*set->ids));
-	memcpy(set->ids[set->count++], word, strlen(word) + 1);
+	filter->jobs = array_grow(filter->jobs, filter->job_count, sizeof(*filter->jobs));
+	memcpy(filter->jobs[filter->job_count++], word, len);
 }
 
-static bool names_job(const char *word, const char *id)
-{
-	if (strlen(id) == RDMT_CONTAINER_ID_LEN && strlen(word) >= SHORT_ID_LEN)
-		return !strncasecmp(word, id, strlen(word));
-	return !strcasecmp(word, id);
-}
-
-static bool shows_named_job(const struct rdmt_job_filter *jobs, const struct rdmt_event *event)
+/* Returns true if the event's cgroup path shows one of the filter's jobs. */
+static bool path_has_job(const struct rdmt_filter *filter, const struct rdmt_event *event)
 {
 	char id[RDMT_JOB_SIZE];
 
 	if (!rdmt_job_of(id, event->cgroup, event->cgroup_len))
 		return false;
-	for (size_t i = 0; i < jobs->count; i++)
-		if (names_job(jobs->ids[i], id))
+	for (size_t i = 0; i < filter->job_count; i++) {
+		size_t len = strlen(filter->jobs[i]);
+		bool may_be_short = strlen(id) == RDMT_CONTAINER_ID_LEN && len >= SHORT_ID_LEN;
+
+		if (!strncasecmp(filter->jobs[i], id, may_be_short ? len : sizeof(id)))
 			return true;
+	}
 	return false;
 }
 
-bool rdmt_job_filter_match(struct rdmt_job_filter *jobs, const struct rdmt_item *item)
+/* Only some records have their cgroup's path. The others match by the cgroup's number. */
+bool rdmt_jobs_match(struct rdmt_filter *filter, const struct rdmt_item *item)
 {
 	const struct rdmt_event *event = &item->event;
-	uint64_t hash;
+	uint64_t cgroup;
 
 	if (!event->conn || !event->conn->cgroup)
 		return false;
-	hash = hash_number(0, (uint64_t)item->source->index << 32 |
-			      le32_to_cpu(event->conn->cgroup));
+	cgroup = hash_number(item->source->index, le32_to_cpu(event->conn->cgroup));
 	if (!event->cgroup_len)
-		return hash_first(&jobs->matches, hash);
-	if (!shows_named_job(jobs, event))
+		return hash_first(&filter->job_cgroups, cgroup);
+	if (!path_has_job(filter, event))
 		return false;
-	if (jobs->matches.count == MATCHES_MAX)
-		hash_clear(&jobs->matches, free);
-	hash_set_add(&jobs->matches, hash);
+	if (filter->job_cgroups.count == JOB_CGROUPS_MAX)
+		hash_clear(&filter->job_cgroups, free);
+	hash_set_add(&filter->job_cgroups, cgroup);
 	return true;
 }
 
-void rdmt_job_filter_free(struct rdmt_job_filter *jobs)
-{
-	if (!jobs)
-		return;
-	hash_clear(&jobs->matches, free);
-	free(jobs->ids);
-	free(jobs);
-}
+/* --netns: network namespaces */
 
-#define LOAD_KEY	"load: "
+#define NETNS_DIR	"/run/netns"
 
-static bool parse_load(const char *line, __u8 load_id[16])
-{
-	if (strncmp(line, LOAD_KEY, strlen(LOAD_KEY)) != 0)
-		return false;
-	line += strlen(LOAD_KEY);
-	if (strspn(line, "0123456789abcdef") != 32)
-		return false;
-	for (size_t i = 0; i < 16; i++)
-		load_id[i] = strtoul((char[]){ line[2 * i], line[2 * i + 1], '\0' }, NULL, 16);
-	return true;
-}
+/*
+ * The kernel gives a deleted namespace's inode number to the next one. So a namespace that is
+ * given by its name or path matches this host's events only from its creation on.
+ */
+struct rdmt_namespace {
+	__u32 inode;
+	__u64 created_ns;	/* monotonic; 0: unknown, or given by number */
+	__u8 load_id[16];	/* the load whose events are compared with that time */
+};
 
+/* Reads the module's `namespaces`: a line "load: ID", then a line "INODE NS" for each. */
 static void find_creation(struct rdmt_namespace *namespace)
 {
-	/* Captures can be read without the module, and without root. */
+	/* Failing is no error, since captures can be read without the module and without root. */
 	int fd = rdmt_debugfs_open_quietly("namespaces");
 	FILE *list = fd < 0 ? NULL : fdopen(fd, "r");
-	char line[64], *rest;
+	char line[64], id[33], *rest;
 
 	if (!list)
 		return;
-	if (fgets(line, sizeof(line), list) && parse_load(line, namespace->load_id))
+	if (fscanf(list, "load: %32s ", id) == 1 &&
+	    rdmt_parse_hex(id, namespace->load_id, sizeof(namespace->load_id)))
 		while (fgets(line, sizeof(line), list))
 			if (strtoull(line, &rest, 10) == namespace->inode)
-				namespace->since_ns = strtoull(rest, NULL, 10);
+				namespace->created_ns = strtoull(rest, NULL, 10);
 	fclose(list);
 }
 
-void rdmt_namespaces_add(struct rdmt_namespaces *namespaces, __u32 inode, bool present)
+static _Noreturn void unknown_netns(const char *word)
 {
-	struct rdmt_namespace namespace = { .inode = inode };
+	DIR *dir = opendir(NETNS_DIR);
+	const struct dirent *entry;
+	char list[RDMT_LIST_SIZE] = "";
 
-	if (present)
-		find_creation(&namespace);
-	namespaces->values = array_grow(namespaces->values, namespaces->count, sizeof(namespace));
-	namespaces->values[namespaces->count++] = namespace;
+	while (dir && (entry = readdir(dir)))
+		if (entry->d_name[0] != '.')
+			rdmt_list_add(list, sizeof(list), entry->d_name);
+	if (dir)
+		closedir(dir);
+	rdmt_usage_error("--netns: '%s' is not an inode number, a path or a name in %s (%s)", word,
+			 NETNS_DIR, *list ? list : "there is none");
 }
 
-/* A storm's count can be reported long after its namespace has gone. */
-static __u64 time_of(const struct rdmt_event *event)
+void rdmt_namespaces_add(struct rdmt_filter *filter, const char *word)
 {
-	const struct rdmatrace_repeats *repeats = event->body;
+	char text[sizeof(NETNS_DIR) + PATH_MAX];
+	struct rdmt_namespace *added;
+	struct stat status;
+	__u64 inode;
 
-	return le64_to_cpu(event->type == RDMATRACE_CONN_REPEATS ? repeats->first_ns :
-								   event->header->mono_ns);
+	filter->namespaces = array_grow(filter->namespaces, filter->namespace_count,
+					sizeof(*added));
+	added = &filter->namespaces[filter->namespace_count++];
+	snprintf(text, sizeof(text), "%s%s", strchr(word, '/') ? "" : NETNS_DIR "/", word);
+	if (!stat(text, &status) && S_ISREG(status.st_mode)) {
+		added->inode = status.st_ino;
+		find_creation(added);
+		return;
+	}
+	/* Accept the number as readlink shows it too: net:[4026531840]. */
+	if (!strncmp(word, "net:[", strlen("net:["))) {
+		word += strlen("net:[");
+		snprintf(text, sizeof(text), "%.*s", (int)strcspn(word, "]"), word);
+		word = text;
+	}
+	if (!rdmt_parse_number(word, &inode) || !inode || inode > UINT_MAX)
+		unknown_netns(word);
+	added->inode = inode;
 }
 
-bool rdmt_namespaces_match(const struct rdmt_namespaces *namespaces, __u32 inode,
+bool rdmt_namespaces_match(const struct rdmt_filter *filter, __u32 inode,
 			   const struct rdmt_item *item)
 {
-	for (size_t i = 0; i < namespaces->count; i++) {
-		const struct rdmt_namespace *wanted = &namespaces->values[i];
+	const struct rdmatrace_repeats *repeats = item->event.body;
+	/* Take a storm's start: its count may be written long after its namespace has gone. */
+	__u64 ns = le64_to_cpu(item->event.type == RDMATRACE_CONN_REPEATS ?
+			       repeats->first_ns : item->event.header->mono_ns);
+
+	for (size_t i = 0; i < filter->namespace_count; i++) {
+		const struct rdmt_namespace *wanted = &filter->namespaces[i];
 
 		if (wanted->inode == inode &&
-		    (time_of(&item->event) >= wanted->since_ns ||
+		    (ns >= wanted->created_ns ||
 		     memcmp(wanted->load_id, item->source->load_id, sizeof(wanted->load_id)) != 0))
 			return true;
 	}

@@ -1,29 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <dirent.h>
+/* Builds the filter from the options' values, and describes it for the captures that it saves. */
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <arpa/inet.h>
 
 #include "filter/filter.h"
-#include "format.h"
 #include "redact/redact.h"
-#include "util/util.h"
 
-/* Turns the values of the filter options into criteria. A wrong one is a usage error. */
+#define QPN_MAX	0xffffff
+#define DAY	RDMT_NS_PER_DAY
 
-#define NETNS_DIR	"/run/netns"
-#define QPN_MAX		0xffffff
+#define TIME_FORMS \
+	"an age such as 30s, 10m, 1h30m or 2d; 07:30[:01]; 2026-12-25[T07:30:01.5][Z|+01:00]; " \
+	"@SECONDS since 1970; now, today or yesterday"
 
 static void add_number(struct rdmt_numbers *numbers, __u32 value)
 {
-	numbers->values = rdmt_realloc(numbers->values, numbers->count + 1, sizeof(value));
+	numbers->values = array_grow(numbers->values, numbers->count, sizeof(value));
 	numbers->values[numbers->count++] = value;
 }
 
+/* Takes a word of -e: a type such as "cm.send", a group such as "cm" or "cm.*", or "all". */
 static void add_types(struct rdmt_filter *filter, const char *word)
 {
 	char groups[RDMT_LIST_SIZE] = "", types[RDMT_LIST_SIZE] = "";
@@ -32,16 +32,16 @@ static void add_types(struct rdmt_filter *filter, const char *word)
 
 	if (len > 2 && !strcmp(word + len - 2, ".*"))
 		len -= 2;
-	/* This group has no type of its own. */
+	/* No type is called "cq.*": the module records a failed completion as qp.error. */
 	if (!strcasecmp(word, rdmt_group_name(RDMATRACE_GROUP_CQ))) {
 		filter->types[RDMATRACE_QP_ERROR] = true;
 		return;
 	}
 	for (unsigned int type = 1; type < RDMATRACE_TYPE_END; type++) {
 		const char *name = rdmt_type_name(type);
+		bool fits = !strncasecmp(name, word, len) && (!name[len] || name[len] == '.');
 
-		if (!strcasecmp(word, "all") ||
-		    (!strncasecmp(name, word, len) && (!name[len] || name[len] == '.'))) {
+		if (fits || !strcasecmp(word, "all")) {
 			filter->types[type] = true;
 			named = true;
 		}
@@ -55,10 +55,11 @@ static void add_types(struct rdmt_filter *filter, const char *word)
 			 groups, types);
 }
 
+/* Parses ADDRESS[%INTERFACE][/LENGTH]. The part before the length may be in brackets. */
 static bool parse_prefix(const char *word, struct rdmt_prefix *prefix)
 {
 	char text[INET6_ADDRSTRLEN + 32], *addr = text, *len_text, *end;
-	unsigned int unused_bits = 0;
+	unsigned int mapping_bits = 0;
 	__u64 len;
 
 	if (snprintf(text, sizeof(text), "%s", word) >= (int)sizeof(text))
@@ -71,19 +72,19 @@ static bool parse_prefix(const char *word, struct rdmt_prefix *prefix)
 		end[-1] = '\0';
 		addr++;
 	}
-	/* Records do not say to which link a link-local address belongs. */
+	/* Ignore the interface, since records do not say which link an address is on. */
 	addr[strcspn(addr, "%")] = '\0';
 
 	*prefix = (struct rdmt_prefix){ .addr = { [10] = 0xff, [11] = 0xff }, .bits = 128 };
 	if (inet_pton(AF_INET, addr, prefix->addr + 12) == 1)
-		unused_bits = 96;
+		mapping_bits = 96;
 	else if (inet_pton(AF_INET6, addr, prefix->addr) != 1)
 		return false;
 	if (!len_text)
 		return true;
-	if (!rdmt_parse_number(len_text, &len) || len > 128 - unused_bits)
+	if (!rdmt_parse_number(len_text, &len) || len > 128 - mapping_bits)
 		return false;
-	prefix->bits = unused_bits + len;
+	prefix->bits = mapping_bits + len;
 	return true;
 }
 
@@ -94,59 +95,22 @@ static void add_prefix(struct rdmt_filter *filter, const char *word)
 	if (!parse_prefix(word, &prefix))
 		rdmt_usage_error("--addr: '%s' is not an address such as %s; a port goes in --port",
 				 word, "192.0.2.1, 192.0.2.0/24, 2001:db8::1 or [fe80::]/64");
-	filter->prefixes = rdmt_realloc(filter->prefixes, filter->prefix_count + 1, sizeof(prefix));
+	filter->prefixes = array_grow(filter->prefixes, filter->prefix_count, sizeof(prefix));
 	filter->prefixes[filter->prefix_count++] = prefix;
 }
 
-static _Noreturn void unknown_netns(const char *word)
+static struct rdmt_typed_time option_time(const char *option, const char *text)
 {
-	DIR *dir = opendir(NETNS_DIR);
-	const struct dirent *entry;
-	char list[RDMT_LIST_SIZE] = "";
-
-	while (dir && (entry = readdir(dir)))
-		if (entry->d_name[0] != '.')
-			rdmt_list_add(list, sizeof(list), entry->d_name);
-	if (dir)
-		closedir(dir);
-	rdmt_usage_error("--netns: '%s' is not an inode number, a path or a name in %s (%s)", word,
-			 NETNS_DIR, *list ? list : "there is none");
-}
-
-static void add_netns(struct rdmt_filter *filter, const char *word)
-{
-	char text[sizeof(NETNS_DIR) + PATH_MAX];
-	struct stat status;
-	__u64 inode;
-
-	snprintf(text, sizeof(text), "%s%s", strchr(word, '/') ? "" : NETNS_DIR "/", word);
-	if (!stat(text, &status) && S_ISREG(status.st_mode)) {
-		rdmt_namespaces_add(&filter->namespaces, status.st_ino, true);
-		return;
-	}
-	/* As readlink shows it: net:[4026531840]. */
-	if (!strncmp(word, "net:[", strlen("net:["))) {
-		word += strlen("net:[");
-		snprintf(text, sizeof(text), "%.*s", (int)strcspn(word, "]"), word);
-		word = text;
-	}
-	if (!rdmt_parse_number(word, &inode) || !inode || inode > UINT_MAX)
-		unknown_netns(word);
-	rdmt_namespaces_add(&filter->namespaces, inode, false);
-}
-
-static struct rdmt_moment option_time(const char *option, const char *text)
-{
-	struct rdmt_moment moment;
+	struct rdmt_typed_time typed;
 	time_t now = time(NULL);
 	struct tm local;
 
-	if (!rdmt_parse_time(text, rdmt_now_ns(), &moment))
-		rdmt_usage_error("%s: '%s' is not a time; give %s", option, text, RDMT_TIME_FORMS);
-	if (moment.zone_assumed && localtime_r(&now, &local) && local.tm_gmtoff)
+	if (!rdmt_parse_time(text, rdmt_now_ns(), &typed))
+		rdmt_usage_error("%s: '%s' is not a time; give %s", option, text, TIME_FORMS);
+	if (typed.zone_assumed && localtime_r(&now, &local) && local.tm_gmtoff)
 		rdmt_report("%s: taking '%s' as UTC, like the trace's times, not as %s", option,
 			    text, local.tm_zone);
-	return moment;
+	return typed;
 }
 
 static void add_word(struct rdmt_filter *filter, enum rdmt_criterion criterion, const char *word)
@@ -162,7 +126,7 @@ static void add_word(struct rdmt_filter *filter, enum rdmt_criterion criterion, 
 		add_number(&filter->pids, rdmt_option_number("-p", word, 1, INT_MAX));
 		break;
 	case RDMT_BY_JOB:
-		rdmt_job_filter_add(&filter->jobs, word);
+		rdmt_jobs_add(filter, word);
 		break;
 	case RDMT_BY_HOST:
 		rdmt_host_filter_add(&filter->hosts, word);
@@ -177,7 +141,7 @@ static void add_word(struct rdmt_filter *filter, enum rdmt_criterion criterion, 
 		add_number(&filter->qps, rdmt_option_number("--qp", word, 1, QPN_MAX));
 		break;
 	default:
-		add_netns(filter, word);
+		rdmt_namespaces_add(filter, word);
 	}
 }
 
@@ -204,56 +168,55 @@ void rdmt_filter_add(struct rdmt_filter *filter, enum rdmt_criterion criterion, 
 	if (criterion == RDMT_BY_SINCE) {
 		filter->since = option_time("--since", text);
 		filter->since_ns = filter->since.ns;
-		return;
-	}
-	if (criterion == RDMT_BY_UNTIL) {
+	} else if (criterion == RDMT_BY_UNTIL) {
 		filter->until = option_time("--until", text);
 		filter->until_ns = filter->until.last_ns;
-		return;
-	}
-	while (text) {
-		text = rdmt_filter_next_word(text, word, sizeof(word));
-		add_word(filter, criterion, word);
+	} else {
+		while (text) {
+			text = rdmt_filter_next_word(text, word, sizeof(word));
+			add_word(filter, criterion, word);
+		}
 	}
 }
-
-#define DAY	RDMT_NS_PER_DAY
 
 bool rdmt_window_lacks_date(const struct rdmt_filter *filter)
 {
 	return filter->since.form == RDMT_TIME_OF_DAY || filter->until.form == RDMT_TIME_OF_DAY;
 }
 
-/* The first moment from @from on that has the same time of day as @ns. */
-static __u64 next_such(__u64 ns, __u64 from)
+/* Returns the first time at or after @from that has the same time of day as @ns. */
+static __u64 next_occurrence(__u64 ns, __u64 from)
 {
 	return from + (ns % DAY + DAY - from % DAY) % DAY;
 }
 
-static __u64 last_such(__u64 ns, __u64 up_to)
+/* Returns the last time at or before @up_to that has the same time of day as @ns. */
+static __u64 last_occurrence(__u64 ns, __u64 up_to)
 {
-	return next_such(ns, up_to < DAY ? 0 : up_to - DAY + 1);
+	return next_occurrence(ns, up_to < DAY ? 0 : up_to - DAY + 1);
 }
 
+/*
+ * A time of day means its last occurrence in the input, except that --until must not come before
+ * --since or before the input. With the module as the input, --until alone keeps today's date: a
+ * time that is still to come is when a live trace stops.
+ */
 void rdmt_window_set_dates(struct rdmt_filter *filter, const struct rdmt_period *captures)
 {
-	__u64 end = captures ? captures->last_ns : rdmt_now_ns(), until = filter->until.ns;
+	const struct rdmt_typed_time *until = &filter->until;
+	__u64 end = captures ? captures->last_ns : rdmt_now_ns();
 	bool since_lacks_date = filter->since.form == RDMT_TIME_OF_DAY;
 
 	if (since_lacks_date)
-		filter->since_ns = last_such(filter->since.ns, end);
-	if (filter->until.form != RDMT_TIME_OF_DAY)
+		filter->since_ns = last_occurrence(filter->since.ns, end);
+	if (until->form != RDMT_TIME_OF_DAY)
 		return;
-
-	/* Otherwise it stays today's, which may be to come: that is when a live trace stops. */
 	if (since_lacks_date) {
-		until = next_such(filter->until.last_ns, filter->since_ns);
-		filter->until_ns = until;
+		filter->until_ns = next_occurrence(until->last_ns, filter->since_ns);
 	} else if (captures) {
-		until = last_such(until, end) + filter->until.last_ns - filter->until.ns;
-		if (until < captures->first_ns || until < filter->since_ns)
-			until += DAY;
-		filter->until_ns = until;
+		filter->until_ns = last_occurrence(until->ns, end) + until->last_ns - until->ns;
+		if (filter->until_ns < captures->first_ns || filter->until_ns < filter->since_ns)
+			filter->until_ns += DAY;
 	}
 }
 
@@ -262,61 +225,59 @@ void rdmt_window_use_monotonic(struct rdmt_filter *filter)
 	filter->monotonic_now_ns = rdmt_monotonic_ns();
 }
 
-/* Says what a filter is, and what it leaves out, for the captures that are saved through it. */
-
-/*
- * These judge each record by itself. The others look at what every record of a connection
- * repeats once it is known, or at when it began, so they never drop its later records.
- */
-#define DROP_ANY_RECORD	(RDMT_BY_TYPE | RDMT_BY_QP | RDMT_BY_UNTIL | RDMT_BY_ERROR)
-
 void rdmt_filter_note(struct rdmt_filter *filter, const char *option, const char *value)
 {
 	char word[RDMT_ESCAPED_MAX(RDMT_FILTERS_MAX) + RDMT_TEXT_SLACK];
 
 	*rdmt_text_word(word, value, RDMT_FILTERS_MAX) = '\0';
-	rdmt_filters_append(&filter->noted, " ", option);
-	rdmt_filters_append(&filter->noted, " ", word);
+	rdmt_note_append(&filter->note, " ", option);
+	rdmt_note_append(&filter->note, " ", word);
 }
 
-/* An age would mean nothing to whoever reads the capture later. */
-static void add_time(struct rdmt_filters *filters, const char *option, __u64 ns)
+/* Notes the date and time, since an age would mean nothing to a later reader of the capture. */
+static void note_time(struct rdmt_filter_note *note, const char *option, __u64 ns)
 {
 	char time[RDMT_VALUE_MAX];
 
 	*rdmt_text_time(time, ns, false) = '\0';
-	rdmt_filters_append(filters, " ", option);
-	rdmt_filters_append(filters, " ", time);
+	rdmt_note_append(note, " ", option);
+	rdmt_note_append(note, " ", time);
 }
 
-const struct rdmt_filters *rdmt_filter_describe(const struct rdmt_filter *filter)
+const struct rdmt_filter_note *rdmt_filter_describe(const struct rdmt_filter *filter)
 {
-	struct rdmt_filters filters = filter->noted;
+	struct rdmt_filter_note note = filter->note;
 
 	/* --host leaves out nothing of the hosts that it lets through. */
 	if (!(filter->given & ~RDMT_BY_HOST))
 		return NULL;
 	if (filter->given & RDMT_BY_SINCE)
-		add_time(&filters, "--since", filter->since_ns);
+		note_time(&note, "--since", filter->since_ns);
 	if (filter->given & RDMT_BY_UNTIL)
-		add_time(&filters, "--until", filter->until_ns);
+		note_time(&note, "--until", filter->until_ns);
 	if (filter->given & RDMT_BY_ERROR)
-		rdmt_filters_append(&filters, " ", "--errors");
-	filters.omissions = RDMT_OMITS_CONNECTIONS |
-			    (filter->given & DROP_ANY_RECORD ? RDMT_OMITS_EVENTS : 0);
-	return rdmt_filters_join(rdmt_redact_filters(&filters), NULL);
+		rdmt_note_append(&note, " ", "--errors");
+	/*
+	 * Only these four criteria can drop a connection's later records. Once a connection has met
+	 * any other, all its later records meet that too.
+	 */
+	note.omissions = RDMT_OMITS_CONNECTIONS;
+	if (filter->given & (RDMT_BY_TYPE | RDMT_BY_QP | RDMT_BY_UNTIL | RDMT_BY_ERROR))
+		note.omissions |= RDMT_OMITS_EVENTS;
+	return rdmt_note_join(rdmt_redact_note(&note), NULL);
 }
 
 void rdmt_filter_free(struct rdmt_filter *filter)
 {
-	rdmt_devices_free(filter->devices);
-	rdmt_job_filter_free(filter->jobs);
-	rdmt_host_filter_free(filter->hosts);
+	free(filter->devices);
+	free(filter->hosts);
 	free(filter->pids.values);
 	free(filter->ports.values);
 	free(filter->qps.values);
-	free(filter->namespaces.values);
 	free(filter->prefixes);
-	free(filter->matches);
+	free(filter->namespaces);
+	free(filter->jobs);
+	rdmt_qp_matches_free(filter->matches);
+	hash_clear(&filter->job_cgroups, free);
 	free(filter);
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Writes a buffer to a file or pipe, plain or with gzip, and remembers the first error. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -10,7 +11,7 @@
 #include "output/output.h"
 #include "util/util.h"
 
-/* After a signal to stop, how long a consumer may take no data. */
+/* After a signal to stop, the output is given up once a pipe has stayed full for this long. */
 #define STALL_MS	2000
 
 void rdmt_output_init(struct rdmt_output *output, int fd, const char *name)
@@ -22,14 +23,15 @@ void rdmt_output_init(struct rdmt_output *output, int fd, const char *name)
 	output->used = 0;
 }
 
-/* Private data can hold memory keys, so a file that was there before loses its mode too. */
+/* Opens a file for its owner alone, even an existing one: private data can hold memory keys. */
 static int create_private(const char *path)
 {
 	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0600);
 	struct stat status;
 
-	if (fd >= 0 && !fstat(fd, &status) && S_ISREG(status.st_mode) && (status.st_mode & 077) &&
-	    fchmod(fd, 0600))
+	if (fd < 0 || fstat(fd, &status))
+		return fd;
+	if (S_ISREG(status.st_mode) && (status.st_mode & 077) && fchmod(fd, 0600))
 		rdmt_report("others can read %s: %s", path, strerror(errno));
 	return fd;
 }
@@ -54,10 +56,13 @@ static bool wait_for_room(int fd)
 	return poll(&pollfd, 1, rdmt_stop_requested() ? STALL_MS : -1) != 0;
 }
 
+/*
+ * Returns 0 or an errno, which is EINTR if a pipe stalled after a signal to stop. No second signal
+ * would interrupt a blocked write then, so it polls first and writes only what is sure to fit.
+ */
 static int write_all(int fd, const char *data, size_t size)
 {
 	while (size) {
-		/* No further signal will end a write that blocks, so take none that can. */
 		bool stopping = rdmt_stop_requested();
 		ssize_t written;
 
@@ -76,7 +81,8 @@ static int write_all(int fd, const char *data, size_t size)
 	return 0;
 }
 
-static int write_member(gzFile gzip, const char *data, size_t size)
+/* Writes one whole gzip member. Returns 0 or an errno. */
+static int write_gzip(gzFile gzip, const char *data, size_t size)
 {
 	errno = 0;
 	if (size && (!gzwrite(gzip, data, size) || gzflush(gzip, Z_FINISH) != Z_OK))
@@ -84,7 +90,7 @@ static int write_member(gzFile gzip, const char *data, size_t size)
 	return 0;
 }
 
-static void note_result(struct rdmt_output *output, int error)
+static void keep_first_error(struct rdmt_output *output, int error)
 {
 	if (output->error)
 		return;
@@ -96,19 +102,21 @@ static void note_result(struct rdmt_output *output, int error)
 
 void rdmt_output_compress(struct rdmt_output *output)
 {
-	/* The next level would take twice the time, and the reader must keep up with a storm. */
+	/* Level 6 would take twice as long as 5, and the reader must keep up with a storm. */
 	output->gzip = gzdopen(output->fd, "wb5");
 	if (!output->gzip)
-		note_result(output, ENOMEM);
+		keep_first_error(output, ENOMEM);
 }
 
 bool rdmt_output_flush(struct rdmt_output *output)
 {
-	if (!output->error && output->gzip)
-		note_result(output, write_member(output->gzip, output->buffer, output->used));
-	else if (!output->error)
-		note_result(output, write_all(output->fd, output->buffer, output->used));
+	size_t size = output->used;
+
 	output->used = 0;
+	if (output->error)
+		return false;
+	keep_first_error(output, output->gzip ? write_gzip(output->gzip, output->buffer, size) :
+						write_all(output->fd, output->buffer, size));
 	return !output->error;
 }
 
@@ -118,7 +126,7 @@ bool rdmt_output_close(struct rdmt_output *output)
 	errno = 0;
 	if (output->gzip ? gzclose(output->gzip) != Z_OK :
 			   output->fd > STDERR_FILENO && close(output->fd))
-		note_result(output, errno ?: EIO);
+		keep_first_error(output, errno ?: EIO);
 	output->gzip = NULL;
 	output->fd = -1;
 	return !rdmt_output_failed(output);

@@ -1,39 +1,35 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Buffered output that is written in place. */
+/* Buffered output to a file or pipe, and the line formats of two older tools. */
 #ifndef RDMT_OUTPUT_H
 #define RDMT_OUTPUT_H
 
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "format.h"
+
+/* output.c: a buffer that callers format their text into directly. */
 
 #define RDMT_OUTPUT_SIZE	(128 * 1024)
 
 struct rdmt_output {
-	const char *name;
+	const char *name;	/* for messages */
 	int fd;
 	struct gzFile_s *gzip;	/* NULL: the bytes are written as they are */
-	int error;	/* the errno of the first write that failed; the rest is dropped */
+	int error;		/* the errno of the first failed write; later output is dropped */
 	size_t used;
 	char buffer[RDMT_OUTPUT_SIZE];
 };
 
 void rdmt_output_init(struct rdmt_output *output, int fd, const char *name);
-/* Opens a file of mode 0600, or standard output for "-". Returns false once it has said why. */
+/* Creates a file of mode 0600, or takes standard output for "-". Prints why if it returns false. */
 bool rdmt_output_create(struct rdmt_output *output, const char *path);
-
-/* From here on each flush writes a whole gzip member, so the file is valid whenever we die. */
+/* From now on each flush writes a whole gzip member, so a killed reader leaves a valid file. */
 void rdmt_output_compress(struct rdmt_output *output);
-/* Flushes, and closes the file unless it is a standard one. Returns false if a write failed. */
-bool rdmt_output_close(struct rdmt_output *output);
 
 /* Copies at most RDMT_OUTPUT_SIZE bytes into the buffer. */
 void rdmt_output_add(struct rdmt_output *output, const void *bytes, size_t size);
-/* Reports an error once, and a closed pipe never. */
+/* Returns false if any write has failed. Prints the first error, unless it is a closed pipe. */
 bool rdmt_output_flush(struct rdmt_output *output);
 
-/* Returns where size bytes may go. Add to `used` what went there. */
+/* Returns room for @size bytes in the buffer. Add to `used` the number that were written there. */
 static inline char *rdmt_output_reserve(struct rdmt_output *output, size_t size)
 {
 	if (size > RDMT_OUTPUT_SIZE - output->used)
@@ -41,12 +37,13 @@ static inline char *rdmt_output_reserve(struct rdmt_output *output, size_t size)
 	return output->buffer + output->used;
 }
 
-/* Whether a write failed for another reason than that nobody reads any more. */
+/* Returns true if a write has failed, for any reason but a closed pipe. */
 bool rdmt_output_failed(const struct rdmt_output *output);
+/* Flushes, and closes the file unless it is a standard stream. Returns !rdmt_output_failed(). */
+bool rdmt_output_close(struct rdmt_output *output);
 
-/* The layouts of bcc's rdmaucma and of the DTrace script mad.d. */
+/* predecessors.c: each returns the length of its text, or 0 for an event that the tool omits. */
 
-/* Each returns the length of its text: 0 for an event that the tool did not show. */
 size_t rdmt_rdmaucma_heading(char text[RDMT_LINE_MAX]);
 size_t rdmt_rdmaucma_line(const struct rdmt_event *event, char line[RDMT_LINE_MAX]);
 size_t rdmt_mad_d_line(const struct rdmt_event *event, char line[RDMT_LINE_MAX]);

@@ -1,25 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Formats events as two older tools did: bcc's rdmaucma, and the DTrace script mad.d. */
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
 
-#include "format.h"
 #include "output/output.h"
 #include "util/util.h"
 
 #define WORD_SIZE	64
 
-static const char *const rdmaucma_events[] = {
+/* rdmaucma's words, by enum rdma_cm_event_type and by enum rdmatrace_family. */
+static const char *const events[] = {
 	"address resolved", "address error", "route resolved", "route error",
 	"connect request", "connect response", "connect error", "unreachable",
 	"rejected", "established", "disconnected", "device removal",
 	"multicast join", "multicast error", "address change", "timewait exit",
 };
 
+static const char *const families[] = {
+	"-", [RDMATRACE_AF_INET] = "IPv4", [RDMATRACE_AF_INET6] = "IPv6",
+};
+
 static struct tm local_time(const struct rdmt_event *event)
 {
 	time_t seconds = (time_t)(le64_to_cpu(event->header->real_ns) / RDMT_NS_PER_SECOND);
-	struct tm local = { 0 };
+	struct tm local = {};
 
 	localtime_r(&seconds, &local);
 	return local;
@@ -50,8 +55,10 @@ size_t rdmt_rdmaucma_line(const struct rdmt_event *event, char line[RDMT_LINE_MA
 	unsigned int family, type;
 	struct tm when;
 
-	/* A module owns an id if it has a name and no process. */
-	if (event->type != RDMATRACE_CMA_EVENT || !conn || (!conn->pid && conn->owner[0]))
+	if (event->type != RDMATRACE_CMA_EVENT || !conn)
+		return 0;
+	/* rdmaucma shows only processes. An owner with a name but no pid is a kernel module. */
+	if (!conn->pid && conn->owner[0])
 		return 0;
 	family = conn->src_family ? conn->src_family : conn->dst_family;
 	type = le32_to_cpu(cma->event);
@@ -60,13 +67,11 @@ size_t rdmt_rdmaucma_line(const struct rdmt_event *event, char line[RDMT_LINE_MA
 	addr_and_port(local, family, conn->src, conn->sport);
 	addr_and_port(remote, family, conn->dst, conn->dport);
 	return snprintf(line, RDMT_LINE_MAX, "%-9s %-16s %-6s %-45s %-45s\n", clock,
-			type < ARRAY_SIZE(rdmaucma_events) ? rdmaucma_events[type] :
-							     "unknown event",
-			family == RDMATRACE_AF_INET ? "IPv4" :
-			family == RDMATRACE_AF_INET6 ? "IPv6" : family ? "IB" : "-", local, remote);
+			type < ARRAY_SIZE(events) ? events[type] : "unknown event",
+			family < ARRAY_SIZE(families) ? families[family] : "IB", local, remote);
 }
 
-/* mad.d spells out the kernel's _RCVD. */
+/* Writes a blank and the value's name. mad.d has _RECEIVED where the kernel's names have _RCVD. */
 static char *put_word(char *at, const struct rdmt_names *names, __u32 value)
 {
 	const char *name = rdmt_name(names, value);
@@ -78,23 +83,16 @@ static char *put_word(char *at, const struct rdmt_names *names, __u32 value)
 	return strstr(name, "_RCVD") ? stpcpy(at - strlen("RCVD"), "RECEIVED") : at;
 }
 
-static const char *mad_d_function(enum rdmatrace_type type)
-{
-	switch (type) {
-	case RDMATRACE_CM_SENT:
-		return "cm_send_handler";
-	case RDMATRACE_CM_RECV:
-		return "cm_recv_handler";
-	case RDMATRACE_CM_EVENT:
-		return "cm_work_handler";
-	default:
-		return NULL;
-	}
-}
+/* The functions of ib_cm that mad.d traces. */
+static const char *const mad_d_functions[RDMATRACE_TYPE_END] = {
+	[RDMATRACE_CM_SENT] = "cm_send_handler",
+	[RDMATRACE_CM_RECV] = "cm_recv_handler",
+	[RDMATRACE_CM_EVENT] = "cm_work_handler",
+};
 
 size_t rdmt_mad_d_line(const struct rdmt_event *event, char line[RDMT_LINE_MAX])
 {
-	const char *function = mad_d_function(event->type);
+	const char *function = mad_d_functions[event->type];
 	const struct rdmatrace_cm_event *cm = event->body;
 	const struct rdmatrace_cm_msg *msg = event->body;
 	char *at = line;

@@ -1,11 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The parts of pcapng, and of Wireshark's Upper PDU link type, that captures use. */
+/* The capture format (pcapng with Wireshark's Upper PDU link type), and the writer of captures. */
 #ifndef RDMT_PCAPNG_H
 #define RDMT_PCAPNG_H
 
-#include <stddef.h>
-
-#include "format.h"
 #include "util/source.h"
 
 enum pcapng_block_type {
@@ -18,10 +15,10 @@ enum pcapng_block_type {
 #define PCAPNG_BYTE_ORDER	0x1a2b3c4d
 #define PCAPNG_MAJOR		1
 
-/* Offsets in a block, which starts with its type and size and ends with its size. */
+/* Byte offsets in a block. A block starts with its type and size, and ends with its size again. */
 enum {
 	PCAPNG_BLOCK_SIZE	= 4,
-	PCAPNG_BLOCK_MIN	= 12,
+	PCAPNG_BLOCK_MIN	= 12,	/* the size of an empty block */
 
 	PCAPNG_SECTION_ORDER	= 8,
 	PCAPNG_SECTION_MAJOR	= 12,
@@ -43,25 +40,20 @@ enum {
 enum pcapng_option {
 	PCAPNG_OPT_END		= 0,
 	PCAPNG_OPT_COMMENT	= 1,
-	PCAPNG_SHB_USERAPPL	= 4,
-	PCAPNG_IF_NAME		= 2,
+	PCAPNG_SHB_USERAPPL	= 4,	/* of a section */
+	PCAPNG_IF_NAME		= 2,	/* IF_*: of an interface */
 	PCAPNG_IF_DESCRIPTION	= 3,
 	PCAPNG_IF_TSRESOL	= 9,
 	PCAPNG_IF_OS		= 12,
-	PCAPNG_EPB_FLAGS	= 2,
+	PCAPNG_EPB_FLAGS	= 2,	/* of a packet */
 };
 
-enum pcapng_direction {
-	PCAPNG_INBOUND		= 1,
-	PCAPNG_OUTBOUND		= 2,
-};
-
-#define PCAPNG_NANOSECONDS	9
+#define PCAPNG_NANOSECONDS	9	/* the value of PCAPNG_IF_TSRESOL */
 #define LINKTYPE_UPPER_PDU	252
 
 /*
- * A tag is a big-endian type and length, then its value; four zeros end the list.
- * Type 12 names the dissector, and 33 fills the Protocol column.
+ * Each packet starts with Upper PDU tags. A tag is a big-endian type and length, then its value,
+ * and four zeros end the list. Type 12 names Wireshark's dissector, and 33 its Protocol column.
  */
 #define UPPER_PDU_RECORD	"\0\14\0\4data\0\41\0\14rdmatrace\0\0\0\0\0\0\0"
 #define UPPER_PDU_INFINIBAND	"\0\14\0\14infiniband\0\0\0\0\0\0"
@@ -75,48 +67,39 @@ static inline size_t pcapng_padded(size_t size)
 	return (size + 3) & ~(size_t)3;
 }
 
-/* A second copy of the MAD or IP packet in a record, framed so that Wireshark dissects it. */
-
-struct rdmt_frame {
-	size_t size;
-	size_t missing;		/* bytes at its end that were not recorded */
-	enum pcapng_direction direction;
-};
-
-/* Whether the event holds a MAD or a packet. */
-bool rdmt_has_frame(const struct rdmt_event *event);
-/* Writes the Upper PDU tags and the frame, at most RDMT_FRAME_MAX bytes. */
-struct rdmt_frame rdmt_frame_build(__u8 *at, const struct rdmt_event *event);
+/* write.c: a frame is a second copy of a record's MAD or IP packet, for Wireshark to dissect. */
 
 #define RDMT_FRAME_MAX	RDMATRACE_RECORD_MAX
 
-/* Writes captures, as docs/format.md describes them. */
+bool rdmt_has_frame(const struct rdmt_event *event);
+/* Writes the Upper PDU tags and the frame, and returns their size, at most RDMT_FRAME_MAX. */
+size_t rdmt_frame_build(__u8 *start, const struct rdmt_event *event);
+
+/* write.c: writing captures; see docs/format.md. A function that fails prints the reason. */
 
 struct rdmt_writer;
 
 struct rdmt_rotation {
-	__u64 file_size;	/* 0: one file, of any size */
-	__u32 files;		/* 0: keep all */
+	__u64 file_size;	/* -C; 0: one file, of any size */
+	__u32 files;		/* -W; 0: keep all */
 };
 
 /* Returns the ".gz" at the end of the path, or else its end. A rotated file's number goes there. */
 const char *rdmt_gzip_suffix(const char *path);
 
-/*
- * The path may be "-". @filters are those that the caller applies; they and the rotation may be
- * NULL. Each of these functions says why when it fails.
- */
+/* The path may be "-". @rotation may be NULL, and so may the note of the caller's @filters. */
 struct rdmt_writer *rdmt_writer_open(const char *path, const struct rdmt_rotation *rotation,
-				     const struct rdmt_filters *filters);
-/* The source must come from rdmt_source_intern(). */
+				     const struct rdmt_filter_note *filters);
+/* The item's source must come from rdmt_source_intern(). */
 bool rdmt_writer_add(struct rdmt_writer *writer, const struct rdmt_item *item);
 /*
- * Follows rdmt_writer_add() for the same source. Saves ordinary events from the span's start,
- * moves it on and returns their number. What it stops at is for rdmt_writer_add().
+ * The fast path, for use after rdmt_writer_add() of the same source. Saves the ordinary events at
+ * the span's start, moves the span past them, and returns their number. It stops at a gap, at a
+ * full buffer or file, and at anything unusual; pass that record to rdmt_writer_add().
  */
 size_t rdmt_writer_add_span(struct rdmt_writer *writer, struct rdmt_span *span);
 bool rdmt_writer_flush(struct rdmt_writer *writer);
-/* Fails if any write did, except to a closed pipe. */
+/* Returns false if any write has failed, for any reason but a closed pipe. */
 bool rdmt_writer_close(struct rdmt_writer *writer);
 
 #endif

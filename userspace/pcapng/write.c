@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Writes captures: pcapng in this machine's byte order, in files that rotate as tcpdump's do. Each
+ * record is one packet, and one that holds a MAD or an IP packet is followed by its frame.
+ */
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,12 +11,11 @@
 #include <unistd.h>
 #include <linux/if_ether.h>
 
-#include "format.h"
 #include "output/output.h"
 #include "pcapng/pcapng.h"
 #include "util/util.h"
 
-/* The host never sees these headers of a MAD, so they are made up. */
+/* The headers before a MAD on the wire. The host never sees them, so a frame makes them up. */
 struct ud_headers {
 	/* Local route header. */
 	__u8 virtual_lane;
@@ -42,42 +45,42 @@ enum {
 
 #define GSI_QKEY	0x80010000
 
-static bool is_umad(const struct rdmt_event *event)
+/* The values of PCAPNG_EPB_FLAGS. */
+enum { INBOUND = 1, OUTBOUND = 2 };
+
+static bool is_inbound(const struct rdmt_event *event)
 {
-	return event->type == RDMATRACE_UMAD_WRITE || event->type == RDMATRACE_UMAD_READ_RECV ||
-	       event->type == RDMATRACE_UMAD_READ_SEND;
+	enum rdmt_wire wire = rdmt_event_wire(event);
+
+	return wire == RDMT_WIRE_MAD_IN || wire == RDMT_WIRE_PACKET_IN;
 }
 
-static bool has_packet_bytes(const struct rdmatrace_packet *packet)
+/* Returns the Upper PDU tags for an IPoIB packet's protocol, or NULL. All have the same size. */
+static const char *packet_tags(const struct rdmatrace_packet *packet)
 {
-	unsigned int protocol = le16_to_cpu(packet->protocol);
-
-	return (le16_to_cpu(packet->flags) & RDMATRACE_PACKET_BYTES) &&
-	       (protocol == ETH_P_IP || protocol == ETH_P_IPV6 || protocol == ETH_P_ARP);
-}
-
-static bool is_packet(enum rdmt_wire wire)
-{
-	return wire == RDMT_WIRE_PACKET_IN || wire == RDMT_WIRE_PACKET_OUT;
+	switch (le16_to_cpu(packet->protocol)) {
+	case ETH_P_IP:
+		return UPPER_PDU_IPV4;
+	case ETH_P_IPV6:
+		return UPPER_PDU_IPV6;
+	case ETH_P_ARP:
+		return UPPER_PDU_ARP;
+	default:
+		return NULL;
+	}
 }
 
 bool rdmt_has_frame(const struct rdmt_event *event)
 {
-	enum rdmt_wire wire = rdmt_event_wire(event);
+	const struct rdmatrace_packet *packet = event->body;
+	const struct rdmatrace_sa *sa = event->body;
 
-	/* Without an answer, the record holds the query again, which was framed when it left. */
-	if (event->type == RDMATRACE_SA_REPLY &&
-	    !((const struct rdmatrace_sa *)event->body)->answered)
+	if (rdmt_event_wire(event) == RDMT_WIRE_NONE)
 		return false;
-	return is_packet(wire) ? has_packet_bytes(event->body) : wire != RDMT_WIRE_NONE;
-}
-
-static enum pcapng_direction direction(const struct rdmt_event *event)
-{
-	enum rdmt_wire wire = rdmt_event_wire(event);
-
-	return wire == RDMT_WIRE_MAD_IN || wire == RDMT_WIRE_PACKET_IN ? PCAPNG_INBOUND :
-									 PCAPNG_OUTBOUND;
+	if (rdmt_type_is_packet(event->type))
+		return (le16_to_cpu(packet->flags) & RDMATRACE_PACKET_BYTES) && packet_tags(packet);
+	/* An unanswered sa.reply holds the query again, which got its frame when it was sent. */
+	return event->type != RDMATRACE_SA_REPLY || sa->answered;
 }
 
 static __u8 *put_mad(__u8 *at, const struct rdmt_event *event)
@@ -99,9 +102,10 @@ static __u8 *put_mad(__u8 *at, const struct rdmt_event *event)
 		headers.source_qp = htobe32(1);
 		headers.qkey = htobe32(GSI_QKEY);
 	}
-	if (is_umad(event)) {
+	/* Only the records of umad know the peer's LID. */
+	if (event->type >= RDMATRACE_UMAD_WRITE && event->type <= RDMATRACE_UMAD_READ_SEND) {
 		const struct rdmatrace_umad *umad = event->body;
-		__be16 *lid = direction(event) == PCAPNG_INBOUND ? &headers.slid : &headers.dlid;
+		__be16 *lid = is_inbound(event) ? &headers.slid : &headers.dlid;
 
 		*lid = htobe16(le16_to_cpu(umad->lid));
 	}
@@ -112,57 +116,41 @@ static __u8 *put_mad(__u8 *at, const struct rdmt_event *event)
 	return at + zeros;
 }
 
-static __u8 *put_packet(__u8 *at, const struct rdmt_event *event)
+size_t rdmt_frame_build(__u8 *start, const struct rdmt_event *event)
 {
-	const struct rdmatrace_packet *packet = event->body;
-	unsigned int protocol = le16_to_cpu(packet->protocol);
-	const char *tags = protocol == ETH_P_IP ? UPPER_PDU_IPV4 :
-			   protocol == ETH_P_IPV6 ? UPPER_PDU_IPV6 : UPPER_PDU_ARP;
+	__u8 *at;
 
-	at = mempcpy(at, tags, UPPER_PDU_SIZE(UPPER_PDU_IPV4));
-	return mempcpy(at, event->data, event->data_size);
+	if (!rdmt_type_is_packet(event->type))
+		return put_mad(start, event) - start;
+	at = mempcpy(start, packet_tags(event->body), UPPER_PDU_SIZE(UPPER_PDU_IPV4));
+	return (__u8 *)mempcpy(at, event->data, event->data_size) - start;
 }
 
-struct rdmt_frame rdmt_frame_build(__u8 *at, const struct rdmt_event *event)
-{
-	struct rdmt_frame frame = { .direction = direction(event) };
-	const struct rdmatrace_packet *packet = event->body;
-
-	if (!is_packet(rdmt_event_wire(event))) {
-		frame.size = put_mad(at, event) - at;
-		return frame;
-	}
-	frame.size = put_packet(at, event) - at;
-	if (le32_to_cpu(packet->full_size) > event->data_size)
-		frame.missing = le32_to_cpu(packet->full_size) - event->data_size;
-	return frame;
-}
-
-/* Writes pcapng in this machine's byte order, and rotates files as tcpdump does. */
-
-/* Holds the blocks of one event, with those of its interfaces. */
-#define BLOCKS_MAX	(RDMATRACE_RECORD_MAX + RDMT_FRAME_MAX + 5 * RDMT_DESCRIPTION_MAX)
-/* Beyond so many, a new section begins. */
+/* Room for the blocks of one event, including a new section and interfaces, but not the facts. */
+#define BLOCKS_MAX	(RDMATRACE_RECORD_MAX + RDMT_FRAME_MAX + 3 * RDMT_DESCRIPTION_MAX)
+/* A new section begins when one has this many interfaces. */
 #define INTERFACES_MAX	1024
-/* While failures go on or files rotate, the host's facts are read again so often. */
+/* While failures go on or files rotate, this host's facts are read again at this interval. */
 #define FACTS_EVERY_NS	(60 * RDMT_NS_PER_SECOND)
-/* A capture that ends sooner than this after they were read keeps them. */
+/* At the end of a capture they are read again, unless they are younger than this. */
 #define FACTS_FRESH_NS	RDMT_NS_PER_SECOND
 
-/* A source's records that came through the same filters, in all files of the rotation. */
+/* The records of one source that came through the same filters, in all files of a rotation. */
 struct series {
 	const struct rdmt_source *source;
-	const struct rdmt_filters *filters;
+	const struct rdmt_filter_note *filters;	/* of the capture that the records came from */
 	__u64 records;
 };
 
-/* A series of records, or the frames of one port. */
+/* A pcapng interface. It holds either the records of one series or the frames of one port. */
 struct interface {
 	const struct rdmt_source *source;
-	const struct rdmt_filters *filters;	/* of the capture that the records came from */
-	size_t series;
-	__u64 facts_ns;		/* the time of the facts that the file has for it */
 	bool for_frames;
+	/* For records. */
+	const struct rdmt_filter_note *filters;
+	size_t series;		/* an index into the writer's array */
+	__u64 facts_ns;		/* the time of the source's facts that were last written */
+	/* For frames. */
 	__u16 port;
 	unsigned int dev_len;
 	char dev[RDMATRACE_DEV_LEN];
@@ -170,18 +158,18 @@ struct interface {
 
 struct rdmt_writer {
 	const char *path;
-	char name[PATH_MAX + 32];
+	char name[PATH_MAX + 32];	/* of the present file */
 	struct rdmt_rotation rotation;
-	const struct rdmt_filters *filters;
-	__u64 first_series;		/* the number by which files name series[0] */
+	const struct rdmt_filter_note *filters;
+	__u64 first_series;		/* the random id of series[0]; the others count on */
 	struct series *series;
 	size_t series_count;
 	__u64 files_opened;
 	__u64 file_size;		/* with gzip, an upper bound */
 	bool file_has_events;
-	bool failed_since_facts;
+	bool error_since_facts;		/* an error record was saved since facts_read_ns */
 	__u64 facts_read_ns;		/* monotonic */
-	unsigned int interface_count;
+	unsigned int interface_count;	/* in the present section */
 	unsigned int latest[2];		/* the interfaces last used for a record and for a frame */
 	struct interface interfaces[INTERFACES_MAX];
 	struct rdmt_output output;
@@ -197,6 +185,7 @@ static __u8 *put32(__u8 *at, __u32 value)
 	return mempcpy(at, &value, sizeof(value));
 }
 
+/* Pads the @size bytes at @start with zeros to a multiple of four, and returns their end. */
 static __u8 *pad(__u8 *start, size_t size)
 {
 	put32(start + size, 0);
@@ -238,6 +227,7 @@ static void begin_section(struct rdmt_writer *writer)
 	writer->interface_count = 0;
 }
 
+/* Returns the index of the item's series, which it adds if it is new. */
 static size_t find_series(struct rdmt_writer *writer, const struct rdmt_item *item)
 {
 	size_t i;
@@ -255,20 +245,15 @@ static size_t describe_records(const struct rdmt_writer *writer, const struct in
 			       char *text)
 {
 	struct rdmt_saved saved = {
-		.filters = rdmt_filters_join(interface->filters, writer->filters),
+		.filters = rdmt_note_join(interface->filters, writer->filters),
 		.series = writer->rotation.file_size ? writer->first_series + interface->series : 0,
 		.earlier = writer->series[interface->series].records,
 	};
-	size_t size = rdmt_source_describe(interface->source, text);
 
-	return size + rdmt_saved_describe(&saved, text + size);
+	return rdmt_source_describe(interface->source, &saved, text);
 }
 
-static void reserve_with_facts(struct rdmt_writer *writer, const struct rdmt_source *source)
-{
-	rdmt_output_reserve(&writer->output, BLOCKS_MAX + source->facts.size);
-}
-
+/* Writes the source's facts as a comment, if it has any and the interface is for records. */
 static __u8 *put_facts(__u8 *at, struct interface *interface)
 {
 	const struct rdmt_facts *facts = &interface->source->facts;
@@ -277,9 +262,7 @@ static __u8 *put_facts(__u8 *at, struct interface *interface)
 
 	if (interface->for_frames || !facts->size)
 		return at;
-	size = rdmt_facts_heading(facts, (char *)value);
-	memcpy(value + size, facts->text, facts->size);
-	size += facts->size;
+	size = rdmt_facts_describe(facts, (char *)value);
 	put16(put16(at, PCAPNG_OPT_COMMENT), size);
 	interface->facts_ns = facts->real_ns;
 	return pad(value, size);
@@ -294,13 +277,13 @@ static void add_later_facts(struct rdmt_writer *writer, unsigned int id)
 
 	if (interface->for_frames || !facts->size || facts->real_ns == interface->facts_ns)
 		return;
-	reserve_with_facts(writer, interface->source);
+	rdmt_output_reserve(&writer->output, BLOCKS_MAX + facts->size);
 	at = put32(begin_block(writer, PCAPNG_STATISTICS), id);
 	at = put32(put32(at, facts->real_ns >> 32), facts->real_ns);
 	end_block(writer, put32(put_facts(at, interface), PCAPNG_OPT_END));
 }
 
-/* Reading a host's facts costs its adapters some commands, so recent ones will do. */
+/* Reads this host's facts again, unless they are recent: reading costs firmware commands. */
 static void refresh_facts(struct rdmt_writer *writer, __u64 max_age_ns)
 {
 	__u64 now = rdmt_monotonic_ns();
@@ -309,7 +292,7 @@ static void refresh_facts(struct rdmt_writer *writer, __u64 max_age_ns)
 		return;
 	rdmt_live_source_refresh();
 	writer->facts_read_ns = now;
-	writer->failed_since_facts = false;
+	writer->error_since_facts = false;
 }
 
 static void update_facts(struct rdmt_writer *writer)
@@ -319,13 +302,13 @@ static void update_facts(struct rdmt_writer *writer)
 		add_later_facts(writer, id);
 }
 
-/* mergecap folds interfaces that look the same, so each names its host or its load. */
+/* Writes an interface block. It names the host, or mergecap would join those of two hosts. */
 static void describe_interface(struct rdmt_writer *writer, struct interface *interface)
 {
 	const struct rdmt_source *source = interface->source;
 	const __u8 resolution = PCAPNG_NANOSECONDS;
 	__u8 *at = begin_block(writer, PCAPNG_INTERFACE);
-	char text[RDMT_DESCRIPTION_MAX + RDMT_SAVED_MAX], *end;
+	char text[RDMT_DESCRIPTION_MAX], *end;
 
 	at = put32(put16(put16(at, LINKTYPE_UPPER_PDU), 0), 0);	/* no limit on length */
 	end = stpcpy(rdmt_text_word(text, source->host, sizeof(source->host)), ":");
@@ -345,7 +328,7 @@ static void describe_interface(struct rdmt_writer *writer, struct interface *int
 	end_block(writer, put32(put_facts(at, interface), PCAPNG_OPT_END));
 }
 
-/* These three look for the interface of the item's frame, or for that of its record. */
+/* Returns true if this is the interface for the item's frame, or else for its record. */
 static inline bool interface_is(const struct interface *interface, const struct rdmt_item *item,
 				bool for_frames)
 {
@@ -360,6 +343,7 @@ static inline bool interface_is(const struct interface *interface, const struct 
 	       !memcmp(interface->dev, event->dev, event->dev_len);
 }
 
+/* Returns the id of the interface for the item's frame or record, and adds one if there is none. */
 static unsigned int find_interface(struct rdmt_writer *writer, const struct rdmt_item *item,
 				   bool for_frames)
 {
@@ -378,12 +362,13 @@ static unsigned int find_interface(struct rdmt_writer *writer, const struct rdmt
 	} else {
 		interface->filters = item->filters;
 		interface->series = find_series(writer, item);
-		reserve_with_facts(writer, item->source);
+		rdmt_output_reserve(&writer->output, BLOCKS_MAX + item->source->facts.size);
 	}
 	describe_interface(writer, interface);
 	return writer->interface_count++;
 }
 
+/* Like find_interface(), but first tries the interface that was used last. */
 static inline unsigned int interface_id(struct rdmt_writer *writer, const struct rdmt_item *item,
 					bool for_frames)
 {
@@ -395,7 +380,7 @@ static inline unsigned int interface_id(struct rdmt_writer *writer, const struct
 	return *id;
 }
 
-/* Even without events, a capture says who made it. */
+/* Adds the first source's interface, so that even a capture without events names its host. */
 static void name_first_source(struct rdmt_writer *writer)
 {
 	const struct rdmt_item nothing = { .source = rdmt_source_at(0) };
@@ -404,7 +389,7 @@ static void name_first_source(struct rdmt_writer *writer)
 		find_interface(writer, &nothing, false);
 }
 
-/* Returns where the packet's two lengths go. */
+/* Begins a packet block with the record's time. Returns where the packet's two lengths go. */
 static __u8 *begin_packet(struct rdmt_writer *writer, unsigned int interface,
 			  const struct rdmatrace_header *record)
 {
@@ -424,17 +409,20 @@ static inline void add_record(struct rdmt_writer *writer, unsigned int interface
 	at = mempcpy(at, UPPER_PDU_RECORD, tags_size);
 	end_block(writer, mempcpy(at, record, size));
 	writer->series[writer->interfaces[interface].series].records++;
-	writer->failed_since_facts |= le16_to_cpu(record->flags) & RDMATRACE_ERROR;
+	writer->error_since_facts |= le16_to_cpu(record->flags) & RDMATRACE_ERROR;
 }
 
 static void add_frame(struct rdmt_writer *writer, const struct rdmt_item *item)
 {
-	unsigned int interface = interface_id(writer, item, true);
-	__u8 *at = begin_packet(writer, interface, item->event.header);
-	struct rdmt_frame frame = rdmt_frame_build(at + 2 * sizeof(__u32), &item->event);
-	__u32 flags = frame.direction;
+	const struct rdmt_event *event = &item->event;
+	const struct rdmatrace_packet *packet = event->body;
+	__u8 *at = begin_packet(writer, interface_id(writer, item, true), event->header);
+	size_t size = rdmt_frame_build(at + 2 * sizeof(__u32), event), size_on_wire = size;
+	__u32 flags = is_inbound(event) ? INBOUND : OUTBOUND;
 
-	at = pad(put32(put32(at, frame.size), frame.size + frame.missing), frame.size);
+	if (rdmt_type_is_packet(event->type) && le32_to_cpu(packet->full_size) > event->data_size)
+		size_on_wire += le32_to_cpu(packet->full_size) - event->data_size;
+	at = pad(put32(put32(at, size), size_on_wire), size);
 	at = put_option(at, PCAPNG_EPB_FLAGS, &flags, sizeof(flags));
 	end_block(writer, put32(at, PCAPNG_OPT_END));
 }
@@ -446,7 +434,7 @@ const char *rdmt_gzip_suffix(const char *path)
 	return dot && !strcasecmp(dot, ".gz") ? dot : path + strlen(path);
 }
 
-/* FILE, FILE1, FILE2 and so on; a ring of ten or fewer is FILE0 to FILE9. */
+/* Names the files FILE, FILE1, FILE2 and so on. With -W 10 they are FILE0 to FILE9, in a ring. */
 static void name_next_file(struct rdmt_writer *writer)
 {
 	const char *path = writer->path, *suffix = rdmt_gzip_suffix(path);
@@ -472,6 +460,7 @@ static bool open_next_file(struct rdmt_writer *writer)
 	writer->file_has_events = false;
 	refresh_facts(writer, FACTS_EVERY_NS);
 	begin_section(writer);
+	/* If there is only one source, the file can name its host before any event comes. */
 	if (!rdmt_source_at(1))
 		name_first_source(writer);
 	return rdmt_output_flush(&writer->output);
@@ -492,7 +481,7 @@ static bool is_full(struct rdmt_writer *writer)
 
 	if (!limit || writer->file_size < limit || !writer->file_has_events)
 		return false;
-	/* -C counts bytes on disk, and only writing them tells how well they compress. */
+	/* -C counts the bytes on disk, so flush to see how well they have compressed. */
 	if (writer->output.gzip && rdmt_output_flush(&writer->output) &&
 	    !fstat(writer->output.fd, &status))
 		writer->file_size = status.st_size;
@@ -500,7 +489,7 @@ static bool is_full(struct rdmt_writer *writer)
 }
 
 struct rdmt_writer *rdmt_writer_open(const char *path, const struct rdmt_rotation *rotation,
-				     const struct rdmt_filters *filters)
+				     const struct rdmt_filter_note *filters)
 {
 	struct rdmt_writer *writer = rdmt_alloc(1, sizeof(*writer));
 
@@ -521,6 +510,7 @@ bool rdmt_writer_add(struct rdmt_writer *writer, const struct rdmt_item *item)
 		return false;
 
 	rdmt_output_reserve(&writer->output, BLOCKS_MAX);
+	/* An event may need two new interfaces: one for its record and one for its frame. */
 	if (writer->interface_count + 2 > INTERFACES_MAX)
 		begin_section(writer);
 	add_record(writer, interface_id(writer, item, false), item->event.header);
@@ -530,7 +520,7 @@ bool rdmt_writer_add(struct rdmt_writer *writer, const struct rdmt_item *item)
 	return !writer->output.error;
 }
 
-/* Returns the span's first record, if it is whole and an ordinary event. */
+/* Returns the span's first record, or NULL if it is incomplete, a gap, or of an unknown type. */
 static const struct rdmatrace_header *first_event(const struct rdmt_span *span)
 {
 	const struct rdmatrace_header *record = (const void *)span->at;
@@ -541,8 +531,9 @@ static const struct rdmatrace_header *first_event(const struct rdmt_span *span)
 		return NULL;
 	size = le16_to_cpu(record->size);
 	type = le16_to_cpu(record->type);
-	if (size > left || size < sizeof(*record) || size > RDMATRACE_RECORD_MAX ||
-	    size % RDMATRACE_ALIGN || type <= RDMATRACE_HORIZON || type >= RDMATRACE_TYPE_END)
+	if (size < sizeof(*record) || size > RDMATRACE_RECORD_MAX || size % RDMATRACE_ALIGN)
+		return NULL;
+	if (size > left || type <= RDMATRACE_HORIZON || type >= RDMATRACE_TYPE_END)
 		return NULL;
 	return record;
 }
@@ -561,6 +552,7 @@ size_t rdmt_writer_add_span(struct rdmt_writer *writer, struct rdmt_span *span)
 	       writer->output.used <= RDMT_OUTPUT_SIZE - BLOCKS_MAX) {
 		size_t size = le16_to_cpu(record->size);
 
+		/* A record without data has no frame, and so need not be parsed. */
 		if (!record->data_size) {
 			add_record(writer, interface, record);
 		} else if (writer->interface_count + 2 <= INTERFACES_MAX &&
@@ -580,7 +572,7 @@ size_t rdmt_writer_add_span(struct rdmt_writer *writer, struct rdmt_span *span)
 
 bool rdmt_writer_flush(struct rdmt_writer *writer)
 {
-	if (writer->failed_since_facts)
+	if (writer->error_since_facts)
 		update_facts(writer);
 	return rdmt_output_flush(&writer->output);
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Makes the stand-ins for addresses, processes, devices, users and jobs, from a keyed hash. */
 #include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
@@ -6,7 +7,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "format.h"
 #include "redact/parts.h"
 #include "util/util.h"
 
@@ -17,7 +17,7 @@ static __u64 rotate(__u64 word, unsigned int bits)
 	return word << bits | word >> (64 - bits);
 }
 
-static void mix(__u64 v[4], unsigned int rounds)
+static void sip_rounds(__u64 v[4], unsigned int rounds)
 {
 	while (rounds--) {
 		v[0] += v[1];
@@ -32,10 +32,10 @@ static void mix(__u64 v[4], unsigned int rounds)
 	}
 }
 
-static void absorb(__u64 v[4], __u64 word)
+static void sip_add_word(__u64 v[4], __u64 word)
 {
 	v[3] ^= word;
-	mix(v, 2);
+	sip_rounds(v, 2);
 	v[0] ^= word;
 }
 
@@ -51,13 +51,13 @@ __u64 siphash(const __u64 key[2], const void *bytes, size_t size)
 
 	for (; left >= sizeof(word); at += sizeof(word), left -= sizeof(word)) {
 		memcpy(&word, at, sizeof(word));
-		absorb(v, le64_to_cpu(word));
+		sip_add_word(v, le64_to_cpu(word));
 	}
 	word = 0;
 	memcpy(&word, at, left);
-	absorb(v, le64_to_cpu(word) | (__u64)size << 56);
+	sip_add_word(v, le64_to_cpu(word) | (__u64)size << 56);
 	v[2] ^= 0xff;
-	mix(v, 4);
+	sip_rounds(v, 4);
 	return v[0] ^ v[1] ^ v[2] ^ v[3];
 }
 
@@ -77,24 +77,25 @@ __u64 secret_hash(__u64 purpose, const void *bytes, size_t size)
 }
 
 /*
- * Stand-ins for addresses. Whether a bit is flipped is a secret function of the bits before it,
- * so two addresses share a prefix exactly as long as they did, and no two get the same stand-in.
+ * An address's stand-in flips each bit or not, by a secret hash of the bits before it. So two
+ * stand-ins share a prefix exactly as long as their originals did, and no two are equal.
  */
 
-#define REMEMBERED	4096
-#define MULTICAST	0xff
-#define HALF		8	/* of a GID: the subnet's prefix, or the GUID */
+#define CACHE_SIZE	4096
+#define MULTICAST	0xff	/* the first byte of a multicast GID */
+#define HALF		8	/* the size of a GID's subnet prefix, and of its GUID */
 
-/* An address stands in the upper bits of a word. */
+/* Here an address, or a prefix of one, fills a 64-bit word from its highest bit down. */
 struct prefix {
 	__u64 bits;
 	unsigned int length;
 };
 
+/* A kind of address: IPv4, subnet prefixes or GUIDs. */
 struct space {
 	enum purpose purpose;
-	unsigned int size;
-	struct prefix special[6];	/* no address may enter or leave these */
+	unsigned int size;		/* of an address, in bytes */
+	struct prefix special[6];	/* a stand-in is in one of these only if its original is */
 };
 
 #define IPV4(address, length)	{ (__u64)(address) << 32, length }
@@ -120,6 +121,7 @@ static __u64 first_bits(__u64 address, unsigned int count)
 	return count ? address & ~0ULL << (64 - count) : 0;
 }
 
+/* Returns true if the address's first @known bits are also the start of a longer special prefix. */
 static bool may_become_special(const struct space *space, __u64 address, unsigned int known)
 {
 	for (const struct prefix *prefix = space->special; prefix->length; prefix++)
@@ -128,6 +130,7 @@ static bool may_become_special(const struct space *space, __u64 address, unsigne
 	return false;
 }
 
+/* Returns the bits to flip. A bit that decides whether the address is special is never flipped. */
 static __u64 flips_for(const struct space *space, __u64 address)
 {
 	__u64 flips = 0;
@@ -142,24 +145,24 @@ static __u64 flips_for(const struct space *space, __u64 address)
 	return flips;
 }
 
-/* A stand-in costs a hash for each bit, and most records repeat the addresses of others. */
+/* Replaces an address by its stand-in. That costs a hash for each bit, so results are cached. */
 static void permute(const struct space *space, __u8 *bytes)
 {
-	static struct memo {
+	static struct cached {
 		const struct space *space;
 		__be64 address;
 		__be64 stand_in;
-	} memos[REMEMBERED];
+	} cache[CACHE_SIZE];
 	__be64 address = 0;
-	struct memo *memo;
+	struct cached *cached;
 
 	memcpy(&address, bytes, space->size);
-	memo = &memos[hash_number(space->purpose, be64toh(address)) % REMEMBERED];
-	if (memo->space != space || memo->address != address)
-		*memo = (struct memo){
+	cached = &cache[hash_number(space->purpose, be64toh(address)) % CACHE_SIZE];
+	if (cached->space != space || cached->address != address)
+		*cached = (struct cached){
 			space, address, address ^ htobe64(flips_for(space, be64toh(address))),
 		};
-	memcpy(bytes, &memo->stand_in, space->size);
+	memcpy(bytes, &cached->stand_in, space->size);
 }
 
 static bool is_zero(const __u8 *bytes, size_t size)
@@ -178,15 +181,15 @@ void redact_guid(__u8 guid[8])
 		permute(&guids, guid);
 }
 
-/* A multicast GID can hold a subnet's prefix, or a part of a host's address. */
+/* Hashes a multicast GID's group id, which can hold a subnet prefix or part of a host's address. */
 static void redact_group(__u8 mgid[16])
 {
 	static const __u8 broadcast[10] = { [6] = 0xff, 0xff, 0xff, 0xff };
-	/* Its flags and scope, and IPoIB's signature and P_Key. */
+	/* Keep the flags and the scope, and for IPoIB also its signature and the P_Key. */
 	size_t kept = rdmt_mgid_is_ipoib(mgid) ? 6 : 2;
 	__u64 hash = secret_hash(FOR_GROUP, mgid, 16);
 
-	/* Every network has these, such as "all nodes". */
+	/* Keep the groups that every network has, such as "all nodes" and broadcast. */
 	if (is_zero(mgid + kept, 15 - kept) ||
 	    (rdmt_mgid_is_ipoib(mgid) && !memcmp(mgid + kept, broadcast, sizeof(broadcast))))
 		return;
@@ -220,14 +223,12 @@ void redact_address(enum rdmatrace_family family, __u8 address[16])
 	}
 }
 
-/* Stand-ins for the names of processes, devices, users and jobs. */
-
 #define MAC_DIGITS	12
-#define SLURM_ID_MAX	14
-/* Stand-ins for numbers have ten digits, which real ones seldom do. */
+#define SLURM_ID_MAX	14	/* in digits; the ids of pods and containers are longer */
+/* The stand-in for a uid or a Slurm job has ten digits, which real ones seldom have. */
 #define BILLION		1000000000ULL
 
-/* Fills @text with hexadecimal digits. @text and @original may be the same buffer. */
+/* Writes @len hexadecimal digits of a hash of @original to @text, which may be the same buffer. */
 static void scramble(enum purpose purpose, char *text, const char *original, size_t len)
 {
 	__u64 seed = secret_hash(purpose, original, len), hash = 0;
@@ -275,13 +276,12 @@ void redact_user(__le32 *uid_plus_one)
 	*uid_plus_one = cpu_to_le32(BILLION + 1 + hash % BILLION);
 }
 
-/* Writes directories in which rdmt_job_of() finds the job's stand-in. */
+/* Writes a path in which rdmt_job_of() finds a stand-in of the same kind as the job @id. */
 static int write_job(char path[RDMATRACE_CGROUP_LEN], const char *id)
 {
 	char stand_in[RDMT_JOB_SIZE] = "";
 	size_t len = strlen(id);
 
-	/* Slurm's ids are shorter than any other. */
 	if (len <= SLURM_ID_MAX)
 		return snprintf(path, RDMATRACE_CGROUP_LEN, "/slurm/job_%llu",
 				BILLION + secret_hash(FOR_JOB, id, len) % (9 * BILLION));

@@ -1,27 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Redacts what the input hands out: records, their sources, and the facts about hosts. A record is
+ * rebuilt part by part, so a byte reaches the copy only if a rule here asks for it.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "format.h"
 #include "redact/parts.h"
 #include "redact/redact.h"
 #include "util/util.h"
 
-/* Describes a member of struct rdmatrace_TYPE. The member's name is the last argument. */
-#define WITH_CLUE(kind, clue_at, type, ...) {					\
+#define DATA_MAX	4096		/* a record's data is cut to this size */
+#define HOST_NUMBERS	0x1000000	/* how many stand-ins for hosts there are */
+#define KNOWN_FLAGS	(RDMATRACE_ERROR | RDMATRACE_BEFORE_HORIZON | RDMATRACE_SNAPSHOT | \
+			 RDMATRACE_REPEAT)
+
+_Static_assert(sizeof(struct rdmatrace_header) + 2UL * RDMT_BODY_MAX + RDMATRACE_DEV_LEN +
+	       DATA_MAX + RDMATRACE_CGROUP_LEN <= RDMATRACE_RECORD_MAX, "the copy must fit");
+
+/* These make the struct field for a member of struct rdmatrace_TYPE, which is the last argument. */
+#define QUALIFIED(kind, qualifier_at, type, ...) {				\
 	FIELD_##kind, offsetof(struct rdmatrace_##type, __VA_ARGS__),		\
-	sizeof(((struct rdmatrace_##type *)NULL)->__VA_ARGS__), clue_at		\
+	sizeof(((struct rdmatrace_##type *)NULL)->__VA_ARGS__), qualifier_at	\
 }
 
-#define FIELD(kind, type, ...)	WITH_CLUE(kind, 0, type, __VA_ARGS__)
-#define AT(type, ...)		offsetof(struct rdmatrace_##type, __VA_ARGS__)
+#define FIELD(kind, type, ...)	QUALIFIED(kind, 0, type, __VA_ARGS__)
 #define RESERVED(type)		FIELD(RESERVED, type, reserved)
+#define AT(type, ...)		offsetof(struct rdmatrace_##type, __VA_ARGS__)
 
 const struct shape conn_shape = { 136, DATA_NONE, {
-	WITH_CLUE(ADDRESS, AT(conn, src_family), conn, src),
-	WITH_CLUE(ADDRESS, AT(conn, dst_family), conn, dst),
-	WITH_CLUE(OWNER, AT(conn, pid), conn, owner),
+	QUALIFIED(ADDRESS, AT(conn, src_family), conn, src),
+	QUALIFIED(ADDRESS, AT(conn, dst_family), conn, dst),
+	QUALIFIED(OWNER, AT(conn, pid), conn, owner),
 	FIELD(USER, conn, uid_plus_one),
 } };
 
@@ -29,13 +40,13 @@ const struct shape path_shape = { 72, DATA_NONE, {
 	FIELD(GID, path, sgid), FIELD(DEVICE, path, netdev),
 } };
 
-const struct shape listener_shape = { 128, DATA_NONE, {
-	WITH_CLUE(ADDRESS, AT(listener, family), listener, addr),
-	WITH_CLUE(OWNER, AT(listener, pid), listener, owner),
+static const struct shape listener_shape = { 128, DATA_NONE, {
+	QUALIFIED(ADDRESS, AT(listener, family), listener, addr),
+	QUALIFIED(OWNER, AT(listener, pid), listener, owner),
 	FIELD(DEVICE, listener, dev), RESERVED(listener),
 } };
 
-const struct shape counter_shape = { 48, DATA_NONE, { FIELD(NAME, counter, name) } };
+static const struct shape counter_shape = { 48, DATA_NONE, { FIELD(NAME, counter, name) } };
 
 const struct shape body_shapes[RDMATRACE_TYPE_END] = {
 #define EVENT(type, route, find_clue, describe, label, size, data, ...) \
@@ -46,10 +57,10 @@ const struct shape body_shapes[RDMATRACE_TYPE_END] = {
 
 static void redact_field(__u8 *start, const struct field *field)
 {
-	const void *clue = start + field->clue_at;
+	const void *qualifier = start + field->qualifier_at;
 	void *value = start + field->at;
 
-	switch ((enum field_kind)field->kind) {
+	switch (field->kind) {
 	case FIELD_NONE:
 		break;
 	case FIELD_RESERVED:
@@ -59,7 +70,7 @@ static void redact_field(__u8 *start, const struct field *field)
 		clear_after_name(value, field->size);
 		break;
 	case FIELD_OWNER:
-		if (*(const __le32 *)clue)
+		if (*(const __le32 *)qualifier)
 			redact_process(value, field->size);
 		else
 			clear_after_name(value, field->size);
@@ -77,14 +88,15 @@ static void redact_field(__u8 *start, const struct field *field)
 		redact_gid(value);
 		break;
 	case FIELD_ADDRESS:
-		redact_address(*(const __u8 *)clue, value);
+		redact_address(*(const __u8 *)qualifier, value);
 		break;
 	}
 }
 
-size_t redact_struct(void *out, const void *original, size_t size, const struct shape *shape)
+/* Copies and redacts a struct of @size, or as much as its shape covers. Returns the size copied. */
+static size_t redact_struct(void *out, const void *original, size_t size, const struct shape *shape)
 {
-	/* An older struct is shorter, and the fields that it lacks are zeros here. */
+	/* Work on a full-size copy, since the struct of an older release lacks some fields. */
 	_Alignas(RDMATRACE_ALIGN) __u8 copy[RDMT_BODY_MAX] = {};
 
 	if (size > shape->size)
@@ -96,8 +108,7 @@ size_t redact_struct(void *out, const void *original, size_t size, const struct 
 	return size;
 }
 
-/* Of a host's facts, only numbers and the texts that are listed here are kept. */
-
+/* The facts with these keys are kept. Any other is kept only if it is a count. */
 static const char *const harmless_keys[] = {
 	"driver", "driver_version", "model", "board", "firmware", "link_layer", "state",
 	"phys_state", "rate",
@@ -130,7 +141,7 @@ void redact_facts(struct rdmt_facts *facts, struct unknowns *unknowns)
 			continue;
 		}
 		redact_device(fact.port, sizeof(fact.port));
-		/* A text may name an interface. */
+		/* A text may hold an interface's name, with its MAC address. */
 		if (!is_count(&fact))
 			redact_device(fact.value, sizeof(fact.value));
 		rdmt_facts_add(&kept, fact.kind, fact.port, fact.key, fact.value);
@@ -138,14 +149,6 @@ void redact_facts(struct rdmt_facts *facts, struct unknowns *unknowns)
 	rdmt_facts_free(facts);
 	*facts = kept;
 }
-
-/* Builds a record anew, part by part, so that no byte gets across without being asked for. */
-
-#define KNOWN_FLAGS	(RDMATRACE_ERROR | RDMATRACE_BEFORE_HORIZON | RDMATRACE_SNAPSHOT | \
-			 RDMATRACE_REPEAT)
-
-_Static_assert(sizeof(struct rdmatrace_header) + 2UL * RDMT_BODY_MAX + RDMATRACE_DEV_LEN +
-	       REDACTED_DATA_MAX + RDMATRACE_CGROUP_LEN <= RDMATRACE_RECORD_MAX, "it must fit");
 
 static size_t padded(size_t size)
 {
@@ -161,7 +164,7 @@ static size_t redact_array(__u8 *out, struct rdmt_bytes data, const struct shape
 	return at;
 }
 
-/* Says that only the MAD's header was kept, or readers would take the rest for zeros. */
+/* Notes in the body that the MAD ends after its header, or the rest would be read as zeros. */
 static void mark_as_header_only(void *body, enum rdmatrace_type type)
 {
 	const __le16 size = cpu_to_le16(RDMATRACE_MAD_HDR_SIZE);
@@ -172,6 +175,7 @@ static void mark_as_header_only(void *body, enum rdmatrace_type type)
 		((struct rdmatrace_sa *)body)->mad_size = size;
 }
 
+/* Writes the record's redacted data and returns its size. It may adjust the redacted @body. */
 static size_t redact_data(__u8 *out, void *body, const struct rdmt_event *event,
 			  struct unknowns *unknowns)
 {
@@ -179,8 +183,8 @@ static size_t redact_data(__u8 *out, void *body, const struct rdmt_event *event,
 	size_t size = 0;
 	bool known;
 
-	if (data.size > REDACTED_DATA_MAX)
-		data.size = REDACTED_DATA_MAX;
+	if (data.size > DATA_MAX)
+		data.size = DATA_MAX;
 	switch (body_shapes[event->type].data) {
 	case DATA_PRIVATE:
 		return redact_private_data(out, data, event->conn);
@@ -256,23 +260,23 @@ size_t redact_record(struct redacted_record *record, const struct rdmt_event *ev
 	return le16_to_cpu(header->size);
 }
 
-#define HOST_NUMBERS	0x1000000
-
+/* NULL without --redact. */
 static struct redaction {
-	struct rdmt_source sources[RDMT_SOURCES_MAX];	/* these two are the originals */
-	struct rdmt_item item;
-	struct redacted_record record;
+	struct rdmt_source original_sources[RDMT_SOURCES_MAX];
+	struct rdmt_item original_item;
+	struct redacted_record record;	/* the redacted item points into these two */
 	struct rdmt_widened widened;
 	struct unknowns unknowns;
 } *redaction;
 
-static bool names_another_host(const struct rdmt_source *source)
+/* Returns true if the source's stand-in name is already that of a different host. */
+static bool stand_in_is_taken(const struct rdmt_source *source)
 {
-	const char *original = redaction->sources[source->index].host;
+	const char *original = redaction->original_sources[source->index].host;
 
 	for (unsigned int i = 0; i < source->index; i++)
 		if (!strcmp(rdmt_source_at(i)->host, source->host))
-			return strcmp(redaction->sources[i].host, original) != 0;
+			return strcmp(redaction->original_sources[i].host, original) != 0;
 	return false;
 }
 
@@ -280,7 +284,7 @@ static bool names_another_host(const struct rdmt_source *source)
  * Names the host by a hash. Numbering hosts in the order of their files would give them away: the
  * seventh file is usually that of node7.
  */
-static void name_host(struct rdmt_source *source)
+static void redact_host(struct rdmt_source *source)
 {
 	__u64 hash = secret_hash(FOR_HOST, source->host, strlen(source->host));
 
@@ -288,12 +292,11 @@ static void name_host(struct rdmt_source *source)
 	do {
 		snprintf(source->host, sizeof(source->host), "host-%06llx",
 			 (unsigned long long)hash++ % HOST_NUMBERS);
-	} while (names_another_host(source));
+	} while (stand_in_is_taken(source));
 }
 
-static void disguise_source(struct rdmt_source *source)
+static void redact_source(struct rdmt_source *source)
 {
-	const struct rdmt_source *original = &redaction->sources[source->index];
 	/*
 	 * The load gets a new id. Otherwise a reader of both captures would take the redacted
 	 * records for repeats of the original ones.
@@ -303,28 +306,28 @@ static void disguise_source(struct rdmt_source *source)
 		secret_hash(FOR_LOAD + 1, source->load_id, sizeof(source->load_id)),
 	};
 
-	redaction->sources[source->index] = *source;
+	redaction->original_sources[source->index] = *source;
 	memcpy(source->load_id, load_id, sizeof(source->load_id));
 	source->redacted = true;
-	if (original->host[0])
-		name_host(source);
-	/* What a later format has added is left out. */
+	if (source->host[0])
+		redact_host(source);
+	/* The copy lacks whatever a later format has added. */
 	if (source->minor > RDMATRACE_FORMAT_MINOR)
 		source->minor = RDMATRACE_FORMAT_MINOR;
 }
 
-static void disguise_facts(struct rdmt_facts *facts)
+static void redact_new_facts(struct rdmt_facts *facts)
 {
 	redact_facts(facts, &redaction->unknowns);
 }
 
 void rdmt_redact_start(void)
 {
-	static const struct rdmt_disguise disguise = { disguise_source, disguise_facts };
+	static const struct rdmt_redactor hooks = { redact_source, redact_new_facts };
 
 	secret_choose();
 	redaction = rdmt_alloc(1, sizeof(*redaction));
-	rdmt_sources_disguise(&disguise);
+	rdmt_sources_set_redactor(&hooks);
 }
 
 bool rdmt_redacting(void)
@@ -332,7 +335,7 @@ bool rdmt_redacting(void)
 	return redaction;
 }
 
-static void report_left_out(__u64 count, const char *what)
+static void print_left_out(__u64 count, const char *what)
 {
 	if (count)
 		rdmt_report("--redact left out %s: %llu", what, (unsigned long long)count);
@@ -342,25 +345,25 @@ void rdmt_redact_end(void)
 {
 	if (!redaction)
 		return;
-	report_left_out(redaction->unknowns.records, "records of an unknown type");
-	report_left_out(redaction->unknowns.tails, "unknown parts of records");
-	report_left_out(redaction->unknowns.mads, "all but the header of MADs that it cannot read");
-	report_left_out(redaction->unknowns.facts, "unknown facts about hosts");
-	rdmt_sources_disguise(NULL);
+	print_left_out(redaction->unknowns.records, "records of an unknown type");
+	print_left_out(redaction->unknowns.tails, "unknown parts of records");
+	print_left_out(redaction->unknowns.mads, "all but the header of MADs that it cannot read");
+	print_left_out(redaction->unknowns.facts, "unknown facts about hosts");
+	rdmt_sources_set_redactor(NULL);
 	free(redaction);
 	redaction = NULL;
 }
 
-const struct rdmt_filters *rdmt_redact_filters(const struct rdmt_filters *filters)
+const struct rdmt_filter_note *rdmt_redact_note(const struct rdmt_filter_note *note)
 {
-	static const struct rdmt_filters connections = { RDMT_OMITS_CONNECTIONS, "(redacted)" };
-	static const struct rdmt_filters events = {
+	static const struct rdmt_filter_note connections = { RDMT_OMITS_CONNECTIONS, "(redacted)" };
+	static const struct rdmt_filter_note events = {
 		RDMT_OMITS_CONNECTIONS | RDMT_OMITS_EVENTS, "(redacted)",
 	};
 
-	if (!redaction || !filters)
-		return filters;
-	return filters->omissions & RDMT_OMITS_EVENTS ? &events : &connections;
+	if (!redaction || !note)
+		return note;
+	return note->omissions & RDMT_OMITS_EVENTS ? &events : &connections;
 }
 
 bool rdmt_redact(struct rdmt_item *item)
@@ -369,9 +372,9 @@ bool rdmt_redact(struct rdmt_item *item)
 
 	if (!redaction)
 		return true;
-	redaction->item = *item;
-	redaction->item.source = rdmt_unredacted_source(item->source);
-	item->filters = rdmt_redact_filters(item->filters);
+	redaction->original_item = *item;
+	redaction->original_item.source = rdmt_unredacted_source(item->source);
+	item->filters = rdmt_redact_note(item->filters);
 	size = redact_record(&redaction->record, &item->event, &redaction->unknowns);
 	return rdmt_event_parse(&item->event, &redaction->record, size, &redaction->widened) ==
 	       RDMT_PARSED;
@@ -379,10 +382,10 @@ bool rdmt_redact(struct rdmt_item *item)
 
 const struct rdmt_item *rdmt_unredacted(const struct rdmt_item *item)
 {
-	return redaction ? &redaction->item : item;
+	return redaction ? &redaction->original_item : item;
 }
 
 const struct rdmt_source *rdmt_unredacted_source(const struct rdmt_source *source)
 {
-	return redaction ? &redaction->sources[source->index] : source;
+	return redaction ? &redaction->original_sources[source->index] : source;
 }

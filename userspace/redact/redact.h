@@ -1,28 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * --redact. The input replaces names and addresses before it hands anything out, so no command
- * can pass them on by mistake. Only the filters see the originals, since that is what people type.
+ * --redact. The input replaces names and addresses by stand-ins before it hands an event out, so no
+ * command can leak them. Only the filter sees the originals, since those are what people type.
  */
 #ifndef RDMT_REDACT_REDACT_H
 #define RDMT_REDACT_REDACT_H
 
 #include "util/source.h"
 
-/* Call it before any input is opened. Without it, the functions below change nothing. */
+/* Switches redaction on; call it before any input is opened. Without it, nothing is changed. */
 void rdmt_redact_start(void);
 bool rdmt_redacting(void);
-/* Says what was left out because it was not understood. */
+/* Switches redaction off, and prints how much was left out because it was not understood. */
 void rdmt_redact_end(void);
 
-/* The new item is good until the next call. Returns false if it must be dropped. */
+/* Points the item at a redacted copy, which lasts until the next call. False: drop the item. */
 bool rdmt_redact(struct rdmt_item *item);
-/*
- * A capture's note of its filters quotes their values. The copy keeps only what kind of records
- * they left out. NULL stays NULL.
- */
-const struct rdmt_filters *rdmt_redact_filters(const struct rdmt_filters *filters);
+/* Returns a note with the same omissions but without the options, which may hold names. */
+const struct rdmt_filter_note *rdmt_redact_note(const struct rdmt_filter_note *note);
 
-/* Returns the original of the item that rdmt_redact() made last. */
+/* These return the originals. @item must be the one that rdmt_redact() changed last. */
 const struct rdmt_item *rdmt_unredacted(const struct rdmt_item *item);
 const struct rdmt_source *rdmt_unredacted_source(const struct rdmt_source *source);
 

@@ -1,34 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Builds a MAD anew, from its header and from the fields that are known to be harmless. */
+/* Redacts MADs, private data and IP packets. It copies only what is known to be harmless. */
 #include <string.h>
 #include <net/if_arp.h>
 #include <netinet/if_ether.h>
 #include <netinet/ip.h>
 #include <netinet/ip6.h>
 
-#include "format.h"
 #include "redact/parts.h"
 
 #define CM_VERSION		2
-#define IPOIB_SERVICE		0x10	/* starts an id that ends in a QP's number */
+#define IPOIB_SERVICE		0x10	/* the first byte of IPoIB's service ids */
 #define SM_KEY_SIZE		8
-#define IP_HEADER_SIZE		36	/* rdma_cm's, at the start of a request's private data */
-#define IP_HEADER_ADDRESSES	4	/* they follow its versions and the client's port */
+/* rdma_cm's IP header starts a request's private data: versions, client's port, two addresses. */
+#define IP_HEADER_SIZE		36
+#define IP_HEADER_ADDRESSES	4	/* the offset of the addresses */
+/* NVMe's private data, without trailing zeros: format, queue, two queue sizes and controller. */
+#define NVME_DATA_MAX		10
 
-/* Offsets from the start of the MAD; 0: the message has no such field. */
+/* Where a MAD has fields to redact, as offsets from its start. 0: it has no such field. */
 struct layout {
-	__u8 end;		/* of the fields that are kept */
+	__u8 end;		/* the bytes before this offset are copied */
 	__u8 service_id;
 	__u8 guid;
 	__u8 gids[4];
-	__u8 info_length;	/* of additional information, which is not kept */
+	__u8 info_length;	/* the length of the additional information, which is dropped */
 	__u8 private_data;
 };
 
 #define CM(byte)	(RDMATRACE_MAD_HDR_SIZE + (byte))
 #define SA(byte)	(RDMT_SA_RECORD + (byte))
 
-/* The same offsets as in format/layout_cm.c and layout_sa.c. */
+/* The same offsets as in format/cm.c and format/mad.c. */
 static const struct layout cm_messages[] = {
 	[RDMT_CM_REQ] = { CM(140), CM(8), CM(16), { CM(56), CM(72), CM(100), CM(116) },
 			  .private_data = CM(140) },
@@ -48,29 +50,20 @@ static const struct layout path = { SA(58), SA(0), .gids = { SA(8), SA(24) } };
 static const struct layout opa_path = { SA(40), SA(0), .gids = { SA(8), SA(24) } };
 static const struct layout member = { SA(50), .gids = { SA(0), SA(16) } };
 
-static unsigned int class_of(const struct rdmt_event *event)
-{
-	struct rdmt_bytes mad = rdmt_event_data(event);
-	unsigned int mgmt_class = rdmt_byte(mad, RDMT_MAD_CLASS);
-
-	if (event->type >= RDMATRACE_CM_SEND && event->type <= RDMATRACE_CM_RECV)
-		return RDMT_CLASS_CM;
-	/* A process may send any version, with any layout. */
-	if (mgmt_class == RDMT_CLASS_CM && rdmt_byte(mad, RDMT_MAD_CLASS_VERSION) != CM_VERSION)
-		return 0;
-	return mgmt_class;
-}
-
+/* Returns NULL for a MAD whose layout is unknown. */
 static const struct layout *layout_of(const struct rdmt_event *event)
 {
 	struct rdmt_bytes mad = rdmt_event_data(event);
-	unsigned int attr_id = rdmt_be16(mad, RDMT_MAD_ATTR_ID);
+	unsigned int mgmt_class = rdmt_byte(mad, RDMT_MAD_CLASS);
 	unsigned int version = rdmt_byte(mad, RDMT_MAD_CLASS_VERSION);
+	unsigned int attr_id = rdmt_be16(mad, RDMT_MAD_ATTR_ID);
+	bool from_ib_cm = event->type >= RDMATRACE_CM_SEND && event->type <= RDMATRACE_CM_RECV;
 
-	if (class_of(event) == RDMT_CLASS_CM)
+	/* Through umad, a process may send any version of a class, with any layout. */
+	if (from_ib_cm || (mgmt_class == RDMT_CLASS_CM && version == CM_VERSION))
 		return attr_id >= RDMT_CM_REQ && attr_id < ARRAY_SIZE(cm_messages) ?
 		       &cm_messages[attr_id] : NULL;
-	if (class_of(event) != RDMT_CLASS_SA ||
+	if (mgmt_class != RDMT_CLASS_SA ||
 	    (version != RDMT_SA_VERSION && version != RDMT_SA_VERSION_OPA))
 		return NULL;
 	if (attr_id == RDMT_SA_PATH_REC)
@@ -78,19 +71,18 @@ static const struct layout *layout_of(const struct rdmt_event *event)
 	return attr_id == RDMT_SA_MC_MEMBER_REC ? &member : NULL;
 }
 
-/* rdma_cm's and IPoIB's service ids hold a port or a QP. Others, such as SRP's, may be a GUID. */
+/* Keeps the ids of rdma_cm and IPoIB, which hold a port or a QP. Others, as SRP's, may be GUIDs. */
 static void redact_service_id(__u8 id[8])
 {
-	if ((id[0] && id[0] != IPOIB_SERVICE) || id[1] || id[2] || id[3])
+	__u32 start = rdmt_be32((struct rdmt_bytes){ id, 8 }, 0);
+
+	if (start && start != IPOIB_SERVICE << 24)
 		redact_guid(id);
 }
 
-/* The format, the queue and its two sizes, and the controller. */
-#define NVME_DATA_MAX	10
-
 /*
- * Verdicts depend on whether there was private data, and quote NVMe's queue or status. So those two
- * facts are kept.
+ * Replaces private data by a mark, because verdicts depend on whether there was any. NVMe's is
+ * kept, because verdicts quote its queue or status.
  */
 size_t redact_private_data(__u8 *out, struct rdmt_bytes data, const struct rdmatrace_conn *conn)
 {
@@ -106,6 +98,7 @@ size_t redact_private_data(__u8 *out, struct rdmt_bytes data, const struct rdmat
 	return data.size;
 }
 
+/* Writes an address's stand-in into rdma_cm's IP header, where IPv4 is in the last four bytes. */
 static void put_header_address(__u8 out[16], enum rdmatrace_family family, __u8 address[16])
 {
 	size_t size = family == RDMATRACE_AF_INET ? 4 : 16;
@@ -114,21 +107,22 @@ static void put_header_address(__u8 out[16], enum rdmatrace_family family, __u8 
 	memcpy(out + 16 - size, address, size);
 }
 
+/* Writes a CM message's private data at offset @at, beginning with any IP header of rdma_cm. */
 static void add_private_data(__u8 *out, const struct rdmt_event *event, unsigned int at)
 {
 	struct rdmt_bytes mad = rdmt_event_data(event);
 	const struct rdmatrace_conn *conn = event->conn;
-	struct rdmatrace_conn asked = {};
+	struct rdmatrace_conn request = {};
 
-	rdmt_cm_request_addresses(&asked, mad, false);
-	if (asked.src_family == RDMATRACE_AF_INET || asked.src_family == RDMATRACE_AF_INET6) {
+	rdmt_cm_request_addresses(&request, mad, false);
+	if (request.src_family == RDMATRACE_AF_INET || request.src_family == RDMATRACE_AF_INET6) {
 		for (unsigned int i = at; i < at + IP_HEADER_ADDRESSES; i++)
 			out[i] = rdmt_byte(mad, i);
-		put_header_address(out + at + IP_HEADER_ADDRESSES, asked.src_family, asked.src);
-		put_header_address(out + at + IP_HEADER_ADDRESSES + sizeof(asked.src),
-				   asked.dst_family, asked.dst);
+		put_header_address(out + at + IP_HEADER_ADDRESSES, request.src_family, request.src);
+		put_header_address(out + at + IP_HEADER_ADDRESSES + sizeof(request.src),
+				   request.dst_family, request.dst);
 		at += IP_HEADER_SIZE;
-		conn = conn ?: &asked;
+		conn = conn ?: &request;
 	}
 	redact_private_data(out + at, rdmt_cm_private_data(mad), conn);
 }
@@ -151,6 +145,7 @@ size_t redact_mad(__u8 *out, const struct rdmt_event *event, bool *known)
 		redact_gid(out + layout->gids[i]);
 	if (layout->info_length)
 		out[layout->info_length] = 0;
+	/* Every CM message has private data, and every MAD of the SA has an SM_Key. */
 	if (layout->private_data)
 		add_private_data(out, event, layout->private_data);
 	else
@@ -158,8 +153,6 @@ size_t redact_mad(__u8 *out, const struct rdmt_event *event, bool *known)
 	return rdmt_slice((struct rdmt_bytes){ out, RDMATRACE_MAD_SIZE }, 0,
 			  RDMATRACE_MAD_SIZE).size;
 }
-
-/* Of an IPoIB packet only the IP header without options is kept, or the ARP message. */
 
 struct ipoib_arp {
 	struct arphdr header;
@@ -170,80 +163,67 @@ struct ipoib_arp {
 	} ends[2];
 };
 
-/* The checksum would tell the sum of the real addresses, as would that of TCP or UDP. */
-static size_t keep_ipv4(__u8 *out, const struct rdmt_event *event)
+/* Keeps an IPv4 header without options, and without the checksum of its real addresses. */
+static size_t keep_ipv4(struct iphdr *ip, const struct iphdr *original, size_t size)
 {
-	struct iphdr ip;
-
-	if (event->data_size < sizeof(ip))
+	if (size < sizeof(*ip) || original->version != 4)
 		return 0;
-	memcpy(&ip, event->data, sizeof(ip));
-	if (ip.version != 4)
-		return 0;
-	ip.check = 0;
-	redact_ipv4((__u8 *)&ip.saddr);
-	redact_ipv4((__u8 *)&ip.daddr);
-	memcpy(out, &ip, sizeof(ip));
-	return sizeof(ip);
+	*ip = *original;
+	ip->check = 0;
+	redact_ipv4((__u8 *)&ip->saddr);
+	redact_ipv4((__u8 *)&ip->daddr);
+	return sizeof(*ip);
 }
 
-static size_t keep_ipv6(__u8 *out, const struct rdmt_event *event)
+static size_t keep_ipv6(struct ip6_hdr *ip, const struct ip6_hdr *original, size_t size)
 {
-	struct ip6_hdr ip;
-
-	if (event->data_size < sizeof(ip))
+	if (size < sizeof(*ip) || original->ip6_vfc >> 4 != 6)
 		return 0;
-	memcpy(&ip, event->data, sizeof(ip));
-	if (ip.ip6_vfc >> 4 != 6)
-		return 0;
-	redact_gid(ip.ip6_src.s6_addr);
-	redact_gid(ip.ip6_dst.s6_addr);
-	memcpy(out, &ip, sizeof(ip));
-	return sizeof(ip);
+	*ip = *original;
+	redact_gid(ip->ip6_src.s6_addr);
+	redact_gid(ip->ip6_dst.s6_addr);
+	return sizeof(*ip);
 }
 
-static size_t keep_arp(__u8 *out, const struct rdmt_event *event)
+static size_t keep_arp(struct ipoib_arp *arp, const struct ipoib_arp *original, size_t size)
 {
-	struct ipoib_arp arp;
-
-	if (event->data_size < sizeof(arp))
+	if (size < sizeof(*arp) || original->header.ar_pln != sizeof(arp->ends->ip) ||
+	    original->header.ar_hln != sizeof(*arp->ends) - sizeof(arp->ends->ip))
 		return 0;
-	memcpy(&arp, event->data, sizeof(arp));
-	if (arp.header.ar_pln != sizeof(arp.ends->ip) ||
-	    arp.header.ar_hln != sizeof(*arp.ends) - sizeof(arp.ends->ip))
-		return 0;
-	for (size_t i = 0; i < ARRAY_SIZE(arp.ends); i++) {
-		redact_gid(arp.ends[i].gid);
-		redact_ipv4(arp.ends[i].ip);
+	*arp = *original;
+	for (size_t i = 0; i < ARRAY_SIZE(arp->ends); i++) {
+		redact_gid(arp->ends[i].gid);
+		redact_ipv4(arp->ends[i].ip);
 	}
-	memcpy(out, &arp, sizeof(arp));
-	return sizeof(arp);
+	return sizeof(*arp);
 }
 
-static size_t keep_lengths(__u8 *out, const struct rdmt_event *event)
+/* Keeps the lengths of a scatter/gather list, but not its addresses or keys. */
+static size_t keep_lengths(struct rdmatrace_sge *list, const struct rdmatrace_sge *original,
+			   size_t size)
 {
-	const struct rdmatrace_sge *from = (const void *)event->data;
-	struct rdmatrace_sge *to = (void *)out;
 	size_t i;
 
-	for (i = 0; i < event->data_size / sizeof(*from) && i < RDMATRACE_SGE_MAX; i++)
-		to[i].length = from[i].length;
-	return i * sizeof(*to);
+	for (i = 0; i < size / sizeof(*list) && i < RDMATRACE_SGE_MAX; i++)
+		list[i].length = original[i].length;
+	return i * sizeof(*list);
 }
 
-size_t redact_packet(__u8 *out, const struct rdmt_event *event)
+/* Keeps only the IP header or the ARP message. Even TCP's checksum would betray the addresses. */
+size_t redact_packet(void *out, const struct rdmt_event *event)
 {
 	const struct rdmatrace_packet *packet = event->body;
+	const void *data = event->data;
 
 	if (le16_to_cpu(packet->flags) & RDMATRACE_PACKET_SG)
-		return keep_lengths(out, event);
+		return keep_lengths(out, data, event->data_size);
 	switch (le16_to_cpu(packet->protocol)) {
 	case ETHERTYPE_IP:
-		return keep_ipv4(out, event);
+		return keep_ipv4(out, data, event->data_size);
 	case ETHERTYPE_IPV6:
-		return keep_ipv6(out, event);
+		return keep_ipv6(out, data, event->data_size);
 	case ETHERTYPE_ARP:
-		return keep_arp(out, event);
+		return keep_arp(out, data, event->data_size);
 	default:
 		return 0;
 	}

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Translates the drivers' error counters into symptoms that mean the same on every adapter. */
 #include <string.h>
 
 #include "util/source.h"
@@ -6,7 +7,7 @@
 /* A 32-bit counter that seems to have wrapped by more than this was reset. */
 #define WRAP_MAX	(1U << 20)
 
-/* Drivers that share a name mean the same by it. */
+/* A name that several drivers use is listed once, since it means the same in all of them. */
 static const struct rdmt_counter_kind kinds[] = {
 	/* soft-RoCE */
 	{ "retry_exceeded_err", RDMT_GAVE_UP },
@@ -31,7 +32,7 @@ static const struct rdmt_counter_kind kinds[] = {
 	/* Despite their names, these two count each try, whether or not the QP then fails. */
 	{ "local_ack_timeout_err", RDMT_RETRANSMITTED },
 	{ "rnr_nak_retry_err", RDMT_RNR_RETRIED },
-	/* These are early repeats, which a busy fabric has all the time. */
+	/* Adaptive retransmissions come before any time-out; a busy fabric has them all day. */
 	{ "roce_adp_retrans", RDMT_DROPPED },
 	{ "out_of_buffer", RDMT_NO_RECEIVE },
 	{ "out_of_sequence", RDMT_OUT_OF_ORDER },
@@ -83,14 +84,14 @@ static const struct rdmt_counter_kind kinds[] = {
 	{ "rdma_write_wr_err", RDMT_DROPPED },
 	{ "rx_drops", RDMT_DROPPED },
 
-	/* InfiniBand's own, in counters/. Reading each is a command to the firmware. */
+	/* InfiniBand's standard counters, in counters/. Each read costs a firmware command. */
 	{ "link_downed", RDMT_LINK_DOWNED },
 	{ "link_error_recovery", RDMT_LINK_ERRORS },
 	{ "symbol_error", RDMT_LINK_ERRORS },
 	{ "port_rcv_errors", RDMT_LINK_ERRORS },
 };
 
-/* For each meaning: the increases, and the counter that rose most. */
+/* For each meaning: the sum of the increases, and the largest one with the name of its counter. */
 struct tally {
 	uint64_t sum[RDMT_MEANING_END];
 	uint64_t most[RDMT_MEANING_END];
@@ -124,34 +125,35 @@ static void add(struct tally *tally, unsigned int meaning, const char *name, uin
 	}
 }
 
-static uint64_t less(uint64_t number, uint64_t taken)
+static uint64_t minus_or_zero(uint64_t number, uint64_t taken)
 {
 	return number > taken ? number - taken : 0;
 }
 
 /*
- * Without counters for exceeded retries, the kind of retry that came with the failure must tell.
- * A record lists those counters, even with no increase, if the port has them.
+ * Guesses the symptom of failed requests that only the total has counted. If the port has no
+ * counters for exceeded retries, the kind of retry that rose at the same time decides. A record
+ * lists the counter for RDMT_GAVE_UP whenever the port has one, even with no increase.
  */
 static unsigned int likely_failure(const struct tally *tally)
 {
-	bool timed_out = tally->sum[RDMT_RETRANSMITTED], refused = tally->sum[RDMT_RNR_RETRIED];
+	bool timed_out = tally->sum[RDMT_RETRANSMITTED], got_rnr = tally->sum[RDMT_RNR_RETRIED];
 
-	if (tally->name[RDMT_GAVE_UP] || timed_out == refused)
+	if (tally->name[RDMT_GAVE_UP] || timed_out == got_rnr)
 		return RDMT_REQUEST_FAILED;
 	return timed_out ? RDMT_GAVE_UP : RDMT_PEER_NOT_READY;
 }
 
-/* What is left of a total, without flushes and the failures that have their own counter. */
-static void share_out_totals(struct tally *tally)
+/* Counts as failures what is left of each total after flushes and failures with own counters. */
+static void add_rest_of_totals(struct tally *tally)
 {
-	uint64_t requests = less(tally->sum[RDMT_REQUEST_TOTAL], tally->sum[RDMT_REQUEST_FLUSHED]);
-	uint64_t responses = less(tally->sum[RDMT_RESPONSE_TOTAL],
-				  tally->sum[RDMT_RESPONSE_FLUSHED]);
+	const uint64_t *sum = tally->sum;
+	uint64_t requests = minus_or_zero(sum[RDMT_REQUEST_TOTAL], sum[RDMT_REQUEST_FLUSHED]);
+	uint64_t responses = minus_or_zero(sum[RDMT_RESPONSE_TOTAL], sum[RDMT_RESPONSE_FLUSHED]);
 
 	for (unsigned int meaning = RDMT_GAVE_UP; meaning <= RDMT_REQUEST_FAILED; meaning++)
-		requests = less(requests, tally->sum[meaning]);
-	responses = less(responses, tally->sum[RDMT_RESPONSE_FAILED]);
+		requests = minus_or_zero(requests, sum[meaning]);
+	responses = minus_or_zero(responses, sum[RDMT_RESPONSE_FAILED]);
 	if (requests)
 		add(tally, likely_failure(tally), tally->name[RDMT_REQUEST_TOTAL], requests);
 	if (responses)
@@ -169,11 +171,11 @@ void rdmt_symptoms_of(struct rdmt_symptoms *symptoms, const struct rdmt_event *e
 		if (kind)
 			add(&tally, kind->meaning, kind->name, le64_to_cpu(counters[i].increase));
 	}
-	share_out_totals(&tally);
+	add_rest_of_totals(&tally);
 
 	*symptoms = (struct rdmt_symptoms){};
 	for (unsigned int i = 0; i < RDMT_SYMPTOM_END; i++) {
-		/* One lost packet can raise several counters; a QP fails for one reason. */
+		/* A failed QP raises one counter, but one lost packet can raise several. */
 		symptoms->count[i] = i <= RDMT_RESPONSE_FAILED ? tally.sum[i] : tally.most[i];
 		if (symptoms->count[i])
 			memcpy(symptoms->counter[i], tally.name[i], strlen(tally.name[i]));

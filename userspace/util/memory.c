@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Keeps things in memory: allocation that cannot fail, growing arrays, and hash tables. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 
 #include "util/util.h"
 
-static void *must_have(void *memory)
+#define FIRST_BUCKET_COUNT	64
+
+static void *exit_if_null(void *memory)
 {
 	if (memory)
 		return memory;
@@ -15,20 +18,20 @@ static void *must_have(void *memory)
 
 void *rdmt_alloc(size_t count, size_t size)
 {
-	return must_have(calloc(count ? count : 1, size));
+	return exit_if_null(calloc(count ? count : 1, size));
 }
 
 void *rdmt_realloc(void *old, size_t count, size_t size)
 {
-	return must_have(reallocarray(old, count ? count : 1, size));
+	return exit_if_null(reallocarray(old, count ? count : 1, size));
 }
 
-/* The capacity is the next power of two, so it need not be stored. */
 void *rdmt_copy(const void *original, size_t size)
 {
 	return memcpy(rdmt_realloc(NULL, 1, size), original, size);
 }
 
+/* An array's capacity is its count rounded up to a power of two, so it need not be stored. */
 void *array_grow(void *array, size_t count, size_t item_size)
 {
 	if (!(count & (count - 1)))
@@ -37,9 +40,7 @@ void *array_grow(void *array, size_t count, size_t item_size)
 	return array;
 }
 
-#define FIRST_BUCKET_COUNT	64
-
-/* Random for each run, so that nobody can craft a capture whose keys all collide. */
+/* The seed is random in each run, so that nobody can craft a capture whose keys all collide. */
 static uint64_t seed(void)
 {
 	static uint64_t value;
@@ -49,7 +50,7 @@ static uint64_t seed(void)
 	return value;
 }
 
-/* The first step spreads @hash, which may be a small number too: (2, 1) must differ from (3, 0). */
+/* @hash is multiplied first because it may be small: (2, 1) must not collide with (3, 0). */
 uint64_t hash_number(uint64_t hash, uint64_t number)
 {
 	hash = (hash ^ seed()) * 0xbf58476d1ce4e5b9;
@@ -80,7 +81,7 @@ static struct hash_link **bucket_of(const struct hash_table *table, uint64_t has
 	return &table->buckets[hash & (table->bucket_count - 1)];
 }
 
-static void link_in(struct hash_table *table, struct hash_link *link)
+static void put_in_bucket(struct hash_table *table, struct hash_link *link)
 {
 	struct hash_link **bucket = bucket_of(table, link->hash);
 
@@ -97,7 +98,7 @@ static void grow(struct hash_table *table)
 	for (size_t i = 0; i < old.bucket_count; i++) {
 		for (struct hash_link *link = old.buckets[i], *next; link; link = next) {
 			next = link->next;
-			link_in(table, link);
+			put_in_bucket(table, link);
 		}
 	}
 	free(old.buckets);
@@ -108,7 +109,7 @@ void hash_add(struct hash_table *table, struct hash_link *link, uint64_t hash)
 	if (table->count++ == table->bucket_count)
 		grow(table);
 	link->hash = hash;
-	link_in(table, link);
+	put_in_bucket(table, link);
 }
 
 void hash_remove(struct hash_table *table, struct hash_link *link)

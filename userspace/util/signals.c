@@ -1,32 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Turns signals into flags, passes them on to a child, and polls without missing one. */
 #include <errno.h>
 #include <signal.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "format.h"
 #include "util/util.h"
 
 static const int handled[] = { SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGCHLD, SIGPIPE, SIGXFSZ };
+/* The dispositions that the reader started with, which a child gets back. */
 static struct sigaction inherited[ARRAY_SIZE(handled)];
 
+/* Any caught signal sets `signalled`, which ends rdmt_poll(). `child` is a pid, or 0. */
 static volatile sig_atomic_t signalled, stop_requested, counts_requested, child;
 
 static void on_signal(int number, siginfo_t *info, void *context)
 {
+	/* A terminal sends its Ctrl-C to the child too, so that need not be passed on. */
+	bool from_terminal = number == SIGINT && info->si_code == SI_KERNEL;
+	bool asks_to_stop = rdmt_signal_asks_to_stop(number);
 	int saved_errno = errno;
 
 	(void)context;
 	signalled = true;
 	if (number == SIGUSR1)
 		counts_requested = true;
-	else if (number != SIGCHLD && !child)
+	else if (asks_to_stop && !child)
 		stop_requested = true;
-	/* A terminal's Ctrl-C has reached the child already. */
-	else if (number != SIGCHLD && (number != SIGINT || info->si_code != SI_KERNEL))
+	else if (asks_to_stop && !from_terminal)
 		kill(child, number);
 	errno = saved_errno;
 }

@@ -1,15 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <ctype.h>
+/*
+ * Keeps the table of sources, and converts what a capture says about a source to and from text:
+ * the facts about its host, its description, and the note of the filters.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "format.h"
 #include "util/source.h"
 #include "util/util.h"
 
-#define HEADING_START	"rdmatrace facts time="
-#define FACT_LINE_MAX	(sizeof(struct rdmt_fact) + 16)
+#define FACTS_HEADING		"rdmatrace facts time="
+#define FACTS_HEADING_MAX	48
+#define DESCRIPTION_START	"rdmatrace format="
+#define NOTES_MAX		1024
+#define OMITS_ANYTHING		(RDMT_OMITS_CONNECTIONS | RDMT_OMITS_EVENTS)
 
 static const char *const kind_names[RDMT_FACT_KIND_END] = {
 	[RDMT_FACT_PORT] = "port",
@@ -17,7 +22,15 @@ static const char *const kind_names[RDMT_FACT_KIND_END] = {
 	[RDMT_FACT_STATUS] = "status",
 };
 
-/* Copies what fits of the text into a field of @size, and returns the copy's end. */
+static bool starts_with(const char *text, const char *start)
+{
+	return !strncmp(text, start, strlen(start));
+}
+
+/*
+ * Copies as much of the text as fits in @size bytes with a NUL, and returns the copy's end. Bytes
+ * outside @lowest to '~' become '?': pass ' ' to keep blanks, and '!' to get a single word.
+ */
 static char *put_printable(char *at, size_t size, const char *text, size_t length, char lowest)
 {
 	for (size_t i = 0; i < length && i < size - 1; i++)
@@ -29,7 +42,7 @@ static char *put_printable(char *at, size_t size, const char *text, size_t lengt
 void rdmt_facts_add(struct rdmt_facts *facts, enum rdmt_fact_kind kind, const char *port,
 		    const char *key, const char *value)
 {
-	char line[FACT_LINE_MAX], *at = stpcpy(line, kind_names[kind]);
+	char line[sizeof(struct rdmt_fact) + 16], *at = stpcpy(line, kind_names[kind]);
 	struct rdmt_fact fact;
 	size_t length;
 
@@ -45,7 +58,7 @@ void rdmt_facts_add(struct rdmt_facts *facts, enum rdmt_fact_kind kind, const ch
 	facts->size += length;
 }
 
-/* Returns where the next word starts. */
+/* Copies the word at @at, and returns where the next one starts. */
 static const char *take_word(char *word, size_t size, const char *at, const char *end)
 {
 	const char *blank = memchr(at, ' ', end - at);
@@ -54,6 +67,7 @@ static const char *take_word(char *word, size_t size, const char *at, const char
 	return blank ? blank + 1 : end;
 }
 
+/* Parses "KIND [PORT] KEY VALUE". Returns false for an unknown kind, as of a later release. */
 static bool parse_line(struct rdmt_fact *fact, const char *at, const char *end)
 {
 	char kind[16];
@@ -70,7 +84,6 @@ static bool parse_line(struct rdmt_fact *fact, const char *at, const char *end)
 	return fact->kind != RDMT_FACT_KIND_END && fact->key[0];
 }
 
-/* A later release may add kinds, which are passed over. */
 bool rdmt_facts_next(const struct rdmt_facts *facts, size_t *cursor, struct rdmt_fact *fact)
 {
 	while (*cursor < facts->size) {
@@ -93,146 +106,91 @@ unsigned int rdmt_facts_missing_probes(const struct rdmt_facts *facts)
 	struct rdmt_fact fact;
 	unsigned int count = 0;
 
-	for (size_t cursor = 0; rdmt_facts_next(facts, &cursor, &fact);)
-		for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-			if (fact.kind == RDMT_FACT_STATUS && !strcmp(fact.key, keys[i]))
-				for (const char *at = fact.value; at; at = strchr(at + 1, ','))
-					count++;
+	for (size_t cursor = 0; rdmt_facts_next(facts, &cursor, &fact);) {
+		for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+			if (fact.kind != RDMT_FACT_STATUS || strcmp(fact.key, keys[i]) != 0)
+				continue;
+			for (const char *at = fact.value; at; at = strchr(at + 1, ','))
+				count++;
+		}
+	}
 	return count;
 }
 
 void rdmt_facts_free(struct rdmt_facts *facts)
 {
 	free(facts->text);
-	*facts = (struct rdmt_facts){ 0 };
+	*facts = (struct rdmt_facts){};
 }
 
-size_t rdmt_facts_heading(const struct rdmt_facts *facts, char text[RDMT_FACTS_HEADING_MAX])
+size_t rdmt_facts_describe(const struct rdmt_facts *facts, char *text)
 {
-	return snprintf(text, RDMT_FACTS_HEADING_MAX, HEADING_START "%llu\n",
-			(unsigned long long)facts->real_ns);
+	char *at = stpcpy(rdmt_text_uint(stpcpy(text, FACTS_HEADING), facts->real_ns), "\n");
+
+	return (char *)mempcpy(at, facts->text, facts->size) - text;
 }
 
 bool rdmt_facts_parse(struct rdmt_facts *facts, const char *text, size_t size)
 {
 	const char *newline = memchr(text, '\n', size);
-	char heading[RDMT_FACTS_HEADING_MAX];
+	char heading[FACTS_HEADING_MAX];
 
 	if (!newline)
 		return false;
 	put_printable(heading, sizeof(heading), text, newline - text, ' ');
 	size -= newline + 1 - text;
-	if (strncmp(heading, HEADING_START, strlen(HEADING_START)) != 0 || !size ||
-	    size > RDMT_FACTS_MAX)
+	if (!starts_with(heading, FACTS_HEADING) || !size || size > RDMT_FACTS_MAX)
 		return false;
-	facts->real_ns = strtoull(heading + strlen(HEADING_START), NULL, 10);
-	facts->text = memcpy(rdmt_alloc(size, 1), newline + 1, size);
+	facts->real_ns = strtoull(heading + strlen(FACTS_HEADING), NULL, 10);
+	facts->text = rdmt_copy(newline + 1, size);
 	facts->size = size;
 	return true;
 }
 
-#define KEPT_MAX	1024
-#define OMITS_ANYTHING	(RDMT_OMITS_CONNECTIONS | RDMT_OMITS_EVENTS)
-
-#define SERIES_KEY	" series="
-#define EARLIER_KEY	" earlier="
-#define OMITS_KEY	" omits="
-#define FILTERS_KEY	" filters="
-
-void rdmt_filters_append(struct rdmt_filters *filters, const char *separator, const char *text)
+void rdmt_note_append(struct rdmt_filter_note *note, const char *separator, const char *text)
 {
-	size_t used = strlen(filters->text), room = sizeof(filters->text) - used;
+	size_t used = strlen(note->text), room = sizeof(note->text) - used;
 
-	if ((size_t)snprintf(filters->text + used, room, "%s%s", used ? separator : "",
-			     text) >= room)
-		memcpy(filters->text + sizeof(filters->text) - sizeof("..."), "...", sizeof("..."));
+	if ((size_t)snprintf(note->text + used, room, "%s%s", used ? separator : "", text) >= room)
+		memcpy(note->text + sizeof(note->text) - sizeof("..."), "...", sizeof("..."));
 }
 
-/* Equal filters share one copy, so that their addresses can be compared. */
-static const struct rdmt_filters *intern(const struct rdmt_filters *filters)
+/* Returns the permanent copy of a note. Beyond NOTES_MAX, one note stands for all new ones. */
+static const struct rdmt_filter_note *intern_note(const struct rdmt_filter_note *note)
 {
-	static const struct rdmt_filters too_many = { OMITS_ANYTHING, "..." };
-	static struct rdmt_filters *kept[KEPT_MAX];
+	static const struct rdmt_filter_note too_many = { OMITS_ANYTHING, "..." };
+	static struct rdmt_filter_note *kept[NOTES_MAX];
 	static size_t count;
 
 	for (size_t i = 0; i < count; i++)
-		if (kept[i]->omissions == filters->omissions &&
-		    !strcmp(kept[i]->text, filters->text))
+		if (kept[i]->omissions == note->omissions && !strcmp(kept[i]->text, note->text))
 			return kept[i];
-	if (count == KEPT_MAX)
+	if (count == NOTES_MAX)
 		return &too_many;
-	kept[count] = memcpy(rdmt_alloc(1, sizeof(*filters)), filters, sizeof(*filters));
+	kept[count] = rdmt_copy(note, sizeof(*note));
 	return kept[count++];
 }
 
-const struct rdmt_filters *rdmt_filters_join(const struct rdmt_filters *first,
-					     const struct rdmt_filters *then)
+const struct rdmt_filter_note *rdmt_note_join(const struct rdmt_filter_note *first,
+					      const struct rdmt_filter_note *then)
 {
-	struct rdmt_filters both;
+	struct rdmt_filter_note both;
 
 	if (!first || !then)
-		return first || then ? intern(first ?: then) : NULL;
+		return first || then ? intern_note(first ?: then) : NULL;
 	both = *first;
 	both.omissions |= then->omissions;
-	rdmt_filters_append(&both, "; ", then->text);
-	return intern(&both);
+	rdmt_note_append(&both, "; ", then->text);
+	return intern_note(&both);
 }
-
-size_t rdmt_saved_describe(const struct rdmt_saved *saved, char text[RDMT_SAVED_MAX])
-{
-	const struct rdmt_filters *filters = saved->filters;
-	size_t used = 0;
-
-	if (saved->series)
-		used = snprintf(text, RDMT_SAVED_MAX, SERIES_KEY "%016llx" EARLIER_KEY "%llu",
-				(unsigned long long)saved->series,
-				(unsigned long long)saved->earlier);
-	if (filters)
-		used += snprintf(text + used, RDMT_SAVED_MAX - used,
-				 OMITS_KEY "%s" FILTERS_KEY "%s",
-				 filters->omissions & RDMT_OMITS_EVENTS ? "events" : "connections",
-				 filters->text);
-	return used;
-}
-
-static __u64 number_after(const char *line, const char *key, int base)
-{
-	const char *at = strstr(line, key);
-
-	return at ? strtoull(at + strlen(key), NULL, base) : 0;
-}
-
-struct rdmt_saved rdmt_saved_parse(const char *text, size_t size)
-{
-	char line[RDMT_DESCRIPTION_MAX + RDMT_SAVED_MAX] = "", *at;
-	struct rdmt_filters filters = { .omissions = OMITS_ANYTHING };
-	struct rdmt_saved saved = { 0 };
-
-	for (size_t i = 0; i < size && i < sizeof(line) - 1 && text[i]; i++)
-		line[i] = text[i] >= ' ' && text[i] <= '~' ? text[i] : (char)'?';
-	at = strstr(line, FILTERS_KEY);
-	if (at) {
-		rdmt_filters_append(&filters, "", at + strlen(FILTERS_KEY));
-		/* The options run to the end of the line, and must not be taken for keys. */
-		at[1] = '\0';
-		if (strstr(line, OMITS_KEY "connections "))
-			filters.omissions = RDMT_OMITS_CONNECTIONS;
-		saved.filters = intern(&filters);
-	}
-	saved.series = number_after(line, SERIES_KEY, 16);
-	saved.earlier = number_after(line, EARLIER_KEY, 10);
-	return saved;
-}
-
-#define REDACTED		" redacted=yes"
-#define DESCRIPTION_START	"rdmatrace format="
 
 static struct rdmt_source *sources[RDMT_SOURCES_MAX];
-/* As the input has them: a disguise changes those in the sources. */
+/* The sources' load ids as they were read. --redact changes the copies in `sources`. */
 static __u8 load_ids[RDMT_SOURCES_MAX][sizeof(sources[0]->load_id)];
 static unsigned int source_count;
-static const struct rdmt_disguise *disguised;
+static const struct rdmt_redactor *redactor;
 
+/* The module that is loaded on this host, and the function that reads its facts. */
 static struct {
 	const struct rdmt_source *source;
 	void (*read)(const void *context, struct rdmt_facts *facts);
@@ -243,19 +201,18 @@ const struct rdmt_source *rdmt_source_intern(const struct rdmt_source *source)
 {
 	struct rdmt_source *copy;
 
-	/* A host can be renamed while the module is loaded; its first name stands. */
+	/* Compare only load ids: a host that is renamed during a load keeps its first name. */
 	for (unsigned int i = 0; i < source_count; i++)
 		if (!memcmp(load_ids[i], source->load_id, sizeof(source->load_id)))
 			return sources[i];
 	if (source_count == RDMT_SOURCES_MAX)
 		return NULL;
-	copy = rdmt_alloc(1, sizeof(*copy));
-	*copy = *source;
+	copy = rdmt_copy(source, sizeof(*source));
 	copy->index = source_count;
 	memcpy(load_ids[source_count], source->load_id, sizeof(source->load_id));
 	sources[source_count++] = copy;
-	if (disguised)
-		disguised->source(copy);
+	if (redactor)
+		redactor->source(copy);
 	return copy;
 }
 
@@ -277,8 +234,8 @@ static void replace_facts(const struct rdmt_source *source, struct rdmt_facts *f
 {
 	struct rdmt_facts *kept = &sources[source->index]->facts;
 
-	if (disguised)
-		disguised->facts(facts);
+	if (redactor)
+		redactor->facts(facts);
 	rdmt_facts_free(kept);
 	*kept = *facts;
 }
@@ -302,7 +259,7 @@ void rdmt_source_set_live(const struct rdmt_source *source,
 
 void rdmt_live_source_refresh(void)
 {
-	struct rdmt_facts facts = { 0 };
+	struct rdmt_facts facts = {};
 
 	if (!live.source)
 		return;
@@ -310,51 +267,52 @@ void rdmt_live_source_refresh(void)
 	replace_facts(live.source, &facts);
 }
 
-void rdmt_sources_disguise(const struct rdmt_disguise *disguise)
+void rdmt_sources_set_redactor(const struct rdmt_redactor *hooks)
 {
-	disguised = disguise;
+	redactor = hooks;
 }
 
-size_t rdmt_source_describe(const struct rdmt_source *source, char text[RDMT_DESCRIPTION_MAX])
+size_t rdmt_source_describe(const struct rdmt_source *source, const struct rdmt_saved *saved,
+			    char text[RDMT_DESCRIPTION_MAX])
 {
-	struct rdmt_bytes load_id = { source->load_id, sizeof(source->load_id) };
-	char *at = text + snprintf(text, RDMT_DESCRIPTION_MAX, DESCRIPTION_START "%u.%u load=",
-				   source->major, source->minor);
+	const struct rdmt_filter_note *note = saved->filters;
+	const char *end = text + RDMT_DESCRIPTION_MAX;
+	char *at = text;
 
-	at = rdmt_text_bytes(at, load_id);
+	at += snprintf(at, end - at, DESCRIPTION_START "%u.%u load=", source->major, source->minor);
+	at = rdmt_text_bytes(at, (struct rdmt_bytes){ source->load_id, sizeof(source->load_id) });
 	at = rdmt_text_word(stpcpy(at, " host="), source->host, sizeof(source->host));
 	at = rdmt_text_word(stpcpy(at, " kernel="), source->kernel, sizeof(source->kernel));
 	at = rdmt_text_word(stpcpy(at, " release="), source->release, sizeof(source->release));
 	if (source->redacted)
-		at = stpcpy(at, REDACTED);
+		at = stpcpy(at, " redacted=yes");
+	if (saved->series)
+		at += snprintf(at, end - at, " series=%016llx earlier=%llu",
+			       (unsigned long long)saved->series,
+			       (unsigned long long)saved->earlier);
+	if (note)
+		at += snprintf(at, end - at, " omits=%s filters=%s",
+			       note->omissions & RDMT_OMITS_EVENTS ? "events" : "connections",
+			       note->text);
 	return at - text;
 }
 
-static bool parse_hex_byte(const char *text, __u8 *byte)
-{
-	char digits[3] = { text[0] };
-
-	if (!isxdigit((__u8)text[0]) || !isxdigit((__u8)text[1]))
-		return false;
-	digits[1] = text[1];
-	*byte = strtoul(digits, NULL, 16);
-	return true;
-}
-
-/* Undoes rdmt_text_word(). */
-static void parse_name(const char *line, const char *key, char *name, size_t size)
+/* Returns the rest of the line after the key, or "" if the line lacks the key. */
+static const char *value_of(const char *line, const char *key)
 {
 	const char *at = strstr(line, key);
-	__u8 byte;
 
-	if (!at)
-		return;
-	for (at += strlen(key); *at && *at != ' ' && size > 1; size--) {
-		if (!strncmp(at, "\\x", 2) && parse_hex_byte(at + 2, &byte))
-			at += 4;
+	return at ? at + strlen(key) : "";
+}
+
+/* Undoes rdmt_text_word(). @name must be zeroed. */
+static void unescape_word(char *name, size_t size, const char *at)
+{
+	for (; *at && *at != ' ' && size > 1; name++, size--) {
+		if (starts_with(at, "\\x") && rdmt_parse_hex(at + 2, (__u8 *)name, 1))
+			at += strlen("\\xff");
 		else
-			byte = *at++;
-		*name++ = (char)byte;
+			*name = *at++;
 	}
 }
 
@@ -364,7 +322,7 @@ bool rdmt_source_parse(struct rdmt_source *source, const char *text, size_t size
 
 	*source = (struct rdmt_source){ .sees = RDMT_MODULE_SEES };
 	memcpy(line, text, size < sizeof(line) ? size : sizeof(line) - 1);
-	if (strncmp(line, DESCRIPTION_START, strlen(DESCRIPTION_START)) != 0)
+	if (!starts_with(line, DESCRIPTION_START))
 		return false;
 	source->major = strtoul(line + strlen(DESCRIPTION_START), &at, 10);
 	if (*at != '.')
@@ -374,16 +332,30 @@ bool rdmt_source_parse(struct rdmt_source *source, const char *text, size_t size
 	if (source->major != RDMATRACE_FORMAT_MAJOR)
 		return true;
 
-	at = strstr(line, " load=");
-	if (!at)
-		return false;
-	at += strlen(" load=");
-	for (size_t i = 0; i < sizeof(source->load_id); i++)
-		if (!parse_hex_byte(at + 2 * i, &source->load_id[i]))
-			return false;
-	parse_name(line, " host=", source->host, sizeof(source->host));
-	parse_name(line, " kernel=", source->kernel, sizeof(source->kernel));
-	parse_name(line, " release=", source->release, sizeof(source->release));
-	source->redacted = strstr(line, REDACTED);
-	return true;
+	unescape_word(source->host, sizeof(source->host), value_of(line, " host="));
+	unescape_word(source->kernel, sizeof(source->kernel), value_of(line, " kernel="));
+	unescape_word(source->release, sizeof(source->release), value_of(line, " release="));
+	source->redacted = strstr(line, " redacted=yes");
+	return rdmt_parse_hex(value_of(line, " load="), source->load_id, sizeof(source->load_id));
+}
+
+struct rdmt_saved rdmt_saved_parse(const char *text, size_t size)
+{
+	struct rdmt_filter_note note = { .omissions = OMITS_ANYTHING };
+	char line[RDMT_DESCRIPTION_MAX], *filters;
+	struct rdmt_saved saved = {};
+
+	put_printable(line, sizeof(line), text, strnlen(text, size), ' ');
+	filters = strstr(line, " filters=");
+	if (filters) {
+		rdmt_note_append(&note, "", filters + strlen(" filters="));
+		/* Cut the options off the line, so that none is taken for a key. */
+		filters[1] = '\0';
+		if (strstr(line, " omits=connections "))
+			note.omissions = RDMT_OMITS_CONNECTIONS;
+		saved.filters = intern_note(&note);
+	}
+	saved.series = strtoull(value_of(line, " series="), NULL, 16);
+	saved.earlier = strtoull(value_of(line, " earlier="), NULL, 10);
+	return saved;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Builds short texts for people: names, durations, times, and escaped bytes of others. */
+/* Makes text for people: messages on standard error, and strings of names, times and bytes. */
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,9 +7,61 @@
 
 #include "util/util.h"
 
+#define MESSAGE_MAX	2048
 #define BYTES_SHOWN	64
 #define NAME_SHOWN	80
+/* Room for what one call adds to a strbuf. The longest is an escaped name. */
 #define PIECE_MAX	(RDMT_ESCAPED_MAX(NAME_SHOWN) + RDMT_TEXT_SLACK)
+
+/* Escapes control characters, and all other bytes beyond ASCII unless the message is UTF-8. */
+static __attribute__((format(printf, 1, 0))) void print_message(const char *format, va_list args)
+{
+	char message[MESSAGE_MAX], escaped[4 * MESSAGE_MAX], *at = escaped;
+	struct rdmt_bytes bytes = { (const __u8 *)message, 0 };
+	bool utf8;
+
+	vsnprintf(message, sizeof(message), format, args);
+	bytes.size = strlen(message);
+	utf8 = rdmt_is_text(bytes);
+	for (const __u8 *c = bytes.data; *c; c++) {
+		if (*c >= ' ' && (*c <= '~' || utf8))
+			*at++ = (char)*c;
+		else
+			at += snprintf(at, sizeof("\\xff"), "\\x%02x", *c);
+	}
+	fprintf(stderr, "rdmatrace: %.*s\n", (int)(at - escaped), escaped);
+}
+
+void rdmt_report(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	print_message(format, args);
+	va_end(args);
+}
+
+void rdmt_usage_error(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	print_message(format, args);
+	va_end(args);
+	exit(RDMT_EXIT_USAGE);
+}
+
+void rdmt_list_add(char *list, size_t size, const char *word)
+{
+	static const char more[] = ", ...";
+	size_t used = strlen(list);
+
+	if (used >= strlen(more) && !strcmp(list + used - strlen(more), more))
+		return;
+	if (used + strlen(", ") + strlen(word) + sizeof(more) > size)
+		word = "...";
+	snprintf(list + used, size - used, "%s%s", used ? ", " : "", word);
+}
 
 void buf_add_span(struct strbuf *buf, const char *text, size_t length)
 {
@@ -69,7 +121,7 @@ void buf_add_duration(struct strbuf *buf, uint64_t ns)
 	static const struct {
 		const char *name;
 		uint64_t ns;
-		uint64_t below;
+		uint64_t below;		/* from this many on, the next unit is used */
 	} units[] = {
 		{ "us", RDMT_NS_PER_US, 1000 },
 		{ "ms", RDMT_NS_PER_MS, 1000 },
@@ -79,11 +131,13 @@ void buf_add_duration(struct strbuf *buf, uint64_t ns)
 	};
 	size_t i = 0;
 	double value;
+	int decimals;
 
 	while (ns / units[i].ns >= units[i].below)
 		i++;
 	value = (double)ns / (double)units[i].ns;
-	buf_addf(buf, "%.*f %s", i && value < 100, value, units[i].name);
+	decimals = i > 0 && value < 100 ? 1 : 0;
+	buf_addf(buf, "%.*f %s", decimals, value, units[i].name);
 }
 
 void buf_add_time(struct strbuf *buf, uint64_t real_ns)
@@ -133,55 +187,4 @@ bool buf_add_bytes(struct strbuf *buf, struct rdmt_bytes bytes)
 	if (shown.size < all.size)
 		buf_add(buf, "...");
 	return true;
-}
-
-#define MESSAGE_MAX	2048
-
-static __attribute__((format(printf, 1, 0))) void report(const char *format, va_list args)
-{
-	char message[MESSAGE_MAX], escaped[4 * MESSAGE_MAX], *at = escaped;
-	struct rdmt_bytes bytes = { (const __u8 *)message, 0 };
-	bool utf8;
-
-	vsnprintf(message, sizeof(message), format, args);
-	bytes.size = strlen(message);
-	utf8 = rdmt_is_text(bytes);
-	for (const __u8 *c = bytes.data; *c; c++) {
-		if (*c >= ' ' && (*c <= '~' || utf8))
-			*at++ = (char)*c;
-		else
-			at += snprintf(at, sizeof("\\xff"), "\\x%02x", *c);
-	}
-	fprintf(stderr, "rdmatrace: %.*s\n", (int)(at - escaped), escaped);
-}
-
-void rdmt_report(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	report(format, args);
-	va_end(args);
-}
-
-void rdmt_usage_error(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	report(format, args);
-	va_end(args);
-	exit(RDMT_EXIT_USAGE);
-}
-
-void rdmt_list_add(char *list, size_t size, const char *word)
-{
-	static const char more[] = ", ...";
-	size_t used = strlen(list);
-
-	if (used >= strlen(more) && !strcmp(list + used - strlen(more), more))
-		return;
-	if (used + strlen(", ") + strlen(word) + sizeof(more) > size)
-		word = "...";
-	snprintf(list + used, size - used, "%s%s", used ? ", " : "", word);
 }

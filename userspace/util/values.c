@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Parses numbers, sizes, choices and times, and reads the clocks that ages count back from. */
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
@@ -7,6 +8,12 @@
 
 #include "util/util.h"
 
+#define MINUTE		(60 * RDMT_NS_PER_SECOND)
+#define HOUR		(60 * MINUTE)
+#define DAY		RDMT_NS_PER_DAY
+/* 2500-01-01, well within what 64 bits of nanoseconds hold. */
+#define SECONDS_MAX	16725225600LL
+
 bool rdmt_parse_number(const char *text, __u64 *value)
 {
 	char *end;
@@ -14,6 +21,15 @@ bool rdmt_parse_number(const char *text, __u64 *value)
 	errno = 0;
 	*value = strtoull(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
 	return isdigit((__u8)*text) && !*end && !errno;
+}
+
+bool rdmt_parse_hex(const char *text, __u8 *bytes, size_t size)
+{
+	if (strspn(text, "0123456789abcdefABCDEF") < 2 * size)
+		return false;
+	for (size_t i = 0; i < size; i++)
+		bytes[i] = strtoul((char[]){ text[2 * i], text[2 * i + 1], '\0' }, NULL, 16);
+	return true;
 }
 
 __u64 rdmt_option_number(const char *option, const char *text, __u64 min, __u64 max)
@@ -60,24 +76,6 @@ unsigned int rdmt_option_choice(const char *option, const char *text, const char
 	rdmt_usage_error("%s: '%s' is not one of: %s", option, text, list);
 }
 
-#define MINUTE		(60 * RDMT_NS_PER_SECOND)
-#define HOUR		(60 * MINUTE)
-#define DAY		RDMT_NS_PER_DAY
-/* 2500-01-01, well within what 64 bits of nanoseconds hold. */
-#define SECONDS_MAX	16725225600LL
-
-static const struct {
-	const char *names;
-	__u64 ns;
-} units[] = {
-	{ " ms msec millisecond milliseconds ", RDMT_NS_PER_MS },
-	{ " s sec secs second seconds ", RDMT_NS_PER_SECOND },
-	{ " m min mins minute minutes ", MINUTE },
-	{ " h hr hrs hour hours ", HOUR },
-	{ " d day days ", DAY },
-	{ " w week weeks ", 7 * DAY },
-};
-
 static __u64 read_clock(clockid_t clock)
 {
 	struct timespec now;
@@ -101,8 +99,20 @@ static const char *skip_blanks(const char *at)
 	return at + strspn(at, " \t");
 }
 
+/* Takes a unit of time from *@at and returns its length in nanoseconds, or 0 if there is none. */
 static __u64 parse_unit(const char **at)
 {
+	static const struct {
+		const char *names;	/* each between blanks */
+		__u64 ns;
+	} units[] = {
+		{ " ms msec millisecond milliseconds ", RDMT_NS_PER_MS },
+		{ " s sec secs second seconds ", RDMT_NS_PER_SECOND },
+		{ " m min mins minute minutes ", MINUTE },
+		{ " h hr hrs hour hours ", HOUR },
+		{ " d day days ", DAY },
+		{ " w week weeks ", 7 * DAY },
+	};
 	char word[16] = " ";
 	size_t len = 1;
 
@@ -115,6 +125,7 @@ static __u64 parse_unit(const char **at)
 	return 0;
 }
 
+/* Parses an age such as "1h30m", "-10m" or "10 min ago" into the time that long before @now_ns. */
 static bool parse_age(const char *at, __u64 now_ns, __u64 *ns)
 {
 	double age = 0;
@@ -139,104 +150,113 @@ static bool parse_age(const char *at, __u64 now_ns, __u64 *ns)
 	return true;
 }
 
-static const char *add_fraction(const char *at, struct rdmt_moment *moment)
+/* Adds a fraction of a second if one is at @at, sets last_ns, and returns the rest of the text. */
+static const char *add_fraction(const char *at, struct rdmt_typed_time *typed)
 {
 	__u64 unit = RDMT_NS_PER_SECOND;
 
-	moment->last_ns = moment->ns;
+	typed->last_ns = typed->ns;
 	if ((*at != '.' && *at != ',') || !isdigit((__u8)at[1]))
 		return at;
 	for (at++; isdigit((__u8)*at); at++) {
 		unit /= 10;
-		moment->ns += unit * (*at - '0');
+		typed->ns += unit * (*at - '0');
 	}
-	moment->last_ns = moment->ns + (unit && unit <= RDMT_NS_PER_MS ? unit - 1 : 0);
+	typed->last_ns = typed->ns + (unit && unit <= RDMT_NS_PER_MS ? unit - 1 : 0);
 	return at;
 }
 
-static bool parse_epoch(const char *at, struct rdmt_moment *moment)
+/* Parses seconds since 1970, which follow an "@". */
+static bool parse_epoch(const char *at, struct rdmt_typed_time *typed)
 {
 	char *end;
 	long long seconds = strtoll(at, &end, 10);
 
 	if (!isdigit((__u8)*at) || seconds > SECONDS_MAX)
 		return false;
-	moment->ns = seconds * RDMT_NS_PER_SECOND;
-	return !*add_fraction(end, moment);
+	typed->ns = seconds * RDMT_NS_PER_SECOND;
+	return !*add_fraction(end, typed);
 }
 
-static bool apply_zone(const char *at, struct rdmt_moment *moment)
+/* Converts the time to UTC. The rest of the text must be a time zone, or empty. */
+static bool apply_zone(const char *at, struct rdmt_typed_time *typed)
 {
-	struct tm zone = { 0 };
+	struct tm zone = {};
 	__s64 ahead;
 
-	moment->zone_assumed = !*at;
+	typed->zone_assumed = !*at;
 	if (!*at || !strcasecmp(at, "Z") || !strcasecmp(at, "UTC") || !strcasecmp(at, "GMT"))
 		return true;
 	at = strptime(at, "%z", &zone);
 	ahead = zone.tm_gmtoff * (__s64)RDMT_NS_PER_SECOND;
-	if (!at || *at || (ahead > 0 && (__u64)ahead > moment->ns))
+	if (!at || *at)
 		return false;
-	moment->ns -= ahead;
-	moment->last_ns -= ahead;
+	if (ahead > 0 && (__u64)ahead > typed->ns)	/* before 1970 */
+		return false;
+	typed->ns -= ahead;
+	typed->last_ns -= ahead;
 	return true;
 }
 
-/* Returns NULL if the text starts with no date, or with one that does not exist. */
+/* Parses YYYY-MM-DD, and returns the rest of the text, or NULL if there is no valid date. */
 static const char *parse_date(const char *text, __u64 *ns)
 {
-	struct tm date = { 0 };
+	struct tm date = {};
 	const char *end = strptime(text, "%Y-%m-%d", &date);
 	int day = date.tm_mday;
 	long long seconds = timegm(&date);
 
-	if (!end || date.tm_mday != day || seconds < 0 || seconds > SECONDS_MAX)
+	/* timegm() moves a day such as 30 February into the next month. */
+	if (!end || date.tm_mday != day)
+		return NULL;
+	if (seconds < 0 || seconds > SECONDS_MAX)
 		return NULL;
 	*ns = seconds * RDMT_NS_PER_SECOND;
 	return end;
 }
 
-static bool parse_clock(const char *text, __u64 now_ns, struct rdmt_moment *moment)
+/* Parses a date, a time of day, or both, and then an optional time zone. */
+static bool parse_date_time(const char *text, __u64 now_ns, struct rdmt_typed_time *typed)
 {
-	const char *at = parse_date(text, &moment->ns), *end;
-	struct tm clock = { 0 };
+	const char *at = parse_date(text, &typed->ns), *end;
+	struct tm clock = {};
 
 	if (at) {
 		at = skip_blanks(at + (*at == 'T' || *at == 't' || *at == '_'));
 	} else {
 		at = text;
-		moment->form = RDMT_TIME_OF_DAY;
-		moment->ns = now_ns - now_ns % DAY;
+		typed->form = RDMT_TIME_OF_DAY;
+		typed->ns = now_ns - now_ns % DAY;
 	}
-	moment->last_ns = moment->ns;
+	typed->last_ns = typed->ns;
 	end = strptime(at, "%H:%M", &clock);
 	if (!end)
-		return at != text && apply_zone(at, moment);
-	moment->ns += clock.tm_hour * HOUR + clock.tm_min * MINUTE;
-	moment->last_ns = moment->ns;
+		return at != text && apply_zone(at, typed);
+	typed->ns += clock.tm_hour * HOUR + clock.tm_min * MINUTE;
+	typed->last_ns = typed->ns;
 	at = strptime(end, ":%S", &clock);
 	if (at) {
-		moment->ns += clock.tm_sec * RDMT_NS_PER_SECOND;
-		end = add_fraction(at, moment);
+		typed->ns += clock.tm_sec * RDMT_NS_PER_SECOND;
+		end = add_fraction(at, typed);
 	}
-	return apply_zone(skip_blanks(end), moment);
+	return apply_zone(skip_blanks(end), typed);
 }
 
-bool rdmt_parse_time(const char *text, __u64 now_ns, struct rdmt_moment *moment)
+bool rdmt_parse_time(const char *text, __u64 now_ns, struct rdmt_typed_time *typed)
 {
-	*moment = (struct rdmt_moment){ .ns = now_ns };
+	*typed = (struct rdmt_typed_time){ .ns = now_ns };
 	text = skip_blanks(text);
 	if (*text == '@')
-		return parse_epoch(text + 1, moment);
+		return parse_epoch(text + 1, typed);
 	if (!strcasecmp(text, "today") || !strcasecmp(text, "yesterday")) {
-		moment->ns -= now_ns % DAY + (strcasecmp(text, "today") ? DAY : 0);
-		moment->zone_assumed = true;
-	} else if (!strcasecmp(text, "now") || parse_age(text, now_ns, &moment->ns)) {
-		moment->form = RDMT_TIME_AGE;
-		moment->age_ns = now_ns - moment->ns;
+		typed->ns -= now_ns % DAY + (strcasecmp(text, "today") ? DAY : 0);
+		typed->zone_assumed = true;
+	} else if (!strcasecmp(text, "now") || parse_age(text, now_ns, &typed->ns)) {
+		typed->form = RDMT_TIME_AGE;
+		typed->age_ns = now_ns - typed->ns;
 	} else {
-		return parse_clock(text, now_ns, moment);
+		return parse_date_time(text, now_ns, typed);
 	}
-	moment->last_ns = moment->ns;
+	typed->last_ns = typed->ns;
 	return true;
 }

@@ -12,11 +12,11 @@ enum { QP_INIT = 1, QP_RTR, QP_RTS };
 static const char *parsed(const char *typed)
 {
 	static char text[RDMT_VALUE_MAX];
-	struct rdmt_moment moment;
+	struct rdmt_typed_time time;
 
-	if (!rdmt_parse_time(typed, NOW_NS, &moment))
+	if (!rdmt_parse_time(typed, NOW_NS, &time))
 		return "wrong";
-	*rdmt_text_time(text, moment.ns, false) = '\0';
+	*rdmt_text_time(text, time.ns, false) = '\0';
 	return text;
 }
 

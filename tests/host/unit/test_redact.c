@@ -124,12 +124,12 @@ static void a_job_stays_one_job(void)
 	}
 }
 
-/* If this fails, list the new field in redact/fields.c unless it is a number. Raise the size. */
+/* If this fails, list the new field in event_list.h unless it is a number. Raise the size. */
 static void every_field_has_been_looked_at(void)
 {
 	for (enum rdmatrace_type type = 1; type < RDMATRACE_TYPE_END; type++)
 		check_at(__FILE__, __LINE__, body_shapes[type].size == rdmt_body_size(type),
-			 "the size in redact/fields.c", rdmt_type_name(type));
+			 "the size in event_list.h", rdmt_type_name(type));
 	CHECK(conn_shape.size == sizeof(struct rdmatrace_conn));
 	CHECK(path_shape.size == sizeof(struct rdmatrace_path));
 }
