@@ -13,14 +13,16 @@
 /* A QP that has met some of those criteria. */
 struct qp_match {
 	struct hash_link link;		/* by qp_key() */
-	TAILQ_ENTRY(qp_match) by_age;
 	unsigned int met;
+
+	TAILQ_ENTRY(qp_match) by_age;
 };
 
 struct rdmt_qp_matches {
 	struct hash_table table;
-	TAILQ_HEAD(, qp_match) by_age;	/* the oldest first */
 	bool warned;
+
+	TAILQ_HEAD(, qp_match) by_age;	/* the oldest first */
 };
 
 static uint64_t qp_key(const struct rdmt_item *item, __u32 qpn)
