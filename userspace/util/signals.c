@@ -1,115 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Turns signals into flags, passes them on to a child, and polls without missing one. */
 #include <errno.h>
 #include <signal.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "format.h"
 #include "util/util.h"
 
-#define MESSAGE_MAX	2048
-
-static __attribute__((format(printf, 1, 0))) void report(const char *format, va_list args)
-{
-	char message[MESSAGE_MAX], escaped[4 * MESSAGE_MAX], *at = escaped;
-	struct rdmt_bytes bytes = { (const __u8 *)message, 0 };
-	bool utf8;
-
-	vsnprintf(message, sizeof(message), format, args);
-	bytes.size = strlen(message);
-	utf8 = rdmt_is_text(bytes);
-	for (const __u8 *c = bytes.data; *c; c++) {
-		if (*c >= ' ' && (*c <= '~' || utf8))
-			*at++ = (char)*c;
-		else
-			at += snprintf(at, sizeof("\\xff"), "\\x%02x", *c);
-	}
-	fprintf(stderr, "rdmatrace: %.*s\n", (int)(at - escaped), escaped);
-}
-
-void rdmt_report(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	report(format, args);
-	va_end(args);
-}
-
-void rdmt_usage_error(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	report(format, args);
-	va_end(args);
-	exit(RDMT_EXIT_USAGE);
-}
-
-void rdmt_list_add(char *list, size_t size, const char *word)
-{
-	static const char more[] = ", ...";
-	size_t used = strlen(list);
-
-	if (used >= strlen(more) && !strcmp(list + used - strlen(more), more))
-		return;
-	if (used + strlen(", ") + strlen(word) + sizeof(more) > size)
-		word = "...";
-	snprintf(list + used, size - used, "%s%s", used ? ", " : "", word);
-}
-
-static void *must_have(void *memory)
-{
-	if (memory)
-		return memory;
-	rdmt_report("out of memory");
-	exit(RDMT_EXIT_FAILED);
-}
-
-void *rdmt_alloc(size_t count, size_t size)
-{
-	return must_have(calloc(count ? count : 1, size));
-}
-
-void *rdmt_realloc(void *old, size_t count, size_t size)
-{
-	return must_have(reallocarray(old, count ? count : 1, size));
-}
-
-/* The capacity is the next power of two, so it need not be stored. */
-void *rdmt_copy(const void *original, size_t size)
-{
-	return memcpy(rdmt_realloc(NULL, 1, size), original, size);
-}
-
-void *array_grow(void *array, size_t count, size_t item_size)
-{
-	if (!(count & (count - 1)))
-		array = rdmt_realloc(array, count ? 2 * count : 1, item_size);
-	memset((char *)array + count * item_size, 0, item_size);
-	return array;
-}
-
 static const int handled[] = { SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGCHLD, SIGPIPE, SIGXFSZ };
+/* The dispositions that the reader started with, which a child gets back. */
 static struct sigaction inherited[ARRAY_SIZE(handled)];
 
+/* Any caught signal sets `signalled`, which ends rdmt_poll(). `child` is a pid, or 0. */
 static volatile sig_atomic_t signalled, stop_requested, counts_requested, child;
 
 static void on_signal(int number, siginfo_t *info, void *context)
 {
+	/* A terminal sends its Ctrl-C to the child too, so that need not be passed on. */
+	bool from_terminal = number == SIGINT && info->si_code == SI_KERNEL;
+	bool asks_to_stop = rdmt_signal_asks_to_stop(number);
 	int saved_errno = errno;
 
 	(void)context;
 	signalled = true;
 	if (number == SIGUSR1)
 		counts_requested = true;
-	else if (number != SIGCHLD && !child)
+	else if (asks_to_stop && !child)
 		stop_requested = true;
-	/* A terminal's Ctrl-C has reached the child already. */
-	else if (number != SIGCHLD && (number != SIGINT || info->si_code != SI_KERNEL))
+	else if (asks_to_stop && !from_terminal)
 		kill(child, number);
 	errno = saved_errno;
 }
