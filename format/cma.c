@@ -44,7 +44,7 @@ static const struct rdmt_name calls[] = {
 	OWN_NAME(destroy_id, RDMATRACE_CALL_DESTROY_ID),
 };
 
-const struct rdmt_names rdmt_calls = NAMES(calls);
+const struct rdmt_names rdmt_cma_calls = NAMES(calls);
 
 static bool conn_has_flag(const struct rdmt_event *event, unsigned int flags)
 {
@@ -167,7 +167,7 @@ void rdmt_walk_cma_call(struct rdmt_sink *sink, const struct rdmt_event *event)
 {
 	const struct rdmatrace_cma_call *call = event->body;
 
-	rdmt_put_main(sink, KEY("call"), &rdmt_calls, le16_to_cpu(call->call));
+	rdmt_put_main(sink, KEY("call"), &rdmt_cma_calls, le16_to_cpu(call->call));
 	rdmt_put_who(sink, event, RDMT_PUT_WHO);
 	rdmt_put_ret(sink, call->ret);
 	put_arguments(sink, event);

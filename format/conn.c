@@ -109,27 +109,27 @@ void rdmt_put_conn_rest(struct rdmt_sink *sink, const struct rdmatrace_conn *con
 
 void rdmt_sign_conn(struct rdmt_signature *signature, const struct rdmatrace_conn *conn)
 {
-	struct rdmt_trouble *trouble = &signature->trouble;
-	struct rdmt_parties *parties = &signature->parties;
+	struct rdmt_failure_kind *kind = &signature->kind;
+	struct rdmt_failure_addresses *addresses = &signature->addresses;
 	unsigned int i;
 
-	trouble->milestones = le32_to_cpu(conn->milestones);
-	trouble->netns = le32_to_cpu(conn->netns);
-	trouble->sent = le16_to_cpu(conn->sent);
-	trouble->received = le16_to_cpu(conn->received);
-	trouble->flags = conn->flags;
+	kind->milestones = le32_to_cpu(conn->milestones);
+	kind->netns = le32_to_cpu(conn->netns);
+	kind->sent = le16_to_cpu(conn->sent);
+	kind->received = le16_to_cpu(conn->received);
+	kind->flags = conn->flags;
 	/* Stop at the NUL: the bytes after it can be left from the process's earlier name. */
 	for (i = 0; i < sizeof(conn->owner) && conn->owner[i]; i++)
-		trouble->owner[i] = conn->owner[i];
+		kind->owner[i] = conn->owner[i];
 
-	__builtin_memcpy(parties->src, conn->src, sizeof(parties->src));
-	__builtin_memcpy(parties->dst, conn->dst, sizeof(parties->dst));
+	__builtin_memcpy(addresses->src, conn->src, sizeof(addresses->src));
+	__builtin_memcpy(addresses->dst, conn->dst, sizeof(addresses->dst));
 	/*
 	 * The service's port is the one that the passive end or the listener has. If an end has a
 	 * peer but no role, either port could be the client's, so neither is used.
 	 */
 	if (conn->flags & RDMATRACE_CONN_ACTIVE)
-		parties->service_port = le16_to_cpu(conn->dport);
+		addresses->service_port = le16_to_cpu(conn->dport);
 	else if (conn->flags & RDMATRACE_CONN_PASSIVE || !conn->dport)
-		parties->service_port = le16_to_cpu(conn->sport);
+		addresses->service_port = le16_to_cpu(conn->sport);
 }

@@ -115,7 +115,7 @@ void rdmt_event_scope(const struct rdmt_event *event, struct rdmt_scope *scope)
 
 void rdmt_event_signature(const struct rdmt_event *event, struct rdmt_signature *signature)
 {
-	*signature = (struct rdmt_signature){ .trouble.type = event->type };
+	*signature = (struct rdmt_signature){ .kind.type = event->type };
 	if (event->conn)
 		rdmt_sign_conn(signature, event->conn);
 	types[event->type].sign(signature, event);

@@ -161,7 +161,7 @@ static inline const char *rdmt_name(const struct rdmt_names *names, __u32 value)
 }
 
 /* Connection management. */
-extern const struct rdmt_names rdmt_calls;		/* enum rdmatrace_call */
+extern const struct rdmt_names rdmt_cma_calls;		/* enum rdmatrace_call */
 extern const struct rdmt_names rdmt_cma_events;
 extern const struct rdmt_names rdmt_cm_messages;	/* by attribute id */
 extern const struct rdmt_names rdmt_cm_states;
@@ -347,7 +347,7 @@ static inline bool rdmt_type_is_packet(enum rdmatrace_type type)
 /* @trouble and @parties are hashed as bytes, so they must have no implicit padding. */
 struct rdmt_signature {
 	/* What went wrong, how far the end had come, and who owns it. */
-	struct rdmt_trouble {
+	struct rdmt_failure_kind {
 		__u32 subject;		/* the event, call, message or attribute */
 		__u32 code;		/* how it failed */
 		__u32 status;		/* a further number, if the type has one */
@@ -358,13 +358,13 @@ struct rdmt_signature {
 		__u16 received;
 		__u16 flags;
 		char owner[RDMATRACE_OWNER_LEN];
-	} trouble;
+	} kind;
 	/* The two addresses, and the port of the service. */
-	struct rdmt_parties {
+	struct rdmt_failure_addresses {
 		__u8 src[16];
 		__u8 dst[16];
 		__u16 service_port;
-	} parties;
+	} addresses;
 	/* Further bytes to compare, such as a REJ's private data. They lie in the record. */
 	struct rdmt_bytes detail;
 };
@@ -467,7 +467,7 @@ static inline bool rdmt_gid_is_ipv4(const __u8 gid[16])
 #define RDMT_METHOD(object, method)	((__u32)(object) << 16 | (method))
 #define RDMT_COMMAND(command)		RDMT_METHOD(RDMATRACE_CLASSIC_OBJECT, command)
 /* This bit of a method's number marks it as a driver's own. */
-#define RDMT_DRIVERS_OWN		0x1000
+#define RDMT_DRIVER_METHOD_BIT		0x1000
 
 /* From enum rdma_driver_id. */
 #define RDMT_DRIVER_MLX5	1
@@ -494,7 +494,7 @@ enum rdmt_verb_kind {
 };
 
 /* What the module does with a failed call: omit it, record it, or record it as an error. */
-enum rdmt_verb_weight {
+enum rdmt_verb_severity {
 	RDMT_VERB_DROPPED,
 	RDMT_VERB_ROUTINE,
 	RDMT_VERB_ERROR,
@@ -508,7 +508,7 @@ enum rdmt_verb_kind rdmt_verb_kind(__u32 call, __u32 driver_id);
 const struct rdmt_names *rdmt_verb_names(__u32 call, __u32 driver_id);
 
 /* Decides whether a failed call is an error, or one that healthy programs make too. */
-enum rdmt_verb_weight rdmt_verb_weight(const struct rdmatrace_verbs_call *call);
+enum rdmt_verb_severity rdmt_verb_severity(const struct rdmatrace_verbs_call *call);
 
 extern const struct rdmt_names rdmt_firmware_commands;
 
@@ -593,15 +593,15 @@ static inline bool rdmt_signal_asks_to_stop(unsigned int signal)
 }
 
 /* What the destruction of an rdma_cm id says about its connection. */
-enum rdmt_ending {
-	RDMT_ENDS_WELL,
-	RDMT_ENDS_NOTABLY,	/* it is no failure by itself, but may help to explain one */
-	RDMT_ENDS_BADLY,	/* it cuts a handshake short, or the owner died while connected */
+enum rdmt_destroy_class {
+	RDMT_DESTROY_ROUTINE,
+	RDMT_DESTROY_NOTABLE,	/* it is no failure by itself, but may help to explain one */
+	RDMT_DESTROY_FAILURE,	/* it cuts a handshake short, or the owner died while connected */
 };
 
 /* Judges the destruction of an id. @signal is the one that is ending its owner, or 0. */
-static inline enum rdmt_ending rdmt_ending_of(const struct rdmatrace_conn *conn,
-					      unsigned int signal)
+static inline enum rdmt_destroy_class rdmt_classify_destroy(const struct rdmatrace_conn *conn,
+							    unsigned int signal)
 {
 	__u32 reached = le32_to_cpu(conn->milestones);
 	bool was_asking = reached & (RDMATRACE_DID_CONNECT | RDMATRACE_GOT_REQUEST);
@@ -613,12 +613,12 @@ static inline enum rdmt_ending rdmt_ending_of(const struct rdmatrace_conn *conn,
 	if (!(reached & RDMATRACE_ESTABLISHED)) {
 		/* Being stopped is no failure, unless a message had already gone unanswered. */
 		if (told_to_stop && !conn->retries)
-			return RDMT_ENDS_NOTABLY;
-		return was_asking && !was_over ? RDMT_ENDS_BADLY : RDMT_ENDS_NOTABLY;
+			return RDMT_DESTROY_NOTABLE;
+		return was_asking && !was_over ? RDMT_DESTROY_FAILURE : RDMT_DESTROY_NOTABLE;
 	}
 	if (killed && !was_closing && !(conn->flags & RDMATRACE_CONN_DATAGRAM))
-		return RDMT_ENDS_BADLY;
-	return signal || conn->retries ? RDMT_ENDS_NOTABLY : RDMT_ENDS_WELL;
+		return RDMT_DESTROY_FAILURE;
+	return signal || conn->retries ? RDMT_DESTROY_NOTABLE : RDMT_DESTROY_ROUTINE;
 }
 
 /*

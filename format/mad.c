@@ -405,8 +405,8 @@ void rdmt_sign_umad(struct rdmt_signature *signature, const struct rdmt_event *e
 	const struct rdmatrace_umad *body = event->body;
 
 	sign_mad(signature, rdmt_event_data(event), le32_to_cpu(body->ret ?: body->status));
-	__builtin_memcpy(signature->parties.dst, body->gid, sizeof(body->gid));
-	signature->parties.service_port = le16_to_cpu(body->lid);
+	__builtin_memcpy(signature->addresses.dst, body->gid, sizeof(body->gid));
+	signature->addresses.service_port = le16_to_cpu(body->lid);
 }
 
 /* Puts the few fields of an SA record that a brief line shows. Only a grant has valid LIDs. */

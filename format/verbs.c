@@ -164,7 +164,7 @@ static const struct verb *find_verb(__u32 call, __u32 driver_id)
 
 	if (command < ARRAY_SIZE(commands) && commands[command].names.rows->value == call)
 		return &commands[command];
-	if (call & RDMT_DRIVERS_OWN && driver_id != RDMT_DRIVER_MLX5)
+	if (call & RDMT_DRIVER_METHOD_BIT && driver_id != RDMT_DRIVER_MLX5)
 		return NULL;
 	return search(methods, ARRAY_SIZE(methods), call) ?:
 	       search(commands, ARRAY_SIZE(commands), call);
@@ -286,7 +286,7 @@ static bool builds_a_connection(const struct rdmatrace_verbs_call *call)
 
 /* One rule of the policy. Its kinds, error and condition each match any call if left out. */
 struct policy_rule {
-	enum rdmt_verb_weight weight;
+	enum rdmt_verb_severity weight;
 	unsigned int kinds;
 	int error;
 	bool (*when)(const struct rdmatrace_verbs_call *call);
@@ -356,7 +356,7 @@ static bool rule_matches(const struct policy_rule *rule, const struct rdmatrace_
 	return !rule->when || rule->when(call);
 }
 
-enum rdmt_verb_weight rdmt_verb_weight(const struct rdmatrace_verbs_call *call)
+enum rdmt_verb_severity rdmt_verb_severity(const struct rdmatrace_verbs_call *call)
 {
 	enum rdmt_verb_kind kind = rdmt_kind_of_call(call);
 	unsigned int i;
@@ -490,7 +490,7 @@ void rdmt_sign_verbs_call(struct rdmt_signature *signature, const struct rdmt_ev
 
 	rdmt_sign(signature, le32_to_cpu(body->call), le32_to_cpu(body->ret),
 		  le32_to_cpu(body->fields) << 16 | le16_to_cpu(body->opcode));
-	__builtin_memcpy(signature->parties.dst, body->dgid, sizeof(body->dgid));
+	__builtin_memcpy(signature->addresses.dst, body->dgid, sizeof(body->dgid));
 	/* Tell jobs apart by cgroup: many run a program of one name, each with its own limits. */
 	if (event->conn)
 		signature->detail = (struct rdmt_bytes){ (const __u8 *)&event->conn->cgroup,

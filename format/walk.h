@@ -220,13 +220,13 @@ void rdmt_put_cm_body(struct rdmt_sink *sink, struct rdmt_bytes mad);
  * module calls it from its probes, where the event has no header and no device.
  */
 
-/* Sets the three numbers that a signature takes from the body; see struct rdmt_trouble. */
+/* Sets the three numbers that a signature takes from the body; see struct rdmt_failure_kind. */
 static inline void rdmt_sign(struct rdmt_signature *signature, __u32 subject, __u32 code,
 			     __u32 status)
 {
-	signature->trouble.subject = subject;
-	signature->trouble.code = code;
-	signature->trouble.status = status;
+	signature->kind.subject = subject;
+	signature->kind.code = code;
+	signature->kind.status = status;
 }
 
 /* cma.c */

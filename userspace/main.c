@@ -46,7 +46,7 @@ static int run(const struct rdmt_options *options)
 	if (succeeded && !filters_name_what_exists(options) && !input->child_argv)
 		return RDMT_EXIT_USAGE;
 	if (reads_the_past && options->filter->given && options->filter->found_nothing)
-		rdmt_window_report_no_match(options->filter);
+		rdmt_filter_print_no_match(options->filter);
 	return status;
 }
 
@@ -61,7 +61,7 @@ int main(int argc, char **argv)
 	status = run(&options);
 	rdmt_redact_end();
 	if (fflush(stdout) && errno != EPIPE) {
-		rdmt_report("cannot write to standard output: %s", strerror(errno));
+		rdmt_message("cannot write to standard output: %s", strerror(errno));
 		status = RDMT_EXIT_FAILED;
 	}
 	rdmt_options_free(&options);

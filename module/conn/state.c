@@ -178,7 +178,7 @@ bool rdmt_state_destroyed(struct rdmt_state *state, unsigned int signal)
 		reach(state, RDMATRACE_TOLD_TO_STOP);
 	else if (signal && !rdmt_state_reached(state, CLOSING))
 		reach(state, RDMATRACE_OWNER_KILLED);
-	return rdmt_ending_of(&state->info, signal) == RDMT_ENDS_BADLY;
+	return rdmt_classify_destroy(&state->info, signal) == RDMT_DESTROY_FAILURE;
 }
 
 /* ib_cm's messages and events */

@@ -107,11 +107,11 @@ static u64 hash_record(const struct rdmt_record *record, bool counts_end, u64 *k
 	u64 hash = (u64)record->port << 1 | counts_end;
 
 	rdmt_event_signature(&event, &signature);
-	hash = hash_more(hash, &signature.trouble, sizeof(signature.trouble));
+	hash = hash_more(hash, &signature.kind, sizeof(signature.kind));
 	if (record->dev)
 		hash = hash_more(hash, record->dev, strnlen(record->dev, RDMATRACE_DEV_LEN));
 	*kind = hash;
-	hash = hash_more(hash, &signature.parties, sizeof(signature.parties));
+	hash = hash_more(hash, &signature.addresses, sizeof(signature.addresses));
 	return hash_more(hash, signature.detail.data, signature.detail.size);
 }
 

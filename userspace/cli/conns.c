@@ -184,7 +184,7 @@ static void close_input(struct selection *selection)
 	rdmt_output_flush(selection->listing.output);
 	warn_of_unseen(&selection->pipeline.tracker);
 	if (selection->netns_unknown && selection->options->filter->given & RDMT_BY_NETNS)
-		rdmt_report("--netns leaves out connections that are older than the module");
+		rdmt_message("--netns leaves out connections that are older than the module");
 	selection->status = rdmt_input_close(selection->input);
 }
 

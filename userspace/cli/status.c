@@ -352,7 +352,7 @@ int rdmt_status_run(const struct rdmt_options *options)
 	if (!rdmt_status_read(&status.module, false))
 		return RDMT_EXIT_FAILED;
 	if (status.module.error)
-		rdmt_report("cannot read the module's status: %s", strerror(status.module.error));
+		rdmt_message("cannot read the module's status: %s", strerror(status.module.error));
 	find_warnings(&status);
 	/* Half a status has too few warnings, and a program would take that for health. */
 	if (!options->json)

@@ -25,8 +25,8 @@ struct trace {
 
 static void report_counts(const struct trace *trace)
 {
-	rdmt_report("%llu event%s %s, %llu lost", trace->events, plural(trace->events),
-		    trace->options->save_path ? "saved" : "shown", trace->lost);
+	rdmt_message("%llu event%s %s, %llu lost", trace->events, plural(trace->events),
+		     trace->options->save_path ? "saved" : "shown", trace->lost);
 }
 
 /* Cuts a packet to this reader's -s, since the module keeps one length for all readers. */
@@ -66,7 +66,7 @@ static size_t format_foreign(struct trace *trace, const struct rdmt_event *event
 	if (rdmt_event_is_gap(event)) {
 		size_t len = rdmt_format_line(event, text);
 
-		rdmt_report("%.*s", (int)len - 1, text);
+		rdmt_message("%.*s", (int)len - 1, text);
 		return 0;
 	}
 	if (trace->options->layout == RDMT_LAYOUT_RDMAUCMA)
@@ -193,8 +193,8 @@ int rdmt_trace_run(const struct rdmt_options *options)
 		}
 	}
 	if (options->input.follow && !options->input.child_argv && isatty(STDERR_FILENO))
-		rdmt_report("tracing; press Ctrl-C to stop%s",
-			    options->input.history ? "" : " (--dump shows what happened before)");
+		rdmt_message("tracing; press Ctrl-C to stop%s",
+			     options->input.history ? "" : " (--dump shows what happened before)");
 
 	run(&trace, input);
 	options->filter->found_nothing = !trace.any_selected;

@@ -204,7 +204,7 @@ static void note_loss(struct watch *watch, const struct rdmatrace_gap *gap)
 	watch->metrics.events_lost += le64_to_cpu(gap->count);
 	if (watch->now_ns < watch->next_warning_ns)
 		return;
-	rdmt_report("events were lost, so failures may be missing");
+	rdmt_message("events were lost, so failures may be missing");
 	watch->next_warning_ns = watch->now_ns + WARNING_GAP_NS;
 }
 
@@ -357,7 +357,7 @@ int rdmt_watch_run(const struct rdmt_options *options)
 	fine = open_outputs(&watch);
 	if (fine) {
 		if (options->input.follow && !options->input.child_argv && isatty(STDERR_FILENO))
-			rdmt_report("watching for failures; press Ctrl-C to stop");
+			rdmt_message("watching for failures; press Ctrl-C to stop");
 		run(&watch, input);
 		fine = !options->metrics_path || write_metrics(&watch);
 	}

@@ -157,7 +157,7 @@ static struct connection *find_or_add_connection(struct pipeline *pipeline, uint
 	struct connection *connection;
 
 	if (key)
-		connection = hash_get(&pipeline->connections, hash_number(0, key),
+		connection = hash_get(&pipeline->connections, hash_serial(0, key),
 				      sizeof(*connection));
 	else
 		connection = rdmt_alloc(1, sizeof(*connection));

@@ -49,11 +49,11 @@ void warn_of_unseen(const struct tracker *tracker)
 		for (size_t i = 0; i < tracker->load_count; i++)
 			found |= load_has_unseen(tracker->loads[i], what);
 		if (found && what == UNSEEN_IDS)
-			rdmt_report("the module's table of ids was full, so %s; %s",
-				    "connections may be missing or lack their owner",
-				    "look for a leak in `rdma resource`, or load it with a larger max_ids");
+			rdmt_message("the module's table of ids was full, so %s; %s",
+				     "connections may be missing or lack their owner",
+				     "look for a leak in `rdma resource`, or load it with a larger max_ids");
 		else if (found)	/* A message has no capital letter and no full stop. */
-			rdmt_report("%c%.*s", tolower(*sentence), (int)strlen(sentence) - 2,
-				    sentence + 1);
+			rdmt_message("%c%.*s", tolower(*sentence), (int)strlen(sentence) - 2,
+				     sentence + 1);
 	}
 }

@@ -98,7 +98,7 @@ unsigned int rdmt_filter_met(struct rdmt_filter *filter, const struct rdmt_item 
 /* Returns true if the event meets all criteria, or marks a gap in the trace of a chosen host. */
 bool rdmt_filter_selects(struct rdmt_filter *filter, const struct rdmt_item *item);
 /* Tells the user that nothing has matched, and which period the input covers. */
-void rdmt_window_report_no_match(const struct rdmt_filter *filter);
+void rdmt_filter_print_no_match(const struct rdmt_filter *filter);
 void rdmt_qp_matches_free(struct rdmt_qp_matches *matches);
 
 /* names.c: devices, hosts, jobs and namespaces. A malformed word is a usage error. */

@@ -56,8 +56,8 @@ static void set_qp(struct rdmt_qp_matches *matches, uint64_t key, unsigned int m
 		return;
 	forget_qp(matches, TAILQ_FIRST(&matches->by_age));
 	if (!matches->warned)
-		rdmt_report("filters follow at most %d QPs; events of older ones may be left out",
-			    RDMT_QP_MATCHES_MAX);
+		rdmt_message("filters follow at most %d QPs; events of older ones may be left out",
+			     RDMT_QP_MATCHES_MAX);
 	matches->warned = true;
 }
 
@@ -223,14 +223,14 @@ bool rdmt_filter_selects(struct rdmt_filter *filter, const struct rdmt_item *ite
 	return rdmt_filter_met(filter, item) == filter->given;
 }
 
-void rdmt_window_report_no_match(const struct rdmt_filter *filter)
+void rdmt_filter_print_no_match(const struct rdmt_filter *filter)
 {
 	char first[RDMT_TIME_MAX], last[RDMT_TIME_MAX];
 
 	if (filter->seen.last_ns)
-		rdmt_report("nothing matches; the input covers %.*s to %.*s",
-			    (int)rdmt_format_time(filter->seen.first_ns, first), first,
-			    (int)rdmt_format_time(filter->seen.last_ns, last), last);
+		rdmt_message("nothing matches; the input covers %.*s to %.*s",
+			     (int)rdmt_format_time(filter->seen.first_ns, first), first,
+			     (int)rdmt_format_time(filter->seen.last_ns, last), last);
 	else
-		rdmt_report("nothing matches; the input has no events");
+		rdmt_message("nothing matches; the input has no events");
 }

@@ -197,8 +197,8 @@ bool rdmt_devices_check(const struct rdmt_devices *devices)
 	for (size_t i = 0; i < devices->count; i++) {
 		if (devices->choices[i].exists)
 			continue;
-		rdmt_report("-i: no RDMA device or interface is called '%s'; there %s%s",
-			    devices->choices[i].given.dev, *list ? "are: " : "is none", list);
+		rdmt_message("-i: no RDMA device or interface is called '%s'; there %s%s",
+			     devices->choices[i].given.dev, *list ? "are: " : "is none", list);
 		return false;
 	}
 	return true;
@@ -358,8 +358,8 @@ static bool check_pattern(const char *pattern)
 			rdmt_list_add(list, sizeof(list), host);
 		previous = host;
 	}
-	rdmt_report("--host: the input has no host called '%s'; there %s%s", pattern,
-		    *list ? "are: " : "is none", list);
+	rdmt_message("--host: the input has no host called '%s'; there %s%s", pattern,
+		     *list ? "are: " : "is none", list);
 	return false;
 }
 

@@ -108,8 +108,8 @@ static struct rdmt_typed_time option_time(const char *option, const char *text)
 	if (!rdmt_parse_time(text, rdmt_now_ns(), &typed))
 		rdmt_usage_error("%s: '%s' is not a time; give %s", option, text, TIME_FORMS);
 	if (typed.zone_assumed && localtime_r(&now, &local) && local.tm_gmtoff)
-		rdmt_report("%s: taking '%s' as UTC, like the trace's times, not as %s", option,
-			    text, local.tm_zone);
+		rdmt_message("%s: taking '%s' as UTC, like the trace's times, not as %s", option,
+			     text, local.tm_zone);
 	return typed;
 }
 
@@ -227,9 +227,9 @@ void rdmt_window_use_monotonic(struct rdmt_filter *filter)
 
 void rdmt_filter_note(struct rdmt_filter *filter, const char *option, const char *value)
 {
-	char word[RDMT_ESCAPED_MAX(RDMT_FILTERS_MAX) + RDMT_TEXT_SLACK];
+	char word[RDMT_ESCAPED_MAX(RDMT_FILTER_NOTE_MAX) + RDMT_TEXT_SLACK];
 
-	*rdmt_text_word(word, value, RDMT_FILTERS_MAX) = '\0';
+	*rdmt_text_word(word, value, RDMT_FILTER_NOTE_MAX) = '\0';
 	rdmt_note_append(&filter->note, " ", option);
 	rdmt_note_append(&filter->note, " ", word);
 }

@@ -62,7 +62,7 @@ static int open_file(const char *name, int flags, bool quietly)
 
 	if (problem) {
 		if (!quietly)
-			rdmt_report("%s", problem);
+			rdmt_message("%s", problem);
 		return -1;
 	}
 	snprintf(path, sizeof(path), "%s/%s", dir, name);
@@ -72,14 +72,14 @@ static int open_file(const char *name, int flags, bool quietly)
 
 	error = errno;
 	if (error == EACCES)
-		rdmt_report("only root may read %s; run this with sudo", dir);
+		rdmt_message("only root may read %s; run this with sudo", dir);
 	else if (error == ENOENT && access(dir, F_OK))
-		rdmt_report("%s does not exist: " NOT_LOADED, dir);
+		rdmt_message("%s does not exist: " NOT_LOADED, dir);
 	else if (error == ENOENT)
-		rdmt_report("the loaded module has no %s: %s", name,
-			    "install it and this reader from one release");
+		rdmt_message("the loaded module has no %s: %s", name,
+			     "install it and this reader from one release");
 	else
-		rdmt_report("cannot open %s: %s", path, strerror(error));
+		rdmt_message("cannot open %s: %s", path, strerror(error));
 	return -1;
 }
 
@@ -91,8 +91,8 @@ static void warn_of_snaplen(__u32 snaplen)
 	if (!file)
 		return;
 	if (fgets(text, sizeof(text), file) && strtoul(text, NULL, 10) < snaplen)
-		rdmt_report("the module keeps only %lu bytes of a packet; for more: echo %u >%s",
-			    strtoul(text, NULL, 10), snaplen, SYSFS_DIR "/parameters/snaplen_max");
+		rdmt_message("the module keeps only %lu bytes of a packet; for more: echo %u >%s",
+			     strtoul(text, NULL, 10), snaplen, SYSFS_DIR "/parameters/snaplen_max");
 	fclose(file);
 }
 
@@ -114,7 +114,7 @@ int rdmt_debugfs_open_stream(const struct rdmt_input_request *request)
 	if (fd < 0)
 		return -1;
 	if (!request->history && lseek(fd, 0, SEEK_END) < 0 && errno != ESPIPE) {
-		rdmt_report("cannot skip the history: %s", strerror(errno));
+		rdmt_message("cannot skip the history: %s", strerror(errno));
 		close(fd);
 		return -1;
 	}

@@ -354,8 +354,8 @@ static void conclude(const struct listing *listing, struct port *port, enum rdmt
 	port->listed = true;
 	if (listed == RDMT_LISTING_FAILED) {
 		if (++port->failed_listings == FAILURES_MAX)
-			rdmt_report("cannot list the QPs of %s (%s), so they are left alone",
-				    listing->dev, strerror(errno));
+			rdmt_message("cannot list the QPs of %s (%s), so they are left alone",
+				     listing->dev, strerror(errno));
 		return;
 	}
 	/* Other devices have used up the time, so this one stays due. */
@@ -433,8 +433,8 @@ static void list_qps(struct rdmt_sampler *sampler, bool urgent)
 		return;
 	sampler->without_netlink = !rdmt_netlink_add_devices(&kernel);
 	if (sampler->without_netlink)
-		rdmt_report("cannot ask RDMA netlink (%s), so only counters are sampled",
-			    strerror(errno));
+		rdmt_message("cannot ask RDMA netlink (%s), so only counters are sampled",
+			     strerror(errno));
 	else
 		list_devices(sampler, &kernel);
 	free(kernel.devices);
@@ -495,8 +495,8 @@ static bool read_port(struct rdmt_sampler *sampler, struct port *port, enum rdmt
 		if (rdmt_monotonic_ns() - port->missing_ns < INTERVAL_NS)
 			return false;
 	} else {
-		rdmt_report("cannot read the counters of %s/%u (%s), so it is no longer sampled",
-			    port->name.dev, port->name.number, strerror(errno));
+		rdmt_message("cannot read the counters of %s/%u (%s), so it is no longer sampled",
+			     port->name.dev, port->name.number, strerror(errno));
 	}
 	port->not_sampled = true;
 	record_state(sampler, port, RDMATRACE_SAMPLING_FAILED);

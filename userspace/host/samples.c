@@ -59,7 +59,7 @@ void rdmt_sample_store_close(struct rdmt_sample_store *store)
 /* Stops keeping samples, since a later record would claim that the missing time was sampled. */
 static void give_up(struct rdmt_sample_store *store, const char *why)
 {
-	rdmt_report("cannot keep samples in %s (%s), so conns will lack them", store->path, why);
+	rdmt_message("cannot keep samples in %s (%s), so conns will lack them", store->path, why);
 	rdmt_sample_store_close(store);
 }
 
@@ -184,7 +184,7 @@ static int open_to_read(const char *path)
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
 	if (fd < 0 && errno != ENOENT)
-		rdmt_report("cannot read the service's samples in %s: %s", path, strerror(errno));
+		rdmt_message("cannot read the service's samples in %s: %s", path, strerror(errno));
 	return fd;
 }
 

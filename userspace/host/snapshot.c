@@ -88,7 +88,7 @@ static bool read_module(struct record_queue *table)
 		table->size += got > 0 ? got : 0;
 	} while (got > 0 || (got < 0 && errno == EINTR));
 	if (got < 0)
-		rdmt_report("cannot read the module's snapshot: %s", strerror(errno));
+		rdmt_message("cannot read the module's snapshot: %s", strerror(errno));
 	close(fd);
 	if (got < 0 || table->size < RDMATRACE_MIN_SIZE_preamble)
 		return false;
@@ -123,8 +123,8 @@ static bool read_table(struct snapshot *snapshot, struct record_queue *copy)
 
 static void warn_of_netlink(void)
 {
-	rdmt_report("cannot ask RDMA netlink (%s), so %s", strerror(errno),
-		    "connections that are older than the module may be missing");
+	rdmt_message("cannot ask RDMA netlink (%s), so %s", strerror(errno),
+		     "connections that are older than the module may be missing");
 }
 
 static void list_ids(struct rdmt_kernel_objects *kernel)
@@ -262,8 +262,8 @@ static void add_old_qps(struct snapshot *snapshot)
 		incomplete |= listed == RDMT_LISTED_TOO_SLOWLY || listed == RDMT_LISTING_FAILED;
 	}
 	if (incomplete)
-		rdmt_report("not all QPs could be listed, so %s",
-			    "some that are older than the module may be missing");
+		rdmt_message("not all QPs could be listed, so %s",
+			     "some that are older than the module may be missing");
 }
 
 /* Reads the rest of the first line of /proc/PID/FILE that begins with @start. */

@@ -174,8 +174,8 @@ static bool read_one(struct rdmt_port_counter *counter, const struct rdmt_port_n
 /* A virtual function has the standard counters' files, but may not read them. */
 static void give_up_standard(struct rdmt_port_counters *counters, const struct rdmt_port_name *port)
 {
-	rdmt_report("cannot read the link's counters of %s/%u (%s), so they are left alone",
-		    port->dev, port->number, strerror(errno));
+	rdmt_message("cannot read the link's counters of %s/%u (%s), so they are left alone",
+		     port->dev, port->number, strerror(errno));
 	while (counters->count && counters->all[counters->count - 1].standard)
 		counters->count--;
 }
@@ -251,7 +251,7 @@ static void find_rises(struct rdmt_port_counters *counters, enum rdmt_sample_kin
 		if (!counter->has_previous || is_old_link_error || is_unsettled)
 			increase = 0;
 		/* A count of exceeded retries is kept even at 0, which rules that cause out. */
-		if (increase || counter->kind->meaning == RDMT_GAVE_UP)
+		if (increase || counter->kind->meaning == RDMT_RETRY_EXCEEDED)
 			add_rise(rises, counter, increase);
 		more_than_flushes |= increase && !is_total_or_flush(counter);
 		counter->previous = counter->latest;

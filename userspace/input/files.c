@@ -131,7 +131,7 @@ static bool open_capture(struct rdmt_files *files, const struct rdmt_capture *ca
 	if (fd < 0 && !error)
 		error = errno;
 	if (error && !capture->directory) {
-		rdmt_report("cannot open %s: %s", capture->path, strerror(error));
+		rdmt_message("cannot open %s: %s", capture->path, strerror(error));
 		return false;
 	}
 	rdmt_file_init(file, fd, is_stdin ? "standard input" : capture->path,
@@ -182,13 +182,13 @@ bool rdmt_files_open(struct rdmt_files *files, const struct rdmt_input_request *
 static bool report_file(const struct rdmt_file *file)
 {
 	if (file->unknown_records)
-		rdmt_report("%s: skipped %llu record%s of an unknown type; %s", file->name,
-			    (unsigned long long)file->unknown_records,
-			    plural(file->unknown_records), "a newer rdmatrace can show more");
+		rdmt_message("%s: skipped %llu record%s of an unknown type; %s", file->name,
+			     (unsigned long long)file->unknown_records,
+			     plural(file->unknown_records), "a newer rdmatrace can show more");
 	if (file->problem[0] && file->origin == RDMT_FROM_MODULE && !file->source)
-		rdmt_report("%s", file->problem);
+		rdmt_message("%s", file->problem);
 	else if (file->problem[0])
-		rdmt_report("%s: %s", file->name, file->problem);
+		rdmt_message("%s: %s", file->name, file->problem);
 	return !file->problem[0];
 }
 
@@ -206,13 +206,13 @@ static bool report_directory(const char *directory, const struct rdmt_file *file
 			fine &= report_file(file);
 			captures++;
 		} else if (file->bytes_read && ++skipped <= SKIPS_NAMED) {
-			rdmt_report("skipped %s: %s", file->name, file->problem);
+			rdmt_message("skipped %s: %s", file->name, file->problem);
 		}
 	}
 	if (skipped > SKIPS_NAMED)
-		rdmt_report("skipped %zu more below %s", skipped - SKIPS_NAMED, directory);
+		rdmt_message("skipped %zu more below %s", skipped - SKIPS_NAMED, directory);
 	if (!captures)
-		rdmt_report("%s: there is no capture in this directory or below it", directory);
+		rdmt_message("%s: there is no capture in this directory or below it", directory);
 	return fine && captures;
 }
 

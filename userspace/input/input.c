@@ -36,7 +36,7 @@ struct rdmt_input {
 static size_t rank(const struct rdmt_item *item)
 {
 	bool before_horizon = le16_to_cpu(item->event.header->flags) & RDMATRACE_BEFORE_HORIZON;
-	size_t filtered = (size_t)item->omissions * RDMT_FILTERS_MAX +
+	size_t filtered = (size_t)item->omissions * RDMT_FILTER_NOTE_MAX +
 			  (item->filters ? strlen(item->filters->text) : 0);
 
 	/* A horizon has the time of the record that follows it, and must stay before that. */

@@ -30,7 +30,7 @@ bool rdmt_live_start_child(struct rdmt_live *live)
 	if (!pid && (!live->request->stdout_is_data || dup2(STDERR_FILENO, STDOUT_FILENO) >= 0))
 		execvp(argv[0], argv);
 	error = errno;
-	rdmt_report("cannot run %s: %s", argv[0], strerror(error));
+	rdmt_message("cannot run %s: %s", argv[0], strerror(error));
 	if (!pid)
 		_exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 	live->child_status = EXIT_CANNOT_RUN;

@@ -32,7 +32,7 @@ static int create_private(const char *path)
 	if (fd < 0 || fstat(fd, &status))
 		return fd;
 	if (S_ISREG(status.st_mode) && (status.st_mode & 077) && fchmod(fd, 0600))
-		rdmt_report("others can read %s: %s", path, strerror(errno));
+		rdmt_message("others can read %s: %s", path, strerror(errno));
 	return fd;
 }
 
@@ -45,7 +45,7 @@ bool rdmt_output_create(struct rdmt_output *output, const char *path)
 	if (output->fd >= 0)
 		return true;
 	output->error = errno;
-	rdmt_report("cannot create %s: %s", path, strerror(errno));
+	rdmt_message("cannot create %s: %s", path, strerror(errno));
 	return false;
 }
 
@@ -96,8 +96,8 @@ static void keep_first_error(struct rdmt_output *output, int error)
 		return;
 	output->error = error;
 	if (rdmt_output_failed(output))
-		rdmt_report("cannot write to %s: %s", output->name,
-			    error == EINTR ? "its reader takes no more" : strerror(error));
+		rdmt_message("cannot write to %s: %s", output->name,
+			     error == EINTR ? "its reader takes no more" : strerror(error));
 }
 
 void rdmt_output_compress(struct rdmt_output *output)

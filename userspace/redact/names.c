@@ -65,7 +65,7 @@ void secret_choose(void)
 {
 	if (!getentropy(secret, sizeof(secret)))
 		return;
-	rdmt_report("--redact: cannot get random bytes: %s", strerror(errno));
+	rdmt_message("--redact: cannot get random bytes: %s", strerror(errno));
 	exit(RDMT_EXIT_FAILED);
 }
 

@@ -338,7 +338,7 @@ bool rdmt_redacting(void)
 static void print_left_out(__u64 count, const char *what)
 {
 	if (count)
-		rdmt_report("--redact left out %s: %llu", what, (unsigned long long)count);
+		rdmt_message("--redact left out %s: %llu", what, (unsigned long long)count);
 }
 
 void rdmt_redact_end(void)

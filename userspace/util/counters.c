@@ -10,8 +10,8 @@
 /* A name that several drivers use is listed once, since it means the same in all of them. */
 static const struct rdmt_counter_kind kinds[] = {
 	/* soft-RoCE */
-	{ "retry_exceeded_err", RDMT_GAVE_UP },
-	{ "retry_rnr_exceeded_err", RDMT_PEER_NOT_READY },
+	{ "retry_exceeded_err", RDMT_RETRY_EXCEEDED },
+	{ "retry_rnr_exceeded_err", RDMT_RNR_RETRY_EXCEEDED },
 	{ "completer_retry_err", RDMT_RETRANSMITTED },
 	{ "rcvd_rnr_err", RDMT_RNR_RETRIED },
 	{ "send_rnr_err", RDMT_NO_RECEIVE },
@@ -19,8 +19,8 @@ static const struct rdmt_counter_kind kinds[] = {
 	{ "rcvd_seq_err", RDMT_OUT_OF_ORDER },
 
 	/* mlx5. Older kernels lack the first two. */
-	{ "req_transport_retries_exceeded", RDMT_GAVE_UP },
-	{ "req_rnr_retries_exceeded", RDMT_PEER_NOT_READY },
+	{ "req_transport_retries_exceeded", RDMT_RETRY_EXCEEDED },
+	{ "req_rnr_retries_exceeded", RDMT_RNR_RETRY_EXCEEDED },
 	{ "req_remote_access_errors", RDMT_ACCESS_DENIED },
 	{ "req_remote_invalid_request", RDMT_REQUEST_FAILED },
 	{ "resp_remote_access_errors", RDMT_RESPONSE_FAILED },
@@ -42,7 +42,7 @@ static const struct rdmt_counter_kind kinds[] = {
 	{ "rx_icrc_encapsulated", RDMT_LINK_ERRORS },
 
 	/* bnxt_re */
-	{ "max_retry_exceeded", RDMT_GAVE_UP },
+	{ "max_retry_exceeded", RDMT_RETRY_EXCEEDED },
 	{ "remote_access_err", RDMT_ACCESS_DENIED },
 	{ "remote_invalid_req_err", RDMT_REQUEST_FAILED },
 	{ "remote_op_err", RDMT_REQUEST_FAILED },
@@ -133,15 +133,15 @@ static uint64_t minus_or_zero(uint64_t number, uint64_t taken)
 /*
  * Guesses the symptom of failed requests that only the total has counted. If the port has no
  * counters for exceeded retries, the kind of retry that rose at the same time decides. A record
- * lists the counter for RDMT_GAVE_UP whenever the port has one, even with no increase.
+ * lists the counter for RDMT_RETRY_EXCEEDED whenever the port has one, even with no increase.
  */
 static unsigned int likely_failure(const struct tally *tally)
 {
 	bool timed_out = tally->sum[RDMT_RETRANSMITTED], got_rnr = tally->sum[RDMT_RNR_RETRIED];
 
-	if (tally->name[RDMT_GAVE_UP] || timed_out == got_rnr)
+	if (tally->name[RDMT_RETRY_EXCEEDED] || timed_out == got_rnr)
 		return RDMT_REQUEST_FAILED;
-	return timed_out ? RDMT_GAVE_UP : RDMT_PEER_NOT_READY;
+	return timed_out ? RDMT_RETRY_EXCEEDED : RDMT_RNR_RETRY_EXCEEDED;
 }
 
 /* Counts as failures what is left of each total after flushes and failures with own counters. */
@@ -151,7 +151,7 @@ static void add_rest_of_totals(struct tally *tally)
 	uint64_t requests = minus_or_zero(sum[RDMT_REQUEST_TOTAL], sum[RDMT_REQUEST_FLUSHED]);
 	uint64_t responses = minus_or_zero(sum[RDMT_RESPONSE_TOTAL], sum[RDMT_RESPONSE_FLUSHED]);
 
-	for (unsigned int meaning = RDMT_GAVE_UP; meaning <= RDMT_REQUEST_FAILED; meaning++)
+	for (unsigned int meaning = RDMT_RETRY_EXCEEDED; meaning <= RDMT_REQUEST_FAILED; meaning++)
 		requests = minus_or_zero(requests, sum[meaning]);
 	responses = minus_or_zero(responses, sum[RDMT_RESPONSE_FAILED]);
 	if (requests)

@@ -12,7 +12,7 @@ static void *exit_if_null(void *memory)
 {
 	if (memory)
 		return memory;
-	rdmt_report("out of memory");
+	rdmt_message("out of memory");
 	exit(RDMT_EXIT_FAILED);
 }
 
@@ -57,6 +57,13 @@ uint64_t hash_number(uint64_t hash, uint64_t number)
 	hash = (hash ^ number) * 0x9e3779b97f4a7c15;
 	hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93;
 	return hash ^ hash >> 32;
+}
+
+uint64_t hash_serial(uint64_t hash, uint64_t serial)
+{
+	const unsigned int neighbours = 16;
+
+	return hash_number(hash, serial / neighbours) ^ serial % neighbours;
 }
 
 uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)

@@ -97,24 +97,20 @@ bool rdmt_facts_next(const struct rdmt_facts *facts, size_t *cursor, struct rdmt
 	return false;
 }
 
-unsigned int rdmt_facts_missing_probes(const struct rdmt_facts *facts)
-{
-	static const char *const keys[] = {
-		RDMT_STATUS_MODULES_REFUSED, RDMT_STATUS_MODULES_SILENCED,
-		RDMT_STATUS_PROBES_NOT_FOUND, RDMT_STATUS_PROBES_FAILED,
-	};
-	struct rdmt_fact fact;
-	unsigned int count = 0;
+const char *const rdmt_missing_probe_keys[] = {
+	RDMT_STATUS_MODULES_REFUSED, RDMT_STATUS_MODULES_SILENCED, RDMT_STATUS_PROBES_NOT_FOUND,
+	RDMT_STATUS_PROBES_FAILED, NULL
+};
 
-	for (size_t cursor = 0; rdmt_facts_next(facts, &cursor, &fact);) {
-		for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
-			if (fact.kind != RDMT_FACT_STATUS || strcmp(fact.key, keys[i]) != 0)
-				continue;
-			for (const char *at = fact.value; at; at = strchr(at + 1, ','))
-				count++;
-		}
-	}
-	return count;
+bool rdmt_facts_lack_probes(const struct rdmt_facts *facts)
+{
+	struct rdmt_fact fact;
+
+	for (size_t cursor = 0; rdmt_facts_next(facts, &cursor, &fact);)
+		for (const char *const *key = rdmt_missing_probe_keys; *key; key++)
+			if (fact.kind == RDMT_FACT_STATUS && !strcmp(fact.key, *key))
+				return true;
+	return false;
 }
 
 void rdmt_facts_free(struct rdmt_facts *facts)

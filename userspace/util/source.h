@@ -47,8 +47,10 @@ void rdmt_facts_add(struct rdmt_facts *facts, enum rdmt_fact_kind kind, const ch
 		    const char *key, const char *value);
 /* Parses the next fact, or returns false after the last. Start with a cursor of 0. */
 bool rdmt_facts_next(const struct rdmt_facts *facts, size_t *cursor, struct rdmt_fact *fact);
-/* Counts the probes and the whole modules that the status lists as not working. */
-unsigned int rdmt_facts_missing_probes(const struct rdmt_facts *facts);
+/* The keys of `status` that list probes or whole modules that do not work, and then NULL. */
+extern const char *const rdmt_missing_probe_keys[];
+/* True if the status in the facts has one of those keys. */
+bool rdmt_facts_lack_probes(const struct rdmt_facts *facts);
 void rdmt_facts_free(struct rdmt_facts *facts);
 
 /* Writes the facts as a capture's comment, under a short heading, and returns the length. */
@@ -64,12 +66,13 @@ enum rdmt_omission {
 	RDMT_OMITS_EVENTS	= BIT(1),	/* any record of a connection, even its last */
 };
 
-#define RDMT_FILTERS_MAX	512
+#define RDMT_FILTER_NOTE_MAX	512
 
 /* A capture's note of the filters that its records have passed through. */
 struct rdmt_filter_note {
 	unsigned int omissions;		/* enum rdmt_omission */
-	char text[RDMT_FILTERS_MAX];	/* the options, in printable ASCII; only people read them */
+	char text
+		[RDMT_FILTER_NOTE_MAX]; /* the options, in printable ASCII; only people read them */
 };
 
 struct rdmt_saved {
@@ -156,7 +159,7 @@ struct rdmt_redactor {
 void rdmt_sources_set_redactor(const struct rdmt_redactor *hooks);
 
 /* A capture describes a source, and how its records were saved, in one line of KEY=VALUE. */
-#define RDMT_DESCRIPTION_MAX	(RDMT_FILTERS_MAX + 1152)
+#define RDMT_DESCRIPTION_MAX	(RDMT_FILTER_NOTE_MAX + 1152)
 size_t rdmt_source_describe(const struct rdmt_source *source, const struct rdmt_saved *saved,
 			    char text[RDMT_DESCRIPTION_MAX]);
 /* These two take the whole untrusted line. The first returns false if it is no description. */
@@ -167,8 +170,8 @@ struct rdmt_saved rdmt_saved_parse(const char *text, size_t size);
 
 enum rdmt_symptom {
 	/* These count the port's QPs that failed as requesters, by completion status. */
-	RDMT_GAVE_UP,		/* RETRY_EXC_ERR (12) */
-	RDMT_PEER_NOT_READY,	/* RNR_RETRY_EXC_ERR (13) */
+	RDMT_RETRY_EXCEEDED,		/* RETRY_EXC_ERR (12) */
+	RDMT_RNR_RETRY_EXCEEDED,	/* RNR_RETRY_EXC_ERR (13) */
 	RDMT_ACCESS_DENIED,	/* REM_ACCESS_ERR (10) */
 	RDMT_REQUEST_FAILED,	/* any other status except a flush, or an unknown one */
 	/* This counts the QPs that failed as responders, over a bad key, length or request. */

@@ -32,7 +32,7 @@ static __attribute__((format(printf, 1, 0))) void print_message(const char *form
 	fprintf(stderr, "rdmatrace: %.*s\n", (int)(at - escaped), escaped);
 }
 
-void rdmt_report(const char *format, ...)
+void rdmt_message(const char *format, ...)
 {
 	va_list args;
 

@@ -87,19 +87,14 @@ static unsigned int list_length(const char *list)
 	return length;
 }
 
-/* rdmt_facts_missing_probes() would count too few, because a fact cuts a long list short. */
 void metrics_count_missing_probes(struct metrics *metrics)
 {
-	static const char *const keys[] = {
-		RDMT_STATUS_MODULES_REFUSED, RDMT_STATUS_MODULES_SILENCED,
-		RDMT_STATUS_PROBES_NOT_FOUND, RDMT_STATUS_PROBES_FAILED,
-	};
 	struct rdmt_status status;
 
 	metrics->probes_known = rdmt_status_read(&status, true) && !status.error;
 	metrics->probes_missing = 0;
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-		metrics->probes_missing += list_length(rdmt_status_value(&status, keys[i]));
+	for (const char *const *key = rdmt_missing_probe_keys; *key; key++)
+		metrics->probes_missing += list_length(rdmt_status_value(&status, *key));
 	rdmt_status_free(&status);
 }
 
@@ -222,8 +217,8 @@ bool metrics_may_replace_file(const struct metrics *metrics)
 		return true;
 	if (S_ISREG(status.st_mode) && (!status.st_size || holds_our_metrics(metrics->path)))
 		return true;
-	rdmt_report("--metrics would replace %s, which is not a plain file with our metrics",
-		    metrics->path);
+	rdmt_message("--metrics would replace %s, which is not a plain file with our metrics",
+		     metrics->path);
 	return false;
 }
 
@@ -266,7 +261,7 @@ bool metrics_write(struct metrics *metrics)
 	int error = replace(metrics->path, metrics);
 
 	if (error && error != metrics->error)
-		rdmt_report("cannot write the metrics to %s: %s", metrics->path, strerror(error));
+		rdmt_message("cannot write the metrics to %s: %s", metrics->path, strerror(error));
 	metrics->error = error;
 	return !error;
 }

@@ -542,13 +542,13 @@ static noinline void record_failure(const struct rdmt_ioctl *ioctl, int ret)
 	 * The failures that are not recorded are frequent, and can be told without
 	 * the arguments.
 	 */
-	if (rdmt_verb_weight(&draft.body) == RDMT_VERB_DROPPED)
+	if (rdmt_verb_severity(&draft.body) == RDMT_VERB_DROPPED)
 		return;
 	rdmt_ioctl_read_arguments(ioctl, &draft);
 	add_device(&draft, ioctl->file);
 	add_note(&draft, ioctl);
 	record = record_of(&draft, ioctl);
-	record.error = rdmt_verb_weight(&draft.body) == RDMT_VERB_ERROR;
+	record.error = rdmt_verb_severity(&draft.body) == RDMT_VERB_ERROR;
 	if (record.error)
 		remember_failure(&draft, ioctl);
 	rdmt_owner_from_current(&caller.state.info);
@@ -634,7 +634,8 @@ static struct rdmt_probe ioctl_probes[] = {
 
 static void show_unseen(struct seq_file *file)
 {
-	seq_puts(file, "unseen: verbs calls that the library refuses itself, or makes with write()\n");
+	seq_puts(file,
+		 "unseen: verbs calls that the library refuses itself, or makes with write()\n");
 }
 
 const struct rdmt_layer rdmt_call_layer = {

@@ -297,7 +297,7 @@ static void read_change(const struct rdmt_ioctl *ioctl, struct rdmatrace_verbs_c
 static void read_firmware(const struct rdmt_ioctl *ioctl, struct rdmatrace_verbs_call *body)
 {
 	/* The command and the answer follow the object's handle, if there is one. */
-	u16 command_id = RDMT_DRIVERS_OWN + (ioctl->call != DEVX_GENERAL);
+	u16 command_id = RDMT_DRIVER_METHOD_BIT + (ioctl->call != DEVX_GENERAL);
 	__be32 answer[2];
 	__be16 opcode;
 

@@ -64,7 +64,7 @@ struct recording recording_load(char **paths, size_t count)
 		if (result == RDMT_INPUT_EVENT)
 			recording_add(&recording, &item);
 	if (rdmt_input_close(input) || !recording.count) {
-		rdmt_report("%s is of no use", paths[0]);
+		rdmt_message("%s is of no use", paths[0]);
 		exit(EXIT_FAILURE);
 	}
 	return recording;

@@ -52,10 +52,10 @@ static bool one_failure(enum rdmt_symptom how, const struct rise *rises)
 
 static void each_driver_shows_its_failures(void)
 {
-	CHECK(one_failure(RDMT_GAVE_UP,
+	CHECK(one_failure(RDMT_RETRY_EXCEEDED,
 			  RISES({ "completer_retry_err", 6 }, { "retry_exceeded_err", 1 })));
-	CHECK(one_failure(RDMT_PEER_NOT_READY, RISES({ "retry_rnr_exceeded_err", 1 })));
-	CHECK(one_failure(RDMT_GAVE_UP,
+	CHECK(one_failure(RDMT_RNR_RETRY_EXCEEDED, RISES({ "retry_rnr_exceeded_err", 1 })));
+	CHECK(one_failure(RDMT_RETRY_EXCEEDED,
 			  RISES({ "to_retransmits", 7 }, { "max_retry_exceeded", 1 })));
 	CHECK(one_failure(RDMT_ACCESS_DENIED, RISES({ "remote_access_err", 1 })));
 	CHECK(one_failure(RDMT_RESPONSE_FAILED, RISES({ "res_rx_invalid_rkey", 1 })));
@@ -64,7 +64,7 @@ static void each_driver_shows_its_failures(void)
 
 static void a_failure_in_several_counters_counts_once(void)
 {
-	CHECK(one_failure(RDMT_GAVE_UP,
+	CHECK(one_failure(RDMT_RETRY_EXCEEDED,
 			  RISES({ "req_cqe_error", 33 }, { "req_cqe_flush_error", 32 },
 				{ "req_transport_retries_exceeded", 1 })));
 	CHECK(one_failure(RDMT_ACCESS_DENIED,
@@ -76,9 +76,9 @@ static void a_failure_in_several_counters_counts_once(void)
 
 static void retries_explain_a_failure_only_on_older_kernels(void)
 {
-	CHECK(one_failure(RDMT_GAVE_UP,
+	CHECK(one_failure(RDMT_RETRY_EXCEEDED,
 			  RISES({ "req_cqe_error", 1 }, { "local_ack_timeout_err", 7 })));
-	CHECK(one_failure(RDMT_PEER_NOT_READY,
+	CHECK(one_failure(RDMT_RNR_RETRY_EXCEEDED,
 			  RISES({ "req_cqe_error", 1 }, { "rnr_nak_retry_err", 7 })));
 	CHECK(one_failure(RDMT_REQUEST_FAILED,
 			  RISES({ "req_cqe_error", 1 }, { "local_ack_timeout_err", 7 },
@@ -144,8 +144,8 @@ static void hostile_records_are_harmless(void)
 	draft.data_size--;
 	CHECK_HAS(",\"counters\":{\"xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx\":2}}\n",
 		  draft_text(draft, RDMT_JSON));
-	CHECK(symptoms_of(RISES({ "retry_exceeded_err", UINT64_MAX },
-				{ "max_retry_exceeded", 1 }))->count[RDMT_GAVE_UP] == UINT64_MAX);
+	CHECK(symptoms_of(RISES({ "retry_exceeded_err", UINT64_MAX }, { "max_retry_exceeded", 1 }))
+		      ->count[RDMT_RETRY_EXCEEDED] == UINT64_MAX);
 }
 
 const struct unit_case unit_cases[] = {

@@ -122,7 +122,7 @@ static const char *handshake_state(const struct end *end, const struct clue *clu
 static void add_cma_call(struct strbuf *buf, const struct clue *clue)
 {
 	buf_add(buf, "rdma_");
-	buf_add_name(buf, &rdmt_calls, clue->codes.call);
+	buf_add_name(buf, &rdmt_cma_calls, clue->codes.call);
 }
 
 static void add_reason(struct strbuf *buf, const struct end *end, const struct clue *clue)
@@ -397,7 +397,7 @@ static void add_verb(struct strbuf *buf, const struct clue *clue)
 	else if (clue->codes.verb_kind == RDMT_VERB_OPEN)
 		buf_add(buf, "ibv_open_device");
 	else
-		buf_addf(buf, "%s_%s", number & RDMT_DRIVERS_OWN ? "mlx5dv" : "ibv", name);
+		buf_addf(buf, "%s_%s", number & RDMT_DRIVER_METHOD_BIT ? "mlx5dv" : "ibv", name);
 }
 
 /* "ENOMEM (Cannot allocate memory)": the text is what the user finds in the program's log. */

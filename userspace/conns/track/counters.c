@@ -268,8 +268,8 @@ struct end *counters_note(struct tracker *tracker, struct load *load, struct por
 	if (symptoms.count[RDMT_RETRANSMITTED])
 		note_retransmissions(load, port, record_ns(event));
 
-	add_failures(&requesters, &symptoms, RDMT_GAVE_UP, RDMT_WC_RETRY_EXC_ERR);
-	add_failures(&requesters, &symptoms, RDMT_PEER_NOT_READY, RDMT_WC_RNR_RETRY_EXC_ERR);
+	add_failures(&requesters, &symptoms, RDMT_RETRY_EXCEEDED, RDMT_WC_RETRY_EXC_ERR);
+	add_failures(&requesters, &symptoms, RDMT_RNR_RETRY_EXCEEDED, RDMT_WC_RNR_RETRY_EXC_ERR);
 	add_failures(&requesters, &symptoms, RDMT_ACCESS_DENIED, RDMT_WC_REM_ACCESS_ERR);
 	add_failures(&requesters, &symptoms, RDMT_REQUEST_FAILED, 0);
 	match_failures(tracker, &requesters);

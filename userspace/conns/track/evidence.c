@@ -237,7 +237,8 @@ static void from_cma_call(const struct record *record)
 				       rdmt_event_data(record->event));
 		break;
 	case RDMATRACE_CALL_DESTROY_ID:
-		if (rdmt_ending_of(record->event->conn, body->signal) != RDMT_ENDS_WELL)
+		if (rdmt_classify_destroy(record->event->conn, body->signal) !=
+		    RDMT_DESTROY_ROUTINE)
 			keep(record, CLUE(DESTROYED, .exit.signal = body->signal,
 					  .exit.exiting = body->exiting));
 		break;

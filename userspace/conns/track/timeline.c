@@ -38,7 +38,7 @@ static void describe_cma_call(struct timeline_entry *entry, const struct rdmt_ev
 {
 	const struct rdmatrace_cma_call *call = event->body;
 
-	set_subject(entry, &rdmt_calls, le16_to_cpu(call->call));
+	set_subject(entry, &rdmt_cma_calls, le16_to_cpu(call->call));
 	set_result(entry, call->ret);
 	entry->signal = call->signal;
 	entry->duration_ns = le64_to_cpu(call->duration_ns);

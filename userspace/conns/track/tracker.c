@@ -52,7 +52,7 @@ struct load *tracker_load(struct tracker *tracker, const struct rdmt_source *sou
 
 static uint64_t hash_of(const struct load *load, uint64_t serial)
 {
-	return hash_number(load->source->index, serial);
+	return hash_serial(load->source->index, serial);
 }
 
 static struct end *find_end(const struct tracker *tracker, const struct load *load, uint64_t serial)
