@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The module's files in debugfs. docs/debugfs.md describes them for users. */
+/* The module's files in debugfs. docs/events.md describes them for users. */
 #ifndef RDMT_DEBUGFS_H
 #define RDMT_DEBUGFS_H
 
