@@ -201,3 +201,13 @@ test_another_major_version_is_refused() {
 	expect_exit 1 rdmatrace -r capture
 	expect_line "capture has format 7.0" err
 }
+
+test_something_records_every_type() {
+	local type types
+
+	types=$(sed -n 's/^\s*EVENT(\([A-Z_]*\),.*/\1/p' "$ROOT/userspace/event_list.h")
+	[ -n "$types" ] || fail "no type is listed"
+	for type in $types; do
+		grep -rqw "RDMATRACE_$type" "$ROOT"/{module,userspace/host} || fail "no probe or sampler records $type"
+	done
+}
