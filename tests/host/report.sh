@@ -190,3 +190,11 @@ test_a_page_of_a_redacted_capture_says_so() {
 	report -r ticket
 	expect_line '^Redacted: ' text
 }
+
+# With -c, a device that the capture lacks is no error.
+test_a_saved_filter_does_not_make_a_capture_redacted() {
+	rdmatrace -r "$KEPT/no-listener.pcapng" -i redacted=yes -c 1 -w saved
+	grep -aq " redacted=yes" saved
+	report -r saved
+	expect_count 0 '^Redacted: ' text
+}

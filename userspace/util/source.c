@@ -312,6 +312,20 @@ static void unescape_word(char *name, size_t size, const char *at)
 	}
 }
 
+/*
+ * Cuts the filters' options off a description, so that none is taken for a key. Returns the
+ * options, or NULL if the description has none. The blank before them stays.
+ */
+static const char *cut_off_filters(char *line)
+{
+	char *filters = strstr(line, " filters=");
+
+	if (!filters)
+		return NULL;
+	filters[1] = '\0';
+	return filters + strlen(" filters=");
+}
+
 bool rdmt_source_parse(struct rdmt_source *source, const char *text, size_t size)
 {
 	char line[RDMT_DESCRIPTION_MAX] = "", *at;
@@ -328,6 +342,7 @@ bool rdmt_source_parse(struct rdmt_source *source, const char *text, size_t size
 	if (source->major != RDMATRACE_FORMAT_MAJOR)
 		return true;
 
+	cut_off_filters(line);
 	unescape_word(source->host, sizeof(source->host), value_of(line, " host="));
 	unescape_word(source->kernel, sizeof(source->kernel), value_of(line, " kernel="));
 	unescape_word(source->release, sizeof(source->release), value_of(line, " release="));
@@ -338,15 +353,14 @@ bool rdmt_source_parse(struct rdmt_source *source, const char *text, size_t size
 struct rdmt_saved rdmt_saved_parse(const char *text, size_t size)
 {
 	struct rdmt_filter_note note = { .omissions = OMITS_ANYTHING };
-	char line[RDMT_DESCRIPTION_MAX], *filters;
+	char line[RDMT_DESCRIPTION_MAX];
 	struct rdmt_saved saved = {};
+	const char *filters;
 
 	put_printable(line, sizeof(line), text, strnlen(text, size), ' ');
-	filters = strstr(line, " filters=");
+	filters = cut_off_filters(line);
 	if (filters) {
-		rdmt_note_append(&note, "", filters + strlen(" filters="));
-		/* Cut the options off the line, so that none is taken for a key. */
-		filters[1] = '\0';
+		rdmt_note_append(&note, "", filters);
 		if (strstr(line, " omits=connections "))
 			note.omissions = RDMT_OMITS_CONNECTIONS;
 		saved.filters = intern_note(&note);
