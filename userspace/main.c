@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Parses the command line, runs the action, and says if a filter named nothing that exists. */
-#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 

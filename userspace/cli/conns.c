@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The actions that read a whole input before they list anything: conns, incidents and report. */
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "cli/cli.h"

@@ -3,8 +3,6 @@
 #include <fnmatch.h>
 #include <getopt.h>
 #include <glob.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

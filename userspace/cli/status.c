@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* rdmatrace status: first what is wrong and what to do about it, then the module's own lines. */
 #include <stdarg.h>
-#include <stdlib.h>
 
 #include "cli/cli.h"
 #include "conns/print/print.h"

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* rdmatrace watch: prints and counts each verdict, soon after its evidence has come. */
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "cli/cli.h"

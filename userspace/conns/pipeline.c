@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Joins the tracker's ends into connections, judges them, and hands them to the consumer. */
-#include <stdlib.h>
-
 #include "conns/conns.h"
 
 /* Enough for a request and every repeat of it. A peer could send any number with one key. */

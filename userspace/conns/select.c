@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Applies the filters to whole ends. */
-#include <stdio.h>
-
 #include "conns/conns.h"
 
 _Static_assert(CAUSE_END <= 64, "a filter has one bit for each cause");

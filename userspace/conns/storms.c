@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Adds to a listing the ends of storms that the module has counted, but whose records are gone. */
-#include <stdlib.h>
-
 #include "conns/conns.h"
 
 static struct storm *find_or_add(struct storms *storms, const struct load *load, uint32_t number)

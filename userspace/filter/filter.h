@@ -4,7 +4,6 @@
 #define RDMT_FILTER_H
 
 #include "util/source.h"
-#include "util/util.h"
 
 /* One bit for each filter option. An event must meet all that were given, each by any value. */
 enum rdmt_criterion {

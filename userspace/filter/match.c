@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Tests an event against the filter's criteria. */
-#include <stdlib.h>
-#include <string.h>
 #include <sys/queue.h>
 
 #include "filter/filter.h"

@@ -3,10 +3,6 @@
 #include <ctype.h>
 #include <dirent.h>
 #include <glob.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "filter/filter.h"

@@ -1,9 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Builds the filter from the options' values, and describes it for the captures that it saves. */
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <time.h>
 #include <arpa/inet.h>
 

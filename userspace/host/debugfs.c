@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finds and opens the loaded module's files, and splits its `status` into lines. */
-#include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <mntent.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "host/host.h"

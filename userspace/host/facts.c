@@ -3,8 +3,6 @@
  * Describes this host in two ways: as the facts that a capture keeps for people to read, and as
  * port.info and port.gid records, which tell the rules what a direct end should have used.
  */
-#include <limits.h>
-#include <stdlib.h>
 #include <arpa/inet.h>
 
 #include "host/ports.h"

@@ -3,11 +3,7 @@
 #ifndef RDMT_HOST_H
 #define RDMT_HOST_H
 
-#include <stdio.h>
-#include <string.h>
-
 #include "util/source.h"
-#include "util/util.h"
 
 enum rdmt_snapshot_time {
 	RDMT_NO_SNAPSHOT,

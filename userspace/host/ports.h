@@ -4,7 +4,6 @@
 #define RDMT_HOST_PORTS_H
 
 #include <dirent.h>
-#include <errno.h>
 
 #include "host/host.h"
 

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Holds records that the reader has made or read itself, until they are merged with events. */
-#include <stdlib.h>
-
 #include "host/host.h"
 
 static size_t padded(size_t size)

@@ -7,7 +7,6 @@
  * The sampler follows the module's events, so that it leaves ports without a connected QP alone.
  * All times in this file are monotonic.
  */
-#include <stdlib.h>
 #include <sys/queue.h>
 
 #include "host/ports.h"

@@ -6,10 +6,7 @@
  * The file has a heading, and then records. When it is full, or the service starts again, it
  * becomes FILE.old. Its writer holds a lock on it, which tells that the sampling goes on.
  */
-#include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>

@@ -3,7 +3,6 @@
  * Lists what is open now. The module's own snapshot has the ends in its table. Netlink adds the
  * ids and the connected QPs that are older than the module, or that found no room in the table.
  */
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "host/ports.h"

@@ -3,8 +3,6 @@
 #include <ctype.h>
 #include <fcntl.h>
 #include <glob.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "host/ports.h"

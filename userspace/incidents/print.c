@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Puts an incident into sentences, and prints incidents as text or as JSON. */
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "incidents/incidents.h"
 

@@ -8,8 +8,6 @@
 #ifndef RDMT_INCIDENTS_SEARCH_H
 #define RDMT_INCIDENTS_SEARCH_H
 
-#include <stdlib.h>
-
 #include "incidents/incidents.h"
 
 /* After a pause of this length, a further failure of the same suspect is a new incident. */

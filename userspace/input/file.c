@@ -5,10 +5,8 @@
  */
 #include <byteswap.h>
 #include <ctype.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
-#include <stdlib.h>
 #include <unistd.h>
 #include <zlib.h>
 

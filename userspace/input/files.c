@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finds and opens all files of an input, and reports at the end what was wrong with each. */
-#include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
-#include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
 

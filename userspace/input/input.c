@@ -3,8 +3,6 @@
  * Merges records by their time, in one heap: those of any number of captures, or else those of the
  * module's stream, of the reader's own snapshot and sampler, and of the service's samples.
  */
-#include <stdlib.h>
-
 #include "input/file.h"
 #include "redact/redact.h"
 

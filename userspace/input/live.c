@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Follows the module: waits for its events, runs the child and the sampler, and ends in time. */
-#include <errno.h>
 #include <sys/wait.h>
 #include <unistd.h>
 

@@ -4,8 +4,6 @@
  * before is left out. A `horizon` is added where the earlier files of a rotation are gone, and is
  * left out where another capture has what it says is missing.
  */
-#include <stdlib.h>
-
 #include "input/file.h"
 
 /* These bound the memory. Beyond them a repeat may be missed, but none is ever invented. */

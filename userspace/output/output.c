@@ -1,15 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Writes a buffer to a file or pipe, plain or with gzip, and remembers the first error. */
-#include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include "output/output.h"
-#include "util/util.h"
 
 /* After a signal to stop, the output is given up once a pipe has stayed full for this long. */
 #define STALL_MS	2000

@@ -3,7 +3,7 @@
 #ifndef RDMT_OUTPUT_H
 #define RDMT_OUTPUT_H
 
-#include "format.h"
+#include "util/util.h"
 
 /* output.c: a buffer that callers format their text into directly. */
 

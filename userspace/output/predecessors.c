@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Formats events as two older tools did: bcc's rdmaucma, and the DTrace script mad.d. */
-#include <stdio.h>
-#include <string.h>
 #include <time.h>
 
 #include "output/output.h"
-#include "util/util.h"
 
 #define WORD_SIZE	64
 

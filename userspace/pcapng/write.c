@@ -3,17 +3,12 @@
  * Writes captures: pcapng in this machine's byte order, in files that rotate as tcpdump's do. Each
  * record is one packet, and one that holds a MAD or an IP packet is followed by its frame.
  */
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <linux/if_ether.h>
 
 #include "output/output.h"
 #include "pcapng/pcapng.h"
-#include "util/util.h"
 
 /* The headers before a MAD on the wire. The host never sees them, so a frame makes them up. */
 struct ud_headers {

@@ -1,14 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Makes the stand-ins for addresses, processes, devices, users and jobs, from a keyed hash. */
 #include <ctype.h>
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "redact/parts.h"
-#include "util/util.h"
 
 static __u64 secret[2];
 

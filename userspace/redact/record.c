@@ -3,13 +3,8 @@
  * Redacts what the input hands out: records, their sources, and the facts about hosts. A record is
  * rebuilt part by part, so a byte reaches the copy only if a rule here asks for it.
  */
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "redact/parts.h"
 #include "redact/redact.h"
-#include "util/util.h"
 
 #define DATA_MAX	4096		/* a record's data is cut to this size */
 #define HOST_NUMBERS	0x1000000	/* how many stand-ins for hosts there are */

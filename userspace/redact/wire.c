@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Redacts MADs, private data and IP packets. It copies only what is known to be harmless. */
-#include <string.h>
 #include <net/if_arp.h>
 #include <netinet/if_ether.h>
 #include <netinet/ip.h>

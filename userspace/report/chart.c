@@ -4,7 +4,6 @@
  * other hosts are too many for a row each, neighbours share one, so that a chart does not grow with
  * the cluster. Horizontal positions are percentages, so that a chart fits any window.
  */
-#include <stdlib.h>
 #include <sys/param.h>
 
 #include "report/report.h"

@@ -5,8 +5,6 @@
  * middle column holds the arrows. Unlike a picture, a table wraps in a narrow window, breaks across
  * pages, and can be searched.
  */
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/param.h>
 
 #include "report/report.h"

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Gathers what the input says of each host, and writes the sections "Blind spots" and "Hosts". */
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "report/report.h"
 
 /* A list of hosts names this many, and counts the rest. */

@@ -2,7 +2,6 @@
 /* Writes HTML in which a string can never become markup, and formats values for it. */
 #include <inttypes.h>
 #include <stdarg.h>
-#include <stdio.h>
 
 #include "report/report.h"
 

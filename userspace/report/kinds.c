@@ -3,8 +3,6 @@
  * Writes the section that shows one example of each kind of failure, with its diagram. Ends are of
  * one kind if they have the same cause and lost the same message.
  */
-#include <stdlib.h>
-
 #include "report/report.h"
 
 struct kind {

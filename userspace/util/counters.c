@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Translates the drivers' error counters into symptoms that mean the same on every adapter. */
-#include <string.h>
-
 #include "util/source.h"
 
 /* A 32-bit counter that seems to have wrapped by more than this was reset. */

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Keeps things in memory: allocation that cannot fail, growing arrays, and hash tables. */
-#include <stdlib.h>
-#include <string.h>
 #include <sys/auxv.h>
 
 #include "util/util.h"

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Turns signals into flags, passes them on to a child, and polls without missing one. */
-#include <errno.h>
 #include <signal.h>
 #include <unistd.h>
 

@@ -3,12 +3,7 @@
  * Keeps the table of sources, and converts what a capture says about a source to and from text:
  * the facts about its host, its description, and the note of the filters.
  */
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "util/source.h"
-#include "util/util.h"
 
 #define FACTS_HEADING		"rdmatrace facts time="
 #define FACTS_HEADING_MAX	48

@@ -3,9 +3,7 @@
 #ifndef RDMT_UTIL_SOURCE_H
 #define RDMT_UTIL_SOURCE_H
 
-#include <stdint.h>
-
-#include "format.h"
+#include "util/util.h"
 
 /*
  * source.c: facts

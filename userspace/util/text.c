@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Makes text for people: messages on standard error, and strings of names, times and bytes. */
 #include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "util/util.h"
 

@@ -3,8 +3,13 @@
 #ifndef RDMT_UTIL_H
 #define RDMT_UTIL_H
 
+#include <errno.h>
+#include <limits.h>
 #include <poll.h>
 #include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/types.h>
 
 #include "format.h"

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Parses numbers, sizes, choices and times, and reads the clocks that ages count back from. */
 #include <ctype.h>
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 #include "util/util.h"

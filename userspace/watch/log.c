@@ -4,8 +4,6 @@
  * the rest, only the first verdict of a kind is printed at once, and those that follow as a count.
  */
 #include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

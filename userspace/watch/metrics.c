@@ -2,8 +2,6 @@
 /* Counts ends, and writes the counts in Prometheus's text format for node_exporter. */
 #include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Prints the lines below the table: outcomes, causes, set-up times, and what may be missing. */
-#include <stdlib.h>
-
 #include "conns/print/print.h"
 
 struct cause_count {

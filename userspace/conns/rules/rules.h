@@ -6,8 +6,6 @@
 #ifndef RDMT_RULES_H
 #define RDMT_RULES_H
 
-#include <errno.h>
-
 #include "conns/track/track.h"
 
 /* Causes */

@@ -6,7 +6,6 @@
 #include <sys/queue.h>
 
 #include "util/source.h"
-#include "util/util.h"
 
 /* A packet sequence number has 24 bits. */
 #define PSN_MASK	0xffffff

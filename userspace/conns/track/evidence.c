@@ -4,8 +4,6 @@
  * function for each type of record. Where a message and the event that it causes tell the same,
  * both make the same clue, so either will do when the other is lost.
  */
-#include <errno.h>
-
 #include "conns/track/track.h"
 
 /* The record that is being looked at. */

@@ -6,9 +6,6 @@
 #ifndef RDMT_TRACK_H
 #define RDMT_TRACK_H
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "conns/track/end.h"
 
 /*
