@@ -25,7 +25,7 @@
 		RESERVED(cma_event) })
 	EVENT(CMA_CALL, BY_ADDRESSES, from_cma_call, describe_cma_call, DRAWN_AFTER_RESOLUTION(""),
 	      24, DATA_PRIVATE, { RESERVED(cma_call) })
-	EVENT(CMA_HANDLER, BY_ADDRESSES, from_cma_handler, describe_refusal, DRAWN("refused:"),
+	EVENT(CMA_HANDLER, BY_ADDRESSES, from_refusal, describe_refusal, DRAWN("refused:"),
 	      8, DATA_LISTENERS, {})
 
 	EVENT(CM_SEND, BY_MESSAGE, from_message, describe_message, DRAWN(""),
@@ -38,11 +38,11 @@
 	      32, DATA_NONE, { RESERVED(cm_msg) })
 	EVENT(CM_EVENT, BY_SERIAL, NULL, describe_cm_event, NOT_DRAWN,
 	      16, DATA_NONE, {})
-	EVENT(CM_HANDLER, BY_SERIAL, from_cm_handler, describe_refusal, DRAWN("refused:"),
+	EVENT(CM_HANDLER, BY_SERIAL, from_refusal, describe_refusal, DRAWN("refused:"),
 	      8, DATA_LISTENERS, {})
-	EVENT(CM_NO_LISTENER, BY_SERIAL, from_no_listener, NULL, DRAWN("no listener"),
+	EVENT(CM_NO_LISTENER, BY_SERIAL, from_refusal, NULL, DRAWN("no listener"),
 	      8, DATA_LISTENERS, {})
-	EVENT(CM_DROP, BY_SERIAL, from_drop, describe_refusal, DRAWN("dropped:"),
+	EVENT(CM_DROP, BY_SERIAL, from_refusal, describe_refusal, DRAWN("dropped:"),
 	      8, DATA_LISTENERS, {})
 
 	EVENT(UMAD_WRITE, NO_END, NULL, NULL, NOT_DRAWN,

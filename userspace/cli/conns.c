@@ -58,7 +58,6 @@ static void keep_if_listed(void *consumer, struct connection *connection)
 static void add_record(struct selection *selection, const struct rdmt_item *item)
 {
 	const struct rdmt_input_request *request = &selection->options->input;
-	const struct rdmatrace_header *header = item->event.header;
 	struct load *load = tracker_load(&selection->pipeline.tracker, item->source);
 	struct rdmt_filter *filter = selection->options->filter;
 	unsigned int met = filter->given ? rdmt_filter_met(filter, item) : 0;
@@ -69,9 +68,9 @@ static void add_record(struct selection *selection, const struct rdmt_item *item
 	 * overwritten. Marking that time as lost keeps the rules from blaming another end.
 	 */
 	if (rdmt_input_origin(selection->input) != RDMT_FROM_SERVICE)
-		selection->past_horizon |= !(le16_to_cpu(header->flags) & RDMATRACE_BEFORE_HORIZON);
+		selection->past_horizon |= !is_before_horizon(&item->event);
 	else if (!selection->past_horizon)
-		gaps_add(&load->lost, 0, le64_to_cpu(header->mono_ns));
+		gaps_add(&load->lost, 0, record_ns(&item->event));
 
 	end = rdmt_add_matching(&selection->pipeline, item, met);
 	if (end && item->event.type == RDMATRACE_CONN_OPEN)

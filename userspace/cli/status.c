@@ -208,20 +208,12 @@ static void put_value(struct rdmt_sink *sink, struct rdmt_str key, const char *t
 		rdmt_put_quoted(sink, key, text, size);
 }
 
-/* Adds a string to the open array. The sink itself knows only arrays of objects. */
-static void put_element(struct rdmt_sink *sink, const char *text, size_t size)
-{
-	if (sink->at[-1] != '[')
-		*sink->at++ = ',';
-	sink->at = rdmt_text_json(sink->at, text, size);
-}
-
 static void put_list(struct rdmt_sink *sink, const char *key, const char *list)
 {
 	rdmt_open_array(sink, json_key(key, strlen(key)));
 	for (size_t len; *list; list += len + (list[len] == ',')) {
 		len = strcspn(list, ",");
-		put_element(sink, list, len);
+		json_element(sink, list, len);
 	}
 	rdmt_close_array(sink);
 }
@@ -307,7 +299,7 @@ static void put_lines(struct rdmt_sink *sink, const struct rdmt_status *module)
 	rdmt_open_array(sink, KEY("unseen"));
 	for (line = first; line < first + module->count; line++)
 		if (!strcmp(line->key, RDMT_STATUS_UNSEEN_KEY))
-			put_element(sink, line->value, strlen(line->value));
+			json_element(sink, line->value, strlen(line->value));
 	rdmt_close_array(sink);
 	for (line = first; line < first + module->count; line++)
 		if (is_plain(line->key))

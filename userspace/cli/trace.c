@@ -40,7 +40,7 @@ static void apply_snaplen(struct trace *trace, struct rdmt_event *event)
 	    !(le16_to_cpu(packet->flags) & RDMATRACE_PACKET_BYTES))
 		return;
 	kept = event->data + snaplen - (const __u8 *)event->header;
-	size = (kept + RDMATRACE_ALIGN - 1) / RDMATRACE_ALIGN * RDMATRACE_ALIGN;
+	size = padded(kept);
 	memset(mempcpy(header, event->header, kept), 0, size - kept);
 	header->size = cpu_to_le16(size);
 	header->data_size = cpu_to_le16(snaplen);

@@ -19,7 +19,7 @@ void storms_note(struct storms *storms, struct load *load, const struct rdmt_ite
 {
 	const struct rdmt_event *event = &item->event;
 	const struct rdmatrace_repeats *repeats = event->body;
-	uint64_t now = le64_to_cpu(event->header->mono_ns);
+	uint64_t now = record_ns(event);
 	struct storm *storm;
 
 	if (event->type != RDMATRACE_CONN_REPEATS || !event->conn || !repeats->tag)

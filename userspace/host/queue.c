@@ -2,11 +2,6 @@
 /* Holds records that the reader has made or read itself, until they are merged with events. */
 #include "host/host.h"
 
-static size_t padded(size_t size)
-{
-	return (size + RDMATRACE_ALIGN - 1) / RDMATRACE_ALIGN * RDMATRACE_ALIGN;
-}
-
 void *record_queue_reserve(struct record_queue *queue, size_t size)
 {
 	if (queue->at == queue->size) {

@@ -173,7 +173,7 @@ static bool note_device(struct rdmt_sampler *sampler, const struct rdmt_event *e
 		remove_device(sampler, name.dev);
 		port = find_or_add(sampler, &name);
 		if (port)
-			port->counters.read_ns = le64_to_cpu(event->header->mono_ns);
+			port->counters.read_ns = record_ns(event);
 		return false;
 	case RDMATRACE_DEVICE_REMOVE:
 		remove_device(sampler, name.dev);
@@ -296,7 +296,7 @@ static void sample_by(struct rdmt_sampler *sampler, __u64 ns)
 
 void rdmt_sampler_note(struct rdmt_sampler *sampler, const struct rdmt_event *event)
 {
-	__u64 ns = le64_to_cpu(event->header->mono_ns);
+	__u64 ns = record_ns(event);
 
 	if (ns < sampler->start_ns || !note_event(sampler, event))
 		return;

@@ -118,7 +118,7 @@ void rdmt_sample_store_add(struct rdmt_sample_store *store, const struct rdmt_ev
 	if (!rdmt_type_is_sample(event->type))
 		return;
 	if (store->path && store->size + size > FILE_MAX)
-		begin_file(store, le64_to_cpu(event->header->mono_ns));
+		begin_file(store, record_ns(event));
 	if (store->path)
 		append(store, event->header, size);
 }

@@ -19,11 +19,8 @@ static void buf_add_on_host(struct strbuf *buf, const struct load *load)
 
 static bool buf_add_origin_address(struct strbuf *buf, const struct origin *origin)
 {
-	if (buf_add_address(buf, &origin->address, origin->address.port))
-		return true;
-	if (origin->lid)
-		buf_addf(buf, "LID %u", origin->lid);
-	return origin->lid;
+	return buf_add_address(buf, &origin->address, origin->address.port) ||
+	       buf_add_lid(buf, origin->lid);
 }
 
 /* Adds the name of the origin's host, or else its address, or else the text @otherwise. */
@@ -56,15 +53,6 @@ void buf_add_origin(struct strbuf *buf, const struct origin *origin)
 
 /* What happened. The functions for each kind of origin continue a sentence after its name. */
 
-/* Adds a text whose {facts} come from the end and its clue of this kind, as in a rule. */
-static void buf_add_facts(struct strbuf *buf, const struct end *end, enum clue_kind kind,
-			  const char *text)
-{
-	const struct rule_context seen = rule_context(end, kind);
-
-	buf_add_template(buf, &seen, text);
-}
-
 static void buf_add_exit(struct strbuf *buf, const struct end *end)
 {
 	static const char *const endings[] = {
@@ -76,7 +64,7 @@ static void buf_add_exit(struct strbuf *buf, const struct end *end)
 	const struct clue *clue = end_clue(end, CLUE_DESTROYED);
 
 	if (clue && (clue->exit.signal || clue->exit.status))
-		buf_add_facts(buf, end, CLUE_DESTROYED, " {quit}");
+		buf_add_template(buf, end, CLUE_DESTROYED, " {quit}");
 	else
 		buf_add(buf, endings[end->owner_ending]);
 }
@@ -86,13 +74,13 @@ static void buf_add_outage(struct strbuf *buf, const struct origin *origin, size
 	const struct end *end = origin->shown_by;
 
 	if (origin->cause == CAUSE_DEVICE_REMOVED)
-		buf_add_facts(buf, end, CLUE_DEVICE_REMOVED, " was removed[ by {actor}]");
+		buf_add_template(buf, end, CLUE_DEVICE_REMOVED, " was removed[ by {actor}]");
 	else if (origin->cause == CAUSE_BAD_GID)
 		buf_add(buf, " lost its address");
 	else if (origin->cause != CAUSE_PORT_DOWN)
 		buf_add(buf, " reported DEVICE_FATAL");
 	else if (end_clue(end, CLUE_PORT_DOWN))
-		buf_add_facts(buf, end, CLUE_PORT_DOWN, " lost its link[ for {outage}]");
+		buf_add_template(buf, end, CLUE_PORT_DOWN, " lost its link[ for {outage}]");
 	else
 		buf_add(buf, " lost its link");
 	if (ports > 1)
@@ -121,8 +109,8 @@ static void buf_add_setting(struct strbuf *buf, const struct origin *origin)
 	} else if (origin->cause == CAUSE_QP_MISMATCH) {
 		buf_add(buf, " disagrees with its peer about a first PSN");
 	} else if (mtu_exceeds_interface(end)) {
-		buf_add_facts(buf, end, CLUE_NONE,
-			      " has an interface whose MTU, {netdev_mtu}, is too small for the path MTU of {mtu}");
+		buf_add_template(buf, end, CLUE_NONE,
+				 " has an interface whose MTU, {netdev_mtu}, is too small for the path MTU of {mtu}");
 	} else if ((end->dst.family == RDMATRACE_AF_INET) == origin->is_peer) {
 		buf_add(buf, " uses IPv4 GIDs, and its peers do not");
 	} else {
@@ -396,11 +384,7 @@ void incident_advise(struct strbuf *buf, const struct incident *incident)
 
 static void print_detail(const struct listing *listing, const char *label, const char *text)
 {
-	struct strbuf line = {};
-
-	buf_addf(&line, "    %s", label);
-	buf_add(&line, text);
-	print_line(listing, &line);
+	print_linef(listing, "    %s%s", label, text);
 }
 
 static void print_headline(const struct listing *listing, const struct incident *incident)
@@ -482,8 +466,7 @@ static void print_incident(const struct listing *listing, const struct incident 
 	print_jobs(listing, incident);
 	incident_advise(&buf, incident);
 	print_detail(listing, "Next: ", buf.text);
-	buf_clear(&buf);
-	print_line(listing, &buf);
+	rdmt_output_add(listing->output, "\n", 1);
 }
 
 /* Says what was looked at, so that "0 incidents" is not mistaken for proof of health. */
@@ -502,11 +485,9 @@ static void print_totals(const struct listing *listing, size_t incidents, size_t
 	if (shown < incidents)
 		buf_addf(&line, "; %zu not shown", incidents - shown);
 	print_line(listing, &line);
-	if (!unseen)
-		return;
-	buf_addf(&line, "Transfers of %zu were not observed and may have failed; ", unseen);
-	buf_add(&line, "`rdmatrace watch` observes them.");
-	print_line(listing, &line);
+	if (unseen)
+		print_linef(listing, "Transfers of %zu were not observed and may have failed; %s",
+			    unseen, "`rdmatrace watch` observes them.");
 }
 
 void incidents_print_text(const struct listing *listing, const struct incidents *incidents,
@@ -531,19 +512,16 @@ static void put_origin(struct rdmt_sink *sink, const struct origin *origin)
 	rdmt_put_time(sink, KEY("time"), origin->real_ns);
 	if (origin->load)
 		json_text(sink, KEY("host"), host_name(origin->load));
-	if (origin->dev)
+	if (origin->dev) {
 		rdmt_put_name(sink, KEY("dev"), origin->dev->text, origin->dev->length);
-	if (origin->dev && origin->dev_port)
-		rdmt_put_uint(sink, KEY("dev_port"), origin->dev_port);
+		json_nonzero(sink, KEY("dev_port"), origin->dev_port);
+	}
 	rdmt_put_owner(sink, origin->owner, origin->pid);
-	if (origin->job)
-		json_text(sink, KEY("job"), origin->job);
+	json_text(sink, KEY("job"), origin->job);
 	if (origin->address.family)
 		rdmt_put_addr(sink, KEY("addr"), origin->address.family, origin->address.bytes);
-	if (origin->address.port)
-		rdmt_put_uint(sink, KEY("port"), origin->address.port);
-	if (origin->lid)
-		rdmt_put_uint(sink, KEY("lid"), origin->lid);
+	json_nonzero(sink, KEY("port"), origin->address.port);
+	json_nonzero(sink, KEY("lid"), origin->lid);
 	rdmt_close_object(sink);
 }
 
@@ -561,16 +539,6 @@ static void put_origins(struct rdmt_sink *sink, const struct incident *incident)
 	}
 	rdmt_close_array(sink);
 	rdmt_put_uint(sink, KEY("candidate_count"), incident->candidate_total);
-}
-
-/* A job's id is short, and has no character that JSON would have to escape. */
-static void put_jobs(struct rdmt_sink *sink, const struct incident *incident)
-{
-	rdmt_open_array(sink, KEY("jobs"));
-	for (size_t i = 0; i < incident->job_count; i++)
-		sink->at += snprintf(sink->at, sink->limit - sink->at, "%s\"%s\"", i ? "," : "",
-				     incident->jobs[i]);
-	rdmt_close_array(sink);
 }
 
 static void put_causes(struct rdmt_sink *sink, const struct incident *incident)
@@ -597,7 +565,10 @@ static void put_incident(struct rdmt_sink *sink, const void *item)
 	rdmt_put_time(sink, KEY("end_time"), incident->period.last_ns);
 	rdmt_put_uint(sink, KEY("hosts"), incident->host_count);
 	rdmt_put_uint(sink, KEY("ends"), incident->failures);
-	put_jobs(sink, incident);
+	rdmt_open_array(sink, KEY("jobs"));
+	for (size_t i = 0; i < incident->job_count; i++)
+		json_element(sink, incident->jobs[i], strlen(incident->jobs[i]));
+	rdmt_close_array(sink);
 	put_causes(sink, incident);
 	json_text(sink, KEY("certainty"), incident->likely ? "likely" : "proven");
 	put_origins(sink, incident);

@@ -420,7 +420,6 @@ static enum rdmt_step decode_packet(struct rdmt_file *file, struct block block)
 	file->interface = interface;
 	file->item.source = interface->source;
 	file->item.filters = interface->saved.filters;
-	file->item.omissions = interface->saved.filters ? interface->saved.filters->omissions : 0;
 	return take_record(file, record, size);
 }
 

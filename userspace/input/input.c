@@ -33,13 +33,13 @@ struct rdmt_input {
 /* Of two copies of a record, the one with the lower rank comes first, and is handed out. */
 static size_t rank(const struct rdmt_item *item)
 {
-	bool before_horizon = le16_to_cpu(item->event.header->flags) & RDMATRACE_BEFORE_HORIZON;
-	size_t filtered = (size_t)item->omissions * RDMT_FILTER_NOTE_MAX +
-			  (item->filters ? strlen(item->filters->text) : 0);
+	const struct rdmt_filter_note *note = item->filters;
+	size_t filtered = note ? note->omissions * sizeof(note->text) + strlen(note->text) : 0;
 
 	/* A horizon has the time of the record that follows it, and must stay before that. */
-	return item->event.type == RDMATRACE_HORIZON ? filtered :
-	       (size_t)1 << 16 | filtered << 1 | before_horizon;
+	if (item->event.type == RDMATRACE_HORIZON)
+		return filtered;
+	return (size_t)1 << 16 | filtered << 1 | is_before_horizon(&item->event);
 }
 
 static __u64 place_in_rotation(const struct rdmt_file *file)
@@ -50,8 +50,7 @@ static __u64 place_in_rotation(const struct rdmt_file *file)
 /* Returns the monotonic time of the file's next record, or the earliest that it can have. */
 static __u64 next_mono_ns(const struct rdmt_input *input, const struct rdmt_file *file)
 {
-	return file->has_item ? le64_to_cpu(file->item.event.header->mono_ns) :
-				input->live.complete_ns;
+	return file->has_item ? record_ns(&file->item.event) : input->live.complete_ns;
 }
 
 /* Within one load the monotonic clock decides, so the order holds even if the clock was set. */

@@ -176,11 +176,6 @@ void rdmt_overlap_note_end(struct rdmt_overlap *overlap, const struct rdmt_file 
 		      interface->saved.earlier + interface->records);
 }
 
-static bool is_before_horizon(const struct rdmt_item *item)
-{
-	return le16_to_cpu(item->event.header->flags) & RDMATRACE_BEFORE_HORIZON;
-}
-
 static __u64 series_of(const struct rdmt_file *file)
 {
 	return file->interface ? file->interface->saved.series : 0;
@@ -204,7 +199,7 @@ static bool covers(const struct rdmt_overlap *overlap, const struct rdmt_file *f
 
 	if (next->source != own->item.source || same_rotation || other_filters)
 		return false;
-	if (is_before_horizon(next) || rdmt_event_is_gap(&next->event))
+	if (is_before_horizon(&next->event) || rdmt_event_is_gap(&next->event))
 		return false;
 	/* Older captures name no filters, so only a routine record rules out --errors. */
 	return (next->filters ? file->has_begun : file->has_routine) || continues(overlap, file);
@@ -217,7 +212,7 @@ static bool is_covered(struct rdmt_overlap *overlap, const struct rdmt_item *ite
 	bool *due = &overlap->horizon_due[item->source->index];
 
 	if (item->event.type != RDMATRACE_HORIZON) {
-		*due |= is_before_horizon(item);
+		*due |= is_before_horizon(&item->event);
 		return false;
 	}
 	for (size_t i = 1; !*due && i < count; i++)

@@ -145,11 +145,6 @@ void redact_facts(struct rdmt_facts *facts, struct unknowns *unknowns)
 	*facts = kept;
 }
 
-static size_t padded(size_t size)
-{
-	return (size + RDMATRACE_ALIGN - 1) / RDMATRACE_ALIGN * RDMATRACE_ALIGN;
-}
-
 static size_t redact_array(__u8 *out, struct rdmt_bytes data, const struct shape *shape)
 {
 	size_t at = 0;

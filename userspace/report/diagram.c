@@ -429,6 +429,8 @@ static void add_note(struct diagram *diagram, const struct event *event)
 {
 	const struct timeline_entry *entry = event->entry;
 	const char *prefix = note_rules[entry->type].prefix;
+	bool at_exit = entry->type == RDMATRACE_QP_DESTROY && !entry->signal &&
+		       diagram->ends[event->side]->owner_ending != OWNER_GOES_ON;
 	struct line line = {
 		.css_class = entry->failed || event->late ? "bad" : "fine",
 		.remark = "",
@@ -438,12 +440,12 @@ static void add_note(struct diagram *diagram, const struct event *event)
 	struct strbuf label = {};
 
 	buf_addf(&label, "%s%s", prefix, *prefix ? " " : "");
-	describe_event(&label, event);
+	if (at_exit)
+		buf_add(&label, "at exit");
+	else
+		describe_event(&label, event);
 	if (event->late)
 		buf_add(&label, " arrives");
-	if (entry->type == RDMATRACE_QP_DESTROY && !entry->signal &&
-	    diagram->ends[event->side]->owner_ending != OWNER_GOES_ON)
-		buf_add(&label, "at exit");
 	add_line(diagram, line, label.text);
 }
 

@@ -95,7 +95,7 @@ static void add_source(struct document *doc, const struct rdmt_source *source)
 
 	for (enum unseen what = 0; what < UNSEEN_END && source->index < tracker->load_count; what++)
 		host->unseen[what] |= load_has_unseen(tracker->loads[source->index], what);
-	host->unseen[UNSEEN_PROBES] |= rdmt_facts_lack_probes(&source->facts) > 0;
+	host->unseen[UNSEEN_PROBES] |= rdmt_facts_lack_probes(&source->facts);
 }
 
 static void add_end(struct document *doc, const struct end *end)

@@ -121,9 +121,25 @@ struct rdmt_source {
 struct rdmt_item {
 	struct rdmt_event event;
 	const struct rdmt_source *source;
-	unsigned int omissions;			/* enum rdmt_omission, from `filters` */
 	const struct rdmt_filter_note *filters;	/* of the event's capture; NULL: none */
 };
+
+/* The record's time on its load's monotonic clock. */
+static inline uint64_t record_ns(const struct rdmt_event *event)
+{
+	return le64_to_cpu(event->header->mono_ns);
+}
+
+static inline bool is_before_horizon(const struct rdmt_event *event)
+{
+	return le16_to_cpu(event->header->flags) & RDMATRACE_BEFORE_HORIZON;
+}
+
+/* The size of a part of a record, with the padding after it. */
+static inline size_t padded(size_t size)
+{
+	return (size + RDMATRACE_ALIGN - 1) / RDMATRACE_ALIGN * RDMATRACE_ALIGN;
+}
 
 /* Consecutive records from the module, not yet parsed. The last may be incomplete. */
 struct rdmt_span {

@@ -272,6 +272,5 @@ bool log_close(struct verdict_log *log)
 {
 	tidy(log, true);
 	hash_clear(&log->by_key, NULL);
-	rdmt_output_flush(&log->output);
-	return !rdmt_output_failed(&log->output);
+	return rdmt_output_close(&log->output);
 }

@@ -28,9 +28,8 @@ struct dev_metrics {
 static struct dev_metrics *dev_of(struct metrics *metrics, const struct end *end)
 {
 	struct dev_metrics *dev;
-	struct strbuf name;
+	struct strbuf name = {};
 
-	buf_clear(&name);
 	buf_add_dev(&name, end_dev(end), 0);
 	for (size_t i = 0; i < metrics->dev_count; i++)
 		if (i == METRICS_DEVS_MAX || !strcmp(metrics->devs[i]->name, name.text))

@@ -42,6 +42,7 @@ static bool within(struct span span, uint64_t ns)
 static void emit(struct observer *observer, struct rdmt_event event, bool error)
 {
 	const struct handicaps *handicaps = observer->handicaps;
+	static const struct rdmt_filter_note note = { .omissions = RDMT_OMITS_EVENTS };
 	bool filtered = handicaps->types_left_out || handicaps->errors_only;
 	struct rdmatrace_gap gap = { .since_ns = cpu_to_le64(observer->now_ns),
 				     .why = RDMATRACE_LOST_OVERRUN };
@@ -61,7 +62,7 @@ static void emit(struct observer *observer, struct rdmt_event event, bool error)
 	}
 	event.header = &header;
 	recording_add(observer->seen, &(struct rdmt_item){
-		event, handicaps->source, .omissions = filtered ? RDMT_OMITS_EVENTS : 0,
+		event, handicaps->source, .filters = filtered ? &note : NULL,
 	});
 }
 

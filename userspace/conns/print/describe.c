@@ -34,7 +34,7 @@ bool buf_add_owner(struct strbuf *buf, const struct end *end)
 	return buf_add_process(buf, end->owner, sizeof(end->owner), end->pid);
 }
 
-static bool add_lid(struct strbuf *buf, uint32_t lid)
+bool buf_add_lid(struct strbuf *buf, uint32_t lid)
 {
 	if (lid)
 		buf_addf(buf, "LID %u", lid);
@@ -44,12 +44,12 @@ static bool add_lid(struct strbuf *buf, uint32_t lid)
 bool buf_add_src(struct strbuf *buf, const struct end *end, bool with_port)
 {
 	return buf_add_address(buf, &end->src, with_port) ||
-	       (end->direct && add_lid(buf, le32_to_cpu(end->direct->path.slid)));
+	       (end->direct && buf_add_lid(buf, le32_to_cpu(end->direct->path.slid)));
 }
 
 bool buf_add_dst(struct strbuf *buf, const struct end *end, bool with_port)
 {
-	return buf_add_address(buf, &end->dst, with_port) || add_lid(buf, end_peer_lid(end));
+	return buf_add_address(buf, &end->dst, with_port) || buf_add_lid(buf, end_peer_lid(end));
 }
 
 void buf_add_reject_reason(struct strbuf *buf, unsigned int message, uint32_t reason)

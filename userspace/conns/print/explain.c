@@ -5,9 +5,7 @@
 /* Adds a sentence about an end that has a rule, filled in from the clue of that rule. */
 static void add_sentence(struct strbuf *buf, const struct end *end, const char *template)
 {
-	const struct rule_context seen = rule_context(end, end->verdict.rule->clue);
-
-	buf_add_template(buf, &seen, template);
+	buf_add_template(buf, end, end->verdict.rule->clue, template);
 }
 
 static const char *loss_sentence(const struct end *end)
@@ -80,13 +78,10 @@ static const char *why_no_rule_fits(const struct end *end)
 
 static bool explain_without_rule(struct strbuf *buf, const struct end *end)
 {
-	const struct rule_context destroyed = rule_context(end, CLUE_DESTROYED);
-	const struct rule_context rejected = rule_context(end, CLUE_REJECTED);
-
 	if (end_failed(end))
-		buf_add_template(buf, &rejected, why_no_rule_fits(end));
+		buf_add_template(buf, end, CLUE_REJECTED, why_no_rule_fits(end));
 	else if (end->verdict.outcome == OUTCOME_UNKNOWN)
-		buf_add_template(buf, &destroyed, why_outcome_is_unknown(end));
+		buf_add_template(buf, end, CLUE_DESTROYED, why_outcome_is_unknown(end));
 	return buf->length;
 }
 

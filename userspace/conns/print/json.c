@@ -11,7 +11,14 @@ void json_text(struct rdmt_sink *sink, struct rdmt_str key, const char *text)
 		rdmt_put_quoted(sink, key, text, strlen(text));
 }
 
-static void put_nonzero(struct rdmt_sink *sink, struct rdmt_str key, uint64_t value)
+void json_element(struct rdmt_sink *sink, const char *text, size_t size)
+{
+	if (sink->at[-1] != '[')
+		*sink->at++ = ',';
+	sink->at = rdmt_text_json(sink->at, text, size);
+}
+
+void json_nonzero(struct rdmt_sink *sink, struct rdmt_str key, uint64_t value)
 {
 	if (value)
 		rdmt_put_uint(sink, key, value);
@@ -39,12 +46,12 @@ static void put_identity(struct rdmt_sink *sink, const struct end *end)
 	json_text(sink, KEY("cgroup"), end_cgroup(end));
 	if (dev)
 		rdmt_put_name(sink, KEY("dev"), dev->text, dev->length);
-	put_nonzero(sink, KEY("dev_port"), end->port);
-	put_nonzero(sink, KEY("netns"), end->netns);
+	json_nonzero(sink, KEY("dev_port"), end->port);
+	json_nonzero(sink, KEY("netns"), end->netns);
 	rdmt_put_src(sink, endpoint(&end->src));
 	rdmt_put_dst(sink, endpoint(&end->dst));
-	put_nonzero(sink, KEY("qpn"), end->qpn);
-	put_nonzero(sink, KEY("remote_qpn"), end->remote_qpn);
+	json_nonzero(sink, KEY("qpn"), end->qpn);
+	json_nonzero(sink, KEY("remote_qpn"), end->remote_qpn);
 	if (end->tid)
 		rdmt_put_hex64(sink, KEY("tid"), end->tid);
 	if (end->nvme_qid_plus_one) {
@@ -62,9 +69,9 @@ static void put_path(struct rdmt_sink *sink, const struct rdmatrace_path *path)
 		rdmt_put_enum(sink, KEY("gid_type"), &rdmt_gid_types, path->gid_type);
 	if (path->netdev[0])
 		rdmt_put_name(sink, KEY("netdev"), path->netdev, sizeof(path->netdev));
-	put_nonzero(sink, KEY("slid"), le32_to_cpu(path->slid));
-	put_nonzero(sink, KEY("dlid"), le32_to_cpu(path->dlid));
-	put_nonzero(sink, KEY("mtu"), rdmt_mtu_bytes(path->mtu));
+	json_nonzero(sink, KEY("slid"), le32_to_cpu(path->slid));
+	json_nonzero(sink, KEY("dlid"), le32_to_cpu(path->dlid));
+	json_nonzero(sink, KEY("mtu"), rdmt_mtu_bytes(path->mtu));
 	if (rdmt_path_has(path, RDMATRACE_QP_RQ_PSN))
 		rdmt_put_uint(sink, KEY("rq_psn"), le32_to_cpu(path->rq_psn));
 	if (rdmt_path_has(path, RDMATRACE_QP_SQ_PSN))
@@ -96,8 +103,8 @@ static void put_verdict(struct rdmt_sink *sink, const struct end *end)
 
 	json_text(sink, KEY("outcome"), outcome_name(end->verdict.outcome));
 	rdmt_put_bool(sink, KEY("complete"), end->coverage.complete);
-	put_nonzero(sink, KEY("unseen"), end_unseen(end));
-	put_nonzero(sink, KEY("setup_us"), end->setup_us);
+	json_nonzero(sink, KEY("unseen"), end_unseen(end));
+	json_nonzero(sink, KEY("setup_us"), end->setup_us);
 	rdmt_put_uint(sink, KEY("retries"), end->now.retries);
 	json_text(sink, KEY("waiting_for"), end->verdict.waiting);
 	if (end->verdict.rule) {

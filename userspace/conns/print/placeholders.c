@@ -568,13 +568,12 @@ bool placeholder_fits(const char *name, size_t length, enum clue_kind kind)
 }
 
 /* Adds the value of the placeholder with this name. Returns false if the value is unknown. */
-static bool add_value(struct strbuf *buf, const struct rule_context *seen, const char *name,
-		      size_t length)
+static bool add_value(struct strbuf *buf, const struct end *end, enum clue_kind kind,
+		      const char *name, size_t length)
 {
 	static const struct rdmatrace_path no_path;
 	static const struct clue no_clue;
-	const struct end *end = seen->end;
-	const struct clue *clue = seen->clue ?: &no_clue;
+	const struct clue *clue = end_clue(end, kind) ?: &no_clue;
 	const struct rdmatrace_path *path = end->direct ? &end->direct->path : &no_path;
 	size_t start = buf->length;
 
@@ -593,7 +592,8 @@ static bool add_value(struct strbuf *buf, const struct rule_context *seen, const
 	return buf->length > start;
 }
 
-void buf_add_template(struct strbuf *buf, const struct rule_context *seen, const char *template)
+void buf_add_template(struct strbuf *buf, const struct end *end, enum clue_kind kind,
+		      const char *template)
 {
 	bool in_brackets = false, all_known = true;
 	size_t bracket_start = 0;
@@ -616,7 +616,7 @@ void buf_add_template(struct strbuf *buf, const struct rule_context *seen, const
 			break;
 		case '{':
 			length = strcspn(at, "}");
-			if (!add_value(buf, seen, at, length)) {
+			if (!add_value(buf, end, kind, at, length)) {
 				all_known = false;
 				buf_add(buf, in_brackets ? "" : "(unknown)");
 			}

@@ -10,6 +10,7 @@
 
 /* Each of these adds nothing and returns false if the value is unknown. */
 bool buf_add_address(struct strbuf *buf, const struct address *address, bool with_port);
+bool buf_add_lid(struct strbuf *buf, uint32_t lid);
 /* @load may be NULL. */
 bool buf_add_host(struct strbuf *buf, const struct load *load);
 /* "mlx5_0/1", or "mlx5_0" if @port is 0. @dev may be NULL. */
@@ -26,8 +27,12 @@ void buf_add_timeline_entry(struct strbuf *buf, const struct timeline_entry *ent
 
 /* The {placeholders} in the rules' sentences: placeholders.c */
 
-/* Adds a sentence with its placeholders filled in. struct rule describes the syntax. */
-void buf_add_template(struct strbuf *buf, const struct rule_context *seen, const char *template);
+/*
+ * Adds a sentence, whose placeholders are filled in from the end and its clue of this kind.
+ * struct rule describes the syntax.
+ */
+void buf_add_template(struct strbuf *buf, const struct end *end, enum clue_kind kind,
+		      const char *template);
 /* True if there is such a placeholder, and a rule on this kind of clue may use it. */
 bool placeholder_fits(const char *name, size_t length, enum clue_kind kind);
 
@@ -71,6 +76,10 @@ void print_object(struct rdmt_output *output, void (*put)(struct rdmt_sink *sink
 		  const void *item);
 /* Adds a member whose value is a string, which may be untrusted. Adds nothing for NULL. */
 void json_text(struct rdmt_sink *sink, struct rdmt_str key, const char *text);
+/* Adds a member whose value is a number, unless that is 0. */
+void json_nonzero(struct rdmt_sink *sink, struct rdmt_str key, uint64_t value);
+/* Adds a string to the open array. The sink itself knows only arrays of objects. */
+void json_element(struct rdmt_sink *sink, const char *text, size_t size);
 void print_json(const struct listing *listing);
 
 #endif

@@ -308,7 +308,7 @@ static const char *cell_text(struct strbuf *buf, const struct row *row, enum col
 		else if (end->src.family)
 			add_endpoint(buf, &end->src, active && row->count > 1);
 		else if (!buf_add_src(buf, end, false) && end->role == ROLE_PORT)
-			buf_add_template(buf, &(struct rule_context){ .end = end }, "{dev_port}");
+			buf_add_template(buf, end, CLUE_NONE, "{dev_port}");
 		break;
 	case COLUMN_ARROW:
 		if (end_has_handshake(end))

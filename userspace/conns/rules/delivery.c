@@ -47,7 +47,7 @@ void deliveries_note_record(struct deliveries *deliveries, const struct load *lo
 	if (reject->load)
 		hash_remove(&deliveries->rejects, &reject->link);
 	reject->load = load;
-	reject->mono_ns = le64_to_cpu(event->header->mono_ns);
+	reject->mono_ns = record_ns(event);
 	hash_add(&deliveries->rejects, &reject->link, hash_number(0, le64_to_cpu(msg->tid)));
 }
 

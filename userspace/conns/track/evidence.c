@@ -97,36 +97,23 @@ void add_old_listeners(struct end *end)
 	}
 }
 
-static void keep_refusal(const struct record *record, struct clue clue)
+static void from_refusal(const struct record *record)
 {
+	static const enum clue_kind kinds[RDMATRACE_TYPE_END] = {
+		[RDMATRACE_CMA_HANDLER]		= CLUE_CONSUMER_REFUSED,
+		[RDMATRACE_CM_HANDLER]		= CLUE_CMA_REFUSED,
+		[RDMATRACE_CM_NO_LISTENER]	= CLUE_NO_LISTENER,
+		[RDMATRACE_CM_DROP]		= CLUE_DROPPED,
+	};
 	const struct rdmatrace_refusal *body = record->event->body;
 	const size_t size = sizeof(struct rdmatrace_listener);
+	struct clue clue = { .kind = kinds[record->event->type] };
 	struct clue *kept;
 
 	clue.codes.error = (int32_t)le32_to_cpu(body->ret);
 	kept = keep(record, clue);
 	for (size_t i = 0; kept && i < record->event->data_size / size; i++)
 		add_listener(kept, record->event->data + i * size);
-}
-
-static void from_cma_handler(const struct record *record)
-{
-	keep_refusal(record, CLUE(CONSUMER_REFUSED));
-}
-
-static void from_cm_handler(const struct record *record)
-{
-	keep_refusal(record, CLUE(CMA_REFUSED));
-}
-
-static void from_no_listener(const struct record *record)
-{
-	keep_refusal(record, CLUE(NO_LISTENER));
-}
-
-static void from_drop(const struct record *record)
-{
-	keep_refusal(record, CLUE(DROPPED));
 }
 
 /* rdma_cm's events and calls */

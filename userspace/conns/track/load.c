@@ -170,7 +170,7 @@ void load_note(struct load *load, const struct rdmt_item *item)
 	const struct rdmt_event *event = &item->event;
 	uint64_t now = record_ns(event);
 
-	if (item->omissions)
+	if (item->filters)
 		gaps_add(&load->filtered, load->last_ns < now ? load->last_ns : now, now);
 	if (!load->first_ns || now < load->first_ns)
 		load->first_ns = now;

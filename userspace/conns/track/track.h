@@ -354,11 +354,6 @@ bool skews_surely_before(const struct skews *skews, struct instant a, struct ins
  * THE REST OF THIS HEADER IS ONLY FOR THE FILES OF track/.
  */
 
-static inline uint64_t record_ns(const struct rdmt_event *event)
-{
-	return le64_to_cpu(event->header->mono_ns);
-}
-
 /* load.c and jobs.c */
 
 #define for_each_end_of(end, load)	TAILQ_FOREACH(end, &(load)->ends, of_load)

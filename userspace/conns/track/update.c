@@ -195,9 +195,8 @@ static void note_times(struct end *end, const struct rdmt_item *item, uint64_t n
 	}
 	if (now >= end->last_ns) {
 		end->last_ns = now;
-		end->last_before_horizon = le16_to_cpu(event->header->flags) &
-					   RDMATRACE_BEFORE_HORIZON;
-		end->last_filtered = item->omissions & RDMT_OMITS_EVENTS;
+		end->last_before_horizon = is_before_horizon(event);
+		end->last_filtered = item->filters && item->filters->omissions & RDMT_OMITS_EVENTS;
 		end->last_is_snapshot = rdmt_event_is_snapshot(event);
 	}
 }
