@@ -112,11 +112,6 @@ static void list_ends(struct selection *selection)
 	selection->listing.count = kept;
 }
 
-static bool is_chosen(const struct end *end, const void *filter)
-{
-	return rdmt_end_is_chosen(end, filter);
-}
-
 /* Finds the incidents among all ends, and then narrows the listing to the chosen ends. */
 static void find_incidents(struct selection *selection)
 {
@@ -127,12 +122,12 @@ static void find_incidents(struct selection *selection)
 	incidents_find(&selection->incidents, listing->ends, listing->count);
 	if (!filter->given)
 		return;
-	incidents_keep(&selection->incidents, is_chosen, filter);
+	incidents_keep(&selection->incidents, filter);
 	listing->count = 0;
 	for (size_t i = 0; i < selection->all_count; i++) {
 		const struct end *end = listing->ends[i];
 
-		if (!is_chosen(end, filter))
+		if (!rdmt_end_is_chosen(end, filter))
 			continue;
 		listing->ends[i] = listing->ends[listing->count];
 		listing->ends[listing->count++] = end;

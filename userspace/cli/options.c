@@ -571,11 +571,12 @@ static void settle_times(struct rdmt_filter *filter, const struct rdmt_input_req
 	const unsigned int both = RDMT_BY_SINCE | RDMT_BY_UNTIL;
 	struct rdmt_period period;
 
-	if (rdmt_window_lacks_date(filter))
+	if (filter->since.form == RDMT_TIME_OF_DAY || filter->until.form == RDMT_TIME_OF_DAY)
 		rdmt_window_set_dates(filter,
 				      rdmt_captures_period(input, &period) ? &period : NULL);
+	/* For this host's module, ages go by the monotonic clock, which is never stepped. */
 	if (!input->capture_count)
-		rdmt_window_use_monotonic(filter);
+		filter->monotonic_now_ns = rdmt_monotonic_ns();
 	rdmt_refuse_if((filter->given & both) == both && filter->since_ns > filter->until_ns,
 		       "--since is later than --until");
 }

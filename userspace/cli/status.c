@@ -229,10 +229,10 @@ static void put_pairs(struct rdmt_sink *sink, const char *at)
 		if (value > end)
 			continue;
 		slash = memrchr(value, '/', end - value);
-		if (!strncmp(at, "dev=", strlen("dev=")) && slash) {
+		if (starts_with(at, "dev=") && slash) {
 			rdmt_put_quoted(sink, KEY("dev"), value, slash - value);
 			put_value(sink, KEY("dev_port"), slash + 1, end - slash - 1);
-		} else if (!strncmp(at, "netdev=", strlen("netdev="))) {
+		} else if (starts_with(at, "netdev=")) {
 			rdmt_put_quoted(sink, KEY("netdev"), value, end - value);
 		} else {
 			put_value(sink, json_key(at, value - 1 - at), value, end - value);
@@ -249,7 +249,7 @@ static void put_probe(struct rdmt_sink *sink, const char *subject, const char *v
 	rdmt_put_quoted(sink, KEY("probe"), subject, len);
 	json_text(sink, KEY("gives"), subject + len + !!subject[len]);
 	rdmt_put_bool(sink, KEY("attached"), !strcmp(value, "attached"));
-	if (!strncmp(value, not_attached, strlen(not_attached)))
+	if (starts_with(value, not_attached))
 		json_text(sink, KEY("why"), value + strlen(not_attached));
 }
 

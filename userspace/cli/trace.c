@@ -183,7 +183,7 @@ int rdmt_trace_run(const struct rdmt_options *options)
 	if (!input)
 		return RDMT_EXIT_FAILED;
 	trace.options = options;
-	rdmt_output_init(&trace.output, STDOUT_FILENO, "standard output");
+	rdmt_output_create(&trace.output, "-");
 	if (options->save_path) {
 		trace.writer = rdmt_writer_open(options->save_path, &options->rotation,
 						rdmt_filter_describe(options->filter));

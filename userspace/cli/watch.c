@@ -53,7 +53,7 @@ struct watch {
 
 static struct watched *watched_of(struct watch *watch, const struct end *end)
 {
-	return hash_get(&watch->watched, hash_number(0, (uintptr_t)end), sizeof(struct watched));
+	return hash_get(&watch->watched, hash_pointer(end), sizeof(struct watched));
 }
 
 static bool has_enough(const struct watch *watch)

@@ -98,6 +98,7 @@ struct storm {
 	uint64_t first_ns;	/* monotonic, as are the next two */
 	uint64_t last_ns;
 	uint64_t counted_ns;	/* the count holds for this time */
+	uint64_t first_real_ns;
 	uint64_t last_real_ns;
 	uint8_t tag;
 	bool selected;		/* its record meets the filter */

@@ -87,7 +87,7 @@ static uint64_t value_of(const struct end *end, enum key_field field)
 				   end->flags << 16 | end->coverage.complete << 8 |
 					   verdict->outcome);
 	case KEY_CAUSE:
-		return verdict->rule ? verdict->rule->cause : CAUSE_END;
+		return end_cause(end);
 	case KEY_RULE:
 		return hash_number((uintptr_t)verdict->rule, verdict->likely);
 	case KEY_LOST_MESSAGE:

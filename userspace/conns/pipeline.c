@@ -58,11 +58,6 @@ void connection_free(struct connection *connection)
 
 /* Delayed judging, for a live view */
 
-static uint64_t hash_end(const struct end *end)
-{
-	return hash_number(0, (uintptr_t)end);
-}
-
 static void stop_delay(struct pipeline *pipeline, struct delay *delay)
 {
 	if (delay->due_ns)
@@ -86,7 +81,7 @@ static void start_delay(struct pipeline *pipeline, struct delay *delay, bool aft
 
 static void judge_later(struct pipeline *pipeline, struct end *end, bool after_clue)
 {
-	struct delay *delay = hash_get(&pipeline->delays, hash_end(end), sizeof(*delay));
+	struct delay *delay = hash_get(&pipeline->delays, hash_pointer(end), sizeof(*delay));
 
 	delay->end = end;
 	delay->changed_ns = pipeline->now_ns;
@@ -95,7 +90,7 @@ static void judge_later(struct pipeline *pipeline, struct end *end, bool after_c
 
 static void forget_delay(struct pipeline *pipeline, const struct end *end)
 {
-	struct delay *delay = hash_first(&pipeline->delays, hash_end(end));
+	struct delay *delay = hash_first(&pipeline->delays, hash_pointer(end));
 
 	if (!delay)
 		return;
@@ -115,7 +110,7 @@ static void judge_now(struct pipeline *pipeline, struct delay *due)
 	stop_delay(pipeline, due);
 	connection_judge(pipeline, connection);
 	for (struct end *end = connection->ends; end; end = end->next) {
-		const struct delay *delay = hash_first(&pipeline->delays, hash_end(end));
+		const struct delay *delay = hash_first(&pipeline->delays, hash_pointer(end));
 
 		if (!delay || !delay->after_clue)
 			setup->judged(setup->consumer, end);

@@ -33,6 +33,7 @@ void storms_note(struct storms *storms, struct load *load, const struct rdmt_ite
 	storm->last_ns = le64_to_cpu(repeats->last_ns);
 	storm->counted_ns = now;
 	storm->last_real_ns = le64_to_cpu(event->header->real_ns) - (now - storm->last_ns);
+	storm->first_real_ns = storm->last_real_ns - (storm->last_ns - storm->first_ns);
 	storm->tag = repeats->tag;
 	/* The record's time is not the storm's; takes_whole() looks at that. */
 	storm->selected = !(filter->given & ~(met | RDMT_BY_SINCE | RDMT_BY_UNTIL));
@@ -46,14 +47,13 @@ void storms_note(struct storms *storms, struct load *load, const struct rdmt_ite
 /* The count cannot be divided, so it is used only if the filter takes every end of the storm. */
 static bool takes_whole(const struct rdmt_filter *filter, const struct storm *storm)
 {
-	uint64_t first_real_ns = storm->last_real_ns - (storm->last_ns - storm->first_ns);
 	bool has_port = !(filter->given & RDMT_BY_PORT);
 
 	for (size_t i = 0; i < filter->ports.count; i++)
 		has_port |= filter->ports.values[i] == service_port(storm->last);
 	if (!storm->selected || !has_port || filter->given & (RDMT_BY_PID | RDMT_BY_QP))
 		return false;
-	if (filter->given & RDMT_BY_SINCE && filter->since_ns > first_real_ns)
+	if (filter->given & RDMT_BY_SINCE && filter->since_ns > storm->first_real_ns)
 		return false;
 	return !(filter->given & RDMT_BY_UNTIL) || filter->until_ns >= storm->last_real_ns;
 }
@@ -189,7 +189,7 @@ static bool stays(struct end *end)
 	if (storm->unseen)
 		storm->unseen--;
 	if (end->verdict.outcome != example->verdict.outcome ||
-	    end_key(end, KEY_CAUSE) != end_key(example, KEY_CAUSE))
+	    end_cause(end) != end_cause(example))
 		end->storm = NULL;
 	return true;
 }

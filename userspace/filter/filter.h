@@ -75,12 +75,8 @@ const char *rdmt_filter_next_word(const char *list, char *word, size_t size);
 void rdmt_filter_add(struct rdmt_filter *filter, enum rdmt_criterion criterion, const char *text);
 void rdmt_filter_free(struct rdmt_filter *filter);
 
-/* Returns true if --since or --until has no date, and so depends on when the input ends. */
-bool rdmt_window_lacks_date(const struct rdmt_filter *filter);
-/* Gives those times their dates. @captures is NULL if the input reaches up to the present. */
+/* Gives each RDMT_TIME_OF_DAY its date. @captures is NULL if the input reaches the present. */
 void rdmt_window_set_dates(struct rdmt_filter *filter, const struct rdmt_period *captures);
-/* For this host's module: measures ages by the monotonic clock, which is never stepped. */
-void rdmt_window_use_monotonic(struct rdmt_filter *filter);
 
 /* Adds an option to the filter's note. rdmt_filter_describe() adds the times and --errors. */
 void rdmt_filter_note(struct rdmt_filter *filter, const char *option, const char *value);

@@ -16,17 +16,12 @@
 #define NAME_SIZE	(RDMATRACE_DEV_LEN + 1)
 #define KNOWN_MAX	32
 
-struct port {
-	char dev[NAME_SIZE];
-	unsigned int number;	/* 0: any, or unknown */
-};
-
 /* One word of -i. */
 struct choice {
-	struct port given;	/* the name in `dev` is a device's or an interface's */
+	struct rdmt_port_name given;	/* the name in `dev` is a device's or an interface's */
 	bool exists;
 	/* For an interface: the port that it is on, and that port's source (NULL: this host). */
-	struct port home;
+	struct rdmt_port_name home;
 	const struct rdmt_source *home_source;
 };
 
@@ -64,8 +59,8 @@ static void add_known(struct rdmt_devices *devices, const char *name)
 }
 
 /* Notes that @port exists, and that the interface @netdev is on it. Either name may be empty. */
-static void learn(struct rdmt_devices *devices, const struct port *port, const char *netdev,
-		  const struct rdmt_source *source)
+static void learn(struct rdmt_devices *devices, const struct rdmt_port_name *port,
+		  const char *netdev, const struct rdmt_source *source)
 {
 	for (size_t i = 0; i < devices->count; i++) {
 		struct choice *choice = &devices->choices[i];
@@ -85,17 +80,6 @@ static void learn(struct rdmt_devices *devices, const struct port *port, const c
 	}
 }
 
-static void read_word(const char *path, char word[NAME_SIZE])
-{
-	FILE *file = fopen(path, "re");
-
-	if (!file || !fgets(word, NAME_SIZE, file))
-		*word = '\0';
-	word[strcspn(word, "\n")] = '\0';
-	if (file)
-		fclose(file);
-}
-
 /* Learns the ports that @pattern finds. A path that is a file names the port's interface. */
 static void learn_from_sysfs(struct rdmt_devices *devices, const char *pattern)
 {
@@ -107,11 +91,11 @@ static void learn_from_sysfs(struct rdmt_devices *devices, const char *pattern)
 	for (size_t i = 0; i < paths.gl_pathc; i++) {
 		const char *dev = paths.gl_pathv[i] + strlen(SYSFS_DEVICES);
 		size_t len = strcspn(dev, "/");
-		struct port port;
+		struct rdmt_port_name port;
 
 		snprintf(port.dev, sizeof(port.dev), "%.*s", (int)len, dev);
 		port.number = strtoul(dev + len + strlen("/ports/"), NULL, 10);
-		read_word(paths.gl_pathv[i], netdev);
+		rdmt_read_line(paths.gl_pathv[i], netdev, sizeof(netdev));
 		learn(devices, &port, netdev, NULL);
 	}
 	globfree(&paths);
@@ -122,7 +106,7 @@ static void learn_from_status(struct rdmt_devices *devices, const struct rdmt_st
 {
 	const char *netdev = rdmt_status_subject(line, RDMT_STATUS_INTERFACE_KEY);
 	const char *dev = strchr(line->value, '='), *slash = dev ? strchr(dev++, '/') : NULL;
-	struct port port = { 0 };
+	struct rdmt_port_name port = { 0 };
 
 	if (!netdev)
 		return;
@@ -148,7 +132,7 @@ bool rdmt_devices_find_here(struct rdmt_devices *devices)
 }
 
 /* Compares two ports. Port 0 matches any, so an event of a whole device is on all its ports. */
-static bool is_on(const struct port *wanted, const struct port *port)
+static bool is_on(const struct rdmt_port_name *wanted, const struct rdmt_port_name *port)
 {
 	if (!port->dev[0] || strcasecmp(wanted->dev, port->dev) != 0)
 		return false;
@@ -157,12 +141,11 @@ static bool is_on(const struct port *wanted, const struct port *port)
 
 bool rdmt_devices_match(struct rdmt_devices *devices, const struct rdmt_item *item)
 {
-	struct port port = { .number = le16_to_cpu(item->event.header->dev_port) };
+	struct rdmt_port_name port = rdmt_port_of(&item->event);
 	char netdev[RDMATRACE_NETDEV_LEN + 1] = "";
 	struct rdmt_scope scope;
 
 	rdmt_event_scope(&item->event, &scope);
-	memcpy(port.dev, item->event.dev, item->event.dev_len);
 	strncpy(netdev, scope.netdev ?: "", RDMATRACE_NETDEV_LEN);
 	learn(devices, &port, netdev, item->source);
 	for (size_t i = 0; i < devices->count; i++) {
@@ -487,7 +470,7 @@ void rdmt_namespaces_add(struct rdmt_filter *filter, const char *word)
 		return;
 	}
 	/* Accept the number as readlink shows it too: net:[4026531840]. */
-	if (!strncmp(word, "net:[", strlen("net:["))) {
+	if (starts_with(word, "net:[")) {
 		word += strlen("net:[");
 		snprintf(text, sizeof(text), "%.*s", (int)strcspn(word, "]"), word);
 		word = text;

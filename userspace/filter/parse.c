@@ -175,11 +175,6 @@ void rdmt_filter_add(struct rdmt_filter *filter, enum rdmt_criterion criterion, 
 	}
 }
 
-bool rdmt_window_lacks_date(const struct rdmt_filter *filter)
-{
-	return filter->since.form == RDMT_TIME_OF_DAY || filter->until.form == RDMT_TIME_OF_DAY;
-}
-
 /* Returns the first time at or after @from that has the same time of day as @ns. */
 static __u64 next_occurrence(__u64 ns, __u64 from)
 {
@@ -214,11 +209,6 @@ void rdmt_window_set_dates(struct rdmt_filter *filter, const struct rdmt_period 
 		if (filter->until_ns < captures->first_ns || filter->until_ns < filter->since_ns)
 			filter->until_ns += DAY;
 	}
-}
-
-void rdmt_window_use_monotonic(struct rdmt_filter *filter)
-{
-	filter->monotonic_now_ns = rdmt_monotonic_ns();
 }
 
 void rdmt_filter_note(struct rdmt_filter *filter, const char *option, const char *value)

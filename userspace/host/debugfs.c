@@ -82,15 +82,12 @@ static int open_file(const char *name, int flags, bool quietly)
 
 static void warn_of_snaplen(__u32 snaplen)
 {
-	FILE *file = fopen(SYSFS_DIR "/parameters/snaplen_max", "re");
+	static const char path[] = SYSFS_DIR "/parameters/snaplen_max";
 	char text[16];
 
-	if (!file)
-		return;
-	if (fgets(text, sizeof(text), file) && strtoul(text, NULL, 10) < snaplen)
+	if (rdmt_read_line(path, text, sizeof(text)) && strtoul(text, NULL, 10) < snaplen)
 		rdmt_message("the module keeps only %lu bytes of a packet; for more: echo %u >%s",
-			     strtoul(text, NULL, 10), snaplen, SYSFS_DIR "/parameters/snaplen_max");
-	fclose(file);
+			     strtoul(text, NULL, 10), snaplen, path);
 }
 
 static const char *stream_name(const struct rdmt_input_request *request)
@@ -164,7 +161,7 @@ const char *rdmt_status_value(const struct rdmt_status *status, const char *key)
 
 const char *rdmt_status_subject(const struct rdmt_status_line *line, const char *prefix)
 {
-	return strncmp(line->key, prefix, strlen(prefix)) ? NULL : line->key + strlen(prefix);
+	return starts_with(line->key, prefix) ? line->key + strlen(prefix) : NULL;
 }
 
 void rdmt_status_free(struct rdmt_status *status)

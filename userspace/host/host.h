@@ -115,6 +115,15 @@ void *record_queue_reserve(struct record_queue *queue, size_t size);
 bool record_queue_next(struct record_queue *queue, struct rdmt_item *item);
 void record_queue_free(struct record_queue *queue);
 
+/* The name of a port: sysfs.c */
+
+struct rdmt_port_name {
+	char dev[RDMATRACE_DEV_LEN + 1];
+	unsigned int number;	/* 0: the whole device, or an unknown port of it */
+};
+
+struct rdmt_port_name rdmt_port_of(const struct rdmt_event *event);
+
 /* What is open now: snapshot.c */
 
 /* All zeros is empty. The owner frees `all`. */

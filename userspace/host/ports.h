@@ -13,12 +13,6 @@
 #define RDMT_PORTS_MAX		1024
 #define RDMT_PORT_COUNTERS_MAX	64
 
-struct rdmt_port_name {
-	char dev[RDMATRACE_DEV_LEN + 1];
-	unsigned int number;	/* 0: the whole device */
-};
-
-struct rdmt_port_name rdmt_port_of(const struct rdmt_event *event);
 /* Gives the port its device's new name, if the event renames that device. */
 void rdmt_port_follow_rename(struct rdmt_port_name *port, const struct rdmt_event *event);
 struct rdmt_port_list rdmt_sysfs_ports(void);

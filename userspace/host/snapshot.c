@@ -22,11 +22,6 @@ struct known_id {
 	bool is_followed;	/* false: the module met it late, and knows only that it exists */
 };
 
-struct device_count {
-	struct hash_link link;
-	__u32 qps;
-};
-
 struct snapshot {
 	const struct rdmt_input_request *request;
 	struct rdmt_kernel_objects kernel;	/* its ends are those that netlink adds */
@@ -49,10 +44,9 @@ static uint64_t hash_device(const char *dev)
 static void remember_qp(struct snapshot *snapshot, const char *dev, __le32 qpn)
 {
 	uint64_t hash = hash_device(dev);
-	struct device_count *count = hash_get(&snapshot->device_counts, hash, sizeof(*count));
 
 	if (qpn && hash_set_add(&snapshot->known_qps, hash_number(hash, le32_to_cpu(qpn))))
-		count->qps++;
+		++*hash_counter(&snapshot->device_counts, hash);
 }
 
 /* The module and netlink have no name for an id in common, so its addresses stand for it. */
@@ -246,8 +240,7 @@ static void add_old_qps(struct snapshot *snapshot)
 
 	for (size_t i = 0; i < snapshot->kernel.device_count; i++) {
 		const struct rdmt_kernel_device *device = &snapshot->kernel.devices[i];
-		const struct device_count *known = hash_first(&snapshot->device_counts,
-							      hash_device(device->name));
+		uint64_t known = *hash_counter(&snapshot->device_counts, hash_device(device->name));
 		enum rdmt_listed listed;
 
 		if (!device->qp_count || !rdmt_may_sample(snapshot->request, device->name))
@@ -255,8 +248,8 @@ static void add_old_qps(struct snapshot *snapshot)
 		snapshot->device = device;
 		snapshot->unknown_qps = device->qp_count;
 		/* An id can outlive its QP, and then the counts prove nothing. */
-		if (known && known->qps < device->qp_count)
-			snapshot->unknown_qps -= known->qps;
+		if (known < device->qp_count)
+			snapshot->unknown_qps -= known;
 		listed = rdmt_netlink_visit_qps(device, deadline_ns, add_if_unknown, snapshot);
 		incomplete |= listed == RDMT_LISTED_TOO_SLOWLY || listed == RDMT_LISTING_FAILED;
 	}
@@ -277,7 +270,7 @@ static bool read_proc(__u32 pid, const char *file, const char *start, char *valu
 	if (!stream)
 		return false;
 	while (!found && fgets(text, sizeof(text), stream))
-		found = !strncmp(text, start, strlen(start));
+		found = starts_with(text, start);
 	fclose(stream);
 	if (found)
 		snprintf(value, size, "%.*s", (int)strcspn(text + strlen(start), "\n"),

@@ -64,21 +64,8 @@ DIR *rdmt_sysfs_open_dir(const struct rdmt_port_name *port, const char *path)
 bool rdmt_sysfs_read(const struct rdmt_port_name *port, const char *path, char *text, size_t size)
 {
 	char whole[PATH_MAX];
-	int fd = open(locate(whole, port, path), O_RDONLY | O_CLOEXEC), error;
-	ssize_t got;
 
-	*text = '\0';
-	if (fd < 0)
-		return false;
-	do
-		got = read(fd, text, size - 1);
-	while (got < 0 && errno == EINTR);
-	error = errno;
-	close(fd);
-	errno = error;
-	text[got > 0 ? got : 0] = '\0';
-	text[strcspn(text, "\n")] = '\0';
-	return got >= 0;
+	return rdmt_read_line(locate(whole, port, path), text, size);
 }
 
 bool rdmt_sysfs_read_link(const struct rdmt_port_name *port, const char *path, char *text,

@@ -62,7 +62,7 @@ static bool proves_whose_fault(const struct end *end)
 /* Equal for ends whose own failures are taken for one fault. */
 static uint64_t own_fault_key(struct search *search, const struct end *end)
 {
-	uint64_t key = pointer_key(end->verdict.rule);
+	uint64_t key = hash_pointer(end->verdict.rule);
 
 	if (failed_at_sa(end))
 		return key;
@@ -176,16 +176,9 @@ static void attribute_to_peer(struct search *search, struct failure *failure, co
  * Counts the different adapters under a key in search->setting_counts. Under a setting_key() are
  * those that have that setting. Under an adapter's own hash are those that disagree with it.
  */
-struct adapter_count {
-	struct hash_link link;
-	size_t count;
-};
-
-static size_t *adapters_under(struct search *search, uint64_t key)
+static uint64_t *adapters_under(struct search *search, uint64_t key)
 {
-	struct adapter_count *item = hash_get(&search->setting_counts, key, sizeof(*item));
-
-	return &item->count;
+	return hash_counter(&search->setting_counts, key);
 }
 
 static void count_adapter(struct search *search, uint64_t key, const struct adapter *adapter)
@@ -240,8 +233,8 @@ static int wrong_side(struct search *search, const struct end *end, bool *is_cle
 	if (!search->setting_counts.count)
 		count_settings(search);
 	if (end->peer && (kind == OTHER_MTU || kind == OTHER_ROCE_VERSION)) {
-		size_t like_end = *adapters_under(search, setting_key(end, kind));
-		size_t like_peer = *adapters_under(search, setting_key(end->peer, kind));
+		uint64_t like_end = *adapters_under(search, setting_key(end, kind));
+		uint64_t like_peer = *adapters_under(search, setting_key(end->peer, kind));
 
 		*is_clear = like_end >= 2 * like_peer || like_peer >= 2 * like_end;
 		if (*is_clear)

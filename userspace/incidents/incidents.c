@@ -55,7 +55,7 @@ static enum cause cause_of(const struct suspect *suspect)
 	default:
 		break;
 	}
-	return end->verdict.rule ? end->verdict.rule->cause : CAUSE_END;
+	return end_cause(end);
 }
 
 /* Copies as much of the end's owner as all failures of the suspect have in common. */
@@ -111,7 +111,7 @@ static uint64_t origin_key(struct suspect *suspect)
 {
 	if (suspect->kind == ORIGIN_PORT)
 		return host_key(suspect->adapter->load->source);
-	return pointer_key(suspect_for_host(suspect));
+	return hash_pointer(suspect_for_host(suspect));
 }
 
 /* True if any failure that could have made the process exit, or close its QP, would be recorded. */
@@ -172,7 +172,7 @@ static void name_origins(struct incident *incident, struct suspect *root)
 		candidate->is_origin = true;
 		proven |= candidate->proven;
 		several_adapters |= candidate->on_several_adapters;
-		hash_set_add(&adapters, pointer_key(candidate->adapter));
+		hash_set_add(&adapters, hash_pointer(candidate->adapter));
 		candidate = candidate->next_candidate;
 	} while (candidate);
 	qsort(candidates, count, sizeof(struct suspect *), suspects_earliest_first);
@@ -222,11 +222,8 @@ static void add_end(struct incident *incident, const struct end *end)
 		incident->causes[end->verdict.rule->cause] += count;
 	rdmt_period_include(&incident->period, end_failed_real_ns(end));
 	if (end_unseen(end)) {
-		const struct storm *storm = end->storm;
-
-		rdmt_period_include(&incident->period, storm->last_real_ns);
-		rdmt_period_include(&incident->period,
-				    storm->last_real_ns - (storm->last_ns - storm->first_ns));
+		rdmt_period_include(&incident->period, end->storm->last_real_ns);
+		rdmt_period_include(&incident->period, end->storm->first_real_ns);
 	}
 	add_job(incident, end_job(end));
 }
@@ -315,9 +312,7 @@ static void incident_free(struct incident *incident)
 	free(incident->origins);
 }
 
-void incidents_keep(struct incidents *incidents,
-		    bool (*is_wanted)(const struct end *end, const void *context),
-		    const void *context)
+void incidents_keep(struct incidents *incidents, const struct rdmt_filter *filter)
 {
 	size_t kept = 0;
 
@@ -325,7 +320,7 @@ void incidents_keep(struct incidents *incidents,
 		struct incident *incident = &incidents->all[i];
 		size_t k = 0;
 
-		while (k < incident->end_count && !is_wanted(incident->ends[k], context))
+		while (k < incident->end_count && !rdmt_end_is_chosen(incident->ends[k], filter))
 			k++;
 		if (k < incident->end_count)
 			incidents->all[kept++] = *incident;
@@ -336,7 +331,7 @@ void incidents_keep(struct incidents *incidents,
 
 	kept = 0;
 	for (size_t i = 0; i < incidents->failed_exit_count; i++)
-		if (is_wanted(incidents->failed_exits[i], context))
+		if (rdmt_end_is_chosen(incidents->failed_exits[i], filter))
 			incidents->failed_exits[kept++] = incidents->failed_exits[i];
 	incidents->failed_exit_count = kept;
 }

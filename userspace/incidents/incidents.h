@@ -96,10 +96,8 @@ static inline bool incident_has_origin(const struct incident *incident)
  * origin may lie outside of a filter's choice. The incidents point into the ends and their loads.
  */
 void incidents_find(struct incidents *incidents, const struct end *const *ends, size_t count);
-/* Keeps the incidents that have at least one end for which @is_wanted is true. */
-void incidents_keep(struct incidents *incidents,
-		    bool (*is_wanted)(const struct end *end, const void *context),
-		    const void *context);
+/* Keeps the incidents that have at least one end that the filter chooses. */
+void incidents_keep(struct incidents *incidents, const struct rdmt_filter *filter);
 void incidents_free(struct incidents *incidents);
 
 /* The time of a failure: index.c */

@@ -63,7 +63,7 @@ struct adapter *peer_adapter(struct search *search, const struct end *end)
 
 uint64_t adapter_host_key(const struct search *search, const struct adapter *adapter)
 {
-	return adapter->load && search->several_loads ? pointer_key(adapter->load) :
+	return adapter->load && search->several_loads ? hash_pointer(adapter->load) :
 							adapter->link.hash;
 }
 
@@ -94,7 +94,7 @@ static void index_adapters(struct search *search)
 		const struct end *end = search->ends[i];
 		struct adapter *adapter = own_adapter(search, end);
 
-		if (hash_set_add(&loads, pointer_key(end->load)))
+		if (hash_set_add(&loads, hash_pointer(end->load)))
 			note_gids_of_load(search, end);
 		note_address(search, end, end->dev, end->src);
 		adapter->any_end = end;
@@ -112,7 +112,7 @@ static void index_adapters(struct search *search)
 
 struct process *process_of(struct search *search, const struct end *end)
 {
-	uint64_t key = pointer_key(end->load);
+	uint64_t key = hash_pointer(end->load);
 	struct process *process;
 
 	/* Threads can have names of their own, so the name counts only where there is no pid. */
@@ -270,11 +270,9 @@ static void group_by_connection(struct search *search, struct hash_table *firsts
 	if (!end_was_connected(end) || !lasted_until_exit(process, end))
 		return;
 	if (!end->peer) {
-		uint64_t key = hash_number(peer_address_key(end), job_key(end));
-
 		job_group_of(process)->has_unrecorded_peer = true;
 		if (end->direct)
-			job_groups_join(first_with(firsts, key, process), process);
+			job_groups_join(first_with(firsts, peer_job_key(end), process), process);
 		return;
 	}
 	process->peer_closed_first |= peer_closed_first(end);
@@ -325,7 +323,7 @@ uint64_t end_failed_real_ns(const struct end *end)
 
 struct failure *failure_of(const struct search *search, const struct end *end)
 {
-	return hash_first(&search->failures_by_end, pointer_key(end));
+	return hash_first(&search->failures_by_end, hash_pointer(end));
 }
 
 bool attribute(struct failure *failure, struct suspect *suspect)
@@ -376,7 +374,7 @@ static void index_failures(struct search *search)
 	for (size_t i = 0; i < count; i++) {
 		struct process *process = process_of(search, all[i].end);
 
-		hash_add(&search->failures_by_end, &all[i].link, pointer_key(all[i].end));
+		hash_add(&search->failures_by_end, &all[i].link, hash_pointer(all[i].end));
 		all[i].next = process->failures;
 		process->failures = &all[i];
 	}

@@ -145,11 +145,6 @@ struct search {
 	struct hash_table votes_cast;
 };
 
-static inline uint64_t pointer_key(const void *pointer)
-{
-	return hash_number(0, (uintptr_t)pointer);
-}
-
 /* Turns a monotonic time of the end's host into the best guess at the true time. */
 static inline uint64_t aligned_ns(const struct search *search, const struct end *end,
 				  uint64_t mono_ns)

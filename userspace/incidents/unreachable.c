@@ -253,12 +253,6 @@ struct suspect_set {
 	bool several_adapters;
 };
 
-/* The hosts on which one job has unpaired ends that name one address as their peer. */
-struct peer_hosts {
-	struct hash_link link;
-	uint64_t sum;		/* of their host_key(), so that equal sets have equal sums */
-};
-
 /* Adds the suspect to its set under this key, and returns the set. It can be repeated. */
 static struct suspect_set *add_to_set(struct hash_table *sets, uint64_t key,
 				      struct suspect *suspect)
@@ -302,21 +296,18 @@ static bool can_merge(const struct suspect *suspect)
 	       (suspect->kind == ORIGIN_UNREACHABLE || suspect->kind == ORIGIN_SETTING);
 }
 
-static struct peer_hosts *peer_hosts_of(struct hash_table *peers, const struct end *end)
-{
-	return hash_get(peers, hash_number(peer_address_key(end), job_key(end)),
-			sizeof(struct peer_hosts));
-}
-
+/*
+ * Adds up, under each peer_job_key(), the host_key() of the hosts that have unpaired ends with that
+ * key. Equal sets of hosts get equal sums.
+ */
 static void list_peer_hosts(const struct search *search, struct hash_table *peers)
 {
 	for (size_t i = 0; i < search->end_count; i++) {
 		const struct end *end = search->ends[i];
-		struct peer_hosts *hosts = end->peer ? NULL : peer_hosts_of(peers, end);
 		uint64_t host = host_key(end->load->source);
 
-		if (hosts && hash_set_add(peers, hash_number(hosts->link.hash, host)))
-			hosts->sum += host;
+		if (!end->peer && hash_set_add(peers, hash_number(peer_job_key(end), host)))
+			*hash_counter(peers, peer_job_key(end)) += host;
 	}
 }
 
@@ -325,7 +316,7 @@ static uint64_t same_peers_key(struct hash_table *peers, const struct suspect *s
 {
 	const struct end *end = suspect->shown_by;
 
-	return hash_number(peer_hosts_of(peers, end)->sum, job_key(end) + suspect->kind);
+	return hash_number(*hash_counter(peers, peer_job_key(end)), job_key(end) + suspect->kind);
 }
 
 /* Equal if they are on one rail too. Hosts that are built alike give a rail's devices one name. */

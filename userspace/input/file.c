@@ -497,7 +497,7 @@ static const struct {
 	KIND("{\"time\":", "JSON output, which cannot be read back; save captures with -w"),
 };
 
-static bool starts_with(const struct rdmt_file *file, const char *magic, size_t size)
+static bool has_magic(const struct rdmt_file *file, const char *magic, size_t size)
 {
 	return file->end >= size && !memcmp(file->buffer, magic, size);
 }
@@ -517,9 +517,9 @@ static int pcap_link_type(const struct rdmt_file *file)
 
 	if (file->end < PCAP_LINK + 4)
 		return -1;
-	if (starts_with(file, "\xd4\xc3\xb2\xa1", 4) || starts_with(file, "\x4d\x3c\xb2\xa1", 4))
+	if (has_magic(file, "\xd4\xc3\xb2\xa1", 4) || has_magic(file, "\x4d\x3c\xb2\xa1", 4))
 		return link[1] << 8 | link[0];
-	if (starts_with(file, "\xa1\xb2\xc3\xd4", 4) || starts_with(file, "\xa1\xb2\x3c\x4d", 4))
+	if (has_magic(file, "\xa1\xb2\xc3\xd4", 4) || has_magic(file, "\xa1\xb2\x3c\x4d", 4))
 		return link[2] << 8 | link[3];
 	return -1;
 }
@@ -533,7 +533,7 @@ static const char *foreign_kind(const struct rdmt_file *file)
 	if (link >= 0)
 		return link == LINKTYPE_UPPER_PDU ? OLD_PCAP : NETWORK;
 	for (size_t i = 0; i < ARRAY_SIZE(foreign); i++)
-		if (starts_with(file, foreign[i].magic, foreign[i].size))
+		if (has_magic(file, foreign[i].magic, foreign[i].size))
 			return foreign[i].what;
 	if (file->end >= TAR_MAGIC + 5 && !memcmp(file->buffer + TAR_MAGIC, "ustar", 5))
 		return "a tar archive; unpack it first, and give -r the directory";
@@ -544,15 +544,15 @@ static const char *foreign_kind(const struct rdmt_file *file)
 
 static enum rdmt_step decode_first_bytes(struct rdmt_file *file)
 {
-	if (starts_with(file, RDMATRACE_MAGIC, sizeof(RDMATRACE_MAGIC))) {
+	if (has_magic(file, RDMATRACE_MAGIC, sizeof(RDMATRACE_MAGIC))) {
 		file->decode = decode_preamble;
 		return RDMT_STEP_SKIP;
 	}
-	if (starts_with(file, "\n\r\r\n", 4)) {
+	if (has_magic(file, "\n\r\r\n", 4)) {
 		file->decode = decode_block;
 		return RDMT_STEP_SKIP;
 	}
-	if (starts_with(file, "\x1f\x8b", 2) && !file->gunzip && file->origin != RDMT_FROM_MODULE) {
+	if (has_magic(file, "\x1f\x8b", 2) && !file->gunzip && file->origin != RDMT_FROM_MODULE) {
 		start_unpacking(file);
 		return RDMT_STEP_MORE;
 	}

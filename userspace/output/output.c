@@ -10,15 +10,6 @@
 /* After a signal to stop, the output is given up once a pipe has stayed full for this long. */
 #define STALL_MS	2000
 
-void rdmt_output_init(struct rdmt_output *output, int fd, const char *name)
-{
-	output->name = name;
-	output->fd = fd;
-	output->gzip = NULL;
-	output->error = 0;
-	output->used = 0;
-}
-
 /* Opens a file for its owner alone, even an existing one: private data can hold memory keys. */
 static int create_private(const char *path)
 {
@@ -34,10 +25,13 @@ static int create_private(const char *path)
 
 bool rdmt_output_create(struct rdmt_output *output, const char *path)
 {
-	if (!strcmp(path, "-"))
-		rdmt_output_init(output, STDOUT_FILENO, "standard output");
-	else
-		rdmt_output_init(output, create_private(path), path);
+	bool is_stdout = !strcmp(path, "-");
+
+	output->name = is_stdout ? "standard output" : path;
+	output->fd = is_stdout ? STDOUT_FILENO : create_private(path);
+	output->gzip = NULL;
+	output->error = 0;
+	output->used = 0;
 	if (output->fd >= 0)
 		return true;
 	output->error = errno;

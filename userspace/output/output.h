@@ -18,7 +18,6 @@ struct rdmt_output {
 	char buffer[RDMT_OUTPUT_SIZE];
 };
 
-void rdmt_output_init(struct rdmt_output *output, int fd, const char *name);
 /* Creates a file of mode 0600, or takes standard output for "-". Prints why if it returns false. */
 bool rdmt_output_create(struct rdmt_output *output, const char *path);
 /* From now on each flush writes a whole gzip member, so a killed reader leaves a valid file. */

@@ -74,7 +74,7 @@ static void gather_kinds(struct kinds *kinds, const struct report *report)
 static void write_heading(struct document *doc, struct kinds *kinds, struct kind *kind)
 {
 	const struct verdict *verdict = &kind->example->verdict;
-	enum cause cause = verdict->rule ? verdict->rule->cause : CAUSE_END;
+	enum cause cause = end_cause(kind->example);
 	const char *name = verdict->rule ? cause_name(cause) : UNKNOWN_CAUSE;
 	struct strbuf buf = {};
 

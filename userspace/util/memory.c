@@ -81,6 +81,11 @@ uint64_t hash_text(uint64_t hash, const char *text, size_t size)
 	return hash_bytes(hash, text, strnlen(text, size));
 }
 
+uint64_t hash_pointer(const void *pointer)
+{
+	return hash_number(0, (uintptr_t)pointer);
+}
+
 static struct hash_link **bucket_of(const struct hash_table *table, uint64_t hash)
 {
 	return &table->buckets[hash & (table->bucket_count - 1)];
@@ -172,6 +177,16 @@ void *hash_get(struct hash_table *table, uint64_t hash, size_t size)
 		hash_add(table, link, hash);
 	}
 	return link;
+}
+
+uint64_t *hash_counter(struct hash_table *table, uint64_t hash)
+{
+	struct {
+		struct hash_link link;
+		uint64_t number;
+	} *item = hash_get(table, hash, sizeof(*item));
+
+	return &item->number;
 }
 
 bool hash_set_add(struct hash_table *table, uint64_t hash)

@@ -17,11 +17,6 @@ static const char *const kind_names[RDMT_FACT_KIND_END] = {
 	[RDMT_FACT_STATUS] = "status",
 };
 
-static bool starts_with(const char *text, const char *start)
-{
-	return !strncmp(text, start, strlen(start));
-}
-
 /*
  * Copies as much of the text as fits in @size bytes with a NUL, and returns the copy's end. Bytes
  * outside @lowest to '~' become '?': pass ' ' to keep blanks, and '!' to get a single word.

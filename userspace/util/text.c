@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Makes text for people: messages on standard error, and strings of names, times and bytes. */
+/* Text: messages on standard error, strings of names, times and bytes, and one-line files. */
+#include <fcntl.h>
 #include <stdarg.h>
+#include <unistd.h>
 
 #include "util/util.h"
 
@@ -58,6 +60,25 @@ void rdmt_list_add(char *list, size_t size, const char *word)
 	if (used + strlen(", ") + strlen(word) + sizeof(more) > size)
 		word = "...";
 	snprintf(list + used, size - used, "%s%s", used ? ", " : "", word);
+}
+
+bool rdmt_read_line(const char *path, char *text, size_t size)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC), error;
+	ssize_t got;
+
+	*text = '\0';
+	if (fd < 0)
+		return false;
+	do
+		got = read(fd, text, size - 1);
+	while (got < 0 && errno == EINTR);
+	error = errno;
+	close(fd);
+	errno = error;
+	text[got > 0 ? got : 0] = '\0';
+	text[strcspn(text, "\n")] = '\0';
+	return got >= 0;
 }
 
 void buf_add_span(struct strbuf *buf, const char *text, size_t length)

@@ -27,7 +27,7 @@ static inline int compare_numbers(uint64_t a, uint64_t b)
 	return (a > b) - (a < b);
 }
 
-/* text.c: messages on standard error, and string buffers. */
+/* text.c: messages on standard error, one-line files, and string buffers. */
 
 /* Marks a function whose argument n is a printf format, with the values after it. */
 #define RDMT_PRINTF(n)	RDMT_PRINTF_##n
@@ -48,6 +48,14 @@ static inline void rdmt_refuse_if(bool wrong, const char *why)
 /* Adds a word to a list in a message: "a, b, c". The words that do not fit become "...". */
 #define RDMT_LIST_SIZE	1024
 void rdmt_list_add(char *list, size_t size, const char *word);
+
+static inline bool starts_with(const char *text, const char *start)
+{
+	return !strncmp(text, start, strlen(start));
+}
+
+/* Gives a file's first line, without its newline. On failure the text is empty, and errno set. */
+bool rdmt_read_line(const char *path, char *text, size_t size);
 
 /* Returns the ending for a noun that follows @count. */
 static inline const char *plural(uint64_t count)
@@ -126,6 +134,7 @@ uint64_t hash_serial(uint64_t hash, uint64_t serial);
 uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size);
 /* The text ends at a NUL, or after @size bytes. */
 uint64_t hash_text(uint64_t hash, const char *text, size_t size);
+uint64_t hash_pointer(const void *pointer);
 
 void hash_add(struct hash_table *table, struct hash_link *link, uint64_t hash);
 void hash_remove(struct hash_table *table, struct hash_link *link);
@@ -136,6 +145,8 @@ void *hash_next(const struct hash_link *link);
 void *hash_get(struct hash_table *table, uint64_t hash, size_t size);
 /* Adds to a set of bare hashes, and returns true if the hash is new. Clear the set with free(). */
 bool hash_set_add(struct hash_table *table, uint64_t hash);
+/* Returns the number that is kept under this hash, at first 0. Clear the table with free(). */
+uint64_t *hash_counter(struct hash_table *table, uint64_t hash);
 /* For removing the items one by one: returns any item, or NULL. Start with a cursor of 0. */
 void *hash_any(const struct hash_table *table, size_t *cursor);
 /* Empties the table, and passes each item to @release unless that is NULL. */

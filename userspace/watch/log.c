@@ -119,7 +119,7 @@ void log_init(struct verdict_log *log, struct listing_style style, bool json)
 	log->style = style;
 	log->json = json;
 	log->to_journal = stdout_is_journal();
-	rdmt_output_init(&log->output, STDOUT_FILENO, "standard output");
+	rdmt_output_create(&log->output, "-");
 }
 
 static void put_priority(struct verdict_log *log, const char *priority)

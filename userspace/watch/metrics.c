@@ -195,15 +195,9 @@ void metrics_free(struct metrics *metrics)
 
 static bool holds_our_metrics(const char *path)
 {
-	FILE *file = fopen(path, "re");
 	char line[64];
-	bool ours;
 
-	if (!file)
-		return false;
-	ours = fgets(line, sizeof(line), file) && !strncmp(line, HELP_START, strlen(HELP_START));
-	fclose(file);
-	return ours;
+	return rdmt_read_line(path, line, sizeof(line)) && starts_with(line, HELP_START);
 }
 
 bool metrics_may_replace_file(const struct metrics *metrics)

@@ -115,7 +115,7 @@ static void many_gaps_are_never_forgotten(void)
 		CHECK(gaps_overlap(&gaps, 10 * i + 1, 10 * i + 2));
 	CHECK(gaps.count <= 1024);
 	CHECK(!gaps_overlap(&gaps, 0, 9) && !gaps_overlap(&gaps, 49992, 49999));
-	gaps_free(&gaps);
+	free(gaps.spans);
 }
 
 const struct unit_case gap_stories[] = {

@@ -106,7 +106,7 @@ void print_linef(const struct listing *listing, const char *format, ...)
 static uint64_t row_key(const struct end *end)
 {
 	if (end->storm)
-		return hash_number(0, (uintptr_t)end->storm);
+		return hash_pointer(end->storm);
 	/* A direct end has no service port that would tell one job's ends from another's. */
 	return end_key(end, SAME_ROW | (end->direct ? KEY_JOB : 0));
 }

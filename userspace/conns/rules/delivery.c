@@ -224,7 +224,7 @@ static unsigned int lost_in_closing(const struct deliveries *deliveries, const s
 static unsigned int lost_between(const struct deliveries *deliveries, const struct end *end,
 				 const struct end *peer)
 {
-	if (end->verdict.rule->cause == CAUSE_CLOSE_UNANSWERED)
+	if (end_has_cause(end, CAUSE_CLOSE_UNANSWERED))
 		return lost_in_closing(deliveries, end, peer);
 	if (end->role == ROLE_ACTIVE)
 		return lost_answer(end, peer);

@@ -139,9 +139,15 @@ enum fault_side end_fault_side(const struct end *end);
 bool end_never_asked(const struct end *end);
 const char *outcome_name(enum outcome outcome);
 
+/* Returns CAUSE_END if no rule fits the end. */
+static inline enum cause end_cause(const struct end *end)
+{
+	return end->verdict.rule ? end->verdict.rule->cause : CAUSE_END;
+}
+
 static inline bool end_has_cause(const struct end *end, enum cause cause)
 {
-	return end->verdict.rule && end->verdict.rule->cause == cause;
+	return end_cause(end) == cause;
 }
 
 static inline bool end_failed(const struct end *end)

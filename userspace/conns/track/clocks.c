@@ -169,12 +169,6 @@ struct host_clock {
 	double mean_ahead_ns;		/* in a root: how far its tree is ahead, on average */
 };
 
-/* See relate_through_absent_peer(). */
-struct first_client {
-	struct hash_link link;
-	const struct end *end;
-};
-
 static struct host_clock *clock_of(const struct skews *skews, const struct load *load)
 {
 	return &skews->clocks[load->source->index];
@@ -225,8 +219,10 @@ static void relate_to_peer(struct skews *skews, const struct end *end)
 static void relate_through_absent_peer(struct skews *skews, struct hash_table *clients,
 				       const struct end *end)
 {
-	uint64_t key = hash_number(peer_address_key(end), job_key(end));
-	struct first_client *first = hash_get(clients, key, sizeof(*first));
+	struct {
+		struct hash_link link;
+		const struct end *end;
+	} *first = hash_get(clients, peer_job_key(end), sizeof(*first));
 
 	if (!first->end)
 		first->end = end;

@@ -33,7 +33,7 @@ size_t count_hosts(const struct end *const *ends, size_t count)
 
 /* Addresses */
 
-uint64_t address_key(const struct address *address, uint32_t lid)
+static uint64_t address_key(const struct address *address, uint32_t lid)
 {
 	struct address plain = address_of_gid(address->bytes, address->family);
 
@@ -45,6 +45,11 @@ uint64_t address_key(const struct address *address, uint32_t lid)
 uint64_t peer_address_key(const struct end *end)
 {
 	return address_key(&end->dst, end_peer_lid(end));
+}
+
+uint64_t peer_job_key(const struct end *end)
+{
+	return hash_number(peer_address_key(end), job_key(end));
 }
 
 struct address_owner *address_add_owner(struct hash_table *owners, const struct address *address,

@@ -59,11 +59,6 @@ bool gaps_overlap(const struct gaps *gaps, uint64_t from_ns, uint64_t to_ns)
 	return low < gaps->count && gaps->spans[low].from_ns <= to_ns;
 }
 
-void gaps_free(struct gaps *gaps)
-{
-	free(gaps->spans);
-}
-
 static void note_gap(struct load *load, const struct rdmt_event *event, uint64_t now)
 {
 	const struct rdmatrace_gap *gap = event->body;
@@ -212,11 +207,11 @@ uint16_t load_dev(struct load *load, const char *name, unsigned int length)
 
 void load_free(struct load *load)
 {
-	gaps_free(&load->lost);
-	gaps_free(&load->missed);
-	gaps_free(&load->calls_missed);
-	gaps_free(&load->filtered);
-	gaps_free(&load->unfollowed);
+	free(load->lost.spans);
+	free(load->missed.spans);
+	free(load->calls_missed.spans);
+	free(load->filtered.spans);
+	free(load->unfollowed.spans);
 	jobs_free(&load->jobs);
 	ports_free(load->ports);
 	free(load->streaks);

@@ -44,7 +44,7 @@ void ports_free(struct port *ports)
 {
 	for (struct port *port = ports, *next; port; port = next) {
 		next = port->next;
-		gaps_free(&port->unsampled);
+		free(port->unsampled.spans);
 		free(port->pkeys);
 		free(port->gids);
 		free(port);

@@ -87,7 +87,6 @@ struct gaps {
 
 void gaps_add(struct gaps *gaps, uint64_t from_ns, uint64_t to_ns);
 bool gaps_overlap(const struct gaps *gaps, uint64_t from_ns, uint64_t to_ns);
-void gaps_free(struct gaps *gaps);
 
 /* The text is untrusted, and need not end in a NUL. */
 struct dev_name {
@@ -238,9 +237,10 @@ uint64_t host_key(const struct rdmt_source *source);
 bool same_host(const struct load *a, const struct load *b);
 size_t count_hosts(const struct end *const *ends, size_t count);
 
-/* A hash of the address in any of its forms, or without one, of the LID. 0: both are unknown. */
-uint64_t address_key(const struct address *address, uint32_t lid);
+/* A hash of the peer's address in any form, or without one, of its LID. 0: both are unknown. */
 uint64_t peer_address_key(const struct end *end);
+/* Equal for the ends of one job that name one peer. */
+uint64_t peer_job_key(const struct end *end);
 
 /* A load that had an address. LIDs have no owners, because every subnet has the same LIDs. */
 struct address_owner {
