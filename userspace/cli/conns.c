@@ -3,8 +3,6 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "conns/print/print.h"
-#include "incidents/incidents.h"
 #include "report/report.h"
 
 /* What one of these actions has read and chosen. */

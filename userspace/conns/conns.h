@@ -135,13 +135,6 @@ static inline uint64_t end_unseen(const struct end *end)
 
 /* Filters for whole ends, whose records must meet the criteria between them: select.c */
 
-/* Returns true if the judged end was still connecting or established when its records ended. */
-static inline bool end_is_still_open(const struct end *end)
-{
-	return end->verdict.outcome == OUTCOME_CONNECTING ||
-	       end->verdict.outcome == OUTCOME_ESTABLISHED;
-}
-
 /* Like pipeline_add(). @met is what rdmt_filter_met() has said of the record. */
 struct end *rdmt_add_matching(struct pipeline *pipeline, const struct rdmt_item *item,
 			      unsigned int met);

@@ -11,7 +11,6 @@
 
 /* -i: RDMA devices, their ports, and the network interfaces on those ports */
 
-#define SYSFS_DEVICES	"/sys/class/infiniband/"
 #define PORT_MAX	0xffff
 #define NAME_SIZE	(RDMATRACE_DEV_LEN + 1)
 #define KNOWN_MAX	32

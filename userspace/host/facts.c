@@ -11,8 +11,6 @@
 #define PKEYS_MAX	128
 /* Tables are long and fill from the start, so this many empty entries in a row end the search. */
 #define EMPTY_MAX	32
-/* A P_Key without its bit for full membership. */
-#define PKEY_NUMBER	0x7fff
 
 /* The paths are below the port's directory. A driver may lack any of them. */
 static const struct {
@@ -129,7 +127,7 @@ static size_t read_pkeys(const struct rdmt_port_name *port, __le16 pkeys[PKEYS_M
 	for (unsigned int i = 0; i < PKEYS_MAX && i < count + EMPTY_MAX &&
 	     read_entry(port, "pkeys", i, text, sizeof(text)); i++) {
 		pkeys[i] = cpu_to_le16(strtoul(text, NULL, 0));
-		if (le16_to_cpu(pkeys[i]) & PKEY_NUMBER)
+		if (le16_to_cpu(pkeys[i]) & PKEY_MASK)
 			count = i + 1;
 	}
 	return count;

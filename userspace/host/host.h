@@ -117,6 +117,8 @@ void record_queue_free(struct record_queue *queue);
 
 /* The name of a port: sysfs.c */
 
+#define SYSFS_DEVICES	"/sys/class/infiniband/"
+
 struct rdmt_port_name {
 	char dev[RDMATRACE_DEV_LEN + 1];
 	unsigned int number;	/* 0: the whole device, or an unknown port of it */

@@ -7,7 +7,6 @@
 
 #include "host/ports.h"
 
-#define DEVICES		"/sys/class/infiniband/"
 #define REREADS_MAX	3
 
 struct rdmt_port_name rdmt_port_of(const struct rdmt_event *event)
@@ -33,11 +32,11 @@ struct rdmt_port_list rdmt_sysfs_ports(void)
 	struct rdmt_port_list ports = {};
 	glob_t paths;
 
-	if (glob(DEVICES "*/ports/[1-9]*", 0, NULL, &paths))
+	if (glob(SYSFS_DEVICES "*/ports/[1-9]*", 0, NULL, &paths))
 		return ports;
 	ports.all = rdmt_alloc(paths.gl_pathc, sizeof(*ports.all));
 	while (ports.count < paths.gl_pathc) {
-		const char *dev = paths.gl_pathv[ports.count] + strlen(DEVICES);
+		const char *dev = paths.gl_pathv[ports.count] + strlen(SYSFS_DEVICES);
 		struct rdmt_port_name *port = &ports.all[ports.count++];
 
 		snprintf(port->dev, sizeof(port->dev), "%.*s", (int)strcspn(dev, "/"), dev);
@@ -50,7 +49,7 @@ struct rdmt_port_list rdmt_sysfs_ports(void)
 /* Returns the whole path of a file below the port's directory. */
 static const char *locate(char whole[PATH_MAX], const struct rdmt_port_name *port, const char *path)
 {
-	snprintf(whole, PATH_MAX, DEVICES "%s/ports/%u/%s", port->dev, port->number, path);
+	snprintf(whole, PATH_MAX, SYSFS_DEVICES "%s/ports/%u/%s", port->dev, port->number, path);
 	return whole;
 }
 

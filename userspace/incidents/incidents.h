@@ -4,7 +4,6 @@
 #define RDMT_INCIDENTS_H
 
 #include "conns/print/print.h"
-#include "conns/rules/rules.h"
 
 #define INCIDENT_JOBS_MAX	16
 /* Printed as the cause of a failure that no rule explains. */

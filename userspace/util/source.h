@@ -124,6 +124,9 @@ struct rdmt_item {
 	const struct rdmt_filter_note *filters;	/* of the event's capture; NULL: none */
 };
 
+/* This leaves out a P_Key's top bit, which only says whether the port is a full member. */
+#define PKEY_MASK	0x7fff
+
 /* The record's time on its load's monotonic clock. */
 static inline uint64_t record_ns(const struct rdmt_event *event)
 {

@@ -163,21 +163,10 @@ static void add_private_data(struct strbuf *buf, const struct end *end, const st
 	}
 }
 
-static struct address listener_address(const struct rdmatrace_listener *listener)
-{
-	struct address address = {
-		.port = le16_to_cpu(listener->port),
-		.family = listener->family,
-	};
-
-	memcpy(address.bytes, listener->addr, sizeof(address.bytes));
-	return address;
-}
-
 /* True if the listener is bound to the address that the end's request was sent to, or to all. */
 static bool listens_for(const struct rdmatrace_listener *listener, const struct end *end)
 {
-	struct address address = listener_address(listener);
+	struct address address = address_of(listener->addr, listener->port, listener->family);
 
 	return address_is_any(&address) || address_same_host(&address, &end->src);
 }
@@ -186,7 +175,7 @@ static void add_listeners(struct strbuf *buf, const struct end *end, const struc
 {
 	for (size_t i = 0; i < clue->listeners.count; i++) {
 		const struct rdmatrace_listener *listener = &clue->listeners.all[i];
-		struct address address = listener_address(listener);
+		struct address address = address_of(listener->addr, listener->port, listener->family);
 
 		buf_add(buf, i ? ", and " : "");
 		if (!buf_add_process(buf, listener->owner, sizeof(listener->owner),

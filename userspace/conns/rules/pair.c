@@ -6,8 +6,6 @@
  */
 #include "conns/rules/rules.h"
 
-/* This leaves out a P_Key's top bit, which only says whether the port is a full member. */
-#define PKEY_MASK	0x7fff
 /* Two hosts' ends can belong together if they began within this time, by their clocks. */
 #define SKEW_MAX_NS	(60 * RDMT_NS_PER_SECOND)
 /* QP numbers recur, so many unpaired ends can have one key. Only this many are looked at. */
@@ -284,10 +282,7 @@ static bool peer_cause_matters(const struct end *end)
 
 	if (!rule)
 		return false;
-	if (cause_table[rule->cause].strikes == BOTH_HOSTS)
-		return true;
-	if (end->verdict.outcome == OUTCOME_ESTABLISHED ||
-	    end->verdict.outcome == OUTCOME_CONNECTING)
+	if (cause_table[rule->cause].strikes == BOTH_HOSTS || end_is_still_open(end))
 		return true;
 	/* If the peer began the close, its cause came first. */
 	if (closed_by_peer && end->coverage.no_probe_missed)

@@ -155,6 +155,13 @@ static inline bool end_failed(const struct end *end)
 	return end->verdict.outcome == OUTCOME_FAILED;
 }
 
+/* Returns true if the judged end was still connecting or established when its records ended. */
+static inline bool end_is_still_open(const struct end *end)
+{
+	return end->verdict.outcome == OUTCOME_CONNECTING ||
+	       end->verdict.outcome == OUTCOME_ESTABLISHED;
+}
+
 /* The clue on which the end's cause rests, or NULL. */
 static inline const struct clue *end_rule_clue(const struct end *end)
 {

@@ -376,6 +376,15 @@ bool address_same_host(const struct address *a, const struct address *b);
 /* The IPv4 address in a GID, if it holds one. Any other GID keeps its bytes, and gets @family. */
 struct address address_of_gid(const uint8_t gid[16], enum rdmatrace_family family);
 
+/* Takes the fields of a record's conn part, or of a listener. */
+static inline struct address address_of(const __u8 bytes[16], __le16 port, __u8 family)
+{
+	struct address address = { .port = le16_to_cpu(port), .family = family };
+
+	memcpy(address.bytes, bytes, sizeof(address.bytes));
+	return address;
+}
+
 /* True if the end has at least one of these enum rdmatrace_conn_flag. */
 static inline bool end_is(const struct end *end, unsigned int any_flag)
 {

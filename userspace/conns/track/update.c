@@ -145,21 +145,14 @@ static void add_earlier_progress(struct progress *then, const struct progress *b
 
 /* The conn part */
 
-static void copy_address(struct address *to, const __u8 *bytes, __le16 port, __u8 family)
-{
-	memcpy(to->bytes, bytes, sizeof(to->bytes));
-	to->port = le16_to_cpu(port);
-	to->family = family;
-}
-
 /* Copies the conn part into the end. A field that the record leaves unknown keeps its value. */
 static void copy_state(struct end *end, const struct rdmatrace_conn *conn)
 {
 	end->tid = le64_to_cpu(conn->tid) ?: end->tid;
 	if (conn->src_family || conn->sport)
-		copy_address(&end->src, conn->src, conn->sport, conn->src_family);
+		end->src = address_of(conn->src, conn->sport, conn->src_family);
 	if (conn->dst_family || conn->dport)
-		copy_address(&end->dst, conn->dst, conn->dport, conn->dst_family);
+		end->dst = address_of(conn->dst, conn->dport, conn->dst_family);
 	if (conn->owner[0] || conn->pid) {
 		memcpy(end->owner, conn->owner, sizeof(end->owner));
 		end->pid = le32_to_cpu(conn->pid);
