@@ -68,9 +68,8 @@ enum rdmt_omission {
 
 /* A capture's note of the filters that its records have passed through. */
 struct rdmt_filter_note {
-	unsigned int omissions;		/* enum rdmt_omission */
-	char text
-		[RDMT_FILTER_NOTE_MAX]; /* the options, in printable ASCII; only people read them */
+	unsigned int omissions;			/* enum rdmt_omission */
+	char text[RDMT_FILTER_NOTE_MAX];	/* the options, in printable ASCII, for people */
 };
 
 struct rdmt_saved {

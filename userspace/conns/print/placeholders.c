@@ -175,7 +175,8 @@ static void add_listeners(struct strbuf *buf, const struct end *end, const struc
 {
 	for (size_t i = 0; i < clue->listeners.count; i++) {
 		const struct rdmatrace_listener *listener = &clue->listeners.all[i];
-		struct address address = address_of(listener->addr, listener->port, listener->family);
+		struct address address = address_of(listener->addr, listener->port,
+						    listener->family);
 
 		buf_add(buf, i ? ", and " : "");
 		if (!buf_add_process(buf, listener->owner, sizeof(listener->owner),
