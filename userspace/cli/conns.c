@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The actions that read a whole input before they list anything: conns, incidents and report. */
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "conns/print/print.h"
-#include "incidents/incidents.h"
 #include "report/report.h"
 
 /* What one of these actions has read and chosen. */
@@ -59,7 +56,6 @@ static void keep_if_listed(void *consumer, struct connection *connection)
 static void add_record(struct selection *selection, const struct rdmt_item *item)
 {
 	const struct rdmt_input_request *request = &selection->options->input;
-	const struct rdmatrace_header *header = item->event.header;
 	struct load *load = tracker_load(&selection->pipeline.tracker, item->source);
 	struct rdmt_filter *filter = selection->options->filter;
 	unsigned int met = filter->given ? rdmt_filter_met(filter, item) : 0;
@@ -70,9 +66,9 @@ static void add_record(struct selection *selection, const struct rdmt_item *item
 	 * overwritten. Marking that time as lost keeps the rules from blaming another end.
 	 */
 	if (rdmt_input_origin(selection->input) != RDMT_FROM_SERVICE)
-		selection->past_horizon |= !(le16_to_cpu(header->flags) & RDMATRACE_BEFORE_HORIZON);
+		selection->past_horizon |= !is_before_horizon(&item->event);
 	else if (!selection->past_horizon)
-		gaps_add(&load->lost, 0, le64_to_cpu(header->mono_ns));
+		gaps_add(&load->lost, 0, record_ns(&item->event));
 
 	end = rdmt_add_matching(&selection->pipeline, item, met);
 	if (end && item->event.type == RDMATRACE_CONN_OPEN)
@@ -114,11 +110,6 @@ static void list_ends(struct selection *selection)
 	selection->listing.count = kept;
 }
 
-static bool is_chosen(const struct end *end, const void *filter)
-{
-	return rdmt_end_is_chosen(end, filter);
-}
-
 /* Finds the incidents among all ends, and then narrows the listing to the chosen ends. */
 static void find_incidents(struct selection *selection)
 {
@@ -129,12 +120,12 @@ static void find_incidents(struct selection *selection)
 	incidents_find(&selection->incidents, listing->ends, listing->count);
 	if (!filter->given)
 		return;
-	incidents_keep(&selection->incidents, is_chosen, filter);
+	incidents_keep(&selection->incidents, filter);
 	listing->count = 0;
 	for (size_t i = 0; i < selection->all_count; i++) {
 		const struct end *end = listing->ends[i];
 
-		if (!is_chosen(end, filter))
+		if (!rdmt_end_is_chosen(end, filter))
 			continue;
 		listing->ends[i] = listing->ends[listing->count];
 		listing->ends[listing->count++] = end;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* rdmatrace status: first what is wrong and what to do about it, then the module's own lines. */
 #include <stdarg.h>
-#include <stdlib.h>
 
 #include "cli/cli.h"
 #include "conns/print/print.h"
@@ -209,20 +208,12 @@ static void put_value(struct rdmt_sink *sink, struct rdmt_str key, const char *t
 		rdmt_put_quoted(sink, key, text, size);
 }
 
-/* Adds a string to the open array. The sink itself knows only arrays of objects. */
-static void put_element(struct rdmt_sink *sink, const char *text, size_t size)
-{
-	if (sink->at[-1] != '[')
-		*sink->at++ = ',';
-	sink->at = rdmt_text_json(sink->at, text, size);
-}
-
 static void put_list(struct rdmt_sink *sink, const char *key, const char *list)
 {
 	rdmt_open_array(sink, json_key(key, strlen(key)));
 	for (size_t len; *list; list += len + (list[len] == ',')) {
 		len = strcspn(list, ",");
-		put_element(sink, list, len);
+		json_element(sink, list, len);
 	}
 	rdmt_close_array(sink);
 }
@@ -238,10 +229,10 @@ static void put_pairs(struct rdmt_sink *sink, const char *at)
 		if (value > end)
 			continue;
 		slash = memrchr(value, '/', end - value);
-		if (!strncmp(at, "dev=", strlen("dev=")) && slash) {
+		if (starts_with(at, "dev=") && slash) {
 			rdmt_put_quoted(sink, KEY("dev"), value, slash - value);
 			put_value(sink, KEY("dev_port"), slash + 1, end - slash - 1);
-		} else if (!strncmp(at, "netdev=", strlen("netdev="))) {
+		} else if (starts_with(at, "netdev=")) {
 			rdmt_put_quoted(sink, KEY("netdev"), value, end - value);
 		} else {
 			put_value(sink, json_key(at, value - 1 - at), value, end - value);
@@ -258,7 +249,7 @@ static void put_probe(struct rdmt_sink *sink, const char *subject, const char *v
 	rdmt_put_quoted(sink, KEY("probe"), subject, len);
 	json_text(sink, KEY("gives"), subject + len + !!subject[len]);
 	rdmt_put_bool(sink, KEY("attached"), !strcmp(value, "attached"));
-	if (!strncmp(value, not_attached, strlen(not_attached)))
+	if (starts_with(value, not_attached))
 		json_text(sink, KEY("why"), value + strlen(not_attached));
 }
 
@@ -308,7 +299,7 @@ static void put_lines(struct rdmt_sink *sink, const struct rdmt_status *module)
 	rdmt_open_array(sink, KEY("unseen"));
 	for (line = first; line < first + module->count; line++)
 		if (!strcmp(line->key, RDMT_STATUS_UNSEEN_KEY))
-			put_element(sink, line->value, strlen(line->value));
+			json_element(sink, line->value, strlen(line->value));
 	rdmt_close_array(sink);
 	for (line = first; line < first + module->count; line++)
 		if (is_plain(line->key))

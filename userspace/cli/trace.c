@@ -40,7 +40,7 @@ static void apply_snaplen(struct trace *trace, struct rdmt_event *event)
 	    !(le16_to_cpu(packet->flags) & RDMATRACE_PACKET_BYTES))
 		return;
 	kept = event->data + snaplen - (const __u8 *)event->header;
-	size = (kept + RDMATRACE_ALIGN - 1) / RDMATRACE_ALIGN * RDMATRACE_ALIGN;
+	size = padded(kept);
 	memset(mempcpy(header, event->header, kept), 0, size - kept);
 	header->size = cpu_to_le16(size);
 	header->data_size = cpu_to_le16(snaplen);
@@ -183,7 +183,7 @@ int rdmt_trace_run(const struct rdmt_options *options)
 	if (!input)
 		return RDMT_EXIT_FAILED;
 	trace.options = options;
-	rdmt_output_init(&trace.output, STDOUT_FILENO, "standard output");
+	rdmt_output_create(&trace.output, "-");
 	if (options->save_path) {
 		trace.writer = rdmt_writer_open(options->save_path, &options->rotation,
 						rdmt_filter_describe(options->filter));

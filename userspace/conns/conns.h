@@ -98,6 +98,7 @@ struct storm {
 	uint64_t first_ns;	/* monotonic, as are the next two */
 	uint64_t last_ns;
 	uint64_t counted_ns;	/* the count holds for this time */
+	uint64_t first_real_ns;
 	uint64_t last_real_ns;
 	uint8_t tag;
 	bool selected;		/* its record meets the filter */
@@ -133,13 +134,6 @@ static inline uint64_t end_unseen(const struct end *end)
 }
 
 /* Filters for whole ends, whose records must meet the criteria between them: select.c */
-
-/* Returns true if the judged end was still connecting or established when its records ended. */
-static inline bool end_is_still_open(const struct end *end)
-{
-	return end->verdict.outcome == OUTCOME_CONNECTING ||
-	       end->verdict.outcome == OUTCOME_ESTABLISHED;
-}
 
 /* Like pipeline_add(). @met is what rdmt_filter_met() has said of the record. */
 struct end *rdmt_add_matching(struct pipeline *pipeline, const struct rdmt_item *item,

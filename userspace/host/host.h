@@ -3,11 +3,7 @@
 #ifndef RDMT_HOST_H
 #define RDMT_HOST_H
 
-#include <stdio.h>
-#include <string.h>
-
 #include "util/source.h"
-#include "util/util.h"
 
 enum rdmt_snapshot_time {
 	RDMT_NO_SNAPSHOT,
@@ -118,6 +114,17 @@ void *record_queue_reserve(struct record_queue *queue, size_t size);
 /* Returns false if the queue is empty. The item is good until the queue is next used. */
 bool record_queue_next(struct record_queue *queue, struct rdmt_item *item);
 void record_queue_free(struct record_queue *queue);
+
+/* The name of a port: sysfs.c */
+
+#define SYSFS_DEVICES	"/sys/class/infiniband/"
+
+struct rdmt_port_name {
+	char dev[RDMATRACE_DEV_LEN + 1];
+	unsigned int number;	/* 0: the whole device, or an unknown port of it */
+};
+
+struct rdmt_port_name rdmt_port_of(const struct rdmt_event *event);
 
 /* What is open now: snapshot.c */
 

@@ -1,13 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Holds records that the reader has made or read itself, until they are merged with events. */
-#include <stdlib.h>
-
 #include "host/host.h"
-
-static size_t padded(size_t size)
-{
-	return (size + RDMATRACE_ALIGN - 1) / RDMATRACE_ALIGN * RDMATRACE_ALIGN;
-}
 
 void *record_queue_reserve(struct record_queue *queue, size_t size)
 {

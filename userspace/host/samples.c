@@ -6,10 +6,7 @@
  * The file has a heading, and then records. When it is full, or the service starts again, it
  * becomes FILE.old. Its writer holds a lock on it, which tells that the sampling goes on.
  */
-#include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -121,7 +118,7 @@ void rdmt_sample_store_add(struct rdmt_sample_store *store, const struct rdmt_ev
 	if (!rdmt_type_is_sample(event->type))
 		return;
 	if (store->path && store->size + size > FILE_MAX)
-		begin_file(store, le64_to_cpu(event->header->mono_ns));
+		begin_file(store, record_ns(event));
 	if (store->path)
 		append(store, event->header, size);
 }

@@ -3,13 +3,10 @@
 #include <ctype.h>
 #include <fcntl.h>
 #include <glob.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "host/ports.h"
 
-#define DEVICES		"/sys/class/infiniband/"
 #define REREADS_MAX	3
 
 struct rdmt_port_name rdmt_port_of(const struct rdmt_event *event)
@@ -35,11 +32,11 @@ struct rdmt_port_list rdmt_sysfs_ports(void)
 	struct rdmt_port_list ports = {};
 	glob_t paths;
 
-	if (glob(DEVICES "*/ports/[1-9]*", 0, NULL, &paths))
+	if (glob(SYSFS_DEVICES "*/ports/[1-9]*", 0, NULL, &paths))
 		return ports;
 	ports.all = rdmt_alloc(paths.gl_pathc, sizeof(*ports.all));
 	while (ports.count < paths.gl_pathc) {
-		const char *dev = paths.gl_pathv[ports.count] + strlen(DEVICES);
+		const char *dev = paths.gl_pathv[ports.count] + strlen(SYSFS_DEVICES);
 		struct rdmt_port_name *port = &ports.all[ports.count++];
 
 		snprintf(port->dev, sizeof(port->dev), "%.*s", (int)strcspn(dev, "/"), dev);
@@ -52,7 +49,7 @@ struct rdmt_port_list rdmt_sysfs_ports(void)
 /* Returns the whole path of a file below the port's directory. */
 static const char *locate(char whole[PATH_MAX], const struct rdmt_port_name *port, const char *path)
 {
-	snprintf(whole, PATH_MAX, DEVICES "%s/ports/%u/%s", port->dev, port->number, path);
+	snprintf(whole, PATH_MAX, SYSFS_DEVICES "%s/ports/%u/%s", port->dev, port->number, path);
 	return whole;
 }
 
@@ -66,21 +63,8 @@ DIR *rdmt_sysfs_open_dir(const struct rdmt_port_name *port, const char *path)
 bool rdmt_sysfs_read(const struct rdmt_port_name *port, const char *path, char *text, size_t size)
 {
 	char whole[PATH_MAX];
-	int fd = open(locate(whole, port, path), O_RDONLY | O_CLOEXEC), error;
-	ssize_t got;
 
-	*text = '\0';
-	if (fd < 0)
-		return false;
-	do
-		got = read(fd, text, size - 1);
-	while (got < 0 && errno == EINTR);
-	error = errno;
-	close(fd);
-	errno = error;
-	text[got > 0 ? got : 0] = '\0';
-	text[strcspn(text, "\n")] = '\0';
-	return got >= 0;
+	return rdmt_read_line(locate(whole, port, path), text, size);
 }
 
 bool rdmt_sysfs_read_link(const struct rdmt_port_name *port, const char *path, char *text,

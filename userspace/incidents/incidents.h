@@ -4,7 +4,6 @@
 #define RDMT_INCIDENTS_H
 
 #include "conns/print/print.h"
-#include "conns/rules/rules.h"
 
 #define INCIDENT_JOBS_MAX	16
 /* Printed as the cause of a failure that no rule explains. */
@@ -96,10 +95,8 @@ static inline bool incident_has_origin(const struct incident *incident)
  * origin may lie outside of a filter's choice. The incidents point into the ends and their loads.
  */
 void incidents_find(struct incidents *incidents, const struct end *const *ends, size_t count);
-/* Keeps the incidents that have at least one end for which @is_wanted is true. */
-void incidents_keep(struct incidents *incidents,
-		    bool (*is_wanted)(const struct end *end, const void *context),
-		    const void *context);
+/* Keeps the incidents that have at least one end that the filter chooses. */
+void incidents_keep(struct incidents *incidents, const struct rdmt_filter *filter);
 void incidents_free(struct incidents *incidents);
 
 /* The time of a failure: index.c */

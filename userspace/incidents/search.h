@@ -8,8 +8,6 @@
 #ifndef RDMT_INCIDENTS_SEARCH_H
 #define RDMT_INCIDENTS_SEARCH_H
 
-#include <stdlib.h>
-
 #include "incidents/incidents.h"
 
 /* After a pause of this length, a further failure of the same suspect is a new incident. */
@@ -146,11 +144,6 @@ struct search {
 	struct hash_table vote_counts;
 	struct hash_table votes_cast;
 };
-
-static inline uint64_t pointer_key(const void *pointer)
-{
-	return hash_number(0, (uintptr_t)pointer);
-}
 
 /* Turns a monotonic time of the end's host into the best guess at the true time. */
 static inline uint64_t aligned_ns(const struct search *search, const struct end *end,

@@ -3,13 +3,8 @@
  * Redacts what the input hands out: records, their sources, and the facts about hosts. A record is
  * rebuilt part by part, so a byte reaches the copy only if a rule here asks for it.
  */
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "redact/parts.h"
 #include "redact/redact.h"
-#include "util/util.h"
 
 #define DATA_MAX	4096		/* a record's data is cut to this size */
 #define HOST_NUMBERS	0x1000000	/* how many stand-ins for hosts there are */
@@ -148,11 +143,6 @@ void redact_facts(struct rdmt_facts *facts, struct unknowns *unknowns)
 	}
 	rdmt_facts_free(facts);
 	*facts = kept;
-}
-
-static size_t padded(size_t size)
-{
-	return (size + RDMATRACE_ALIGN - 1) / RDMATRACE_ALIGN * RDMATRACE_ALIGN;
 }
 
 static size_t redact_array(__u8 *out, struct rdmt_bytes data, const struct shape *shape)

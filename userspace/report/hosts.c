@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Gathers what the input says of each host, and writes the sections "Blind spots" and "Hosts". */
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "report/report.h"
 
 /* A list of hosts names this many, and counts the rest. */
@@ -98,7 +95,7 @@ static void add_source(struct document *doc, const struct rdmt_source *source)
 
 	for (enum unseen what = 0; what < UNSEEN_END && source->index < tracker->load_count; what++)
 		host->unseen[what] |= load_has_unseen(tracker->loads[source->index], what);
-	host->unseen[UNSEEN_PROBES] |= rdmt_facts_lack_probes(&source->facts) > 0;
+	host->unseen[UNSEEN_PROBES] |= rdmt_facts_lack_probes(&source->facts);
 }
 
 static void add_end(struct document *doc, const struct end *end)

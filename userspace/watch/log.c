@@ -4,8 +4,6 @@
  * the rest, only the first verdict of a kind is printed at once, and those that follow as a count.
  */
 #include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -121,7 +119,7 @@ void log_init(struct verdict_log *log, struct listing_style style, bool json)
 	log->style = style;
 	log->json = json;
 	log->to_journal = stdout_is_journal();
-	rdmt_output_init(&log->output, STDOUT_FILENO, "standard output");
+	rdmt_output_create(&log->output, "-");
 }
 
 static void put_priority(struct verdict_log *log, const char *priority)
@@ -274,6 +272,5 @@ bool log_close(struct verdict_log *log)
 {
 	tidy(log, true);
 	hash_clear(&log->by_key, NULL);
-	rdmt_output_flush(&log->output);
-	return !rdmt_output_failed(&log->output);
+	return rdmt_output_close(&log->output);
 }

@@ -2,8 +2,6 @@
 /* Counts ends, and writes the counts in Prometheus's text format for node_exporter. */
 #include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -30,9 +28,8 @@ struct dev_metrics {
 static struct dev_metrics *dev_of(struct metrics *metrics, const struct end *end)
 {
 	struct dev_metrics *dev;
-	struct strbuf name;
+	struct strbuf name = {};
 
-	buf_clear(&name);
 	buf_add_dev(&name, end_dev(end), 0);
 	for (size_t i = 0; i < metrics->dev_count; i++)
 		if (i == METRICS_DEVS_MAX || !strcmp(metrics->devs[i]->name, name.text))
@@ -198,15 +195,9 @@ void metrics_free(struct metrics *metrics)
 
 static bool holds_our_metrics(const char *path)
 {
-	FILE *file = fopen(path, "re");
 	char line[64];
-	bool ours;
 
-	if (!file)
-		return false;
-	ours = fgets(line, sizeof(line), file) && !strncmp(line, HELP_START, strlen(HELP_START));
-	fclose(file);
-	return ours;
+	return rdmt_read_line(path, line, sizeof(line)) && starts_with(line, HELP_START);
 }
 
 bool metrics_may_replace_file(const struct metrics *metrics)

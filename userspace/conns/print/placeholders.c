@@ -163,21 +163,10 @@ static void add_private_data(struct strbuf *buf, const struct end *end, const st
 	}
 }
 
-static struct address listener_address(const struct rdmatrace_listener *listener)
-{
-	struct address address = {
-		.port = le16_to_cpu(listener->port),
-		.family = listener->family,
-	};
-
-	memcpy(address.bytes, listener->addr, sizeof(address.bytes));
-	return address;
-}
-
 /* True if the listener is bound to the address that the end's request was sent to, or to all. */
 static bool listens_for(const struct rdmatrace_listener *listener, const struct end *end)
 {
-	struct address address = listener_address(listener);
+	struct address address = address_of(listener->addr, listener->port, listener->family);
 
 	return address_is_any(&address) || address_same_host(&address, &end->src);
 }
@@ -186,7 +175,8 @@ static void add_listeners(struct strbuf *buf, const struct end *end, const struc
 {
 	for (size_t i = 0; i < clue->listeners.count; i++) {
 		const struct rdmatrace_listener *listener = &clue->listeners.all[i];
-		struct address address = listener_address(listener);
+		struct address address = address_of(listener->addr, listener->port,
+						    listener->family);
 
 		buf_add(buf, i ? ", and " : "");
 		if (!buf_add_process(buf, listener->owner, sizeof(listener->owner),
@@ -568,13 +558,12 @@ bool placeholder_fits(const char *name, size_t length, enum clue_kind kind)
 }
 
 /* Adds the value of the placeholder with this name. Returns false if the value is unknown. */
-static bool add_value(struct strbuf *buf, const struct rule_context *seen, const char *name,
-		      size_t length)
+static bool add_value(struct strbuf *buf, const struct end *end, enum clue_kind kind,
+		      const char *name, size_t length)
 {
 	static const struct rdmatrace_path no_path;
 	static const struct clue no_clue;
-	const struct end *end = seen->end;
-	const struct clue *clue = seen->clue ?: &no_clue;
+	const struct clue *clue = end_clue(end, kind) ?: &no_clue;
 	const struct rdmatrace_path *path = end->direct ? &end->direct->path : &no_path;
 	size_t start = buf->length;
 
@@ -593,7 +582,8 @@ static bool add_value(struct strbuf *buf, const struct rule_context *seen, const
 	return buf->length > start;
 }
 
-void buf_add_template(struct strbuf *buf, const struct rule_context *seen, const char *template)
+void buf_add_template(struct strbuf *buf, const struct end *end, enum clue_kind kind,
+		      const char *template)
 {
 	bool in_brackets = false, all_known = true;
 	size_t bracket_start = 0;
@@ -616,7 +606,7 @@ void buf_add_template(struct strbuf *buf, const struct rule_context *seen, const
 			break;
 		case '{':
 			length = strcspn(at, "}");
-			if (!add_value(buf, seen, at, length)) {
+			if (!add_value(buf, end, kind, at, length)) {
 				all_known = false;
 				buf_add(buf, in_brackets ? "" : "(unknown)");
 			}

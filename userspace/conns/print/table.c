@@ -5,8 +5,6 @@
  */
 #include <inttypes.h>
 #include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -108,7 +106,7 @@ void print_linef(const struct listing *listing, const char *format, ...)
 static uint64_t row_key(const struct end *end)
 {
 	if (end->storm)
-		return hash_number(0, (uintptr_t)end->storm);
+		return hash_pointer(end->storm);
 	/* A direct end has no service port that would tell one job's ends from another's. */
 	return end_key(end, SAME_ROW | (end->direct ? KEY_JOB : 0));
 }
@@ -310,7 +308,7 @@ static const char *cell_text(struct strbuf *buf, const struct row *row, enum col
 		else if (end->src.family)
 			add_endpoint(buf, &end->src, active && row->count > 1);
 		else if (!buf_add_src(buf, end, false) && end->role == ROLE_PORT)
-			buf_add_template(buf, &(struct rule_context){ .end = end }, "{dev_port}");
+			buf_add_template(buf, end, CLUE_NONE, "{dev_port}");
 		break;
 	case COLUMN_ARROW:
 		if (end_has_handshake(end))

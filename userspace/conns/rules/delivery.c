@@ -47,7 +47,7 @@ void deliveries_note_record(struct deliveries *deliveries, const struct load *lo
 	if (reject->load)
 		hash_remove(&deliveries->rejects, &reject->link);
 	reject->load = load;
-	reject->mono_ns = le64_to_cpu(event->header->mono_ns);
+	reject->mono_ns = record_ns(event);
 	hash_add(&deliveries->rejects, &reject->link, hash_number(0, le64_to_cpu(msg->tid)));
 }
 
@@ -224,7 +224,7 @@ static unsigned int lost_in_closing(const struct deliveries *deliveries, const s
 static unsigned int lost_between(const struct deliveries *deliveries, const struct end *end,
 				 const struct end *peer)
 {
-	if (end->verdict.rule->cause == CAUSE_CLOSE_UNANSWERED)
+	if (end_has_cause(end, CAUSE_CLOSE_UNANSWERED))
 		return lost_in_closing(deliveries, end, peer);
 	if (end->role == ROLE_ACTIVE)
 		return lost_answer(end, peer);

@@ -6,8 +6,6 @@
 #ifndef RDMT_RULES_H
 #define RDMT_RULES_H
 
-#include <errno.h>
-
 #include "conns/track/track.h"
 
 /* Causes */
@@ -141,14 +139,27 @@ enum fault_side end_fault_side(const struct end *end);
 bool end_never_asked(const struct end *end);
 const char *outcome_name(enum outcome outcome);
 
+/* Returns CAUSE_END if no rule fits the end. */
+static inline enum cause end_cause(const struct end *end)
+{
+	return end->verdict.rule ? end->verdict.rule->cause : CAUSE_END;
+}
+
 static inline bool end_has_cause(const struct end *end, enum cause cause)
 {
-	return end->verdict.rule && end->verdict.rule->cause == cause;
+	return end_cause(end) == cause;
 }
 
 static inline bool end_failed(const struct end *end)
 {
 	return end->verdict.outcome == OUTCOME_FAILED;
+}
+
+/* Returns true if the judged end was still connecting or established when its records ended. */
+static inline bool end_is_still_open(const struct end *end)
+{
+	return end->verdict.outcome == OUTCOME_CONNECTING ||
+	       end->verdict.outcome == OUTCOME_ESTABLISHED;
 }
 
 /* The clue on which the end's cause rests, or NULL. */
