@@ -128,7 +128,7 @@ size_t storms_apply(struct storms *storms, struct end **ends, size_t count,
 void storms_free(struct storms *storms);
 
 /* Returns the number of unlisted ends that this end stands for. */
-static inline uint64_t end_unseen(const struct end *end)
+static inline uint64_t end_unlisted(const struct end *end)
 {
 	return end->storm && end->storm->example == end ? end->storm->unseen : 0;
 }

@@ -212,7 +212,7 @@ static void add_job(struct incident *incident, const char *job)
 
 static void add_end(struct incident *incident, const struct end *end)
 {
-	uint64_t count = 1 + end_unseen(end);
+	uint64_t count = 1 + end_unlisted(end);
 
 	incident->ends = array_grow(incident->ends, incident->end_count,
 				    sizeof(const struct end *));
@@ -221,7 +221,7 @@ static void add_end(struct incident *incident, const struct end *end)
 	if (end->verdict.rule)
 		incident->causes[end->verdict.rule->cause] += count;
 	rdmt_period_include(&incident->period, end_failed_real_ns(end));
-	if (end_unseen(end)) {
+	if (end_unlisted(end)) {
 		rdmt_period_include(&incident->period, end->storm->last_real_ns);
 		rdmt_period_include(&incident->period, end->storm->first_real_ns);
 	}

@@ -333,7 +333,7 @@ bool attribute(struct failure *failure, struct suspect *suspect)
 	if (!suspect)
 		return false;
 	failure->suspect = suspect;
-	suspect->failures += 1 + end_unseen(end);
+	suspect->failures += 1 + end_unlisted(end);
 	if (end->load != suspect->shown_by->load || end->pid != suspect->shown_by->pid)
 		suspect->affected = suspect->affected ?: end;
 	return true;

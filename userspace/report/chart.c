@@ -141,13 +141,13 @@ static size_t column_at(const struct chart *chart, uint64_t real_ns)
 static void paint_end(struct chart *chart, const struct end *end, uint8_t colour)
 {
 	struct strip *strip = &chart->strips[host_index(chart->doc, end->load)];
-	const struct storm *storm = end_unseen(end) ? end->storm : NULL;
+	const struct storm *storm = end_unlisted(end) ? end->storm : NULL;
 	uint64_t to_ns = storm ? storm->last_real_ns : end_failed_real_ns(end);
 	uint64_t from_ns = storm ? storm->first_real_ns : to_ns;
 
 	for (size_t column = column_at(chart, from_ns); column <= column_at(chart, to_ns); column++)
 		strip->colours[column] = strip->colours[column] ?: colour;
-	strip->failures += 1 + end_unseen(end);
+	strip->failures += 1 + end_unlisted(end);
 }
 
 /* Shades the time that the hosts' records cover. */

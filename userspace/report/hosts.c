@@ -103,9 +103,9 @@ static void add_end(struct document *doc, const struct end *end)
 	struct host *host = &doc->hosts[host_index(doc, end->load)];
 	uint64_t last_ns = end_real_ns(end, end->load->last_ns);
 
-	host->ends += 1 + end_unseen(end);
+	host->ends += 1 + end_unlisted(end);
 	if (end_failed(end))
-		host->failed += 1 + end_unseen(end);
+		host->failed += 1 + end_unlisted(end);
 	/* Without facts, only the records tell which load is the latest. */
 	if (last_ns > host->recorded.last_ns && !host->source->facts.size)
 		host->source = end->load->source;
@@ -120,7 +120,7 @@ static void add_incident(struct document *doc, const struct incident *incident, 
 	for (size_t i = 0; i < incident->end_count; i++) {
 		const struct end *end = incident->ends[i];
 
-		doc->hosts[host_index(doc, end->load)].failed_in_incidents += 1 + end_unseen(end);
+		doc->hosts[host_index(doc, end->load)].failed_in_incidents += 1 + end_unlisted(end);
 	}
 	if (incident_has_origin(incident) && incident->origins->load) {
 		struct host *host = &doc->hosts[host_index(doc, incident->origins->load)];

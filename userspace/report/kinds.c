@@ -52,7 +52,7 @@ static void add_end(struct kinds *kinds, const struct end *end, size_t incident)
 		kind = &kinds->all[kinds->count++];
 		kind->key = kind_key(end);
 	}
-	kind->count += 1 + end_unseen(end);
+	kind->count += 1 + end_unlisted(end);
 	if (!kind->example || example_score(end) > example_score(kind->example)) {
 		kind->example = end;
 		kind->incident = incident;

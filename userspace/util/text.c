@@ -98,13 +98,13 @@ void buf_add(struct strbuf *buf, const char *text)
 
 void buf_addf(struct strbuf *buf, const char *format, ...)
 {
-	char piece[PIECE_MAX];
+	char *at = buf->text + buf->length;
 	va_list arguments;
 
 	va_start(arguments, format);
-	vsnprintf(piece, sizeof(piece), format, arguments);
+	vsnprintf(at, sizeof(buf->text) - buf->length, format, arguments);
 	va_end(arguments);
-	buf_add(buf, piece);
+	buf->length += strlen(at);
 }
 
 void buf_add_name(struct strbuf *buf, const struct rdmt_names *names, uint32_t value)

@@ -94,7 +94,7 @@ static uint64_t total(enum outcome outcome, const struct rule *rule)
 
 	for (size_t i = 0; i < listed; i++)
 		if (ends[i]->verdict.outcome == outcome && ends[i]->verdict.rule == rule)
-			sum += 1 + end_unseen(ends[i]);
+			sum += 1 + end_unlisted(ends[i]);
 	return sum;
 }
 

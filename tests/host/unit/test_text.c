@@ -7,6 +7,7 @@
 
 #include "format.h"
 #include "unit.h"
+#include "util/util.h"
 
 #define ROUNDS	100000
 
@@ -119,6 +120,16 @@ static void json_is_valid_ascii(void)
 	CHECK_TEXT("\"\\ufffd\\ufffd\\ufffd\\ufffd\"", json("\xf4\x90\x80\x80")); /* too high */
 }
 
+static void a_formatted_text_is_cut_only_where_the_buffer_ends(void)
+{
+	struct strbuf buf = {};
+
+	buf_addf(&buf, "%3000s", "x");
+	CHECK(buf.length == 3000);
+	buf_addf(&buf, "%3000s", "x");
+	CHECK(buf.length == sizeof(buf.text) - 1 && !buf.text[buf.length]);
+}
+
 const struct unit_case unit_cases[] = {
 	CASE(numbers_match_printf),
 	CASE(every_day_matches_gmtime),
@@ -126,5 +137,6 @@ const struct unit_case unit_cases[] = {
 	CASE(addresses_match_inet_ntop),
 	CASE(words_are_harmless),
 	CASE(json_is_valid_ascii),
+	CASE(a_formatted_text_is_cut_only_where_the_buffer_ends),
 	{ 0 }
 };

@@ -103,7 +103,7 @@ static void put_verdict(struct rdmt_sink *sink, const struct end *end)
 
 	json_text(sink, KEY("outcome"), outcome_name(end->verdict.outcome));
 	rdmt_put_bool(sink, KEY("complete"), end->coverage.complete);
-	json_nonzero(sink, KEY("unseen"), end_unseen(end));
+	json_nonzero(sink, KEY("unseen"), end_unlisted(end));
 	json_nonzero(sink, KEY("setup_us"), end->setup_us);
 	rdmt_put_uint(sink, KEY("retries"), end->now.retries);
 	json_text(sink, KEY("waiting_for"), end->verdict.waiting);

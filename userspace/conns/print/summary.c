@@ -22,13 +22,13 @@ struct tally {
 static void count_end(struct tally *tally, const struct end *end)
 {
 	/* The ends of its storm that were only counted are taken to be like this one. */
-	size_t count = 1 + end_unseen(end);
+	size_t count = 1 + end_unlisted(end);
 
 	tally->total += count;
 	tally->outcomes[end->verdict.outcome] += count;
 	if (end->verdict.rule)
 		tally->causes[end->verdict.rule->cause].count += count;
-	tally->only_counted += end_unseen(end);
+	tally->only_counted += end_unlisted(end);
 	tally->unobserved += end_has_unseen(end, UNSEEN_TRANSFERS);
 	tally->incomplete += !end->coverage.complete;
 	if (end->setup_us)

@@ -119,13 +119,13 @@ static bool same_job_and_user(const struct end *a, const struct end *b)
 /* The row that one end would have alone, or with the ends that its storm only counted. */
 static struct row row_of_end(const struct end *end)
 {
-	const struct end *last = end_unseen(end) ? end->storm->last : end;
+	const struct end *last = end_unlisted(end) ? end->storm->last : end;
 
 	return (struct row){
 		.end = end,
 		.start_real_ns = end->start_real_ns,
 		.last_real_ns = last->start_real_ns,
-		.count = 1 + end_unseen(end),
+		.count = 1 + end_unlisted(end),
 		.retries = end->now.retries,
 		.slowest_setup_us = end->setup_us,
 		.lowest_qid_plus_one = end->nvme_qid_plus_one,
