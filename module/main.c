@@ -25,7 +25,7 @@ static const struct rdmt_layer *const layers[] = {
 	/* The buffers, tables and caches that the probes write to. */
 	&rdmt_cgroups_layer,
 	&rdmt_recorder_layer,
-	&rdmt_table_layer,
+	&rdmt_conn_table_layer,
 	&rdmt_qp_table_layer,
 	&rdmt_storms_layer,
 	&rdmt_shortage_layer,
@@ -33,7 +33,10 @@ static const struct rdmt_layer *const layers[] = {
 	&rdmt_missed_layer,
 	&rdmt_kprobe_switch_layer,
 	&rdmt_probe_status_layer,
-	/* This comes before any probe, so that no record is older than its namespace seems. */
+	/*
+	 * Existing network namespaces count as created when this starts. No probe may record before
+	 * that, or a reader would assign the record to an earlier namespace with the same number.
+	 */
 	&rdmt_namespaces_layer,
 
 	/* The probes. None is attached yet, so each layer can set up what its handlers need. */
@@ -61,12 +64,16 @@ static const struct rdmt_layer *const layers[] = {
 	&rdmt_ipoib_driver_layer,
 
 	/* This attaches all the probes above. From here on, their handlers run. */
-	&rdmt_modules_layer,
+	&rdmt_attach_layer,
+	/*
+	 * This lists the IPoIB interfaces, but only if the layer above has found ib_ipoib usable.
+	 * It can also attach to ib_ipoib, which is safe only while that layer watches for unloads.
+	 */
 	&rdmt_ipoib_netdev_layer,
 
-	/* The files and the parameter that users can reach start last, and so stop first. */
+	/* Users can reach the files and the `events` parameter, so these start last. */
 	&rdmt_files_layer,
-	&rdmt_groups_layer,
+	&rdmt_events_param_layer,
 	NULL
 };
 
@@ -80,7 +87,7 @@ static int __init rdmatrace_init(void)
 	};
 	int err;
 
-	err = rdmt_headers_check_release();
+	err = rdmt_check_kernel_release();
 	if (err)
 		return err;
 

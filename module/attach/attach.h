@@ -62,7 +62,10 @@ struct rdmt_probe {
 	enum rdmt_target_id target;
 	const char *symbol;
 	const char *events;	/* what it records, for `status`; NULL hides it there */
-	/* A probe has a tracepoint's handler, a kprobe's, or the two of a kretprobe. */
+	/*
+	 * A probe has a tracepoint's handler, a kprobe's, or the two of a kretprobe. on_entry
+	 * returns 0 to have on_return called for this call, and 1 to skip it.
+	 */
 	void *on_trace;
 	kprobe_pre_handler_t on_call;
 	kretprobe_handler_t on_entry;
@@ -130,9 +133,9 @@ size_t rdmt_probes_memory_max(void);
 /* modules.c: the loading and unloading of targets */
 
 /* Logs an error and fails unless the running kernel is the one that we were built for. */
-int rdmt_headers_check_release(void);
+int rdmt_check_kernel_release(void);
 
-extern const struct rdmt_layer rdmt_modules_layer;
+extern const struct rdmt_layer rdmt_attach_layer;
 
 /*
  * Attaches to a target that is loaded or loading, if we have not noticed it yet. The caller holds
@@ -144,6 +147,7 @@ int rdmt_target_look_for(enum rdmt_target_id id);
 
 extern const struct rdmt_layer rdmt_missed_layer;
 
+/* Writes `lost` records for new misses of the ordinary probes, or with @packets of the others. */
 void rdmt_missed_report(bool packets);
 void rdmt_missed_flush(struct rdmt_probe *probe);
 u64 rdmt_missed_total(void);

@@ -58,6 +58,7 @@ static int on_call(struct kprobe *kprobe, struct pt_regs *regs)
 	return 0;
 }
 
+/* True if our own probe is attached but does not fire. Without it we cannot tell, and say no. */
 static bool kprobes_are_off(void)
 {
 	unsigned long flags;
@@ -99,6 +100,10 @@ static int on_sysctl(struct kprobe *kprobe, struct pt_regs *regs)
 		atomic64_set(&sysctl_on_ns, ktime_get_ns());
 	else
 		atomic64_cmpxchg(&written_ns, 0, atomic64_read(&sysctl_on_ns));
+	/*
+	 * The probe comes before the write, so `on` is the old setting. Check soon if a gap may
+	 * end.
+	 */
 	queue_delayed_work(system_highpri_wq, &check_work, on ? HZ : 1);
 	return 0;
 }
@@ -189,9 +194,9 @@ static bool update_gap(bool for_reader)
 	ends = gap.since_ns && !off && !writing;
 
 	if (begins || ends)
-		record_gap(true);
+		record_gap(/* first_or_last= */ true);
 	else if (gap.since_ns && for_reader)
-		record_gap(false);
+		record_gap(/* first_or_last= */ false);
 	if (ends)
 		gap.since_ns = 0;
 	if (gap.since_ns)
@@ -204,12 +209,12 @@ static bool update_gap(bool for_reader)
 
 static void check_periodically(struct work_struct *work)
 {
-	update_gap(false);
+	update_gap(/* for_reader= */ false);
 }
 
 bool rdmt_kprobe_switch_check(void)
 {
-	return update_gap(true);
+	return update_gap(/* for_reader= */ true);
 }
 
 bool rdmt_kprobes_were_off(void)
@@ -229,6 +234,9 @@ static void stop_checking(void)
 	cancel_delayed_work_sync(&check_work);
 }
 
+/*
+ * None of these is in ib_core. As their target, it keeps them attached only while RDMA is loaded.
+ */
 static struct rdmt_probe probes[PROBE_END] = {
 	[PROBE_OWN] = { RDMT_IB_CORE, "probed_function", .on_call = on_call, .by_address = true,
 			.address = probed_function },

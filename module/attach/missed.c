@@ -3,8 +3,8 @@
  * Turns the hits that kprobes has skipped into `lost` records.
  *
  * kprobes skips a hit inside another probe's handler, and a call for which it has no free return
- * instance. It only counts these, so the counters are polled: by writers between blocks, and by
- * readers between batches.
+ * instance. It only counts these, so the counters are polled: by writers every few blocks, and by
+ * readers before each batch.
  */
 #include <linux/ktime.h>
 
@@ -101,10 +101,10 @@ void rdmt_missed_report(bool packets)
 			continue;
 		if (!counts[false] && !counts[true])
 			since_ns = last_polled_ns(packets);
-		counts[probe->calls_only] += collect(probe, false);
+		counts[probe->calls_only] += collect(probe, /* reset= */ false);
 	}
-	record_missed(counts[false], since_ns, packets, false);
-	record_missed(counts[true], since_ns, packets, true);
+	record_missed(counts[false], since_ns, packets, /* calls_only= */ false);
+	record_missed(counts[true], since_ns, packets, /* calls_only= */ true);
 	this_cpu_write(polled_ns[packets], now);
 }
 
@@ -114,7 +114,7 @@ void rdmt_missed_flush(struct rdmt_probe *probe)
 	bool packets = rdmt_probe_is_per_packet(probe);
 	u64 since_ns = last_polled_ns(packets);
 
-	record_missed(collect(probe, true), since_ns, packets, probe->calls_only);
+	record_missed(collect(probe, /* reset= */ true), since_ns, packets, probe->calls_only);
 }
 
 u64 rdmt_missed_total(void)

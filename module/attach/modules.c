@@ -31,7 +31,7 @@ static const struct vendor_module vendor_modules[] = { RDMT_VENDOR_MODULES {} };
  * The loader does not ensure this: with CONFIG_MODVERSIONS it takes a module that was built for any
  * release, if its imports match.
  */
-int rdmt_headers_check_release(void)
+int rdmt_check_kernel_release(void)
 {
 	const char *running = init_utsname()->release;
 
@@ -101,6 +101,7 @@ static int target_loaded(enum rdmt_target_id id, struct module *module)
 	}
 	err = rdmt_probes_update();
 	rdmt_record_tracer(RDMATRACE_TRACER_ATTACHED, target->name);
+	/* If kprobes are switched off already, the new probes are silent: record that as a gap. */
 	rdmt_kprobe_switch_check();
 	return err;
 }
@@ -150,7 +151,7 @@ static int on_coming(struct notifier_block *block, unsigned long state, void *mo
 {
 	if (state != MODULE_STATE_COMING && state != MODULE_STATE_LIVE)
 		return NOTIFY_DONE;
-	return on_module(module, true);
+	return on_module(module, /* coming= */ true);
 }
 
 static int on_going(struct notifier_block *block, unsigned long state, void *module)
@@ -158,7 +159,7 @@ static int on_going(struct notifier_block *block, unsigned long state, void *mod
 	if (state != MODULE_STATE_GOING)
 		return NOTIFY_DONE;
 	rdmt_layers_module_going(module);
-	return on_module(module, false);
+	return on_module(module, /* coming= */ false);
 }
 
 /*
@@ -233,4 +234,4 @@ static int start_watching(void)
 	return err;
 }
 
-const struct rdmt_layer rdmt_modules_layer = { .init = start_watching, .exit = stop_watching };
+const struct rdmt_layer rdmt_attach_layer = { .init = start_watching, .exit = stop_watching };

@@ -135,7 +135,10 @@ const char *rdmt_target_mismatch(enum rdmt_target_id id)
 {
 	if (rdmt_targets[id].mismatch)
 		return rdmt_targets[id].mismatch;
-	/* Every probe reads ib_core's structs. */
+	/*
+	 * Every probe reads ib_core's structs. The text is shown after "not the module that
+	 * rdmatrace was built for".
+	 */
 	return rdmt_targets[RDMT_IB_CORE].mismatch ? "its ib_core is not" : NULL;
 }
 
@@ -269,6 +272,7 @@ static int attach_kprobe(struct rdmt_probe *probe, struct module *module)
  */
 static const char *location_of(const struct rdmt_probe *probe)
 {
+	/* A probe by address is on a driver, except the unlisted one on a function of our own. */
 	if (probe->by_address)
 		return probe->events ? "driver" : KBUILD_MODNAME;
 	return probe->in_vmlinux ? "vmlinux" : rdmt_targets[probe->target].name;

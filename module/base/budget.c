@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The parameters that size the buffers and tables, with their limits and defaults. Together the
- * defaults take at most 1% of RAM: 0.38% for the two tables, and the rest for the buffers.
+ * defaults take at most 1% of RAM, unless the least sizes come to more: 0.38% for the two tables,
+ * and the rest for the buffers, the probes and the small tables.
  */
 #include <linux/kernel.h>
 #include <linux/mm.h>

@@ -213,7 +213,7 @@ struct rdmt_table {
 };
 
 extern struct rdmt_table rdmt_table;
-extern const struct rdmt_layer rdmt_table_layer;
+extern const struct rdmt_layer rdmt_conn_table_layer;
 
 /* These four return a locked entry, or NULL. Only one entry may be locked at a time. */
 struct rdmt_conn *rdmt_conn_new(void);
@@ -247,7 +247,10 @@ static inline const struct ib_device *rdmt_conn_device(const struct rdmt_conn *c
 	return conn->held ? conn->device : NULL;
 }
 
-/* True if @conn is an end with a serial number and a lock, and not NULL or a spare. */
+/*
+ * True if @conn has a serial number, as every end in a table has. False for NULL, for a spare, and
+ * for the entry of a QP that is no direct end, although that is in the table of QPs.
+ */
 static inline bool rdmt_conn_in_table(const struct rdmt_conn *conn)
 {
 	return conn && conn->state.info.serial;
@@ -344,6 +347,7 @@ static __always_inline bool rdmt_is_plain_step(const struct rdmt_conn *conn,
 	/* An end's first record gets the path of its owner's cgroup. */
 	if (!conn->state.info.step && conn->state.info.cgroup)
 		return false;
+	/* A failed end needs rdmt_state_after_record(), which the inline path leaves out. */
 	return !rdmt_state_reached(&conn->state, RDMATRACE_FAILED);
 }
 
@@ -361,7 +365,7 @@ static __always_inline void rdmt_conn_record_inline(struct rdmt_conn *conn,
 	if (likely(rdmt_is_plain_step(conn, &record) && ring->base && rdmt_recording(group))) {
 		rdmt_state_before_record(&conn->state);
 		record.conn = &conn->state.info;
-		rdmt_write_to(&rdmt_history, ring, &record, true);
+		rdmt_write_to(&rdmt_history, ring, &record, /* has_conn= */ true);
 	} else {
 		/* Taking the address of `record` itself would keep it out of registers. */
 		struct rdmt_record copy = record;
@@ -401,7 +405,7 @@ struct rdmt_qp {
 	/* The lock, owner, addresses and device. Only a direct end has a serial number. */
 	struct rdmt_conn conn;
 	struct rdmt_qp_life life;
-	bool pinned;
+	bool pinned;	/* change it only with rdmt_qp_entry_pin() */
 };
 
 #define RDMT_QP_MEMORY	(sizeof(struct rdmt_qp) + RDMT_NODE_MEMORY)
@@ -423,8 +427,8 @@ void rdmt_qp_entry_pin(struct rdmt_qp *entry, bool pinned);
 /* Empties the entry, for another QP or for the same one after a reset. It keeps its key and pin. */
 void rdmt_qp_entry_clear(struct rdmt_qp *entry);
 /*
- * Empties and unpins the entries of this device, or with NULL all. This is for QPs whose
- * destruction was missed.
+ * Empties and unpins the pinned entries of this device, or with NULL of all. This is for QPs whose
+ * destruction was missed. The other entries stay until they are recycled.
  */
 void rdmt_qp_table_forget(const struct ib_device *device);
 

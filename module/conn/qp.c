@@ -113,7 +113,7 @@ static bool set_owner_from_pd(struct rdmatrace_conn *info, const struct rdmt_qp_
 /* True if the QP and the end have one owner. Any process can name any QP in a CM message. */
 static bool has_same_owner(const struct rdmt_conn *conn, const struct rdmt_qp_info *qp)
 {
-	const struct task_struct *task = task_of(qp, true);
+	const struct task_struct *task = task_of(qp, /* in_call= */ true);
 	pid_t tgid = 0;
 
 	if (task && !rdmt_peek(&tgid, &task->tgid))
@@ -151,7 +151,7 @@ static struct rdmt_conn *fill_spare(struct rdmt_conn *spare, const struct rdmt_q
 
 struct rdmt_conn *rdmt_qp_lock_cm_end(const struct rdmt_qp_info *qp, struct rdmt_conn *spare)
 {
-	return find_cm_end(qp) ?: fill_spare(spare, qp, true);
+	return find_cm_end(qp) ?: fill_spare(spare, qp, /* in_call= */ true);
 }
 
 /* True if the entry is about this QP. An entry outlives its QP, and a new QP can get its key. */
@@ -169,7 +169,7 @@ struct rdmt_conn *rdmt_qp_lock(const struct rdmt_qp_info *qp, struct rdmt_conn *
 	if (entry && describes(entry, qp) && rdmt_conn_in_table(&entry->conn))
 		return &entry->conn;
 	rdmt_qp_entry_unlock(entry);
-	return find_cm_end(qp) ?: fill_spare(spare, qp, false);
+	return find_cm_end(qp) ?: fill_spare(spare, qp, /* in_call= */ false);
 }
 
 struct rdmt_qp *rdmt_qp_track(const struct rdmt_qp_info *qp, enum rdmt_qp_stage stage)
@@ -202,6 +202,7 @@ void rdmt_qp_start_over(struct rdmt_qp *entry)
 	const struct ib_device *device = entry->conn.device;
 
 	rdmt_qp_entry_clear(entry);
+	/* The entry stays pinned, so rdmt_qp_table_forget() must still find it by its device. */
 	WRITE_ONCE(entry->conn.device, device);
 	entry->conn.state.info.qpn = cpu_to_le32(NO_QPN);
 }
@@ -216,7 +217,7 @@ struct rdmt_conn *rdmt_qp_lock_end(struct rdmt_qp *entry, const struct rdmt_qp_i
 	conn = find_cm_end(qp);
 	if (conn)
 		return conn;
-	return entry ? &entry->conn : fill_spare(spare, qp, false);
+	return entry ? &entry->conn : fill_spare(spare, qp, /* in_call= */ false);
 }
 
 void rdmt_qp_unlock_end(struct rdmt_qp *entry, struct rdmt_conn *conn)
@@ -239,6 +240,7 @@ void rdmt_qp_before_init(const struct rdmt_qp_info *qp)
 	struct rdmt_conn *conn;
 	u32 n;
 
+	/* Go from the oldest to the newest, because clearing a key renumbers the older ends. */
 	for (n = ENDS_PER_QP_MAX; n--;) {
 		conn = rdmt_conn_find_nth(key, n);
 		if (conn && rdmt_state_reached(&conn->state, past_handshake))

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The table of QPs: making, finding, pinning and recycling its entries.
- * conn.h describes the table.
+ * The table of QPs: making, finding, pinning and recycling its entries. conn.h describes the table.
+ *
+ * A QP's `key` is the pointer in struct rdmt_qp_info. Its `index_key` is the number that is made
+ * from that for the index.
  */
 #include <linux/bitmap.h>
 #include <linux/mm.h>
@@ -15,7 +17,7 @@
 
 static struct {
 	struct rdmt_qp *entries;
-	unsigned long *pinned;
+	unsigned long *pinned_map;	/* each entry's `pinned` as a bit, for searches */
 	unsigned int capacity;
 	struct rdmt_index index;	/* an entry's node has the entry's number */
 } table __read_mostly;
@@ -29,7 +31,7 @@ static void free_table(void)
 {
 	rdmt_index_free(&table.index);
 	kvfree(table.entries);
-	kvfree(table.pinned);
+	kvfree(table.pinned_map);
 	memset(&table, 0, sizeof(table));
 }
 
@@ -42,8 +44,8 @@ static int make_table(void)
 
 	table.capacity = capacity;
 	table.entries = kvcalloc(capacity, sizeof(*table.entries), GFP_KERNEL);
-	table.pinned = kvcalloc(BITS_TO_LONGS(capacity), sizeof(long), GFP_KERNEL);
-	if (!table.entries || !table.pinned || rdmt_index_init(&table.index, capacity)) {
+	table.pinned_map = kvcalloc(BITS_TO_LONGS(capacity), sizeof(long), GFP_KERNEL);
+	if (!table.entries || !table.pinned_map || rdmt_index_init(&table.index, capacity)) {
 		pr_err("out of memory for a table of %u QPs; lower max_qps\n", capacity);
 		free_table();
 		return -ENOMEM;
@@ -62,7 +64,9 @@ static size_t table_memory(void)
 
 static void show_counters(struct seq_file *file)
 {
-	seq_printf(file, "qps: %u\n", (unsigned int)bitmap_weight(table.pinned, table.capacity));
+	/* Only pinned entries count: the others are free to be recycled. */
+	seq_printf(file, "qps: %u\n",
+		   (unsigned int)bitmap_weight(table.pinned_map, table.capacity));
 	seq_printf(file, "max_qps: %u\n", table.capacity);
 }
 
@@ -74,8 +78,8 @@ const struct rdmt_layer rdmt_qp_table_layer = {
 };
 
 /*
- * Fills the key's lowest bits with a hash. They are always 0 in an address, which would leave three
- * in four buckets unused.
+ * Fills the key's lowest bits, which the index takes for its class, with a hash. They are always 0
+ * in an address, which would leave three in four buckets unused.
  */
 static u64 index_key_of(const void *key)
 {
@@ -116,18 +120,22 @@ void rdmt_qp_entry_unlock(struct rdmt_qp *entry)
  * needs no limit, because nobody can choose these keys. Trying the index's guess first saves 3% of
  * the cost of recording a QP.
  */
-static struct rdmt_qp *lock_keyed(u64 key, unsigned long irq_flags)
+static struct rdmt_qp *lock_keyed(u64 index_key, unsigned long irq_flags)
 {
-	u32 nr = rdmt_index_guess(&table.index, key);
+	u32 nr = rdmt_index_guess(&table.index, index_key);
 	struct rdmt_qp *entry;
 
-	if (nr != RDMT_INDEX_END && READ_ONCE(table.index.keys[nr]) != key)
-		nr = rdmt_index_find(&table.index, key, 0, U32_MAX);
+	if (nr != RDMT_INDEX_END && READ_ONCE(table.index.keys[nr]) != index_key)
+		nr = rdmt_index_find(&table.index, index_key, /* skip= */ 0, /* steps= */ U32_MAX);
 	if (nr == RDMT_INDEX_END)
 		return NULL;
 	entry = lock_nr(nr, irq_flags);
-	if (table.index.keys[nr] == key)
+	if (table.index.keys[nr] == index_key)
 		return entry;
+	/*
+	 * The entry was recycled before we locked it. A key is in one entry at most, so the QP now
+	 * has none, and there is no need to search again.
+	 */
 	unlock_keep_irqs_off(entry);
 	return NULL;
 }
@@ -154,9 +162,9 @@ static struct rdmt_qp *lock_unpinned(unsigned long irq_flags)
 	u32 nr;
 
 	for (;;) {
-		nr = find_next_zero_bit(table.pinned, table.capacity, READ_ONCE(recycle_from));
+		nr = find_next_zero_bit(table.pinned_map, table.capacity, READ_ONCE(recycle_from));
 		if (nr >= table.capacity)
-			nr = find_first_zero_bit(table.pinned, table.capacity);
+			nr = find_first_zero_bit(table.pinned_map, table.capacity);
 		if (nr >= table.capacity)
 			return NULL;
 		WRITE_ONCE(recycle_from, nr + 1);
@@ -171,7 +179,7 @@ static struct rdmt_qp *lock_unpinned(unsigned long irq_flags)
  * Gives an unpinned entry this key, and returns it locked and empty.
  * Returns NULL if there is none.
  */
-static struct rdmt_qp *recycle(u64 key, unsigned long irq_flags)
+static struct rdmt_qp *recycle(u64 index_key, unsigned long irq_flags)
 {
 	struct rdmt_qp *entry = lock_unpinned(irq_flags);
 
@@ -179,7 +187,7 @@ static struct rdmt_qp *recycle(u64 key, unsigned long irq_flags)
 		return NULL;
 	if (table.index.keys[nr_of(entry)])
 		rdmt_index_remove(&table.index, nr_of(entry));
-	rdmt_index_add(&table.index, nr_of(entry), key);
+	rdmt_index_add(&table.index, nr_of(entry), index_key);
 	rdmt_qp_entry_clear(entry);
 	return entry;
 }
@@ -195,6 +203,7 @@ struct rdmt_qp *rdmt_qp_entry_get(const void *key)
 		return entry;
 	local_irq_save(flags);
 	raw_spin_lock(create_lock);
+	/* Search again: another CPU may have made the entry while we waited for the lock. */
 	entry = lock_keyed(index_key, flags) ?: recycle(index_key, flags);
 	raw_spin_unlock(create_lock);
 	if (!entry)
@@ -202,11 +211,15 @@ struct rdmt_qp *rdmt_qp_entry_get(const void *key)
 	return entry;
 }
 
-static struct rdmt_qp *lock_if_pinned(u32 nr)
+/*
+ * Returns entry @nr locked if it was pinned just before, or else NULL. By the time it is locked it
+ * can have been unpinned, and even recycled.
+ */
+static struct rdmt_qp *lock_if_was_pinned(u32 nr)
 {
 	unsigned long flags;
 
-	if (!test_bit(nr, table.pinned))
+	if (!test_bit(nr, table.pinned_map))
 		return NULL;
 	local_irq_save(flags);
 	return lock_nr(nr, flags);
@@ -214,8 +227,9 @@ static struct rdmt_qp *lock_if_pinned(u32 nr)
 
 struct rdmt_qp *rdmt_qp_entry_lock_if_open(u32 nr)
 {
-	struct rdmt_qp *entry = lock_if_pinned(nr);
+	struct rdmt_qp *entry = lock_if_was_pinned(nr);
 
+	/* Of the entries in this table, only those of direct ends have a serial number. */
 	if (entry && entry->pinned && rdmt_conn_in_table(&entry->conn))
 		return entry;
 	rdmt_qp_entry_unlock(entry);
@@ -228,9 +242,9 @@ void rdmt_qp_entry_pin(struct rdmt_qp *entry, bool pinned)
 		return;
 	entry->pinned = pinned;
 	if (pinned)
-		set_bit(nr_of(entry), table.pinned);
+		set_bit(nr_of(entry), table.pinned_map);
 	else
-		clear_bit(nr_of(entry), table.pinned);
+		clear_bit(nr_of(entry), table.pinned_map);
 }
 
 void rdmt_qp_entry_clear(struct rdmt_qp *entry)
@@ -246,14 +260,18 @@ void rdmt_qp_table_forget(const struct ib_device *device)
 	struct rdmt_qp *entry;
 	u32 nr;
 
-	for_each_set_bit(nr, table.pinned, table.capacity) {
+	for_each_set_bit(nr, table.pinned_map, table.capacity) {
 		/*
 		 * Look without the lock first, since there may be very many QPs on
 		 * other devices.
 		 */
 		if (device && READ_ONCE(table.entries[nr].conn.device) != device)
 			continue;
-		entry = lock_if_pinned(nr);
+		entry = lock_if_was_pinned(nr);
+		/*
+		 * It does no harm if the entry has been unpinned meanwhile: the device, or with
+		 * NULL every device, has no QP left that could need it.
+		 */
 		if (entry && (!device || entry->conn.device == device)) {
 			rdmt_qp_entry_clear(entry);
 			rdmt_qp_entry_pin(entry, false);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Makes every change to the state of an end. state.h describes the interface. */
+/*
+ * Sets the milestones of an end, and decides which of its records are errors. state.h describes the
+ * interface, and has the simplest changes inline.
+ */
 #include "conn/state.h"
 #include "format.h"
 
@@ -61,6 +64,10 @@ void rdmt_state_begin(struct rdmt_state *state, enum rdmatrace_conn_flag role, _
 	state->info.start_ns = cpu_to_le64(now_ns);
 }
 
+/*
+ * FAILED is set before the record of a failure is written, and FAILED_EARLIER only after it. So a
+ * reader can tell from any one record whether it shows the first failure or follows one.
+ */
 void rdmt_state_after_record(struct rdmt_state *state)
 {
 	if (rdmt_state_reached(state, RDMATRACE_FAILED))
@@ -71,7 +78,11 @@ void rdmt_state_after_record(struct rdmt_state *state)
 
 void rdmt_state_call_entered(struct rdmt_state *state, struct rdmt_call *call)
 {
-	/* LISTEN has no row, because its milestone is set only once the call has succeeded. */
+	/*
+	 * BIND_ADDR has no milestone, and LISTEN gets its own only once the call has succeeded.
+	 * Every call that comes here is below DESTROY_ID, the last of the enum, which is reported
+	 * with rdmt_state_destroyed() instead.
+	 */
 	static const __u16 milestones[RDMATRACE_CALL_DESTROY_ID] = {
 		[RDMATRACE_CALL_RESOLVE_ADDR]	= RDMATRACE_DID_RESOLVE_ADDR,
 		[RDMATRACE_CALL_RESOLVE_ROUTE]	= RDMATRACE_DID_RESOLVE_ROUTE,
@@ -87,7 +98,11 @@ void rdmt_state_call_entered(struct rdmt_state *state, struct rdmt_call *call)
 
 	reach(state, milestone);
 	call->may_end_attempt = call->name == RDMATRACE_CALL_ACCEPT;
-	/* On an id that is past this stage, rdma_cm refuses the call and nothing changes. */
+	/*
+	 * The milestone says only that the call was made. The rest begins or renews an attempt to
+	 * connect. Only resolving and connecting do that, and not on an id that has sent its
+	 * request or listens: there rdma_cm refuses them, which fails no attempt.
+	 */
 	if (!leads_to_request || rdmt_state_has_requested(state) ||
 	    rdmt_state_reached(state, RDMATRACE_DID_LISTEN))
 		return;
@@ -113,6 +128,11 @@ bool rdmt_state_call_returned(struct rdmt_state *state, const struct rdmt_call *
 		state->connect_succeeded = true;
 		return false;
 	case RDMATRACE_CALL_LISTEN:
+		/*
+		 * Only a live id with an entry becomes a listener, as only that gets a listener's
+		 * key. A spare has no serial number, and another thread can have destroyed the id
+		 * by now.
+		 */
 		if (state->info.serial && !rdmt_state_reached(state, RDMATRACE_DID_DESTROY))
 			reach(state, RDMATRACE_DID_LISTEN);
 		state->backlog = call->arg;
@@ -143,6 +163,7 @@ static void end_resolution(struct rdmt_state *state)
 
 bool rdmt_state_cma_event(struct rdmt_state *state, unsigned int event, int status)
 {
+	/* The first four events are ADDR_RESOLVED, ADDR_ERROR, ROUTE_RESOLVED and ROUTE_ERROR. */
 	if (event <= RDMT_CMA_ROUTE_ERROR)
 		end_resolution(state);
 	if (rdmt_cma_event_is_failure(event)) {
@@ -272,6 +293,10 @@ bool rdmt_state_cm_event(struct rdmt_state *state, unsigned int event, bool for_
 	switch (event) {
 	case RDMT_CM_EVENT_REQ_RECEIVED:
 	case RDMT_CM_EVENT_SIDR_REQ_RECEIVED:
+		/*
+		 * GOT_REQUEST means that the consumer has the request. rdma_cm may still refuse it,
+		 * so its ends get the milestone from its own event, CONNECT_REQUEST.
+		 */
 		if (state && !for_rdma_cm)
 			reach(state, RDMATRACE_GOT_REQUEST);
 		return false;
@@ -284,6 +309,10 @@ bool rdmt_state_cm_event(struct rdmt_state *state, unsigned int event, bool for_
 	case RDMT_CM_EVENT_DREQ_ERROR:
 	case RDMT_CM_EVENT_LAP_ERROR:
 	case RDMT_CM_EVENT_REJ_RECEIVED:
+		/*
+		 * These are errors, but set no FAILED. The first two come after the attempt has
+		 * succeeded. For a REJ, rdmt_state_received() has set it when the message arrived.
+		 */
 		return true;
 	case RDMT_CM_EVENT_USER_ESTABLISHED:
 		return state && establish(state);
@@ -320,6 +349,10 @@ void rdmt_state_direct_begin(struct rdmt_state *state, __u64 start_ns)
 void rdmt_state_direct_moved(struct rdmt_state *state, unsigned int qp_state, int ret)
 {
 	if (qp_state == RDMT_QP_STATE_ERR || qp_state == RDMT_QP_STATE_RESET) {
+		/*
+		 * Even a move that fails shows that the owner means to close, like a failed
+		 * rdma_disconnect(). But the end is over only if a RESET succeeds.
+		 */
 		reach(state, RDMATRACE_DID_DISCONNECT);
 		if (qp_state == RDMT_QP_STATE_RESET && !ret)
 			reach(state, RDMATRACE_DID_DESTROY);
@@ -327,6 +360,7 @@ void rdmt_state_direct_moved(struct rdmt_state *state, unsigned int qp_state, in
 		if (!rdmt_state_is_closing(state))
 			reach(state, RDMATRACE_FAILED);
 	} else if (qp_state == RDMT_QP_STATE_RTR || qp_state == RDMT_QP_STATE_RTS) {
+		/* RTR is enough: a QP that only receives need never go to RTS. */
 		if (!state->qp_failed)
 			clear_failure(state);
 		establish(state);

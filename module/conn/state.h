@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The state of one end of a connection, and everything that can change it.
+ * The state of one end of a connection, and the rules by which it changes.
  *
- * Probes report here what they saw, and get back whether its record is an error. No other file sets
- * a milestone, a role or a counter, because readers depend on their exact meaning. state.c needs
- * nothing from the kernel but a clock, so the reader and its tests run this very code.
- * docs/architecture.md has a diagram.
+ * Probes report here what they saw, and get back whether its record is an error. Only this file and
+ * state.c set a milestone, a role or a counter, because readers depend on their exact meaning.
+ * Others fill in the ids, addresses and owner, and empty the state when they reuse an entry.
+ *
+ * state.c needs nothing from the kernel but a clock, so the reader and its tests run this very
+ * code. docs/architecture.md has a diagram.
  */
 #ifndef RDMT_STATE_H
 #define RDMT_STATE_H
@@ -23,11 +25,11 @@ __u64 rdmt_clock_ns(void);
 /* A state that is all zeros is that of an end to which nothing has happened. */
 struct rdmt_state {
 	struct rdmatrace_conn info;	/* every record gets a copy */
-	__u64 resolve_start_ns;		/* when it last began to resolve an address or a route */
+	__u64 resolve_start_ns;		/* when its last call to resolve or connect began */
 	__u32 backlog;			/* of a listener */
 	bool close_retried;		/* a DREQ had to be sent again */
 	bool connect_succeeded;		/* rdma_connect() has returned 0 */
-	bool qp_failed;			/* its QP has failed, so no later try clears FAILED */
+	bool qp_failed;			/* its QP has failed, so no later move clears FAILED */
 };
 
 /* A call into rdma_cm, between its entry and its return. */

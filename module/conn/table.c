@@ -61,6 +61,7 @@ static int make_table(void)
 
 static size_t table_memory(void)
 {
+	/* The two bitmaps together take a quarter of a byte for each entry. */
 	return rdmt_table.capacity * sizeof(*rdmt_table.entries) + rdmt_table.capacity / 4 +
 	       rdmt_table.index.memory;
 }
@@ -74,7 +75,7 @@ static void show_counters(struct seq_file *file)
 	seq_printf(file, "max_ids: %u\n", rdmt_table.capacity);
 }
 
-const struct rdmt_layer rdmt_table_layer = {
+const struct rdmt_layer rdmt_conn_table_layer = {
 	.init = make_table,
 	.exit = free_table,
 	.memory = table_memory,

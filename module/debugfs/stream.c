@@ -3,6 +3,10 @@
  * The files that give events, as text or as records. Each open file has its own position in the
  * rings, so readers take nothing away from each other. No file can be written, mapped or sent an
  * ioctl, so all can be opened under lockdown.
+ *
+ * A file is read in batches. A batch is all its unread records that are older than the moment at
+ * which the batch begins, in time order. Opening begins the first. A file that follows begins
+ * another when one is used up; any other file ends there.
  */
 #include <linux/mm.h>
 #include <linux/module.h>
@@ -34,6 +38,11 @@ struct stream_file {
 #define SG	RDMT_PACKET_SG
 #define BYTES	RDMT_PACKET_BYTES
 
+/*
+ * A file with packets gives all other events too. Its history holds only those other events, since
+ * packets always start at the opening. The text `packets` has none, because cat could not skip it.
+ * The binary files have it, because their reader can: see seek_stream().
+ */
 static const struct stream_file stream_files[] = {
 	/* name			binary	follow	history	packets */
 	{ "trace",		false,	false,	true },
@@ -79,8 +88,12 @@ int rdmt_stream_open_history(struct rdmt_merge *merge)
 
 	if (err)
 		return err;
+	/*
+	 * Write the `lost` records that are due, so that the reader gets them: for a time in which
+	 * kprobes were switched off, and for hits that kprobes has skipped.
+	 */
 	rdmt_kprobe_switch_check();
-	rdmt_missed_report(false);
+	rdmt_missed_report(/* packets= */ false);
 	for_each_possible_cpu(cpu) {
 		const struct rdmt_cpu_rings *rings = per_cpu_ptr(rdmt_history.rings, cpu);
 
@@ -90,6 +103,7 @@ int rdmt_stream_open_history(struct rdmt_merge *merge)
 	return 0;
 }
 
+/* The packet buffers have no error ring: all their records, even errors, are in `routine`. */
 static void add_packet_rings(struct rdmt_merge *merge)
 {
 	struct rdmt_cpu_rings __percpu *rings = rdmt_packet_buffers.rings;
@@ -153,8 +167,9 @@ static int release_stream(struct inode *inode, struct file *file)
 }
 
 /*
- * Copies the batch's next records, and returns their size, or 0 at its end. With packets it copies
- * only one, because that may have to be stripped.
+ * Copies the batch's next records, and returns their size, or 0 at its end. The merge always gives
+ * the first record, whatever size is wanted. So a file with packets asks for 0 bytes to get exactly
+ * one, which it then strips of the data that only other readers asked for.
  */
 static u32 take_records(struct stream *stream, void *to, size_t wanted)
 {
@@ -211,6 +226,7 @@ static bool produce(struct stream *stream, size_t wanted)
 
 	BUILD_BUG_ON(RDMT_LINE_MAX > RDMATRACE_RECORD_MAX);
 
+	/* The last record or line can end beyond @wanted, so leave room for the largest. */
 	wanted = min_t(size_t, wanted, OUTPUT_SIZE - RDMATRACE_RECORD_MAX);
 	stream->filled = 0;
 	stream->delivered = 0;
@@ -227,9 +243,9 @@ static bool produce(struct stream *stream, size_t wanted)
 static bool produce_from_new_batch(struct stream *stream, size_t wanted)
 {
 	rdmt_kprobe_switch_check();
-	rdmt_missed_report(false);
+	rdmt_missed_report(/* packets= */ false);
 	if (stream->kind->packets)
-		rdmt_missed_report(true);
+		rdmt_missed_report(/* packets= */ true);
 	rdmt_merge_begin_batch(&stream->merge);
 	return produce(stream, wanted);
 }
@@ -283,7 +299,12 @@ static ssize_t read_stream(struct file *file, char __user *to, size_t count, lof
 		if (done || !count || !stream->kind->follow)
 			return done;
 
-		/* readable() also arms the wake-up, which an edge-triggered epoll needs. */
+		/*
+		 * readable() also arms the wake-up, which an edge-triggered epoll needs. If it is
+		 * true, a non-blocking reader passes the wait below and reads again. It sleeps
+		 * there only if another thread takes the records from this same open file in
+		 * between.
+		 */
 		if (file->f_flags & O_NONBLOCK && !readable(stream))
 			return -EAGAIN;
 		if (wait_event_interruptible(rdmt_readers, readable(stream)))
@@ -297,7 +318,10 @@ static __poll_t poll_stream(struct file *file, poll_table *table)
 	return readable(file->private_data) ? EPOLLIN | EPOLLRDNORM : 0;
 }
 
-/* As with /dev/kmsg, seeking to the end skips the history. */
+/*
+ * As with /dev/kmsg, seeking to the end skips the history. That works only on a binary file that
+ * follows, before its first read, and the preamble still comes. Every other seek fails.
+ */
 static loff_t seek_stream(struct file *file, loff_t offset, int whence)
 {
 	struct stream *stream = file->private_data;

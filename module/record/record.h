@@ -47,7 +47,7 @@ u64 rdmt_buffers_count(const struct rdmt_buffers *buffers);
 struct rdmt_record {
 	enum rdmatrace_type type;
 	bool error;				/* it is an error, for the error ring */
-	bool repeat;				/* it is in a storm, for the routine ring */
+	bool repeat;				/* an error, but for the routine ring */
 	bool with_cgroup;			/* add the cgroup's path even if it is no error */
 	const struct rdmatrace_conn *conn;	/* the state of its end, or NULL */
 	const char *dev;			/* an array of RDMATRACE_DEV_LEN, or NULL */
@@ -80,7 +80,10 @@ void rdmt_recorder_poll_with(void (*function)(bool packets));
 int rdmt_recorder_open_packets(void);
 void rdmt_recorder_close_packets(void);
 
-/* Writes the record as it is. Probes use rdmt_record() or rdmt_conn_record(), which call this. */
+/*
+ * Writes the record, with its cgroup's path if it needs one. It heeds neither `events` nor storms,
+ * so most probes use rdmt_record() or rdmt_conn_record(), which call this.
+ */
 void rdmt_write(const struct rdmt_buffers *buffers, const struct rdmt_record *record);
 void rdmt_recorder_new_block(const struct rdmt_buffers *buffers, const struct rdmt_ring *ring);
 /*
@@ -112,7 +115,7 @@ void rdmt_wake_soon(void);
 
 #define RDMT_GROUPS_TEXT_MAX	64
 
-extern const struct rdmt_layer rdmt_groups_layer;
+extern const struct rdmt_layer rdmt_events_param_layer;
 
 /* Has @function called after each change. It may sleep. Set it before this layer starts. */
 void rdmt_groups_on_change(void (*function)(void));
@@ -145,7 +148,7 @@ extern const struct rdmt_layer rdmt_storms_layer;
  */
 u8 rdmt_storms_count(struct rdmt_record *record, bool counts_end);
 
-/* Makes the snapshot's record for entry @nr. Returns its size, or 0 if that holds no storm. */
+/* Makes the snapshot's record for entry @nr. Returns its size, or 0 if there is none to report. */
 u32 rdmt_storms_describe(void *to, u32 nr);
 
 /* Writes a record that changes no end's state, unless its group is switched off. */
@@ -154,7 +157,7 @@ static inline void rdmt_record(enum rdmatrace_group group, struct rdmt_record *r
 	if (!rdmt_recording(group))
 		return;
 	if (record->error)
-		rdmt_storms_count(record, false);
+		rdmt_storms_count(record, /* counts_end= */ false);
 	rdmt_write(&rdmt_history, record);
 }
 

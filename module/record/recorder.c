@@ -202,7 +202,7 @@ int rdmt_recorder_open_packets(void)
 {
 	u32 blocks = min_t(u32, rdmt_history.routine_blocks, PACKET_BLOCKS_MAX);
 
-	return open_buffers(&rdmt_packet_buffers, blocks, 0);
+	return open_buffers(&rdmt_packet_buffers, blocks, /* error_blocks= */ 0);
 }
 
 void rdmt_recorder_close_packets(void)
@@ -367,7 +367,7 @@ static void stop_groups(void)
 	set_started(false);
 }
 
-const struct rdmt_layer rdmt_groups_layer = { .init = start_groups, .exit = stop_groups };
+const struct rdmt_layer rdmt_events_param_layer = { .init = start_groups, .exit = stop_groups };
 
 static int print_groups(char text[RDMT_GROUPS_TEXT_MAX], unsigned int groups)
 {

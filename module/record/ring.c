@@ -125,6 +125,7 @@ static bool cursor_peek(struct rdmt_cursor *cursor, struct rdmatrace_header *hea
 
 		offset = cursor->pos % RDMT_BLOCK_SIZE;
 		next = cursor->block_start + offset;
+		/* Where no record would fit, there can only be the block's end mark. */
 		if (offset + sizeof(*next) < RDMT_BLOCK_SIZE)
 			*header = *next;
 		else
@@ -259,6 +260,7 @@ static bool look_ahead(const struct rdmt_merge *merge, struct rdmt_merge_input *
 	input->due_ns = le64_to_cpu(input->next.mono_ns);
 	if (input->due_ns <= merge->limit_ns)
 		return true;
+	/* The record is too new for this batch, but a gap before it is reported at its end. */
 	input->due_ns = merge->limit_ns;
 	return has_gap(input);
 }

@@ -162,8 +162,8 @@ static struct rdmt_record repeats_record(const struct storm *storm)
 }
 
 /*
- * Gives the entry to a new signature. If its old count must be reported, that goes
- * into the history.
+ * Starts a new count in the entry, for another signature or for the same one after a quiet time. If
+ * the old count must be reported, that goes into the history.
  */
 static void reuse_entry(struct storm *storm, u64 hash, u64 now_ns)
 {
@@ -256,7 +256,8 @@ static bool kind_has_room(u64 kind, u32 factor)
 
 /*
  * A storm's count is reported once one of its records has been left out of the error ring. An end
- * fails with several records, so only the count of the one that counts the end is reported.
+ * fails with several records, so only the count of the one that counts the end is reported. A
+ * record that belongs to no end in a table stands alone, so its count is reported too.
  */
 u8 rdmt_storms_count(struct rdmt_record *record, bool counts_end)
 {

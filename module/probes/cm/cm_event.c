@@ -146,6 +146,7 @@ static int leave_request(struct kretprobe_instance *instance, struct pt_regs *re
 	struct rdmt_conn *conn = rdmt_conn_relock(&request->ref);
 	int ret = regs_return_value(regs);
 
+	/* If rdma_cm has made an id, that id's key has replaced the task's already. */
 	if (conn && !conn->id)
 		rdmt_conn_clear_key(conn, RDMT_KEY_TASK);
 	/* If rdma_cm's consumer got the request, the error is that consumer's, and has a record. */

@@ -59,6 +59,7 @@ static __always_inline struct message read_message(const struct ib_mad_agent *ag
 	if (msg.bit & RDMT_MSG_REQUESTS) {
 		receiver = 0;
 	} else if (msg.bit == RDMT_MSG(SIDR_REP)) {
+		/* Its one id is that of the request which it answers. */
 		receiver = sender;
 		sender = 0;
 	} else if (msg.bit == RDMT_MSG(REJ) && has_no_sender((void *)mad)) {
@@ -140,6 +141,9 @@ static __always_inline void record_message(struct rdmt_conn *conn, enum rdmatrac
 		RDMT_BODY(body),
 	};
 
+	/*
+	 * cm.sent has no MAD, since cm.send had it. Of an unknown message only the header is kept.
+	 */
 	if (type != RDMATRACE_CM_SENT)
 		record.data_size = likely(msg->bit) ?
 			rdmt_unpadded_words(msg->mad, RDMATRACE_MAD_SIZE) : RDMATRACE_MAD_HDR_SIZE;
@@ -195,7 +199,7 @@ static noinline void record_no_listener(struct rdmt_conn *conn, const struct ib_
 	if (conn && conn->state.info.local_id)
 		rdmt_conn_unlock(conn);
 	else
-		rdmt_record_refusal(conn, RDMATRACE_CM_NO_LISTENER, device, 0);
+		rdmt_record_refusal(conn, RDMATRACE_CM_NO_LISTENER, device, /* ret= */ 0);
 }
 
 /*
@@ -221,7 +225,7 @@ static noinline void follow_other_consumer(struct rdmt_conn *conn,
 
 void rdmt_cm_posted(const struct ib_mad_send_buf *buf)
 {
-	struct message msg = read_message(buf->mad_agent, buf->mad, true);
+	struct message msg = read_message(buf->mad_agent, buf->mad, /* outgoing= */ true);
 	const struct ib_device *device = msg.agent->device;
 	bool request = msg.bit & RDMT_MSG_REQUESTS, reply = msg.bit == RDMT_MSG(REP);
 	struct rdmt_conn *conn = NULL;
@@ -252,7 +256,7 @@ void rdmt_cm_posted(const struct ib_mad_send_buf *buf)
 
 void rdmt_cm_resent(const struct ib_mad_send_buf *buf)
 {
-	struct message msg = read_message(buf->mad_agent, buf->mad, true);
+	struct message msg = read_message(buf->mad_agent, buf->mad, /* outgoing= */ true);
 	struct rdmt_conn *conn = find_conn(&msg);
 
 	msg.timeout_ms = buf->timeout_ms;
@@ -271,7 +275,7 @@ static int on_send_done(struct kprobe *probe, struct pt_regs *regs)
 	const struct ib_mad_send_buf *buf = wc->send_buf;
 	/* For a message that awaits an answer, ib_cm keeps the state in which it sent it. */
 	unsigned long cm_state = (unsigned long)buf->context[1];
-	struct message msg = read_message(rdmt_argument(regs, 0), buf->mad, true);
+	struct message msg = read_message(rdmt_argument(regs, 0), buf->mad, /* outgoing= */ true);
 	struct rdmt_conn *conn = find_conn(&msg);
 	bool error = rdmt_state_send_done(rdmt_conn_state(conn), msg.bit, wc->status);
 
@@ -288,7 +292,7 @@ static int on_receive(struct kprobe *probe, struct pt_regs *regs)
 {
 	const struct ib_mad_agent *agent = rdmt_argument(regs, 0);
 	const struct ib_mad_recv_wc *wc = rdmt_argument(regs, 2);
-	struct message msg = read_message(agent, &wc->recv_buf.mad->mad_hdr, false);
+	struct message msg = read_message(agent, &wc->recv_buf.mad->mad_hdr, /* outgoing= */ false);
 	struct rdmt_conn *conn;
 	unsigned int kind;
 

@@ -68,6 +68,9 @@ static void read_addresses(struct addresses *addrs, struct ib_mad_hdr *mad)
 	case RDMA_PS_UDP:
 		addrs->port_space = service_id >> 16;
 		addrs->service_port = service_id;
+		/*
+		 * A REQ's GIDs with these ports are AF_IB addresses, unless an IP header follows.
+		 */
 		if (addrs->family)
 			addrs->family = RDMATRACE_AF_IB;
 		read_ip_header(addrs, ip);
@@ -109,7 +112,7 @@ void rdmt_request_sent(struct rdmt_conn *conn, const struct ib_device *device,
 		       struct ib_mad_hdr *mad)
 {
 	if (!conn->id)
-		set_addresses(conn, mad, false);
+		set_addresses(conn, mad, /* passive= */ false);
 	if (!conn->state.info.start_ns)
 		start_end(conn, RDMATRACE_CONN_ACTIVE, mad->attr_id == CM_SIDR_REQ_ATTR_ID);
 	conn->state.info.tid = cpu_to_le64(be64_to_cpu(mad->tid));
@@ -162,7 +165,7 @@ struct rdmt_conn *rdmt_request_received(const struct ib_device *device, u32 port
 	conn->port = port;
 	conn->state.info.tid = cpu_to_le64(be64_to_cpu(mad->tid));
 	conn->state.info.remote_id = cpu_to_le32(remote_id);
-	set_addresses(conn, mad, true);
+	set_addresses(conn, mad, /* passive= */ true);
 	rdmt_conn_set_key(conn, rdmt_request_key(device, remote_id));
 	if (mad->attr_id == CM_REQ_ATTR_ID)
 		expect_peer_qp(conn, device, (void *)mad);
@@ -200,6 +203,7 @@ struct rdmt_conn *rdmt_request_handled(const struct ib_cm_id *cm_id, bool datagr
 	u64 key = rdmt_request_key(cm_id->device, be32_to_cpu(cm_id->remote_id));
 	struct rdmt_conn *conn = rdmt_conn_find(key);
 
+	/* An end gets its local id from this event, so without one no listener has had it yet. */
 	if (conn && !conn->state.info.local_id) {
 		rdmt_state_request_taken(&conn->state);
 		return conn;

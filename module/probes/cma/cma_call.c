@@ -23,8 +23,9 @@ struct pending {
 };
 
 /*
- * Does what all entry handlers share. Returns the id's entry locked, or NULL for a call that
- * rdma_cm makes itself, inside another. probes/probes.h says what the inlining saves.
+ * Does what all entry handlers share. @arg is the one argument that the record keeps, or 0 if the
+ * call has none. Returns the id's entry locked or the spare, or NULL for a call that rdma_cm makes
+ * itself, inside another. probes/probes.h says what the inlining saves.
  */
 static __always_inline struct rdmt_conn *enter_call(struct kretprobe_instance *instance,
 						    struct pt_regs *regs, enum rdmatrace_call name,
@@ -179,6 +180,7 @@ static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 	struct rdmt_conn *conn;
 
 	conn = pending->ref.serial ? rdmt_conn_relock(&pending->ref) : &pending->spare;
+	/* The call may have bound the id, so read its addresses and device again if it lives. */
 	if (MAY_BE_FIRST & BIT(call->name) && conn && conn->id) {
 		if (rdmt_cma_may_read_ids()) {
 			rdmt_cma_refresh(conn, conn->id);
@@ -198,6 +200,7 @@ static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 	return 0;
 }
 
+/* @data is how many bytes of private data the call can pass to its return handler. */
 #define CALL(name, handler, data) {							\
 	RDMT_RDMA_CM, name, "cma.call", .on_entry = (handler), .on_return = on_return,	\
 	.data_size = sizeof(struct pending) + (data), .essential = true			\

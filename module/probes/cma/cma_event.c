@@ -31,7 +31,7 @@ static void describe_listener(struct rdmatrace_listener *listener, const struct 
 		strscpy(listener->dev, device->name, sizeof(listener->dev));
 }
 
-/* Describes the listeners that have this key, and returns how many there are. */
+/* Describes up to RDMATRACE_LISTENERS_MAX listeners with this key, and returns their number. */
 static u32 find_listeners(struct rdmatrace_listener *listeners, u64 key)
 {
 	struct rdmt_conn *conn;
@@ -65,6 +65,9 @@ void rdmt_record_refusal(struct rdmt_conn *conn, enum rdmatrace_type type,
 		RDMT_BODY(body),
 	};
 
+	/*
+	 * Only a request for rdma_cm has a port. A drop has nothing to do with who listens there.
+	 */
 	if (conn && conn->port_space && type != RDMATRACE_CM_DROP) {
 		u16 port = le16_to_cpu(conn->state.info.sport);
 		u64 key = rdmt_listener_key(conn->port_space, port);
@@ -139,8 +142,8 @@ static void on_event(void *unused, const struct rdma_id_private *private,
 	struct rdmt_conn *conn, spare __uninitialized;
 
 	/*
-	 * rdma_cm traces a request to a wildcard listener twice.
-	 * Skip the one with the listener's id.
+	 * rdma_cm traces a request to a wildcard listener twice. Skip the one with the listener's
+	 * id, which has no device. Of other events, skip those of rdma_cm's hidden ids.
 	 */
 	if (request ? !id->device : rdmt_cma_is_internal(id))
 		return;
@@ -153,7 +156,8 @@ static void on_event(void *unused, const struct rdma_id_private *private,
 						      event->param.conn.private_data_len);
 	}
 
-	conn = request ? rdmt_cma_lock_new_request(id, &spare) : rdmt_cma_lock(id, false, &spare);
+	conn = request ? rdmt_cma_lock_new_request(id, &spare) :
+			 rdmt_cma_lock(id, /* first_call= */ false, &spare);
 	if (event->event == RDMA_CM_EVENT_ADDR_RESOLVED || event->event == RDMA_CM_EVENT_ADDR_ERROR)
 		rdmt_cma_refresh(conn, id);
 	record.error = rdmt_state_cma_event(&conn->state, event->event, event->status);
@@ -169,8 +173,8 @@ static noinline void record_refusal(const struct rdma_cm_id *id, int result)
 {
 	struct rdmt_conn spare;
 
-	rdmt_record_refusal(rdmt_cma_lock(id, false, &spare), RDMATRACE_CMA_HANDLER, id->device,
-			    result);
+	rdmt_record_refusal(rdmt_cma_lock(id, /* first_call= */ false, &spare),
+			    RDMATRACE_CMA_HANDLER, id->device, result);
 }
 
 /*

@@ -177,14 +177,15 @@ struct rdmt_conn *rdmt_cma_lock_new_request(const struct rdma_cm_id *id, struct 
 		return conn;
 
 	rdmt_state_begin(&conn->state, RDMATRACE_CONN_PASSIVE, ktime_get_ns());
+	/* iWARP's requests do not pass ib_cm, so there we have missed nothing. */
 	if (!(conn->state.info.flags & RDMATRACE_CONN_IWARP))
 		rdmt_state_mark(&conn->state, RDMATRACE_CONN_PARTIAL);
 	return conn;
 }
 
 /*
- * True if the id is destroyed because its owner exits.
- * The exit code then holds any fatal signal.
+ * True if the id is destroyed because its owner exits. If the owner is unknown, any process that
+ * exits is taken for it. The exit code then holds any fatal signal.
  */
 static bool owner_is_exiting(const struct rdmt_conn *conn)
 {
@@ -205,7 +206,7 @@ static void on_destroy(void *unused, const struct rdma_id_private *private)
 	if (!conn) {
 		if (rdmt_cma_is_internal(id))
 			return;
-		conn = rdmt_cma_add_id(id, false, &spare);
+		conn = rdmt_cma_add_id(id, /* first_call= */ false, &spare);
 	}
 
 	if (owner_is_exiting(conn)) {

@@ -36,6 +36,7 @@ static void describe_qp(struct link *link, const struct ib_qp *qp,
 {
 	link->interface = interface->context;
 	link->qpn = qp->qp_num;
+	/* IPoIB gives a receiving link one CQ for both queues, and a sending link two. */
 	link->receiving = qp->send_cq == qp->recv_cq;
 }
 

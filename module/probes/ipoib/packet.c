@@ -121,7 +121,7 @@ static void record_packet(enum rdmatrace_type type, const struct rdmatrace_packe
 	struct rdmt_ring *ring = &this_cpu_ptr(rdmt_packet_buffers.rings)->routine;
 
 	if (likely(ring->base) || rdmt_buffers_init_cpu(&rdmt_packet_buffers))
-		rdmt_write_to(&rdmt_packet_buffers, ring, &record, false);
+		rdmt_write_to(&rdmt_packet_buffers, ring, &record, /* has_conn= */ false);
 }
 
 static void record_on(const struct rdmt_interface *interface, enum rdmatrace_type type,
@@ -245,6 +245,7 @@ static void post_send(struct pt_regs *regs, bool unused)
 	}
 }
 
+/* Sees receives posted to a QP, or with @shared to a shared receive queue (SRQ). */
 static void post_recv(struct pt_regs *regs, bool shared)
 {
 	const struct ib_srq *srq = shared ? rdmt_argument(regs, 0) : NULL;
@@ -255,6 +256,7 @@ static void post_recv(struct pt_regs *regs, bool shared)
 
 	interface = srq ? rdmt_interface_of_pd(srq->pd) : rdmt_interface_of_qp(qp);
 	for (; interface && wr; wr = wr->next) {
+		/* IPoIB posts again only after it has passed the skb on, so none is to come. */
 		record_waiting(NULL);
 		init_packet(&packet, interface, srq || qp->qp_type != IB_QPT_UD,
 			    srq ? 0 : qp->qp_num);
@@ -313,7 +315,8 @@ static const struct rdmt_interface *read_completion(struct rdmatrace_packet *pac
 static void send_done(struct pt_regs *regs, bool connected)
 {
 	struct rdmatrace_packet packet;
-	const struct rdmt_interface *interface = read_completion(&packet, regs, connected, false);
+	const struct rdmt_interface *interface = read_completion(&packet, regs, connected,
+								 /* received= */ false);
 
 	if (interface)
 		record_on(interface, RDMATRACE_IPOIB_SEND_DONE, &packet, 0);
@@ -322,7 +325,8 @@ static void send_done(struct pt_regs *regs, bool connected)
 static void recv_done(struct pt_regs *regs, bool connected)
 {
 	struct rdmatrace_packet packet;
-	const struct rdmt_interface *interface = read_completion(&packet, regs, connected, true);
+	const struct rdmt_interface *interface = read_completion(&packet, regs, connected,
+								 /* received= */ true);
 
 	if (!interface)
 		return;
@@ -353,7 +357,7 @@ static void on_skb(void *unused, const struct sk_buff *skb)
 	if (this_cpu_ptr(scratch)->waiting_on == skb->dev) {
 		record_waiting(skb);
 	} else if (interface && interface->enhanced) {
-		init_packet(&packet, interface, false, interface->ud_qpn);
+		init_packet(&packet, interface, /* connected= */ false, interface->ud_qpn);
 		set_length(&packet, skb->len);
 		record_on(interface, RDMATRACE_IPOIB_RECV_DONE, &packet,
 			  copy_bytes(&packet, skb, 0));
@@ -381,47 +385,47 @@ static inline int run_handler(void (*handler)(struct pt_regs *, bool), struct pt
 
 static int on_ud_xmit(struct kprobe *probe, struct pt_regs *regs)
 {
-	return run_handler(xmit, regs, false);
+	return run_handler(xmit, regs, /* connected= */ false);
 }
 
 static int on_cm_xmit(struct kprobe *probe, struct pt_regs *regs)
 {
-	return run_handler(xmit, regs, true);
+	return run_handler(xmit, regs, /* connected= */ true);
 }
 
 static int on_post_send(struct kprobe *probe, struct pt_regs *regs)
 {
-	return run_handler(post_send, regs, false);
+	return run_handler(post_send, regs, /* unused= */ false);
 }
 
 static int on_post_recv(struct kprobe *probe, struct pt_regs *regs)
 {
-	return run_handler(post_recv, regs, false);
+	return run_handler(post_recv, regs, /* shared= */ false);
 }
 
 static int on_post_srq_recv(struct kprobe *probe, struct pt_regs *regs)
 {
-	return run_handler(post_recv, regs, true);
+	return run_handler(post_recv, regs, /* shared= */ true);
 }
 
 static int on_ud_send_done(struct kprobe *probe, struct pt_regs *regs)
 {
-	return run_handler(send_done, regs, false);
+	return run_handler(send_done, regs, /* connected= */ false);
 }
 
 static int on_cm_send_done(struct kprobe *probe, struct pt_regs *regs)
 {
-	return run_handler(send_done, regs, true);
+	return run_handler(send_done, regs, /* connected= */ true);
 }
 
 static int on_ud_recv_done(struct kprobe *probe, struct pt_regs *regs)
 {
-	return run_handler(recv_done, regs, false);
+	return run_handler(recv_done, regs, /* connected= */ false);
 }
 
 static int on_cm_recv_done(struct kprobe *probe, struct pt_regs *regs)
 {
-	return run_handler(recv_done, regs, true);
+	return run_handler(recv_done, regs, /* connected= */ true);
 }
 
 #define IN_IPOIB(name, type, handler) \
@@ -471,8 +475,8 @@ static struct rdmt_probe driver_probes[RDMT_HOOKS * DRIVERS_MAX] = {
 const struct rdmt_layer rdmt_ipoib_driver_layer = { RDMT_PROBES(driver_probes) };
 
 /*
- * Returns a probe on the driver's function, which all its interfaces share, or
- * NULL if all are taken.
+ * Returns a probe on the driver's function, which all its interfaces share. Returns NULL if all are
+ * taken, or if @function is NULL.
  */
 struct rdmt_probe *rdmt_hook_driver(enum rdmt_driver_hook hook, void *function)
 {
@@ -492,8 +496,8 @@ struct rdmt_probe *rdmt_hook_driver(enum rdmt_driver_hook hook, void *function)
 }
 
 /*
- * Detaches the probe unless another interface still uses it.
- * The caller's must have left the list.
+ * Detaches the probe unless another interface still uses it. The interface that gives it up must
+ * have left the list.
  */
 void rdmt_unhook_driver(enum rdmt_driver_hook hook, struct rdmt_probe *probe)
 {

@@ -162,7 +162,7 @@ static void on_write(void *unused, struct ib_umad_file *file, struct ib_user_mad
 	if (write)
 		write->file = file;
 	else
-		record_transfer(RDMATRACE_UMAD_WRITE, &transfer, false);
+		record_transfer(RDMATRACE_UMAD_WRITE, &transfer, /* error= */ false);
 }
 
 /*
@@ -220,6 +220,7 @@ static void on_read_recv(void *unused, struct ib_umad_file *file, struct ib_user
 
 	read_transfer(&transfer, hdr, mad, whole ? RDMATRACE_MAD_SIZE : RDMATRACE_MAD_HDR_SIZE);
 	rdmt_cache_get(&file_ports, file, &transfer.where);
+	/* Any status is an error, but a directed-route MAD keeps its direction in that field. */
 	record_transfer(RDMATRACE_UMAD_READ_RECV, &transfer,
 			mad->status & ~(directed ? IB_SMP_DIRECTION : 0));
 }
@@ -232,7 +233,7 @@ static void on_read_send(void *unused, struct ib_umad_file *file, struct ib_user
 
 	read_transfer(&transfer, hdr, mad, RDMATRACE_MAD_HDR_SIZE);
 	rdmt_cache_get(&file_ports, file, &transfer.where);
-	record_transfer(RDMATRACE_UMAD_READ_SEND, &transfer, true);
+	record_transfer(RDMATRACE_UMAD_READ_SEND, &transfer, /* error= */ true);
 }
 
 static struct rdmt_probe probes[] = {

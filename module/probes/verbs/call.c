@@ -279,6 +279,7 @@ static void add_memlock(struct rdmt_call_draft *draft)
 	bool pins = rdmt_call_has(body, RDMATRACE_CALL_RANGE) &&
 		    !rdmt_call_has(body, RDMATRACE_CALL_DMABUF) &&
 		    !(le32_to_cpu(body->access) & IB_ACCESS_ON_DEMAND);
+	/* ib_umem_get() gives ENOMEM over the limit, but EPERM if the limit is 0. */
 	bool refused = ret == -ENOMEM || (ret == -EPERM && !rlimit(RLIMIT_MEMLOCK));
 	u64 pinned = pinned_now();
 
@@ -348,7 +349,7 @@ static void add_note(struct rdmt_call_draft *draft, const struct rdmt_ioctl *ioc
 	/* The limit is the cause whatever the errno is, since some drivers replace that. */
 	if (found && note.kind == NOTE_OVER_LIMIT) {
 		body->length = cpu_to_le64(note.length);
-		set_memlock(body, note.pinned, true);
+		set_memlock(body, note.pinned, /* over_limit= */ true);
 		return;
 	}
 	if (found && note.kind == NOTE_SOURCE) {
@@ -426,6 +427,7 @@ static bool take_failure(struct failure *failure, struct rdmt_call_draft *draft,
 	if (!rdmt_cache_get(&failures, current, failure))
 		return false;
 	rdmt_cache_forget(&failures, current);
+	/* The cache's key is the task's address, which a new thread can have got since. */
 	if (failure->thread != current->pid || ioctl->start_ns >= failure->until_ns)
 		return false;
 	if (failure->count == U16_MAX || !is_same_request(failure, draft, ioctl))

@@ -29,7 +29,7 @@ struct range_attrs {
 
 static const struct range_attrs dmabuf_attrs = { 4, 3, 6, 5 };
 static const struct range_attrs mr_attrs = { 4, 5, 6, 7 };
-static const struct range_attrs umem_attrs = { 0x1001, 0x1002, 0x1003, 0x1006 };
+static const struct range_attrs umem_attrs = { 0x1001, 0x1002, 0x1003, 0x1006 };	/* DEVX's */
 
 static bool find_attr(const struct rdmt_ioctl *ioctl, u16 id, struct ib_uverbs_attr *attr)
 {

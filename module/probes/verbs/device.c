@@ -51,6 +51,7 @@ static void record_body(struct rdmt_conn *conn, const struct ib_device *device, 
 	rdmt_conn_record(conn, RDMATRACE_GROUP_DEV, &record);
 }
 
+/* Like record_body(), for a plain event. @port and @qpn are 0 if it is not about one. */
 static void record_event(struct rdmt_conn *conn, const struct ib_device *device, u32 port,
 			 u32 event, u32 qpn)
 {

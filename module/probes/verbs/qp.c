@@ -55,6 +55,7 @@ static int enter_query(struct kretprobe_instance *instance, struct pt_regs *regs
 
 	query->port = key_of(device, port);
 	query->attr = rdmt_argument(regs, 2);
+	/* Follow the call only for a valid InfiniBand port: no other has a LID. */
 	return !device->port_data || !rdma_is_port_valid(device, port) ||
 	       !rdma_protocol_ib(device, port);
 }
@@ -154,7 +155,7 @@ static void record_destroy(const struct rdmt_qp_info *qp)
 		rdmt_qp_entry_pin(entry, false);
 	} else {
 		rdmt_shortage_no_qp();
-		rdmt_qp_guess_direct(conn, qp, qp->sgid_attr);
+		rdmt_qp_guess_direct(conn, qp, /* has_peer= */ qp->sgid_attr);
 	}
 
 	if (rdmt_state_is_direct(&conn->state)) {
@@ -309,6 +310,10 @@ static void begin_change(struct change *change, const struct rdmt_qp_info *qp)
 
 	conn = rdmt_qp_lock_cm_end(qp, &change->spare);
 	change->ref = rdmt_conn_ref(conn);
+	/*
+	 * Without an entry we do not know how the QP was connected, and have to guess. A move to
+	 * RTR needs no guess, since it has `directness`. A source GID shows that there is a peer.
+	 */
 	if (!pinned && !moves_to(change, IB_QPS_RTR))
 		rdmt_qp_guess_direct(conn, qp, moves_to(change, IB_QPS_RTS) || qp->sgid_attr);
 	rdmt_conn_unlock(conn);
@@ -404,6 +409,9 @@ static void finish_change(struct change *change, int ret)
 	rdmt_record_path(&record, &change->path);
 
 	entry = rdmt_qp_entry_find(change->key);
+	/*
+	 * begin_change() has pinned the entry, unless it could not or the QP is destroyed by now.
+	 */
 	if (entry && !entry->pinned) {
 		rdmt_qp_entry_unlock(entry);
 		entry = NULL;
@@ -575,7 +583,7 @@ static int enter_modify(struct kretprobe_instance *instance, struct pt_regs *reg
 static int leave_modify(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	struct change *change = (void *)instance->data;
-	const struct ib_qp *qp = change->key;
+	const struct ib_qp *qp = change->key;	/* a verbs QP's key is its address */
 	const struct ib_gid_attr *sgid_attr;
 	int ret = regs_return_value(regs);
 

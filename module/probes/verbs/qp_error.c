@@ -47,8 +47,8 @@ static void record_failure(struct rdmt_qp *entry, const struct rdmt_qp_info *qp,
 	struct rdmt_record record = {
 		.type = RDMATRACE_QP_ERROR,
 		/*
-		 * On a closing QP it is no error: work under way can fail if the
-		 * peer closes first.
+		 * On a closing QP it is no error: work under way can fail if the peer closes first.
+		 * But it is one if it gives the status of a failure that was recorded before.
 		 */
 		.error = !closing || (entry && entry->life.reported),
 		.dev = qp->device->name,
@@ -64,7 +64,7 @@ static void record_failure(struct rdmt_qp *entry, const struct rdmt_qp_info *qp,
 			rdmt_record_path(&record, &entry->life.path);
 		} else {
 			rdmt_shortage_no_qp();
-			rdmt_qp_guess_direct(conn, qp, true);
+			rdmt_qp_guess_direct(conn, qp, /* has_peer= */ true);
 		}
 		if (!closing)
 			rdmt_state_qp_failed(&conn->state);
@@ -100,7 +100,8 @@ struct query {
 
 /*
  * Sees ib_query_qp(qp, attr, ...). iWARP's QPs are left out, because the adapter also moves them to
- * ERR when the peer closes in good order.
+ * ERR when the peer closes in good order. All are left out while changes are not probed, because a
+ * deliberate move to ERR would then look like a failure.
  */
 static int enter_query(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
@@ -141,8 +142,9 @@ static void note_working(const struct ib_qp *qp, const struct ib_qp_attr *attr)
 }
 
 /*
- * Records a QP that a query has found in an error state, if we have seen it working. Any other may
- * have been moved to ERR on purpose: before we attached, or through a driver's own calls.
+ * Records a QP that a query has found in an error state, if we have seen it working and it carries
+ * no MADs. One not seen working may have been moved to ERR on purpose: before we attached, or
+ * through a driver's own calls.
  */
 static void note_broken(const struct ib_qp *qp, const struct ib_qp_attr *attr)
 {

@@ -44,8 +44,8 @@ __u64 rdmt_clock_ns(void)
 static void set_up(unsigned int capacity)
 {
 	rdmt_budget.max_ids = capacity;
-	CHECK(!rdmt_table_layer.init());
-	atexit(rdmt_table_layer.exit);
+	CHECK(!rdmt_conn_table_layer.init());
+	atexit(rdmt_conn_table_layer.exit);
 }
 
 static const struct rdma_cm_id *fake_id(unsigned long n)

@@ -226,7 +226,7 @@ static void a_shared_table(void)
 	int i;
 
 	rdmt_budget.max_ids = TABLE_SIZE;
-	REQUIRE(!rdmt_table_layer.init());
+	REQUIRE(!rdmt_conn_table_layer.init());
 	for (i = 0; i < TABLE_USERS; i++)
 		REQUIRE(!pthread_create(&users[i], NULL, use_table, &ids[i]));
 	for (i = 0; i < TABLE_USERS; i++)
@@ -235,7 +235,7 @@ static void a_shared_table(void)
 	conn = rdmt_conn_new();
 	CHECK(le64_to_cpu(conn->state.info.serial) == TABLE_USERS * TABLE_ROUNDS + 1);
 	rdmt_conn_unlock(conn);
-	rdmt_table_layer.exit();
+	rdmt_conn_table_layer.exit();
 }
 
 const struct unit_case unit_cases[] = {
