@@ -299,13 +299,10 @@ static ssize_t read_stream(struct file *file, char __user *to, size_t count, lof
 		if (done || !count || !stream->kind->follow)
 			return done;
 
-		/*
-		 * readable() also arms the wake-up, which an edge-triggered epoll needs. If it is
-		 * true, a non-blocking reader passes the wait below and reads again. It sleeps
-		 * there only if another thread takes the records from this same open file in
-		 * between.
-		 */
-		if (file->f_flags & O_NONBLOCK && !readable(stream))
+		/* readable() also arms the wake-up, which an edge-triggered epoll needs. */
+		if (readable(stream))
+			continue;
+		if (file->f_flags & O_NONBLOCK)
 			return -EAGAIN;
 		if (wait_event_interruptible(rdmt_readers, readable(stream)))
 			return -ERESTARTSYS;
