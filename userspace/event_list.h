@@ -11,6 +11,8 @@
  *  6. For --redact, the members of struct shape (redact/parts.h): the body's size, what its data
  *     holds, and every field with a name or an address. Any other field is kept as it is. Raise
  *     the size only after checking the new fields: until then, they are cut off.
+ *
+ * CM_SEND is the posting of a message. CM_SENT is its send completion, which can be a time-out.
  */
 	EVENT(LOST, NO_END, NULL, NULL, NOT_DRAWN,
 	      24, DATA_NONE, { RESERVED(gap) })

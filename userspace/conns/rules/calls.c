@@ -8,38 +8,38 @@
 /* A status of the subnet administrator's answer. */
 #define SA_NO_RESOURCES		0x0100
 
-static bool lacks_local_write(const struct rule_context *seen)
+static bool lacks_local_write(const struct rule_context *ctx)
 {
-	uint32_t access = le32_to_cpu(seen->clue->verb.call->access);
+	uint32_t access = le32_to_cpu(ctx->clue->verb.call->access);
 
 	return access & REMOTE_WRITE_OR_ATOMIC && !(access & LOCAL_WRITE);
 }
 
-static bool too_large(const struct rule_context *seen)
+static bool too_large(const struct rule_context *ctx)
 {
-	return call_excess(seen->clue->verb.call).name;
+	return call_excess(ctx->clue->verb.call).name;
 }
 
-static bool asks_for_inline(const struct rule_context *seen)
+static bool asks_for_inline(const struct rule_context *ctx)
 {
-	return seen->clue->verb.call->max_inline_data;
+	return ctx->clue->verb.call->max_inline_data;
 }
 
-static bool families_differ(const struct rule_context *seen)
+static bool families_differ(const struct rule_context *ctx)
 {
-	const struct end *end = seen->end;
+	const struct end *end = ctx->end;
 
 	return end->src.family && end->dst.family && end->src.family != end->dst.family;
 }
 
-static bool firmware_refused(const struct rule_context *seen)
+static bool firmware_refused(const struct rule_context *ctx)
 {
-	return seen->clue->verb.call->status;
+	return ctx->clue->verb.call->status;
 }
 
-static bool unanswered(const struct rule_context *seen)
+static bool unanswered(const struct rule_context *ctx)
 {
-	return !seen->clue->join->answered;
+	return !ctx->clue->join->answered;
 }
 
 #define VERB(kind, ...)	ON(VERB_FAILED, .codes.verb_kind = RDMT_VERB_##kind, __VA_ARGS__)

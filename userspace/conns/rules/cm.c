@@ -8,14 +8,14 @@
 /* Why an attempt ended before it sent a request. */
 
 /* An owner may resolve again after a failure, so these two check that it never succeeded. */
-static bool no_address(const struct rule_context *seen)
+static bool no_address(const struct rule_context *ctx)
 {
-	return !reached(seen->now, RDMATRACE_GOT_ADDR) && reached(seen->now, RDMATRACE_FAILED);
+	return !reached(ctx->now, RDMATRACE_GOT_ADDR) && reached(ctx->now, RDMATRACE_FAILED);
 }
 
-static bool no_path(const struct rule_context *seen)
+static bool no_path(const struct rule_context *ctx)
 {
-	return !reached(seen->now, RDMATRACE_GOT_ROUTE) && reached(seen->now, RDMATRACE_FAILED);
+	return !reached(ctx->now, RDMATRACE_GOT_ROUTE) && reached(ctx->now, RDMATRACE_FAILED);
 }
 
 const struct rule resolution_rules[] = {
@@ -69,35 +69,35 @@ const struct rule resolution_rules[] = {
 /* Why this end turned a request, or a reply, away. */
 
 /* False if the peer repeated its request, and a later copy reached rdma_cm or its consumer. */
-static bool got_no_further(const struct rule_context *seen)
+static bool got_no_further(const struct rule_context *ctx)
 {
-	return !reached(seen->now, RDMATRACE_GOT_REQUEST) && reached(seen->now, RDMATRACE_FAILED) &&
-	       !end_clue(seen->end, CLUE_CMA_REFUSED);
+	return !reached(ctx->now, RDMATRACE_GOT_REQUEST) && reached(ctx->now, RDMATRACE_FAILED) &&
+	       !end_clue(ctx->end, CLUE_CMA_REFUSED);
 }
 
-static bool has_listeners(const struct rule_context *seen)
+static bool has_listeners(const struct rule_context *ctx)
 {
-	return got_no_further(seen) && seen->clue->listeners.count;
+	return got_no_further(ctx) && ctx->clue->listeners.count;
 }
 
 /* False if the consumer rejected only to clean up: after a failed accept, or as the peer left. */
-static bool by_choice(const struct rule_context *seen)
+static bool by_choice(const struct rule_context *ctx)
 {
-	return !(seen->then->received & RDMT_MSG(REJ)) &&
-	       !reached(seen->then, RDMATRACE_DID_ACCEPT | RDMATRACE_TIMED_OUT);
+	return !(ctx->then->received & RDMT_MSG(REJ)) &&
+	       !reached(ctx->then, RDMATRACE_DID_ACCEPT | RDMATRACE_TIMED_OUT);
 }
 
 /* False if the handler's error only passes on that of its own failed rdma_accept(). */
-static bool by_handler(const struct rule_context *seen)
+static bool by_handler(const struct rule_context *ctx)
 {
-	return !reached(seen->then, RDMATRACE_DID_ACCEPT) || seen->then->sent & RDMT_MSG(REP);
+	return !reached(ctx->then, RDMATRACE_DID_ACCEPT) || ctx->then->sent & RDMT_MSG(REP);
 }
 
 /* True if a user of plain ib_cm, such as IPoIB, refused what it had received. */
-static bool without_rdma_cm(const struct rule_context *seen)
+static bool without_rdma_cm(const struct rule_context *ctx)
 {
-	return !end_is(seen->end, RDMATRACE_CONN_HAS_ID) && !(seen->then->sent & RDMT_MSG(REP)) &&
-	       seen->then->received & (RDMT_MSG_REQUESTS | RDMT_MSG(REP));
+	return !end_is(ctx->end, RDMATRACE_CONN_HAS_ID) && !(ctx->then->sent & RDMT_MSG(REP)) &&
+	       ctx->then->received & (RDMT_MSG_REQUESTS | RDMT_MSG(REP));
 }
 
 const struct rule refusal_rules[] = {
@@ -181,125 +181,125 @@ const struct rule refusal_rules[] = {
 
 /* Why a handshake did not finish, when this end did not refuse. */
 
-/* False for a REJ that crossed this end's own, or came after the end had given up. */
-static bool took_effect(const struct rule_context *seen)
+/* False for a REJ that crossed this end's own, or came after it had given up or closed. */
+static bool took_effect(const struct rule_context *ctx)
 {
-	return !(seen->then->sent & RDMT_MSG(REJ)) &&
-	       !reached(seen->then, RDMATRACE_TIMED_OUT | RDMATRACE_DID_DESTROY |
+	return !(ctx->then->sent & RDMT_MSG(REJ)) &&
+	       !reached(ctx->then, RDMATRACE_TIMED_OUT | RDMATRACE_DID_DESTROY |
 				     RDMATRACE_DISCONNECTED);
 }
 
-/* True if the REJ is the peer's first answer to this end's request. */
-static bool answers_request(const struct rule_context *seen)
+/* True if the rejection answers this end's request, and no REP came before it. */
+static bool answers_request(const struct rule_context *ctx)
 {
-	if (seen->then->received & RDMT_MSG(REP) || reached(seen->now, RDMATRACE_ESTABLISHED))
+	if (ctx->then->received & RDMT_MSG(REP) || reached(ctx->now, RDMATRACE_ESTABLISHED))
 		return false;
-	return took_effect(seen) && seen->end->role != ROLE_PASSIVE;
+	return took_effect(ctx) && ctx->end->role != ROLE_PASSIVE;
 }
 
 /* True if the private data is not all zeros. */
-static bool has_data(const struct rule_context *seen)
+static bool has_data(const struct rule_context *ctx)
 {
-	struct rdmt_bytes data = seen->clue->private_data;
+	struct rdmt_bytes data = ctx->clue->private_data;
 
 	return rdmt_slice(data, 0, data.size).size;
 }
 
-/* A kernel sends such a bare REJ both to refuse a request, and to take back its own REP. */
-static bool is_bare_reject(const struct rule_context *seen)
+/* A kernel sends this REJ, without data, both to refuse a request and to take back its own REP. */
+static bool is_bare_reject(const struct rule_context *ctx)
 {
-	return seen->clue->codes.message == RDMT_CM_REJ &&
-	       seen->clue->codes.reason == RDMT_REJ_CONSUMER_DEFINED && !has_data(seen);
+	return ctx->clue->codes.message == RDMT_CM_REJ &&
+	       ctx->clue->codes.reason == RDMT_REJ_CONSUMER_DEFINED && !has_data(ctx);
 }
 
 /* Which of the two a bare REJ means is known only if no REP can have gone unseen. */
-static bool refuses(const struct rule_context *seen)
+static bool refuses(const struct rule_context *ctx)
 {
-	return took_effect(seen) && (seen->end->coverage.no_probe_missed || !is_bare_reject(seen));
+	return took_effect(ctx) && (ctx->end->coverage.no_probe_missed || !is_bare_reject(ctx));
 }
 
-static bool refuses_without_data(const struct rule_context *seen)
+static bool refuses_without_data(const struct rule_context *ctx)
 {
-	return answers_request(seen) && refuses(seen) && !has_data(seen);
+	return answers_request(ctx) && refuses(ctx) && !has_data(ctx);
 }
 
 /* True for the REJs that a kernel sends when an id is destroyed during its handshake. */
-static bool withdraws(const struct rule_context *seen)
+static bool withdraws(const struct rule_context *ctx)
 {
-	if (!took_effect(seen))
+	if (!took_effect(ctx))
 		return false;
-	return seen->clue->codes.reason == RDMT_REJ_TIMEOUT ||
-	       (is_bare_reject(seen) && (seen->then->sent | seen->then->received) & RDMT_MSG(REP));
+	return ctx->clue->codes.reason == RDMT_REJ_TIMEOUT ||
+	       (is_bare_reject(ctx) && (ctx->then->sent | ctx->then->received) & RDMT_MSG(REP));
 }
 
 /* False if the peer had rejected already, or if the owner called again and got further. */
-static bool call_was_fatal(const struct rule_context *seen)
+static bool call_was_fatal(const struct rule_context *ctx)
 {
-	if (seen->then->received & RDMT_MSG(REJ) || !reached(seen->now, RDMATRACE_FAILED))
+	if (ctx->then->received & RDMT_MSG(REJ) || !reached(ctx->now, RDMATRACE_FAILED))
 		return false;
-	if (seen->clue->codes.call == RDMATRACE_CALL_RESOLVE_ROUTE)
-		return !reached(seen->now, RDMATRACE_GOT_ROUTE);
-	return (seen->now->sent & RDMT_MSG_REQUESTS) == (seen->then->sent & RDMT_MSG_REQUESTS);
+	if (ctx->clue->codes.call == RDMATRACE_CALL_RESOLVE_ROUTE)
+		return !reached(ctx->now, RDMATRACE_GOT_ROUTE);
+	return (ctx->now->sent & RDMT_MSG_REQUESTS) == (ctx->then->sent & RDMT_MSG_REQUESTS);
 }
 
 /* rdma_cm does not learn that a process failed to move its QP. The end then just stops sending. */
-static bool modify_was_fatal(const struct rule_context *seen)
+static bool modify_was_fatal(const struct rule_context *ctx)
 {
-	return reached(seen->now, RDMATRACE_DID_DESTROY | RDMATRACE_FAILED) &&
-	       (seen->now->sent & ~RDMT_MSG(REJ)) == (seen->then->sent & ~RDMT_MSG(REJ));
+	return reached(ctx->now, RDMATRACE_DID_DESTROY | RDMATRACE_FAILED) &&
+	       (ctx->now->sent & ~RDMT_MSG(REJ)) == (ctx->then->sent & ~RDMT_MSG(REJ));
 }
 
-static bool had_sent_request(const struct rule_context *seen)
+static bool had_sent_request(const struct rule_context *ctx)
 {
-	if (end_is(seen->end, RDMATRACE_CONN_IWARP))
-		return reached(seen->then, RDMATRACE_DID_CONNECT);
-	return seen->then->sent & RDMT_MSG_REQUESTS;
+	if (end_is(ctx->end, RDMATRACE_CONN_IWARP))
+		return reached(ctx->then, RDMATRACE_DID_CONNECT);
+	return ctx->then->sent & RDMT_MSG_REQUESTS;
 }
 
-static bool heard_nothing(const struct rule_context *seen)
+static bool heard_nothing(const struct rule_context *ctx)
 {
-	return had_sent_request(seen) && !seen->then->received;
+	return had_sent_request(ctx) && !ctx->then->received;
 }
 
-static bool heard_nothing_yet(const struct rule_context *seen)
+static bool heard_nothing_yet(const struct rule_context *ctx)
 {
-	return heard_nothing(seen) && !seen->then->retries;
+	return heard_nothing(ctx) && !ctx->then->retries;
 }
 
-static bool heard_only_mra(const struct rule_context *seen)
+static bool heard_only_mra(const struct rule_context *ctx)
 {
-	return had_sent_request(seen) && seen->then->received == RDMT_MSG(MRA);
+	return had_sent_request(ctx) && ctx->then->received == RDMT_MSG(MRA);
 }
 
-static bool request_timed_out(const struct rule_context *seen)
+static bool request_timed_out(const struct rule_context *ctx)
 {
-	return seen->clue->codes.message != RDMT_CM_REP &&
-	       seen->clue->codes.message != RDMT_CM_DREQ;
+	return ctx->clue->codes.message != RDMT_CM_REP &&
+	       ctx->clue->codes.message != RDMT_CM_DREQ;
 }
 
 /* Missed probes could hide an MRA, unless a completion names the state that timed out. */
-static bool timed_out_unheard(const struct rule_context *seen)
+static bool timed_out_unheard(const struct rule_context *ctx)
 {
-	if (!seen->end->coverage.no_probe_missed && !seen->clue->from_completion)
+	if (!ctx->end->coverage.no_probe_missed && !ctx->clue->from_completion)
 		return false;
-	return request_timed_out(seen) && heard_nothing(seen) &&
-	       seen->clue->codes.cm_state != RDMT_CM_STATE_MRA_REQ_RCVD;
+	return request_timed_out(ctx) && heard_nothing(ctx) &&
+	       ctx->clue->codes.cm_state != RDMT_CM_STATE_MRA_REQ_RCVD;
 }
 
-static bool timed_out_after_mra(const struct rule_context *seen)
+static bool timed_out_after_mra(const struct rule_context *ctx)
 {
-	return request_timed_out(seen) &&
-	       (heard_only_mra(seen) || seen->clue->codes.cm_state == RDMT_CM_STATE_MRA_REQ_RCVD);
+	return request_timed_out(ctx) &&
+	       (heard_only_mra(ctx) || ctx->clue->codes.cm_state == RDMT_CM_STATE_MRA_REQ_RCVD);
 }
 
-static bool resent_reply(const struct rule_context *seen)
+static bool resent_reply(const struct rule_context *ctx)
 {
-	return seen->then->sent & RDMT_MSG(REP) && seen->then->retries;
+	return ctx->then->sent & RDMT_MSG(REP) && ctx->then->retries;
 }
 
-static bool had_reply(const struct rule_context *seen)
+static bool had_reply(const struct rule_context *ctx)
 {
-	return seen->then->received & RDMT_MSG(REP);
+	return ctx->then->received & RDMT_MSG(REP);
 }
 
 #define SILENCE_DOUBT	"Either the requests or the replies were lost, or the peer dropped them."

@@ -89,7 +89,7 @@ static bool was_recording(const struct load *peer, struct clock_link link, struc
 	return had_begun && went_on && saw_all_messages(peer, there);
 }
 
-/* From the first copy of the unanswered message to its last, or to a later time. */
+/* From the first copy of the unanswered message to its last; if unsure, to the last record. */
 static struct span sending_span(const struct end *end, uint64_t first_ns)
 {
 	const struct clue *resent = end_clue(end, CLUE_RESENT);
@@ -113,7 +113,7 @@ static bool would_have_seen(const struct deliveries *deliveries, const struct en
 	if (!first_ns || (peer != end->load &&
 			  !clock_links_find(&deliveries->clock_links, end->load, peer, &link)))
 		return false;
-	return was_recording(peer, link, span, peer == end->load);
+	return was_recording(peer, link, span, /* heard_since= */ peer == end->load);
 }
 
 /* Requests that no end took */
@@ -134,7 +134,8 @@ static bool request_was_lost(const struct deliveries *deliveries, struct end *en
 		struct span span = sending_span(end, end->first_sent_ns);
 
 		end->peer_load = reject->load;
-		return end->first_sent_ns && was_recording(reject->load, link, span, true);
+		return end->first_sent_ns &&
+		       was_recording(reject->load, link, span, /* heard_since= */ true);
 	}
 	/* Of the loads that had the peer's address, prefer one that provably saw no request. */
 	for (; owner; owner = hash_next(&owner->link)) {
@@ -146,6 +147,8 @@ static bool request_was_lost(const struct deliveries *deliveries, struct end *en
 }
 
 /* Messages that one end sent and the other lacks */
+
+#define ANY_MESSAGE	UINT16_MAX
 
 static bool got_no_answer(const struct end *end)
 {
@@ -187,7 +190,7 @@ static unsigned int lost_answer(const struct end *active, const struct end *pass
 		return 0;
 	due_ns = answer_due_ns(active, active->first_sent_ns, passive->start_ns,
 			       passive->first_sent_ns);
-	if (!answers || !never_came(active, UINT16_MAX, due_ns))
+	if (!answers || !never_came(active, ANY_MESSAGE, due_ns))
 		return 0;
 	if (answers & RDMT_MSG(REP))
 		return RDMT_CM_REP;

@@ -11,7 +11,7 @@
 /* QP numbers recur, so many unpaired ends can have one key. Only this many are looked at. */
 #define SAME_KEY_MAX	64
 
-/* Which QP a direct end is, and which it names */
+/* Which QP a direct end is, and which it names as its destination */
 
 /* A hash of a QP's number, and its port's GID or LID. 0: the port is not known. */
 static uint64_t qp_key(const struct address *address, uint32_t lid, uint32_t qpn, bool by_gid)
@@ -96,10 +96,10 @@ void unpaired_free(struct unpaired *unpaired)
 	hash_clear(&unpaired->by_target, NULL);
 }
 
-/* @right names @wrong. If @wrong names another QP on @right's port, both get a mismatch. */
+/* @right sends to @wrong. If @wrong sends to another QP on @right's port, both get a mismatch. */
 static bool note_wrong_qpn(struct end *right, struct end *wrong)
 {
-	bool names_the_port = target_key(wrong, 0) == own_key(right, 0);
+	bool names_the_port = target_key(wrong, /* qpn= */ 0) == own_key(right, /* qpn= */ 0);
 
 	if (!names_the_port || wrong->remote_qpn == right->qpn)
 		return false;
@@ -274,7 +274,7 @@ static bool was_open_at(const struct end *end, const struct clue *clue)
 	return until_ns && later_than_peer_ns(end, until_ns, peer_ns, alignment) >= 0;
 }
 
-/* What strikes the peer's host alone cannot explain an end that had already ended by then. */
+/* A peer's cause of ONE_HOST cannot explain an end that had already failed or closed by then. */
 static bool peer_cause_matters(const struct end *end)
 {
 	const struct rule *rule = end->peer ? end->peer->verdict.rule : NULL;

@@ -4,65 +4,70 @@
 
 /* Why a QP that is connected by hand could not be moved to RTR or RTS. */
 
-/* False if the owner tried the move again, as NCCL does, and succeeded. */
-static bool gave_up(const struct rule_context *seen)
+/*
+ * True if the failed move was final: the owner did not try it again, as NCCL does, and succeed.
+ * A direct end is ESTABLISHED from RTR on, so a failed move to RTS needs a test of its own.
+ */
+static bool gave_up(const struct rule_context *ctx)
 {
-	if (!reached(seen->now, RDMATRACE_FAILED))
+	if (!reached(ctx->now, RDMATRACE_FAILED))
 		return false;
-	if (!reached(seen->now, RDMATRACE_ESTABLISHED))
+	if (!reached(ctx->now, RDMATRACE_ESTABLISHED))
 		return true;
-	return seen->clue->codes.qp_state == RDMT_QP_STATE_RTS && !seen->end->direct->reached_rts;
+	return ctx->clue->codes.qp_state == RDMT_QP_STATE_RTS && !ctx->end->direct->reached_rts;
 }
 
-static bool no_rtr_on_roce(const struct rule_context *seen)
+static bool roce_rtr_failed(const struct rule_context *ctx)
 {
-	return gave_up(seen) && seen->clue->codes.qp_state == RDMT_QP_STATE_RTR &&
-	       rdmt_path_has(&seen->end->direct->path, RDMATRACE_QP_ROCE);
+	return gave_up(ctx) && ctx->clue->codes.qp_state == RDMT_QP_STATE_RTR &&
+	       rdmt_path_has(&ctx->end->direct->path, RDMATRACE_QP_ROCE);
 }
 
-static bool without_grh(const struct rule_context *seen)
+static bool without_grh(const struct rule_context *ctx)
 {
-	return no_rtr_on_roce(seen) && !rdmt_path_has(&seen->end->direct->path, RDMATRACE_QP_GRH);
+	return roce_rtr_failed(ctx) && !rdmt_path_has(&ctx->end->direct->path, RDMATRACE_QP_GRH);
 }
 
-static bool empty_index(const struct rule_context *seen)
+static bool no_gid_at_index(const struct rule_context *ctx)
 {
-	const struct end *end = seen->end;
-	uint64_t ns = seen->clue->mono_ns;
+	const struct end *end = ctx->end;
+	uint64_t ns = ctx->clue->mono_ns;
 
-	if (!gave_up(seen) || seen->clue->codes.qp_state != RDMT_QP_STATE_RTR ||
+	if (!gave_up(ctx) || ctx->clue->codes.qp_state != RDMT_QP_STATE_RTR ||
 	    !rdmt_path_has(&end->direct->path, RDMATRACE_QP_GRH))
 		return false;
-	if (seen->clue->codes.error != -EINVAL)
-		return seen->clue->codes.error == -ENODATA;
-	/* An index beyond the table gives EINVAL. Index 0 shows that the table is known. */
-	return port_gid_at(port_of_end(end), 0, ns) && !chosen_gid(end, ns);
+	/* An empty slot gives ENODATA, and an index beyond the table EINVAL. */
+	if (ctx->clue->codes.error == -ENODATA)
+		return true;
+	/* EINVAL has other reasons too, so ask the table. It is known if its index 0 is. */
+	return ctx->clue->codes.error == -EINVAL &&
+	       port_gid_at(port_of_end(end), /* index= */ 0, ns) && !chosen_gid(end, ns);
 }
 
-static bool address_has_moved(const struct rule_context *seen)
+static bool address_has_moved(const struct rule_context *ctx)
 {
-	return empty_index(seen) && moved_gid(seen->end, seen->clue->mono_ns);
+	return no_gid_at_index(ctx) && moved_gid(ctx->end, ctx->clue->mono_ns);
 }
 
-static bool families_differ(const struct rule_context *seen)
+static bool families_differ(const struct rule_context *ctx)
 {
-	const struct rdmatrace_gid *source = chosen_gid(seen->end, seen->clue->mono_ns);
+	const struct rdmatrace_gid *source = chosen_gid(ctx->end, ctx->clue->mono_ns);
 
-	if (!no_rtr_on_roce(seen) || !source || !seen->end->dst.family)
+	if (!roce_rtr_failed(ctx) || !source || !ctx->end->dst.family)
 		return false;
-	return rdmt_gid_is_ipv4(source->gid) != (seen->end->dst.family == RDMATRACE_AF_INET);
+	return rdmt_gid_is_ipv4(source->gid) != (ctx->end->dst.family == RDMATRACE_AF_INET);
 }
 
 #define CHOOSE_GID	"[ GID index {right_gid} fits.]"
 
 const struct rule direct_rules[] = {
 	RULE(NEIGHBOUR_TIMEOUT,
-	     ON(MODIFY_FAILED, .codes.error = -ETIMEDOUT, .when = no_rtr_on_roce),
+	     ON(MODIFY_FAILED, .codes.error = -ETIMEDOUT, .when = roce_rtr_failed),
 	     "{owner} could not move its QP[ {qpn}] to RTR (errno 110): {peer} did not answer {arp}[ on {gid_netdev}].",
 	     "Check that {peer} is up, and that this port can reach it: a peer on another rail needs a route, or a port on its own rail. Try `ping[ -I {gid_netdev}] {peer}`.",
 	),
 	RULE(NO_ROUTE,
-	     ON(MODIFY_FAILED, .when = no_rtr_on_roce, .needs = NO_IP_ROUTE),
+	     ON(MODIFY_FAILED, .when = roce_rtr_failed, .needs = NO_IP_ROUTE),
 	     "{owner} could not move its QP[ {qpn}] to RTR: there is no IP route to {peer}[ through {gid_netdev}] ({error}).",
 	     "Run `ip route get {peer}[ oif {gid_netdev}]` in the owner's network namespace."),
 	RULE(BAD_GID,
@@ -76,7 +81,7 @@ const struct rule direct_rules[] = {
 	     "Look the index up again after an address has come back: while a QP holds the old entry, it gets a new one.",
 	),
 	RULE(BAD_GID,
-	     ON(MODIFY_FAILED, .when = empty_index),
+	     ON(MODIFY_FAILED, .when = no_gid_at_index),
 	     "{owner} used GID index {gid_index}[ of {dev}], which is empty, so the move to RTR failed with {error}.",
 	     "Choose an index that `ibv_devinfo -v` lists." CHOOSE_GID),
 	RULE(BAD_GID,
@@ -95,7 +100,7 @@ const struct rule direct_rules[] = {
  * cause, so what can lie behind a completion's status comes before that status.
  */
 
-/* How long after its link has come back a connection's failure or end is put down to it. */
+/* How long after its link has come back a connection's end is put down to the outage. */
 #define AFTER_OUTAGE_NS	(60 * RDMT_NS_PER_SECOND)
 /* How long an owner is taken to need until it sends, and so notices a broken path. */
 #define FIRST_SEND_NS	(10 * RDMT_NS_PER_SECOND)
@@ -119,127 +124,129 @@ static unsigned int wc_status_of(const struct end *end)
 /* True unless the QP is known to have failed for another reason than a lack of answers. */
 static bool may_be_unanswered(const struct end *end)
 {
+	/* Any other failure is an event of the QP or its CQ, and a lack of answers raises none. */
 	if (!end_clue(end, CLUE_QP_FAILED))
 		return !qp_failed_ns(end);
 	return !wc_status_of(end) || wc_status_of(end) == RDMT_WC_RETRY_EXC_ERR;
 }
 
 /* True if the QP failed after the clue, and a lack of answers may be why. */
-static bool unanswered_since(const struct rule_context *seen)
+static bool unanswered_since(const struct rule_context *ctx)
 {
-	return qp_failed_ns(seen->end) >= seen->clue->mono_ns && may_be_unanswered(seen->end);
+	return qp_failed_ns(ctx->end) >= ctx->clue->mono_ns && may_be_unanswered(ctx->end);
 }
 
-static bool status_is_proven(const struct rule_context *seen)
+static bool status_is_proven(const struct rule_context *ctx)
 {
-	return qp_failure_proves(seen->clue, PROVES_STATUS);
+	return qp_failure_proves(ctx->clue, PROVES_STATUS);
 }
 
-static bool failure_is_proven(const struct rule_context *seen)
+static bool failure_is_proven(const struct rule_context *ctx)
 {
-	const struct clue *clue = end_clue(seen->end, CLUE_QP_FAILED);
+	const struct clue *clue = end_clue(ctx->end, CLUE_QP_FAILED);
 
-	return clue ? qp_failure_proves(clue, PROVES_FAILURE) : qp_failed_ns(seen->end);
+	return clue ? qp_failure_proves(clue, PROVES_FAILURE) : qp_failed_ns(ctx->end);
 }
 
 /* A CQ's error takes its QPs down, and they may be seen to fail just before it is reported. */
-static bool no_earlier_status(const struct rule_context *seen)
+static bool no_earlier_status(const struct rule_context *ctx)
 {
-	const struct clue *clue = end_clue(seen->end, CLUE_QP_FAILED);
+	const struct clue *clue = end_clue(ctx->end, CLUE_QP_FAILED);
 
-	return !wc_status_of(seen->end) || clue->mono_ns >= seen->clue->mono_ns;
+	return !wc_status_of(ctx->end) || clue->mono_ns >= ctx->clue->mono_ns;
 }
 
 /* True unless the QP had failed before the clue. */
-static bool came_first(const struct rule_context *seen)
+static bool came_first(const struct rule_context *ctx)
 {
-	uint64_t failed_ns = qp_failed_ns(seen->end);
+	uint64_t failed_ns = qp_failed_ns(ctx->end);
 
-	return !failed_ns || failed_ns >= seen->clue->mono_ns;
+	return !failed_ns || failed_ns >= ctx->clue->mono_ns;
 }
 
 /* The peer */
 
 /*
- * True if the peer's QP was gone for most of this end's retries. Retries that began much earlier
- * have another reason. And a peer whose link is down, or that got no answers itself, has only
- * found the same broken path a little sooner.
+ * True if the peer's QP was gone for most of this end's retries: three quarters, as the times are
+ * not exact. Retries that began much earlier have another reason. And a peer whose link is down, or
+ * that got no answers itself, has only found the same broken path a little sooner.
  */
-static bool peer_was_gone(const struct rule_context *seen)
+static bool peer_was_gone(const struct rule_context *ctx)
 {
-	const struct end *end = seen->end;
+	const struct end *end = ctx->end;
 	const struct clue *outage = end->peer ? end_clue(end->peer, CLUE_PORT_DOWN) : NULL;
 	bool link_is_down = outage && !outage->link_up_ns;
 
 	if (!end->peer || link_is_down || wc_status_of(end->peer) == RDMT_WC_RETRY_EXC_ERR)
 		return false;
-	return peer_went_first(end, seen->clue->mono_ns, usual_alignment(end),
+	return peer_went_first(end, ctx->clue->mono_ns, usual_alignment(end),
 			       (int64_t)retry_time_ns(end) * 3 / 4);
 }
 
 /* True if the peer's QP was gone for all retries, even with the worst error in the times. */
-static bool peer_surely_was_gone(const struct rule_context *seen)
+static bool peer_surely_was_gone(const struct rule_context *ctx)
 {
-	const struct end *end = seen->end;
+	const struct end *end = ctx->end;
 	int64_t margin_ns = (int64_t)retry_time_ns(end) + usual_alignment_error_ns(end);
 
-	if (!qp_failure_proves(seen->clue, PROVES_TIME))
+	if (!qp_failure_proves(ctx->clue, PROVES_TIME))
 		margin_ns += SAMPLE_DELAY_NS;
-	return failure_is_proven(seen) &&
-	       peer_went_first(end, seen->clue->mono_ns, usual_alignment(end), margin_ns);
+	return failure_is_proven(ctx) &&
+	       peer_went_first(end, ctx->clue->mono_ns, usual_alignment(end), margin_ns);
 }
 
 /* True if the rule for peer-gone fits. Weaker explanations give way to it. */
 static bool peer_explains(const struct end *end)
 {
-	const struct rule_context seen = rule_context(end, CLUE_QP_FAILED);
+	const struct rule_context ctx = rule_context(end, CLUE_QP_FAILED);
 
-	return wc_status_of(end) == RDMT_WC_RETRY_EXC_ERR && peer_was_gone(&seen);
+	return wc_status_of(end) == RDMT_WC_RETRY_EXC_ERR && peer_was_gone(&ctx);
 }
 
 /* The link */
 
-/* True if the link was down for longer than the QP is sure to retry. */
-static bool outage_was_long(const struct rule_context *seen)
+/* True if the link had not come back, or was down for as long as the QP is sure to retry. */
+static bool outage_was_long(const struct rule_context *ctx)
 {
-	uint64_t up_ns = seen->clue->link_up_ns;
+	uint64_t up_ns = ctx->clue->link_up_ns;
 
-	return !up_ns || up_ns - seen->clue->mono_ns >= shortest_retry_time_ns(seen->end);
+	return !up_ns || up_ns - ctx->clue->mono_ns >= shortest_retry_time_ns(ctx->end);
 }
 
-static bool outage_is_proven(const struct rule_context *seen)
+static bool outage_is_proven(const struct rule_context *ctx)
 {
-	return failure_is_proven(seen) && outage_was_long(seen);
+	return failure_is_proven(ctx) && outage_was_long(ctx);
 }
 
-static bool failed_in_outage(const struct rule_context *seen)
+static bool failed_in_outage(const struct rule_context *ctx)
 {
-	uint64_t failed_ns = qp_failed_ns(seen->end), up_ns = seen->clue->link_up_ns;
+	uint64_t failed_ns = qp_failed_ns(ctx->end), up_ns = ctx->clue->link_up_ns;
 
-	if (!unanswered_since(seen) || (up_ns && failed_ns >= up_ns + failure_delay_ns(seen->end)))
+	if (!unanswered_since(ctx) || (up_ns && failed_ns >= up_ns + failure_delay_ns(ctx->end)))
 		return false;
-	return outage_was_long(seen) || !peer_explains(seen->end);
+	return outage_was_long(ctx) || !peer_explains(ctx->end);
 }
 
-static bool ended_in_outage(const struct rule_context *seen)
+static bool ended_in_outage(const struct rule_context *ctx)
 {
-	return seen->end->ended_ns && !qp_failed_ns(seen->end) && !seen->clue->link_up_ns;
+	return ctx->end->ended_ns && !qp_failed_ns(ctx->end) && !ctx->clue->link_up_ns;
 }
 
-static bool ended_after_outage(const struct rule_context *seen)
+/* Takes a link that came back: the rule with ended_in_outage() comes first, and takes the rest. */
+static bool ended_after_outage(const struct rule_context *ctx)
 {
-	const struct end *end = seen->end;
+	const struct end *end = ctx->end;
 
 	/* If its transfers were observed, or its owner finished, it has outlasted the outage. */
 	if (end->coverage.transfers != TRANSFERS_UNSEEN || end->owner_ending == OWNER_FINISHED)
 		return false;
 	return end->ended_ns && !qp_failed_ns(end) &&
-	       end->ended_ns < seen->clue->link_up_ns + AFTER_OUTAGE_NS;
+	       end->ended_ns < ctx->clue->link_up_ns + AFTER_OUTAGE_NS;
 }
 
 /* Settings */
 
-static bool has_failed(const struct end *end)
+static bool qp_or_owner_failed(const struct end *end)
 {
 	return end && (qp_failed_ns(end) || end->owner_ending == OWNER_FAILED);
 }
@@ -257,13 +264,12 @@ static bool mismatch_can_explain(const struct end *end, const struct mismatch *m
 }
 
 /*
- * A mismatch does harm only once something is sent. So where no failure was seen, it counts only
- * if one may have gone unseen: a packet of the wrong size, or with a PSN that seems an old one,
- * need raise no counter.
+ * True if the end's mismatch is to be its cause. A mismatch does harm only once something is sent.
+ * So if the QP was not seen to fail, it counts only where the harm may have gone unseen.
  */
-static bool mismatch_matters(const struct rule_context *seen)
+static bool mismatch_matters(const struct rule_context *ctx)
 {
-	const struct end *end = seen->end;
+	const struct end *end = ctx->end;
 	const struct mismatch *mismatch = end->direct ? &end->direct->mismatch : NULL;
 
 	if (!mismatch || !mismatch->kind)
@@ -272,61 +278,67 @@ static bool mismatch_matters(const struct rule_context *seen)
 		return mismatch_can_explain(end, mismatch);
 	switch (mismatch->kind) {
 	case OTHER_MTU:
-		return has_failed(end) ||
-		       (mismatch->own > mismatch->peers && !has_failed(end->peer));
+		/*
+		 * A packet of the wrong size need raise no counter. Blame an end whose owner
+		 * failed, or if neither side failed, the one with the larger MTU.
+		 */
+		return qp_or_owner_failed(end) ||
+		       (mismatch->own > mismatch->peers && !qp_or_owner_failed(end->peer));
 	case OTHER_PSN:
+		/* A PSN that seems old is dropped silently. Any other would show, if observed. */
 		return (mismatch->own - mismatch->peers) & PSN_HALF ||
 		       end->coverage.transfers == TRANSFERS_UNSEEN;
 	default:
+		/* These would show, if observed. A wrong QP number counts where it was set. */
 		return mismatch->kind != PEER_NAMES_ANOTHER_QP &&
 		       end->coverage.transfers == TRANSFERS_UNSEEN;
 	}
 }
 
 /* Small packets pass a wrong MTU, so that mismatch never proves why a QP failed. */
-static bool mismatch_did_harm(const struct rule_context *seen)
+static bool mismatch_did_harm(const struct rule_context *ctx)
 {
-	return qp_failed_ns(seen->end) && seen->end->direct->mismatch.kind != OTHER_MTU;
+	return qp_failed_ns(ctx->end) && ctx->end->direct->mismatch.kind != OTHER_MTU;
 }
 
 /* The path */
 
 /* True if no packet seems ever to have passed between a direct end and its peer. */
-static bool never_heard(const struct rule_context *seen)
+static bool never_heard(const struct rule_context *ctx)
 {
-	const struct end *end = seen->end;
+	const struct end *end = ctx->end;
 	const struct clue *peer_clue = end->peer ? end_clue(end->peer, CLUE_QP_FAILED) : NULL;
 
 	if (!end->direct || (peer_clue && peer_clue->qp_failure.received == RECEIVED_SOMETHING))
 		return false;
-	if (seen->clue->qp_failure.received != RECEIVED_UNKNOWN)
-		return seen->clue->qp_failure.received == RECEIVED_NOTHING;
+	if (ctx->clue->qp_failure.received != RECEIVED_UNKNOWN)
+		return ctx->clue->qp_failure.received == RECEIVED_NOTHING;
 	/* A QP that fails this soon is taken to have failed at its first message. */
 	return end->coverage.start_seen &&
-	       seen->clue->mono_ns < end_connected_ns(end) + failure_delay_ns(end);
+	       ctx->clue->mono_ns < end_connected_ns(end) + failure_delay_ns(end);
 }
 
-static bool link_local_gid(const struct rule_context *seen)
+static bool link_local_gid(const struct rule_context *ctx)
 {
-	return never_heard(seen) && rdmt_path_has(&seen->end->direct->path, RDMATRACE_QP_ROCE) &&
-	       gid_is_link_local(seen->end->direct->path.sgid);
+	return never_heard(ctx) && rdmt_path_has(&ctx->end->direct->path, RDMATRACE_QP_ROCE) &&
+	       gid_is_link_local(ctx->end->direct->path.sgid);
 }
 
-static bool roce_v1_gid(const struct rule_context *seen)
+static bool roce_v1_gid(const struct rule_context *ctx)
 {
-	return never_heard(seen) && seen->end->direct->path.gid_type == RDMATRACE_GID_ROCE_V1;
+	return never_heard(ctx) && ctx->end->direct->path.gid_type == RDMATRACE_GID_ROCE_V1;
 }
 
 /* Small messages do pass, so this does not need never_heard(). */
-static bool mtu_too_large(const struct rule_context *seen)
+static bool mtu_too_large(const struct rule_context *ctx)
 {
-	return mtu_exceeds_interface(seen->end);
+	return mtu_exceeds_interface(ctx->end);
 }
 
 /* A QP's event says more than its failure alone, and has a rule of its own. */
-static bool without_event(const struct rule_context *seen)
+static bool without_event(const struct rule_context *ctx)
 {
-	return !end_clue(seen->end, CLUE_QP_EVENT);
+	return !end_clue(ctx->end, CLUE_QP_EVENT);
 }
 
 #define STATUS(name)	.codes.wc_status = RDMT_WC_##name, .proven = status_is_proven
@@ -464,60 +476,64 @@ const struct rule transfer_rules[] = {
 
 /* What ended a connection from outside, and what went wrong in one that worked. */
 
-/* False if the owner ignored the event, and went on to connect. */
-static bool not_overcome(const struct rule_context *seen)
+/* True if the end was connected at the event, or never got there: an owner may ignore it. */
+static bool event_was_fatal(const struct rule_context *ctx)
 {
-	return reached(seen->then, RDMATRACE_ESTABLISHED) ||
-	       !reached(seen->now, RDMATRACE_ESTABLISHED);
+	return reached(ctx->then, RDMATRACE_ESTABLISHED) ||
+	       !reached(ctx->now, RDMATRACE_ESTABLISHED);
 }
 
-static bool killed_while_connected(const struct rule_context *seen)
+static bool killed_while_connected(const struct rule_context *ctx)
 {
-	if (!seen->clue->exit.signal || rdmt_signal_asks_to_stop(seen->clue->exit.signal))
+	if (!ctx->clue->exit.signal || rdmt_signal_asks_to_stop(ctx->clue->exit.signal))
 		return false;
 	/* Destroying an id sends a DREQ only if it is connected, whatever else went unseen. */
-	if (seen->now->sent & RDMT_MSG(DREQ))
+	if (ctx->now->sent & RDMT_MSG(DREQ))
 		return true;
-	return (seen->end->coverage.no_probe_missed || seen->end->direct) &&
-	       reached(seen->then, RDMATRACE_ESTABLISHED);
+	return (ctx->end->coverage.no_probe_missed || ctx->end->direct) &&
+	       reached(ctx->then, RDMATRACE_ESTABLISHED);
 }
 
-static bool awaits_drep(const struct rule_context *seen)
+static bool awaits_drep(const struct rule_context *ctx)
 {
-	return seen->now->sent & RDMT_MSG(DREQ) &&
-	       !(seen->now->received & (RDMT_MSG(DREP) | RDMT_MSG(DREQ)));
+	return ctx->now->sent & RDMT_MSG(DREQ) &&
+	       !(ctx->now->received & (RDMT_MSG(DREP) | RDMT_MSG(DREQ)));
 }
 
-static bool resent_dreq_in_vain(const struct rule_context *seen)
+static bool resent_dreq_in_vain(const struct rule_context *ctx)
 {
-	const struct clue *resent = end_clue(seen->end, CLUE_RESENT);
+	const struct clue *resent = end_clue(ctx->end, CLUE_RESENT);
 
-	return awaits_drep(seen) && resent && resent->codes.message == RDMT_CM_DREQ;
+	return awaits_drep(ctx) && resent && resent->codes.message == RDMT_CM_DREQ;
 }
 
-static bool worked(const struct rule_context *seen)
+static bool worked(const struct rule_context *ctx)
 {
-	return reached(seen->now, RDMATRACE_ESTABLISHED) &&
-	       !reached(seen->now, RDMATRACE_FAILED | RDMATRACE_TIMED_OUT);
+	return reached(ctx->now, RDMATRACE_ESTABLISHED) &&
+	       !reached(ctx->now, RDMATRACE_FAILED | RDMATRACE_TIMED_OUT);
 }
 
-static bool resent_and_answered(const struct rule_context *seen)
+/* True if the connection worked, and a message that was sent again got its answer. */
+static bool resent_and_answered(const struct rule_context *ctx)
 {
-	if (!worked(seen) || !seen->now->retries)
+	if (!worked(ctx) || !ctx->now->retries)
 		return false;
-	return !awaits_drep(seen) || (seen->clue && seen->clue->codes.message != RDMT_CM_DREQ);
+	if (!awaits_drep(ctx))
+		return true;
+	/* The DREQ has no answer yet, so the last message that was resent must be another. */
+	return ctx->clue && ctx->clue->codes.message != RDMT_CM_DREQ;
 }
 
-static bool resent_to_slow_peer(const struct rule_context *seen)
+static bool resent_to_slow_peer(const struct rule_context *ctx)
 {
-	return resent_and_answered(seen) && seen->clue->codes.message != RDMT_CM_DREQ &&
-	       seen->now->received & RDMT_MSG(MRA);
+	return resent_and_answered(ctx) && ctx->clue->codes.message != RDMT_CM_DREQ &&
+	       ctx->now->received & RDMT_MSG(MRA);
 }
 
-static bool resolved_slowly(const struct rule_context *seen)
+static bool resolved_slowly(const struct rule_context *ctx)
 {
-	return worked(seen) && !seen->now->retries &&
-	       seen->end->resolve_us >= RDMT_SLOW_RESOLUTION_US;
+	return worked(ctx) && !ctx->now->retries &&
+	       ctx->end->resolve_us >= RDMT_SLOW_RESOLUTION_US;
 }
 
 #define NO_DREP_DOUBT	"The peer may still hold the connection."
@@ -535,7 +551,7 @@ const struct rule connected_rules[] = {
 	     "The device[ {dev}] was removed[ by {actor}] while {owner} was using it.",
 	     "If nobody meant to remove it, look in `dmesg` for a reset or a driver reload."),
 	RULE(NEIGHBOUR_CHANGED,
-	     ON(NEIGHBOUR_CHANGED, .when = not_overcome, .needs = FIRST_FAILURE | STILL_OPEN),
+	     ON(NEIGHBOUR_CHANGED, .when = event_was_fatal, .needs = FIRST_FAILURE | STILL_OPEN),
 	     "The MAC address of {peer} changed, so the kernel reported UNREACHABLE; nothing timed out.",
 	     "Reconnect. Unless this was a fail-over, look for two hosts with that address: `ip neigh`.",
 	),

@@ -90,12 +90,12 @@ struct rule {
 	uint32_t before;		/* at the clue, it had reached none of these */
 	uint32_t call_has;		/* the failed verbs call has one of these `fields` */
 	uint32_t call_lacks;		/* it has none of these */
-	bool (*when)(const struct rule_context *seen);
+	bool (*when)(const struct rule_context *ctx);
 
-	/* The cause is only likely if `likely` is set, or if `proven` is set and returns false. */
-	bool (*proven)(const struct rule_context *seen);
+	/* The cause is merely likely if `proven` returns false, or without it, if `likely`. */
+	bool (*proven)(const struct rule_context *ctx);
 	bool likely;
-	bool unanswered;		/* the other end can tell which message was lost */
+	bool unanswered;		/* delivery.c is to look for the message that was lost */
 	enum fault_side fault_side;	/* 0: that of its cause */
 
 	/*

@@ -64,7 +64,7 @@ static bool lacks_steps(const struct end *end)
 	return end->steps_seen != end->now.step || end->now.step == UINT16_MAX;
 }
 
-/* Until when a further record of the end could have come. */
+/* Until when a further record of the end could have come; UINT64_MAX: at any time. */
 static uint64_t last_chance_ns(const struct end *end)
 {
 	/* The peer may go on repeating a request that has failed here. */
@@ -173,19 +173,19 @@ static bool list_applies(const struct rule *list, const struct end *end)
 	return (list == direct_rules) == !!end->direct;
 }
 
-static unsigned int needs_met(const struct rule_context *seen)
+static unsigned int needs_met(const struct rule_context *ctx)
 {
-	int error = seen->clue ? seen->clue->codes.error : 0;
-	const struct end *end = seen->end;
+	int error = ctx->clue ? ctx->clue->codes.error : 0;
+	const struct end *end = ctx->end;
 
 	return (end->role == ROLE_ACTIVE ? IS_ACTIVE : 0) |
 	       (end->role == ROLE_PASSIVE ? IS_PASSIVE : 0) |
 	       (end->role == ROLE_PORT ? IS_PORT : 0) |
 	       (end_is(end, RDMATRACE_CONN_IWARP) ? IS_IWARP : 0) |
 	       (end->pid ? IS_PROCESS : 0) |
-	       (reached(seen->now, RDMATRACE_ESTABLISHED) ? 0 : NEVER_CONNECTED) |
-	       (reached(seen->then, RDMATRACE_FAILED_EARLIER) ? 0 : FIRST_FAILURE) |
-	       (was_closing(seen->then) || lookup_answered(end, seen->then) ? 0 : STILL_OPEN) |
+	       (reached(ctx->now, RDMATRACE_ESTABLISHED) ? 0 : NEVER_CONNECTED) |
+	       (reached(ctx->then, RDMATRACE_FAILED_EARLIER) ? 0 : FIRST_FAILURE) |
+	       (was_closing(ctx->then) || lookup_answered(end, ctx->then) ? 0 : STILL_OPEN) |
 	       (error == -ENETUNREACH || error == -EHOSTUNREACH ? NO_IP_ROUTE : 0) |
 	       (end->coverage.no_probe_missed ? NO_PROBE_MISSED : 0);
 }
@@ -230,39 +230,39 @@ static bool clue_fits(const struct rule *rule, const struct clue *clue)
 	       !rdmt_call_has(clue->verb.call, rule->call_lacks);
 }
 
-static bool rule_fits(const struct rule *rule, const struct rule_context *seen)
+static bool rule_fits(const struct rule *rule, const struct rule_context *ctx)
 {
-	if (rule->clue != CLUE_NONE && !clue_fits(rule, seen->clue))
+	if (rule->clue != CLUE_NONE && !clue_fits(rule, ctx->clue))
 		return false;
-	if (rule->needs & ~needs_met(seen))
+	if (rule->needs & ~needs_met(ctx))
 		return false;
-	if ((rule->after && !reached(seen->then, rule->after)) || reached(seen->then, rule->before))
+	if ((rule->after && !reached(ctx->then, rule->after)) || reached(ctx->then, rule->before))
 		return false;
 	/* What happens while an owner obeys a request to stop is no failure. */
-	if (seen->clue && !cause_is_survivable(rule->cause) &&
-	    stopped_on_request(seen->end, seen->then))
+	if (ctx->clue && !cause_is_survivable(rule->cause) &&
+	    stopped_on_request(ctx->end, ctx->then))
 		return false;
-	return !rule->when || rule->when(seen);
+	return !rule->when || rule->when(ctx);
 }
 
 static void find_cause(struct end *end)
 {
 	bool has_mismatch = end->direct && end->direct->mismatch.kind;
-	bool was_slow = end->now.retries || end->resolve_us >= RDMT_SLOW_RESOLUTION_US;
+	bool resent_or_slow = end->now.retries || end->resolve_us >= RDMT_SLOW_RESOLUTION_US;
 
 	end->verdict.rule = NULL;
 	end->verdict.likely = false;
 	/* The common case: nothing happened that a rule could rest on. */
-	if (!end->clues && !was_slow && !has_mismatch)
+	if (!end->clues && !resent_or_slow && !has_mismatch)
 		return;
 	for (const struct rule *const *list = rule_lists; *list; list++) {
 		for (const struct rule *rule = *list; rule->explanation; rule++) {
-			const struct rule_context seen = rule_context(end, rule->clue);
+			const struct rule_context ctx = rule_context(end, rule->clue);
 
-			if (!list_applies(*list, end) || !rule_fits(rule, &seen))
+			if (!list_applies(*list, end) || !rule_fits(rule, &ctx))
 				continue;
 			end->verdict.rule = rule;
-			end->verdict.likely = rule->proven ? !rule->proven(&seen) : rule->likely;
+			end->verdict.likely = rule->proven ? !rule->proven(&ctx) : rule->likely;
 			return;
 		}
 	}
@@ -392,7 +392,7 @@ void judge_end(struct end *end)
 static enum fault_side fault_side_of_status(unsigned int wc_status)
 {
 	switch (wc_status) {
-	case 0:
+	case 0:		/* the status is not known */
 	case RDMT_WC_WR_FLUSH_ERR:
 		return FAULT_UNANSWERED;
 	case RDMT_WC_REM_INV_REQ_ERR:

@@ -6,7 +6,7 @@
  */
 #include "conns/track/track.h"
 
-/* The kernel keeps a counter's value for 10 ms, so a sample can be that much older than it says. */
+/* The kernel keeps a counter's value for 10 ms, so a sample can be stale. Allow twice that. */
 #define CACHED_NS	(20 * RDMT_NS_PER_MS)
 /* A QP can be seen to fail just after one sample, and be counted only by the next. */
 #define SEEN_EARLY_NS	(2 * RDMT_NS_PER_SECOND)
@@ -77,6 +77,7 @@ static enum rank rank_of(const struct search *search, const struct end *end)
 		return rank_of_failed_qp(search, end);
 	if (end->failed_in_closing && end->last_ns + SEEN_EARLY_NS > search->since_ns)
 		return FAILED_WITH_THAT_STATUS;
+	/* It had ended before the rise, or its failure would have shown as a completion. */
 	if (until + CACHED_NS < search->since_ns || end->completions_traced)
 		return RULED_OUT;
 	/* A QP cannot give up before it has had the time for its retries. */
@@ -121,7 +122,7 @@ static void add_counter_clue(const struct search *search, struct end *end, enum 
 	rise.candidates = count;
 	note_qp_failure(end, end->ended_ns ?: search->now_ns, FOUND_BY_COUNTERS,
 			search->status)->qp_failure.counter = rise;
-	timeline_note_outside(end, search->sample);
+	timeline_note_from_device(end, search->sample);
 }
 
 /*
@@ -191,7 +192,7 @@ static void add_failures(struct search *search, const struct rdmt_symptoms *symp
 static struct end *new_port_end(const struct search *search)
 {
 	const struct end *owner = search->likely_owner;
-	struct end *end = end_new(search->load, 0);
+	struct end *end = end_new(search->load, /* serial= */ 0);
 
 	end->role = ROLE_PORT;
 	end->now.milestones = RDMATRACE_FAILED;
@@ -271,11 +272,11 @@ struct end *counters_note(struct tracker *tracker, struct load *load, struct por
 	add_failures(&requesters, &symptoms, RDMT_RETRY_EXCEEDED, RDMT_WC_RETRY_EXC_ERR);
 	add_failures(&requesters, &symptoms, RDMT_RNR_RETRY_EXCEEDED, RDMT_WC_RNR_RETRY_EXC_ERR);
 	add_failures(&requesters, &symptoms, RDMT_ACCESS_DENIED, RDMT_WC_REM_ACCESS_ERR);
-	add_failures(&requesters, &symptoms, RDMT_REQUEST_FAILED, 0);
+	add_failures(&requesters, &symptoms, RDMT_REQUEST_FAILED, /* wc_status= */ 0);
 	match_failures(tracker, &requesters);
 
 	responders.of_responders = true;
-	add_failures(&responders, &symptoms, RDMT_RESPONSE_FAILED, 0);
+	add_failures(&responders, &symptoms, RDMT_RESPONSE_FAILED, /* wc_status= */ 0);
 	match_failures(tracker, &responders);
 
 	if (requesters.failures)

@@ -45,7 +45,7 @@ enum clue_kind {
 	CLUE_CMA_REFUSED,	/* error, listeners */
 	CLUE_NO_LISTENER,	/* listeners */
 	CLUE_DROPPED,		/* error, listeners */
-	CLUE_EARLY_DREQ,	/* message, copies: a DREQ came in place of the RTU */
+	CLUE_EARLY_DREQ,	/* message, copies: of the REP, which got a DREQ and no RTU */
 	CLUE_NEIGHBOUR_CHANGED,	/* netdev */
 	CLUE_DEVICE_REMOVED,	/* remover */
 	CLUE_QP_EVENT,		/* dev_event: an asynchronous error of the QP */
@@ -126,7 +126,7 @@ struct clue {
 	enum clue_kind kind;
 	uint16_t copies;	/* how often the message had been sent; 0: unknown */
 	bool from_completion;	/* it is from ib_cm's send completion, not from rdma_cm's event */
-	bool own_record;	/* false: it came from a record of the port, or from a sample */
+	bool own_record;	/* it stands for one record of the end; see end_get_clue() */
 	void *owned;		/* what a pointer in the union points to; freed with the clue */
 	union {
 		/* The largest comes first: an initialiser need only zero a union's first member. */
@@ -350,7 +350,7 @@ struct end {
 struct end *end_new(struct load *load, uint64_t serial);
 void end_free(struct end *end);
 
-/* True if it tried to connect, or was connected to, unlike a listener or an unused id. */
+/* True if it tried to connect, was connected to or failed; not for a listener or an unused id. */
 bool end_is_attempt(const struct end *end);
 /* True if only late messages can still follow. */
 bool end_is_over(const struct end *end);

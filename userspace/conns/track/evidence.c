@@ -260,7 +260,7 @@ static void from_message(const struct record *record)
 	};
 
 	if (reject.codes.message == RDMT_CM_REJ || reject.codes.reason) {
-		/* A REJ for an end that has already failed decides nothing. */
+		/* A REJ or a refusing SIDR_REP. If it arrives after a failure, it is ignored. */
 		if (!received || !reached(then, RDMATRACE_FAILED_EARLIER))
 			keep_with_private_data(record, reject, rdmt_cm_private_data(mad));
 	} else if (reject.codes.message == RDMT_CM_DREQ && received && awaits_rtu) {
@@ -356,7 +356,7 @@ static void from_qp_error(const struct record *record)
 			clue->qp_failure.vendor_err = le32_to_cpu(body->vendor_err);
 	} else {
 		/* An unknown source, of a later module, is taken for a query without a PSN. */
-		clue = note_qp_failure(end, now, FOUND_BY_QUERY, 0);
+		clue = note_qp_failure(end, now, FOUND_BY_QUERY, /* wc_status= */ 0);
 		if (body->source == RDMATRACE_FROM_QUERY)
 			note_expected_psn(&clue->qp_failure, end->direct, body->rq_psn);
 	}
@@ -438,7 +438,7 @@ void loops_note(struct end *end)
 
 	if (streak->key != key || end->start_ns > streak->last_ended_ns + PAUSE_MAX_NS)
 		*streak = (struct streak){ .key = key };
-	/* Connections that overlap, such as the queues of one controller, are one round. */
+	/* A long connection ends the streak. Overlapping ones, like NVMe queues, are one round. */
 	if (end->ended_ns > end_connected_ns(end) + AT_ONCE_NS)
 		streak->rounds = 0;
 	else if (end->start_ns > streak->last_ended_ns && streak->rounds < UINT16_MAX)

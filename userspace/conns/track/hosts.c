@@ -55,7 +55,7 @@ uint64_t peer_job_key(const struct end *end)
 struct address_owner *address_add_owner(struct hash_table *owners, const struct address *address,
 					const struct load *load, uint16_t dev)
 {
-	uint64_t key = address_key(address, 0);
+	uint64_t key = address_key(address, /* lid= */ 0);
 	struct address_owner *first = hash_first(owners, key), *owner;
 
 	if (!key || !dev)

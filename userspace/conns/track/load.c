@@ -29,7 +29,7 @@ static void join_neighbours(struct gaps *gaps)
 void gaps_add(struct gaps *gaps, uint64_t from_ns, uint64_t to_ns)
 {
 	if (from_ns > to_ns)
-		from_ns = 0;
+		from_ns = 0;	/* an impossible start counts as unknown */
 	while (gaps->count && gaps->spans[gaps->count - 1].to_ns >= from_ns) {
 		struct span last = gaps->spans[--gaps->count];
 

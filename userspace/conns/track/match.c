@@ -94,7 +94,7 @@ static unsigned int message_bit(const struct rdmt_event *event)
 	return attr_id >= RDMT_CM_REQ && attr_id <= RDMT_CM_APR ? RDMATRACE_MSG_BIT(attr_id) : 0;
 }
 
-/* True if the record holds a request, which names the addresses of both ends. */
+/* True if the record holds a request, which names both ends. A send completion holds no MAD. */
 static bool holds_request(const struct rdmt_event *event)
 {
 	return message_bit(event) & RDMT_MSG_REQUESTS && event->type != RDMATRACE_CM_SENT;
@@ -172,7 +172,8 @@ static void apply_request(struct rdmt_state *state, const struct rdmt_event *eve
 	__le32 *qpn = received ? &state->info.remote_qpn : &state->info.qpn;
 
 	/* The start stays unknown, because this may not be the first copy of the request. */
-	rdmt_state_begin(state, received ? RDMATRACE_CONN_PASSIVE : RDMATRACE_CONN_ACTIVE, 0);
+	rdmt_state_begin(state, received ? RDMATRACE_CONN_PASSIVE : RDMATRACE_CONN_ACTIVE,
+			 /* now_ns= */ 0);
 	rdmt_cm_request_addresses(&state->info, mad, received);
 	state->info.tid = msg->tid;
 	if (message_bit(event) == RDMT_MSG(SIDR_REQ))
@@ -215,7 +216,7 @@ static bool only_comes_to_a_client(const struct rdmt_event *event)
 		return false;
 	if (le32_to_cpu(body->event) == RDMT_CMA_REJECTED)
 		return le32_to_cpu(body->status) == RDMT_REJ_INVALID_SERVICE_ID;
-	return le32_to_cpu(body->event) <= RDMT_CMA_ROUTE_ERROR;
+	return le32_to_cpu(body->event) <= RDMT_CMA_ROUTE_ERROR;	/* ADDR_* and ROUTE_* */
 }
 
 /* Also gives the end the aliases by which its later records will find it. */
@@ -235,7 +236,7 @@ void match_update_end(struct hash_table *aliases, struct end *end, const struct 
 	if (item->event.conn) {
 		state.info = *item->event.conn;
 		if (only_comes_to_a_client(&item->event))
-			rdmt_state_begin(&state, RDMATRACE_CONN_ACTIVE, 0);
+			rdmt_state_begin(&state, RDMATRACE_CONN_ACTIVE, /* now_ns= */ 0);
 	} else {
 		apply_message(&state, &item->event);
 		alias_add(aliases, end, alias_of_id(load, ALIAS_LOCAL_ID, msg->local_id));

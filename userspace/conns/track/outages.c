@@ -9,10 +9,10 @@
 static void note_link(struct end *end, bool up, uint64_t now)
 {
 	const struct clue *earlier = end_clue(end, CLUE_PORT_DOWN);
-	bool was_down = earlier && !earlier->link_up_ns;
+	bool was_up = !earlier || earlier->link_up_ns;
 	struct clue *clue;
 
-	if (up != was_down || (!up && qp_failed_ns(end)))
+	if (up == was_up || (!up && qp_failed_ns(end)))
 		return;
 	clue = end_get_clue(end, CLUE_PORT_DOWN, now);
 	if (!up)
@@ -53,8 +53,8 @@ static bool apply_event(struct end *end, const struct port *port, const struct r
 		       end_get_clue(end, CLUE_CQ_ERROR, now);
 	case RDMATRACE_GID_DELETE:
 		return uses_gid(end, &body->gid) && end_get_clue(end, CLUE_GID_DELETED, now);
-	default:
-		note_link(end, which == RDMT_DEV_PORT_ACTIVE, now);
+	default:	/* PORT_ERR or PORT_ACTIVE */
+		note_link(end, /* up= */ which == RDMT_DEV_PORT_ACTIVE, now);
 		return true;
 	}
 }
@@ -123,7 +123,7 @@ void outages_note(struct tracker *tracker, struct load *load, const struct port 
 			if (end->dev != dev)
 				continue;
 			if (removed ? apply_removal(end, event) : apply_event(end, port, event)) {
-				timeline_note_outside(end, event);
+				timeline_note_from_device(end, event);
 				tracker->touched(tracker, end);
 			}
 		}

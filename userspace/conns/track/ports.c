@@ -230,7 +230,7 @@ static void note_event(struct port *port, const struct rdmatrace_dev_event *body
 {
 	switch (le32_to_cpu(body->event)) {
 	case RDMATRACE_GID_ADD:
-		add_gid(port, &body->gid, now, false);
+		add_gid(port, &body->gid, now, /* listed= */ false);
 		break;
 	case RDMATRACE_GID_DELETE:
 		delete_gid(port, &body->gid, now);
@@ -259,6 +259,6 @@ struct port *ports_note(struct load *load, const struct rdmt_event *event)
 	else if (event->type == RDMATRACE_PORT_INFO)
 		note_info(port, event);
 	else if (event->type == RDMATRACE_PORT_GID)
-		add_gid(port, event->body, record_ns(event), true);
+		add_gid(port, event->body, record_ns(event), /* listed= */ true);
 	return port;
 }

@@ -4,7 +4,7 @@
 
 /* Enough for every retry of a request, with its MRAs, and a close. */
 #define ENTRIES_MAX	256
-#define ENTRIES_AT_ONCE	8
+#define GROW_BY_ENTRIES	8
 
 /* Describing a record: event_list.h names the function for each type */
 
@@ -47,11 +47,12 @@ static void describe_cma_call(struct timeline_entry *entry, const struct rdmt_ev
 static void describe_message(struct timeline_entry *entry, const struct rdmt_event *event)
 {
 	const struct rdmatrace_cm_msg *msg = event->body;
+	bool is_completion = event->type == RDMATRACE_CM_SENT;
 
 	set_subject(entry, &rdmt_cm_messages, le16_to_cpu(msg->attr_id));
 	entry->duplicate = msg->duplicate;
-	entry->status = event->type == RDMATRACE_CM_SENT ? msg->wc_status : reject_reason(event);
-	if (event->type == RDMATRACE_CM_RESEND || event->type == RDMATRACE_CM_SENT)
+	entry->status = is_completion ? msg->wc_status : reject_reason(event);
+	if (event->type == RDMATRACE_CM_RESEND || is_completion)
 		entry->retries = msg->retries;
 }
 
@@ -138,43 +139,48 @@ static void (*const describers[RDMATRACE_TYPE_END])(struct timeline_entry *entry
 static void insert(struct end *end, size_t at, const struct progress *then,
 		   const struct rdmt_event *event)
 {
-	struct timeline *line = end->timeline;
+	struct timeline *timeline = end->timeline;
 
-	if (line->count == ENTRIES_MAX) {
-		line->omitted++;
+	if (timeline->count == ENTRIES_MAX) {
+		timeline->omitted++;
 		return;
 	}
-	if (line->count++ % ENTRIES_AT_ONCE == 0)
-		line = rdmt_realloc(line, 1, offsetof(struct timeline,
-						      entries[line->count + ENTRIES_AT_ONCE]));
-	end->timeline = line;
-	memmove(&line->entries[at + 1], &line->entries[at],
-		(line->count - 1 - at) * sizeof(*line->entries));
-	line->entries[at] = (struct timeline_entry){
+	if (timeline->count % GROW_BY_ENTRIES == 0) {
+		size_t room = timeline->count + GROW_BY_ENTRIES;
+
+		timeline = rdmt_realloc(timeline, 1,
+					sizeof(*timeline) + room * sizeof(*timeline->entries));
+	}
+	end->timeline = timeline;
+	memmove(&timeline->entries[at + 1], &timeline->entries[at],
+		(timeline->count - at) * sizeof(*timeline->entries));
+	timeline->count++;
+	timeline->entries[at] = (struct timeline_entry){
 		.mono_ns = record_ns(event),
 		.then = *then,
 		.type = event->type,
 		.failed = rdmt_event_failed(event),
 	};
 	if (describers[event->type])
-		describers[event->type](&line->entries[at], event);
+		describers[event->type](&timeline->entries[at], event);
 }
 
 void timeline_note(struct end *end, const struct progress *then, const struct rdmt_event *event)
 {
-	const struct timeline *line = end->timeline;
+	const struct timeline *timeline = end->timeline;
 	size_t at;
 
-	if (!line)
+	if (!timeline)
 		return;
-	at = line->count;
-	while (at && line->entries[at - 1].then.step > then->step)
+	at = timeline->count;
+	while (at && timeline->entries[at - 1].then.step > then->step)
 		at--;
-	if (!at || line->entries[at - 1].then.step != then->step)
+	/* If the step is there already, this record is a duplicate. */
+	if (!at || timeline->entries[at - 1].then.step != then->step)
 		insert(end, at, then, event);
 }
 
-void timeline_note_outside(struct end *end, const struct rdmt_event *event)
+void timeline_note_from_device(struct end *end, const struct rdmt_event *event)
 {
 	if (end->timeline)
 		insert(end, end->timeline->count, &end->now, event);
@@ -220,17 +226,20 @@ static const struct {
 	},
 };
 
-/* The record with which the end first reached any of these; NULL if it may be a missing one. */
-static const struct timeline_entry *find_edge(const struct timeline *line,
+/*
+ * Returns the record with which the end first reached any of these. NULL: it never did, or the step
+ * before that record is missing, and so may have been the first.
+ */
+static const struct timeline_entry *find_edge(const struct timeline *timeline,
 					      const struct progress *any)
 {
 	unsigned int step_before = 0;
 
-	for (size_t i = 0; i < line->count; i++) {
-		const struct progress *then = &line->entries[i].then;
+	for (size_t i = 0; i < timeline->count; i++) {
+		const struct progress *then = &timeline->entries[i].then;
 
 		if (reached_any(then, any))
-			return then->step == step_before + 1 ? &line->entries[i] : NULL;
+			return then->step == step_before + 1 ? &timeline->entries[i] : NULL;
 		step_before = then->step;
 	}
 	return NULL;
@@ -240,13 +249,14 @@ static const struct timeline_entry *find_edge(const struct timeline *line,
  * Returns the time of the entry, or if it lies within a call to rdma_cm, when that call began.
  * A call is recorded when it returns, and so comes after its effects.
  */
-static uint64_t began_ns(const struct timeline *line, const struct timeline_entry *effect)
+static uint64_t began_ns(const struct timeline *timeline, const struct timeline_entry *effect)
 {
-	const struct timeline_entry *call = effect, *const last = line->entries + line->count;
+	const struct timeline_entry *call = effect;
+	const struct timeline_entry *past_last = timeline->entries + timeline->count;
 
-	while (call < last && call->type != RDMATRACE_CMA_CALL)
+	while (call < past_last && call->type != RDMATRACE_CMA_CALL)
 		call++;
-	if (call < last && call->mono_ns - call->duration_ns < effect->mono_ns)
+	if (call < past_last && call->mono_ns - call->duration_ns < effect->mono_ns)
 		return call->mono_ns - call->duration_ns;
 	return effect->mono_ns;
 }
@@ -257,12 +267,16 @@ bool phase_duration(const struct end *end, enum phase phase, uint64_t *ns)
 	const struct timeline_entry *to = find_edge(end->timeline, &phases[phase].to);
 	uint64_t from_ns;
 
+	/* A failure can come before the phase has begun. */
 	if (!from || !to || to->then.step < from->then.step)
 		return false;
+	/* A missed probe may hide the real edge. A direct end has no handshake to time. */
 	if (!end->coverage.no_probe_missed || (phase == PHASE_HANDSHAKE && end->direct))
 		return false;
+	/* For a datagram end, ESTABLISHED only means that its lookup was answered. */
 	if (phase == PHASE_CONNECTED && end_is(end, RDMATRACE_CONN_DATAGRAM))
 		return false;
+	/* An active end starts when rdma_resolve_addr() is called. */
 	from_ns = phase == PHASE_ADDRESS ? end->start_ns : began_ns(end->timeline, from);
 	*ns = to->mono_ns > from_ns ? to->mono_ns - from_ns : 0;
 	return true;

@@ -421,7 +421,7 @@ void call_update_end(struct hash_table *aliases, struct end *end, const struct r
 
 /* Gives the end a copy of the clue, in place of any that it has of that kind, and returns it. */
 struct clue *end_put_clue(struct end *end, const struct clue *clue);
-/* Returns the end's clue of this kind, or else adds one that is not from a record of its own. */
+/* Returns the end's clue of this kind, or else adds an empty one, without own_record. */
 struct clue *end_get_clue(struct end *end, enum clue_kind kind, uint64_t mono_ns);
 /* Keeps the record as a clue, if it is one. @then is how far the end had come at that record. */
 void clues_note(struct end *end, const struct progress *then, const struct rdmt_event *event);
@@ -451,6 +451,6 @@ void outages_note(struct tracker *tracker, struct load *load, const struct port 
 
 /* These add a record of the end, or of its port or device, to its time line, if it has one. */
 void timeline_note(struct end *end, const struct progress *then, const struct rdmt_event *event);
-void timeline_note_outside(struct end *end, const struct rdmt_event *event);
+void timeline_note_from_device(struct end *end, const struct rdmt_event *event);
 
 #endif

@@ -249,7 +249,7 @@ static struct end *note_cm(struct tracker *tracker, struct load *load, const str
 	struct end *end = match_find_end(&tracker->aliases, load, &item->event);
 
 	if (!end && match_starts_end(&item->event))
-		end = add_end(tracker, end_new(load, 0));
+		end = add_end(tracker, end_new(load, /* serial= */ 0));
 	if (end)
 		match_update_end(&tracker->aliases, end, item);
 	return end;
@@ -269,7 +269,7 @@ static struct end *note_qp(struct tracker *tracker, struct load *load, const str
 	if (!end || reached(&end->now, RDMATRACE_DID_DESTROY)) {
 		if (!(conn.flags & RDMATRACE_CONN_DIRECT) && item->event.type != RDMATRACE_QP_ERROR)
 			return NULL;
-		end = add_end(tracker, end_new(load, 0));
+		end = add_end(tracker, end_new(load, /* serial= */ 0));
 		alias_add(&tracker->aliases, end, alias);
 	}
 	conn.flags |= RDMATRACE_CONN_PARTIAL;
@@ -294,7 +294,7 @@ static struct end *note_port(struct tracker *tracker, struct load *load,
 	if (event->type == RDMATRACE_PORT_COUNTERS && port)
 		end = counters_note(tracker, load, port, event);
 	if (end)
-		timeline_note_outside(add_end(tracker, end), event);
+		timeline_note_from_device(add_end(tracker, end), event);
 	return end;
 }
 

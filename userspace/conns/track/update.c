@@ -12,7 +12,7 @@
 static void note_path(struct end *end, const struct rdmt_event *event)
 {
 	const struct rdmatrace_path path = rdmt_event_path(event);
-	unsigned int tries = path.retry_count % 8 + 1;
+	unsigned int tries = path.retry_count % 8 + 1;	/* the count has three bits */
 
 	if (end->direct)
 		rdmt_path_add(&end->direct->path, &path);
@@ -111,6 +111,7 @@ static bool count_step(struct end *end, unsigned int step)
 {
 	unsigned int age = step < end->now.step ? end->now.step - step : 0;
 
+	/* The numbering has stopped, or the step is too old to tell: it passes uncounted. */
 	if (step == UINT16_MAX || age >= STEP_WINDOW)
 		return true;
 	if (end->recent_steps & 1U << age)
