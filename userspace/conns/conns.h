@@ -33,10 +33,13 @@ struct pipeline_setup {
 	void (*consume)(void *consumer, struct connection *connection);
 
 	/*
-	 * A live view cannot wait until a connection is finished. If it sets the next two, an end
-	 * is also judged a short delay after it has changed; see pipeline_judge_due().
+	 * A live view cannot wait until a connection is finished. It sets both of the next two, and
+	 * an end is then also judged a short delay after it has changed; see pipeline_judge_due().
 	 */
-	/* The end has a new clue, perhaps from a record that is not its own. */
+	/*
+	 * The verdict may have changed. Called for each record of an end that has any clue, or is
+	 * direct and has ended, and when a record of a port or a device changes an end.
+	 */
 	void (*changed)(void *consumer, struct end *end);
 	/* The end has been judged, and does not wait for more evidence. */
 	void (*judged)(void *consumer, struct end *end);
@@ -101,7 +104,7 @@ struct storm {
 	uint64_t first_real_ns;
 	uint64_t last_real_ns;
 	uint8_t tag;
-	bool selected;		/* its record meets the filter */
+	bool selected;		/* its record meets the filter; storms_apply() narrows this */
 
 	/* Set by storms_apply(). */
 	const struct end *example;	/* the listed end that stands for the unseen ones */
@@ -121,7 +124,7 @@ void storms_note(struct storms *storms, struct load *load, const struct rdmt_ite
 /*
  * Takes the judged ends that are to be listed, and gives those of a storm their `storm`. It
  * drops those of which too little was seen to tell more than the storm does, and adds one for a
- * storm of which none was seen: @ends needs room for storms->count more. Returns the new count.
+ * storm without a typical end: @ends needs room for storms->count more. Returns the new count.
  */
 size_t storms_apply(struct storms *storms, struct end **ends, size_t count,
 		    const struct rdmt_filter *filter);
@@ -172,7 +175,7 @@ enum key_field {
 	KEY_RULE		= BIT(14),	/* with its certainty */
 	KEY_LOST_MESSAGE	= BIT(15),
 	KEY_FAILURE		= BIT(16),	/* the clue's codes, signal and private data */
-	KEY_DETAILS		= BIT(17),	/* the clue's listeners, arguments or remover */
+	KEY_DETAILS		= BIT(17),	/* the clue's listeners, call, join or remover */
 };
 
 /* All that makes two verdicts read alike on any host. */

@@ -4,7 +4,7 @@
 
 /* Enough for a request and every repeat of it. A peer could send any number with one key. */
 #define ENDS_MAX	64
-/* In this time, the peer's end and the next two samples may still show a better cause. */
+/* In this time, the peer's end and two samples, one a second, may still show a better cause. */
 #define DELAY_NS	(2500 * RDMT_NS_PER_MS)
 
 /* For a live view: when an end is to be judged. It lasts as long as the end is in the pipeline. */
@@ -15,7 +15,7 @@ struct delay {
 	struct end *end;
 	uint64_t changed_ns;	/* when the end last changed */
 	uint64_t due_ns;	/* 0: the delay is not running */
-	bool after_clue;	/* it runs because of a clue, not just any record */
+	bool holds_verdict;	/* until it is over, the end is not passed to setup.judged() */
 };
 
 void pipeline_free(struct pipeline *pipeline)
@@ -58,34 +58,41 @@ void connection_free(struct connection *connection)
 
 /* Delayed judging, for a live view */
 
+static bool is_live_view(const struct pipeline *pipeline)
+{
+	return pipeline->setup.judged;
+}
+
 static void stop_delay(struct pipeline *pipeline, struct delay *delay)
 {
 	if (delay->due_ns)
 		TAILQ_REMOVE(&pipeline->running, delay, link);
 	delay->due_ns = 0;
-	delay->after_clue = false;
+	delay->holds_verdict = false;
 }
 
-/* Only the first clue restarts a running delay, so that many cannot put the verdict off. */
-static void start_delay(struct pipeline *pipeline, struct delay *delay, bool after_clue)
+/* A running delay restarts only as it begins to hold the verdict, so nothing can put that off. */
+static void start_delay(struct pipeline *pipeline, struct delay *delay, bool holds_verdict)
 {
-	if (delay->due_ns && (delay->after_clue || !after_clue))
+	bool begins_to_hold = holds_verdict && !delay->holds_verdict;
+
+	if (delay->due_ns && !begins_to_hold)
 		return;
 	stop_delay(pipeline, delay);
 	/* A capture can claim any time, even one that makes the sum wrap round. */
 	if (__builtin_add_overflow(pipeline->now_ns, DELAY_NS, &delay->due_ns))
 		delay->due_ns = UINT64_MAX;
-	delay->after_clue = after_clue;
+	delay->holds_verdict = holds_verdict;
 	TAILQ_INSERT_TAIL(&pipeline->running, delay, link);
 }
 
-static void judge_later(struct pipeline *pipeline, struct end *end, bool after_clue)
+static void judge_later(struct pipeline *pipeline, struct end *end, bool holds_verdict)
 {
 	struct delay *delay = hash_get(&pipeline->delays, hash_pointer(end), sizeof(*delay));
 
 	delay->end = end;
 	delay->changed_ns = pipeline->now_ns;
-	start_delay(pipeline, delay, after_clue);
+	start_delay(pipeline, delay, holds_verdict);
 }
 
 static void forget_delay(struct pipeline *pipeline, const struct end *end)
@@ -112,15 +119,19 @@ static void judge_now(struct pipeline *pipeline, struct delay *due)
 	for (struct end *end = connection->ends; end; end = end->next) {
 		const struct delay *delay = hash_first(&pipeline->delays, hash_pointer(end));
 
-		if (!delay || !delay->after_clue)
+		/* An end whose verdict is held has its turn when its own delay is over. */
+		if (!delay || !delay->holds_verdict)
 			setup->judged(setup->consumer, end);
 	}
 	if (!setup->progressed)
 		return;
 	setup->progressed(setup->consumer, due->end, is_over && is_quiet);
-	/* A sample may yet turn a close into a failure, so the end settles after another delay. */
+	/*
+	 * A sample may yet turn a close into a failure, so the end settles after another delay.
+	 * At UINT64_MAX that delay would be due at once, again and again.
+	 */
 	if (is_over && !is_quiet && pipeline->now_ns < UINT64_MAX)
-		start_delay(pipeline, due, false);
+		start_delay(pipeline, due, /* holds_verdict= */ false);
 }
 
 uint64_t pipeline_due_ns(const struct pipeline *pipeline)
@@ -200,7 +211,10 @@ static bool lacks_a_peer(const struct connection *connection)
 
 static void hand_over(struct pipeline *pipeline, struct connection *connection)
 {
-	/* Judge again: a later unpaired QP may reveal a QP-number mismatch. */
+	/*
+	 * Judge again if any QP is unpaired: one that came later may reveal a QP-number mismatch.
+	 * Without wait_for_peers none came later, since count_down() has only just judged.
+	 */
 	if (pipeline->unpaired.by_self.count && pipeline->setup.wait_for_peers)
 		connection_judge(pipeline, connection);
 	for (struct end *end = connection->ends; end; end = end->next) {
@@ -248,20 +262,21 @@ static void leave(struct pipeline *pipeline, struct end *end)
 	}
 }
 
-/* Tells a live view that the end's verdict may have changed. */
-static void note_clue(struct pipeline *pipeline, struct end *end)
+/* Tells a live view that the end's verdict may have changed, and holds that back for a delay. */
+static void hold_verdict(struct pipeline *pipeline, struct end *end)
 {
-	if (!pipeline->setup.judged)
+	if (!is_live_view(pipeline))
 		return;
 	if (!end->connection)
 		join(pipeline, end);
 	pipeline->setup.changed(pipeline->setup.consumer, end);
-	judge_later(pipeline, end, true);
+	judge_later(pipeline, end, /* holds_verdict= */ true);
 }
 
 static void note_touched(struct tracker *tracker, struct end *end)
 {
-	note_clue((struct pipeline *)((char *)tracker - offsetof(struct pipeline, tracker)), end);
+	hold_verdict((struct pipeline *)((char *)tracker - offsetof(struct pipeline, tracker)),
+		     end);
 }
 
 void pipeline_init(struct pipeline *pipeline, const struct pipeline_setup *setup)
@@ -294,6 +309,7 @@ struct end *pipeline_add(struct pipeline *pipeline, const struct rdmt_item *item
 
 	end = tracker_note(&pipeline->tracker, load, item);
 	if (!end) {
+		/* Notes a REJ that found no connection. A record with a `conn` has found one. */
 		if (!event->conn)
 			deliveries_note_record(&pipeline->deliveries, load, event);
 		return NULL;
@@ -302,11 +318,12 @@ struct end *pipeline_add(struct pipeline *pipeline, const struct rdmt_item *item
 		leave(pipeline, end);
 	if (!end->connection && pairing_key(end))
 		join(pipeline, end);
+	/* A direct end's close counts too: the next sample may show that its QP had failed. */
 	if (end->clues || (end->direct && end->ended_ns))
-		note_clue(pipeline, end);
+		hold_verdict(pipeline, end);
 	/* Some causes need no clue, such as a slow resolution. */
-	if (pipeline->setup.judged && !rdmt_event_is_snapshot(event))
-		judge_later(pipeline, end, false);
+	if (is_live_view(pipeline) && !rdmt_event_is_snapshot(event))
+		judge_later(pipeline, end, /* holds_verdict= */ false);
 	return end;
 }
 

@@ -56,7 +56,7 @@ bool rdmt_end_meets_criteria(const struct end *end, const struct rdmt_filter *fi
 
 	if (end->verdict.rule || end_failed(end))
 		met |= RDMT_BY_ERROR;
-	/* An end without a handshake may be older than its first record. */
+	/* --until goes by the start. An end without a handshake may be older than its records. */
 	if (end->start_real_ns <= filter->until_ns || !end_has_handshake(end))
 		met |= RDMT_BY_UNTIL;
 	/* An open end lasts beyond its last record. */

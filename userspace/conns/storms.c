@@ -58,7 +58,7 @@ static bool takes_whole(const struct rdmt_filter *filter, const struct storm *st
 	return !(filter->given & RDMT_BY_UNTIL) || filter->until_ns >= storm->last_real_ns;
 }
 
-/* Hashes what all ends of a storm have in common from their first record on. */
+/* Hashes an end's likeness: what all ends of a storm have in common from their first record on. */
 static uint64_t hash_likeness(const struct end *end)
 {
 	return end_key(end, KEY_LOAD | KEY_ROLE | KEY_DST | KEY_SERVICE_PORT);
@@ -105,7 +105,7 @@ static struct storm *storm_of(const struct tagged_storm *sorted, size_t count,
 	return end->tagged_ns <= storm->counted_ns ? storm : NULL;
 }
 
-/* Returns true if the end's records stop before its outcome, and fit one of the storms. */
+/* True if the end has no tag, its records stop before it connected or failed, and a storm fits. */
 static bool may_be_in_a_storm(const struct hash_table *by_likeness, const struct end *end)
 {
 	struct hash_link *link = hash_first(by_likeness, hash_likeness(end));
@@ -125,6 +125,7 @@ static bool may_be_in_a_storm(const struct hash_table *by_likeness, const struct
 	return false;
 }
 
+/* True if both the end and the storm's last end connected, or neither did. */
 static bool got_as_far(const struct end *end, const struct storm *storm)
 {
 	return reached(&end->now, RDMATRACE_ESTABLISHED) ==
@@ -181,6 +182,7 @@ static bool stays(struct end *end)
 	bool lacks_cause = example->verdict.rule && !end->verdict.rule;
 	bool lacks_records = !end->coverage.complete && end->verdict.outcome != OUTCOME_ESTABLISHED;
 
+	/* An example from make_example() is not needed if the listed ends make up the count. */
 	if (end == storm->last && !storm->unseen)
 		return false;
 	/* The storm's row tells more than this end's few records do. */

@@ -155,7 +155,7 @@ static bool peer_had_stopped(const struct end *end, uint64_t failed_ns)
 			       (int64_t)shortest_retry_time_ns(end) + 1);
 }
 
-/* Follows the peer's failure if it has one, and otherwise suspects the peer's owner. */
+/* Follows the peer's failure if its QP or port failed, and otherwise suspects the peer's owner. */
 static void attribute_to_peer(struct search *search, struct failure *failure, const struct end *end)
 {
 	struct suspect *owner;
@@ -217,8 +217,8 @@ static void count_settings(struct search *search)
 
 /*
  * Says which side of a mismatch is set up wrongly: positive for the end, negative for its peer, and
- * 0 if nothing tells. That is the side whose value is rare in the job, which sets @is_clear, or
- * else the side that disagrees with more adapters.
+ * 0 if nothing tells. That is the side that names a wrong QP or whose value is rare in the job,
+ * both of which set @is_clear, or else the side that disagrees with more adapters.
  */
 static int wrong_side(struct search *search, const struct end *end, bool *is_clear)
 {
@@ -274,13 +274,14 @@ static struct suspect *find_wrong_setting(struct search *search, const struct en
 		return NULL;
 	if (!end->direct->mismatch.kind) {
 		if (mtu_exceeds_interface(end))
-			return suspect_setting(search, end, false);
-		return mtu_exceeds_interface(end->peer) ? suspect_setting(search, end, true) : NULL;
+			return suspect_setting(search, end, /* is_peer= */ false);
+		return mtu_exceeds_interface(end->peer) ?
+		       suspect_setting(search, end, /* is_peer= */ true) : NULL;
 	}
 	side = wrong_side(search, end, &is_clear);
 	suspect = suspect_setting(search, end, side < 0);
 	if (!side)
-		suspects_tie(suspect, suspect_setting(search, end, true));
+		suspects_tie(suspect, suspect_setting(search, end, /* is_peer= */ true));
 	suspect->proven |= is_clear && has_proven_cause(end, CAUSE_QP_MISMATCH);
 	return suspect;
 }
@@ -416,6 +417,7 @@ static void attribute_to_own_port(struct search *search, struct failure *failure
 	attribute(failure, port);
 	/* Both ends of a cable, or the ports of a switch or of a host, can go down together. */
 	tie_ports(search, port, peer_adapter(search, end));
+	/* The host's other ports are tried only once, at this port's first failure. */
 	for (size_t dev = 1; port->failures == 1 && dev <= end->load->dev_count; dev++)
 		tie_ports(search, port, adapter_get(search, end->load, dev));
 }
@@ -498,7 +500,7 @@ static struct suspect *find_counted_outage(struct search *search, const struct f
 	return known_outage(search, failure, own_adapter(search, failure->end));
 }
 
-/* Tries outages, stopped peers and settings for each listed end. If none fits, step 2 decides. */
+/* Tries outages, stopped peers and settings on the listed ends, and leaves the rest to step 2. */
 static void attribute_counted_timeout(struct search *search, struct failure *failure)
 {
 	const struct end *end = first_to_lose_peer(search, failure);
@@ -522,7 +524,7 @@ static void attribute_counted_timeout(struct search *search, struct failure *fai
 static void attribute_counted(struct search *search, struct failure *failure)
 {
 	/* Ends that closed just before the sample are the likeliest. The last dates the failure. */
-	list_counted_ends(search, failure, false);
+	list_counted_ends(search, failure, /* open= */ false);
 	for (size_t i = 0; i < failure->unanswered_count; i++) {
 		const struct end *end = failure->unanswered[i];
 
@@ -531,7 +533,7 @@ static void attribute_counted(struct search *search, struct failure *failure)
 			failure->mono_ns = end->ended_ns;
 	}
 	if (!failure->unanswered_count)
-		list_counted_ends(search, failure, true);
+		list_counted_ends(search, failure, /* open= */ true);
 	if (end_fault_side(failure->end) == FAULT_UNANSWERED)
 		attribute_counted_timeout(search, failure);
 	else
@@ -603,9 +605,9 @@ static void attribute_failure(struct search *search, struct failure *failure)
 	} else if (got_no_answer(end)) {
 		attribute_unanswered(search, failure);
 	} else if (side == FAULT_PEER) {
-		attribute_to_service(search, failure, !is_server);
+		attribute_to_service(search, failure, /* is_peer= */ !is_server);
 	} else if (side == FAULT_OWN && (is_server || end_has_cause(end, CAUSE_REMOTE_ACCESS))) {
-		attribute_to_service(search, failure, false);
+		attribute_to_service(search, failure, /* is_peer= */ false);
 	} else {
 		attribute_locally(search, failure);
 	}

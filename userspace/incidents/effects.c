@@ -58,7 +58,10 @@ static uint64_t reaction_limit_ns(const struct suspect *owner, const struct fail
 	return by_choice ? REACTION_NS : 0;
 }
 
-/* Returns the first fitting failure of a QP in use, or else the last failed attempt, or NULL. */
+/*
+ * Returns the earliest fitting failure of a QP in use, or else the last failed attempt. An exit by
+ * choice may instead be due to the process's port_failure. NULL: there is no reason.
+ */
 static const struct failure *reason_to_close(const struct suspect *owner)
 {
 	const struct process *process = owner->process;
@@ -160,8 +163,8 @@ static void note_exited_peer(struct search *search, const struct end *end)
 		return;
 	if (gone->strength == STRENGTH_NONE && !gone->parent)
 		return;
-	host = suspect_find(search, ORIGIN_UNREACHABLE, unreachable_key(adapter, end, true),
-			    gone->first_ns);
+	host = suspect_find(search, ORIGIN_UNREACHABLE,
+			    unreachable_key(adapter, end, /* unrecorded= */ true), gone->first_ns);
 	if (!host || host->next_candidate)
 		return;
 	if (host->first_ns < gone->first_ns || host->first_ns > gone->first_ns + REACTION_NS)
@@ -249,7 +252,7 @@ static void rank_by_own_fault(const struct search *search, struct suspect *fault
 	}
 }
 
-/* Takes suspects whose order is not sure. Ties the strongest, and returns the first of those. */
+/* Takes suspects whose order is not sure. Returns the strongest, with its equals tied to it. */
 static struct suspect *tie_strongest(struct suspect **suspects, size_t count)
 {
 	struct suspect *best = suspects[0], *killed = NULL;

@@ -114,7 +114,7 @@ static uint64_t origin_key(struct suspect *suspect)
 	return hash_pointer(suspect_for_host(suspect));
 }
 
-/* True if any failure that could have made the process exit, or close its QP, would be recorded. */
+/* True if nothing else, recorded or not, can have made the process exit or close its QP. */
 static bool process_is_proven(const struct suspect *root)
 {
 	struct process *process = root->process;
@@ -183,11 +183,12 @@ static void name_origins(struct incident *incident, struct suspect *root)
 			continue;
 		incident->origins = array_grow(incident->origins, incident->origin_count,
 					       sizeof(*incident->origins));
-		incident->origins[incident->origin_count++] = origin_of(candidates[i], false);
+		incident->origins[incident->origin_count++] =
+			origin_of(candidates[i], /* whole_host= */ false);
 	}
 	several_adapters |= adapters.count > 1;
 	if (incident_has_origin(incident) && several_adapters && root->kind != ORIGIN_PORT)
-		incident->origins[0] = origin_of(candidates[0], true);
+		incident->origins[0] = origin_of(candidates[0], /* whole_host= */ true);
 	incident->candidate_total = named.count;
 	incident->likely = !incident_has_origin(incident) || !origin_is_proven(root, proven);
 	incident->evidence = evidence_of(root);

@@ -28,7 +28,7 @@ struct adapter *own_adapter(struct search *search, const struct end *end)
 	return adapter_get(search, end->load, end->dev);
 }
 
-/* Compares two loads of a restarted host. The latest that had begun by @real_ns fits best. */
+/* True if @a fits better than @b. Of a host's loads, the latest begun by @real_ns fits best. */
 static bool fits_better(const struct address_owner *a, const struct address_owner *b,
 			uint64_t real_ns)
 {
@@ -119,7 +119,7 @@ struct process *process_of(struct search *search, const struct end *end)
 	key = end->pid ? hash_number(key, end->pid) :
 			 hash_text(key, end->owner, sizeof(end->owner));
 	process = hash_get(&search->processes_by_key, key, sizeof(*process));
-	if (search->process_count < search->processes_by_key.count) {
+	if (search->process_count < search->processes_by_key.count) {	/* it is new */
 		process->start_real_ns = end->start_real_ns;
 		search->processes = array_grow(search->processes, search->process_count,
 					       sizeof(struct process *));
@@ -147,8 +147,8 @@ static uint64_t closed_ns(const struct end *end)
 }
 
 /*
- * True if @end shows the exit better than process->exit_end does. An exit is dated by the first QP
- * that it destroyed or, if no exit was seen, by the last QP that the process closed.
+ * True if @end shows the exit better than process->exit_end does. That is the first QP that shows
+ * the worst kind of exit or, if no exit was seen, the last QP that the process closed.
  */
 static bool shows_exit_better(const struct process *process, const struct end *end, bool exit_seen)
 {

@@ -19,7 +19,7 @@ static void buf_add_on_host(struct strbuf *buf, const struct load *load)
 
 static bool buf_add_origin_address(struct strbuf *buf, const struct origin *origin)
 {
-	return buf_add_address(buf, &origin->address, origin->address.port) ||
+	return buf_add_address(buf, &origin->address, /* with_port= */ origin->address.port) ||
 	       buf_add_lid(buf, origin->lid);
 }
 
@@ -167,7 +167,7 @@ static void buf_add_candidates(struct strbuf *buf, const struct incident *incide
 	buf_addf(buf, "The origin is one of %zu candidates: ", incident->candidate_total);
 	for (size_t i = 0; i < incident->origin_count && i < CANDIDATES_NAMED; i++) {
 		buf_add(buf, i ? "; " : "");
-		buf_add_fault(buf, &incident->origins[i], 1);
+		buf_add_fault(buf, &incident->origins[i], /* adapters= */ 1);
 	}
 	if (incident->candidate_total > CANDIDATES_NAMED)
 		buf_addf(buf, "; and %zu more", incident->candidate_total - CANDIDATES_NAMED);
@@ -302,7 +302,7 @@ void incident_evidence(struct strbuf *buf, const struct incident *incident)
 		buf_add_why_origin(buf, incident);
 	else
 		buf_add_why_undecided(buf, incident);
-	if (!explain(&verdict, quoted, true))
+	if (!explain(&verdict, quoted, /* brief= */ true))
 		return;
 	begin_sentence(buf, "At ");
 	if (!buf_add_host(buf, quoted->load))

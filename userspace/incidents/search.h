@@ -163,7 +163,7 @@ static inline bool end_lost_its_port(const struct end *end)
 	return end_fault_side(end) == FAULT_PORT;
 }
 
-/* Adapters, processes, failures and suspects: index.c. Look-ups add what is not there yet. */
+/* Adapters, processes, failures and suspects: index.c. The first two are added on look-up. */
 
 /* Takes a search that has only its ends. */
 void search_index(struct search *search);
@@ -173,10 +173,11 @@ struct adapter *adapter_get(struct search *search, const struct load *load, uint
 struct adapter *own_adapter(struct search *search, const struct end *end);
 /* Returns NULL if the end names no peer. */
 struct adapter *peer_adapter(struct search *search, const struct end *end);
-/* Equal for the adapters of one host. If the input is one host's, each adapter counts as a host. */
+/* Equal for the adapters of one load. If that is unknown or the only one, each is its own host. */
 uint64_t adapter_host_key(const struct search *search, const struct adapter *adapter);
 
 struct process *process_of(struct search *search, const struct end *end);
+/* True if the process has exited, and closed the end no more than TEARDOWN_NS before. */
 bool lasted_until_exit(const struct process *process, const struct end *end);
 /* Returns the root of the process's job group. */
 struct process *job_group_of(struct process *process);
@@ -186,7 +187,7 @@ void job_groups_join(struct process *a, struct process *b);
 uint64_t end_failed_ns(const struct end *end);
 /* Returns NULL if the end has not failed. */
 struct failure *failure_of(const struct search *search, const struct end *end);
-/* Does nothing, and returns false, if @suspect is NULL. */
+/* Gives the failure its suspect. Does nothing, and returns false, if @suspect is NULL. */
 bool attribute(struct failure *failure, struct suspect *suspect);
 struct suspect *suspect_of(const struct failure *failure);
 

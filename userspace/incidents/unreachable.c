@@ -72,7 +72,7 @@ static struct choice choice_of(struct search *search, const struct failure *fail
 	return choice;
 }
 
-/* Raises @counter, unless it has been raised for this host before. */
+/* Raises @counter, unless it has been raised before for the host that @host stands for. */
 static void count_once(struct search *search, size_t *counter, const struct vote_count *host)
 {
 	*counter += hash_set_add(&search->votes_cast,
@@ -253,7 +253,7 @@ struct suspect_set {
 	bool several_adapters;
 };
 
-/* Adds the suspect to its set under this key, and returns the set. It can be repeated. */
+/* Adds the suspect to its set under this key, and returns the set. Adding twice is harmless. */
 static struct suspect_set *add_to_set(struct hash_table *sets, uint64_t key,
 				      struct suspect *suspect)
 {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Draws the failures of hosts against time. Each origin has a row of its own, at the top. If the
- * other hosts are too many for a row each, neighbours share one, so that a chart does not grow with
- * the cluster. Horizontal positions are percentages, so that a chart fits any window.
+ * Draws the failures of hosts against time. The worst incidents' origins have rows at the top. If
+ * the other hosts are too many for a row each, neighbours share one, so that a chart does not grow
+ * with the cluster. Horizontal positions are percentages, so that a chart fits any window.
  */
 #include <sys/param.h>
 
@@ -26,7 +26,7 @@
 #define BAR_MAX			14
 #define BAR_MIN			4
 
-/* What a chart shows of one host. */
+/* What a chart shows of one host. A row has one strip or several. */
 struct strip {
 	uint8_t colours[COLUMNS];	/* per column, the worst incident's colour; 0: none */
 	uint64_t failures;
@@ -237,7 +237,7 @@ static void write_origin_row(struct chart *chart, size_t number, const struct or
 		size_t host = host_index(chart->doc, origin->load);
 		size_t count = chart->strips[host].drawn ? 0 : 1;
 
-		begin_row(chart, &host, 1, true);
+		begin_row(chart, &host, 1, /* bold= */ true);
 		write_bars(chart, &host, count);
 		write_mark(chart, number, origin);
 		finish_row(chart, &host, count);
@@ -264,7 +264,7 @@ static size_t write_other_rows(const struct chart *chart, bool only_failed)
 	for (size_t i = 0; i < count; i += per_row) {
 		size_t in_row = MIN(per_row, count - i);
 
-		begin_row(chart, hosts + i, in_row, false);
+		begin_row(chart, hosts + i, in_row, /* bold= */ false);
 		write_bars(chart, hosts + i, in_row);
 		finish_row(chart, hosts + i, in_row);
 	}
@@ -305,7 +305,7 @@ static void write_chart(struct document *doc, size_t close_up, struct rdmt_perio
 		for (size_t i = 0; i < incident->origin_count && i < CANDIDATES_MARKED; i++)
 			write_origin_row(&chart, number, &incident->origins[i]);
 	}
-	per_row = write_other_rows(&chart, close_up);
+	per_row = write_other_rows(&chart, /* only_failed= */ close_up);
 	html_put(doc, "</div>");
 	if (per_row > 1)
 		html_put(doc, "<figcaption>Up to %zu hosts share a row. %s</figcaption>", per_row,
@@ -351,9 +351,9 @@ void write_charts(struct document *doc)
 		include_recorded(&whole, &doc->hosts[i]);
 	html_put(doc, "<section id=time><h2>Hosts against time</h2>\n");
 	write_legend(doc);
-	write_chart(doc, 0, whole);
+	write_chart(doc, /* close_up= */ 0, whole);
 
-	/* An incident with a colour of its own gets a close-up, if that shows it much larger. */
+	/* A close-up needs a colour of its own and several hosts, and must show much more. */
 	for (size_t i = 0; i < incidents->count && i < COLOURS; i++) {
 		size_t hosts = incidents->all[i].host_count;
 		bool few_hosts = doc->host_count > SINGLE_ROWS_MAX && hosts < doc->host_count / 4;

@@ -15,7 +15,7 @@
 #define TIME_LIMIT_NS	(INT64_MAX / 16)
 /* Clocks drift, so a message may seem to arrive up to this long before it was sent. */
 #define DRIFT_NS	(20 * (int64_t)RDMT_NS_PER_MS)
-/* A message that takes longer than this is drawn with its time on the way. */
+/* A message that takes longer is drawn with its time on the way, if both ends share a clock. */
 #define SLOW_NS		(100 * (int64_t)RDMT_NS_PER_MS)
 /* A line is a repeat if it equals one of this many lines before it. */
 #define REPEAT_REACH	5
@@ -157,7 +157,8 @@ static void find_copies(struct copies *copies, struct diagram *diagram, enum sid
 /*
  * Finds the @shift to add to the right side's times, or returns false if no message arrived.
  * No message arrives before its first copy was sent, so those from the left set a lower limit,
- * and those from the right an upper one. A limit is tight if some message lost no copy.
+ * and those from the right an upper one. A limit is tight if some message lost no copy. The shift
+ * is the only tight limit, or else the only known one, or else the middle of the two.
  */
 static bool shift_by_messages(struct diagram *diagram, int64_t *shift)
 {
@@ -537,9 +538,9 @@ static void write_end(struct document *doc, const struct end *end)
 	write_host_link(doc, host_index(doc, end->load));
 	if (buf_add_owner(&owner, end))
 		html_put(doc, "<small>%s</small>", owner.text);
-	if (buf_add_src(&place, end, true))
+	if (buf_add_src(&place, end, /* with_port= */ true))
 		buf_add(&place, " ");
-	buf_add_dev(&place, end_dev(end), 0);
+	buf_add_dev(&place, end_dev(end), /* port= */ 0);
 	if (end->qpn)
 		buf_addf(&place, " QP %u", end->qpn);
 	html_put(doc, "<small>%s</small>", place.text);
@@ -552,7 +553,7 @@ static void write_absent_peer(struct document *doc, const struct end *end)
 
 	if (end->peer_load)
 		write_host_link(doc, host_index(doc, end->peer_load));
-	if (buf_add_dst(&address, end, true))
+	if (buf_add_dst(&address, end, /* with_port= */ true))
 		html_put(doc, "<small>%s</small><small>no records of this end</small>",
 			 address.text);
 }

@@ -5,9 +5,12 @@
 /* A list of hosts names this many, and counts the rest. */
 #define HOSTS_NAMED		4
 #define SETUPS_SHOWN		16
-/* Up to this many hosts are all in view. Of more, the uninteresting ones are folded away. */
+/*
+ * Up to this many hosts are all in view. Of more, only origins and failed hosts with a port down
+ * are, and at most this many. The rest are folded away, even if they have failures.
+ */
 #define HOSTS_IN_VIEW		12
-/* Up to this many hosts have their details open from the start. */
+/* Up to this many hosts start with their details open. Of more, at most this many origins do. */
 #define HOSTS_OPEN		3
 /*
  * Once the page has the first size, hosts lose their counters and status. At the second they lose
@@ -42,7 +45,7 @@ struct port_row {
 	char fields[PORT_FIELD_END][48];
 };
 
-/* True if the port's state is known, and is not ACTIVE. */
+/* True unless the state is ACTIVE, is missing, or was not asked for because of --no-sample. */
 static bool port_is_down(const struct port_row *port)
 {
 	const char *state = port->fields[PORT_STATE];
@@ -50,7 +53,7 @@ static bool port_is_down(const struct port_row *port)
 	return *state && strcmp(state, "ACTIVE") != 0 && strcmp(state, RDMT_FACT_NOT_ASKED) != 0;
 }
 
-/* Returns the first port after @first that differs from it in a field before @end. */
+/* Returns the next port that differs from @first in a field before @end, or else port_count. */
 static size_t next_different_port(const struct host *host, size_t first, enum port_field end)
 {
 	const struct port_row *ports = host->ports;
@@ -72,10 +75,12 @@ static int by_host_name(const void *left, const void *right)
 	return strverscmp(a->host, b->host) ?: compare_numbers(a->index, b->index);
 }
 
-/* Takes the sources sorted by name, so that those of one host follow each other. */
+/* Call it in the order of names. host_key() hashes the name, so a host's sources are adjacent. */
 static void add_source(struct document *doc, const struct rdmt_source *source)
 {
 	const struct tracker *tracker = doc->report->tracker;
+	bool is_tracked = source->index < tracker->load_count;
+	const struct load *load = is_tracked ? tracker->loads[source->index] : NULL;
 	struct host *host = &doc->hosts[doc->host_count];
 
 	if (doc->host_count && host_key(host[-1].source) == host_key(source)) {
@@ -83,7 +88,8 @@ static void add_source(struct document *doc, const struct rdmt_source *source)
 	} else {
 		struct strbuf name = word_text(source->host);
 
-		buf_add(&name, name.length ? "" : "(unnamed)");
+		if (!name.length)
+			buf_add(&name, "(unnamed)");
 		host->name = rdmt_copy(name.text, name.length + 1);
 		host->source = source;
 		doc->host_count++;
@@ -93,8 +99,8 @@ static void add_source(struct document *doc, const struct rdmt_source *source)
 	host->load_count++;
 	doc->host_by_source[source->index] = host - doc->hosts;
 
-	for (enum unseen what = 0; what < UNSEEN_END && source->index < tracker->load_count; what++)
-		host->unseen[what] |= load_has_unseen(tracker->loads[source->index], what);
+	for (enum unseen what = 0; what < UNSEEN_END; what++)
+		host->unseen[what] |= load_has_unseen(load, what);
 	host->unseen[UNSEEN_PROBES] |= rdmt_facts_lack_probes(&source->facts);
 }
 
@@ -250,14 +256,14 @@ void write_blind_spots(struct document *doc)
 
 /* The table of set-ups, in which a host that differs from the others stands out */
 
-/* The hosts that have one kernel and the same adapters. */
+/* The hosts that have the same kernel and the same ports_text(). */
 struct setup {
 	uint64_t key;
 	struct host_list hosts;
 };
 
-/* "8 x mlx5_core MT4129 28.39.1002; 1 x ..." */
-static struct strbuf adapters_text(const struct host *host)
+/* Counts each run of ports whose adapters are alike: "8 x mlx5_core MT4129 28.39.1002; 1 x ..." */
+static struct strbuf ports_text(const struct host *host)
 {
 	struct strbuf buf = {};
 
@@ -277,7 +283,7 @@ static uint64_t setup_key(const struct host *host)
 {
 	uint64_t kernel = hash_text(0, host->source->kernel, sizeof(host->source->kernel));
 
-	return hash_text(kernel, adapters_text(host).text, STRBUF_MAX);
+	return hash_text(kernel, ports_text(host).text, STRBUF_MAX);
 }
 
 static int commonest_first(const void *left, const void *right)
@@ -312,7 +318,7 @@ static void write_setups(struct document *doc)
 		html_put(doc, "<tr><td>");
 		write_host_list(doc, &setups[i].hosts);
 		html_put(doc, "<td>%s<td>%s\n", word_text(first->source->kernel).text,
-			 adapters_text(first).text);
+			 ports_text(first).text);
 	}
 	if (count > SETUPS_SHOWN)
 		html_put(doc, "<tr><td colspan=3>and %zu rarer set-ups", count - SETUPS_SHOWN);
@@ -322,7 +328,7 @@ static void write_setups(struct document *doc)
 
 /* Each host's kernel, ports, counters and status */
 
-/* The order of the hosts. A port that is down on a host without failures mostly lacks a cable. */
+/* The order of the hosts. Without failures, a port that is down is usually just not cabled. */
 enum priority { IS_ORIGIN, FAILED_WITH_PORT_DOWN, FAILED, HAS_PORT_DOWN, IS_QUIET, PRIORITY_END };
 
 static enum priority priority_of(const struct host *host)
@@ -457,7 +463,7 @@ void write_hosts(struct document *doc)
 	for (enum priority priority = 0; priority < PRIORITY_END; priority++) {
 		for (size_t i = 0; i < count; i++) {
 			bool in_view = priority <= FAILED_WITH_PORT_DOWN && written < HOSTS_IN_VIEW;
-			bool first_origin = priority == IS_ORIGIN && written < HOSTS_OPEN;
+			bool open_origin = priority == IS_ORIGIN && written < HOSTS_OPEN;
 
 			if (priority_of(&doc->hosts[i]) != priority)
 				continue;
@@ -467,7 +473,7 @@ void write_hosts(struct document *doc)
 						    written ? "other host" : "host").text);
 				folded = true;
 			}
-			write_host(doc, i, count <= HOSTS_OPEN || first_origin);
+			write_host(doc, i, count <= HOSTS_OPEN || open_origin);
 			written++;
 		}
 	}

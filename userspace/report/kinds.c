@@ -9,7 +9,7 @@ struct kind {
 	uint64_t key;
 	uint64_t count;			/* of its ends */
 	const struct end *example;
-	size_t incident;		/* the number of the example's; 0: the example survived */
+	size_t incident;		/* the example's, from 1; 0: the example survived */
 	bool written;
 };
 
@@ -67,7 +67,7 @@ static void gather_kinds(struct kinds *kinds, const struct report *report)
 			add_end(kinds, report->incidents->all[i].ends[k], i + 1);
 	for (size_t i = 0; i < report->chosen_count; i++)
 		if (report->ends[i]->verdict.rule && !end_failed(report->ends[i]))
-			add_end(kinds, report->ends[i], 0);
+			add_end(kinds, report->ends[i], /* incident= */ 0);
 }
 
 /* Writes the heading and the explanation. Links to a cause lead to its first heading. */
@@ -95,7 +95,7 @@ static void write_heading(struct document *doc, struct kinds *kinds, struct kind
 	else
 		html_put(doc, "which survived it</small>");
 	html_markup(doc, verdict->likely ? " <span class=tag>likely</span></h3>\n" : "</h3>\n");
-	if (explain(&buf, kind->example, true))
+	if (explain(&buf, kind->example, /* brief= */ true))
 		html_put(doc, "<p>%s</p>\n", buf.text);
 }
 
@@ -114,6 +114,7 @@ static void write_kind(struct document *doc, struct kinds *kinds, struct kind *k
 			write_heading(doc, kinds, peer_kind);
 	}
 	write_diagram(doc, end);
+	/* If the peer's verdict names a lost message, its advice says where to look. */
 	if (advise(&advice, peer && peer->verdict.lost_message ? peer : end)) {
 		html_put(doc, "<dl><dt>Next<dd>");
 		html_advice(doc, advice.text);

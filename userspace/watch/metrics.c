@@ -25,12 +25,13 @@ struct dev_metrics {
 	char name[];	/* printable ASCII without quotes, as the log has it; empty if unknown */
 };
 
+/* Finds or adds the end's device. The entry at METRICS_DEVS_MAX takes all further ones. */
 static struct dev_metrics *dev_of(struct metrics *metrics, const struct end *end)
 {
 	struct dev_metrics *dev;
 	struct strbuf name = {};
 
-	buf_add_dev(&name, end_dev(end), 0);
+	buf_add_dev(&name, end_dev(end), /* port= */ 0);
 	for (size_t i = 0; i < metrics->dev_count; i++)
 		if (i == METRICS_DEVS_MAX || !strcmp(metrics->devs[i]->name, name.text))
 			return metrics->devs[i];
@@ -88,7 +89,7 @@ void metrics_count_missing_probes(struct metrics *metrics)
 {
 	struct rdmt_status status;
 
-	metrics->probes_known = rdmt_status_read(&status, true) && !status.error;
+	metrics->probes_known = rdmt_status_read(&status, /* quietly= */ true) && !status.error;
 	metrics->probes_missing = 0;
 	for (const char *const *key = rdmt_missing_probe_keys; *key; key++)
 		metrics->probes_missing += list_length(rdmt_status_value(&status, *key));

@@ -11,8 +11,8 @@ struct verdict_log {
 	struct listing_style style;
 	bool json;
 	bool to_journal;
-	struct hash_table by_key;	/* the repeats, by end_key() */
-	struct repeat *repeats;		/* newest first */
+	struct hash_table by_key;	/* the tallies, by end_key() */
+	struct log_tally *tallies;	/* newest first */
 	uint64_t now_ns;		/* on any clock, as are the next two */
 	uint64_t tidy_ns;		/* there is nothing to print or forget before this */
 	uint64_t due_ns;		/* when the next count is printed; 0: none is waiting */
@@ -41,7 +41,7 @@ struct metrics {
 	struct dev_metrics *devs[METRICS_DEVS_MAX + 1];
 	size_t dev_count;
 	uint64_t setups[SETUP_BOUNDS + 1];	/* per bucket, not cumulative; the last is +Inf */
-	uint64_t setups_us;
+	uint64_t setups_us;			/* the sum of their times */
 	uint64_t events_lost;
 	uint64_t start_real_ns;			/* 0 in a replay */
 	unsigned int probes_missing;
@@ -58,7 +58,7 @@ void metrics_count_open(struct metrics *metrics, const struct end *end);
 /* Asks the loaded module. */
 void metrics_count_missing_probes(struct metrics *metrics);
 
-/* Returns false, with a message, if the path holds something other than our metrics. */
+/* Returns false, with a message, unless the path is absent, an empty file, or our metrics. */
 bool metrics_may_replace_file(const struct metrics *metrics);
 /* Replaces the file in one step. An error is reported unless the write before had the same. */
 bool metrics_write(struct metrics *metrics);

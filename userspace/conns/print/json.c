@@ -117,7 +117,7 @@ static void put_verdict(struct rdmt_sink *sink, const struct end *end)
 		json_text(sink, KEY("peer_cause"), cause_name(end->verdict.peer_rule->cause));
 	if (end->verdict.lost_message)
 		rdmt_put_enum(sink, KEY("lost_msg"), &rdmt_cm_messages, end->verdict.lost_message);
-	if (explain(&buf, end, false))
+	if (explain(&buf, end, /* brief= */ false))
 		json_text(sink, KEY("explanation"), buf.text);
 	if (advise(&buf, end))
 		json_text(sink, KEY("hint"), buf.text);

@@ -11,13 +11,13 @@
 
 /* The two ends */
 PLACEHOLDER(owner, NEEDS_NO_CLUE, add_owner(buf, end))
-PLACEHOLDER(local, NEEDS_NO_CLUE, buf_add_src(buf, end, false))
-PLACEHOLDER(local_port, NEEDS_NO_CLUE, buf_add_address(buf, &end->src, true))
-PLACEHOLDER(dev, NEEDS_NO_CLUE, buf_add_dev(buf, end_dev(end), 0))
+PLACEHOLDER(local, NEEDS_NO_CLUE, buf_add_src(buf, end, /* with_port= */ false))
+PLACEHOLDER(local_port, NEEDS_NO_CLUE, buf_add_address(buf, &end->src, /* with_port= */ true))
+PLACEHOLDER(dev, NEEDS_NO_CLUE, buf_add_dev(buf, end_dev(end), /* port= */ 0))
 PLACEHOLDER(dev_port, NEEDS_NO_CLUE, buf_add_dev(buf, end_dev(end), end->port))
 PLACEHOLDER(qpn, NEEDS_NO_CLUE, add_number_if(buf, end->qpn, end->qpn))
-PLACEHOLDER(peer, NEEDS_NO_CLUE, buf_add_dst(buf, end, false))
-PLACEHOLDER(peer_port, NEEDS_NO_CLUE, buf_add_address(buf, &end->dst, true))
+PLACEHOLDER(peer, NEEDS_NO_CLUE, buf_add_dst(buf, end, /* with_port= */ false))
+PLACEHOLDER(peer_port, NEEDS_NO_CLUE, buf_add_address(buf, &end->dst, /* with_port= */ true))
 PLACEHOLDER(peer_host, NEEDS_NO_CLUE, add_peer_host(buf, end))
 PLACEHOLDER(peer_owner, NEEDS_NO_CLUE, add_peer_owner(buf, end))
 PLACEHOLDER(remote_qpn, NEEDS_NO_CLUE, add_number_if(buf, end->remote_qpn, end->remote_qpn))

@@ -183,7 +183,7 @@ static void add_listeners(struct strbuf *buf, const struct end *end, const struc
 				     le32_to_cpu(listener->pid)))
 			buf_add(buf, "something");
 		buf_add(buf, " listens on ");
-		buf_add_address(buf, &address, true);
+		buf_add_address(buf, &address, /* with_port= */ true);
 		if (listener->dev[0]) {
 			buf_add(buf, " of ");
 			buf_add_word(buf, listener->dev, sizeof(listener->dev));
@@ -223,7 +223,7 @@ static bool add_gid(struct strbuf *buf, const struct rdmatrace_gid *entry)
 	if (!entry)
 		return false;
 	address = address_of_gid(entry->gid, RDMATRACE_AF_INET6);
-	return buf_add_address(buf, &address, false);
+	return buf_add_address(buf, &address, /* with_port= */ false);
 }
 
 static void add_gid_netdev(struct strbuf *buf, const struct rdmatrace_path *path,
@@ -465,7 +465,7 @@ static void add_arguments(struct strbuf *buf, const struct end *end,
 		buf_addf(buf, ", max_send_sge=%u, max_recv_sge=%u", le32_to_cpu(call->max_send_sge),
 			 le32_to_cpu(call->max_recv_sge));
 	} else {
-		buf_add_address(buf, &end->dst, false);
+		buf_add_address(buf, &end->dst, /* with_port= */ false);
 	}
 }
 
@@ -480,7 +480,7 @@ static void add_excess(struct strbuf *buf, struct excess excess)
 
 static void add_joiner(struct strbuf *buf, const struct end *end, const struct rdmatrace_sa *join)
 {
-	if (!add_netdev(buf, join->netdev) && !buf_add_dev(buf, end_dev(end), 0))
+	if (!add_netdev(buf, join->netdev) && !buf_add_dev(buf, end_dev(end), /* port= */ 0))
 		buf_add(buf, "this port");
 }
 
@@ -492,7 +492,7 @@ static bool is_ipoib_broadcast(const uint8_t mgid[16])
 static void add_group(struct strbuf *buf, const struct end *end, const struct rdmatrace_sa *join)
 {
 	buf_add(buf, is_ipoib_broadcast(end->dst.bytes) ? "the broadcast group " : "the group ");
-	buf_add_address(buf, &end->dst, false);
+	buf_add_address(buf, &end->dst, /* with_port= */ false);
 	buf_addf(buf, " of P_Key 0x%04x", le16_to_cpu(join->pkey));
 }
 

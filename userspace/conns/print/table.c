@@ -14,11 +14,11 @@
 #define INDENT		"    "
 /* In a narrower terminal, sentences are not wrapped. */
 #define WRAP_MIN	40
-/* Hosts share a row only if they are this many. Two are usually the ends of one connection. */
+/* Hosts share a row only if at least this many. Two are usually the ends of one connection. */
 #define HOSTS_MIN	3
 #define EXAMPLES_MAX	8
 
-/* Ends share a row if they agree in all that it shows but time, pid and the client's port. */
+/* Ends share a row if they agree in all its cells but times, retries, pid and the client's port. */
 #define SAME_ROW	(KEY_LOAD | KEY_DEV | KEY_OWNER | KEY_SRC | KEY_SRC_PORT | KEY_DST | \
 			 KEY_DST_PORT | KEY_DLID | KEY_PROGRESS | KEY_VERDICT | KEY_DETAILS)
 /* Failures on different hosts are equal without their addresses, devices and jobs. */
@@ -247,7 +247,7 @@ static void add_endpoint(struct strbuf *buf, const struct address *address, bool
 	/* A port of one digit gets an IPv6 address its brackets, and is then overwritten. */
 	if (wildcard)
 		shown.port = 1;
-	if (buf_add_address(buf, &shown, true) && wildcard)
+	if (buf_add_address(buf, &shown, /* with_port= */ true) && wildcard)
 		buf->text[buf->length - 1] = '*';
 }
 
@@ -304,10 +304,10 @@ static const char *cell_text(struct strbuf *buf, const struct row *row, enum col
 		break;
 	case COLUMN_LOCAL:
 		if (row->spread)
-			add_any_address(buf, &end->src, !passive);
+			add_any_address(buf, &end->src, /* ports_differ= */ !passive);
 		else if (end->src.family)
 			add_endpoint(buf, &end->src, active && row->count > 1);
-		else if (!buf_add_src(buf, end, false) && end->role == ROLE_PORT)
+		else if (!buf_add_src(buf, end, /* with_port= */ false) && end->role == ROLE_PORT)
 			buf_add_template(buf, end, CLUE_NONE, "{dev_port}");
 		break;
 	case COLUMN_ARROW:
@@ -316,11 +316,11 @@ static const char *cell_text(struct strbuf *buf, const struct row *row, enum col
 		return "--";
 	case COLUMN_PEER:
 		if (row->spread && row->spread->peers.count > 1)
-			add_any_address(buf, &end->dst, passive);
+			add_any_address(buf, &end->dst, /* ports_differ= */ passive);
 		else if (end->dst.family)
 			add_endpoint(buf, &end->dst, passive && row->count > 1);
 		else
-			buf_add_dst(buf, end, false);
+			buf_add_dst(buf, end, /* with_port= */ false);
 		break;
 	case COLUMN_OUTCOME:
 		buf_add(buf, outcome_name(end->verdict.outcome));
@@ -339,7 +339,7 @@ static const char *cell_text(struct strbuf *buf, const struct row *row, enum col
 	return buf->length ? buf->text : "-";
 }
 
-/* Sets the widths of all columns but the last, which needs no padding. */
+/* Sets several_hosts, and the widths of all columns but the last, which needs no padding. */
 static void measure_columns(struct table *table)
 {
 	struct strbuf cell;
@@ -427,7 +427,7 @@ static void print_examples(const struct listing *listing, const struct examples 
 	for (size_t i = 0; i < examples->count && i < EXAMPLES_MAX; i++) {
 		buf_add(&list, i ? ", " : "");
 		if (of_peers)
-			buf_add_dst(&list, examples->ends[i], false);
+			buf_add_dst(&list, examples->ends[i], /* with_port= */ false);
 		else
 			buf_add_host(&list, examples->ends[i]->load);
 	}
@@ -466,7 +466,7 @@ static void print_sentences(const struct listing *listing, const struct row *row
 		buf_add_host(&label, row->end->load);
 		buf_add(&label, ": ");
 	}
-	if (explain(&sentence, row->end, true))
+	if (explain(&sentence, row->end, /* brief= */ true))
 		print_paragraph(listing, label.text, sentence.text);
 	if (advise(&sentence, row->end))
 		print_paragraph(listing, "Next: ", sentence.text);
@@ -525,8 +525,8 @@ static void print_phases(const struct listing *listing, const struct end *end)
 static void print_details(const struct listing *listing, const struct row *row)
 {
 	if (row->spread) {
-		print_examples(listing, &row->spread->hosts, false);
-		print_examples(listing, &row->spread->peers, true);
+		print_examples(listing, &row->spread->hosts, /* of_peers= */ false);
+		print_examples(listing, &row->spread->peers, /* of_peers= */ true);
 	}
 	print_job(listing, row);
 	print_nvme_queues(listing, row);
@@ -547,7 +547,7 @@ void print_table(const struct listing *listing)
 		merge_hosts(&table);
 	measure_columns(&table);
 	if (table.row_count)
-		print_cells(&table, NULL);
+		print_cells(&table, /* row= */ NULL);
 	for (size_t i = 0; i < table.row_count && !listing->output->error; i++) {
 		print_cells(&table, &table.rows[i]);
 		print_details(listing, &table.rows[i]);
