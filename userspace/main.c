@@ -35,13 +35,13 @@ static int run(const struct rdmt_options *options)
 	if (devices && !input->capture_count) {
 		if (!rdmt_devices_find_here(devices))
 			return RDMT_EXIT_FAILED;
-		/* A device may have gone since the history began, or be made by the child. */
+		/* Check now, unless the history may name a gone device or the command make one. */
 		if (!input->history && !input->child_argv && !rdmt_devices_check(devices))
 			return RDMT_EXIT_USAGE;
 	}
 	status = options->run(options);
 	succeeded = status == RDMT_EXIT_OK || status == RDMT_EXIT_FOUND;
-	/* With a child, the message is given but the exit status stays the child's. */
+	/* With a command after "--", the message is given but the exit status stays its own. */
 	if (succeeded && !filters_name_what_exists(options) && !input->child_argv)
 		return RDMT_EXIT_USAGE;
 	if (reads_the_past && options->filter->given && options->filter->found_nothing)

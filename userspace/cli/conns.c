@@ -12,7 +12,7 @@ struct selection {
 	struct rdmt_input *input;
 	struct pipeline pipeline;	/* its tracker has every load, also those without an end */
 	struct storms storms;
-	bool past_horizon;		/* the history is whole from the record at hand on */
+	bool past_horizon;		/* from the record at hand on, none was overwritten */
 	bool netns_unknown;		/* netlink has shown an end, but not its namespace */
 
 	/* The connections that have a listed end, and how many ends they have in all. */
@@ -73,7 +73,7 @@ static void add_record(struct selection *selection, const struct rdmt_item *item
 	end = rdmt_add_matching(&selection->pipeline, item, met);
 	if (end && item->event.type == RDMATRACE_CONN_OPEN)
 		selection->netns_unknown |= !end->netns && (end->dst.port || end->qpn);
-	/* A storm's count may include ends from before a command, which are not to be listed. */
+	/* With only a command's events, skip storms: their counts may include earlier ends. */
 	if (request->capture_count || request->history)
 		storms_note(&selection->storms, load, item, met, filter);
 }
@@ -228,7 +228,7 @@ int rdmt_incidents_run(const struct rdmt_options *options)
 	struct selection selection = { .options = options, .finds_incidents = true };
 	size_t count;
 
-	if (!selection_read(&selection, false))
+	if (!selection_read(&selection, /* keep_timelines= */ false))
 		return RDMT_EXIT_FAILED;
 	count = limit_by_count(options, selection.incidents.count);
 	if (options->json)
@@ -236,7 +236,7 @@ int rdmt_incidents_run(const struct rdmt_options *options)
 	else
 		incidents_print_text(&selection.listing, &selection.incidents, count);
 	close_input(&selection);
-	return finish(&selection, count);
+	return finish(&selection, /* failure_listed= */ count);
 }
 
 int rdmt_report_run(const struct rdmt_options *options)
@@ -244,7 +244,7 @@ int rdmt_report_run(const struct rdmt_options *options)
 	struct selection selection = { .options = options, .finds_incidents = true };
 	struct report report;
 
-	if (!selection_read(&selection, true))
+	if (!selection_read(&selection, /* keep_timelines= */ true))
 		return RDMT_EXIT_FAILED;
 	rdmt_live_source_refresh();
 	/* Only closing the input tells of damage. The page needs its sources, which outlast it. */
@@ -261,5 +261,5 @@ int rdmt_report_run(const struct rdmt_options *options)
 	for (unsigned int i = 0; rdmt_source_at(i); i++)
 		report.redacted |= rdmt_source_at(i)->redacted;
 	report_write(&report, selection.listing.output);
-	return finish(&selection, false);
+	return finish(&selection, /* failure_listed= */ false);
 }

@@ -156,7 +156,7 @@ static void set_text(struct parser *parser)
 static void add_filter(struct parser *parser)
 {
 	rdmt_filter_add(parser->options->filter, parser->row->handler.detail, optarg);
-	/* A saved capture notes its filters. The filter itself adds the times, as dates. */
+	/* Note it for a saved capture. Times are noted later, as dates; --host needs no note. */
 	if (!(parser->row->handler.detail & (RDMT_BY_HOST | RDMT_BY_SINCE | RDMT_BY_UNTIL)))
 		rdmt_filter_note(parser->options->filter, spelling(parser->row), optarg);
 }
@@ -517,7 +517,7 @@ static void refuse_overwriting(const struct rdmt_options *options)
 		refuse_if_rotated_is_read(&captures, options->save_path);
 	if (options->output_path)
 		page = find_capture(&captures, options->output_path);
-	/* The page of an earlier run may lie in the directory of captures. */
+	/* Allow an .html file found in a directory of captures: it is an earlier run's page. */
 	if (page && (!page->directory || fnmatch("*.html", page->path, 0)))
 		rdmt_usage_error("-o would overwrite %s while -r reads it", page->path);
 	rdmt_captures_free(&captures);

@@ -190,7 +190,7 @@ static const char *const list_keys[] = {
 	RDMT_STATUS_PROBES_NOT_FOUND, RDMT_STATUS_PROBES_FAILED, RDMT_STATUS_EVENTS,
 };
 
-/* Returns one of the module's keys in the form that a sink wants, good until the next call. */
+/* Returns one of the module's keys escaped for JSON, without quotes; good until the next call. */
 static struct rdmt_str json_key(const char *text, size_t size)
 {
 	static char quoted[RDMT_ESCAPED_MAX(KEY_MAX) + RDMT_TEXT_SLACK];
@@ -340,12 +340,12 @@ int rdmt_status_run(const struct rdmt_options *options)
 {
 	struct status status = {};
 
-	if (!rdmt_status_read(&status.module, false))
+	if (!rdmt_status_read(&status.module, /* quietly= */ false))
 		return RDMT_EXIT_FAILED;
 	if (status.module.error)
 		rdmt_message("cannot read the module's status: %s", strerror(status.module.error));
 	find_warnings(&status);
-	/* Half a status has too few warnings, and a program would take that for health. */
+	/* Print no JSON after a failed read: a program would take missing warnings for health. */
 	if (!options->json)
 		print_text(&status, options->verbose);
 	else if (!status.module.error)

@@ -16,7 +16,7 @@ struct trace {
 	struct rdmt_writer *writer;
 	unsigned long long events;
 	unsigned long long lost;
-	bool any_selected;	/* an event has matched; a gap, which passes any filter, has not */
+	bool any_selected;	/* something matched; a gap counts only if -e names its type */
 	struct rdmt_output output;
 	/* The packet at hand, if -s has cut it. */
 	__u64 shortened[RDMATRACE_RECORD_MAX / sizeof(__u64)];
@@ -60,7 +60,7 @@ static size_t format_own(const struct rdmt_options *options, const struct rdmt_i
 	return (red ? stpcpy(at - 1, COLOR_PLAIN "\n") : at) - text;
 }
 
-/* The layouts of --format have no line for missing events, so a gap becomes a message. */
+/* The layouts of --format have no line for a gap (`lost`, `horizon`), so it becomes a message. */
 static size_t format_foreign(struct trace *trace, const struct rdmt_event *event, char *text)
 {
 	if (rdmt_event_is_gap(event)) {
@@ -114,7 +114,7 @@ static bool take(struct trace *trace, struct rdmt_input *input, struct rdmt_item
 
 	if (wanted == UNWANTED)
 		return true;
-	/* The snapshot at the end of a saved history is background too. */
+	/* Background is only saved. So is the snapshot at the end of a saved history. */
 	if (wanted == BACKGROUND || (options->dump && rdmt_input_origin(input) == RDMT_FROM_READER))
 		return !trace->writer || rdmt_writer_add(trace->writer, item);
 	trace->any_selected |= !rdmt_event_is_gap(&item->event) ||

@@ -31,7 +31,7 @@ struct watch {
 	struct hash_table watched;
 	uint64_t now_ns;		/* monotonic; UTC in a replay, which has many hosts */
 	uint64_t start_ns;		/* monotonic; 0 in a replay */
-	bool since_has_passed;		/* at the start; it stays so if the clock is set back */
+	bool since_has_passed;		/* at the start, so every new event meets --since */
 	bool record_is_recent;		/* --since does not leave out the record at hand */
 
 	struct verdict_log log;
@@ -116,7 +116,7 @@ static void announce(void *consumer, struct end *end)
 		log_add(&watch->log, end);
 }
 
-/* Counts the end's setup time once, and its outcome once it has @settled. */
+/* Counts the end's setup time and its outcome, each once. The outcome waits until @settled. */
 static void count(void *consumer, struct end *end, bool settled)
 {
 	struct watch *watch = consumer;
@@ -154,7 +154,7 @@ static void take_finished(void *consumer, struct connection *connection)
 
 		announce(watch, end);
 		if (watch->metrics.path)
-			count(watch, end, true);
+			count(watch, end, /* settled= */ true);
 		hash_remove(&watch->watched, &watched->by_end);
 		free(watched);
 	}
@@ -315,7 +315,8 @@ static bool open_outputs(struct watch *watch)
 	if (metrics->path && !(metrics_may_replace_file(metrics) && write_metrics(watch)))
 		return false;
 	if (options->save_path) {
-		watch->writer = rdmt_writer_open(options->save_path, &options->rotation, NULL);
+		watch->writer = rdmt_writer_open(options->save_path, &options->rotation,
+						 /* filters= */ NULL);
 		if (!watch->writer)
 			return false;
 	}

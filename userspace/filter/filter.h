@@ -64,7 +64,7 @@ struct rdmt_filter {
 	struct rdmt_qp_matches *matches;
 	struct hash_table job_cgroups;	/* the set of cgroups that belong to one of `jobs` */
 	struct rdmt_period seen;	/* the times of all events, matching or not */
-	bool found_nothing;		/* set by a command that had nothing to show */
+	bool found_nothing;		/* set by an action that had nothing to show */
 };
 
 /* parse.c: from options to a filter, and back to text */

@@ -157,7 +157,7 @@ static unsigned int follow_qp(struct rdmt_filter *filter, const struct rdmt_item
 	return qp ? qp->met : 0;
 }
 
-/* Returns the criteria that the event meets by its addresses, its owner or its QP. */
+/* Returns the criteria that the event meets by its addresses, owner, namespace, job or QP. */
 static unsigned int by_parties(struct rdmt_filter *filter, const struct rdmt_item *item)
 {
 	unsigned int met = item->event.conn ? by_conn(filter, item) : 0;

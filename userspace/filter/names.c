@@ -79,7 +79,7 @@ static void learn(struct rdmt_devices *devices, const struct rdmt_port_name *por
 	}
 }
 
-/* Learns the ports that @pattern finds. A path that is a file names the port's interface. */
+/* Learns the ports that @pattern finds. A path that is a file holds the name of an interface. */
 static void learn_from_sysfs(struct rdmt_devices *devices, const char *pattern)
 {
 	char netdev[NAME_SIZE];
@@ -120,7 +120,7 @@ bool rdmt_devices_find_here(struct rdmt_devices *devices)
 {
 	struct rdmt_status status;
 
-	if (!rdmt_status_read(&status, false))
+	if (!rdmt_status_read(&status, /* quietly= */ false))
 		return false;
 	learn_from_sysfs(devices, SYSFS_DEVICES "*/ports/*/gid_attrs");
 	learn_from_sysfs(devices, SYSFS_DEVICES "*/ports/*/gid_attrs/ndevs/*");
@@ -276,7 +276,7 @@ static bool is_in_ranges(const char *brackets, const char *name, size_t digits)
 	return false;
 }
 
-/* Matches a pattern in any case. fnmatch() would take [01-16] for the characters 0, 1 and 6. */
+/* Matches, ignoring case. fnmatch() would take [01-16] for the characters 0, 1 and 6. */
 static bool fits(const char *pattern, const char *name)
 {
 	for (; *pattern != '*' && *pattern != '['; pattern++, name++) {
@@ -419,7 +419,7 @@ struct rdmt_namespace {
 	__u8 load_id[16];	/* the load whose events are compared with that time */
 };
 
-/* Reads the module's `namespaces`: a line "load: ID", then a line "INODE NS" for each. */
+/* Reads the module's `namespaces`: a line "load: ID", then "INODE CREATED_NS" for each. */
 static void find_creation(struct rdmt_namespace *namespace)
 {
 	/* Failing is no error, since captures can be read without the module and without root. */

@@ -225,7 +225,7 @@ static void note_time(struct rdmt_filter_note *note, const char *option, __u64 n
 {
 	char time[RDMT_VALUE_MAX];
 
-	*rdmt_text_time(time, ns, false) = '\0';
+	*rdmt_text_time(time, ns, /* nanoseconds= */ false) = '\0';
 	rdmt_note_append(note, " ", option);
 	rdmt_note_append(note, " ", time);
 }
@@ -250,6 +250,7 @@ const struct rdmt_filter_note *rdmt_filter_describe(const struct rdmt_filter *fi
 	note.omissions = RDMT_OMITS_CONNECTIONS;
 	if (filter->given & (RDMT_BY_TYPE | RDMT_BY_QP | RDMT_BY_UNTIL | RDMT_BY_ERROR))
 		note.omissions |= RDMT_OMITS_EVENTS;
+	/* Joining with nothing makes the permanent copy. */
 	return rdmt_note_join(rdmt_redact_note(&note), NULL);
 }
 

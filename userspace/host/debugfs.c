@@ -103,7 +103,8 @@ static const char *stream_name(const struct rdmt_input_request *request)
 
 int rdmt_debugfs_open_stream(const struct rdmt_input_request *request)
 {
-	int fd = open_file(stream_name(request), request->follow ? O_NONBLOCK : 0, false);
+	int fd = open_file(stream_name(request), request->follow ? O_NONBLOCK : 0,
+			   /* quietly= */ false);
 
 	if (fd < 0)
 		return -1;
@@ -119,7 +120,7 @@ int rdmt_debugfs_open_stream(const struct rdmt_input_request *request)
 
 int rdmt_debugfs_open_quietly(const char *name)
 {
-	return open_file(name, 0, true);
+	return open_file(name, /* flags= */ 0, /* quietly= */ true);
 }
 
 /* Takes over @text. A probe's key has a colon of its own, but no blank after it. */
@@ -137,7 +138,7 @@ static void add_status_line(struct rdmt_status *status, char *text)
 
 bool rdmt_status_read(struct rdmt_status *status, bool quietly)
 {
-	FILE *file = fdopen(open_file("status", 0, quietly), "r");
+	FILE *file = fdopen(open_file("status", /* flags= */ 0, quietly), "r");
 	char *text = NULL;
 
 	*status = (struct rdmt_status){};

@@ -82,7 +82,7 @@ static void add_status(struct rdmt_facts *facts)
 {
 	struct rdmt_status status;
 
-	rdmt_status_read(&status, true);
+	rdmt_status_read(&status, /* quietly= */ true);
 	for (size_t i = 0; i < status.count; i++)
 		if (!strchr(status.lines[i].key, ' '))
 			rdmt_facts_add(facts, RDMT_FACT_STATUS, "", status.lines[i].key,

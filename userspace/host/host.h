@@ -19,13 +19,13 @@ struct rdmt_input_request {
 
 	/* The rest is for reading the module. */
 	bool history;		/* start with the history */
-	bool service_samples;	/* add the samples that the service has kept */
+	bool service_samples;	/* add the samples that `watch`, run as a service, has kept */
 	bool follow;		/* go on with new events */
 	bool sample;		/* read the ports' counters while following */
 	enum rdmt_snapshot_time snapshot;
 	__u64 stop_ns;		/* stop following at this time, in UTC; 0: never */
 	bool packets;
-	bool sg;
+	bool sg;		/* with the packets' scatter/gather lists */
 	__u32 snaplen;		/* 0: not given */
 	bool snaplen_all;	/* -s 0: as much as the module keeps */
 	char **child_argv;	/* the program to run meanwhile, or NULL */

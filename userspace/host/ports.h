@@ -59,7 +59,7 @@ struct rdmt_rises {
 };
 
 enum rdmt_sample_kind {
-	RDMT_SAMPLE_BASELINE,
+	RDMT_SAMPLE_BASELINE,	/* at the start, only to have values to compare with */
 	RDMT_SAMPLE_FIRST,	/* after a time without QPs, whose link errors concern nobody */
 	RDMT_SAMPLE_NEXT,
 };

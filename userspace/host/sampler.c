@@ -50,7 +50,7 @@ struct port {
 	__u64 missing_ns;		/* since when it is not in sysfs; 0: it is there */
 
 	/* What has been recorded about it. */
-	bool covered;			/* its last port.sampling said ON */
+	bool covered;			/* sampled without a break since covered_since_ns */
 	__u64 covered_since_ns;
 	__u64 state_recorded_ns;	/* the time of its last port.sampling */
 	bool described;			/* by port.info */
@@ -411,14 +411,15 @@ static void list_devices(struct rdmt_sampler *sampler, const struct rdmt_kernel_
 	for_each_port(port, sampler)
 		port->listed = false;
 	for (size_t i = 0; i < kernel->device_count; i++)
-		may_have_failed |= list_device(sampler, &kernel->devices[i], deadline_ns, false);
+		may_have_failed |= list_device(sampler, &kernel->devices[i], deadline_ns,
+					       /* for_peers= */ false);
 	/* A port that still waits for its listing is on a device that netlink does not know. */
 	for_each_port(port, sampler)
 		if (is_sampled(port) && !port->listed)
 			port->failed_listings += port->listing_wanted || port->unsure;
 	/* The peer of a QP that has failed may be on another device of this host. */
 	for (size_t i = 0; may_have_failed && i < kernel->device_count; i++)
-		list_device(sampler, &kernel->devices[i], deadline_ns, true);
+		list_device(sampler, &kernel->devices[i], deadline_ns, /* for_peers= */ true);
 }
 
 /* Lists QPs if that is wanted and the pace allows it. @urgent: a counter shows a failure. */
@@ -578,13 +579,13 @@ void rdmt_sampler_sample(struct rdmt_sampler *sampler)
 		}
 		if (port->was_read)
 			record_sample(sampler, port, stale);
-		/* A port that only the listing has shown to be busy is read at once. */
+		/* A busy port is due in an interval, or at once if only the listing showed it. */
 		if (port->busy)
 			sample_by(sampler, port->was_read || port->missing_ns ? next_ns : now);
 	}
 	if (listing_is_wanted(sampler))
 		sample_by(sampler, next_ns);
-	forget_ports(sampler, false);
+	forget_ports(sampler, /* all= */ false);
 }
 
 struct rdmt_sampler *rdmt_sampler_start(const struct rdmt_input_request *request,
@@ -628,6 +629,6 @@ void rdmt_sampler_finish(struct rdmt_sampler *sampler)
 void rdmt_sampler_free(struct rdmt_sampler *sampler)
 {
 	if (sampler)
-		forget_ports(sampler, true);
+		forget_ports(sampler, /* all= */ true);
 	free(sampler);
 }

@@ -127,7 +127,7 @@ void rdmt_sample_store_add(struct rdmt_sample_store *store, const struct rdmt_ev
 
 struct reading {
 	struct record_queue *samples;
-	struct heading wanted;	/* the present load, and the time of the oldest file read */
+	struct heading wanted;	/* the present load, and since when no sample is missing */
 	bool goes_on;		/* the service is still sampling */
 };
 

@@ -205,7 +205,10 @@ static void find_established_ids(struct snapshot *snapshot)
 	}
 }
 
-/* The kernel's own QPs have the lowest numbers, so a device without old QPs is soon done. */
+/*
+ * Adds a process's connected QP as an end, unless it is known. Stops after the last unknown QP. The
+ * kernel's own have the lowest numbers, so a device without old QPs is soon done.
+ */
 static bool add_if_unknown(void *data, const struct rdmt_kernel_qp *qp)
 {
 	struct snapshot *snapshot = data;
@@ -348,7 +351,7 @@ void rdmt_snapshot_take(struct record_queue *queue, const struct rdmt_input_requ
 	struct snapshot snapshot = { .request = request };
 
 	/* The table is read twice, so that an id that comes or goes meanwhile does not look old. */
-	if (!read_table(&snapshot, NULL))
+	if (!read_table(&snapshot, /* copy= */ NULL))
 		return;
 	list_ids(&snapshot.kernel);
 	read_table(&snapshot, listeners_only ? NULL : queue);

@@ -141,8 +141,8 @@ static bool list_counters(struct rdmt_port_counters *counters, const struct rdmt
 	char path[PATH_MAX];
 
 	counters->count = 0;
-	list_directory(counters, port, false);
-	list_directory(counters, port, true);
+	list_directory(counters, port, /* standard= */ false);
+	list_directory(counters, port, /* standard= */ true);
 	counters->listed = !access(locate(path, port, ""), F_OK);
 	return counters->listed;
 }
@@ -224,7 +224,7 @@ static void find_rises(struct rdmt_port_counters *counters, enum rdmt_sample_kin
 {
 	struct rdmt_event event = { .data = (const __u8 *)rises->counters };
 	struct rdmt_symptoms symptoms;
-	bool more_than_flushes = false;
+	bool other_counter_rose = false;
 
 	for (size_t i = 0; i < counters->count; i++) {
 		struct rdmt_port_counter *counter = &counters->all[i];
@@ -237,14 +237,14 @@ static void find_rises(struct rdmt_port_counters *counters, enum rdmt_sample_kin
 		/* A count of exceeded retries is kept even at 0, which rules that cause out. */
 		if (increase || counter->kind->meaning == RDMT_RETRY_EXCEEDED)
 			add_rise(rises, counter, increase);
-		more_than_flushes |= increase && !is_total_or_flush(counter);
+		other_counter_rose |= increase && !is_total_or_flush(counter);
 		counter->previous = counter->latest;
 		counter->has_previous = kind != RDMT_SAMPLE_BASELINE || !counter->standard;
 	}
 	event.data_size = rises->count * sizeof(*rises->counters);
 	rdmt_symptoms_of(&symptoms, &event);
 	rises->error = rdmt_symptoms_are_errors(&symptoms);
-	if (!rises->error && !more_than_flushes)
+	if (!rises->error && !other_counter_rose)
 		rises->count = 0;
 }
 
@@ -261,6 +261,7 @@ bool rdmt_port_counters_read(struct rdmt_port_counters *counters, const struct r
 		return false;
 	if (!read_all(counters, port, kind != RDMT_SAMPLE_BASELINE) || !settle(counters, port))
 		return false;
+	/* Totals that were unsettled last time are no base to compare with either. */
 	find_rises(counters, kind, was_unsettled || counters->unsettled, rises);
 	counters->read_ns = now;
 	return true;

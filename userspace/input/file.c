@@ -366,7 +366,7 @@ static enum rdmt_step decode_interface(struct rdmt_file *file, struct block bloc
 	if (get16(file, block.bytes + PCAPNG_INTERFACE_LINK) != LINKTYPE_UPPER_PDU)
 		file->has_network = true;
 	else if (!interface.source)
-		file->has_copies = true;
+		file->has_frames = true;
 	file->interface = NULL;
 	file->interfaces = rdmt_realloc(file->interfaces, file->interface_count + 1,
 					sizeof(interface));
@@ -570,12 +570,12 @@ static enum rdmt_step decode_first_bytes(struct rdmt_file *file)
 
 /*
  * Refuses a file that has ended without a record, unless it is just an empty capture. That has no
- * interface for copies, because we describe one only after a record.
+ * interface for frames, because we describe one only after a record.
  */
 static enum rdmt_step explain_no_records(struct rdmt_file *file)
 {
 	if (file->source)
-		return file->has_copies ? rdmt_file_refuse(file, DISPLAY_FILTER) : RDMT_STEP_END;
+		return file->has_frames ? rdmt_file_refuse(file, DISPLAY_FILTER) : RDMT_STEP_END;
 	file->is_foreign = file->has_network;
 	return rdmt_file_refuse(file, file->has_network ? NETWORK : DISPLAY_FILTER);
 }

@@ -36,7 +36,7 @@ struct rdmt_file {
 	enum rdmt_step (*decode)(struct rdmt_file *file);
 	struct rdmt_item item;
 	bool has_item;				/* `item` is yet to be handed out */
-	struct rdmt_widened widened;		/* for `item`, if an older release wrote it */
+	struct rdmt_widened widened;		/* `item`'s parts, padded, if of an older release */
 	const struct rdmt_source *source;	/* the latest one that the file has named */
 	struct record_queue queue;		/* a queue uses this, and nothing below */
 
@@ -59,7 +59,7 @@ struct rdmt_file {
 	char problem[256];
 	bool is_foreign;	/* `problem` is that it never was a capture */
 	bool has_records;
-	bool has_copies;	/* it has an interface for the copies that Wireshark dissects */
+	bool has_frames;	/* it has an interface for frames; see pcapng/pcapng.h */
 	bool has_network;	/* it has an interface that another program has captured from */
 
 	/* The current section of a pcapng file. */
@@ -141,8 +141,8 @@ struct rdmt_live {
 	pid_t child;		/* 0: none is running */
 	int child_status;	/* as a shell would give it */
 	__u64 stop_ns;		/* UTC; 0: no end is in sight */
-	bool stopping;		/* stop_ns has passed */
-	__u64 drain_ns;		/* monotonic; when the last sample was taken, or 0 before that */
+	bool stopping;		/* stop_ns has passed; set only if there is a sampler */
+	__u64 drain_ns;		/* monotonic; when the final reading began, or 0 before that */
 	__u64 wake_ns;		/* monotonic; the caller wants no wait beyond this; 0: any */
 	__u64 complete_ns;	/* monotonic; every event before this has been read */
 };

@@ -30,7 +30,7 @@ struct rdmt_input {
 
 /* The order of records */
 
-/* Of two copies of a record, the one with the lower rank comes first, and is handed out. */
+/* Of two copies of a record, the less filtered has the lower rank, and is the one handed out. */
 static size_t rank(const struct rdmt_item *item)
 {
 	const struct rdmt_filter_note *note = item->filters;
@@ -229,11 +229,12 @@ static bool refill(struct rdmt_input *input)
 {
 	struct rdmt_file *file = input->heap[0];
 
-	/* A record of our own only needs to know that the module has nothing older. */
+	/* Do not wait while a record of our own is due; just see if the module has an older one. */
 	if (input->own.has_item) {
 		rdmt_live_read(&input->live, file);
 		return true;
 	}
+	/* If reading may wait, first pause once, so that the caller can flush. */
 	input->paused = !input->paused && (input->request->follow || input->files.has_pipe);
 	if (input->paused)
 		return false;

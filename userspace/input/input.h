@@ -30,8 +30,8 @@ enum rdmt_origin {
 struct rdmt_input *rdmt_input_open(const struct rdmt_input_request *request,
 				   enum rdmt_input_order order);
 /*
- * Gives the next record. The first call starts the child, if there is one. The item is good until
- * the next call, and its source for ever.
+ * Gives the next record. The first call starts any command given after "--". The item is good until
+ * the next call, and its source until rdmt_sources_free().
  */
 enum rdmt_input_result rdmt_input_next(struct rdmt_input *input, struct rdmt_item *item);
 /* Returns the origin of the record that was given last. */

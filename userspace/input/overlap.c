@@ -119,11 +119,11 @@ static bool is_repeat(struct rdmt_overlap *overlap, const struct rdmt_item *item
 
 /* The files of one rotation. */
 struct series {
-	struct hash_link link;	/* the hash is the number that they share */
+	struct hash_link link;	/* the hash is their rdmt_saved.series */
 	__u64 reached;		/* so many of its records were read, or reported as gone */
 };
 
-/* Moves the series on to @count records, and returns by how many. */
+/* Moves the series with this @number on to @count records, and returns by how many it moved. */
 static __u64 reach(struct rdmt_overlap *overlap, __u64 number, __u64 count)
 {
 	struct series *series = hash_first(&overlap->series, number);
@@ -201,7 +201,10 @@ static bool covers(const struct rdmt_overlap *overlap, const struct rdmt_file *f
 		return false;
 	if (is_before_horizon(&next->event) || rdmt_event_is_gap(&next->event))
 		return false;
-	/* Older captures name no filters, so only a routine record rules out --errors. */
+	/*
+	 * The file must reach back before the horizon. If it notes no filters, it may still be an
+	 * older release's capture of --errors, which only a routine record rules out.
+	 */
 	return (next->filters ? file->has_begun : file->has_routine) || continues(overlap, file);
 }
 

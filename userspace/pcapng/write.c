@@ -381,7 +381,7 @@ static void name_first_source(struct rdmt_writer *writer)
 	const struct rdmt_item nothing = { .source = rdmt_source_at(0) };
 
 	if (nothing.source)
-		find_interface(writer, &nothing, false);
+		find_interface(writer, &nothing, /* for_frames= */ false);
 }
 
 /* Begins a packet block with the record's time. Returns where the packet's two lengths go. */
@@ -411,7 +411,8 @@ static void add_frame(struct rdmt_writer *writer, const struct rdmt_item *item)
 {
 	const struct rdmt_event *event = &item->event;
 	const struct rdmatrace_packet *packet = event->body;
-	__u8 *at = begin_packet(writer, interface_id(writer, item, true), event->header);
+	__u8 *at = begin_packet(writer, interface_id(writer, item, /* for_frames= */ true),
+				event->header);
 	size_t size = rdmt_frame_build(at + 2 * sizeof(__u32), event), size_on_wire = size;
 	__u32 flags = is_inbound(event) ? INBOUND : OUTBOUND;
 
@@ -508,7 +509,7 @@ bool rdmt_writer_add(struct rdmt_writer *writer, const struct rdmt_item *item)
 	/* An event may need two new interfaces: one for its record and one for its frame. */
 	if (writer->interface_count + 2 > INTERFACES_MAX)
 		begin_section(writer);
-	add_record(writer, interface_id(writer, item, false), item->event.header);
+	add_record(writer, interface_id(writer, item, /* for_frames= */ false), item->event.header);
 	if (rdmt_has_frame(&item->event))
 		add_frame(writer, item);
 	writer->file_has_events = true;
@@ -536,7 +537,7 @@ static const struct rdmatrace_header *first_event(const struct rdmt_span *span)
 size_t rdmt_writer_add_span(struct rdmt_writer *writer, struct rdmt_span *span)
 {
 	struct rdmt_item item = { .source = span->source };
-	unsigned int interface = interface_id(writer, &item, false);
+	unsigned int interface = interface_id(writer, &item, /* for_frames= */ false);
 	__u64 full_size = writer->rotation.file_size ?: ~0ULL;
 	struct rdmt_widened widened;
 	const struct rdmatrace_header *record;

@@ -207,6 +207,7 @@ static size_t redact_data(__u8 *out, void *body, const struct rdmt_event *event,
 	return size;
 }
 
+/* Zeros do not count, since rdmt_slice() drops them. */
 static bool has_bytes_after_all_parts(const struct rdmt_event *event)
 {
 	size_t used = event->cgroup + event->cgroup_len - (const char *)event->header;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * --redact. The input replaces names and addresses by stand-ins before it hands an event out, so no
- * command can leak them. Only the filter sees the originals, since those are what people type.
+ * action can leak them. Only the filter sees the originals, since those are what people type.
  */
 #ifndef RDMT_REDACT_REDACT_H
 #define RDMT_REDACT_REDACT_H

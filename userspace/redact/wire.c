@@ -81,7 +81,7 @@ static void redact_service_id(__u8 id[8])
 
 /*
  * Replaces private data by a mark, because verdicts depend on whether there was any. NVMe's is
- * kept, because verdicts quote its queue or status.
+ * kept if it is short and well-formed, because verdicts quote its queue or status.
  */
 size_t redact_private_data(__u8 *out, struct rdmt_bytes data, const struct rdmatrace_conn *conn)
 {
@@ -113,7 +113,7 @@ static void add_private_data(__u8 *out, const struct rdmt_event *event, unsigned
 	const struct rdmatrace_conn *conn = event->conn;
 	struct rdmatrace_conn request = {};
 
-	rdmt_cm_request_addresses(&request, mad, false);
+	rdmt_cm_request_addresses(&request, mad, /* received= */ false);
 	if (request.src_family == RDMATRACE_AF_INET || request.src_family == RDMATRACE_AF_INET6) {
 		for (unsigned int i = at; i < at + IP_HEADER_ADDRESSES; i++)
 			out[i] = rdmt_byte(mad, i);

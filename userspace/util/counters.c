@@ -2,7 +2,7 @@
 /* Translates the drivers' error counters into symptoms that mean the same on every adapter. */
 #include "util/source.h"
 
-/* A 32-bit counter that seems to have wrapped by more than this was reset. */
+/* A 32-bit counter that fell has wrapped if that means a rise up to this; else it was reset. */
 #define WRAP_MAX	(1U << 20)
 
 /* A name that several drivers use is listed once, since it means the same in all of them. */

@@ -48,7 +48,7 @@ static uint64_t seed(void)
 	return value;
 }
 
-/* @hash is multiplied first because it may be small: (2, 1) must not collide with (3, 0). */
+/* Without the first step, small pairs such as (2, 1) and (3, 0) would collide: 2 ^ 1 == 3 ^ 0. */
 uint64_t hash_number(uint64_t hash, uint64_t number)
 {
 	hash = (hash ^ seed()) * 0xbf58476d1ce4e5b9;

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Where records come from, what is known of that host, and what its ports' counters mean. */
+/*
+ * Where records come from, and what the ports' counters mean. A "source" is one load of the module
+ * on one host, whether it is read live or from captures.
+ */
 #ifndef RDMT_UTIL_SOURCE_H
 #define RDMT_UTIL_SOURCE_H
 
@@ -8,8 +11,8 @@
 /*
  * source.c: facts
  *
- * The facts describe a host at one time: its ports, their error counters, and the module's status.
- * They are kept as lines of text, just as a capture holds them; see docs/format.md.
+ * A "fact" is one line of text about a host at one time, such as "port mlx5_0/1 state ACTIVE". The
+ * facts cover its ports, their error counters, and the module's status; see docs/format.md.
  */
 
 /* The size limit of a host's facts, which must fit in one pcapng option. */
@@ -58,7 +61,7 @@ bool rdmt_facts_parse(struct rdmt_facts *facts, const char *text, size_t size);
 
 /* source.c: how a capture was saved */
 
-/* What filters have left out of a capture. */
+/* What filters may have left out of a capture. */
 enum rdmt_omission {
 	RDMT_OMITS_CONNECTIONS	= BIT(0),	/* whole connections, or their first records */
 	RDMT_OMITS_EVENTS	= BIT(1),	/* any record of a connection, even its last */
@@ -72,6 +75,7 @@ struct rdmt_filter_note {
 	char text[RDMT_FILTER_NOTE_MAX];	/* the options, in printable ASCII, for people */
 };
 
+/* How a capture's records were saved. A "rotation" is the files that one run of -w -C writes. */
 struct rdmt_saved {
 	const struct rdmt_filter_note *filters;	/* NULL: none */
 	__u64 series;	/* an id that all files of one rotation share; 0: not rotated */
@@ -91,7 +95,7 @@ const struct rdmt_filter_note *rdmt_note_join(const struct rdmt_filter_note *fir
 
 #define RDMT_SOURCES_MAX	4096
 
-/* What a source's records can show. The lack of any other kind of record proves nothing. */
+/* A source's "sight": the kinds of thing that it records. The lack of any other proves nothing. */
 enum rdmt_sight {
 	RDMT_SEES_MESSAGES	= BIT(0),	/* ib_cm's messages, sent and received */
 	RDMT_SEES_CALLS		= BIT(1),	/* rdma_cm's calls and events */
@@ -132,6 +136,7 @@ static inline uint64_t record_ns(const struct rdmt_event *event)
 	return le64_to_cpu(event->header->mono_ns);
 }
 
+/* True for a record from a time of which the module has overwritten other records. */
 static inline bool is_before_horizon(const struct rdmt_event *event)
 {
 	return le16_to_cpu(event->header->flags) & RDMATRACE_BEFORE_HORIZON;
@@ -150,7 +155,7 @@ struct rdmt_span {
 	const struct rdmt_source *source;
 };
 
-/* Returns the permanent copy of the source with this load id, or NULL if there are too many. */
+/* Returns the permanent copy for this load id, and makes one if it is new. NULL: too many. */
 const struct rdmt_source *rdmt_source_intern(const struct rdmt_source *source);
 /* Returns NULL beyond the last source. */
 const struct rdmt_source *rdmt_source_at(unsigned int index);

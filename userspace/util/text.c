@@ -161,8 +161,9 @@ void buf_add_duration(struct strbuf *buf, uint64_t ns)
 void buf_add_time(struct strbuf *buf, uint64_t real_ns)
 {
 	char piece[PIECE_MAX];
+	const char *end = rdmt_text_time(piece, real_ns, /* nanoseconds= */ false);
 
-	buf_add_span(buf, piece, rdmt_text_time(piece, real_ns, false) - piece - strlen("000Z"));
+	buf_add_span(buf, piece, end - piece - strlen("000Z"));
 	buf_add(buf, "Z");
 }
 

@@ -102,16 +102,16 @@ void buf_add_time(struct strbuf *buf, uint64_t real_ns);
 /* These three escape untrusted input. If it is empty, they add nothing and return false. */
 bool buf_add_word(struct strbuf *buf, const char *text, size_t size);
 bool buf_add_process(struct strbuf *buf, const char *name, size_t size, uint32_t pid);
-/* Adds the bytes in quotes if they are text, or else in hexadecimal. */
+/* Adds the bytes without trailing zeros: in quotes if they are text, or else in hexadecimal. */
 bool buf_add_bytes(struct strbuf *buf, struct rdmt_bytes bytes);
 
 /* memory.c: allocation and hash tables. When memory runs out, the reader says so and exits. */
 
-/* Returns zeroed memory. */
+/* Only rdmt_alloc() zeroes its memory. */
 void *rdmt_alloc(size_t count, size_t size);
 void *rdmt_realloc(void *old, size_t count, size_t size);
 void *rdmt_copy(const void *original, size_t size);
-/* Makes room for one more item in an array of @count, and zeroes that item. Returns the array. */
+/* Makes room for one more item, zeroed, after @count. @array is NULL or an earlier result. */
 void *array_grow(void *array, size_t count, size_t item_size);
 
 /* The first member of every item in a hash table. */
@@ -120,7 +120,7 @@ struct hash_link {
 	uint64_t hash;
 };
 
-/* A zeroed table is empty. The table compares only 64-bit hashes, never the items' keys. */
+/* A zeroed table is empty. It never compares keys: an item's 64-bit hash is its identity. */
 struct hash_table {
 	struct hash_link **buckets;
 	size_t bucket_count;
@@ -129,8 +129,12 @@ struct hash_table {
 
 /* These mix a value into @hash, which may start as any number. The results differ in each run. */
 uint64_t hash_number(uint64_t hash, uint64_t number);
-/* For numbers that count up. Neighbours get adjacent buckets, which saves `conns` a tenth. */
+/* For numbers that count up. Neighbours get nearby buckets, which cuts `conns`' run time by 10%. */
 uint64_t hash_serial(uint64_t hash, uint64_t serial);
+/*
+ * Beware: @size is not mixed in. Inputs that differ only in trailing zeros within their last 8-byte
+ * word get the same hash, and an empty one returns @hash. Where that matters, hash the size too.
+ */
 uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size);
 /* The text ends at a NUL, or after @size bytes. */
 uint64_t hash_text(uint64_t hash, const char *text, size_t size);
@@ -141,11 +145,12 @@ void hash_remove(struct hash_table *table, struct hash_link *link);
 /* These two walk the items that were added with one hash, and return NULL after the last. */
 void *hash_first(const struct hash_table *table, uint64_t hash);
 void *hash_next(const struct hash_link *link);
-/* Returns the item with this hash, or else adds a zeroed one of @size. Release it with free(). */
+/* The next three allocate their items, so empty such a table with hash_clear(table, free). */
+/* Returns the item with this hash, or else adds a zeroed one of @size. */
 void *hash_get(struct hash_table *table, uint64_t hash, size_t size);
-/* Adds to a set of bare hashes, and returns true if the hash is new. Clear the set with free(). */
+/* Adds to a set of bare hashes, and returns true if the hash is new. */
 bool hash_set_add(struct hash_table *table, uint64_t hash);
-/* Returns the number that is kept under this hash, at first 0. Clear the table with free(). */
+/* Returns the number that is kept under this hash, at first 0. */
 uint64_t *hash_counter(struct hash_table *table, uint64_t hash);
 /* For removing the items one by one: returns any item, or NULL. Start with a cursor of 0. */
 void *hash_any(const struct hash_table *table, size_t *cursor);
@@ -203,7 +208,7 @@ struct rdmt_typed_time {
 	enum rdmt_time_form form;
 	__u64 age_ns;		/* for RDMT_TIME_AGE */
 	__u64 ns;		/* since 1970, in UTC */
-	/* Equals ns, except that a fraction such as ".120" lasts until ".120999999". */
+	/* Equals ns, but a fraction of 3 or more digits is a span: ".120" ends at ".120999999". */
 	__u64 last_ns;
 	bool zone_assumed;	/* the text names no time zone, and was taken as UTC */
 };
