@@ -5,8 +5,9 @@
 # Suite: long
 . "$TESTS/guest/lib/trace.sh"
 
-# The storm is several times what the rings hold.
-buffer_kb=256 size=600
+# The storm is several times what the rings hold. The failures that are kept take 33 KiB, and
+# must fit into one CPU's ring for errors, since the scheduler may put them all there.
+buffer_kb=512 size=1200
 [ "${THOROUGH:-}" != yes ] || buffer_kb=1024 size=100000
 
 save() {
