@@ -173,9 +173,10 @@ bool port_is_blamed_for(const char *cause)
 
 	for (size_t i = 0; i < verdicts->count; i++)
 		if (verdicts->ends[i]->role == ROLE_PORT &&
-		   (!latest || verdicts->ends[i]->order > latest->order))
+		    (!latest || verdicts->ends[i]->order > latest->order))
 			latest = verdicts->ends[i];
-	as_expected = !strcmp(latest ? cause_of(latest) : "", cause) && (!latest || latest->verdict.likely);
+	as_expected = !strcmp(latest ? cause_of(latest) : "", cause) &&
+		      (!latest || latest->verdict.likely);
 	if (latest && as_expected)
 		note_win(latest->verdict.rule);
 	verdicts_free(verdicts);

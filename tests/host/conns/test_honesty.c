@@ -128,7 +128,8 @@ static bool is_lesser_truth(const char *cause, const char *true_cause)
 
 static const char *find_falsehood(const struct end *end, const struct truth *truth)
 {
-	const char *peer_cause = end->verdict.peer_rule ? cause_name(end->verdict.peer_rule->cause) : "";
+	const struct rule *peer_rule = end->verdict.peer_rule;
+	const char *peer_cause = peer_rule ? cause_name(peer_rule->cause) : "";
 	struct strbuf buf;
 
 	explain(&buf, end, false);

@@ -25,7 +25,8 @@
 #define FAILURE(number, error, ...) \
 	((struct rdmatrace_verbs_call){ .call = htole32(number), .ret = htole32(-(error)), \
 					__VA_ARGS__ })
-#define WEIGHS(class, ...)	CHECK(rdmt_verb_severity(&FAILURE(__VA_ARGS__)) == RDMT_VERB_##class)
+#define WEIGHS(class, ...) \
+	CHECK(rdmt_verb_severity(&FAILURE(__VA_ARGS__)) == RDMT_VERB_##class)
 
 static void what_every_program_fails_is_dropped(void)
 {
