@@ -385,47 +385,47 @@ static inline int run_handler(void (*handler)(struct pt_regs *, bool), struct pt
 
 static int on_ud_xmit(struct kprobe *probe, struct pt_regs *regs)
 {
-	return run_handler(xmit, regs, /* connected= */ false);
+	return run_handler(xmit, regs, false);
 }
 
 static int on_cm_xmit(struct kprobe *probe, struct pt_regs *regs)
 {
-	return run_handler(xmit, regs, /* connected= */ true);
+	return run_handler(xmit, regs, true);
 }
 
 static int on_post_send(struct kprobe *probe, struct pt_regs *regs)
 {
-	return run_handler(post_send, regs, /* unused= */ false);
+	return run_handler(post_send, regs, false);
 }
 
 static int on_post_recv(struct kprobe *probe, struct pt_regs *regs)
 {
-	return run_handler(post_recv, regs, /* shared= */ false);
+	return run_handler(post_recv, regs, false);
 }
 
 static int on_post_srq_recv(struct kprobe *probe, struct pt_regs *regs)
 {
-	return run_handler(post_recv, regs, /* shared= */ true);
+	return run_handler(post_recv, regs, true);
 }
 
 static int on_ud_send_done(struct kprobe *probe, struct pt_regs *regs)
 {
-	return run_handler(send_done, regs, /* connected= */ false);
+	return run_handler(send_done, regs, false);
 }
 
 static int on_cm_send_done(struct kprobe *probe, struct pt_regs *regs)
 {
-	return run_handler(send_done, regs, /* connected= */ true);
+	return run_handler(send_done, regs, true);
 }
 
 static int on_ud_recv_done(struct kprobe *probe, struct pt_regs *regs)
 {
-	return run_handler(recv_done, regs, /* connected= */ false);
+	return run_handler(recv_done, regs, false);
 }
 
 static int on_cm_recv_done(struct kprobe *probe, struct pt_regs *regs)
 {
-	return run_handler(recv_done, regs, /* connected= */ true);
+	return run_handler(recv_done, regs, true);
 }
 
 #define IN_IPOIB(name, type, handler) \
