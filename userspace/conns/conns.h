@@ -15,6 +15,9 @@
 
 /* The pipeline: pipeline.c */
 
+/* In this time, the peer's end and two samples, one a second, may still show a better cause. */
+#define VERDICT_DELAY_NS	(2500 * RDMT_NS_PER_MS)
+
 /* The ends that may be each other's peers: usually two, or only the local one. */
 struct connection {
 	struct hash_link by_key;

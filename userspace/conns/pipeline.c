@@ -4,8 +4,6 @@
 
 /* Enough for a request and every repeat of it. A peer could send any number with one key. */
 #define ENDS_MAX	64
-/* In this time, the peer's end and two samples, one a second, may still show a better cause. */
-#define DELAY_NS	(2500 * RDMT_NS_PER_MS)
 
 /* For a live view: when an end is to be judged. It lasts as long as the end is in the pipeline. */
 struct delay {
@@ -80,7 +78,7 @@ static void start_delay(struct pipeline *pipeline, struct delay *delay, bool hol
 		return;
 	stop_delay(pipeline, delay);
 	/* A capture can claim any time, even one that makes the sum wrap round. */
-	if (__builtin_add_overflow(pipeline->now_ns, DELAY_NS, &delay->due_ns))
+	if (__builtin_add_overflow(pipeline->now_ns, VERDICT_DELAY_NS, &delay->due_ns))
 		delay->due_ns = UINT64_MAX;
 	delay->holds_verdict = holds_verdict;
 	TAILQ_INSERT_TAIL(&pipeline->running, delay, link);
@@ -112,7 +110,7 @@ static void judge_now(struct pipeline *pipeline, struct delay *due)
 	struct connection alone = { .ends = due->end, .end_count = 1 };
 	struct connection *connection = due->end->connection ?: &alone;
 	bool is_over = end_is_over(due->end);
-	bool is_quiet = pipeline->now_ns - due->changed_ns >= DELAY_NS;
+	bool is_quiet = pipeline->now_ns - due->changed_ns >= VERDICT_DELAY_NS;
 
 	stop_delay(pipeline, due);
 	connection_judge(pipeline, connection);

@@ -134,6 +134,8 @@ struct rdmt_port_list {
 	size_t count;
 };
 
+/* Reads only the module's own snapshot, into the empty @table. Returns false if it has none. */
+bool rdmt_snapshot_read_module(struct record_queue *table);
 /* Takes any event, and adds its port to @noted if the verdict may need the port's GIDs or LID. */
 void rdmt_snapshot_note(struct rdmt_port_list *noted, const struct rdmt_event *event);
 /*
@@ -167,10 +169,10 @@ struct rdmt_sample_store {
 
 /* Keeps nothing unless RDMATRACE_SAMPLES names a file. An error is reported, and closes it. */
 void rdmt_sample_store_open(struct rdmt_sample_store *store);
-/* Takes any record, and keeps it if it is a sample. */
+/* Keeps a sample, or a record that explains one. */
 void rdmt_sample_store_add(struct rdmt_sample_store *store, const struct rdmt_event *event);
 void rdmt_sample_store_close(struct rdmt_sample_store *store);
-/* Adds to @queue the kept samples that were taken under the module's present load. */
+/* Adds to @queue, oldest first, what was kept under the module's present load. */
 void rdmt_service_samples_read(struct record_queue *queue);
 
 #endif

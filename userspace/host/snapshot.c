@@ -67,8 +67,7 @@ static void remember_id(struct snapshot *snapshot, const struct rdmatrace_conn *
 	id->is_followed = !(conn->flags & RDMATRACE_CONN_PARTIAL) || conn->milestones;
 }
 
-/* Reads the module's snapshot into the empty @table. Returns false if the module has none. */
-static bool read_module(struct record_queue *table)
+bool rdmt_snapshot_read_module(struct record_queue *table)
 {
 	const struct rdmatrace_preamble *preamble;
 	int fd = rdmt_debugfs_open_quietly("raw/snapshot");
@@ -94,7 +93,7 @@ static bool read_module(struct record_queue *table)
 static bool read_table(struct snapshot *snapshot, struct record_queue *copy)
 {
 	struct record_queue table = {};
-	bool exists = read_module(&table);
+	bool exists = rdmt_snapshot_read_module(&table);
 	struct rdmt_item item;
 
 	while (exists && record_queue_next(&table, &item)) {

@@ -24,6 +24,8 @@ struct rdmt_input {
 	struct rdmt_live live;
 	struct rdmt_file own;		/* the queue of the snapshot and the sampler */
 	struct rdmt_file service;	/* the queue of the service's samples */
+	struct rdmatrace_header kept;	/* of the last of the module's records in that queue */
+	bool past_horizon;		/* from the record at hand on, none was overwritten */
 	struct rdmt_port_list noted_ports;
 	bool snapshot_taken;
 };
@@ -274,6 +276,29 @@ static void note(struct rdmt_input *input, const struct rdmt_event *event)
 		rdmt_sampler_note(input->live.sampler, event);
 }
 
+/*
+ * Beside its samples, the service keeps the module's records that explain them. Returns true for
+ * such a record if the history is still whole there, and for any second copy of one.
+ */
+static bool is_redundant(struct rdmt_input *input, const struct rdmt_file *file)
+{
+	const struct rdmt_event *event = &file->item.event;
+	const struct rdmatrace_header *header = event->header, *kept = &input->kept;
+
+	if (file->origin == RDMT_FROM_READER || rdmt_type_is_sample(event->type))
+		return false;
+	if (file->origin == RDMT_FROM_MODULE)
+		input->past_horizon |= !is_before_horizon(event);
+	else if (input->past_horizon)
+		return true;
+	if (header->mono_ns == kept->mono_ns && header->seq == kept->seq &&
+	    header->cpu == kept->cpu)
+		return true;
+	if (file->origin == RDMT_FROM_SERVICE)
+		input->kept = *header;
+	return false;
+}
+
 /* Takes the earliest record. Returns false if it is to be left out. */
 static bool take_first(struct rdmt_input *input, struct rdmt_item *item)
 {
@@ -285,7 +310,7 @@ static bool take_first(struct rdmt_input *input, struct rdmt_item *item)
 	file->has_item = false;
 	if (file->origin == RDMT_FROM_MODULE)
 		note(input, &item->event);
-	return true;
+	return !input->request->service_samples || !is_redundant(input, file);
 }
 
 enum rdmt_input_result rdmt_input_next(struct rdmt_input *input, struct rdmt_item *item)
