@@ -93,7 +93,7 @@ const struct rdmt_filter_note *rdmt_note_join(const struct rdmt_filter_note *fir
 
 /* source.c: sources */
 
-#define RDMT_SOURCES_MAX	4096
+#define RDMT_SOURCES_MAX	65536
 
 /* A source's "sight": the kinds of thing that it records. The lack of any other proves nothing. */
 enum rdmt_sight {
@@ -155,10 +155,11 @@ struct rdmt_span {
 	const struct rdmt_source *source;
 };
 
-/* Returns the permanent copy for this load id, and makes one if it is new. NULL: too many. */
+/* Returns the permanent copy for this load id, made if it is new. Exits if there are too many. */
 const struct rdmt_source *rdmt_source_intern(const struct rdmt_source *source);
 /* Returns NULL beyond the last source. */
 const struct rdmt_source *rdmt_source_at(unsigned int index);
+unsigned int rdmt_source_count(void);
 void rdmt_sources_free(void);
 
 /* Takes ownership of @facts, and gives them to the source unless it has newer ones. */

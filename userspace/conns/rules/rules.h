@@ -181,6 +181,22 @@ bool direct_ends_name_each_other(const struct end *a, const struct end *b);
 /* True if the ends existed at the same time, or on two loads, began at about the same time. */
 bool direct_ends_overlap(const struct end *a, const struct end *b);
 
+/* The direct ends among which a new one looks for its partner. All zeros is empty. */
+struct partners {
+	struct hash_table ends;		/* a dated table, by their own QP and their target */
+	struct hash_table agreeing;	/* pairs of ports whose hosts' clocks were seen to agree */
+};
+
+/* Adds a direct end, and returns the end that fits it best, or NULL. That may have a better one. */
+struct end *partners_add(struct partners *partners, struct end *end);
+/* Takes any end, and can be repeated. */
+void partners_remove(struct partners *partners, struct end *end);
+void partners_free(struct partners *partners);
+/* True if @a fits the end better than @b does. */
+bool is_better_partner(const struct end *end, const struct end *a, const struct end *b);
+/* Like pair_ends(), for a direct end and the partner that may follow it in its list. */
+void pair_direct_ends(struct partners *partners, struct end *ends);
+
 /* The direct ends that have no peer, perhaps because of a wrong QP number. All zeros is empty. */
 struct unpaired {
 	struct hash_table by_self;	/* by the address and number of their own QP */
@@ -199,6 +215,7 @@ void find_mismatch(const struct unpaired *unpaired, struct end *end);
 /* What is kept of past connections, to prove that a message was lost. All zeros is empty. */
 struct deliveries {
 	struct hash_table address_owners;
+	struct address_owners owners;
 	struct hash_table clock_links;
 	struct hash_table rejects;		/* the REJs that matched no end, by their tid */
 	struct unmatched_reject *reject_ring;	/* holds the latest of those */

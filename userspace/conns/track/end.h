@@ -184,9 +184,12 @@ struct end_link {
 struct direct {
 	struct end_link by_self;	/* for struct unpaired; its `end` is NULL if not in there */
 	struct end_link by_target;
+	/* Its entries in struct partners and struct unpaired, or NULL. */
+	struct dated *as_partner, *as_self, *as_target;
 	struct rdmatrace_path path;	/* all that its moves have set */
 	struct mismatch mismatch;
 	bool reached_rts;
+	bool finished;			/* the tracker has handed it to the pipeline */
 };
 
 /* Time lines, for -v and the report's diagrams */

@@ -242,11 +242,13 @@ uint64_t peer_address_key(const struct end *end);
 /* Equal for the ends of one job that name one peer. */
 uint64_t peer_job_key(const struct end *end);
 
-/* A load that had an address. LIDs have no owners, because every subnet has the same LIDs. */
+/* A load that had an address for a time. LIDs have no owners, because every subnet has the same LIDs. */
 struct address_owner {
 	struct hash_link link;
 	const struct load *load;
 	uint16_t dev;
+	uint64_t from_ns;		/* monotonic; 0: since before the records begin */
+	uint64_t clock_ns;		/* the load's wall clock less its monotonic one */
 	uint64_t since_real_ns;		/* the caller may keep here when the load began */
 };
 
@@ -259,6 +261,27 @@ struct address_owner *address_add_owner(struct hash_table *owners, const struct 
  */
 const struct address_owner *peer_address_owners(const struct hash_table *owners,
 						const struct end *end);
+
+/* Who had which address, and when. All zeros is empty. */
+struct address_owners {
+	struct hash_table all;
+	struct hash_table by_time;	/* a dated table, by address and wall clock */
+};
+
+struct skews;
+
+/* The first notes the end's own address, and the second all GIDs that the end's load has had. */
+void address_owners_note(struct address_owners *owners, const struct end *end);
+void address_owners_note_gids(struct address_owners *owners, const struct end *end);
+void address_owners_free(struct address_owners *owners);
+/*
+ * Returns who had the peer's address at the end's time; NULL if no host in the input had, or
+ * several. The clocks are related by @links or by @skews, and either may be NULL.
+ */
+const struct address_owner *peer_address_owner(const struct address_owners *owners,
+					       const struct end *end,
+					       const struct hash_table *links,
+					       const struct skews *skews);
 
 /* Times and clocks: clocks.c */
 
