@@ -31,6 +31,7 @@
 #define __packed		__attribute__((packed))
 #define ____cacheline_aligned	__attribute__((aligned(64)))
 #define __read_mostly
+#define __uninitialized
 #define noinline		__attribute__((__noinline__))
 #define __percpu
 #define __acquire(lock)		((void)(lock))
@@ -70,6 +71,17 @@ static inline u64 siphash_2u64(u64 first, u64 second, const siphash_key_t *key)
 	return mixed ^ mixed >> 32;
 }
 
+static inline u64 siphash(const void *data, size_t size, const siphash_key_t *key)
+{
+	u64 hash = size;
+
+	while (size--)
+		hash = siphash_2u64(hash, ((const u8 *)data)[size], key);
+	return hash;
+}
+
+#define sort(base, count, size, compare, swap)	qsort(base, count, size, compare)
+
 /* Barriers and atomics */
 
 #define READ_ONCE(x)		__atomic_load_n(&(x), __ATOMIC_RELAXED)
@@ -80,6 +92,7 @@ static inline u64 siphash_2u64(u64 first, u64 second, const siphash_key_t *key)
 #define smp_rmb()		__atomic_thread_fence(__ATOMIC_ACQUIRE)		/* as in C11 */
 #define smp_wmb()		__atomic_thread_fence(__ATOMIC_RELEASE)		/* as in C11 */
 #define cmpxchg(p, old, new)	__sync_val_compare_and_swap(p, old, new)
+#define xchg(p, new)		__atomic_exchange_n(p, new, __ATOMIC_SEQ_CST)
 #define atomic_t		int
 #define atomic_inc_return	atomic64_inc_return
 #define atomic_long_t		long
@@ -107,6 +120,14 @@ static inline void raw_spin_lock(raw_spinlock_t *lock)
 		cpu_relax();
 }
 
+#define seqcount_t			unsigned int
+#define seqcount_init(count)		(*(count) = 0)
+#define write_seqcount_begin		atomic64_inc_return
+#define write_seqcount_end		atomic64_inc_return
+#define read_seqcount_begin(count)	(__atomic_load_n(count, __ATOMIC_ACQUIRE) & ~1U)
+#define read_seqcount_retry(count, was)	(__atomic_add_fetch(count, 0, __ATOMIC_SEQ_CST) != (was))
+
+#define nr_cpu_ids			1U
 #define num_present_cpus()		1U
 #define smp_processor_id()		0
 #define for_each_possible_cpu(cpu)	for (int *cpu_ = &(cpu), n_ = 0; (*cpu_ = n_) < 1; n_++)
