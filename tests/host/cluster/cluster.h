@@ -23,7 +23,7 @@
 #define MS		RDMT_NS_PER_MS
 #define SECOND		RDMT_NS_PER_SECOND
 /* An ACK time-out of 14 and 7 retries. */
-#define VERDICT_DELAY_NS	(537 * MS)
+#define GIVING_UP_NS	(537 * MS)
 #define TARGET_PORT	4420
 #define NOISE_OWNER	"probe"
 
