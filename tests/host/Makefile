@@ -50,7 +50,7 @@ $(OUT)/shared/libtests.a: $(SHARED_OBJECTS)
 $(UNITS): $(OUT)/cases/%: unit/test_%.c $(LIBRARIES)
 	$(CC) $(SANITIZE) $(link) -lrdmacm -libverbs -libumad
 $(OUT)/cases/stories: $(wildcard conns/stories_*.c) conns/qp_actor.c conns/qp_actor.h
-$(OUT)/cases/origins: conns/qp_actor.c conns/qp_actor.h
+$(OUT)/cases/origins $(OUT)/cases/pipeline: conns/qp_actor.c conns/qp_actor.h
 $(OUT)/cases/honesty: $(addprefix conns/,observer.c observer.h plots.c plots.h)
 $(CONNS): $(OUT)/cases/%: conns/test_%.c $(LIBRARIES)
 	$(CC) $(SANITIZE) $(link)
