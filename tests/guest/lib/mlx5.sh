@@ -17,6 +17,11 @@ tell_adapter() {
 		<<<"${*:2}"
 }
 
+# ask_adapter NUMBER OFFSET: prints one of the model's own numbers in that space.
+ask_adapter() { od -An -tu4 -j"$2" -N4 "/sys/bus/pci/devices/${FUNCTIONS[$1]}/config"; }
+commands_answered() { echo $(($(ask_adapter "$1" 156))); }
+has_stalled_command() { (($(ask_adapter "$1" 152))); }
+
 # fault NUMBER WORD...: on that adapter, until `mend` or the end of the test.
 fault() {
 	! is_locked_down || skip "lockdown forbids the writes that cause faults"
