@@ -47,9 +47,13 @@ ib_ping $IB_FAR || fail "the fabric does not work"
 eventually sleeps watch
 expect_equal "reads and queries of an idle reader" "$before" "$(asked)"
 
-# A counter that wraps, one that is reset, and flushes are no failure.
+# What rose while nobody sampled is not put down to the next QP.
+ib_fault counter "0 resp_local_length_error 5"
 connect healthy
 eventually saved ' softib0/1 port.sampling ON '
+expect_count 0 ' port.counters '
+
+# A counter that wraps, one that is reset, and flushes are no failure.
 ib_fault counter "0 packet_seq_err 3"
 eventually saved ' softib0/1 port.counters .* counters.packet_seq_err=9$'
 ib_fault counter "0 out_of_sequence 2"
@@ -107,10 +111,12 @@ before=$(asked | sed 's/[0-9]*,//g')
 reader spare watch --no-sample softib1 -w "$CAPTURE"
 eventually saved ' softib0/1 port.sampling ON '
 
-# A device that fails is named once, and then left alone.
+# A device that fails is named once, and tried again. What rose meanwhile is not lost.
 echo Y,N >$SOFTIB/counters_fail
 eventually saved ' softib0/1 port.sampling FAILED '
-eventually sleeps spare
+ib_fault counter "0 packet_seq_err 26"
+echo N,N >$SOFTIB/counters_fail
+eventually saved ' softib0/1 port.counters .* counters.packet_seq_err=23$'
 reader_ends spare TERM
 expect_count 1 'cannot read the counters of softib0/1 \(Input/output error\)' "$WORK/spare.err"
 expect_count 0 ' softib1/1 port\.'

@@ -37,13 +37,13 @@ static void add_port_fact(struct rdmt_facts *facts, enum rdmt_fact_kind kind,
 	rdmt_facts_add(facts, kind, name, key, value);
 }
 
-static void add_port(struct rdmt_facts *facts, const struct rdmt_port_name *port, bool may_sample)
+static void add_port(struct rdmt_facts *facts, const struct rdmt_port_name *port, bool may_ask)
 {
 	char text[PATH_MAX];
 
 	if (rdmt_sysfs_read_link(port, "../../device/driver", text, sizeof(text)))
 		add_port_fact(facts, RDMT_FACT_PORT, port, "driver", basename(text));
-	if (!may_sample) {
+	if (!may_ask) {
 		add_port_fact(facts, RDMT_FACT_PORT, port, "state", RDMT_FACT_NOT_ASKED);
 		return;
 	}
@@ -58,23 +58,47 @@ static void add_port(struct rdmt_facts *facts, const struct rdmt_port_name *port
 	}
 }
 
-/* Adds the error counters in @directory that are not 0. */
-static void add_counters(struct rdmt_facts *facts, const struct rdmt_port_name *port,
-			 const char *directory)
+/* Adds the error counters that are not 0. */
+static void add_counters(struct rdmt_facts *facts, const struct rdmt_port_name *port)
 {
-	DIR *dir = rdmt_sysfs_open_dir(port, directory);
-	char path[PATH_MAX], value[32];
-	const struct dirent *entry;
+	struct rdmt_kernel_device device = {};
+	struct rdmt_reading reading;
+	char text[32];
 
-	if (!dir)
-		return;
-	while ((entry = readdir(dir))) {
-		snprintf(path, sizeof(path), "%s/%s", directory, entry->d_name);
-		if (rdmt_counter_named(entry->d_name) &&
-		    rdmt_sysfs_read(port, path, value, sizeof(value)) && strtoull(value, NULL, 10))
-			add_port_fact(facts, RDMT_FACT_COUNTER, port, entry->d_name, value);
+	rdmt_reading_take(&reading, port, &device, /* with_link= */ true);
+	for (size_t i = 0; i < reading.count; i++) {
+		const struct rdmt_counter_value *value = &reading.values[i];
+
+		snprintf(text, sizeof(text), "%llu", (unsigned long long)value->number);
+		if (value->number)
+			add_port_fact(facts, RDMT_FACT_COUNTER, port, value->kind->name, text);
 	}
-	closedir(dir);
+}
+
+/* Answers with the text of the port's facts. */
+static int survey_port(void *data, const struct rdmt_port_name *port, bool may_ask,
+		       struct record_queue *answer)
+{
+	struct rdmt_facts facts = {};
+
+	(void)data;
+	add_port(&facts, port, may_ask);
+	if (may_ask)
+		add_counters(&facts, port);
+	record_queue_put(answer, facts.text, facts.size);
+	rdmt_facts_free(&facts);
+	return 0;
+}
+
+static void add_answers(struct rdmt_facts *facts, const struct record_queue *answers,
+			enum rdmt_fact_kind kind)
+{
+	const struct rdmt_facts all = { .text = (char *)answers->bytes, .size = answers->size };
+	struct rdmt_fact fact;
+
+	for (size_t cursor = 0; rdmt_facts_next(&all, &cursor, &fact);)
+		if (fact.kind == kind)
+			rdmt_facts_add(facts, kind, fact.port, fact.key, fact.value);
 }
 
 /* The lines for single probes, interfaces and QPs, whose keys have a blank, are left out. */
@@ -93,19 +117,16 @@ static void add_status(struct rdmt_facts *facts)
 /* What matters most comes first, in case a host with very many ports runs out of room. */
 void rdmt_host_facts_read(const void *request, struct rdmt_facts *facts)
 {
-	struct rdmt_port_list ports = rdmt_sysfs_ports();
+	const struct rdmt_survey survey = { request, rdmt_sysfs_ports(), survey_port, NULL };
+	struct record_queue answers = {};
 
 	facts->real_ns = rdmt_now_ns();
 	add_status(facts);
-	for (size_t i = 0; i < ports.count; i++)
-		add_port(facts, &ports.all[i], rdmt_may_sample(request, ports.all[i].dev));
-	for (size_t i = 0; i < ports.count; i++) {
-		if (rdmt_may_sample(request, ports.all[i].dev)) {
-			add_counters(facts, &ports.all[i], "counters");
-			add_counters(facts, &ports.all[i], "hw_counters");
-		}
-	}
-	free(ports.all);
+	rdmt_survey_run(&survey, &answers);
+	add_answers(facts, &answers, RDMT_FACT_PORT);
+	add_answers(facts, &answers, RDMT_FACT_COUNTER);
+	record_queue_free(&answers);
+	free(survey.ports.all);
 }
 
 /* Reads one entry of a port's table, such as "gids". */
@@ -174,7 +195,7 @@ static void add_gids(const struct rdmt_port_name *port, bool ethernet, struct re
 	}
 }
 
-void rdmt_port_describe(const struct rdmt_port_name *port, struct record_queue *queue)
+int rdmt_port_describe(const struct rdmt_port_name *port, struct record_queue *queue)
 {
 	__u64 state, lid = 0, lmc = 0;
 	struct rdmatrace_port_info info;
@@ -185,7 +206,7 @@ void rdmt_port_describe(const struct rdmt_port_name *port, struct record_queue *
 
 	if (!rdmt_sysfs_read(port, "link_layer", layer, sizeof(layer)) ||
 	    !rdmt_sysfs_read_number(port, "state", &state))
-		return;
+		return errno;
 	ethernet = !strcmp(layer, "Ethernet");
 	if (!ethernet) {
 		rdmt_sysfs_read_number(port, "lid", &lid);
@@ -200,4 +221,5 @@ void rdmt_port_describe(const struct rdmt_port_name *port, struct record_queue *
 		.data = pkeys, .data_size = pkey_count * sizeof(*pkeys),
 	});
 	add_gids(port, ethernet, queue);
+	return 0;
 }

@@ -109,6 +109,10 @@ struct record_parts {
 
 void record_queue_add(struct record_queue *queue, const struct record_parts *parts);
 void record_queue_copy(struct record_queue *queue, const struct rdmatrace_header *record);
+/* Takes all records out of @from, and gives them the present time, which keeps @queue in order. */
+void record_queue_move(struct record_queue *queue, struct record_queue *from);
+/* Adds any bytes. A worker's answer is a queue too, but need not consist of records. */
+void record_queue_put(struct record_queue *queue, const void *bytes, size_t size);
 /* Returns room for @size bytes at the end. The caller adds to `size` what it has filled. */
 void *record_queue_reserve(struct record_queue *queue, size_t size);
 /* Returns false if the queue is empty. The item is good until the queue is next used. */
@@ -147,15 +151,24 @@ void rdmt_snapshot_take(struct record_queue *queue, const struct rdmt_input_requ
 
 /* Sampling of counters and QP states: sampler.c */
 
+/* The sampler and the snapshot follow no more ports than this. */
+#define RDMT_PORTS_MAX	1024
+
 /* Reads each port's baseline. The sampler's records go to @queue. */
 struct rdmt_sampler *rdmt_sampler_start(const struct rdmt_input_request *request,
 					struct record_queue *queue);
 /* Takes each of the module's events. */
 void rdmt_sampler_note(struct rdmt_sampler *sampler, const struct rdmt_event *event);
-/* Returns the monotonic time of the next sample, or 0 if none is due before another event. */
+/*
+ * Does what is due, and never waits. Every event before @complete_ns must have been noted. Returns
+ * true if the queue has records.
+ */
+bool rdmt_sampler_run(struct rdmt_sampler *sampler, __u64 complete_ns);
+/* Returns the monotonic time by which to run it again, or 0 if only an event can give it work. */
 __u64 rdmt_sampler_due_ns(const struct rdmt_sampler *sampler);
-void rdmt_sampler_sample(struct rdmt_sampler *sampler);
-/* Takes a last sample, and records that each port's sampling has ended. */
+/* Lists the files whose input it awaits, at most RDMT_PORTS_MAX. Returns their number. */
+size_t rdmt_sampler_files(const struct rdmt_sampler *sampler, struct pollfd *fds);
+/* Asks for last samples, which record that sampling has ended. Run it until nothing is due. */
 void rdmt_sampler_finish(struct rdmt_sampler *sampler);
 void rdmt_sampler_free(struct rdmt_sampler *sampler);
 

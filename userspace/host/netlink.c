@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Asks the kernel for its RDMA devices, rdma_cm ids and QPs, as `rdma resource` does. */
+/* Asks the kernel for its RDMA devices, rdma_cm ids, QPs and counters, as `rdma` does. */
+#include <fcntl.h>
+#include <glob.h>
+#include <sched.h>
 #include <unistd.h>
 #include <libmnl/libmnl.h>
 #include <netinet/in.h>
@@ -10,6 +13,8 @@
 
 /* The kernel sends a list in parts of at most this size. */
 #define BUFFER_SIZE	32768
+/* Where `ip netns`, containerd, CRI-O, Podman and Docker keep their network namespaces. */
+#define NAMESPACES	"/run/{,docker/}netns/*"
 
 /* No header has rdma_cm's states, but netlink gives their numbers to every program. */
 enum { STATE_CONNECT = 5, STATE_DISCONNECT = 6, STATE_LISTEN = 8 };
@@ -30,29 +35,40 @@ struct object {
 	const struct nlattr *attrs[RDMA_NLDEV_ATTR_MAX];
 };
 
-/* One request for a list, and what to do with each object in the answer. */
+/* One request, and what to do with each object in the answer. */
 struct query {
 	unsigned int command;			/* RDMA_NLDEV_CMD_* */
-	const struct rdmt_kernel_device *device;	/* NULL: the devices are listed */
+	const struct rdmt_kernel_device *device;	/* or NULL */
 	unsigned int table;			/* the attribute that holds the device's objects */
 	void (*take)(struct query *query, const struct object *object);
 	enum rdmt_listed result;		/* take() ends the walk by changing this */
+	const char *netns;			/* where to ask, if there is no device; or NULL */
+	unsigned int port;			/* 0: all of the device's */
+	bool is_single;				/* the answer is one message, and no dump */
 
 	struct rdmt_kernel_objects *objects;	/* where devices and ids go */
-	/* The arguments of rdmt_netlink_visit_qps(). */
+	/* The arguments of rdmt_netlink_visit_qps() and rdmt_netlink_visit_counters(). */
 	__u64 deadline_ns;
-	bool (*visit)(void *data, const struct rdmt_kernel_qp *qp);
+	bool (*visit_qp)(void *data, const struct rdmt_kernel_qp *qp);
+	void (*visit_counter)(void *data, const char *name, __u64 number);
 	void *data;
 };
 
 /* These two give 0 and "" for an attribute that is missing or malformed. */
-static __u32 number_of(const struct object *object, unsigned int attr)
+static __u64 number_of(const struct object *object, unsigned int attr)
 {
 	const struct nlattr *value = object->attrs[attr];
 
-	if (value && mnl_attr_get_payload_len(value) == sizeof(__u8))
+	switch (value ? mnl_attr_get_payload_len(value) : 0) {
+	case sizeof(__u8):
 		return mnl_attr_get_u8(value);
-	return value && !mnl_attr_validate(value, MNL_TYPE_U32) ? mnl_attr_get_u32(value) : 0;
+	case sizeof(__u32):
+		return mnl_attr_get_u32(value);
+	case sizeof(__u64):
+		return mnl_attr_get_u64(value);
+	default:
+		return 0;
+	}
 }
 
 static const char *text_of(const struct object *object, unsigned int attr)
@@ -96,10 +112,58 @@ static int take_message(const struct nlmsghdr *message, void *data)
 	return query->result == RDMT_LISTED_ALL ? MNL_CB_OK : MNL_CB_STOP;
 }
 
+/* Takes the last message. libmnl's own function overlooks the error of a dump that broke off. */
+static int take_end(const struct nlmsghdr *message, void *data)
+{
+	const int *result = mnl_nlmsg_get_payload(message);
+
+	(void)data;
+	if (mnl_nlmsg_get_payload_len(message) < sizeof(*result) || *result >= 0)
+		return MNL_CB_STOP;
+	errno = -*result;
+	return MNL_CB_ERROR;
+}
+
+/* A socket stays in the namespace in which it was made, so the process returns at once. */
+static struct mnl_socket *open_socket_in(const char *netns)
+{
+	int home = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
+	int away = open(netns, O_RDONLY | O_CLOEXEC | O_NONBLOCK), error;
+	struct mnl_socket *socket = NULL;
+
+	/* The first call only proves that the way back is open. */
+	if (home >= 0 && away >= 0 && !setns(home, CLONE_NEWNET) && !setns(away, CLONE_NEWNET)) {
+		socket = mnl_socket_open2(NETLINK_RDMA, SOCK_CLOEXEC);
+		if (setns(home, CLONE_NEWNET)) {
+			rdmt_message("cannot return from %s: %s", netns, strerror(errno));
+			_exit(RDMT_EXIT_FAILED);
+		}
+	}
+	error = errno;
+	if (home >= 0)
+		close(home);
+	if (away >= 0)
+		close(away);
+	errno = error;
+	return socket;
+}
+
+static struct mnl_socket *open_socket(const char *netns)
+{
+	/* Opening the socket would load ib_core on a machine that does without it. */
+	if (access(SYSFS_DEVICES, F_OK))
+		return NULL;
+	if (netns && *netns)
+		return open_socket_in(netns);
+	return mnl_socket_open2(NETLINK_RDMA, SOCK_CLOEXEC);
+}
+
 /* Sends the query, and hands each object in the answer to its take(). */
 static enum rdmt_listed walk(struct query *query)
 {
-	struct mnl_socket *socket = mnl_socket_open2(NETLINK_RDMA, SOCK_CLOEXEC);
+	static mnl_cb_t ends[] = { [NLMSG_ERROR] = take_end, [NLMSG_DONE] = take_end };
+	const char *netns = query->device ? query->device->netns : query->netns;
+	struct mnl_socket *socket = open_socket(netns);
 	__u32 buffer[BUFFER_SIZE / sizeof(__u32)];
 	struct nlmsghdr *request = mnl_nlmsg_put_header(buffer);
 	int result = MNL_CB_ERROR, error;
@@ -107,15 +171,20 @@ static enum rdmt_listed walk(struct query *query)
 	if (!socket)
 		return RDMT_LISTING_FAILED;
 	request->nlmsg_type = RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, query->command);
-	request->nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP;
+	request->nlmsg_flags = NLM_F_REQUEST | (query->is_single ? NLM_F_ACK : NLM_F_DUMP);
 	if (query->device)
 		mnl_attr_put_u32(request, RDMA_NLDEV_ATTR_DEV_INDEX, query->device->index);
+	if (query->port)
+		mnl_attr_put_u32(request, RDMA_NLDEV_ATTR_PORT_INDEX, query->port);
 	if (mnl_socket_sendto(socket, request, request->nlmsg_len) > 0) {
 		do {
-			ssize_t size = mnl_socket_recvfrom(socket, buffer, sizeof(buffer));
+			ssize_t size;
 
+			rdmt_worker_progress();
+			size = mnl_socket_recvfrom(socket, buffer, sizeof(buffer));
 			result = size < 0 ? MNL_CB_ERROR :
-				 mnl_cb_run(buffer, size, 0, 0, take_message, query);
+				 mnl_cb_run2(buffer, size, 0, 0, take_message, query, ends,
+					     ARRAY_SIZE(ends));
 		} while (result == MNL_CB_OK);
 	}
 	error = errno;
@@ -126,7 +195,8 @@ static enum rdmt_listed walk(struct query *query)
 
 /* Devices */
 
-static __u32 count_qps(const struct object *device)
+/* Returns how many resources of a kind, such as "qp", the device has. */
+static __u32 count_of(const struct object *device, const char *kind)
 {
 	const struct nlattr *summary = device->attrs[RDMA_NLDEV_ATTR_RES_SUMMARY], *entry;
 
@@ -134,35 +204,95 @@ static __u32 count_qps(const struct object *device)
 		return 0;
 	mnl_attr_for_each_nested(entry, summary) {
 		struct object row = {};
-		const struct nlattr *count;
 
 		mnl_attr_parse_nested(entry, keep_attr, &row);
-		count = row.attrs[RDMA_NLDEV_ATTR_RES_SUMMARY_ENTRY_CURR];
-		if (count && !mnl_attr_validate(count, MNL_TYPE_U64) &&
-		    !strcmp(text_of(&row, RDMA_NLDEV_ATTR_RES_SUMMARY_ENTRY_NAME), "qp"))
-			return mnl_attr_get_u64(count);
+		if (!strcmp(text_of(&row, RDMA_NLDEV_ATTR_RES_SUMMARY_ENTRY_NAME), kind))
+			return number_of(&row, RDMA_NLDEV_ATTR_RES_SUMMARY_ENTRY_CURR);
 	}
 	return 0;
 }
 
+/* No two devices have the same name, even in different namespaces. */
+static const struct rdmt_kernel_device *device_named(const struct rdmt_kernel_objects *objects,
+						     const char *name)
+{
+	for (size_t i = 0; i < objects->device_count; i++)
+		if (!strcmp(objects->devices[i].name, name))
+			return &objects->devices[i];
+	return NULL;
+}
+
 static void take_device(struct query *query, const struct object *object)
 {
+	const char *name = text_of(object, RDMA_NLDEV_ATTR_DEV_NAME);
 	struct rdmt_kernel_objects *objects = query->objects;
 	struct rdmt_kernel_device *device;
 
+	/* One namespace can have several files. */
+	if (device_named(objects, name))
+		return;
 	objects->devices = array_grow(objects->devices, objects->device_count, sizeof(*device));
 	device = &objects->devices[objects->device_count++];
-	strncpy(device->name, text_of(object, RDMA_NLDEV_ATTR_DEV_NAME), RDMATRACE_DEV_LEN);
+	strncpy(device->name, name, RDMATRACE_DEV_LEN);
+	snprintf(device->netns, sizeof(device->netns), "%s", query->netns);
 	device->index = number_of(object, RDMA_NLDEV_ATTR_DEV_INDEX);
-	device->qp_count = count_qps(object);
+	device->qp_count = count_of(object, "qp");
+	device->context_count = count_of(object, "ctx");
+}
+
+static bool add_devices_of(struct rdmt_kernel_objects *objects, const char *netns)
+{
+	struct query query = {
+		RDMA_NLDEV_CMD_RES_GET, .take = take_device, .netns = netns, .objects = objects,
+	};
+
+	return walk(&query) == RDMT_LISTED_ALL;
+}
+
+static void take_mode(struct query *query, const struct object *system)
+{
+	*(bool *)query->data = number_of(system, RDMA_NLDEV_SYS_ATTR_NETNS_MODE);
+}
+
+void rdmt_netlink_add_pod_devices(struct rdmt_kernel_objects *objects)
+{
+	bool shared = true;	/* every namespace shows every device */
+	struct query query = {
+		RDMA_NLDEV_CMD_SYS_GET, .take = take_mode, .is_single = true, .data = &shared,
+	};
+	glob_t paths;
+
+	walk(&query);
+	if (shared || glob(NAMESPACES, GLOB_BRACE, NULL, &paths))
+		return;
+	for (size_t i = 0; i < paths.gl_pathc; i++)
+		if (!add_devices_of(objects, paths.gl_pathv[i]))
+			objects->netns_refused |= errno == EPERM;
+	globfree(&paths);
 }
 
 bool rdmt_netlink_add_devices(struct rdmt_kernel_objects *objects)
 {
-	struct query query = { RDMA_NLDEV_CMD_RES_GET, .take = take_device, .objects = objects };
+	if (!add_devices_of(objects, ""))
+		return errno == ENOENT;
+	rdmt_netlink_add_pod_devices(objects);
+	return true;
+}
 
-	/* Opening the socket would load ib_core on a machine that does without it. */
-	return access("/sys/class/infiniband", F_OK) || walk(&query) == RDMT_LISTED_ALL;
+bool rdmt_netlink_find_device(const char *name, struct rdmt_kernel_device *device)
+{
+	struct rdmt_kernel_objects objects = {};
+	const struct rdmt_kernel_device *found;
+	int error = ENODEV;
+
+	add_devices_of(&objects, device->netns);
+	if (!device_named(&objects, name) && !rdmt_netlink_add_devices(&objects))
+		error = errno;
+	found = device_named(&objects, name);
+	*device = found ? *found : (struct rdmt_kernel_device){};
+	free(objects.devices);
+	errno = objects.netns_refused ? EPERM : error;
+	return *device->name;
 }
 
 /* rdma_cm ids */
@@ -264,20 +394,42 @@ static void take_qp(struct query *query, const struct object *object)
 		.state = number_of(object, RDMA_NLDEV_ATTR_RES_STATE),
 	};
 
-	if (!query->visit(query->data, &qp))
+	if (!query->visit_qp(query->data, &qp))
 		query->result = RDMT_LISTED_ENOUGH;
 	else if (rdmt_monotonic_ns() > query->deadline_ns)
 		query->result = RDMT_LISTED_TOO_SLOWLY;
 }
 
-enum rdmt_listed rdmt_netlink_visit_qps(const struct rdmt_kernel_device *device, __u64 deadline_ns,
+enum rdmt_listed rdmt_netlink_visit_qps(const struct rdmt_kernel_device *device, unsigned int port,
+					__u64 deadline_ns,
 					bool (*visit)(void *data, const struct rdmt_kernel_qp *qp),
 					void *data)
 {
 	struct query query = {
-		RDMA_NLDEV_CMD_RES_QP_GET, device, RDMA_NLDEV_ATTR_RES_QP, take_qp,
-		.deadline_ns = deadline_ns, .visit = visit, .data = data,
+		RDMA_NLDEV_CMD_RES_QP_GET, device, RDMA_NLDEV_ATTR_RES_QP, take_qp, .port = port,
+		.deadline_ns = deadline_ns, .visit_qp = visit, .data = data,
 	};
 
-	return rdmt_monotonic_ns() > deadline_ns ? RDMT_LISTED_TOO_SLOWLY : walk(&query);
+	return walk(&query);
+}
+
+/* Counters */
+
+static void take_counter(struct query *query, const struct object *counter)
+{
+	query->visit_counter(query->data,
+			     text_of(counter, RDMA_NLDEV_ATTR_STAT_HWCOUNTER_ENTRY_NAME),
+			     number_of(counter, RDMA_NLDEV_ATTR_STAT_HWCOUNTER_ENTRY_VALUE));
+}
+
+bool rdmt_netlink_visit_counters(const struct rdmt_kernel_device *device, unsigned int port,
+				 void (*visit)(void *data, const char *name, __u64 number),
+				 void *data)
+{
+	struct query query = {
+		RDMA_NLDEV_CMD_STAT_GET, device, RDMA_NLDEV_ATTR_STAT_HWCOUNTERS, take_counter,
+		.port = port, .is_single = true, .visit_counter = visit, .data = data,
+	};
+
+	return walk(&query) == RDMT_LISTED_ALL;
 }

@@ -4,20 +4,20 @@
 #define RDMT_HOST_PORTS_H
 
 #include <dirent.h>
+#include <sys/queue.h>
 
 #include "host/host.h"
 
-/* Ports, their files and their error counters: sysfs.c */
-
-/* The sampler and the snapshot follow no more ports than this. */
-#define RDMT_PORTS_MAX		1024
-#define RDMT_PORT_COUNTERS_MAX	64
+/* Ports and their files: sysfs.c */
 
 /* Gives the port its device's new name, if the event renames that device. */
 void rdmt_port_follow_rename(struct rdmt_port_name *port, const struct rdmt_event *event);
 struct rdmt_port_list rdmt_sysfs_ports(void);
 
 /* These take a path below the port's directory, and set errno when they fail. */
+const char *rdmt_sysfs_path(char whole[PATH_MAX], const struct rdmt_port_name *port,
+			    const char *path);
+bool rdmt_sysfs_has(const struct rdmt_port_name *port, const char *path);
 DIR *rdmt_sysfs_open_dir(const struct rdmt_port_name *port, const char *path);
 /* Gives the first line, without its newline. */
 bool rdmt_sysfs_read(const struct rdmt_port_name *port, const char *path, char *text, size_t size);
@@ -26,52 +26,66 @@ bool rdmt_sysfs_read_number(const struct rdmt_port_name *port, const char *path,
 bool rdmt_sysfs_read_link(const struct rdmt_port_name *port, const char *path, char *text,
 			  size_t size);
 
-/* Returns true if the read that has just failed may only have met a renamed or removed port. */
-static inline bool rdmt_port_is_gone(void)
+/* A port without a table of GIDs can have no connected QP. */
+static inline bool rdmt_port_has_gids(const struct rdmt_port_name *port)
 {
-	return errno == ENOENT || errno == ENODEV;
+	return rdmt_sysfs_has(port, "gids/0");
 }
 
-struct rdmt_port_counter {
-	const struct rdmt_counter_kind *kind;
-	bool standard;		/* it is in counters/, not in hw_counters/ */
-	bool has_previous;
-	__u64 previous;		/* its value in the sample before */
-	__u64 latest;		/* its value in the sample at hand */
+/* Child processes, for all that may have to wait for firmware: worker.c */
+
+#define RDMT_QUESTION_MAX	128
+
+/* Runs in a worker, and fills the answer. Returns 0, or an errno. */
+typedef int rdmt_work_fn(const void *question, struct record_queue *answer);
+
+/* All zeros has no process. One is started when it is asked something. */
+struct rdmt_worker {
+	pid_t pid;
+	int fd;				/* readable when more of the answer has come */
+	__u64 *progress_ns;		/* shared; monotonic; when it last got on */
+	char dev[RDMATRACE_DEV_LEN + 1];
+	rdmt_work_fn *work;		/* NULL: no answer is awaited */
+	struct record_queue answer;	/* its size is 0 if none came */
+	int error;
 };
 
-/* All zeros: nothing has been read yet. */
-struct rdmt_port_counters {
-	struct rdmt_port_counter all[RDMT_PORT_COUNTERS_MAX];	/* the standard ones last */
-	size_t count;
-	bool listed;		/* `all` has been filled from the port's directories */
-	bool unsettled;		/* the totals of errors and flushes moved while they were read */
-	bool from_zero;		/* the device is new, so the first sample counts in full */
-	__u64 read_ns;		/* monotonic; when the last sample began */
+/* The question is copied. Any pointer in it shows the memory as it was when the process started. */
+void rdmt_worker_ask(struct rdmt_worker *worker, const char *dev, rdmt_work_fn *work,
+		     const void *question, size_t size);
+/*
+ * Returns what the work has returned, or EINPROGRESS, or why there is no answer. That is ETIMEDOUT
+ * if it hangs, or the same work for this device still does from an earlier time.
+ */
+int rdmt_worker_result(struct rdmt_worker *worker);
+/* Returns the monotonic time at which there is a result, unless the worker gets on before. */
+__u64 rdmt_worker_due_ns(const struct rdmt_worker *worker);
+int rdmt_worker_wait(struct rdmt_worker *worker);
+/* Never waits for a driver. The worker is all zeros afterwards. */
+void rdmt_worker_end(struct rdmt_worker *worker);
+/* In a worker: tells the reader that the last call into the kernel has returned. */
+void rdmt_worker_progress(void);
+
+/* One question to many devices at once. */
+struct rdmt_survey {
+	const struct rdmt_input_request *request;
+	struct rdmt_port_list ports;	/* those of one device are next to each other */
+	/*
+	 * Runs in the device's worker; or in the reader, without @may_ask, if --no-sample names the
+	 * device or it gives no answer. Returns 0, or an errno.
+	 */
+	int (*add)(void *data, const struct rdmt_port_name *port, bool may_ask,
+		   struct record_queue *answer);
+	void *data;
 };
 
-/* What goes into a port.counters record. */
-struct rdmt_rises {
-	struct rdmatrace_counter counters[RDMT_PORT_COUNTERS_MAX];
-	size_t count;		/* 0: nothing is worth a record */
-	__u64 since_ns;
-	bool error;
-};
-
-enum rdmt_sample_kind {
-	RDMT_SAMPLE_BASELINE,	/* at the start, only to have values to compare with */
-	RDMT_SAMPLE_FIRST,	/* after a time without QPs, whose link errors concern nobody */
-	RDMT_SAMPLE_NEXT,
-};
-
-/* Returns false, with errno set, if the driver's counters cannot be read. */
-bool rdmt_port_counters_read(struct rdmt_port_counters *counters, const struct rdmt_port_name *port,
-			     enum rdmt_sample_kind kind, struct rdmt_rises *rises);
+/* Adds the answers in the ports' order. Returns 0, or the errno of a device that has failed. */
+int rdmt_survey_run(const struct rdmt_survey *survey, struct record_queue *answers);
 
 /* A port's LID, P_Keys and GIDs: facts.c */
 
-/* Adds port.info, and a port.gid for each GID. Adds nothing if the port cannot be read. */
-void rdmt_port_describe(const struct rdmt_port_name *port, struct record_queue *queue);
+/* Adds port.info, and a port.gid for each GID. Returns 0, or the errno for adding nothing. */
+int rdmt_port_describe(const struct rdmt_port_name *port, struct record_queue *queue);
 
 /* Returns true if the event's verdict may need its port's description. */
 static inline bool rdmt_event_needs_port(const struct rdmt_event *event)
@@ -83,13 +97,15 @@ static inline bool rdmt_event_needs_port(const struct rdmt_event *event)
 
 /* The kernel's devices, rdma_cm ids and QPs: netlink.c */
 
-/* The reader takes no events while it lists QPs, so it gives up after this time. */
+/* A listing of QPs is cut off after this time. */
 #define RDMT_QP_LISTING_NS	(2 * RDMT_NS_PER_SECOND)
 
 struct rdmt_kernel_device {
 	char name[RDMATRACE_DEV_LEN + 1];
 	__u32 index;
 	__u32 qp_count;
+	__u32 context_count;	/* how often processes have it open */
+	char netns[128];	/* the file of its network namespace; empty for the reader's */
 };
 
 /* A connection's end or a listener, described as the module would describe it. */
@@ -106,6 +122,7 @@ struct rdmt_kernel_objects {
 	size_t device_count;
 	struct rdmt_kernel_end *ends;
 	size_t end_count;
+	bool netns_refused;	/* a namespace could not be entered, for lack of privilege */
 };
 
 struct rdmt_kernel_qp {
@@ -124,23 +141,66 @@ enum rdmt_listed {
 	RDMT_LISTING_FAILED,	/* errno says why */
 };
 
-/* These two ask no driver. They return false, with errno set, if their list is incomplete. */
+/* Adds the devices that only another network namespace shows, such as a pod's. */
+void rdmt_netlink_add_pod_devices(struct rdmt_kernel_objects *objects);
+/* These three ask no driver. They return false, with errno set, if their answer is incomplete. */
 bool rdmt_netlink_add_devices(struct rdmt_kernel_objects *objects);
+/* Looks first in the namespace that @device has. */
+bool rdmt_netlink_find_device(const char *name, struct rdmt_kernel_device *device);
 /* Adds the device's listeners, and its ids that have asked or been asked for a connection. */
 bool rdmt_netlink_add_ids(struct rdmt_kernel_objects *objects,
 			  const struct rdmt_kernel_device *device);
 /*
- * Visits the device's QPs until @visit returns false, or the monotonic deadline passes. The kernel
- * asks the driver for each QP's state, which on an adapter is a command to its firmware. The
- * module sees the answers too.
+ * Visits the QPs of a port, or with 0 of all, until @visit returns false or the monotonic deadline
+ * passes. The kernel asks the driver for each QP's state, which on an adapter is a command to its
+ * firmware. The module sees the answers too.
  */
-enum rdmt_listed rdmt_netlink_visit_qps(const struct rdmt_kernel_device *device, __u64 deadline_ns,
+enum rdmt_listed rdmt_netlink_visit_qps(const struct rdmt_kernel_device *device, unsigned int port,
+					__u64 deadline_ns,
 					bool (*visit)(void *data, const struct rdmt_kernel_qp *qp),
 					void *data);
+/* Visits the port's hw_counters. Returns false, with errno set, if it gets none. */
+bool rdmt_netlink_visit_counters(const struct rdmt_kernel_device *device, unsigned int port,
+				 void (*visit)(void *data, const char *name, __u64 number),
+				 void *data);
 /* Returns true if a QP of this type has a peer, and can receive from it in this state. */
 bool rdmt_qp_is_connected(unsigned int type, unsigned int state);
 
-/* A token bucket that bounds how often slow work runs, and its share of time. For sampler.c. */
+/* A port's error counters: readings.c */
+
+#define RDMT_PORT_COUNTERS_MAX	64
+
+struct rdmt_counter_value {
+	const struct rdmt_counter_kind *kind;
+	__u64 number;
+};
+
+/* All zeros: nothing has been read yet. */
+struct rdmt_reading {
+	__u64 ns;		/* monotonic; when it began */
+	struct rdmt_counter_value values[RDMT_PORT_COUNTERS_MAX];
+	size_t count;
+	size_t hw_count;	/* so many are the driver's own. Those of the link follow */
+	int link_error;		/* the errno for which the link's are missing, or 0 */
+	bool all_zero;		/* nothing was read, but the device was new at that time */
+};
+
+/* What goes into a port.counters record. */
+struct rdmt_rises {
+	struct rdmatrace_counter counters[RDMT_PORT_COUNTERS_MAX];
+	size_t count;		/* 0: none has risen */
+	__u64 since_ns;
+	bool error;
+};
+
+/* Returns 0, or an errno. @device saves the next call a search, and is all zeros at first. */
+int rdmt_reading_take(struct rdmt_reading *reading, const struct rdmt_port_name *port,
+		      struct rdmt_kernel_device *device, bool with_link);
+/* Finds the rises from @last to @next, and makes that the last reading. */
+void rdmt_reading_advance(struct rdmt_reading *last, const struct rdmt_reading *next,
+			  bool with_link, struct rdmt_rises *rises);
+
+/* A token bucket that bounds how often slow work runs, and its share of time. */
 
 /* Each run is paid for with waiting time, of which some can be saved up. Times are monotonic. */
 struct rdmt_pace {
@@ -158,5 +218,108 @@ static inline void rdmt_pace_charge(struct rdmt_pace *pace, __u64 begin_ns, __u6
 		pace->paid_until_ns = begin_ns - pace->savings_ns;
 	pace->paid_until_ns += cost_ns > pace->least_cost_ns ? cost_ns : pace->least_cost_ns;
 }
+
+/* The sampler's ports, with monotonic times: sampler.c and steps.c */
+
+#define INTERVAL_NS	RDMT_NS_PER_SECOND
+
+/* The steps of a sample, in their order. Any of the first three may be left out. */
+enum step { IDLE, READING, LISTING, DESCRIBING, RECORDING };
+
+/* When to try again what has failed. All zeros: it has not. */
+struct retry {
+	unsigned int failures;		/* in a row */
+	__u64 due_ns;
+};
+
+/* One sample of a port, while it is being taken. */
+struct sample {
+	enum step step;
+	__u64 step_ns;			/* when the step began */
+	bool is_last;			/* it began after the end */
+	bool shows_ending;		/* it is the first that is sure to show a QP's ending */
+	bool qps_changed;		/* meanwhile, so its listing may be outdated */
+	bool lists_every_qp;		/* false: only until one is connected */
+	bool was_read;
+	bool was_listed;		/* every QP was */
+	bool cut_short;			/* a step hangs, and the reader wants to stop */
+	struct rdmt_rises rises;
+};
+
+struct port {
+	TAILQ_ENTRY(port) link;
+	struct rdmt_port_name name;	/* number 0 stands for a device that we saw being added */
+	bool not_sampled;		/* because of --no-sample */
+	bool removed;			/* its device has gone; a new one may have the name */
+
+	/* What is known of its QPs. */
+	bool busy;			/* it had a connected QP, and no listing says otherwise */
+	bool unsure;			/* it may have a connected QP that no event has shown */
+	bool qp_ended;			/* since the last sample */
+	bool listing_wanted;		/* a QP has ended or a counter rose since the last one */
+	/* For rises_may_be_old(). */
+	bool has_newcomer;		/* a QP was connected while the port was not covered */
+	bool may_have_failed;		/* one of its QPs, since the last sample */
+	bool may_have_devx;		/* QPs that the module does not see */
+
+	/* Its samples. */
+	struct rdmt_worker worker;
+	struct sample sample;
+	struct rdmt_reading reading;	/* the last */
+	__u64 due_ns;			/* of the next sample; 0: none is planned */
+	__u64 fresh_ns;			/* from then on, counters show all that events have told */
+	struct rdmt_pace readings;
+	struct rdmt_pace listings;
+	struct retry retries[RECORDING];	/* by step */
+	struct retry link_retry;
+	unsigned int last_samples;	/* how many have begun after the end */
+
+	/* What has been recorded about it. */
+	bool covered;			/* sampled without a break since covered_since_ns */
+	__u64 covered_since_ns;
+	__u64 state_recorded_ns;	/* the time of its last port.sampling */
+	bool described;			/* by port.info */
+	bool description_wanted;
+};
+
+struct rdmt_sampler {
+	const struct rdmt_input_request *request;
+	struct record_queue *queue;
+
+	TAILQ_HEAD(, port) ports;
+	size_t port_count;
+	__u64 search_ns;		/* events are missing, so look for ports again then; or 0 */
+	__u64 searched_ns;
+	__u64 start_ns;
+	__u64 noted_ns;			/* every event before this has been noted */
+	__u64 end_ns;			/* when it was told to finish, or 0 */
+	bool finishing;			/* every event before the end has been noted */
+};
+
+#define for_each_port(port, sampler)	TAILQ_FOREACH(port, &(sampler)->ports, link)
+
+static inline __u64 later(__u64 a_ns, __u64 b_ns)
+{
+	return a_ns > b_ns ? a_ns : b_ns;
+}
+
+static inline void sample_by(struct port *port, __u64 ns)
+{
+	port->due_ns = rdmt_earlier(port->due_ns, ns);
+}
+
+static inline bool is_sampled(const struct port *port)
+{
+	return port->name.number && !port->not_sampled && !port->removed;
+}
+
+/* Reads the values that each port's first sample is compared with, and waits for them. */
+void rdmt_steps_read_baselines(struct rdmt_sampler *sampler);
+/* Takes the worker's answer if it has come, and begins the step that is due. Never waits. */
+void rdmt_steps_run(struct rdmt_sampler *sampler, struct port *port);
+/* Returns 0 if only an event can give the port something to do. */
+__u64 rdmt_steps_due_ns(const struct rdmt_sampler *sampler, const struct port *port);
+/* Has all busy ports listed by @ns: the peer of a failed QP may be on another port of this host. */
+void rdmt_want_listings(struct rdmt_sampler *sampler, const struct port *except, __u64 ns);
 
 #endif

@@ -15,12 +15,31 @@ void *record_queue_reserve(struct record_queue *queue, size_t size)
 	return queue->bytes + queue->size;
 }
 
+void record_queue_put(struct record_queue *queue, const void *bytes, size_t size)
+{
+	if (size)
+		memcpy(record_queue_reserve(queue, size), bytes, size);
+	queue->size += size;
+}
+
 void record_queue_copy(struct record_queue *queue, const struct rdmatrace_header *record)
 {
-	size_t size = le16_to_cpu(record->size);
+	record_queue_put(queue, record, le16_to_cpu(record->size));
+}
 
-	memcpy(record_queue_reserve(queue, size), record, size);
-	queue->size += size;
+void record_queue_move(struct record_queue *queue, struct record_queue *from)
+{
+	struct rdmt_item item;
+
+	while (record_queue_next(from, &item)) {
+		size_t size = le16_to_cpu(item.event.header->size);
+		struct rdmatrace_header *copy;
+
+		record_queue_copy(queue, item.event.header);
+		copy = (void *)(queue->bytes + queue->size - size);
+		copy->mono_ns = cpu_to_le64(rdmt_monotonic_ns());
+		copy->real_ns = cpu_to_le64(rdmt_now_ns());
+	}
 }
 
 /* RDMATRACE_SNAPSHOT marks the record as one that was never in the module's rings. */

@@ -23,13 +23,13 @@ struct known_id {
 };
 
 struct snapshot {
-	const struct rdmt_input_request *request;
+	bool listeners_only;
 	struct rdmt_kernel_objects kernel;	/* its ends are those that netlink adds */
 	struct hash_table known_ids;
 	struct hash_table known_qps;		/* those of the table, and of netlink's ids */
 	struct hash_table device_counts;	/* how many known QPs each device has */
 
-	/* While a device's QPs are listed. */
+	/* In the worker that lists a device's QPs. */
 	const struct rdmt_kernel_device *device;
 	__u32 unknown_qps;			/* so many are still to come */
 };
@@ -129,7 +129,7 @@ static void list_ids(struct rdmt_kernel_objects *kernel)
 }
 
 /* Leaves only the ids that add something to the module's records. */
-static void drop_followed_ids(struct snapshot *snapshot, bool listeners_only)
+static void drop_followed_ids(struct snapshot *snapshot)
 {
 	struct rdmt_kernel_objects *kernel = &snapshot->kernel;
 	size_t kept = 0;
@@ -140,7 +140,7 @@ static void drop_followed_ids(struct snapshot *snapshot, bool listeners_only)
 		bool listens = le32_to_cpu(end->conn.milestones) & RDMATRACE_DID_LISTEN;
 
 		remember_qp(snapshot, end->device->name, end->conn.qpn);
-		if ((id && id->is_followed) || (listeners_only && !listens))
+		if ((id && id->is_followed) || (snapshot->listeners_only && !listens))
 			continue;
 		/* A listener on all addresses shows once on each device. */
 		if (listens)
@@ -182,26 +182,23 @@ static bool mark_if_established(void *data, const struct rdmt_kernel_qp *qp)
 }
 
 /*
- * Marks the ids whose QP is ready to send as established. rdma_cm cannot tell: it has one state
- * from the request until the close, even for an id that has failed.
+ * Marks the device's ids whose QP is ready to send as established. rdma_cm cannot tell: it has one
+ * state from the request until the close, even for an id that has failed. Returns false if the QPs
+ * cannot be listed.
  */
-static void find_established_ids(struct snapshot *snapshot)
+static bool find_established_ids(struct snapshot *snapshot)
 {
-	struct rdmt_kernel_objects *kernel = &snapshot->kernel;
+	const struct rdmt_kernel_objects *kernel = &snapshot->kernel;
 
-	if (kernel->end_count)
-		qsort(kernel->ends, kernel->end_count, sizeof(*kernel->ends), by_device_and_qp);
 	for (size_t i = 0; i < kernel->end_count; i++) {
 		const struct rdmt_kernel_end *end = &kernel->ends[i];
 
-		if (!state_is_unknown(end) || end->device == snapshot->device ||
-		    !rdmt_may_sample(snapshot->request, end->device->name))
-			continue;
-		snapshot->device = end->device;
-		if (rdmt_netlink_visit_qps(end->device, UINT64_MAX, mark_if_established,
-					   snapshot) == RDMT_LISTING_FAILED)
-			warn_of_netlink();
+		if (end->device == snapshot->device && state_is_unknown(end))
+			return rdmt_netlink_visit_qps(end->device, /* port= */ 0, UINT64_MAX,
+						      mark_if_established,
+						      snapshot) != RDMT_LISTING_FAILED;
 	}
+	return true;
 }
 
 /*
@@ -234,30 +231,26 @@ static bool add_if_unknown(void *data, const struct rdmt_kernel_qp *qp)
 	return --snapshot->unknown_qps;
 }
 
-/* Adds, as direct ends, processes' connected QPs that neither an id nor the module accounts for. */
-static void add_old_qps(struct snapshot *snapshot)
+/*
+ * Adds, as direct ends, processes' connected QPs that neither an id nor the module accounts for.
+ * Returns false if some may be missing.
+ */
+static bool add_old_qps(struct snapshot *snapshot)
 {
-	__u64 deadline_ns = rdmt_monotonic_ns() + RDMT_QP_LISTING_NS;
-	bool incomplete = false;
+	const struct rdmt_kernel_device *device = snapshot->device;
+	uint64_t known = *hash_counter(&snapshot->device_counts, hash_device(device->name));
+	enum rdmt_listed listed;
 
-	for (size_t i = 0; i < snapshot->kernel.device_count; i++) {
-		const struct rdmt_kernel_device *device = &snapshot->kernel.devices[i];
-		uint64_t known = *hash_counter(&snapshot->device_counts, hash_device(device->name));
-		enum rdmt_listed listed;
-
-		if (!device->qp_count || !rdmt_may_sample(snapshot->request, device->name))
-			continue;
-		snapshot->device = device;
-		snapshot->unknown_qps = device->qp_count;
-		/* An id can outlive its QP, and then the counts prove nothing. */
-		if (known < device->qp_count)
-			snapshot->unknown_qps -= known;
-		listed = rdmt_netlink_visit_qps(device, deadline_ns, add_if_unknown, snapshot);
-		incomplete |= listed == RDMT_LISTED_TOO_SLOWLY || listed == RDMT_LISTING_FAILED;
-	}
-	if (incomplete)
-		rdmt_message("not all QPs could be listed, so %s",
-			     "some that are older than the module may be missing");
+	if (!device->qp_count || snapshot->listeners_only)
+		return true;
+	snapshot->unknown_qps = device->qp_count;
+	/* An id can outlive its QP, and then the counts prove nothing. */
+	if (known < device->qp_count)
+		snapshot->unknown_qps -= known;
+	listed = rdmt_netlink_visit_qps(device, /* port= */ 0,
+					rdmt_monotonic_ns() + RDMT_QP_LISTING_NS, add_if_unknown,
+					snapshot);
+	return listed == RDMT_LISTED_ALL || listed == RDMT_LISTED_ENOUGH;
 }
 
 /* Reads the rest of the first line of /proc/PID/FILE that begins with @start. */
@@ -287,6 +280,7 @@ static void add_open_record(struct record_queue *queue, struct rdmt_kernel_end *
 	struct rdmatrace_conn *conn = &end->conn;
 	char tgid[16];
 
+	rdmt_worker_progress();
 	conn->serial = cpu_to_le64(NETLINK_SERIALS | index << DEVICE_INDEX_SHIFT | end->number);
 	/* Netlink gives the thread that made the id, but the module names the process. */
 	if (conn->pid && read_proc(le32_to_cpu(conn->pid), "status", "Tgid:", tgid, sizeof(tgid))) {
@@ -297,6 +291,52 @@ static void add_open_record(struct record_queue *queue, struct rdmt_kernel_end *
 		RDMATRACE_CONN_OPEN, .dev = end->dev_port ? end->device->name : "",
 		.dev_port = end->dev_port, .conn = conn, .body = &body,
 	});
+}
+
+/* Answers with a record for each end that netlink adds on the port's device. */
+static int survey_ends(void *data, const struct rdmt_port_name *port, bool may_ask,
+		       struct record_queue *answer)
+{
+	struct snapshot *snapshot = data;
+	bool complete = true;
+
+	snapshot->device = snapshot->kernel.devices;
+	while (strcmp(snapshot->device->name, port->dev) != 0)
+		snapshot->device++;
+	if (may_ask)
+		complete = find_established_ids(snapshot) && add_old_qps(snapshot);
+	for (size_t i = 0; i < snapshot->kernel.end_count; i++)
+		if (snapshot->kernel.ends[i].device == snapshot->device)
+			add_open_record(answer, &snapshot->kernel.ends[i]);
+	return complete ? 0 : EIO;
+}
+
+/* Runs the survey, whose ports it frees, and adds its records. Returns false if a device failed. */
+static bool add_survey(struct record_queue *queue, const struct rdmt_survey *survey)
+{
+	struct record_queue answers = {};
+	int error = rdmt_survey_run(survey, &answers);
+
+	record_queue_move(queue, &answers);
+	record_queue_free(&answers);
+	free(survey->ports.all);
+	return !error;
+}
+
+static void add_netlink_ends(struct record_queue *queue, const struct rdmt_input_request *request,
+			     struct snapshot *snapshot)
+{
+	struct rdmt_kernel_objects *kernel = &snapshot->kernel;
+	struct rdmt_port_name *devices = rdmt_alloc(kernel->device_count, sizeof(*devices));
+
+	if (kernel->end_count)
+		qsort(kernel->ends, kernel->end_count, sizeof(*kernel->ends), by_device_and_qp);
+	for (size_t i = 0; i < kernel->device_count; i++)
+		memcpy(devices[i].dev, kernel->devices[i].name, sizeof(devices[i].dev));
+	if (!add_survey(queue, &(struct rdmt_survey){
+			request, { devices, kernel->device_count }, survey_ends, snapshot }))
+		rdmt_message("not all QPs could be listed, so %s",
+			     "some that are older than the module may be missing");
 }
 
 /* The ports that are described */
@@ -326,6 +366,13 @@ void rdmt_snapshot_note(struct rdmt_port_list *noted, const struct rdmt_event *e
 	noted->all[noted->count++] = port;
 }
 
+static int survey_description(void *data, const struct rdmt_port_name *port, bool may_ask,
+			      struct record_queue *answer)
+{
+	(void)data;
+	return may_ask ? rdmt_port_describe(port, answer) : 0;
+}
+
 /* Describes the ports that were noted, and those that the records in @queue need. */
 static void describe_ports(struct record_queue *queue, const struct rdmt_input_request *request,
 			   struct rdmt_port_list *noted)
@@ -333,13 +380,15 @@ static void describe_ports(struct record_queue *queue, const struct rdmt_input_r
 	struct rdmt_port_list ports = rdmt_sysfs_ports();
 	struct record_queue unread = *queue;
 	struct rdmt_item item;
+	size_t count = 0;
 
 	while (record_queue_next(&unread, &item))
 		rdmt_snapshot_note(noted, &item.event);
 	for (size_t i = 0; i < ports.count; i++)
-		if (is_noted(noted, &ports.all[i]) && rdmt_may_sample(request, ports.all[i].dev))
-			rdmt_port_describe(&ports.all[i], queue);
-	free(ports.all);
+		if (is_noted(noted, &ports.all[i]))
+			ports.all[count++] = ports.all[i];
+	ports.count = count;
+	add_survey(queue, &(struct rdmt_survey){ request, ports, survey_description, NULL });
 }
 
 void rdmt_snapshot_take(struct record_queue *queue, const struct rdmt_input_request *request,
@@ -347,7 +396,7 @@ void rdmt_snapshot_take(struct record_queue *queue, const struct rdmt_input_requ
 {
 	/* A listing of only new connections needs no old ones, but old listeners explain them. */
 	bool listeners_only = request->snapshot == RDMT_SNAPSHOT_LAST && !request->history;
-	struct snapshot snapshot = { .request = request };
+	struct snapshot snapshot = { .listeners_only = listeners_only };
 
 	/* The table is read twice, so that an id that comes or goes meanwhile does not look old. */
 	if (!read_table(&snapshot, /* copy= */ NULL))
@@ -355,12 +404,8 @@ void rdmt_snapshot_take(struct record_queue *queue, const struct rdmt_input_requ
 	list_ids(&snapshot.kernel);
 	read_table(&snapshot, listeners_only ? NULL : queue);
 
-	drop_followed_ids(&snapshot, listeners_only);
-	find_established_ids(&snapshot);
-	if (!listeners_only)
-		add_old_qps(&snapshot);
-	for (size_t i = 0; i < snapshot.kernel.end_count; i++)
-		add_open_record(queue, &snapshot.kernel.ends[i]);
+	drop_followed_ids(&snapshot);
+	add_netlink_ends(queue, request, &snapshot);
 	describe_ports(queue, request, noted);
 
 	free(snapshot.kernel.devices);

@@ -87,49 +87,44 @@ bool rdmt_live_read(struct rdmt_live *live, struct rdmt_file *file)
 	return false;
 }
 
-/*
- * Reads what is left after the end, without waiting. The sampler must hear of the last QPs before
- * its last sample, so that sample is taken after one more read.
- */
-static bool drain(struct rdmt_live *live, struct rdmt_file *file)
+/* Returns true once following is over: the end has come, and the sampler has finished. */
+static bool has_ended(struct rdmt_live *live)
 {
-	if (live->sampler && !live->stopping) {
+	if (!live->stopping && is_time_to_stop(live)) {
 		live->stopping = true;
-		if (rdmt_live_read(live, file))
-			return true;
-	}
-	if (!live->drain_ns) {
 		if (live->sampler)
 			rdmt_sampler_finish(live->sampler);
-		live->drain_ns = rdmt_monotonic_ns();
 	}
-	return rdmt_live_read(live, file);
+	return live->stopping && !(live->sampler && rdmt_sampler_due_ns(live->sampler));
+}
+
+/* Waits for an event, a worker's answer or a time. Returns false if nobody reads our output. */
+static bool wait_and_read(struct rdmt_live *live, struct rdmt_file *file)
+{
+	static struct pollfd fds[2 + RDMT_PORTS_MAX];
+	__u64 due_ns = live->sampler ? rdmt_sampler_due_ns(live->sampler) : 0;
+	size_t count = 2 + (live->sampler ? rdmt_sampler_files(live->sampler, fds + 2) : 0);
+	int timeout_ms = limit_ms(-1, live->stopping ? 0 : live->stop_ns, rdmt_now_ns()), ready;
+
+	fds[0] = (struct pollfd){ .fd = file->fd, .events = POLLIN };
+	/* Asked for no event, poll() still tells that a pipe's reader has gone. */
+	fds[1] = (struct pollfd){ .fd = live->request->writes_stdout ? STDOUT_FILENO : -1 };
+	timeout_ms = limit_ms(timeout_ms, rdmt_earlier(due_ns, live->wake_ns), rdmt_monotonic_ns());
+	ready = rdmt_poll(fds, count, timeout_ms);
+	if (fds[0].revents || due_ns || (!ready && live->wake_ns))
+		rdmt_live_read(live, file);
+	return !fds[1].revents;
 }
 
 bool rdmt_live_fill(struct rdmt_live *live, struct rdmt_file *file)
 {
-	/* Asked for no event, poll() still tells that a pipe's reader has gone. */
-	struct pollfd fds[] = {
-		{ .fd = file->fd, .events = POLLIN },
-		{ .fd = live->request->writes_stdout ? STDOUT_FILENO : -1 },
-	};
-	__u64 due_ns = live->sampler ? rdmt_sampler_due_ns(live->sampler) : 0;
-	__u64 now = rdmt_monotonic_ns();
-	int timeout_ms, ready;
-
-	if (live->stopping || live->drain_ns || is_time_to_stop(live))
-		return drain(live, file);
-	if (due_ns && due_ns <= now) {
-		rdmt_sampler_sample(live->sampler);
-		rdmt_live_read(live, file);
+	/* The sampler's records are handed out before any wait. */
+	if (live->sampler && !live->drain_ns && rdmt_sampler_run(live->sampler, live->complete_ns))
 		return true;
-	}
-	timeout_ms = limit_ms(-1, live->stop_ns, rdmt_now_ns());
-	timeout_ms = limit_ms(timeout_ms, rdmt_earlier(due_ns, live->wake_ns), now);
-	ready = rdmt_poll(fds, ARRAY_SIZE(fds), timeout_ms);
-	if (fds[0].revents || (!ready && live->wake_ns))
-		rdmt_live_read(live, file);
-	return !fds[1].revents;
+	if (!live->drain_ns && !has_ended(live))
+		return wait_and_read(live, file);
+	live->drain_ns = live->drain_ns ?: rdmt_monotonic_ns();
+	return rdmt_live_read(live, file);
 }
 
 /*

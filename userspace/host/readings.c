@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reads a port's error counters with few commands to the firmware, and tells how far they rose. */
+#include <glob.h>
+
+#include "host/ports.h"
+
+#define OF_PORT		"hw_counters"
+#define OF_DEVICE	"../../hw_counters"
+/* The kernel keeps what mlx5 answers for its first counter, and for no other. */
+#define FILLS_CACHE	"rx_write_requests"
+/* From a port's directory to each leg of the bond that its interface is in. */
+#define BOND_LEGS	"../../device/net/*/master/bonding/../lower_*/carrier_down_count"
+
+static void add_value(struct rdmt_reading *reading, const struct rdmt_counter_kind *kind,
+		      __u64 number)
+{
+	if (kind && reading->count < RDMT_PORT_COUNTERS_MAX)
+		reading->values[reading->count++] = (struct rdmt_counter_value){ kind, number };
+}
+
+static void take_counter(void *reading, const char *name, __u64 number)
+{
+	add_value(reading, rdmt_counter_named(name), number);
+}
+
+/* Adds the error counters in the directory, without their values. Returns false if it has none. */
+static bool list_directory(struct rdmt_reading *reading, const struct rdmt_port_name *port,
+			   const char *directory)
+{
+	DIR *dir = rdmt_sysfs_open_dir(port, directory);
+	size_t before = reading->count;
+	const struct dirent *entry;
+
+	if (!dir)
+		return false;
+	while ((entry = readdir(dir)))
+		take_counter(reading, entry->d_name, 0);
+	closedir(dir);
+	return reading->count > before;
+}
+
+static bool read_file(const struct rdmt_port_name *port, const char *directory, const char *name,
+		      __u64 *number)
+{
+	char path[NAME_MAX];
+
+	snprintf(path, sizeof(path), "%s/%s", directory, name);
+	return rdmt_sysfs_read_number(port, path, number);
+}
+
+/* Reads the counters that have been listed. Returns 0, or an errno. */
+static int read_directory(struct rdmt_reading *reading, const struct rdmt_port_name *port,
+			  const char *directory)
+{
+	__u64 unused;
+
+	if (reading->count && !read_file(port, directory, FILLS_CACHE, &unused) && errno != ENOENT)
+		return errno;
+	for (size_t i = 0; i < reading->count; i++)
+		if (!read_file(port, directory, reading->values[i].kind->name,
+			       &reading->values[i].number))
+			return errno;
+	return 0;
+}
+
+/*
+ * Netlink comes first, because it gives all counters from one call to the driver, also for a device
+ * in a pod. sysfs gives values of one moment only while its cache lasts. Returns 0, or an errno.
+ */
+static int read_hw_counters(struct rdmt_reading *reading, const struct rdmt_port_name *port,
+			    struct rdmt_kernel_device *device)
+{
+	int error;
+
+	/* In switchdev mode the device has them. Its ports without GIDs are representors. */
+	if (!list_directory(reading, port, OF_PORT) && rdmt_sysfs_has(port, ""))
+		return rdmt_port_has_gids(port) && list_directory(reading, port, OF_DEVICE) ?
+		       read_directory(reading, port, OF_DEVICE) : 0;
+	reading->count = 0;
+	if ((*device->name || rdmt_netlink_find_device(port->dev, device)) &&
+	    rdmt_netlink_visit_counters(device, port->number, take_counter, reading))
+		return 0;
+	error = errno;
+	reading->count = 0;
+	return list_directory(reading, port, OF_PORT) ? read_directory(reading, port, OF_PORT) :
+							error;
+}
+
+/*
+ * Counts how often the legs of a bonded device have lost their carrier. The driver has an event
+ * only for the whole bond, and a counter only for the first leg. Returns false if it is no bond.
+ */
+static bool count_lost_legs(const struct rdmt_port_name *port, __u64 *count)
+{
+	char path[PATH_MAX], text[32];
+	glob_t legs;
+
+	/* Drivers put this in the name of a device that stands for all legs, and udev keeps it. */
+	if (!strstr(port->dev, "bond") ||
+	    glob(rdmt_sysfs_path(path, port, BOND_LEGS), 0, NULL, &legs))
+		return false;
+	*count = 0;
+	for (size_t i = 0; i < legs.gl_pathc; i++)
+		if (rdmt_read_line(legs.gl_pathv[i], text, sizeof(text)))
+			*count += strtoull(text, NULL, 10);
+	globfree(&legs);
+	return true;
+}
+
+/* Each of these costs a command, so the first failure ends the reading. Returns 0, or an errno. */
+static int read_link_counters(struct rdmt_reading *reading, const struct rdmt_port_name *port)
+{
+	list_directory(reading, port, "counters");
+	for (size_t i = reading->hw_count; i < reading->count; i++) {
+		struct rdmt_counter_value *value = &reading->values[i];
+
+		if (value->kind->meaning == RDMT_LINK_DOWNED &&
+		    count_lost_legs(port, &value->number))
+			continue;
+		if (!read_file(port, "counters", value->kind->name, &value->number)) {
+			reading->count = reading->hw_count;
+			return errno;
+		}
+	}
+	return 0;
+}
+
+int rdmt_reading_take(struct rdmt_reading *reading, const struct rdmt_port_name *port,
+		      struct rdmt_kernel_device *device, bool with_link)
+{
+	int error;
+
+	*reading = (struct rdmt_reading){ .ns = rdmt_monotonic_ns() };
+	error = read_hw_counters(reading, port, device);
+	if (error)
+		reading->count = 0;
+	reading->hw_count = reading->count;
+	if (!error && with_link)
+		reading->link_error = read_link_counters(reading, port);
+	return error;
+}
+
+/* Rises */
+
+static const struct rdmt_counter_value *find_value(const struct rdmt_reading *reading,
+						   const struct rdmt_counter_kind *kind)
+{
+	for (size_t i = 0; i < reading->count; i++)
+		if (reading->values[i].kind == kind)
+			return &reading->values[i];
+	return NULL;
+}
+
+static void add_rise(struct rdmt_rises *rises, const char *name, __u64 increase)
+{
+	struct rdmatrace_counter *rise = &rises->counters[rises->count++];
+
+	*rise = (struct rdmatrace_counter){ .increase = cpu_to_le64(increase) };
+	memcpy(rise->name, name, strlen(name));
+}
+
+void rdmt_reading_advance(struct rdmt_reading *last, const struct rdmt_reading *next,
+			  bool with_link, struct rdmt_rises *rises)
+{
+	struct rdmt_event event = { .data = (const __u8 *)rises->counters };
+	const struct rdmt_reading before = *last;
+	struct rdmt_symptoms symptoms;
+	bool any_rose = false;
+
+	*rises = (struct rdmt_rises){ .since_ns = before.ns };
+	for (size_t i = 0; i < next->count; i++) {
+		const struct rdmt_counter_kind *kind = next->values[i].kind;
+		const struct rdmt_counter_value *old = find_value(&before, kind);
+		bool is_of_link = kind->meaning == RDMT_LINK_DOWNED ||
+				  kind->meaning == RDMT_LINK_ERRORS;
+		__u64 increase = 0;
+
+		if ((old || before.all_zero) && (with_link || !is_of_link))
+			increase = rdmt_counter_increase(old ? old->number : 0,
+							 next->values[i].number);
+		/* A count of exceeded retries is kept even at 0, which rules that cause out. */
+		if (increase || kind->meaning == RDMT_RETRY_EXCEEDED)
+			add_rise(rises, kind->name, increase);
+		any_rose |= increase != 0;
+	}
+	if (!any_rose)
+		rises->count = 0;
+	event.data_size = rises->count * sizeof(*rises->counters);
+	rdmt_symptoms_of(&symptoms, &event);
+	rises->error = rdmt_symptoms_are_errors(&symptoms);
+
+	*last = *next;
+	/* If the link's counters are missing this time, the next reading shows their rise. */
+	if (with_link && next->count == next->hw_count)
+		for (size_t i = before.hw_count; i < before.count; i++)
+			add_value(last, before.values[i].kind, before.values[i].number);
+}

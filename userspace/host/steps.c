@@ -1,0 +1,457 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Takes one port's samples: reads its counters, lists its QPs, describes it, and records all that.
+ * The port's worker asks the driver, so a port that hangs holds up no other.
+ */
+#include <assert.h>
+
+#include "host/ports.h"
+
+/* port.sampling is repeated so often while a port is sampled. */
+#define REMINDER_NS	(55 * RDMT_NS_PER_SECOND)
+/* So much of the listings' saved time is kept for when a counter shows a failure. */
+#define RESERVE_NS	(2 * RDMT_NS_PER_SECOND)
+/* A step also fails when its device is being renamed or removed, so fewer prove nothing. */
+#define FAILURES_MAX	3
+/* The wait after a failure doubles so often: up to a minute, or for the link's counters an hour. */
+#define DOUBLINGS	6
+#define LINK_DOUBLINGS	12
+
+/* The work of each step, which runs in the port's worker */
+
+struct question {
+	struct rdmt_port_name port;
+	bool in_full;			/* the link's counters too; or every QP */
+	bool had_hw_counters;
+};
+
+/* The answer for READING and LISTING. */
+struct findings {
+	__u64 begin_ns;
+	__u64 end_ns;
+	struct rdmt_reading reading;
+	enum rdmt_listed listed;
+	bool seen_connected;
+	bool is_open;			/* a process has the device open */
+};
+
+/* The worker's device, once it has been found. */
+static struct rdmt_kernel_device own_device;
+
+static int read_counters(const void *data, struct record_queue *answer)
+{
+	const struct question *question = data;
+	struct findings found = { .begin_ns = rdmt_monotonic_ns() };
+	int error = rdmt_reading_take(&found.reading, &question->port, &own_device,
+				      question->in_full);
+
+	found.end_ns = rdmt_monotonic_ns();
+	record_queue_put(answer, &found, sizeof(found));
+	/* The counters' files go before the port's when a device is moved or removed. */
+	if (!error && question->had_hw_counters && !found.reading.hw_count)
+		return ENODEV;
+	return error;
+}
+
+static bool visit_every_qp(void *data, const struct rdmt_kernel_qp *qp)
+{
+	*(bool *)data |= rdmt_qp_is_connected(qp->type, qp->state);
+	return true;
+}
+
+static bool visit_until_connected(void *data, const struct rdmt_kernel_qp *qp)
+{
+	return visit_every_qp(data, qp) && !*(bool *)data;
+}
+
+static int list_qps(const void *data, struct record_queue *answer)
+{
+	const struct question *question = data;
+	struct findings found = {};
+
+	if (!rdmt_netlink_find_device(question->port.dev, &own_device))
+		return errno;
+	found.is_open = own_device.context_count;
+	found.begin_ns = rdmt_monotonic_ns();
+	found.listed = rdmt_netlink_visit_qps(&own_device, question->port.number,
+					      found.begin_ns + RDMT_QP_LISTING_NS,
+					      question->in_full ? visit_every_qp :
+								  visit_until_connected,
+					      &found.seen_connected);
+	if (found.listed == RDMT_LISTING_FAILED)
+		return errno;
+	found.end_ns = rdmt_monotonic_ns();
+	record_queue_put(answer, &found, sizeof(found));
+	return 0;
+}
+
+/* A port that sysfs lacks, such as a pod's, has no description. */
+static int describe(const void *data, struct record_queue *answer)
+{
+	const struct rdmt_port_name *port = &((const struct question *)data)->port;
+
+	return rdmt_sysfs_has(port, "") ? rdmt_port_describe(port, answer) : 0;
+}
+
+static const struct {
+	rdmt_work_fn *work;
+	const char *what;	/* for "cannot ... of mlx5_0/1" */
+} steps[] = {
+	[READING] = { read_counters, "read the counters" },
+	[LISTING] = { list_qps, "list the QPs" },
+	[DESCRIBING] = { describe, "read the GIDs" },
+};
+
+/* Recording samples */
+
+/* Adds a port.sampling record. */
+static void record_state(struct rdmt_sampler *sampler, struct port *port,
+			 enum rdmatrace_sampling_state state)
+{
+	__u64 now = rdmt_monotonic_ns();
+	/* Nobody knows what happened since the last sample, so a failure covers no time. */
+	__u64 since_ns = state == RDMATRACE_SAMPLING_FAILED ? now : port->covered_since_ns;
+	struct rdmatrace_port_sampling body = { .state = state, .since_ns = cpu_to_le64(since_ns) };
+
+	port->state_recorded_ns = now;
+	port->covered = state == RDMATRACE_SAMPLING_ON;
+	record_queue_add(sampler->queue, &(struct record_parts){
+		RDMATRACE_PORT_SAMPLING, now, .dev = port->name.dev, .dev_port = port->name.number,
+		.body = &body,
+	});
+}
+
+/* Adds a port.counters record. */
+static void record_rises(struct rdmt_sampler *sampler, const struct port *port)
+{
+	const struct rdmt_rises *rises = &port->sample.rises;
+	const struct rdmatrace_port_counters body = {
+		.since_ns = cpu_to_le64(rises->since_ns),
+		.states_listed = port->sample.was_listed,
+	};
+
+	record_queue_add(sampler->queue, &(struct record_parts){
+		RDMATRACE_PORT_COUNTERS, .error = rises->error, .dev = port->name.dev,
+		.dev_port = port->name.number, .body = &body, .data = rises->counters,
+		.data_size = rises->count * sizeof(*rises->counters),
+	});
+}
+
+/*
+ * Returns true if the sample's rises may be from before a QP that is there now. The first sample
+ * after a pause covers the whole pause. But a QP can also fail before the first sample, so its
+ * rises count if a QP gives cause to think so, and no unseen one can have raised them.
+ */
+static bool rises_may_be_old(const struct port *port)
+{
+	return port->has_newcomer && (!port->may_have_failed || port->may_have_devx);
+}
+
+static void record_sample(struct rdmt_sampler *sampler, struct port *port)
+{
+	const struct sample *sample = &port->sample;
+	bool needs_reminder = port->reading.ns > port->state_recorded_ns + REMINDER_NS;
+	bool begins = !port->covered, goes_on = port->busy && !sample->is_last;
+	bool is_old = rises_may_be_old(port);
+
+	if (begins)
+		port->covered_since_ns = sample->rises.since_ns ?: port->reading.ns;
+	if (is_old && sample->rises.error)
+		port->covered_since_ns = port->reading.ns;
+	if (!is_old && sample->rises.count)
+		record_rises(sampler, port);
+	/* Only a driver's own counters show that a transfer has failed. */
+	if (port->reading.hw_count) {
+		if (begins || sample->shows_ending || needs_reminder)
+			record_state(sampler, port, RDMATRACE_SAMPLING_ON);
+		if (!goes_on)
+			record_state(sampler, port, RDMATRACE_SAMPLING_OFF);
+	}
+	port->covered = goes_on;
+	port->has_newcomer = false;
+	port->may_have_failed = false;
+}
+
+/* Records that the port's sampling has ended without a last reading, if it was being sampled. */
+static void break_off(struct rdmt_sampler *sampler, struct port *port)
+{
+	if (port->covered && port->reading.hw_count)
+		record_state(sampler, port, RDMATRACE_SAMPLING_FAILED);
+	port->covered = false;
+}
+
+/* Taking the answers */
+
+void rdmt_want_listings(struct rdmt_sampler *sampler, const struct port *except, __u64 ns)
+{
+	struct port *port;
+
+	for_each_port(port, sampler) {
+		if (port->busy && port != except) {
+			port->listing_wanted = true;
+			sample_by(port, ns);
+		}
+	}
+}
+
+/* Plans the next try, and tells of a failure once it lasts. Returns true from then on. */
+static bool note_failure(const struct port *port, struct retry *retry, unsigned int doublings_max,
+			 const char *what, int error)
+{
+	bool was_lasting = retry->failures >= FAILURES_MAX;
+	unsigned int doublings = retry->failures < doublings_max ? retry->failures : doublings_max;
+
+	retry->failures++;
+	/* While a worker hangs no other is started, so a try costs nothing. */
+	if (error == ETIMEDOUT) {
+		retry->failures = FAILURES_MAX;
+		doublings = 0;
+	}
+	retry->due_ns = rdmt_monotonic_ns() + (INTERVAL_NS << doublings);
+	if (!was_lasting && retry->failures == FAILURES_MAX)
+		rdmt_message("cannot %s of %s/%u (%s); %s", what, port->name.dev, port->name.number,
+			     strerror(error), error == EPERM ?
+			     "a device in a pod needs CAP_SYS_ADMIN" : "trying again later");
+	return retry->failures >= FAILURES_MAX;
+}
+
+/* Returns true if the device is out of reach, so that only a new QP is worth another try. */
+static bool is_out_of_reach(int error)
+{
+	return error == ENODEV || error == EPERM || error == EACCES || error == EAFNOSUPPORT ||
+	       error == EPROTONOSUPPORT;
+}
+
+static void take_failure(struct rdmt_sampler *sampler, struct port *port, int error)
+{
+	struct sample *sample = &port->sample;
+	bool lasts = note_failure(port, &port->retries[sample->step], DOUBLINGS,
+				  steps[sample->step].what, error);
+	bool gives_up = lasts && is_out_of_reach(error);
+
+	sample->cut_short = error == ETIMEDOUT && sampler->end_ns;
+	/* The next worker looks for the device anew. */
+	rdmt_worker_end(&port->worker);
+	if (sample->step == READING) {
+		port->qp_ended = (port->qp_ended || sample->shows_ending) && !gives_up;
+		port->busy &= !gives_up;
+		if (lasts || sample->is_last)
+			break_off(sampler, port);
+	} else if (sample->step == LISTING) {
+		port->listing_wanted |= sample->lists_every_qp && !gives_up;
+		port->unsure &= !gives_up;
+	} else {
+		port->description_wanted = true;
+	}
+}
+
+static void take_reading(struct rdmt_sampler *sampler, struct port *port,
+			 const struct findings *found)
+{
+	const struct rdmt_reading *reading = &found->reading;
+	/* The link's errors from a time without a reading concern nobody. */
+	bool with_link = port->covered && port->link_retry.failures < FAILURES_MAX;
+
+	rdmt_pace_charge(&port->readings, found->begin_ns, found->end_ns);
+	rdmt_reading_advance(&port->reading, reading, with_link, &port->sample.rises);
+	port->sample.was_read = true;
+	port->listing_wanted |= port->sample.shows_ending;
+	port->description_wanted |= !port->described;
+	/* A virtual function has the files of the link's counters, but may never read them. */
+	if (reading->link_error)
+		note_failure(port, &port->link_retry, LINK_DOUBLINGS, "read the link's counters",
+			     reading->link_error);
+	else if (reading->count > reading->hw_count)
+		port->link_retry = (struct retry){};
+	if (port->sample.rises.error) {
+		port->listing_wanted = true;
+		rdmt_want_listings(sampler, port, found->end_ns);
+	}
+}
+
+static void take_listing(struct port *port, const struct findings *found)
+{
+	struct sample *sample = &port->sample;
+	bool is_whole = found->listed == RDMT_LISTED_ALL;
+
+	rdmt_pace_charge(&port->listings, found->begin_ns, found->end_ns);
+	sample->was_listed = is_whole && sample->lists_every_qp;
+	/* If a QP's ending may not show yet, the port is read and listed once more. */
+	port->busy = found->seen_connected || !is_whole || sample->qps_changed || port->qp_ended;
+	port->unsure = false;
+	port->may_have_devx &= found->is_open || port->has_newcomer;
+}
+
+static void take_answer(struct rdmt_sampler *sampler, struct port *port)
+{
+	struct record_queue *answer = &port->worker.answer;
+
+	port->retries[port->sample.step] = (struct retry){};
+	if (port->sample.step == READING) {
+		take_reading(sampler, port, (void *)(answer->bytes + answer->at));
+	} else if (port->sample.step == LISTING) {
+		take_listing(port, (void *)(answer->bytes + answer->at));
+	} else {
+		record_queue_move(sampler->queue, answer);
+		port->described = true;
+	}
+}
+
+/* Going through the steps */
+
+static bool is_wanted(const struct port *port, enum step step)
+{
+	if (step == READING)
+		return port->busy && port->last_samples <= 1;
+	if (step == LISTING)
+		return port->listing_wanted || (port->unsure && !port->busy);
+	return port->description_wanted;
+}
+
+/* Returns the time from which the step may be taken. */
+static __u64 allowed_ns(const struct port *port, enum step step)
+{
+	__u64 reserve_ns = port->sample.rises.error ? 0 : RESERVE_NS;
+
+	if (step == LISTING)
+		return later(port->retries[step].due_ns, port->listings.paid_until_ns + reserve_ns);
+	return port->retries[step].due_ns;
+}
+
+static void ask(struct port *port, enum step step, bool in_full)
+{
+	const struct question question = { port->name, in_full, port->reading.hw_count != 0 };
+
+	static_assert(sizeof(question) <= RDMT_QUESTION_MAX, "the question is too long");
+	rdmt_worker_ask(&port->worker, port->name.dev, steps[step].work, &question,
+			sizeof(question));
+}
+
+/* Begins the next step that is wanted and allowed. */
+static void next_step(struct port *port)
+{
+	struct sample *sample = &port->sample;
+	__u64 now = rdmt_monotonic_ns();
+
+	sample->step_ns = now;
+	while (++sample->step < RECORDING) {
+		if (sample->cut_short || !is_wanted(port, sample->step))
+			continue;
+		if (sample->is_last || now >= allowed_ns(port, sample->step))
+			break;
+	}
+	if (sample->step == READING) {
+		sample->shows_ending = port->qp_ended && (now >= port->fresh_ns || sample->is_last);
+		port->qp_ended &= !sample->shows_ending;
+		ask(port, READING, now >= port->link_retry.due_ns);
+	} else if (sample->step == LISTING) {
+		sample->lists_every_qp = port->listing_wanted;
+		port->listing_wanted = false;
+		ask(port, LISTING, sample->lists_every_qp);
+	} else if (sample->step == DESCRIBING) {
+		port->description_wanted = false;
+		ask(port, DESCRIBING, /* in_full= */ true);
+	}
+}
+
+static void plan_next_sample(struct port *port)
+{
+	__u64 now = rdmt_monotonic_ns();
+	/* A busy port is due in an interval, or at once if only the listing showed it. */
+	__u64 reading_ns = port->sample.was_read ? port->reading.ns + INTERVAL_NS : now;
+
+	if (port->qp_ended)
+		reading_ns = port->fresh_ns;
+	if (port->busy)
+		sample_by(port, later(reading_ns, allowed_ns(port, READING)));
+	for (enum step step = LISTING; step < RECORDING; step++)
+		if (is_wanted(port, step))
+			sample_by(port, later(now + INTERVAL_NS, allowed_ns(port, step)));
+}
+
+/* Returns when the port's next sample begins, or 0 if none is planned. */
+static __u64 next_sample_ns(const struct rdmt_sampler *sampler, const struct port *port)
+{
+	if (!sampler->finishing)
+		return port->due_ns ? later(port->due_ns, port->readings.paid_until_ns) : 0;
+	if (!port->last_samples)
+		return port->due_ns ? sampler->end_ns : 0;
+	/* After the last sample there may be one more listing, for another port's failure. */
+	return port->last_samples == 1 && port->listing_wanted ? sampler->end_ns : 0;
+}
+
+static bool awaits_answer(const struct port *port)
+{
+	return port->sample.step != IDLE && port->sample.step != RECORDING;
+}
+
+static void end_sample(struct rdmt_sampler *sampler, struct port *port)
+{
+	if (port->sample.was_read)
+		record_sample(sampler, port);
+	else if (!port->busy)
+		break_off(sampler, port);
+	if (is_sampled(port))
+		plan_next_sample(port);
+	else
+		break_off(sampler, port);
+	if (!port->due_ns || !is_sampled(port))
+		rdmt_worker_end(&port->worker);
+	port->sample = (struct sample){};
+}
+
+void rdmt_steps_run(struct rdmt_sampler *sampler, struct port *port)
+{
+	__u64 begin_ns;
+	int error;
+
+	if (!is_sampled(port)) {
+		if (port->sample.step != IDLE || port->covered || port->worker.pid)
+			end_sample(sampler, port);
+		return;
+	}
+	if (awaits_answer(port)) {
+		error = rdmt_worker_result(&port->worker);
+		if (error == EINPROGRESS)
+			return;
+		if (error)
+			take_failure(sampler, port, error);
+		else
+			take_answer(sampler, port);
+		next_step(port);
+	}
+	/* Recording waits for the events of the QPs that have failed or ended meanwhile. */
+	if (port->sample.step == RECORDING && sampler->noted_ns >= port->sample.step_ns)
+		end_sample(sampler, port);
+	begin_ns = next_sample_ns(sampler, port);
+	if (port->sample.step == IDLE && begin_ns && begin_ns <= rdmt_monotonic_ns()) {
+		port->sample = (struct sample){ .is_last = sampler->finishing };
+		port->last_samples += sampler->finishing;
+		port->due_ns = 0;
+		next_step(port);
+	}
+}
+
+__u64 rdmt_steps_due_ns(const struct rdmt_sampler *sampler, const struct port *port)
+{
+	if (awaits_answer(port))
+		return rdmt_worker_due_ns(&port->worker);
+	if (port->sample.step == RECORDING)
+		return port->sample.step_ns;
+	return is_sampled(port) ? next_sample_ns(sampler, port) : 0;
+}
+
+void rdmt_steps_read_baselines(struct rdmt_sampler *sampler)
+{
+	struct port *port;
+
+	for_each_port(port, sampler)
+		if (is_sampled(port))
+			ask(port, READING, /* in_full= */ false);
+	for_each_port(port, sampler) {
+		const struct record_queue *answer = &port->worker.answer;
+
+		if (is_sampled(port) && !rdmt_worker_wait(&port->worker))
+			port->reading = ((struct findings *)(answer->bytes + answer->at))->reading;
+	}
+}
