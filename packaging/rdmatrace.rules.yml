@@ -72,3 +72,11 @@ groups:
         annotations:
           summary: "rdmatrace keeps losing events on {{ $labels.instance }}"
           description: "Run there: rdmatrace status"
+
+      - alert: RdmatraceCannotSave
+        expr: increase(rdmatrace_save_errors_total[15m]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "rdmatrace cannot save its captures on {{ $labels.instance }}"
+          description: "Run there: df /var/log/rdmatrace; journalctl -t rdmatrace"

@@ -39,6 +39,7 @@ static int run(const struct rdmt_options *options)
 		if (!input->history && !input->child_argv && !rdmt_devices_check(devices))
 			return RDMT_EXIT_USAGE;
 	}
+	rdmt_overwrite_defer(options);
 	status = options->run(options);
 	succeeded = status == RDMT_EXIT_OK || status == RDMT_EXIT_FOUND;
 	/* With a command after "--", the message is given but the exit status stays its own. */

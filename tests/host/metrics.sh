@@ -93,6 +93,15 @@ test_nothing_else_is_replaced() {
 	expect_failure "needs the name of a file" rdmatrace watch -r capture --metrics -
 }
 
+test_a_run_that_fails_replaces_no_metrics() {
+	rdmatrace watch -r "$KEPT/no-listener.pcapng" --metrics m.prom >/dev/null
+	cp m.prom old
+	expect_exit 2 rdmatrace watch -r "$KEPT/ok.pcapng" --metrics m.prom --host typo
+	expect_exit 1 rdmatrace watch -r "$KEPT/ok.pcapng" --metrics m.prom -w absent/saved
+	expect_exit 1 rdmatrace watch -r "$KEPT/ok.pcapng" --metrics m.prom -w m.prom
+	expect_same old m.prom
+}
+
 test_a_failed_write_is_told_once_and_tried_again() {
 	mkdir dir
 	live_watch --metrics dir/m.prom

@@ -151,3 +151,48 @@ test_a_ring_that_has_wrapped_shows_a_horizon() {
 	rm roomy00 roomy03
 	expect_count 2 " horizon " <(rdmatrace -r roomy*)
 }
+
+OLD=$FIXTURES/captures/no-route.pcapng
+
+# keeps FILE STATUS COMMAND...: the command fails, and leaves only that file, as it was.
+keeps() {
+	rm -rf dir
+	install -D -m 644 "$OLD" "dir/$1"
+	expect_exit "${@:2}"
+	cmp "$OLD" "dir/$1"
+	expect_equal "the files" "dir/$1" "$(echo dir/*)"
+}
+
+test_a_command_that_fails_replaces_no_capture() {
+	keeps file 2 rdmatrace -r "$SAMPLE" --host typo -w dir/file
+	keeps file 2 rdmatrace watch -r "$SAMPLE" -i typo -w dir/file
+	keeps file0 2 rdmatrace watch -r "$SAMPLE" --host typo -w dir/file -C 20k -W 1
+	keeps file 1 bash -c 'ulimit -f 8 && exec "$@"' - rdmatrace -r "$SAMPLE" -w dir/file
+
+	mkdir -p module/raw
+	forge messages 1 | tee module/raw/events >module/raw/history
+	: >module/status
+	export RDMATRACE_DIR=module
+	keeps file 2 rdmatrace --dump -i typo -w dir/file
+	keeps file 127 rdmatrace --history --no-sample all -w dir/file -- no-such-program
+	keeps file 126 rdmatrace watch --history --no-sample all -w dir/file -- ./module
+	expect_exit 127 rdmatrace --history --no-sample all -w dir/file -- sh -c 'exit 127'
+	! cmp -s "$OLD" dir/file || fail "the command's capture was not saved"
+}
+
+test_what_is_left_of_a_damaged_capture_replaces_none() {
+	head -c 9000 "$SAMPLE" >damaged
+	install -m 644 "$OLD" file
+	expect_exit 1 rdmatrace -r damaged -w file
+	cmp "$OLD" file
+	expect_line "file stays as it was; the new one is $PWD/$(echo file.*)$" err
+	expect_same <(rdmatrace -r damaged 2>/dev/null) <(rdmatrace -r file.*)
+}
+
+test_a_capture_is_replaced_behind_its_link() {
+	install -m 644 "$OLD" file
+	ln -s file link
+	replay -w link
+	expect_same "$EXPECTED" <(rdmatrace -r file)
+	expect_equal "the files" "600 file 777 link" "$(stat -c '%a %n' file* link* | xargs)"
+}

@@ -141,9 +141,14 @@ test_the_file_is_private_and_no_capture_is_lost() {
 	expect_same page.html <(rdmatrace report -r logs -o -)
 	expect_failure "-o would overwrite logs/capture" rdmatrace report -r logs -o logs/capture
 	expect_failure "-o would overwrite" rdmatrace report -r logs/capture -o logs/../logs/capture
+	gzip <logs/capture >packed.html
+	cp "$KEPT/no-route.pcapng" unread
+	expect_failure "-o would overwrite packed.html" rdmatrace report -r logs -o packed.html
+	expect_failure "-o would overwrite unread" rdmatrace report -r logs -o unread
 	expect_exit 0 rdmatrace report -r logs -o logs/page.html
 	expect_exit 0 rdmatrace report -r logs -o logs/page.html
 	expect_failure "cannot open" rdmatrace report -r absent -o page.html
+	expect_exit 2 rdmatrace report -r "$SAMPLE" --host typo -o page.html
 	expect_same page.html logs/page.html
 	cmp "$KEPT/no-route.pcapng" logs/capture
 }

@@ -17,6 +17,7 @@ stream() {
 # The service began before the samples were taken, which was in another boot.
 backdate() { perl -0777 -pi -e 'substr($_, 40, 8) = pack "Q<", 1' "$@"; }
 
+# run_service [PERL-CONDITION]: it gets only the records that meet that.
 # shellcheck disable=SC2016 # Perl's variable
 run_service() {
 	mkdir -p records module
@@ -24,7 +25,7 @@ run_service() {
 	printf 'load: %032d\n' 1 >module/namespaces
 	live_watch --history
 	stream '!$made' >module/raw/history
-	stream 1 >&3
+	stream "${1:-1}" >&3
 	eventually grep receiver-not-ready watch.log
 	end_watch
 	backdate samples
@@ -43,10 +44,43 @@ test_conns_says_what_it_says_of_a_capture() {
 test_restarts_keep_them() {
 	run_service
 	for _ in 1 2; do
-		stream 0 >&3
+		stream 'unpack("x2 v") == 36' >&3 # port.info
 		rdmatrace watch --no-sample all -- true
 	done
 	expect_same <(verdicts -r "$CAPTURE") <(verdicts)
+}
+
+ends() { rdmatrace conns -j "$@" | jq -c 'select(.cause) | [.cause, .certainty, .owner, .pid, .dst]'; }
+
+test_the_failed_end_outlasts_the_history() {
+	run_service
+	stream 0 >module/raw/history
+	expect_same <(ends -r "$CAPTURE") <(ends)
+	expect_in "$(ends)" verbsdrive 192.0.2.2
+
+	# The history may still have some records from before its horizon.
+	# shellcheck disable=SC2016 # Perl's variables
+	stream '!$made && (vec($_, 4, 8) |= 2)' >module/raw/history
+	expect_same <(ends -r "$CAPTURE") <(ends)
+	expect_equal "time lines" "$(rdmatrace conns -v -r "$CAPTURE" | grep -c destroy)" \
+		"$(rdmatrace conns -v | grep -c destroy)"
+}
+
+# The service has missed the QPs, so it cannot tell which one failed.
+test_no_end_that_is_left_gets_the_blame() {
+	# shellcheck disable=SC2016 # Perl's variables
+	run_service '$made'
+	# shellcheck disable=SC2016
+	stream '!$made && (vec($_, 4, 8) |= 2)' >module/raw/history
+	expect_equal "the failed ends" port "$(rdmatrace conns -j | jq -r 'select(.cause).role')"
+}
+
+test_the_next_run_judges_by_them() {
+	run_service
+	RDMATRACE_STATE=state HISTORY=module/raw/history live_watch --history -w saved
+	eventually grep 'receiver-not-ready verbsdrive' watch.log
+	end_watch
+	expect_same <(ends -r "$CAPTURE") <(ends -r saved)
 }
 
 test_those_of_another_load_are_not_used() {

@@ -33,11 +33,6 @@ test_filters_choose_verdicts_but_all_is_saved() {
 	expect_same <(rdmatrace -r "$KEPT/no-listener.pcapng") <(rdmatrace -r copy)
 }
 
-# How many verdicts the lines stand for.
-total() { awk '{ n += $5 ~ /^x[0-9]+$/ ? substr($5, 2) : 1 } END { print n }' "$1"; }
-
-holds() { rdmatrace -r "$1" 2>/dev/null | grep -F "$2"; }
-
 # storm SECONDS PEERS: ten failures a second.
 storm() { seq 0 $((10 * $1 - 1)) | awk -v peers="$2" '{ print $1 / 10, "rxe0", $1 % peers }'; }
 
@@ -64,6 +59,14 @@ test_a_storm_hides_no_other_failure() {
 	sed -n 3,4p out >others
 	expect_line ' rxe0 no-route rping.* -> 10.0.0.9:' others
 	expect_line ' rxe1 no-route rping' others
+}
+
+# Each device has a tally of its own, as each host has in the replay of a cluster.
+test_a_thousand_tallies_wait_at_once() {
+	seq 0 3999 | awk '{ print $1 / 150, "dev" $1 % 1000, 1 }' | failures >stream
+	expect_exit 0 rdmatrace watch -r stream
+	expect_count 1000 ' no-route x2 more ' out
+	expect_equal "verdicts" 4000 "$(total out)"
 }
 
 test_rare_failures_get_a_line_each() {
@@ -139,4 +142,45 @@ test_wrong_usage() {
 	expect_failure "--dump goes only with plain rdmatrace, conns" rdmatrace watch --dump
 	expect_failure "is not a device" rdmatrace watch --no-sample mlx5_0/1
 	expect_failure "is not a device" rdmatrace watch --no-sample mlx5_0,
+}
+
+# The limit on a file's size stands for a full disk.
+cases_of_a_full_disk_stops_only_the_saving() { lines saved saved.gz; }
+test_a_full_disk_stops_only_the_saving() {
+	local lost
+
+	mkfifo input
+	live_watch -w "$1" -C 10 --metrics m.prom
+	failures <input >&3 &
+	exec 4>input
+	seq 500 | sed 's/.*/0 rxe0 &/' >&4
+	eventually holds "$1" 10.0.1.244:
+	prlimit --pid "$(<watch.pid)" --fsize=$(($(stat -c %s "$1") + 100)):
+	seq 100 | sed 's/.*/0 rxe0 &/' >&4
+	eventually grep '^rdmatrace_save_errors_total [1-9]' m.prom
+	expect_exit 0 rdmatrace -r "$1"
+	prlimit --pid "$(<watch.pid)" --fsize=unlimited:
+	echo 0 rxe0 1000 >&4
+	eventually holds "$1" 10.0.3.232:
+	expect_exit 1 end_watch
+
+	expect_count 1 "cannot write to $1: File too large" watch.log
+	expect_count 1 "being saved again" watch.log
+	expect_equal "verdicts" 601 "$(total watch.log)"
+	expect_exit 0 rdmatrace -r "$1"
+	expect_count 0 horizon out
+	lost=$(sed -n 's/.* lost overrun count=\([0-9]*\).*/\1/p' out)
+	expect_count $((601 - lost)) cma.event out
+}
+
+test_a_disk_may_be_full_from_the_start() {
+	echo 0 rxe0 1 | failures >history
+	HISTORY=history live_watch -w /dev/full --metrics m.prom
+	eventually grep 'failures_total.* 1$' m.prom
+	expect_line '^rdmatrace_save_errors_total [1-9]' m.prom
+	expect_exit 1 end_watch
+	expect_count 1 "No space left" watch.log
+
+	cat history >&3
+	expect_failure "cannot create absent/saved" rdmatrace watch --no-sample all -w absent/saved
 }

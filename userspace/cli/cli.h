@@ -42,6 +42,16 @@ struct rdmt_options {
 void rdmt_options_parse(struct rdmt_options *options, int argc, char **argv);
 void rdmt_options_free(struct rdmt_options *options);
 
+/* Replacing the files of -w and -o: overwrite.c */
+
+/* Exits with a usage error if they name a file that must not be replaced. */
+void rdmt_overwrite_check(const struct rdmt_options *options);
+/* From now on, old files stay until one of the next two functions finds that all is well. */
+void rdmt_overwrite_defer(const struct rdmt_options *options);
+/* Call these only if the writing has succeeded. The second takes and returns the exit status. */
+void rdmt_overwrite_at_pause(const struct rdmt_options *options);
+int rdmt_overwrite_at_end(const struct rdmt_options *options, int status);
+
 /* The actions: trace.c, watch.c, status.c, and conns.c for the other three */
 
 int rdmt_trace_run(const struct rdmt_options *options);

@@ -12,7 +12,6 @@ struct selection {
 	struct rdmt_input *input;
 	struct pipeline pipeline;	/* its tracker has every load, also those without an end */
 	struct storms storms;
-	bool past_horizon;		/* from the record at hand on, none was overwritten */
 	bool netns_unknown;		/* netlink has shown an end, but not its namespace */
 
 	/* The connections that have a listed end, and how many ends they have in all. */
@@ -59,18 +58,8 @@ static void add_record(struct selection *selection, const struct rdmt_item *item
 	struct load *load = tracker_load(&selection->pipeline.tracker, item->source);
 	struct rdmt_filter *filter = selection->options->filter;
 	unsigned int met = filter->given ? rdmt_filter_met(filter, item) : 0;
-	const struct end *end;
+	const struct end *end = rdmt_add_matching(&selection->pipeline, item, met);
 
-	/*
-	 * A sample from before the horizon may count the failure of an end whose records have been
-	 * overwritten. Marking that time as lost keeps the rules from blaming another end.
-	 */
-	if (rdmt_input_origin(selection->input) != RDMT_FROM_SERVICE)
-		selection->past_horizon |= !is_before_horizon(&item->event);
-	else if (!selection->past_horizon)
-		gaps_add(&load->lost, 0, record_ns(&item->event));
-
-	end = rdmt_add_matching(&selection->pipeline, item, met);
 	if (end && item->event.type == RDMATRACE_CONN_OPEN)
 		selection->netns_unknown |= !end->netns && (end->dst.port || end->qpn);
 	/* With only a command's events, skip storms: their counts may include earlier ends. */
@@ -192,6 +181,8 @@ static int finish(struct selection *selection, bool failure_listed)
 	free(selection->connections);
 	storms_free(&selection->storms);
 	pipeline_free(&selection->pipeline);
+	if (written)
+		selection->status = rdmt_overwrite_at_end(selection->options, selection->status);
 	if (selection->status || !written)
 		return selection->status ?: RDMT_EXIT_FAILED;
 	return selection->options->exit_code && failure_listed ? RDMT_EXIT_FOUND : RDMT_EXIT_OK;

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Parses and checks the command line, and prints --help. Each action and option is one row. */
-#include <fnmatch.h>
 #include <getopt.h>
-#include <glob.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/cli.h"
@@ -456,73 +453,6 @@ static void take_word(struct parser *parser)
 				 "a capture goes after -r, and a command after --");
 }
 
-/* Keeping -w and -o from destroying what -r reads */
-
-/* Returns the capture that is the file at @path under any name, or NULL. */
-static const struct rdmt_capture *find_capture(const struct rdmt_captures *captures,
-					       const char *path)
-{
-	struct stat written, read;
-
-	if (stat(path, &written) || !S_ISREG(written.st_mode))
-		return NULL;
-	for (size_t i = 0; i < captures->count; i++) {
-		const char *name = captures->files[i].path;
-
-		if (!(strcmp(name, "-") ? stat(name, &read) : fstat(STDIN_FILENO, &read)) &&
-		    read.st_dev == written.st_dev && read.st_ino == written.st_ino)
-			return &captures->files[i];
-	}
-	return NULL;
-}
-
-static void refuse_if_read(const struct rdmt_captures *captures, const char *path)
-{
-	const struct rdmt_capture *capture = find_capture(captures, path);
-
-	if (capture)
-		rdmt_usage_error("-w would overwrite %s while -r reads it", capture->path);
-}
-
-/* Checks the files that rotation writes: @path with a number at its end, or before its ".gz". */
-static void refuse_if_rotated_is_read(const struct rdmt_captures *captures, const char *path)
-{
-	const char *suffix = rdmt_gzip_suffix(path);
-	char pattern[2 * PATH_MAX + 16], *at = pattern;
-	size_t stem = suffix - path;
-	glob_t found;
-
-	if (stem >= PATH_MAX)
-		return;
-	for (const char *from = path; from < suffix; *at++ = *from++)
-		if (strchr("*?[\\", *from))
-			*at++ = '\\';
-	snprintf(at, pattern + sizeof(pattern) - at, "[0-9]*%s", suffix);
-	if (glob(pattern, GLOB_NOSORT, NULL, &found))
-		return;
-	for (char **name = found.gl_pathv; *name; name++)
-		if (!strcmp(*name + stem + strspn(*name + stem, "0123456789"), suffix))
-			refuse_if_read(captures, *name);
-	globfree(&found);
-}
-
-static void refuse_overwriting(const struct rdmt_options *options)
-{
-	struct rdmt_captures captures = rdmt_captures_list(&options->input);
-	const struct rdmt_capture *page = NULL;
-
-	if (options->save_path)
-		refuse_if_read(&captures, options->save_path);
-	if (options->rotation.file_size)
-		refuse_if_rotated_is_read(&captures, options->save_path);
-	if (options->output_path)
-		page = find_capture(&captures, options->output_path);
-	/* Allow an .html file found in a directory of captures: it is an earlier run's page. */
-	if (page && (!page->directory || fnmatch("*.html", page->path, 0)))
-		rdmt_usage_error("-o would overwrite %s while -r reads it", page->path);
-	rdmt_captures_free(&captures);
-}
-
 /* Checking the options together, and deriving the settings that follow from them */
 
 static bool is_stdio(const char *path)
@@ -644,7 +574,7 @@ static void settle_output(struct rdmt_options *options, unsigned int action, enu
 	rdmt_refuse_if(metrics && (!*metrics || is_stdio(metrics)),
 		       "--metrics needs the name of a file");
 	if (options->save_path || options->output_path)
-		refuse_overwriting(options);
+		rdmt_overwrite_check(options);
 	else
 		rdmt_refuse_if(options->redact, "--redact goes with -w or report");
 

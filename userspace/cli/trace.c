@@ -138,7 +138,10 @@ static bool flush(struct trace *trace)
 
 	if (rdmt_take_counts_request())
 		report_counts(trace);
-	return (!trace->writer || rdmt_writer_flush(trace->writer)) && printed;
+	if (trace->writer && !rdmt_writer_flush(trace->writer))
+		return false;
+	rdmt_overwrite_at_pause(trace->options);
+	return printed;
 }
 
 /* A capture of everything may run for months, and need not take each record apart. */
@@ -203,5 +206,5 @@ int rdmt_trace_run(const struct rdmt_options *options)
 	status = rdmt_input_close(input);
 	if (!failed && (options->input.follow || options->save_path))
 		report_counts(&trace);
-	return failed ? RDMT_EXIT_FAILED : status;
+	return failed ? RDMT_EXIT_FAILED : rdmt_overwrite_at_end(options, status);
 }

@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* rdmatrace watch: prints and counts each verdict, soon after its evidence has come. */
+/*
+ * rdmatrace watch: prints and counts each verdict, soon after its evidence has come.
+ *
+ * Ends are judged at times that follow from their records alone. So a restarted service reads the
+ * history again, and is silent until it has come as far as the last run had.
+ */
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/cli.h"
@@ -8,8 +14,6 @@
 /* The warning of lost events and the file of metrics come at most so often. */
 #define WARNING_GAP_NS	(60 * RDMT_NS_PER_SECOND)
 #define METRICS_GAP_NS	RDMT_NS_PER_SECOND
-/* Records wait so long to be saved. Each write is compressed by itself, so few are better. */
-#define SAVING_DELAY_NS	(500 * RDMT_NS_PER_MS)
 /* One end stands for all of a call's failures. While they go on, it is printed again so often. */
 #define CALL_GAP_NS	(60 * RDMT_NS_PER_SECOND)
 /* Older failures in the history are printed but not counted, or they would page somebody now. */
@@ -20,6 +24,8 @@ struct watched {
 	struct hash_link by_end;
 	const struct rule *announced;	/* the rule whose verdict has been printed, or NULL */
 	uint64_t announced_ns;		/* the time of the end's last record then */
+	bool announced_earlier;		/* by an earlier run */
+	bool in_storm_tally;
 	bool setup_counted;
 	bool outcome_counted;
 };
@@ -33,15 +39,23 @@ struct watch {
 	uint64_t start_ns;		/* monotonic; 0 in a replay */
 	bool since_has_passed;		/* at the start, so every new event meets --since */
 	bool record_is_recent;		/* --since does not leave out the record at hand */
+	bool record_is_new_sample;
+	struct recount recount;
+
+	struct watch_state state;
+	uint64_t resumed_ns;		/* state.judged_ns at the start */
+	bool silent;			/* what is judged now belongs to another run */
+	bool stop_is_ahead;		/* state.stopped_ns has yet to be reached */
+	bool state_changed;		/* by a verdict, since the state was saved */
 
 	struct verdict_log log;
 	uint64_t announced;		/* the number of verdicts, for -c */
 	uint64_t next_warning_ns;	/* lost events are not reported before this */
 	bool outlives_log;		/* the service goes on saving if the journal goes away */
 
-	struct rdmt_writer *writer;
-	uint64_t save_ns;		/* when the waiting records are written, or 0 */
-	struct rdmt_sample_store samples;
+	struct saving saving;
+	bool saving_has_failed;
+	struct evidence evidence;
 
 	struct metrics metrics;
 	uint64_t next_metrics_ns;	/* they are not written before this */
@@ -61,17 +75,18 @@ static bool has_enough(const struct watch *watch)
 	return watch->options->count && watch->announced >= watch->options->count;
 }
 
-/* Returns false if all that has happened to the end lies before --since. */
+/* Returns false for another run's verdict, and if all that befell the end lies before --since. */
 static bool is_recent(const struct watch *watch, const struct end *end)
 {
-	return !(watch->options->filter->given & RDMT_BY_SINCE & ~end->matched);
+	return !watch->silent && !(watch->options->filter->given & RDMT_BY_SINCE & ~end->matched);
 }
 
 static bool is_young_enough_to_count(const struct watch *watch, const struct end *end)
 {
+	uint64_t last_ns = end->storm ? end->storm->last_ns : end->last_ns;
 	const struct clue *clue = end_rule_clue(end);
 
-	if (!watch->request.history || end->last_ns + COUNTED_AGE_NS > watch->start_ns)
+	if (!watch->request.history || last_ns + COUNTED_AGE_NS > watch->start_ns)
 		return true;
 	return clue && clue->mono_ns + COUNTED_AGE_NS > watch->start_ns;
 }
@@ -93,12 +108,24 @@ static bool has_news(const struct end *end, const struct watched *watched)
 	       (call_failed_last(end) && end->last_ns >= watched->announced_ns + CALL_GAP_NS);
 }
 
+static void print_and_count(struct watch *watch, const struct end *end)
+{
+	watch->announced++;
+	watch->state_changed = true;
+	if (is_young_enough_to_count(watch, end))
+		metrics_count_failure(&watch->metrics, end);
+	if (watch->options->print)
+		log_add(&watch->log, end);
+}
+
 /* Prints and counts the end's verdict, if that is new. */
 static void announce(void *consumer, struct end *end)
 {
 	struct watch *watch = consumer;
 	struct watched *watched = watched_of(watch, end);
 
+	if (watch->request.follow && !watched->in_storm_tally)
+		watched->in_storm_tally = recount_note(&watch->recount, end, !watch->silent);
 	if (!has_news(end, watched))
 		return;
 	if (is_recent(watch, end) &&
@@ -106,14 +133,22 @@ static void announce(void *consumer, struct end *end)
 		return;
 	watched->announced = end->verdict.rule;
 	watched->announced_ns = end->last_ns;
-	/* A verdict from before --since is only noted, so that it is not printed later either. */
-	if (!is_recent(watch, end))
-		return;
-	watch->announced++;
-	if (is_young_enough_to_count(watch, end))
-		metrics_count_failure(&watch->metrics, end);
-	if (watch->options->print)
-		log_add(&watch->log, end);
+	watched->announced_earlier = watch->silent;
+	/* Any other verdict is only noted, so that it is not printed later either. */
+	if (is_recent(watch, end))
+		print_and_count(watch, end);
+}
+
+/* Takes an end that stands for some of a storm's, whose processes and QPs are not known. */
+static void announce_unseen(void *consumer, const struct end *end)
+{
+	struct watch *watch = consumer;
+	const struct rdmt_filter *filter = watch->options->filter;
+
+	watch->metrics_changed = true;
+	if (!(filter->given & (RDMT_BY_PID | RDMT_BY_QP)) && rdmt_end_is_chosen(end, filter) &&
+	    !has_enough(watch))
+		print_and_count(watch, end);
 }
 
 /* Counts the end's setup time and its outcome, each once. The outcome waits until @settled. */
@@ -126,7 +161,8 @@ static void count(void *consumer, struct end *end, bool settled)
 	watch->metrics_changed = true;
 	if (end->setup_us && !watched->setup_counted) {
 		watched->setup_counted = true;
-		if (wanted)
+		/* An earlier run may have counted it by records that are gone now. */
+		if (wanted && end_connected_ns(end) + VERDICT_DELAY_NS > watch->resumed_ns)
 			metrics_count_setup(&watch->metrics, end);
 	}
 	if (!settled || watched->outcome_counted || !end_is_of_connection(end))
@@ -139,10 +175,12 @@ static void count(void *consumer, struct end *end, bool settled)
 /* A record that is not the end's own, such as a sample, can make its failure recent too. */
 static void note_clue(void *consumer, struct end *end)
 {
-	const struct watch *watch = consumer;
+	struct watch *watch = consumer;
 
 	if (watch->record_is_recent)
 		end->matched |= RDMT_BY_SINCE;
+	if (watch->record_is_new_sample)
+		evidence_blame(&watch->evidence, end);
 }
 
 static void take_finished(void *consumer, struct connection *connection)
@@ -152,11 +190,19 @@ static void take_finished(void *consumer, struct connection *connection)
 	for (struct end *end = connection->ends; end; end = end->next) {
 		struct watched *watched = watched_of(watch, end);
 
-		announce(watch, end);
+		/* The earlier run may have known more, and so have given another cause. */
+		if (!watched->announced_earlier)
+			announce(watch, end);
 		if (watch->metrics.path)
 			count(watch, end, /* settled= */ true);
 		hash_remove(&watch->watched, &watched->by_end);
 		free(watched);
+	}
+	for (struct end **link = &connection->ends; *link;) {
+		if (recount_adopt(&watch->recount, *link))
+			*link = (*link)->next;
+		else
+			link = &(*link)->next;
 	}
 	connection_free(connection);
 }
@@ -177,34 +223,115 @@ static void count_open(struct watch *watch)
 	}
 }
 
-/* After a failure the metrics still count as changed, so that the write is tried again. */
+/* The metrics of a replay or a command replace older ones only when the captures may. */
+static bool metrics_must_wait(const struct watch *watch)
+{
+	bool may_yet_fail = !watch->request.follow || watch->request.child_argv;
+
+	return may_yet_fail && rdmt_drafting() && !access(watch->metrics.path, F_OK);
+}
+
+/* Unless they are written, the metrics still count as changed, so that it is tried again. */
 static bool write_metrics(struct watch *watch)
 {
+	bool only_try = metrics_must_wait(watch), fine;
+
 	if (watch->probes_changed && watch->request.follow)
 		metrics_count_missing_probes(&watch->metrics);
 	watch->probes_changed = false;
-	watch->metrics_changed = !metrics_write(&watch->metrics);
+	fine = metrics_write(&watch->metrics, only_try);
+	watch->metrics_changed = !fine || only_try;
 	watch->next_metrics_ns = watch->now_ns + METRICS_GAP_NS;
-	return !watch->metrics_changed;
+	return fine;
 }
 
-/* Reading */
+static void count_save_errors(struct watch *watch)
+{
+	if (!watch->saving.errors)
+		return;
+	watch->metrics.totals.save_errors += watch->saving.errors;
+	watch->saving.errors = 0;
+	watch->saving_has_failed = true;
+	watch->metrics_changed = true;
+}
+
+/* Time */
+
+/* Judges each end at the very time when it is due, however late the reader has come to it. */
+static void judge_until(struct watch *watch, uint64_t ns)
+{
+	uint64_t due_ns;
+
+	while ((due_ns = pipeline_due_ns(&watch->pipeline)) && due_ns < ns)
+		pipeline_judge_due(&watch->pipeline, due_ns);
+	pipeline_judge_due(&watch->pipeline, ns);
+}
+
+/* Also hands over the ends that are finished by then, as if a record had come. */
+static void settle_until(struct watch *watch, uint64_t ns)
+{
+	judge_until(watch, ns);
+	pipeline_advance(&watch->pipeline, rdmt_source_at(0), ns);
+}
+
+/* Judges all that is waiting, as a service does when it stops at @ns. */
+static void stop_at(struct watch *watch, uint64_t ns)
+{
+	settle_until(watch, ns);
+	pipeline_judge_due(&watch->pipeline, UINT64_MAX);
+}
 
 static void let_time_pass(struct watch *watch, uint64_t now_ns)
 {
 	if (now_ns > watch->now_ns)
 		watch->now_ns = now_ns;
+	if (watch->stop_is_ahead && watch->now_ns > watch->state.stopped_ns) {
+		stop_at(watch, watch->state.stopped_ns);
+		watch->stop_is_ahead = false;
+	}
+	if (watch->silent && watch->now_ns > watch->resumed_ns) {
+		settle_until(watch, watch->resumed_ns);
+		watch->silent = false;
+	}
 	log_advance(&watch->log, watch->now_ns);
-	pipeline_judge_due(&watch->pipeline, watch->now_ns);
+	judge_until(watch, watch->now_ns);
+	if (watch->recount.due_ns && watch->now_ns >= watch->recount.due_ns)
+		recount_finish(&watch->recount);
 }
 
-static void note_loss(struct watch *watch, const struct rdmatrace_gap *gap)
+/* The state follows each printed line at once, and the metrics never get ahead of it. */
+static void save_state(struct watch *watch)
 {
-	watch->metrics.events_lost += le64_to_cpu(gap->count);
+	rdmt_output_flush(&watch->log.output);
+	watch->state_changed = false;
+	if (!watch->state.path)
+		return;
+	if (!watch->silent)
+		watch->state.judged_ns = watch->now_ns;
+	state_save(&watch->state);
+}
+
+/* Reading */
+
+static void warn_of_loss(struct watch *watch)
+{
 	if (watch->now_ns < watch->next_warning_ns)
 		return;
 	rdmt_message("events were lost, so failures may be missing");
 	watch->next_warning_ns = watch->now_ns + WARNING_GAP_NS;
+}
+
+static void note_gap(struct watch *watch, const struct rdmt_event *event)
+{
+	const struct rdmatrace_gap *gap = event->body;
+
+	if (event->type == RDMATRACE_LOST) {
+		watch->metrics.totals.events_lost += le64_to_cpu(gap->count);
+		watch->recount.wanted |= gap->why == RDMATRACE_LOST_OVERRUN && !gap->packets_only;
+	}
+	/* A horizon after the last run's end means that some of the time between is gone. */
+	if (event->type == RDMATRACE_LOST || (watch->resumed_ns && gap->count))
+		warn_of_loss(watch);
 }
 
 static bool log_has_ended(const struct watch *watch)
@@ -213,7 +340,7 @@ static bool log_has_ended(const struct watch *watch)
 }
 
 /* Takes one record. Returns false when it is time to stop. */
-static bool take(struct watch *watch, const struct rdmt_item *item)
+static bool take(struct watch *watch, const struct rdmt_item *item, enum rdmt_origin origin)
 {
 	const struct rdmt_event *event = &item->event;
 	struct rdmt_filter *filter = watch->options->filter;
@@ -226,56 +353,82 @@ static bool take(struct watch *watch, const struct rdmt_item *item)
 		met |= RDMT_BY_SINCE;
 	watch->record_is_recent = !(filter->given & RDMT_BY_SINCE & ~met) &&
 				  event->type != RDMATRACE_CONN_OPEN;
+	watch->record_is_new_sample = origin != RDMT_FROM_SERVICE &&
+				      rdmt_type_is_sample(event->type);
 	end = rdmt_add_matching(&watch->pipeline, item, met);
+	if (origin != RDMT_FROM_SERVICE)
+		evidence_add(&watch->evidence, event, end);
 	/* A connection that only a snapshot has shown was set up before the counting began. */
 	if (end && rdmt_event_is_snapshot(event) && !end->steps_seen)
 		watched_of(watch, end)->setup_counted |= end->setup_us != 0;
 
-	if (event->type == RDMATRACE_LOST && watch->record_is_recent)
-		note_loss(watch, event->body);
+	if (rdmt_event_is_gap(event) && watch->record_is_recent && !watch->silent)
+		note_gap(watch, event);
 	watch->probes_changed |= event->type == RDMATRACE_LOST ||
 				 event->type == RDMATRACE_TRACER_EVENT;
 	watch->metrics_changed |= watch->probes_changed || event->type == RDMATRACE_CONN_OPEN;
-	rdmt_sample_store_add(&watch->samples, event);
-	if (watch->writer && !watch->save_ns)
-		watch->save_ns = rdmt_monotonic_ns() + SAVING_DELAY_NS;
-	return (!watch->writer || rdmt_writer_add(watch->writer, item)) && !log_has_ended(watch);
+	return saving_add(&watch->saving, item) && !log_has_ended(watch);
 }
 
 /* Does what is due by now. Returns when there is next something to do without an event, or 0. */
 static uint64_t catch_up(struct watch *watch, uint64_t now_ns)
 {
+	struct pipeline *pipeline = &watch->pipeline;
+	bool metrics_are_due;
 	uint64_t wake_ns;
 
 	let_time_pass(watch, now_ns);
-	pipeline_advance(&watch->pipeline, rdmt_source_at(0), watch->now_ns);
-	log_advance(&watch->log, watch->now_ns);
-	wake_ns = rdmt_earlier(pipeline_due_ns(&watch->pipeline), watch->log.due_ns);
-	if (!watch->metrics.path || !watch->metrics_changed)
-		return wake_ns;
-	if (watch->now_ns >= watch->next_metrics_ns) {
+	pipeline_advance(pipeline, rdmt_source_at(0), watch->now_ns);
+	recount_begin(&watch->recount, tracker_load(&pipeline->tracker, rdmt_source_at(0)));
+	count_save_errors(watch);
+	watch->metrics_changed &= !!watch->metrics.path;
+	metrics_are_due = watch->metrics_changed && watch->now_ns >= watch->next_metrics_ns;
+	if (metrics_are_due || watch->state_changed || watch->log.output.used)
+		save_state(watch);
+	if (metrics_are_due) {
 		count_open(watch);
-		if (write_metrics(watch))
-			return wake_ns;
+		write_metrics(watch);
 	}
-	return rdmt_earlier(wake_ns, watch->next_metrics_ns);
+
+	/* The kept samples come only once the module's stream has been read up to their time. */
+	if (watch->request.service_samples && watch->now_ns < watch->start_ns)
+		return watch->start_ns;
+	wake_ns = rdmt_earlier(pipeline_due_ns(pipeline), log_due_ns(&watch->log));
+	wake_ns = rdmt_earlier(wake_ns, rdmt_earlier(watch->recount.due_ns, watch->saving.due_ns));
+	return rdmt_earlier(wake_ns, watch->metrics_changed ? watch->next_metrics_ns : 0);
 }
 
 /* Flushes before the input waits. Returns false when it is time to stop. */
 static bool take_pause(struct watch *watch, struct rdmt_input *input)
 {
+	struct saving *saving = &watch->saving;
 	bool live = watch->request.follow;
-	uint64_t wake_ns = live ? catch_up(watch, rdmt_input_complete_ns(input)) : 0;
 
-	if (watch->save_ns && (!live || rdmt_monotonic_ns() >= watch->save_ns)) {
-		watch->save_ns = 0;
-		if (!rdmt_writer_flush(watch->writer))
-			return false;
-	}
+	if (saving->due_ns && (!live || rdmt_monotonic_ns() >= saving->due_ns) &&
+	    !saving_flush(saving))
+		return false;
+	if (!saving->is_failing)
+		rdmt_overwrite_at_pause(watch->options);
 	if (live)
-		rdmt_input_wake_at(input, rdmt_earlier(wake_ns, watch->save_ns));
+		rdmt_input_wake_at(input, catch_up(watch, rdmt_input_complete_ns(input)));
 	rdmt_output_flush(&watch->log.output);
 	return !log_has_ended(watch);
+}
+
+/* Prints and counts what is still waiting. A service leaves the rest to its next run. */
+static void finish(struct watch *watch)
+{
+	if (watch->request.follow && !watch->silent) {
+		stop_at(watch, watch->now_ns);
+		watch->state.judged_ns = watch->now_ns;
+		watch->state.stopped_ns = watch->now_ns;
+		if (watch->recount.due_ns <= watch->now_ns + VERDICT_DELAY_NS)
+			recount_finish(&watch->recount);
+	}
+	count_open(watch);
+	watch->silent = watch->state.path;
+	pipeline_flush(&watch->pipeline);
+	log_flush_counts(&watch->log);
 }
 
 static void run(struct watch *watch, struct rdmt_input *input)
@@ -290,81 +443,152 @@ static void run(struct watch *watch, struct rdmt_input *input)
 	};
 	enum rdmt_input_result result;
 	struct rdmt_item item;
+	bool goes_on = true;
 
 	pipeline_init(&watch->pipeline, &setup);
-	while ((result = rdmt_input_next(input, &item)) != RDMT_INPUT_END)
-		if (result == RDMT_INPUT_EVENT ? !take(watch, &item) : !take_pause(watch, input))
-			break;
-	count_open(watch);
-	pipeline_flush(&watch->pipeline);
+	while (goes_on && (result = rdmt_input_next(input, &item)) != RDMT_INPUT_END) {
+		if (result == RDMT_INPUT_EVENT)
+			goes_on = take(watch, &item, rdmt_input_origin(input));
+		else
+			goes_on = take_pause(watch, input);
+	}
+	if (goes_on && watch->request.follow)
+		let_time_pass(watch, rdmt_input_complete_ns(input));
+	finish(watch);
+	recount_free(&watch->recount);
 	hash_clear(&watch->watched, free);
 	pipeline_free(&watch->pipeline);
 }
 
-/* The metrics come first, so that a bad path for them leaves no empty capture behind. */
-static bool open_outputs(struct watch *watch)
-{
-	const struct rdmt_options *options = watch->options;
-	const struct listing_style style = { .verbose = options->verbose, .color = options->color };
-	struct metrics *metrics = &watch->metrics;
+/* Starting and ending */
 
-	log_init(&watch->log, style, options->json);
-	metrics->path = options->metrics_path;
-	metrics->start_real_ns = options->input.follow ? rdmt_now_ns() : 0;
-	watch->probes_changed = true;
-	if (metrics->path && !(metrics_may_replace_file(metrics) && write_metrics(watch)))
+static bool metrics_would_replace_capture(const struct watch *watch)
+{
+	struct stat metrics, capture;
+
+	if (!watch->saving.path || stat(watch->metrics.path, &metrics) ||
+	    stat(watch->saving.path, &capture))
 		return false;
-	if (options->save_path) {
-		watch->writer = rdmt_writer_open(options->save_path, &options->rotation,
-						 /* filters= */ NULL);
-		if (!watch->writer)
-			return false;
-	}
-	/* Redacted samples would not match the names in the module's history. */
-	if (options->input.follow && !options->redact)
-		rdmt_sample_store_open(&watch->samples);
-	/* Check again: the capture may have been given the same name. */
-	return !metrics->path || metrics_may_replace_file(metrics);
+	if (metrics.st_dev != capture.st_dev || metrics.st_ino != capture.st_ino)
+		return false;
+	rdmt_message("--metrics would replace %s, which -w names too", watch->metrics.path);
+	return true;
 }
 
-static struct rdmt_input *open_input(struct watch *watch)
+/* A full disk is no reason not to watch. */
+static bool metrics_can_go_on(const struct watch *watch)
 {
-	const struct rdmt_filter *filter = watch->options->filter;
+	int error = watch->metrics.error;
 
-	watch->request = watch->options->input;
-	if (watch->request.follow) {
-		watch->start_ns = rdmt_monotonic_ns();
-		watch->since_has_passed = filter->given & RDMT_BY_SINCE &&
-					  filter->since_ns <= rdmt_now_ns();
-		watch->outlives_log = watch->options->save_path && watch->options->print &&
-				      stdout_is_journal();
+	return !error || (watch->request.follow && rdmt_is_disk_full(error));
+}
+
+/* The metrics are tried first, so that a bad path for them leaves no empty capture behind. */
+static bool open_files(struct watch *watch)
+{
+	struct metrics *metrics = &watch->metrics;
+
+	if (metrics->path) {
+		if (!metrics_may_replace_file(metrics))
+			return false;
+		metrics_write(metrics, /* only_try= */ true);
+		if (!metrics_can_go_on(watch))
+			return false;
 	}
+	if (watch->saving.path && !saving_open(&watch->saving, &watch->options->rotation))
+		return false;
+	/* Check again: the capture may have been given the same name. */
+	if (metrics->path &&
+	    (!metrics_may_replace_file(metrics) || metrics_would_replace_capture(watch)))
+		return false;
+	if (watch->state.path && !state_load(&watch->state))
+		return false;
+	/* Redacted samples would not match the names in the module's history. */
+	if (watch->request.follow && !watch->options->redact)
+		rdmt_sample_store_open(&watch->evidence.store);
+	return true;
+}
+
+/* Goes on from the state that was loaded, if any, and writes the first metrics. */
+static void begin(struct watch *watch)
+{
+	watch->resumed_ns = watch->state.judged_ns;
+	watch->silent = watch->resumed_ns;
+	watch->stop_is_ahead = watch->state.stopped_ns;
+	watch->request.service_samples = watch->state.path && watch->evidence.store.path;
+	/* The service's files are its own, and it runs on whatever its filters name. */
+	if (watch->state.path)
+		rdmt_drafts_commit();
+	count_save_errors(watch);
+	save_state(watch);
+	watch->probes_changed = true;
+	if (watch->metrics.path && watch->request.follow)
+		write_metrics(watch);
+}
+
+static void init(struct watch *watch, const struct rdmt_options *options)
+{
+	const struct listing_style style = { .verbose = options->verbose, .color = options->color };
+	const char *state_path = secure_getenv("RDMATRACE_STATE");
+	const struct rdmt_filter *filter = options->filter;
+	bool has_since = filter->given & RDMT_BY_SINCE;
+
+	watch->options = options;
+	watch->request = options->input;
+	watch->metrics.path = options->metrics_path;
+	watch->saving.path = options->save_path;
+	log_init(&watch->log, style, options->json);
+	if (!watch->request.follow)
+		return;
+
+	watch->start_ns = rdmt_monotonic_ns();
+	watch->metrics.totals.start_real_ns = rdmt_now_ns();
+	watch->since_has_passed = has_since && filter->since_ns <= rdmt_now_ns();
+	watch->outlives_log = options->save_path && options->print && stdout_is_journal();
 	watch->request.writes_stdout &= !watch->outlives_log;
-	return rdmt_input_open(&watch->request, RDMT_BY_TIME);
+	watch->recount.report = announce_unseen;
+	watch->recount.consumer = watch;
+	watch->recount.wanted = true;
+	watch->recount.skips_past = !watch->request.history || has_since;
+	watch->state = (struct watch_state){
+		.path = watch->request.history && state_path && *state_path ? state_path : NULL,
+		.log = &watch->log, .metrics = &watch->metrics, .recount = &watch->recount,
+	};
+	watch->saving.resumes = options->save_path && strcmp(options->save_path, "-") != 0;
+	watch->saving.is_service = watch->state.path;
 }
 
 int rdmt_watch_run(const struct rdmt_options *options)
 {
 	static struct watch watch;
 	struct rdmt_input *input;
-	bool fine;
+	bool opened, saved, fine;
 	int status;
 
-	watch.options = options;
-	input = open_input(&watch);
+	init(&watch, options);
+	input = rdmt_input_open(&watch.request, RDMT_BY_TIME);
 	if (!input)
 		return RDMT_EXIT_FAILED;
-	fine = open_outputs(&watch);
-	if (fine) {
+	opened = open_files(&watch);
+	if (opened) {
+		begin(&watch);
 		if (options->input.follow && !options->input.child_argv && isatty(STDERR_FILENO))
 			rdmt_message("watching for failures; press Ctrl-C to stop");
 		run(&watch, input);
-		fine = !options->metrics_path || write_metrics(&watch);
 	}
-	fine &= log_close(&watch.log);
-	fine &= !watch.writer || rdmt_writer_close(watch.writer);
-	rdmt_sample_store_close(&watch.samples);
-	metrics_free(&watch.metrics);
+	saved = saving_close(&watch.saving);
+	count_save_errors(&watch);
+	if (opened)
+		save_state(&watch);
+	fine = log_close(&watch.log) && opened;
+	evidence_free(&watch.evidence);
 	status = rdmt_input_close(input);
+	if (fine && saved)
+		status = rdmt_overwrite_at_end(options, status);
+	if (opened && watch.metrics.path && !metrics_must_wait(&watch))
+		fine &= write_metrics(&watch);
+	metrics_free(&watch.metrics);
+	/* The service has told of its failed writes, and has stopped as it was asked to. */
+	fine &= watch.saving.is_service || (saved && !watch.saving_has_failed);
 	return fine ? status : RDMT_EXIT_FAILED;
 }

@@ -112,6 +112,9 @@ bool rdmt_host_filter_match(struct rdmt_host_filter *hosts, const struct rdmt_so
 /* After reading: prints an error and returns false if a word matches no host of the input. */
 bool rdmt_host_filter_check(const struct rdmt_host_filter *hosts);
 
+/* Returns true if both checks would pass, and prints nothing. */
+bool rdmt_filter_names_exist(const struct rdmt_filter *filter);
+
 void rdmt_jobs_add(struct rdmt_filter *filter, const char *word);
 bool rdmt_jobs_match(struct rdmt_filter *filter, const struct rdmt_item *item);
 

@@ -321,17 +321,30 @@ bool rdmt_host_filter_match(struct rdmt_host_filter *hosts, const struct rdmt_so
 	return *match == MATCHES;
 }
 
-/* Prints an error, with the hosts that the input does have, unless the pattern names one. */
-static bool check_pattern(const char *pattern)
+/* Returns a pattern that names no host of the input, or NULL. */
+static const char *unmatched_pattern(const struct rdmt_host_filter *hosts)
 {
-	char list[RDMT_LIST_SIZE] = "";
-	const char *previous = "";
+	for (size_t at = 0; at < hosts->size; at += strlen(hosts->patterns + at) + 1) {
+		unsigned int i = 0;
 
+		while (rdmt_source_at(i) && !names_host(hosts->patterns + at, rdmt_source_at(i)))
+			i++;
+		if (!rdmt_source_at(i))
+			return hosts->patterns + at;
+	}
+	return NULL;
+}
+
+bool rdmt_host_filter_check(const struct rdmt_host_filter *hosts)
+{
+	const char *pattern = unmatched_pattern(hosts), *previous = "";
+	char list[RDMT_LIST_SIZE] = "";
+
+	if (!pattern)
+		return true;
 	for (unsigned int i = 0; rdmt_source_at(i); i++) {
 		const char *host = rdmt_unredacted_source(rdmt_source_at(i))->host;
 
-		if (names_host(pattern, rdmt_source_at(i)))
-			return true;
 		if (strcmp(host, previous) != 0)
 			rdmt_list_add(list, sizeof(list), host);
 		previous = host;
@@ -341,12 +354,12 @@ static bool check_pattern(const char *pattern)
 	return false;
 }
 
-bool rdmt_host_filter_check(const struct rdmt_host_filter *hosts)
+bool rdmt_filter_names_exist(const struct rdmt_filter *filter)
 {
-	for (size_t at = 0; at < hosts->size; at += strlen(hosts->patterns + at) + 1)
-		if (!check_pattern(hosts->patterns + at))
+	for (size_t i = 0; filter->devices && i < filter->devices->count; i++)
+		if (!filter->devices->choices[i].exists)
 			return false;
-	return true;
+	return !filter->hosts || !unmatched_pattern(filter->hosts);
 }
 
 /* --job: the ids of Slurm's jobs, of pods and of containers */

@@ -13,7 +13,7 @@
 /* Opens a file for its owner alone, even an existing one: private data can hold memory keys. */
 static int create_private(const char *path)
 {
-	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0600);
+	int fd = rdmt_create_file(path);
 	struct stat status;
 
 	if (fd < 0 || fstat(fd, &status))
@@ -31,11 +31,14 @@ bool rdmt_output_create(struct rdmt_output *output, const char *path)
 	output->fd = is_stdout ? STDOUT_FILENO : create_private(path);
 	output->gzip = NULL;
 	output->error = 0;
+	output->written = 0;
 	output->used = 0;
 	if (output->fd >= 0)
 		return true;
 	output->error = errno;
-	rdmt_message("cannot create %s: %s", path, strerror(errno));
+	if (output->error != output->reported)
+		rdmt_message("cannot create %s: %s", path, strerror(errno));
+	output->reported = output->error;
 	return false;
 }
 
@@ -75,19 +78,20 @@ static int write_all(int fd, const char *data, size_t size)
 static int write_gzip(gzFile gzip, const char *data, size_t size)
 {
 	errno = 0;
-	if (size && (!gzwrite(gzip, data, size) || gzflush(gzip, Z_FINISH) != Z_OK))
+	if (!gzwrite(gzip, data, size) || gzflush(gzip, Z_FINISH) != Z_OK)
 		return errno ?: EIO;
 	return 0;
 }
 
 static void keep_first_error(struct rdmt_output *output, int error)
 {
-	if (output->error)
+	if (output->error || !error)
 		return;
 	output->error = error;
-	if (rdmt_output_failed(output))
+	if (rdmt_output_failed(output) && error != output->reported)
 		rdmt_message("cannot write to %s: %s", output->name,
 			     error == EINTR ? "its reader takes no more" : strerror(error));
+	output->reported = error;
 }
 
 void rdmt_output_compress(struct rdmt_output *output)
@@ -98,16 +102,43 @@ void rdmt_output_compress(struct rdmt_output *output)
 		keep_first_error(output, ENOMEM);
 }
 
+/* Removes what a failed flush has written, so that the file is valid and can be continued. */
+static void cut_back(struct rdmt_output *output)
+{
+	/* zlib cannot go on after an error, and closes the descriptor with its stream. */
+	if (output->gzip) {
+		output->fd = fcntl(output->fd, F_DUPFD_CLOEXEC, 0);
+		gzclose(output->gzip);
+		output->gzip = NULL;
+	}
+	if (!ftruncate(output->fd, output->written))
+		lseek(output->fd, output->written, SEEK_SET);
+}
+
 bool rdmt_output_flush(struct rdmt_output *output)
 {
 	size_t size = output->used;
 
 	output->used = 0;
-	if (output->error)
-		return false;
+	if (output->error || !size)
+		return !output->error;
 	keep_first_error(output, output->gzip ? write_gzip(output->gzip, output->buffer, size) :
 						write_all(output->fd, output->buffer, size));
-	return !output->error;
+	if (output->error) {
+		if (output->resumes)
+			cut_back(output);
+		return false;
+	}
+	output->written = output->gzip ? gzoffset(output->gzip) : output->written + (off_t)size;
+	output->flushes++;
+	output->reported = 0;
+	return true;
+}
+
+void rdmt_output_resume(struct rdmt_output *output)
+{
+	output->error = 0;
+	output->used = 0;
 }
 
 bool rdmt_output_close(struct rdmt_output *output)

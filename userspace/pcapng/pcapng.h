@@ -90,6 +90,16 @@ const char *rdmt_gzip_suffix(const char *path);
 /* The path may be "-". @rotation may be NULL, and so may the note of the caller's @filters. */
 struct rdmt_writer *rdmt_writer_open(const char *path, const struct rdmt_rotation *rotation,
 				     const struct rdmt_filter_note *filters);
+/* The same, but it returns a writer even after an error. See rdmt_writer_resume() for @resumes. */
+struct rdmt_writer *rdmt_writer_begin(const char *path, const struct rdmt_rotation *rotation,
+				      const struct rdmt_filter_note *filters, bool resumes);
+/* Returns the errno since which records are being dropped, or 0. */
+int rdmt_writer_error(const struct rdmt_writer *writer);
+/*
+ * For a writer that was begun with @resumes, has only one source and takes no spans. After an
+ * error, tries to go on in the same file, with a `lost` record for all that was dropped.
+ */
+void rdmt_writer_resume(struct rdmt_writer *writer);
 /* The item's source must come from rdmt_source_intern(). */
 bool rdmt_writer_add(struct rdmt_writer *writer, const struct rdmt_item *item);
 /*

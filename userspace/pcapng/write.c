@@ -3,7 +3,6 @@
  * Writes captures: pcapng in this machine's byte order, in files that rotate as tcpdump's do. Each
  * record is one packet, and one that holds a MAD or an IP packet is followed by its frame.
  */
-#include <sys/stat.h>
 #include <unistd.h>
 #include <linux/if_ether.h>
 
@@ -164,6 +163,10 @@ struct rdmt_writer {
 	bool file_has_events;
 	bool error_since_facts;		/* an error record was saved since facts_read_ns */
 	__u64 facts_read_ns;		/* monotonic */
+	struct rdmatrace_header last;	/* of the last record that was added */
+	__u64 unsaved;			/* how many were added since output.flushes was `flushes` */
+	__u64 saved_ns;			/* the monotonic time of the one before those */
+	__u64 flushes;
 	unsigned int interface_count;	/* in the present section */
 	unsigned int latest[2];		/* the interfaces last used for a record and for a frame */
 	struct interface interfaces[INTERFACES_MAX];
@@ -434,7 +437,7 @@ const char *rdmt_gzip_suffix(const char *path)
 static void name_next_file(struct rdmt_writer *writer)
 {
 	const char *path = writer->path, *suffix = rdmt_gzip_suffix(path);
-	unsigned long long number = writer->files_opened++;
+	unsigned long long number = writer->files_opened;
 	__u32 ring = writer->rotation.files;
 
 	if (ring || number)
@@ -445,17 +448,23 @@ static void name_next_file(struct rdmt_writer *writer)
 		snprintf(writer->name, sizeof(writer->name), "%s", path);
 }
 
+static void begin_writing(struct rdmt_writer *writer)
+{
+	if (*rdmt_gzip_suffix(writer->path))
+		rdmt_output_compress(&writer->output);
+	writer->file_size = writer->output.written;
+	begin_section(writer);
+}
+
 static bool open_next_file(struct rdmt_writer *writer)
 {
 	name_next_file(writer);
 	if (!rdmt_output_create(&writer->output, writer->name))
 		return false;
-	if (*rdmt_gzip_suffix(writer->path))
-		rdmt_output_compress(&writer->output);
-	writer->file_size = 0;
+	writer->files_opened++;
 	writer->file_has_events = false;
 	refresh_facts(writer, FACTS_EVERY_NS);
-	begin_section(writer);
+	begin_writing(writer);
 	/* If there is only one source, the file can name its host before any event comes. */
 	if (!rdmt_source_at(1))
 		name_first_source(writer);
@@ -473,37 +482,62 @@ static bool close_file(struct rdmt_writer *writer)
 static bool is_full(struct rdmt_writer *writer)
 {
 	__u64 limit = writer->rotation.file_size;
-	struct stat status;
 
 	if (!limit || writer->file_size < limit || !writer->file_has_events)
 		return false;
 	/* -C counts the bytes on disk, so flush to see how well they have compressed. */
-	if (writer->output.gzip && rdmt_output_flush(&writer->output) &&
-	    !fstat(writer->output.fd, &status))
-		writer->file_size = status.st_size;
+	if (!rdmt_output_flush(&writer->output))
+		return false;
+	writer->file_size = writer->output.written;
 	return writer->file_size >= limit;
 }
 
-struct rdmt_writer *rdmt_writer_open(const char *path, const struct rdmt_rotation *rotation,
-				     const struct rdmt_filter_note *filters)
+struct rdmt_writer *rdmt_writer_begin(const char *path, const struct rdmt_rotation *rotation,
+				      const struct rdmt_filter_note *filters, bool resumes)
 {
 	struct rdmt_writer *writer = rdmt_alloc(1, sizeof(*writer));
 
 	writer->path = path;
 	writer->filters = filters;
 	writer->first_series = hash_number(getpid(), rdmt_now_ns());
+	writer->output.resumes = resumes;
 	if (rotation)
 		writer->rotation = *rotation;
-	if (open_next_file(writer) || !rdmt_output_failed(&writer->output))
+	open_next_file(writer);
+	return writer;
+}
+
+struct rdmt_writer *rdmt_writer_open(const char *path, const struct rdmt_rotation *rotation,
+				     const struct rdmt_filter_note *filters)
+{
+	struct rdmt_writer *writer = rdmt_writer_begin(path, rotation, filters,
+						       /* resumes= */ false);
+
+	if (!rdmt_output_failed(&writer->output))
 		return writer;
 	rdmt_writer_close(writer);
 	return NULL;
 }
 
+int rdmt_writer_error(const struct rdmt_writer *writer)
+{
+	return writer->output.error;
+}
+
+/* The output flushes by itself whenever its buffer is full, so this looks at what it has done. */
+static void note_saved(struct rdmt_writer *writer)
+{
+	if (writer->flushes == writer->output.flushes)
+		return;
+	writer->flushes = writer->output.flushes;
+	writer->unsaved = 0;
+	writer->saved_ns = le64_to_cpu(writer->last.mono_ns);
+}
+
 bool rdmt_writer_add(struct rdmt_writer *writer, const struct rdmt_item *item)
 {
-	if (is_full(writer) && !(close_file(writer) && open_next_file(writer)))
-		return false;
+	if (is_full(writer) && close_file(writer))
+		open_next_file(writer);
 
 	rdmt_output_reserve(&writer->output, BLOCKS_MAX);
 	/* An event may need two new interfaces: one for its record and one for its frame. */
@@ -513,7 +547,48 @@ bool rdmt_writer_add(struct rdmt_writer *writer, const struct rdmt_item *item)
 	if (rdmt_has_frame(&item->event))
 		add_frame(writer, item);
 	writer->file_has_events = true;
+	note_saved(writer);
+	writer->unsaved++;
+	writer->last = *item->event.header;
 	return !writer->output.error;
+}
+
+static void add_lost(struct rdmt_writer *writer)
+{
+	const struct rdmt_item item = { .source = rdmt_source_at(0) };
+	const struct {
+		struct rdmatrace_header header;
+		struct rdmatrace_gap gap;
+	} lost = {
+		.header.size = cpu_to_le16(sizeof(lost)),
+		.header.type = cpu_to_le16(RDMATRACE_LOST),
+		.header.mono_ns = writer->last.mono_ns,
+		.header.real_ns = writer->last.real_ns,
+		.header.body_size = cpu_to_le16(sizeof(lost.gap)),
+		.gap.count = cpu_to_le64(writer->unsaved),
+		.gap.since_ns = cpu_to_le64(writer->saved_ns),
+		.gap.why = RDMATRACE_LOST_OVERRUN,
+	};
+
+	add_record(writer, interface_id(writer, &item, /* for_frames= */ false), &lost.header);
+}
+
+void rdmt_writer_resume(struct rdmt_writer *writer)
+{
+	note_saved(writer);
+	/* A new series begins, or a reader would take the dropped records for a missing file. */
+	writer->first_series += writer->series_count;
+	writer->series_count = 0;
+	writer->interface_count = 0;
+	if (writer->output.fd < 0) {
+		open_next_file(writer);
+	} else {
+		rdmt_output_resume(&writer->output);
+		begin_writing(writer);
+	}
+	writer->flushes = writer->output.flushes;
+	if (writer->unsaved)
+		add_lost(writer);
 }
 
 /* Returns the span's first record, or NULL if it is incomplete, a gap, or of an unknown type. */

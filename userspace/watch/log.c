@@ -101,13 +101,15 @@ static size_t write_line(struct strbuf *line, const struct end *end, bool color)
  */
 struct log_tally {
 	struct hash_link link;
-	struct log_tally *next;
 	struct log_tally *family;	/* NULL if this is a family */
 	unsigned int kinds;		/* in a family: how many kinds it has */
-	uint64_t printed_ns;
-	uint64_t gap_ns;	/* from then until a count may be printed */
+	bool goes_on;			/* it has printed a count within GAP_NS */
+	struct log_queue *queue;	/* where it waits, and since when */
+	uint64_t queued_ns;
 
-	/* The verdicts that have come since printed_ns. */
+	TAILQ_ENTRY(log_tally) by_age;
+
+	/* The verdicts that have come since the last line. */
 	uint64_t count;
 	uint64_t first_real_ns;
 	const char *priority;	/* this and the line are those of the last verdict */
@@ -120,6 +122,8 @@ void log_init(struct verdict_log *log, struct listing_style style, bool json)
 	log->style = style;
 	log->json = json;
 	log->to_journal = stdout_is_journal();
+	TAILQ_INIT(&log->soon);
+	TAILQ_INIT(&log->later);
 	rdmt_output_create(&log->output, "-");
 }
 
@@ -129,66 +133,65 @@ static void put_priority(struct verdict_log *log, const char *priority)
 		rdmt_output_add(&log->output, priority, strlen(priority));
 }
 
+/* Gives the line that stands for the tally's verdicts, with its priority but no newline. */
+static void write_count(struct strbuf *line, const struct verdict_log *log,
+			const struct log_tally *tally)
+{
+	buf_clear(line);
+	buf_add(line, log->to_journal ? tally->priority : "");
+	buf_add_span(line, tally->line, tally->heading);
+	if (tally->count > 1) {
+		buf_addf(line, "x%" PRIu64 " %s since ", tally->count,
+			 tally->family ? "more" : "others");
+		buf_add_time(line, tally->first_real_ns);
+		buf_add(line, ", the last: ");
+	}
+	buf_add(line, tally->line + tally->heading);
+}
+
 static void print_tally(struct verdict_log *log, struct log_tally *tally)
 {
-	const char *rest = tally->line + tally->heading;
-	bool is_family = !tally->family;
-	struct strbuf count = {};
+	struct strbuf line;
 
-	if (tally->count > 1) {
-		buf_addf(&count, "x%" PRIu64 " %s since ", tally->count,
-			 is_family ? "others" : "more");
-		buf_add_time(&count, tally->first_real_ns);
-		buf_add(&count, ", the last: ");
-	}
-	put_priority(log, tally->priority);
-	rdmt_output_add(&log->output, tally->line, tally->heading);
-	rdmt_output_add(&log->output, count.text, count.length);
-	rdmt_output_add(&log->output, rest, strlen(rest));
+	write_count(&line, log, tally);
+	rdmt_output_add(&log->output, line.text, line.length);
 	rdmt_output_add(&log->output, "\n", 1);
 	tally->count = 0;
-	tally->printed_ns = log->now_ns;
+	log->waiting--;
 }
 
 /* Counts the verdict, and keeps its line as the last one. */
 static void count_in(struct verdict_log *log, struct log_tally *tally, const struct end *end)
 {
-	uint64_t real_ns = end_real_ns(end, end->last_ns);
+	uint64_t real_ns = end->storm ? end->storm->first_real_ns : end_real_ns(end, end->last_ns);
 	struct strbuf line;
 
-	if (!tally->count++ || real_ns < tally->first_real_ns)
+	if (!tally->count || real_ns < tally->first_real_ns)
 		tally->first_real_ns = real_ns;
+	log->waiting += !tally->count;
+	tally->count += 1 + end_unlisted(end);
 	tally->priority = journal_priority(end);
 	tally->heading = write_line(&line, end, log->style.color);
 	free(tally->line);
 	tally->line = rdmt_copy(line.text, line.length + 1);
 }
 
-/*
- * Notes when the tally next needs tidy(). Only a waiting count sets due_ns and so wakes the
- * reader; forgetting an idle tally can wait for the next verdict.
- */
-static void schedule(struct verdict_log *log, const struct log_tally *tally)
+/* All tallies of a queue wait equally long, so its first is always the next that is due. */
+static void enqueue(struct verdict_log *log, struct log_tally *tally, struct log_queue *queue)
 {
-	uint64_t ns = tally->printed_ns + (tally->count ? tally->gap_ns : GAP_NS);
-
-	if (tally->count)
-		log->due_ns = rdmt_earlier(log->due_ns, ns);
-	/* There is a count to print, or a tally to forget; but a family outlasts its kinds. */
-	if ((tally->count || !tally->kinds) && ns < log->tidy_ns)
-		log->tidy_ns = ns;
+	if (tally->queue)
+		TAILQ_REMOVE(tally->queue, tally, by_age);
+	TAILQ_INSERT_TAIL(queue, tally, by_age);
+	tally->queue = queue;
+	tally->queued_ns = log->now_ns;
 }
 
 static struct log_tally *add_tally(struct verdict_log *log, uint64_t hash, struct log_tally *family)
 {
-	struct log_tally *tally = rdmt_alloc(1, sizeof(*tally));
+	struct log_tally *tally = hash_get(&log->by_key, hash, sizeof(*tally));
 
 	tally->family = family;
-	tally->printed_ns = log->now_ns;
-	tally->gap_ns = FIRST_GAP_NS;
-	tally->next = log->tallies;
-	log->tallies = tally;
-	hash_add(&log->by_key, &tally->link, hash);
+	enqueue(log, tally, &log->later);
 	if (family)
 		family->kinds++;
 	return tally;
@@ -198,15 +201,17 @@ static void add_line(struct verdict_log *log, const struct end *end)
 {
 	struct log_tally *family = hash_first(&log->by_key, end_key(end, SAME_FAMILY)) ?:
 				   add_tally(log, end_key(end, SAME_FAMILY), /* family= */ NULL);
-	struct log_tally *kind = hash_first(&log->by_key, end_key(end, SAME_KIND));
-	bool starts_kind = !kind && family->kinds < KINDS_MAX;
+	struct log_tally *tally = hash_first(&log->by_key, end_key(end, SAME_KIND));
+	bool starts_kind = !tally && family->kinds < KINDS_MAX;
 
 	if (starts_kind)
-		kind = add_tally(log, end_key(end, SAME_KIND), family);
-	count_in(log, kind ?: family, end);
+		tally = add_tally(log, end_key(end, SAME_KIND), family);
+	tally = tally ?: family;
+	count_in(log, tally, end);
 	if (starts_kind)
-		print_tally(log, kind);
-	schedule(log, kind ?: family);
+		print_tally(log, tally);
+	else if (!tally->goes_on && tally->queue != &log->soon)
+		enqueue(log, tally, &log->soon);
 }
 
 void log_add(struct verdict_log *log, const struct end *end)
@@ -225,55 +230,105 @@ void log_add(struct verdict_log *log, const struct end *end)
 	}
 }
 
-static void forget(struct verdict_log *log, struct log_tally **place)
+static void free_tally(void *item)
 {
-	struct log_tally *tally = *place;
+	struct log_tally *tally = item;
 
-	*place = tally->next;
-	if (tally->family)
-		tally->family->kinds--;
-	hash_remove(&log->by_key, &tally->link);
 	free(tally->line);
 	free(tally);
 }
 
-/*
- * Prints the counts that are due, and forgets idle tallies. The list is newest first, so a family
- * comes after its kinds, and can be forgotten in the same pass.
- */
-static void tidy(struct verdict_log *log, bool everything)
+/* Prints the count of a tally that is due. Without one it is forgotten, unless it has kinds. */
+static void end_wait(struct verdict_log *log, struct log_tally *tally)
 {
-	struct log_tally **place = &log->tallies, *tally;
+	tally->goes_on = tally->count;
+	if (tally->count)
+		print_tally(log, tally);
+	if (tally->goes_on || tally->kinds) {
+		enqueue(log, tally, &log->later);
+		return;
+	}
+	if (tally->family)
+		tally->family->kinds--;
+	TAILQ_REMOVE(tally->queue, tally, by_age);
+	hash_remove(&log->by_key, &tally->link);
+	free_tally(tally);
+}
 
-	log->tidy_ns = UINT64_MAX;
-	log->due_ns = 0;
-	while ((tally = *place)) {
-		uint64_t age_ns = log->now_ns - tally->printed_ns;
+static void end_waits(struct verdict_log *log, const struct log_queue *queue, uint64_t wait_ns)
+{
+	struct log_tally *tally, *next;
 
-		if (tally->count && (everything || age_ns >= tally->gap_ns)) {
-			print_tally(log, tally);
-			tally->gap_ns = GAP_NS;
-			age_ns = 0;
-		}
-		if (everything || (age_ns >= GAP_NS && !tally->kinds)) {
-			forget(log, place);
-			continue;
-		}
-		schedule(log, tally);
-		place = &tally->next;
+	for (tally = TAILQ_FIRST(queue); tally; tally = next) {
+		if (log->now_ns - tally->queued_ns < wait_ns)
+			break;
+		next = TAILQ_NEXT(tally, by_age);
+		end_wait(log, tally);
 	}
 }
 
 void log_advance(struct verdict_log *log, uint64_t now_ns)
 {
 	log->now_ns = now_ns;
-	if (now_ns >= log->tidy_ns)
-		tidy(log, /* everything= */ false);
+	end_waits(log, &log->later, GAP_NS);
+	end_waits(log, &log->soon, FIRST_GAP_NS);
+}
+
+static uint64_t first_due_ns(const struct log_queue *queue, uint64_t wait_ns)
+{
+	return TAILQ_EMPTY(queue) ? 0 : TAILQ_FIRST(queue)->queued_ns + wait_ns;
+}
+
+/* Forgetting an idle tally wakes nobody, since it can wait for the next verdict. */
+uint64_t log_due_ns(const struct verdict_log *log)
+{
+	if (!log->waiting)
+		return 0;
+	return rdmt_earlier(first_due_ns(&log->soon, FIRST_GAP_NS),
+			    first_due_ns(&log->later, GAP_NS));
+}
+
+void log_flush_counts(struct verdict_log *log)
+{
+	struct log_tally *tally;
+
+	end_waits(log, &log->soon, /* wait_ns= */ 0);
+	TAILQ_FOREACH(tally, &log->later, by_age)
+		if (tally->count)
+			print_tally(log, tally);
+}
+
+static void save_queue(const struct verdict_log *log, const struct log_queue *queue, FILE *file)
+{
+	const struct log_tally *tally;
+	struct strbuf line;
+
+	TAILQ_FOREACH(tally, queue, by_age) {
+		if (!tally->count)
+			continue;
+		write_count(&line, log, tally);
+		fprintf(file, "%s\n", line.text);
+	}
+}
+
+/* An empty line ends the saved counts. */
+void log_save(const struct verdict_log *log, FILE *file)
+{
+	save_queue(log, &log->later, file);
+	save_queue(log, &log->soon, file);
+	fputc('\n', file);
+}
+
+void log_restore(struct verdict_log *log, FILE *file)
+{
+	char line[STRBUF_MAX + 1];
+
+	while (fgets(line, sizeof(line), file) && *line != '\n')
+		rdmt_output_add(&log->output, line, strlen(line));
 }
 
 bool log_close(struct verdict_log *log)
 {
-	tidy(log, /* everything= */ true);
-	hash_clear(&log->by_key, NULL);
+	hash_clear(&log->by_key, free_tally);
 	return rdmt_output_close(&log->output);
 }

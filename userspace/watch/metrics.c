@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Counts ends, and writes the counts in Prometheus's text format for node_exporter. */
-#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include "host/host.h"
 #include "watch/watch.h"
 
 #define PREFIX		"rdmatrace_"
@@ -22,7 +19,8 @@ struct dev_metrics {
 	uint64_t failures[CAUSE_END][ROLE_END];
 	uint64_t outcomes[OUTCOME_END][ROLE_END];
 	uint64_t open;
-	char name[];	/* printable ASCII without quotes, as the log has it; empty if unknown */
+	/* Printable ASCII without quotes, as the log has it; empty if unknown. */
+	char name[RDMATRACE_DEV_LEN * sizeof("\\xff")];
 };
 
 /* Finds or adds the end's device. The entry at METRICS_DEVS_MAX takes all further ones. */
@@ -39,7 +37,7 @@ static struct dev_metrics *dev_of(struct metrics *metrics, const struct end *end
 		buf_clear(&name);
 		buf_add(&name, OTHER_DEVS);
 	}
-	dev = rdmt_alloc(1, sizeof(*dev) + name.length + 1);
+	dev = rdmt_alloc(1, sizeof(*dev));
 	memcpy(dev->name, name.text, name.length);
 	metrics->devs[metrics->dev_count++] = dev;
 	return dev;
@@ -47,7 +45,9 @@ static struct dev_metrics *dev_of(struct metrics *metrics, const struct end *end
 
 void metrics_count_failure(struct metrics *metrics, const struct end *end)
 {
-	dev_of(metrics, end)->failures[end->verdict.rule->cause][end->role]++;
+	struct dev_metrics *dev = dev_of(metrics, end);
+
+	dev->failures[end->verdict.rule->cause][end->role] += 1 + end_unlisted(end);
 }
 
 void metrics_count_outcome(struct metrics *metrics, const struct end *end)
@@ -61,8 +61,8 @@ void metrics_count_setup(struct metrics *metrics, const struct end *end)
 
 	while (bucket < SETUP_BOUNDS && end->setup_us > setup_bounds_us[bucket])
 		bucket++;
-	metrics->setups[bucket]++;
-	metrics->setups_us += end->setup_us;
+	metrics->totals.setups[bucket]++;
+	metrics->totals.setups_us += end->setup_us;
 }
 
 void metrics_forget_open(struct metrics *metrics)
@@ -155,14 +155,14 @@ static void print_setups(const struct metrics *metrics, FILE *file)
 
 	print_heading(file, "setup_seconds", "histogram", "How long ends took to be established.");
 	for (size_t i = 0; i < SETUP_BOUNDS; i++) {
-		count += metrics->setups[i];
+		count += metrics->totals.setups[i];
 		fprintf(file, PREFIX "setup_seconds_bucket{le=\"%g\"} %" PRIu64 "\n",
 			setup_bounds_us[i] / US_PER_SECOND, count);
 	}
-	count += metrics->setups[SETUP_BOUNDS];
+	count += metrics->totals.setups[SETUP_BOUNDS];
 	fprintf(file, PREFIX "setup_seconds_bucket{le=\"+Inf\"} %" PRIu64 "\n", count);
 	fprintf(file, PREFIX "setup_seconds_sum %.6f\n",
-		(double)metrics->setups_us / US_PER_SECOND);
+		(double)metrics->totals.setups_us / US_PER_SECOND);
 	fprintf(file, PREFIX "setup_seconds_count %" PRIu64 "\n", count);
 }
 
@@ -173,19 +173,49 @@ static void print_single(FILE *file, const char *name, const char *type, uint64_
 	fprintf(file, PREFIX "%s %" PRIu64 "\n", name, value);
 }
 
-static void metrics_print(const struct metrics *metrics, FILE *file)
+static void print_metrics(const void *data, FILE *file)
 {
+	const struct metrics *metrics = data;
+
 	print_devs(metrics, file);
 	print_setups(metrics, file);
-	print_single(file, "events_lost_total", "counter", metrics->events_lost,
+	print_single(file, "events_lost_total", "counter", metrics->totals.events_lost,
 		     "Events that were overwritten unread, or that the kernel's probes skipped.");
+	print_single(file, "save_errors_total", "counter", metrics->totals.save_errors,
+		     "Writes to the captures that failed, as on a full disk.");
 	if (metrics->probes_known)
 		print_single(file, "probes_missing", "gauge", metrics->probes_missing,
 			     "Probes that do not work. A whole module that is not traced is one.");
-	if (metrics->start_real_ns)
+	if (metrics->totals.start_real_ns)
 		print_single(file, "start_time_seconds", "gauge",
-			     metrics->start_real_ns / RDMT_NS_PER_SECOND,
+			     metrics->totals.start_real_ns / RDMT_NS_PER_SECOND,
 			     "When the counting began, in seconds since 1970.");
+}
+
+void metrics_save(const struct metrics *metrics, FILE *file)
+{
+	fwrite(&metrics->totals, sizeof(metrics->totals), 1, file);
+	fputc((int)metrics->dev_count, file);
+	for (size_t i = 0; i < metrics->dev_count; i++)
+		fwrite(metrics->devs[i], sizeof(struct dev_metrics), 1, file);
+}
+
+bool metrics_restore(struct metrics *metrics, FILE *file)
+{
+	struct metric_totals totals;
+	struct dev_metrics dev;
+	int count;
+
+	if (fread(&totals, sizeof(totals), 1, file) != 1)
+		return false;
+	metrics->totals = totals;
+	for (count = fgetc(file); count > 0 && metrics->dev_count <= METRICS_DEVS_MAX; count--) {
+		if (fread(&dev, sizeof(dev), 1, file) != 1)
+			return false;
+		dev.name[sizeof(dev.name) - 1] = '\0';
+		metrics->devs[metrics->dev_count++] = rdmt_copy(&dev, sizeof(dev));
+	}
+	return !count;
 }
 
 void metrics_free(struct metrics *metrics)
@@ -214,43 +244,11 @@ bool metrics_may_replace_file(const struct metrics *metrics)
 	return false;
 }
 
-/* Returns an errno, or 0. Anybody may read the file, since node_exporter runs as its own user. */
-static int fill_and_close(int fd, const struct metrics *metrics)
+bool metrics_write(struct metrics *metrics, bool only_try)
 {
-	FILE *file = fchmod(fd, 0644) ? NULL : fdopen(fd, "w");
-	int error = errno;
-
-	if (!file) {
-		close(fd);
-		return error;
-	}
-	metrics_print(metrics, file);
-	error = ferror(file) ? errno : 0;
-	return fclose(file) ? errno : error;
-}
-
-/* Returns an errno, or 0. node_exporter ignores the draft, whose name does not end in ".prom". */
-static int replace(const char *path, const struct metrics *metrics)
-{
-	char draft[PATH_MAX];
-	int fd, error;
-
-	if (snprintf(draft, sizeof(draft), "%s.XXXXXX", path) >= (int)sizeof(draft))
-		return ENAMETOOLONG;
-	fd = mkostemp(draft, O_CLOEXEC);
-	if (fd < 0)
-		return errno;
-	error = fill_and_close(fd, metrics);
-	if (!error && rename(draft, path))
-		error = errno;
-	if (error)
-		unlink(draft);
-	return error;
-}
-
-bool metrics_write(struct metrics *metrics)
-{
-	int error = replace(metrics->path, metrics);
+	/* Anybody may read the file, since node_exporter runs as its own user. */
+	const struct rdmt_contents contents = { 0644, print_metrics, metrics };
+	int error = rdmt_replace_file(metrics->path, &contents, only_try);
 
 	if (error && error != metrics->error)
 		rdmt_message("cannot write the metrics to %s: %s", metrics->path, strerror(error));

@@ -34,15 +34,16 @@ expect_equal "after one run" "000008 000009 000010 mine" "$(kept)"
 	fail "the failures were not saved"
 [ -z "$("$save" stop "$reader" "$dir")" ] || fail "the saved failures were overwritten"
 
-# A later run logs only what the one before it did not, even if the clock has been set back.
-touch -d @1000.5 "$dir"/000010_*/capture*
-expect_success "--since @1000.500000 --metrics $dir/a b -j * -w " \
+expect_success "--history --metrics $dir/a b -j * -w " \
 	env METRICS="$dir/a b" OPTIONS="-j *" "$save" start "$reader" "$dir"
-touch -d tomorrow "$dir"/000011_*/capture*
-since=$("$save" start "$reader" "$dir" | sed 's/.*--since @\([0-9]*\).*/\1/')
-((since <= $(date +%s))) || fail "the run would be silent until $since"
 
-for _ in 1 2; do "$save" start "$reader" "$dir" >/dev/null; done
+# A stopped service keeps its counters, and has no gauges.
+printf '%s\n' "# HELP rdmatrace_"{failures_total,start_time_seconds} \
+	rdmatrace_{failures_total,connections_open,probes_missing,start_time_seconds} >"$dir/.prom"
+METRICS=$dir/.prom "$save" stop true "$dir"
+expect_equal "the metrics" "# HELP rdmatrace_failures_total rdmatrace_failures_total" "$(xargs <"$dir/.prom")"
+
+for _ in 1 2 3; do "$save" start "$reader" "$dir" >/dev/null; done
 expect_equal "after five runs" "000009 000012 000013 000014 mine" "$(kept)"
 
 for setting in RUNS=1 RUNS=x FILES=0 FILE_MB=; do

@@ -17,7 +17,7 @@ install_unit() {
 
 start_unit() {
 	systemctl start rdmatrace || fail "cannot start the unit: $(journalctl -n 20)"
-	eventually test -s $METRICS
+	eventually grep -s ^rdmatrace_start_time $METRICS
 	main=$(systemctl show -P MainPID rdmatrace)
 }
 
@@ -69,7 +69,8 @@ systemctl stop rdmatrace
 eventually storm_is_logged
 (($(grep -c -- '-> .*:7480' "$WORK/journal") <= 3)) || fail "not folded: $(<"$WORK/journal")"
 expect_count 0 'rdmatrace: cannot' "$WORK/journal"
-[ ! -e $METRICS ] || fail "a stopped unit left its metrics"
+expect_count 0 'start_time|connections_open|probes_missing' $METRICS
+expect_equal "the mode" 644 "$(stat -c %a $METRICS)"
 gzip -t /var/log/rdmatrace/000001_*/capture.pcapng0.gz || fail "the capture is not gzip"
 test -s /var/log/rdmatrace/000001_*/errors.pcapng || fail "the failures were not saved"
 
@@ -78,7 +79,7 @@ run meanwhile cmdrive client -s $A $B 7481
 printf '%s\n' '[Service]' Environment=OPTIONS=-j >/run/systemd/system/rdmatrace.service.d/json.conf
 systemctl daemon-reload
 start_unit
-eventually grep -x 'rdmatrace_failures_total{cause="no-listener",dev="rxe0",role="active"} 1' $METRICS
+eventually grep -x 'rdmatrace_failures_total{cause="no-listener",dev="rxe0",role="active"} 25' $METRICS
 eventually logged '^3 \{.*"role":"active"'
 sed -n 's/^3 {/{/p' "$WORK/journal" >"$WORK/json"
 expect_equal "the ports" 7481 "$(jq 'select(.role == "active") | .dport' "$WORK/json")"
