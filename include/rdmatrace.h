@@ -598,7 +598,7 @@ struct rdmatrace_counter {
 enum rdmatrace_sampling_state {
 	RDMATRACE_SAMPLING_ON		= 1,
 	RDMATRACE_SAMPLING_OFF		= 2,
-	RDMATRACE_SAMPLING_FAILED	= 3,	/* the port is unreadable, and is given up */
+	RDMATRACE_SAMPLING_FAILED	= 3,	/* the port is unreadable for now */
 };
 
 /*
