@@ -41,7 +41,7 @@ undo "systemctl stop rdmatrace"
 trap 'journalctl -t rdmatrace -o short-iso-precise --utc; teardown' EXIT
 run early cmdrive client -s $A $B 7479
 start_unit
-expect_line '^CapEff:\s0+$' "/proc/$main/status"
+expect_line '^CapEff:\s0+200000$' "/proc/$main/status"
 expect_line '^Seccomp:\s2$' "/proc/$main/status"
 
 echo "--- A transfer's failure needs sysfs and netlink, and conns finds the samples"
