@@ -339,12 +339,12 @@ static inline bool rdmt_type_is_packet(enum rdmatrace_type type)
 /*
  * Signatures
  *
- * Two error records show the same failure if their signatures are equal; that is how the module
- * recognises a storm. A signature leaves out all that changes from one attempt to the next: the
- * client's port, the process id, and every id and QP number.
+ * Two error records of one job and device show the same failure if their signatures are equal; that
+ * is how the module recognises a storm. A signature leaves out all that changes from one attempt to
+ * the next: the client's port, the process id, and every id and QP number.
  */
 
-/* @trouble and @parties are hashed as bytes, so they must have no implicit padding. */
+/* @kind and @addresses are hashed as bytes, so they must have no implicit padding. */
 struct rdmt_signature {
 	/* What went wrong, how far the end had come, and who owns it. */
 	struct rdmt_failure_kind {
@@ -635,6 +635,11 @@ static inline enum rdmt_destroy_class rdmt_classify_destroy(const struct rdmatra
  * a NUL, and has only letters, digits and '-'.
  */
 bool rdmt_job_of(char id[RDMT_JOB_SIZE], const char *path, size_t len);
+
+/* Returns the length of the path up to the end of its job's id, or 0 if it has none. */
+size_t rdmt_job_prefix_len(const char *path, size_t len);
+/* Returns the length of the path up to the end of the uid in systemd's slice for a user, or 0. */
+size_t rdmt_user_prefix_len(const char *path, size_t len);
 
 /*
  * Returns true if a job has this same id on all its hosts, as Slurm's jobs do. On Kubernetes, each

@@ -148,12 +148,11 @@ static bool is_not_slash(char c)
 }
 
 /* Of two ids of one kind the outer wins, because a job can name the cgroups inside it freely. */
-bool rdmt_job_of(char id[RDMT_JOB_SIZE], const char *path, size_t len)
+static struct span find_job(const char *path, size_t len)
 {
-	struct span rest = { path, len }, best = {}, found = {};
+	struct span rest = { path, len }, best = { path, 0 }, found = {};
 	enum id_kind best_kind = NO_JOB;
 	bool below_slurm = false;
-	size_t i;
 
 	while (rest.len) {
 		struct span name = { rest.at, count_leading(rest, is_not_slash) };
@@ -166,13 +165,38 @@ bool rdmt_job_of(char id[RDMT_JOB_SIZE], const char *path, size_t len)
 		below_slurm |= is_slurm_directory(name);
 		rest = skip(rest, name.len + (name.len < rest.len));
 	}
-	for (i = 0; i < best.len; i++) {
-		id[i] = best.at[i];
+	return best;
+}
+
+bool rdmt_job_of(char id[RDMT_JOB_SIZE], const char *path, size_t len)
+{
+	struct span job = find_job(path, len);
+	size_t i;
+
+	for (i = 0; i < job.len; i++) {
+		id[i] = job.at[i];
 		if (is_dash(id[i]))
 			id[i] = '-';
 	}
-	id[best.len] = '\0';
-	return best.len;
+	id[job.len] = '\0';
+	return job.len;
+}
+
+size_t rdmt_job_prefix_len(const char *path, size_t len)
+{
+	struct span job = find_job(path, len);
+
+	return job.at + job.len - path;
+}
+
+size_t rdmt_user_prefix_len(const char *path, size_t len)
+{
+	const struct rdmt_str slice = RDMT_STR("/user.slice/user-");
+	const struct span whole = { path, len };
+
+	if (!starts_with(whole, slice))
+		return 0;
+	return slice.len + count_leading(skip(whole, slice.len), is_digit);
 }
 
 bool rdmt_job_spans_hosts(const char *id)

@@ -491,8 +491,4 @@ void rdmt_sign_verbs_call(struct rdmt_signature *signature, const struct rdmt_ev
 	rdmt_sign(signature, le32_to_cpu(body->call), le32_to_cpu(body->ret),
 		  le32_to_cpu(body->fields) << 16 | le16_to_cpu(body->opcode));
 	__builtin_memcpy(signature->addresses.dst, body->dgid, sizeof(body->dgid));
-	/* Tell jobs apart by cgroup: many run a program of one name, each with its own limits. */
-	if (event->conn)
-		signature->detail = (struct rdmt_bytes){ (const __u8 *)&event->conn->cgroup,
-							 sizeof(event->conn->cgroup) };
 }

@@ -79,11 +79,15 @@ void rdmt_layers_module_going(const struct module *module);
 
 /* budget.c: how much memory the module takes */
 
-/* The module parameters that set the sizes of the buffers and tables. */
+/* For how many jobs the first errors are kept. */
+#define RDMT_JOBS	512
+
+/* The sizes of the buffers and tables. All but the last are module parameters. */
 struct rdmt_budget {
 	unsigned int buffer_kb;	/* for each CPU */
 	unsigned int max_ids;
 	unsigned int max_qps;
+	unsigned int job_size;	/* bytes for the errors of each of RDMT_JOBS */
 };
 
 /* The facts from which the parameters' defaults are worked out. */
@@ -124,11 +128,13 @@ u32 rdmt_cache_capacity(const struct rdmt_cache *cache);
 size_t rdmt_cache_memory(const struct rdmt_cache *cache);
 
 /*
- * These copy a value in or out, and work in any context.
- * Those that return a bool say if they found one.
+ * These copy a value in or out, and work in any context but NMI. Those that return a bool say if
+ * they found one. If not, @value may still have been written to.
  */
 void rdmt_cache_put(const struct rdmt_cache *cache, const void *object, const void *value);
 bool rdmt_cache_get(const struct rdmt_cache *cache, const void *object, void *value);
+bool rdmt_cache_get_part(const struct rdmt_cache *cache, const void *object, void *value,
+			 u32 offset, u32 size);
 bool rdmt_cache_has(const struct rdmt_cache *cache, const void *object);
 bool rdmt_cache_get_slot(const struct rdmt_cache *cache, u32 slot, void *value);
 void rdmt_cache_forget(const struct rdmt_cache *cache, const void *object);

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The parameters that size the buffers and tables, with their limits and defaults. Together the
- * defaults take at most 1% of RAM, unless the least sizes come to more: 0.38% for the two tables,
- * and the rest for the buffers, the probes and the small tables.
+ * defaults take at most 1% of RAM, unless the least sizes come to more: 0.27% for the two tables,
+ * 0.14% for the jobs' errors, and the rest for the buffers, the probes and the small tables.
  */
 #include <linux/kernel.h>
 #include <linux/mm.h>
 #include <linux/module.h>
-#include <linux/sizes.h>
 
 #include "base/base.h"
 
@@ -19,13 +18,16 @@
 #define QPS_MAX			(4U * 1024 * 1024)
 
 /* By default, a table takes one byte for each RAM_PER_*_BYTE bytes of RAM, up to a limit. */
-#define DEFAULT_IDS_MAX		65536
-#define RAM_PER_TABLE_BYTE	360
-#define DEFAULT_QPS_MAX		131072
+#define DEFAULT_IDS_MAX		262144
+#define RAM_PER_ID_BYTE		580
+#define DEFAULT_QPS_MAX		262144
 #define RAM_PER_QP_BYTE		1000
+#define JOB_SIZE_MIN		2048
+#define JOB_SIZE_MAX		16384
+#define RAM_PER_JOB_BYTE	700
 #define DEFAULT_TOTAL_KB	(14 * 1024)	/* with two CPUs, 500 connections fit on each */
 #define DEFAULT_CPU_KB		1024
-#define SMALL_TABLES		SZ_512K		/* set aside for storms, cgroups, umad and IPoIB */
+#define SMALL_TABLES		(768 * 1024)	/* set aside for storms, cgroups, umad and IPoIB */
 
 struct rdmt_budget rdmt_budget;
 
@@ -38,13 +40,19 @@ MODULE_PARM_DESC(max_qps, "QPs that can be followed at once (default: by RAM)");
 
 static unsigned int default_ids(const struct rdmt_costs *costs)
 {
-	return clamp_t(u64, costs->ram / RAM_PER_TABLE_BYTE / costs->per_id, IDS_MIN,
-		       DEFAULT_IDS_MAX);
+	return clamp_t(u64, costs->ram / RAM_PER_ID_BYTE / costs->per_id, IDS_MIN, DEFAULT_IDS_MAX);
 }
 
 static unsigned int default_qps(const struct rdmt_costs *costs)
 {
 	return clamp_t(u64, costs->ram / RAM_PER_QP_BYTE / costs->per_qp, QPS_MIN, DEFAULT_QPS_MAX);
+}
+
+static unsigned int job_size(const struct rdmt_costs *costs)
+{
+	u64 size = round_down(costs->ram / RAM_PER_JOB_BYTE / RDMT_JOBS, 256);
+
+	return clamp_t(u64, size, JOB_SIZE_MIN, JOB_SIZE_MAX);
 }
 
 /*
@@ -54,7 +62,8 @@ static unsigned int default_qps(const struct rdmt_costs *costs)
 static unsigned int default_buffer_kb(const struct rdmt_costs *costs)
 {
 	s64 spare = costs->ram / 100 - (u64)default_ids(costs) * costs->per_id -
-		    (u64)default_qps(costs) * costs->per_qp - SMALL_TABLES - costs->probes;
+		    (u64)default_qps(costs) * costs->per_qp - (u64)job_size(costs) * RDMT_JOBS -
+		    SMALL_TABLES - costs->probes;
 	s64 wanted = max_t(s64, DEFAULT_TOTAL_KB / costs->cpus, DEFAULT_CPU_KB);
 	s64 allowed = spare / 1024 / costs->cpus;
 
@@ -74,6 +83,7 @@ int rdmt_budget_init(const struct rdmt_costs *costs)
 	rdmt_budget.buffer_kb = rdmt_budget.buffer_kb ?: default_buffer_kb(costs);
 	rdmt_budget.max_ids = rdmt_budget.max_ids ?: default_ids(costs);
 	rdmt_budget.max_qps = rdmt_budget.max_qps ?: default_qps(costs);
+	rdmt_budget.job_size = job_size(costs);
 	if (!in_bounds("buffer_kb", rdmt_budget.buffer_kb, BUFFER_KB_MIN, BUFFER_KB_MAX) ||
 	    !in_bounds("max_ids", rdmt_budget.max_ids, IDS_MIN, IDS_MAX) ||
 	    !in_bounds("max_qps", rdmt_budget.max_qps, QPS_MIN, QPS_MAX))

@@ -1,18 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A set-associative cache from an object's address to a small value, with a lock for each set. */
+/*
+ * A set-associative cache from an object's address to a small value. Writers lock one set. Readers
+ * take no lock, because all CPUs may want the same value at once.
+ */
 #include <linux/hash.h>
 #include <linux/log2.h>
 #include <linux/mm.h>
+#include <linux/seqlock.h>
 #include <linux/slab.h>
 #include <linux/spinlock.h>
 
 #include "base/base.h"
 
-/* An address hashes to one set, and can take any of its ways. With 7, a set fills a cache line. */
+/* An address hashes to one set, and can take any of its ways. */
 #define WAYS	7
 
 struct rdmt_cache_set {
 	raw_spinlock_t lock;		/* guards the set and its values */
+	seqcount_t changes;		/* makes a reader try again after a change */
 	u32 victim;			/* the next way to reuse when all are taken */
 	const void *objects[WAYS];	/* NULL marks a free way */
 };
@@ -30,8 +35,10 @@ int rdmt_cache_init(struct rdmt_cache *cache, u32 capacity, u32 value_size)
 		rdmt_cache_free(cache);
 		return -ENOMEM;
 	}
-	for (i = 0; i < BIT(cache->bits); i++)
+	for (i = 0; i < BIT(cache->bits); i++) {
 		raw_spin_lock_init(&cache->sets[i].lock);
+		seqcount_init(&cache->sets[i].changes);
+	}
 	return 0;
 }
 
@@ -83,33 +90,37 @@ void rdmt_cache_put(const struct rdmt_cache *cache, const void *object, const vo
 		way = way_of(set, NULL);
 	if (way == WAYS)
 		way = set->victim++ % WAYS;
+	write_seqcount_begin(&set->changes);
 	WRITE_ONCE(set->objects[way], object);
 	memcpy(value_at(cache, set, way), value, cache->value_size);
+	write_seqcount_end(&set->changes);
 	raw_spin_unlock_irqrestore(&set->lock, flags);
 }
 
-static bool copy_way(const struct rdmt_cache *cache, const struct rdmt_cache_set *set, u32 way,
-		     void *value)
+/* Copies only the @size bytes at @offset in the object's value. */
+bool rdmt_cache_get_part(const struct rdmt_cache *cache, const void *object, void *value,
+			 u32 offset, u32 size)
 {
-	if (way == WAYS || !set->objects[way])
+	struct rdmt_cache_set *set = set_of(cache, object);
+	unsigned int changes;
+	u32 way;
+
+	if (!object)
 		return false;
-	memcpy(value, value_at(cache, set, way), cache->value_size);
-	return true;
+	do {
+		changes = read_seqcount_begin(&set->changes);
+		way = way_of(set, object);
+		if (way < WAYS)
+			memcpy(value, value_at(cache, set, way) + offset, size);
+	} while (read_seqcount_retry(&set->changes, changes));
+	return way < WAYS;
 }
 
 bool rdmt_cache_get(const struct rdmt_cache *cache, const void *object, void *value)
 {
-	struct rdmt_cache_set *set = set_of(cache, object);
-	unsigned long flags;
-	bool found;
-
-	raw_spin_lock_irqsave(&set->lock, flags);
-	found = copy_way(cache, set, way_of(set, object), value);
-	raw_spin_unlock_irqrestore(&set->lock, flags);
-	return found;
+	return rdmt_cache_get_part(cache, object, value, 0, cache->value_size);
 }
 
-/* This takes no lock, so the answer may be out of date at once. */
 bool rdmt_cache_has(const struct rdmt_cache *cache, const void *object)
 {
 	return way_of(set_of(cache, object), object) < WAYS;
@@ -118,14 +129,9 @@ bool rdmt_cache_has(const struct rdmt_cache *cache, const void *object)
 /* Lets the caller list all values, with each @slot from 0 to below rdmt_cache_capacity(). */
 bool rdmt_cache_get_slot(const struct rdmt_cache *cache, u32 slot, void *value)
 {
-	struct rdmt_cache_set *set = &cache->sets[slot / WAYS];
-	unsigned long flags;
-	bool found;
+	const struct rdmt_cache_set *set = &cache->sets[slot / WAYS];
 
-	raw_spin_lock_irqsave(&set->lock, flags);
-	found = copy_way(cache, set, slot % WAYS, value);
-	raw_spin_unlock_irqrestore(&set->lock, flags);
-	return found;
+	return rdmt_cache_get(cache, READ_ONCE(set->objects[slot % WAYS]), value);
 }
 
 void rdmt_cache_forget(const struct rdmt_cache *cache, const void *object)

@@ -19,7 +19,12 @@
 #define LEVELS_KEPT	24	/* a deeper path is cut off after this many levels */
 #define LEVELS_MAX	64	/* bounds the walk, since a cgroup's owner can nest more in it */
 
-/* Maps a cgroup's number to its path. */
+struct cached_cgroup {
+	struct rdmt_cgroup_key key;
+	struct rdmt_cgroup_path path;
+};
+
+/* Maps a cgroup's number to its struct cached_cgroup. */
 static struct rdmt_cache paths;
 
 static const void *key_of(u32 number)
@@ -147,7 +152,8 @@ static noinline bool append_name(struct rdmt_cgroup_path *path, bool *more,
 static noinline bool cache_path(u32 number, struct task_cgroup found)
 {
 	const struct cgroup *from_top[LEVELS_KEPT], *cgroup = found.cgroup;
-	struct rdmt_cgroup_path path = { .text = "/" };
+	struct cached_cgroup cached = { .path.text = "/" };
+	struct rdmt_cgroup_path *path = &cached.path;
 	const struct cgroup_subsys_state *parent;
 	bool more = true;
 	int level;
@@ -159,11 +165,12 @@ static noinline bool cache_path(u32 number, struct task_cgroup found)
 			return false;
 	}
 	for (level = 0; more && level < min(found.level, LEVELS_KEPT); level++)
-		if (!append_name(&path, &more, from_top[level]))
+		if (!append_name(path, &more, from_top[level]))
 			return false;
 	if (more && level < found.level)
-		rdmt_cgroup_path_cut(&path);
-	rdmt_cache_put(&paths, key_of(number), path.text);
+		rdmt_cgroup_path_cut(path);
+	cached.key = rdmt_cgroup_key_of(path->text, strlen(path->text));
+	rdmt_cache_put(&paths, key_of(number), &cached);
 	return true;
 }
 
@@ -222,17 +229,35 @@ static void remember_again(pid_t pid)
 	rcu_read_unlock();
 }
 
-u32 rdmt_cgroup_lookup(char path[RDMATRACE_CGROUP_LEN], const struct rdmatrace_conn *conn)
+/* Copies a part of what is cached for the cgroup of the end's owner. */
+static bool look_up(void *to, u32 offset, u32 size, const struct rdmatrace_conn *conn)
 {
 	const void *key = key_of(le32_to_cpu(conn->cgroup));
 
 	if (!key)
+		return false;
+	if (rdmt_cache_get_part(&paths, key, to, offset, size))
+		return true;
+	remember_again(le32_to_cpu(conn->pid));
+	return rdmt_cache_get_part(&paths, key, to, offset, size);
+}
+
+u32 rdmt_cgroup_lookup(char path[RDMATRACE_CGROUP_LEN], const struct rdmatrace_conn *conn)
+{
+	if (!look_up(path, offsetof(struct cached_cgroup, path.text), RDMATRACE_CGROUP_LEN, conn))
 		return 0;
-	if (!rdmt_cache_has(&paths, key))
-		remember_again(le32_to_cpu(conn->pid));
-	return rdmt_cache_get(&paths, key, path) ? strnlen(path, RDMATRACE_CGROUP_LEN) : 0;
+	return strnlen(path, RDMATRACE_CGROUP_LEN);
+}
+
+struct rdmt_cgroup_key rdmt_cgroup_key_lookup(const struct rdmatrace_conn *conn)
+{
+	struct rdmt_cgroup_key key;
+
+	if (!look_up(&key, offsetof(struct cached_cgroup, key), sizeof(key), conn))
+		return (struct rdmt_cgroup_key){};
+	return key;
 }
 
 const struct rdmt_layer rdmt_cgroups_layer = {
-	RDMT_CACHE(paths, PATHS, RDMATRACE_CGROUP_LEN),
+	RDMT_CACHE(paths, PATHS, sizeof(struct cached_cgroup)),
 };

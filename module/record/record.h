@@ -10,6 +10,7 @@
 #include <linux/kernel.h>
 #include <linux/ktime.h>
 #include <linux/percpu.h>
+#include <linux/siphash.h>
 #include <linux/string.h>
 #include <linux/wait.h>
 
@@ -53,7 +54,7 @@ struct rdmt_record {
 	const char *dev;			/* an array of RDMATRACE_DEV_LEN, or NULL */
 	const void *body;			/* the struct that belongs to its type */
 	const void *data;			/* bytes of varying length, such as a MAD */
-	const char *cgroup;			/* set by the writer, as is cgroup_len */
+	const char *cgroup;			/* if NULL, the writer looks it up */
 	/* If this is not 0, the writer puts the time since then into the body's first field. */
 	u64 start_ns;
 	u32 port;
@@ -123,6 +124,40 @@ void rdmt_groups_on_change(void (*function)(void));
 /* Writes the recorded groups as a list with commas, and returns its length. */
 int rdmt_groups_print(char text[RDMT_GROUPS_TEXT_MAX]);
 
+/* jobs.c: which job an error belongs to, and a copy of each job's first errors */
+
+/* What a cgroup's path says of its tasks. All is zero if the path is not known. */
+struct rdmt_cgroup_key {
+	u64 name;	/* a hash of the path, but of nothing below a job's own cgroup */
+	u32 user;	/* a hash of the user in whose slice it lies, or 0 */
+	bool is_job;	/* the path names a job */
+};
+
+/* Hashes that stand for a job and for its user. */
+struct rdmt_job_key {
+	u64 job;
+	u64 user;
+};
+
+/* It is secret, so that nobody can make their failures look like somebody else's. */
+extern siphash_key_t rdmt_hash_key;
+
+int rdmt_jobs_init(void);
+void rdmt_jobs_free(void);
+size_t rdmt_jobs_memory(void);
+
+struct rdmt_cgroup_key rdmt_cgroup_key_of(const char *path, u32 len);
+/* @conn is that of a record, and may be NULL. @cgroup is for its owner. */
+struct rdmt_job_key rdmt_job_key_of(const struct rdmatrace_conn *conn,
+				    struct rdmt_cgroup_key cgroup);
+/* True for an error that its owner may well get over, such as a retransmission. */
+bool rdmt_error_is_minor(const struct rdmt_record *record);
+
+/* Copies a record that was just @written to an error ring, if its job has room. */
+void rdmt_jobs_copy(const struct rdmt_record *record, const struct rdmatrace_header *written);
+/* Adds the copies of overwritten errors to a merge that has all its rings. Frees it on failure. */
+int rdmt_jobs_add_to_merge(struct rdmt_merge *merge);
+
 /* cgroups.c: the cgroups of owners */
 
 struct task_struct;
@@ -133,6 +168,7 @@ extern const struct rdmt_layer rdmt_cgroups_layer;
 u32 rdmt_cgroup_remember(const struct task_struct *task);
 /* Copies the path of the cgroup of the end's owner. Returns its length, or 0 if it is not known. */
 u32 rdmt_cgroup_lookup(char path[RDMATRACE_CGROUP_LEN], const struct rdmatrace_conn *conn);
+struct rdmt_cgroup_key rdmt_cgroup_key_lookup(const struct rdmatrace_conn *conn);
 
 /* storms.c: failures that happen again and again */
 
@@ -144,7 +180,8 @@ extern const struct rdmt_layer rdmt_storms_layer;
 /*
  * Counts an error record that is about to be written, and sets its `repeat` if it must stay out of
  * the error ring. @counts_end says that this is the one record by which its end is counted. Returns
- * the storm's tag, by which that end's later records refer to it.
+ * the storm's tag, by which that end's later records refer to it. It takes any type of record, and
+ * may be called from the function of rdmt_recorder_poll_with().
  */
 u8 rdmt_storms_count(struct rdmt_record *record, bool counts_end);
 
@@ -276,11 +313,11 @@ static __always_inline void rdmt_fill(struct rdmt_slot slot, const struct rdmt_r
 /*
  * Writes the record into one of this CPU's rings. Interrupts must be off, and the caller must have
  * bounded the data, so that the record is within the format's limit. @has_conn repeats whether
- * record->conn is set, so that the compiler can know it as a constant.
+ * record->conn is set, so that the compiler can know it as a constant. Returns the record's place.
  */
-static __always_inline void rdmt_write_to(const struct rdmt_buffers *buffers,
-					  struct rdmt_ring *ring, const struct rdmt_record *record,
-					  bool has_conn)
+static __always_inline const struct rdmatrace_header *
+rdmt_write_to(const struct rdmt_buffers *buffers, struct rdmt_ring *ring,
+	      const struct rdmt_record *record, bool has_conn)
 {
 	u32 conn_size = has_conn ? sizeof(*record->conn) : 0;
 	u32 dev_size = record->dev ? rdmt_name_size(record->dev) : 0;
@@ -294,6 +331,7 @@ static __always_inline void rdmt_write_to(const struct rdmt_buffers *buffers,
 		rdmt_wake_soon();
 	if (unlikely(slot.new_block))
 		rdmt_recorder_new_block(buffers, ring);
+	return slot.header;
 }
 
 #endif

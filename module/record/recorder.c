@@ -179,19 +179,30 @@ static int open_history(void)
 {
 	u32 blocks = rdmt_budget.buffer_kb / BLOCK_KB;
 	u32 errors = max_t(u32, blocks / ERROR_SHARE, RDMT_BLOCKS_MIN);
+	int err = rdmt_jobs_init();
 
+	if (err)
+		return err;
 	/* The parameter shows the size that is really used. */
 	rdmt_budget.buffer_kb = blocks * BLOCK_KB;
-	return open_buffers(&rdmt_history, blocks - errors, errors);
+	err = open_buffers(&rdmt_history, blocks - errors, errors);
+	if (err)
+		rdmt_jobs_free();
+	return err;
 }
 
 static void close_history(void)
 {
 	stop_waking();
 	close_buffers(&rdmt_history);
+	rdmt_jobs_free();
 }
 
-const struct rdmt_layer rdmt_recorder_layer = { .init = open_history, .exit = close_history };
+const struct rdmt_layer rdmt_recorder_layer = {
+	.init = open_history,
+	.exit = close_history,
+	.memory = rdmt_jobs_memory,
+};
 
 void rdmt_recorder_poll_with(void (*function)(bool packets))
 {
@@ -238,6 +249,7 @@ void rdmt_recorder_new_block(const struct rdmt_buffers *buffers, const struct rd
 
 static void write_to_ring(const struct rdmt_buffers *buffers, const struct rdmt_record *record)
 {
+	const struct rdmatrace_header *written;
 	struct rdmt_cpu_rings *rings;
 	struct rdmt_ring *ring;
 	unsigned long flags;
@@ -248,8 +260,11 @@ static void write_to_ring(const struct rdmt_buffers *buffers, const struct rdmt_
 		ring = &rings->errors;
 	else
 		ring = &rings->routine;
-	if (likely(ring->base) || rdmt_buffers_init_cpu(buffers))
-		rdmt_write_to(buffers, ring, record, record->conn);
+	if (likely(ring->base) || rdmt_buffers_init_cpu(buffers)) {
+		written = rdmt_write_to(buffers, ring, record, record->conn);
+		if (ring == &rings->errors)
+			rdmt_jobs_copy(record, written);
+	}
 	local_irq_restore(flags);
 }
 
@@ -281,8 +296,10 @@ static struct rdmt_record add_cgroup(const struct rdmt_record *record,
 {
 	struct rdmt_record copy = *record;
 
-	copy.cgroup = path;
-	copy.cgroup_len = record->conn ? rdmt_cgroup_lookup(path, record->conn) : 0;
+	if (record->conn && !record->cgroup) {
+		copy.cgroup = path;
+		copy.cgroup_len = rdmt_cgroup_lookup(path, record->conn);
+	}
 	return copy;
 }
 

@@ -190,15 +190,22 @@ int rdmt_merge_init(struct rdmt_merge *merge, unsigned int rings)
 {
 	memset(merge, 0, sizeof(*merge));
 	merge->inputs = kvcalloc(rings, sizeof(*merge->inputs), GFP_KERNEL);
-	merge->heap = kvcalloc(rings, sizeof(*merge->heap), GFP_KERNEL);
+	merge->heap = kvcalloc(rings, sizeof(struct rdmt_merge_input *), GFP_KERNEL);
 	if (merge->inputs && merge->heap)
 		return 0;
 	rdmt_merge_free(merge);
 	return -ENOMEM;
 }
 
+static void drop_copies(struct rdmt_merge *merge)
+{
+	kvfree(merge->copies.records);
+	merge->copies = (struct rdmt_merge_copies){};
+}
+
 void rdmt_merge_free(struct rdmt_merge *merge)
 {
+	drop_copies(merge);
 	kvfree(merge->inputs);
 	kvfree(merge->heap);
 }
@@ -217,6 +224,13 @@ void rdmt_merge_add_history(struct rdmt_merge *merge, const struct rdmt_ring *ri
 	merge->overwritten += input->next_seq;
 	if (input->next_seq && input->last_ns > le64_to_cpu(merge->horizon.mono_ns))
 		merge->horizon = input->next;
+}
+
+/* Each copy must be of a record that comes before the first one of its ring in this merge. */
+void rdmt_merge_add_copies(struct rdmt_merge *merge, struct rdmt_merge_copies copies)
+{
+	merge->copies = copies;
+	merge->overwritten -= copies.count;
 }
 
 static void start_at_head(struct rdmt_merge_input *input, const struct rdmt_ring *ring)
@@ -241,6 +255,7 @@ void rdmt_merge_skip_history(struct rdmt_merge *merge)
 
 	for (i = 0; i < merge->count; i++)
 		start_at_head(&merge->inputs[i], merge->inputs[i].cursor.ring);
+	drop_copies(merge);
 	merge->overwritten = 0;
 	merge->heap_size = 0;
 }
@@ -354,10 +369,30 @@ static u32 report_overrun(struct rdmt_merge_input *input, struct rdmatrace_heade
 	return make_gap_record(record, RDMATRACE_LOST, input->due_ns, &input->next, &gap);
 }
 
+/* Returns the time of the next copy, or the highest time if none is left. */
+static u64 copy_due_ns(const struct rdmt_merge *merge)
+{
+	const struct rdmt_merge_copies *copies = &merge->copies;
+
+	return copies->taken < copies->count ?
+	       le64_to_cpu(copies->records[copies->taken]->mono_ns) : ~0ULL;
+}
+
+static u32 take_copy(struct rdmt_merge *merge, void *to)
+{
+	const struct rdmatrace_header *copy = merge->copies.records[merge->copies.taken++];
+	u32 size = le16_to_cpu(copy->size);
+
+	memcpy(to, copy, size);
+	if (merge->copies.taken == merge->copies.count)
+		drop_copies(merge);
+	return size;
+}
+
 /* Returns the time up to which the first input's records come before those of all the others. */
 static u64 run_limit_ns(const struct rdmt_merge *merge)
 {
-	u64 ns = merge->limit_ns;
+	u64 ns = min_t(u64, merge->limit_ns, copy_due_ns(merge) - 1);
 	unsigned int child;
 
 	for (child = 1; child <= 2 && child < merge->heap_size; child++)
@@ -397,6 +432,10 @@ u32 rdmt_merge_next(struct rdmt_merge *merge, struct rdmatrace_header *record, u
 	while (!size && merge->heap_size) {
 		struct rdmt_merge_input *input = merge->heap[0];
 
+		if (unlikely(copy_due_ns(merge) <= input->due_ns)) {
+			size = take_copy(merge, record);
+			break;
+		}
 		if (merge->overwritten && input->due_ns >= le64_to_cpu(merge->horizon.mono_ns))
 			return report_horizon(merge, record);
 

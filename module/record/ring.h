@@ -105,6 +105,13 @@ struct rdmt_merge_input {
 	bool packets;		/* it is a ring of per-packet events */
 };
 
+/* Copies of records that the rings have overwritten, which a merge gives in their place. */
+struct rdmt_merge_copies {
+	const struct rdmatrace_header **records;	/* earliest first; from kvmalloc() */
+	u32 count;
+	u32 taken;
+};
+
 /*
  * One reader's position in many rings. It gives their records in time order. In place of those that
  * were overwritten before the reader began it gives a `horizon` record, and in place of later ones
@@ -118,11 +125,13 @@ struct rdmt_merge {
 	u64 limit_ns;			/* when this batch began */
 	u64 overwritten;		/* records gone before the reader began; 0 once reported */
 	struct rdmatrace_header horizon;	/* the record from which on no ring has lost any */
+	struct rdmt_merge_copies copies;
 };
 
 int rdmt_merge_init(struct rdmt_merge *merge, unsigned int rings);
 void rdmt_merge_free(struct rdmt_merge *merge);
 void rdmt_merge_add_history(struct rdmt_merge *merge, const struct rdmt_ring *ring);
+void rdmt_merge_add_copies(struct rdmt_merge *merge, struct rdmt_merge_copies copies);
 void rdmt_merge_add_packets(struct rdmt_merge *merge, const struct rdmt_ring *ring);
 void rdmt_merge_skip_history(struct rdmt_merge *merge);
 

@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Whose job a failure was, on cgroup v2 and v1, read when processes and cgroups are gone.
+# Whose job a failure was, on cgroup v2 and v1, read when processes and cgroups are gone; and
+# that no job erases another's failure.
+# Thorough: 900
 # Suite: long
 . "$TESTS/guest/lib/trace.sh"
 
@@ -35,7 +37,7 @@ undo "umount $V2"
 mount -t cgroup -o freezer none "$V1" || fail "cannot mount cgroup v1"
 undo "umount $V1"
 undo remove_cgroups
-cp "$(command -v cmdrive)" "$(command -v verbsdrive)" "$WORK"
+cp "$(command -v cmdrive)" "$(command -v verbsdrive)" "$(command -v cmmany)" "$WORK"
 chmod a+rwx "$WORK"
 tracer_load
 roce_pair
@@ -95,3 +97,42 @@ expect_json <<-END
 	1 .job == "4710" and .cgroup == "$SERVER" and .outcome == "closed" and .role == "passive"
 END
 expect_in "$(rdmatrace conns -r "$WORK/capture" --port 7002)" "Job: $UID_OF_POD (uid 1000)"
+
+# Jobs of one program and one uid are killed, and another is refused. Then comes a user's storm,
+# under many names and from many cgroups, and healthy traffic. All share the rings of one CPU.
+last=103 ranks=4 ports=16
+[ "${THOROUGH:-}" != yes ] || last=200 ranks=150 ports=6
+as_root_in() { mkdir -p "$1" && echo $BASHPID >"$1/cgroup.procs" && exec "${@:2}"; }
+tracer_reload buffer_kb=64
+taskset -cp 0 $$ >/dev/null
+undo "taskset -cp 0,1 $$"
+for job in $(seq 101 $last); do
+	start "job$job" as_root_in "$V2/slurm/job_$job" qpmany rxe0 8
+	await "job$job" holding
+	stop "job$job"
+done
+refused "$V2/slurm/job_100" 7100
+for rank in $(seq $ranks); do
+	ln -s cmmany "$WORK/rank$rank"
+	(in_cgroups "$V2/user.slice/$rank" "rank$rank" sweep $B $ports 7200 $A) || fail "not refused"
+done
+run churn cmchurn connect $A 20
+eventually is_idle
+eventually remove_cgroups
+
+rdmatrace --dump -w "$WORK/history" 2>/dev/null || fail "cannot save"
+rdmatrace --dump --errors -w "$WORK/errors" 2>/dev/null || fail "cannot save the errors"
+for capture in history errors; do
+	rdmatrace conns -j -r "$WORK/$capture" >"$WORK/json" 2>/dev/null
+	expect_json <<-END
+		1 .job == "100" and .cause == "no-listener"
+		$((last - 100)) .job and .cause == "owner-died" and .unseen == 4
+		$((4 * (last - 100))) .job and .cause == "owner-died"
+	END
+	for job in 100 101 102 $last; do
+		for action in conns incidents; do
+			rdmatrace $action -r "$WORK/$capture" --job "$job" --exit-code &>/dev/null
+			expect_equal "status of $action for job $job in $capture" 3 $?
+		done
+	done
+done

@@ -61,7 +61,12 @@ static bool takes_whole(const struct rdmt_filter *filter, const struct storm *st
 /* Hashes an end's likeness: what all ends of a storm have in common from their first record on. */
 static uint64_t hash_likeness(const struct end *end)
 {
-	return end_key(end, KEY_LOAD | KEY_ROLE | KEY_DST | KEY_SERVICE_PORT);
+	unsigned int fields = KEY_LOAD | KEY_ROLE | KEY_DST | KEY_SERVICE_PORT;
+
+	/* Before format 1.2, the ends of several jobs could be in one storm. */
+	if (end->load->source->minor < 2)
+		return end_key(end, fields);
+	return hash_number(end_key(end, fields | KEY_JOB), end->uid_plus_one);
 }
 
 /* An entry of the sorted index of storms. Tags are reused, so one key can have several storms. */

@@ -13,6 +13,7 @@ struct end *kept[ENDS_MAX];	/* also those that are dropped, for the leak checker
 static size_t listed;
 static uint64_t first_ns;
 static uint32_t storm_number = 1;
+static uint32_t cgroup;		/* of the next clients */
 
 static uint64_t stage_ns(void)
 {
@@ -25,6 +26,7 @@ static struct actor refused(uint8_t tag, unsigned int reason, bool reject_is_kep
 	struct actor client = asking();
 
 	first_ns = first_ns ?: stage_ns();
+	client.state.info.cgroup = cpu_to_le32(cgroup);
 	rdmt_state_counted(&client.state, tag);
 	if (reject_is_kept) {
 		reject(&client, RDMATRACE_CM_RECV, reason, "");
@@ -142,6 +144,35 @@ static void a_tag_that_recurs_belongs_to_the_later_storm(void)
 	CHECK(listed == 2 && total(OUTCOME_FAILED, ends[0]->verdict.rule) == 2);
 }
 
+/* Lists a storm of job 101, and an end of no job that has the same tag. */
+static void list_two_jobs(unsigned int format_minor)
+{
+	struct rdmt_event *count;
+	struct actor last;
+
+	((struct rdmt_source *)alpha.source)->minor = format_minor;
+	one_of_the_storm();
+	cgroup = 1;
+	last = one_of_the_storm();
+	take_count(&last, COUNT);
+	count = &stage.items[stage.count - 1].event;
+	count->cgroup = "/slurm/job_101";
+	count->cgroup_len = strlen(count->cgroup);
+	list();
+}
+
+static void an_end_of_another_job_is_not_in_the_storm(void)
+{
+	list_two_jobs(2);
+	CHECK(listed == 2 && !ends[0]->storm && end_unlisted(ends[1]) == COUNT - 1);
+}
+
+static void a_storm_in_format_1_1_has_the_ends_of_all_jobs(void)
+{
+	list_two_jobs(1);
+	CHECK(total(OUTCOME_FAILED, ends[0]->verdict.rule) == COUNT);
+}
+
 static void the_latest_count_holds_and_later_ends_add_to_it(void)
 {
 	struct actor last = one_of_the_storm();
@@ -183,6 +214,8 @@ const struct unit_case unit_cases[] = {
 	CASE(remains_of_ends_are_not_counted_twice),
 	CASE(another_failure_of_the_same_service_keeps_its_own_count),
 	CASE(a_tag_that_recurs_belongs_to_the_later_storm),
+	CASE(an_end_of_another_job_is_not_in_the_storm),
+	CASE(a_storm_in_format_1_1_has_the_ends_of_all_jobs),
 	CASE(the_latest_count_holds_and_later_ends_add_to_it),
 	CASE(a_storm_of_which_no_end_is_left_has_no_cause),
 	CASE(a_filter_that_cuts_the_storm_gets_no_unseen_ends),

@@ -25,12 +25,22 @@ static void defaults_stay_within_a_hundredth_of_ram(void)
 		for (cpus = 1; cpus <= 128; cpus *= 2) {
 			CHECK(!init_budget((struct rdmt_budget){}, ram, cpus, 4 * MIB));
 			CHECK(4 * MIB + 1024ULL * cpus * rdmt_budget.buffer_kb +
+			      (u64)RDMT_JOBS * rdmt_budget.job_size +
 			      rdmt_budget.max_ids * RDMT_CONN_MEMORY +
 			      rdmt_budget.max_qps * RDMT_QP_MEMORY <= ram / 100);
 		}
 	}
 	CHECK(!init_budget((struct rdmt_budget){}, 256 * GIB, 512, 64 * MIB));
-	CHECK(rdmt_budget.buffer_kb == 1024 && rdmt_budget.max_qps >= 100000);
+	CHECK(rdmt_budget.buffer_kb == 1024);
+}
+
+static void a_large_host_follows_100000_queues(void)
+{
+	CHECK(!init_budget((struct rdmt_budget){}, 32 * GIB, 32, 4 * MIB));
+	CHECK(rdmt_budget.max_ids >= 100000 && rdmt_budget.max_qps >= 100000);
+	/* Both ends of each may be on this host. */
+	CHECK(!init_budget((struct rdmt_budget){}, 64 * GIB, 64, 8 * MIB));
+	CHECK(rdmt_budget.max_ids >= 200000 && rdmt_budget.max_qps >= 200000);
 }
 
 static void parameters_are_kept_or_refused(void)
@@ -52,6 +62,7 @@ static void half_of_the_available_memory_is_allowed(void)
 
 const struct unit_case unit_cases[] = {
 	CASE(defaults_stay_within_a_hundredth_of_ram),
+	CASE(a_large_host_follows_100000_queues),
 	CASE(parameters_are_kept_or_refused),
 	CASE(half_of_the_available_memory_is_allowed),
 	{}
