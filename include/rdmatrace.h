@@ -328,8 +328,8 @@ struct rdmatrace_open {
 };
 
 /*
- * A storm: how often one error has been recorded. The conn part and the device are those of the
- * last occurrence. If `tag` is 0, `count` is of records. Otherwise it is of ends, each counted
+ * A storm: how often one error has been recorded. The conn part and the device are those of a
+ * late occurrence. If `tag` is 0, `count` is of records. Otherwise it is of ends, each counted
  * once, and the later records of those ends have the tag in their `storm_tag`.
  */
 struct rdmatrace_repeats {

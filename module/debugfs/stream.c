@@ -100,7 +100,7 @@ int rdmt_stream_open_history(struct rdmt_merge *merge)
 		rdmt_merge_add_history(merge, &rings->routine);
 		rdmt_merge_add_history(merge, &rings->errors);
 	}
-	return 0;
+	return rdmt_jobs_add_to_merge(merge);
 }
 
 /* The packet buffers have no error ring: all their records, even errors, are in `routine`. */
