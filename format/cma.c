@@ -46,6 +46,16 @@ static const struct rdmt_name calls[] = {
 
 const struct rdmt_names rdmt_cma_calls = NAMES(calls);
 
+static const struct rdmt_name recovery_rows[] = {
+	OWN_NAME(reset, RDMATRACE_RECOVERY_RESET),
+	OWN_NAME(timeout, RDMATRACE_RECOVERY_TIMEOUT),
+	OWN_NAME(unanswered, RDMATRACE_RECOVERY_UNANSWERED),
+	OWN_NAME(fatal, RDMATRACE_RECOVERY_FATAL),
+	OWN_NAME(reconnect, RDMATRACE_RECOVERY_RECONNECT),
+};
+
+static const struct rdmt_names recoveries = NAMES(recovery_rows);
+
 static bool conn_has_flag(const struct rdmt_event *event, unsigned int flags)
 {
 	return event->conn && (event->conn->flags & flags);
@@ -150,6 +160,10 @@ static void put_arguments(struct rdmt_sink *sink, const struct rdmt_event *event
 		if (arg && !conn_has_flag(event, RDMATRACE_CONN_DATAGRAM | RDMATRACE_CONN_IWARP))
 			rdmt_put_reason(sink, arg);
 		rdmt_put_private_data(sink, event->conn, RDMT_CM_REJ, rdmt_event_data(event));
+		break;
+	case RDMATRACE_CALL_DISCONNECT:
+		if (arg)
+			rdmt_put_enum(sink, KEY("recovery"), &recoveries, arg);
 		break;
 	case RDMATRACE_CALL_DESTROY_ID:
 		if (call->exiting || rdmt_wants_all(sink))

@@ -91,6 +91,12 @@ void rdmt_put_conn_rest(struct rdmt_sink *sink, const struct rdmatrace_conn *con
 
 	if (family)
 		rdmt_put_enum(sink, KEY("family"), &families, family);
+	if (rdmt_slice((struct rdmt_bytes){ conn->next_hop, 8 }, 0, 8).size) {
+		__u8 gid[16] = { 0xfe, 0x80 };
+
+		__builtin_memcpy(gid + 8, conn->next_hop, sizeof(conn->next_hop));
+		rdmt_put_addr(sink, KEY("next_hop"), RDMATRACE_AF_GID, gid);
+	}
 	rdmt_put_netns(sink, le32_to_cpu(conn->netns));
 	rdmt_put_comm_ids(sink, le32_to_cpu(conn->local_id), le32_to_cpu(conn->remote_id));
 	rdmt_put_qpn(sink, le32_to_cpu(conn->qpn));

@@ -104,6 +104,8 @@ static void put_source(struct rdmt_sink *sink, const struct rdmatrace_path *path
 		if (path->netdev_mtu && rdmt_wants_all(sink))
 			rdmt_put_uint(sink, KEY("netdev_mtu"), le16_to_cpu(path->netdev_mtu));
 	}
+	if (fields & RDMATRACE_QP_FOREIGN_GID)
+		rdmt_put_bool(sink, KEY("foreign_gid"), true);
 	if (fields & RDMATRACE_QP_SLID)
 		rdmt_put_uint(sink, KEY("slid"), le32_to_cpu(path->slid));
 }
@@ -292,7 +294,7 @@ void rdmt_sign_qp_error(struct rdmt_signature *signature, const struct rdmt_even
 
 #define ADDRESS_FIELDS	(RDMATRACE_QP_GRH | RDMATRACE_QP_DLID | RDMATRACE_QP_SGID | \
 			 RDMATRACE_QP_SLID | RDMATRACE_QP_SL | RDMATRACE_QP_TCLASS | \
-			 RDMATRACE_QP_ROCE)
+			 RDMATRACE_QP_ROCE | RDMATRACE_QP_FOREIGN_GID)
 
 static void replace_address(struct rdmatrace_path *known, const struct rdmatrace_path *set)
 {

@@ -25,7 +25,7 @@
 /* Raise this when an older reader would misread a record. */
 #define RDMATRACE_FORMAT_MAJOR	1
 /* Raise this when a type, field or flag is added. */
-#define RDMATRACE_FORMAT_MINOR	1
+#define RDMATRACE_FORMAT_MINOR	2
 
 #define RDMATRACE_ALIGN		8
 #define RDMATRACE_RECORD_MAX	5120
@@ -177,6 +177,10 @@ enum rdmatrace_milestone {
 	RDMATRACE_TOLD_TO_STOP		= 1 << 17,	/* the owner got SIGTERM, INT or HUP */
 	/* Another signal killed the owner before the connection began to close. */
 	RDMATRACE_OWNER_KILLED		= 1 << 18,
+	/* Its QP broke while the kernel was freeing what its exiting owner had held. */
+	RDMATRACE_BROKE_IN_EXIT		= 1 << 19,
+	/* Its request was rejected because one in the other direction is kept instead. */
+	RDMATRACE_CROSSED		= 1 << 20,
 };
 
 /* The bit in `sent` and `received` for a CM attribute id, REQ (0x10) to APR (0x1a). */
@@ -215,6 +219,8 @@ struct rdmatrace_conn {
 	__le32 resolve_us;	/* the slower of address and route resolution */
 	__le32 uid_plus_one;	/* the owner's real uid, as the host sees it */
 	__le32 cgroup;		/* a number that stands for one cgroup path in this load */
+	/* On RoCE, the MAC address that `dst` resolved to, as in a link-local GID. */
+	__u8 next_hop[8];
 };
 
 enum rdmatrace_lost_why {
@@ -222,6 +228,9 @@ enum rdmatrace_lost_why {
 	/* Probes missed hits, so the milestones of later records may be incomplete too. */
 	RDMATRACE_LOST_MISSED		= 2,
 };
+
+/* After one RDMATRACE_LOST_MISSED, those of this long a time go into the routine ring. */
+#define RDMATRACE_MISSED_PERIOD_NS	(900 * 1000000000ULL)
 
 /*
  * Records are missing. `lost` stands for records that a reader did not get, or that were never
@@ -274,10 +283,21 @@ enum rdmatrace_call {
 	RDMATRACE_CALL_DESTROY_ID	= 10,	/* recorded at entry, so it has no duration */
 };
 
+/* The error recovery in which a kernel consumer disconnects. */
+enum rdmatrace_recovery {
+	RDMATRACE_RECOVERY_NONE,
+	RDMATRACE_RECOVERY_RESET	= 1,	/* a client gives up all queues to its server */
+	RDMATRACE_RECOVERY_TIMEOUT	= 2,	/* a request on this queue has timed out */
+	RDMATRACE_RECOVERY_UNANSWERED	= 3,	/* it closes while requests await replies */
+	RDMATRACE_RECOVERY_FATAL	= 4,	/* a server gives up all queues of a client */
+	RDMATRACE_RECOVERY_RECONNECT	= 5,	/* an attempt to come back has failed */
+};
+
 struct rdmatrace_cma_call {
 	__le64 duration_ns;
 	__le32 ret;		/* signed */
-	__le32 arg;		/* resolve_*: timeout_ms; listen: backlog; reject: reason */
+	/* resolve_*: timeout_ms; listen: backlog; reject: reason; disconnect: the recovery */
+	__le32 arg;
 	__le16 call;
 	__u8 exiting;		/* destroy_id: it is called because the owner is exiting */
 	__u8 signal;		/* with exiting: the signal that killed the owner, or 0 */
@@ -418,6 +438,8 @@ enum rdmatrace_qp_field {
 	RDMATRACE_QP_CQS	= 1 << 15,
 	RDMATRACE_QP_ROCE	= 1 << 16,	/* a flag: the address was set on a RoCE port */
 	RDMATRACE_QP_TRACED	= 1 << 17,	/* a flag: the group `cq` sees its completions */
+	/* A flag: the source GID's interface is in another network namespace than the caller. */
+	RDMATRACE_QP_FOREIGN_GID = 1 << 18,
 };
 
 enum rdmatrace_gid_type {
@@ -523,6 +545,7 @@ enum rdmatrace_call_field {
 	RDMATRACE_CALL_ROCE		= 1 << 12,	/* port_num is a RoCE port */
 	RDMATRACE_CALL_NO_SUCH_PORT	= 1 << 13,
 	RDMATRACE_CALL_NO_SUCH_GID	= 1 << 14,	/* gid_index is beyond the table */
+	RDMATRACE_CALL_FOREIGN_GID	= 1 << 15,	/* like RDMATRACE_QP_FOREIGN_GID */
 };
 
 /*
@@ -588,6 +611,7 @@ struct rdmatrace_port_counters {
 	__le64 since_ns;	/* monotonic; the time of the previous sample */
 	__u8 states_listed;	/* after the rise, the reader queried the state of every QP */
 	__u8 reserved[7];
+	__le64 until_ns;	/* monotonic; the time of this sample, just before the record's */
 };
 
 struct rdmatrace_counter {
@@ -739,7 +763,7 @@ struct rdmatrace_sge {
 	enum rdmatrace_min_size_##name { RDMATRACE_MIN_SIZE_##name = (first) }
 
 RDMATRACE_SIZES(preamble, 208, 208);
-RDMATRACE_SIZES(conn, 128, 136);
+RDMATRACE_SIZES(conn, 128, 144);
 RDMATRACE_SIZES(gap, 24, 24);
 RDMATRACE_SIZES(tracer, 24, 24);
 RDMATRACE_SIZES(cma_event, 48, 48);
@@ -757,7 +781,7 @@ RDMATRACE_SIZES(qp_error, 24, 24);
 RDMATRACE_SIZES(path, 0, 72);
 RDMATRACE_SIZES(verbs_call, 176, 176);
 RDMATRACE_SIZES(dev_event, 8, 120);
-RDMATRACE_SIZES(port_counters, 8, 16);
+RDMATRACE_SIZES(port_counters, 8, 24);
 RDMATRACE_SIZES(port_sampling, 16, 16);
 RDMATRACE_SIZES(port_info, 8, 8);
 RDMATRACE_SIZES(sa, 16, 56);

@@ -99,7 +99,7 @@
 	      8, DATA_NONE, { RESERVED(evicted) })
 
 	EVENT(PORT_COUNTERS, BY_PORT, NULL, NULL, DRAWN("error counters rose"),
-	      16, DATA_COUNTERS, { RESERVED(port_counters) })
+	      24, DATA_COUNTERS, { RESERVED(port_counters) })
 	EVENT(PORT_SAMPLING, BY_PORT, NULL, NULL, NOT_DRAWN,
 	      16, DATA_NONE, { RESERVED(port_sampling) })
 	EVENT(PORT_INFO, BY_PORT, NULL, NULL, NOT_DRAWN,

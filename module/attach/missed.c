@@ -14,6 +14,8 @@
 /* The lock guards `total` and each probe's missed_reported. */
 static DEFINE_RAW_SPINLOCK(lock);
 static u64 total;
+/* Until this time, no further record of misses goes into the error ring. */
+static u64 kept_until_ns;
 
 /* When this CPU last polled the ordinary probes, [false], and the per-packet ones, [true]. */
 static DEFINE_PER_CPU(u64, polled_ns[2]);
@@ -44,6 +46,19 @@ static u64 last_polled_ns(bool packets)
 	return ns;
 }
 
+/*
+ * True if a record of misses may go into the error ring now. Any process can make us miss calls at
+ * will, and must not push failures out with that. Readers take each record that is kept to cover
+ * the whole period after it, once the routine ones are gone.
+ */
+static bool may_keep(void)
+{
+	u64 until_ns = READ_ONCE(kept_until_ns), now = ktime_get_ns();
+
+	return now >= until_ns &&
+	       cmpxchg(&kept_until_ns, until_ns, now + RDMATRACE_MISSED_PERIOD_NS) == until_ns;
+}
+
 static void record_missed(u32 count, u64 since_ns, bool packets, bool calls_only)
 {
 	struct rdmatrace_gap gap = {
@@ -53,16 +68,12 @@ static void record_missed(u32 count, u64 since_ns, bool packets, bool calls_only
 		.packets_only = packets,
 		.calls_only = calls_only,
 	};
-	/*
-	 * Any process can make us miss calls at will, so those records stay out of
-	 * the error ring.
-	 */
-	struct rdmt_record record = {
-		.type = RDMATRACE_LOST, .error = true, .repeat = calls_only, RDMT_BODY(gap),
-	};
+	struct rdmt_record record = { .type = RDMATRACE_LOST, .error = true, RDMT_BODY(gap) };
 
-	if (count)
-		rdmt_write(packets ? &rdmt_packet_buffers : &rdmt_history, &record);
+	if (!count)
+		return;
+	record.repeat = calls_only || (!packets && !may_keep());
+	rdmt_write(packets ? &rdmt_packet_buffers : &rdmt_history, &record);
 }
 
 /*

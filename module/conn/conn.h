@@ -80,6 +80,61 @@ static inline u32 rdmt_index_guess(const struct rdmt_index *index, u64 key)
 	return READ_ONCE(rdmt_index_bucket(index, key)->first);
 }
 
+/* pins.c: the entries of a table that may not be recycled */
+
+/* A set of a table's entries. An entry must be locked while it is added or removed. */
+struct rdmt_pins {
+	unsigned long *map;	/* a bit for each entry */
+	u32 capacity;
+	u32 limit;		/* with this many pinned, the table is full */
+	/* These two change with every new entry, so they have a cache line of their own. */
+	atomic_t count ____cacheline_aligned;
+	u32 recycle_from;	/* where the next search starts */
+};
+
+/*
+ * The entries of a table in which @limit may be pinned. With a few more, the search for an unpinned
+ * one reads only a few words of the bitmap on average, however many entries a process holds.
+ */
+static inline u32 rdmt_entries_for(u32 limit)
+{
+	return limit + limit / 256;
+}
+
+/* The bytes for each entry that may be pinned, if one entry takes @size. */
+#define RDMT_WITH_RESERVE(size)	((size) * 257 / 256 + 1)
+
+int rdmt_pins_init(struct rdmt_pins *pins, u32 limit);
+void rdmt_pins_free(struct rdmt_pins *pins);
+/*
+ * These two go round the table, and return RDMT_INDEX_END if there is no such entry, or for the
+ * first, if the table is full. Another CPU can change the entry before the caller has locked it.
+ */
+u32 rdmt_pins_next_unpinned(struct rdmt_pins *pins);
+u32 rdmt_pins_next_pinned(struct rdmt_pins *pins);
+
+static inline u32 rdmt_pins_count(const struct rdmt_pins *pins)
+{
+	return atomic_read(&pins->count);
+}
+
+static inline bool rdmt_pins_are_full(const struct rdmt_pins *pins)
+{
+	return rdmt_pins_count(pins) >= pins->limit;
+}
+
+static inline void rdmt_pins_add(struct rdmt_pins *pins, u32 nr)
+{
+	if (!test_and_set_bit(nr, pins->map))
+		atomic_inc(&pins->count);
+}
+
+static inline void rdmt_pins_remove(struct rdmt_pins *pins, u32 nr)
+{
+	if (test_and_clear_bit(nr, pins->map))
+		atomic_dec(&pins->count);
+}
+
 /*
  * The keys of the table of connections. One probe sees an end's id, another a number in a message,
  * and a third its QP. So an entry can be found by several keys.
@@ -195,7 +250,8 @@ struct rdmt_conn {
 };
 
 /* The bytes that an entry takes, with its share of the index. */
-#define RDMT_CONN_MEMORY	(sizeof(struct rdmt_conn) + RDMT_KEY_SLOTS * RDMT_NODE_MEMORY)
+#define RDMT_CONN_MEMORY \
+	RDMT_WITH_RESERVE(sizeof(struct rdmt_conn) + RDMT_KEY_SLOTS * RDMT_NODE_MEMORY)
 
 /* Refers to an entry that is not locked. rdmt_conn_relock() finds it unless it was recycled. */
 struct rdmt_conn_ref {
@@ -206,9 +262,6 @@ struct rdmt_conn_ref {
 /* Only table.c and the inline functions below use this. */
 struct rdmt_table {
 	struct rdmt_conn *entries;
-	unsigned long *pinned;		/* a bit for each entry that is pinned or held */
-	unsigned long *held;		/* a bit for each held entry */
-	unsigned int capacity;
 	struct rdmt_index index;	/* each entry has RDMT_KEY_SLOTS nodes */
 };
 
@@ -219,7 +272,7 @@ extern const struct rdmt_layer rdmt_conn_table_layer;
 struct rdmt_conn *rdmt_conn_new(void);
 struct rdmt_conn *rdmt_conn_find_nth(u64 key, u32 n);
 struct rdmt_conn *rdmt_conn_relock(const struct rdmt_conn_ref *ref);
-/* Returns entry @nr, from 0 to below max_ids, if it has an id or its end is not over. */
+/* Returns entry @nr if it has an id or its end is not over. */
 struct rdmt_conn *rdmt_conn_lock_if_open(u32 nr);
 
 /* All of these take a locked entry. */
@@ -408,7 +461,7 @@ struct rdmt_qp {
 	bool pinned;	/* change it only with rdmt_qp_entry_pin() */
 };
 
-#define RDMT_QP_MEMORY	(sizeof(struct rdmt_qp) + RDMT_NODE_MEMORY)
+#define RDMT_QP_MEMORY	RDMT_WITH_RESERVE(sizeof(struct rdmt_qp) + RDMT_NODE_MEMORY)
 
 extern const struct rdmt_layer rdmt_qp_table_layer;
 
@@ -419,7 +472,7 @@ extern const struct rdmt_layer rdmt_qp_table_layer;
 struct rdmt_qp *rdmt_qp_entry_find(const void *key);
 /* Finds the entry, or makes an empty one. Returns NULL if the table is full. */
 struct rdmt_qp *rdmt_qp_entry_get(const void *key);
-/* Returns entry @nr, from 0 to below max_qps, if it holds a direct end that is not over. */
+/* Returns entry @nr if it holds a direct end that is not over. */
 struct rdmt_qp *rdmt_qp_entry_lock_if_open(u32 nr);
 void rdmt_qp_entry_unlock(struct rdmt_qp *entry /* or NULL */);
 
@@ -525,6 +578,8 @@ void rdmt_owner_from_task_or_name(struct rdmatrace_conn *info, const struct task
 				  const char *kern_name);
 void rdmt_owner_from_resource(struct rdmatrace_conn *info, const struct rdma_restrack_entry *res);
 void rdmt_owner_from_id(struct rdmatrace_conn *info, const struct rdma_cm_id *id);
+/* True once every thread of the task's process has begun to exit. @task may be NULL. */
+bool rdmt_process_is_exiting(const struct task_struct *task);
 
 /* device_names.c: the names of devices, by their address */
 

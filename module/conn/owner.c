@@ -93,6 +93,16 @@ void rdmt_owner_from_resource(struct rdmatrace_conn *info, const struct rdma_res
 	rdmt_owner_from_task_or_name(info, READ_ONCE(res->task), res->kern_name);
 }
 
+/* Each thread counts itself out of `live` before it lets go of the process's files. */
+bool rdmt_process_is_exiting(const struct task_struct *task)
+{
+	const struct signal_struct *group;
+	atomic_t live;
+
+	return task && rdmt_peek(&group, &task->signal) && rdmt_peek(&live, &group->live) &&
+	       !atomic_read(&live);
+}
+
 /*
  * Copies what lies at this offset from the id, and returns true if it is the id's restrack entry.
  * The surest sign of that is an empty wait list, which points at itself: nobody waits for the entry

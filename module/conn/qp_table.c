@@ -17,13 +17,11 @@
 
 static struct {
 	struct rdmt_qp *entries;
-	unsigned long *pinned_map;	/* each entry's `pinned` as a bit, for searches */
-	unsigned int capacity;
 	struct rdmt_index index;	/* an entry's node has the entry's number */
 } table __read_mostly;
 
-/* Where the search for an entry to recycle starts. */
-static unsigned int recycle_from;
+/* Each entry's `pinned` again, for searches. */
+static struct rdmt_pins pins;
 /* One of these is held while an entry is made, so that no QP gets two. The key selects which. */
 static raw_spinlock_t create_locks[BIT(CREATE_LOCK_BITS)];
 
@@ -31,22 +29,21 @@ static void free_table(void)
 {
 	rdmt_index_free(&table.index);
 	kvfree(table.entries);
-	kvfree(table.pinned_map);
+	rdmt_pins_free(&pins);
 	memset(&table, 0, sizeof(table));
 }
 
 static int make_table(void)
 {
-	unsigned int i, capacity = rdmt_budget.max_qps;
+	unsigned int i, limit = rdmt_budget.max_qps, capacity = rdmt_entries_for(limit);
 
-	if (!rdmt_budget_allows((size_t)capacity * RDMT_QP_MEMORY, "max_qps"))
+	if (!rdmt_budget_allows((size_t)limit * RDMT_QP_MEMORY, "max_qps"))
 		return -ENOMEM;
 
-	table.capacity = capacity;
 	table.entries = kvcalloc(capacity, sizeof(*table.entries), GFP_KERNEL);
-	table.pinned_map = kvcalloc(BITS_TO_LONGS(capacity), sizeof(long), GFP_KERNEL);
-	if (!table.entries || !table.pinned_map || rdmt_index_init(&table.index, capacity)) {
-		pr_err("out of memory for a table of %u QPs; lower max_qps\n", capacity);
+	if (!table.entries || rdmt_pins_init(&pins, limit) ||
+	    rdmt_index_init(&table.index, capacity)) {
+		pr_err("out of memory for a table of %u QPs; lower max_qps\n", limit);
 		free_table();
 		return -ENOMEM;
 	}
@@ -59,15 +56,14 @@ static int make_table(void)
 
 static size_t table_memory(void)
 {
-	return table.capacity * sizeof(*table.entries) + table.capacity / 8 + table.index.memory;
+	return pins.capacity * sizeof(*table.entries) + pins.capacity / 8 + table.index.memory;
 }
 
 static void show_counters(struct seq_file *file)
 {
 	/* Only pinned entries count: the others are free to be recycled. */
-	seq_printf(file, "qps: %u\n",
-		   (unsigned int)bitmap_weight(table.pinned_map, table.capacity));
-	seq_printf(file, "max_qps: %u\n", table.capacity);
+	seq_printf(file, "qps: %u\n", rdmt_pins_count(&pins));
+	seq_printf(file, "max_qps: %u\n", pins.limit);
 }
 
 const struct rdmt_layer rdmt_qp_table_layer = {
@@ -161,18 +157,13 @@ static struct rdmt_qp *lock_unpinned(unsigned long irq_flags)
 	struct rdmt_qp *entry;
 	u32 nr;
 
-	for (;;) {
-		nr = find_next_zero_bit(table.pinned_map, table.capacity, READ_ONCE(recycle_from));
-		if (nr >= table.capacity)
-			nr = find_first_zero_bit(table.pinned_map, table.capacity);
-		if (nr >= table.capacity)
-			return NULL;
-		WRITE_ONCE(recycle_from, nr + 1);
+	while ((nr = rdmt_pins_next_unpinned(&pins)) != RDMT_INDEX_END) {
 		entry = lock_nr(nr, irq_flags);
 		if (!entry->pinned)
 			return entry;
 		unlock_keep_irqs_off(entry);
 	}
+	return NULL;
 }
 
 /*
@@ -199,7 +190,7 @@ struct rdmt_qp *rdmt_qp_entry_get(const void *key)
 	u64 index_key = index_key_of(key);
 	unsigned long flags;
 
-	if (entry)
+	if (entry || rdmt_pins_are_full(&pins))
 		return entry;
 	local_irq_save(flags);
 	raw_spin_lock(create_lock);
@@ -219,7 +210,7 @@ static struct rdmt_qp *lock_if_was_pinned(u32 nr)
 {
 	unsigned long flags;
 
-	if (!test_bit(nr, table.pinned_map))
+	if (!test_bit(nr, pins.map))
 		return NULL;
 	local_irq_save(flags);
 	return lock_nr(nr, flags);
@@ -242,9 +233,9 @@ void rdmt_qp_entry_pin(struct rdmt_qp *entry, bool pinned)
 		return;
 	entry->pinned = pinned;
 	if (pinned)
-		set_bit(nr_of(entry), table.pinned_map);
+		rdmt_pins_add(&pins, nr_of(entry));
 	else
-		clear_bit(nr_of(entry), table.pinned_map);
+		rdmt_pins_remove(&pins, nr_of(entry));
 }
 
 void rdmt_qp_entry_clear(struct rdmt_qp *entry)
@@ -260,7 +251,7 @@ void rdmt_qp_table_forget(const struct ib_device *device)
 	struct rdmt_qp *entry;
 	u32 nr;
 
-	for_each_set_bit(nr, table.pinned_map, table.capacity) {
+	for_each_set_bit(nr, pins.map, pins.capacity) {
 		/*
 		 * Look without the lock first, since there may be very many QPs on
 		 * other devices.

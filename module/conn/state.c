@@ -115,8 +115,14 @@ void rdmt_state_call_entered(struct rdmt_state *state, struct rdmt_call *call)
 
 bool rdmt_state_call_returned(struct rdmt_state *state, const struct rdmt_call *call, int ret)
 {
+	bool recovers = call->name == RDMATRACE_CALL_DISCONNECT && call->arg;
+
 	if (!state)
-		return ret || call->name == RDMATRACE_CALL_REJECT;
+		return ret || recovers || call->name == RDMATRACE_CALL_REJECT;
+	if (recovers) {
+		reach(state, RDMATRACE_FAILED);
+		return true;
+	}
 	if (ret) {
 		if (call->may_end_attempt && !rdmt_state_reached(state, RDMATRACE_ESTABLISHED))
 			reach(state, RDMATRACE_FAILED);
@@ -321,12 +327,30 @@ bool rdmt_state_cm_event(struct rdmt_state *state, unsigned int event, bool for_
 	}
 }
 
+/*
+ * When two processes connect to each other at once, libfabric keeps one connection and rejects the
+ * other. Its private data is then a length of 2, version 1 and RXM_REJECT_EALREADY.
+ */
+void rdmt_state_reject_data(struct rdmt_state *state, struct rdmt_bytes data)
+{
+	data = rdmt_slice(data, 0, data.size);
+	if (data.size == 3 && !__builtin_memcmp(data.data, "\2\1\2", 3))
+		reach(state, RDMATRACE_CROSSED);
+}
+
 /* The end's QP */
 
-void rdmt_state_qp_event(struct rdmt_state *state, unsigned int event)
+/*
+ * The kernel frees an exiting process's newest objects first, so its memory can go before its QP.
+ * A peer's write in between breaks the QP, but the exit is what has ended the connection.
+ */
+void rdmt_state_qp_event(struct rdmt_state *state, unsigned int event, bool owner_is_exiting)
 {
-	if (rdmt_dev_event_breaks_qp(event))
-		rdmt_state_qp_failed(state);
+	if (!rdmt_dev_event_breaks_qp(event))
+		return;
+	if (owner_is_exiting && !state->qp_failed)
+		reach(state, RDMATRACE_BROKE_IN_EXIT);
+	rdmt_state_qp_failed(state);
 }
 
 void rdmt_state_qp_failed(struct rdmt_state *state)

@@ -78,8 +78,11 @@ bool rdmt_state_send_done(struct rdmt_state *state /* or NULL */, __u16 message,
 bool rdmt_state_cm_event(struct rdmt_state *state /* or NULL */, unsigned int event,
 			 bool for_rdma_cm);
 
+/* Reports the private data of a REJ, before the call that sends it or the message itself. */
+void rdmt_state_reject_data(struct rdmt_state *state, struct rdmt_bytes data);
+
 /* These report an event of the end's QP, an enum ib_event_type, and the failure of that QP. */
-void rdmt_state_qp_event(struct rdmt_state *state, unsigned int event);
+void rdmt_state_qp_event(struct rdmt_state *state, unsigned int event, bool owner_is_exiting);
 void rdmt_state_qp_failed(struct rdmt_state *state);
 
 /*
@@ -123,7 +126,7 @@ static inline bool rdmt_state_is_direct(const struct rdmt_state *state)
 static inline bool rdmt_state_is_closing(const struct rdmt_state *state)
 {
 	return rdmt_state_reached(state, RDMATRACE_DID_DISCONNECT | RDMATRACE_DISCONNECTED |
-					 RDMATRACE_DID_DESTROY);
+					 RDMATRACE_DID_DESTROY | RDMATRACE_BROKE_IN_EXIT);
 }
 
 /*

@@ -3,7 +3,6 @@
  * The table of connections: making, finding and recycling its entries, and writing records about
  * them. conn.h describes the table.
  */
-#include <linux/bitmap.h>
 #include <linux/mm.h>
 #include <linux/seq_file.h>
 #include <linux/slab.h>
@@ -21,36 +20,32 @@
 
 struct rdmt_table rdmt_table __read_mostly;
 
-/* What changes with every new entry, on a cache line of its own. */
-static struct {
-	atomic64_t serial;
-	unsigned int recycle_from;	/* where the search for an entry to recycle starts */
-} next ____cacheline_aligned;
+static struct rdmt_pins pinned;		/* the entries that are pinned or held */
+static struct rdmt_pins held;
+static atomic64_t last_serial ____cacheline_aligned;
 
 static void free_table(void)
 {
 	rdmt_index_free(&rdmt_table.index);
 	kvfree(rdmt_table.entries);
-	kvfree(rdmt_table.pinned);
-	kvfree(rdmt_table.held);
+	rdmt_pins_free(&pinned);
+	rdmt_pins_free(&held);
 	memset(&rdmt_table, 0, sizeof(rdmt_table));
 }
 
 static int make_table(void)
 {
-	unsigned int i, capacity = rdmt_budget.max_ids;
+	unsigned int i, limit = rdmt_budget.max_ids, capacity = rdmt_entries_for(limit);
 	bool allocated;
 
-	if (!rdmt_budget_allows((size_t)capacity * RDMT_CONN_MEMORY, "max_ids"))
+	if (!rdmt_budget_allows((size_t)limit * RDMT_CONN_MEMORY, "max_ids"))
 		return -ENOMEM;
 
-	rdmt_table.capacity = capacity;
 	rdmt_table.entries = kvcalloc(capacity, sizeof(*rdmt_table.entries), GFP_KERNEL);
-	rdmt_table.pinned = kvcalloc(BITS_TO_LONGS(capacity), sizeof(long), GFP_KERNEL);
-	rdmt_table.held = kvcalloc(BITS_TO_LONGS(capacity), sizeof(long), GFP_KERNEL);
-	allocated = rdmt_table.entries && rdmt_table.pinned && rdmt_table.held;
+	allocated = rdmt_table.entries && !rdmt_pins_init(&pinned, limit) &&
+		    !rdmt_pins_init(&held, limit);
 	if (!allocated || rdmt_index_init(&rdmt_table.index, capacity * RDMT_KEY_SLOTS)) {
-		pr_err("out of memory for a table of %u ids; lower max_ids\n", capacity);
+		pr_err("out of memory for a table of %u ids; lower max_ids\n", limit);
 		free_table();
 		return -ENOMEM;
 	}
@@ -62,17 +57,16 @@ static int make_table(void)
 static size_t table_memory(void)
 {
 	/* The two bitmaps together take a quarter of a byte for each entry. */
-	return rdmt_table.capacity * sizeof(*rdmt_table.entries) + rdmt_table.capacity / 4 +
+	return pinned.capacity * sizeof(*rdmt_table.entries) + pinned.capacity / 4 +
 	       rdmt_table.index.memory;
 }
 
 static void show_counters(struct seq_file *file)
 {
-	int taken = bitmap_weight(rdmt_table.pinned, rdmt_table.capacity);
-	int held = bitmap_weight(rdmt_table.held, rdmt_table.capacity);
+	int ids = rdmt_pins_count(&pinned) - rdmt_pins_count(&held);
 
-	seq_printf(file, "ids: %d\n", max(taken - held, 0));
-	seq_printf(file, "max_ids: %u\n", rdmt_table.capacity);
+	seq_printf(file, "ids: %d\n", max(ids, 0));
+	seq_printf(file, "max_ids: %u\n", pinned.limit);
 }
 
 const struct rdmt_layer rdmt_conn_table_layer = {
@@ -120,49 +114,31 @@ void rdmt_conn_clear_key(struct rdmt_conn *conn, enum rdmt_key_kind kind)
 		rdmt_index_remove(&rdmt_table.index, node);
 }
 
-/* Returns the next held entry, wrapping around, or the table's capacity if none is held. */
-static noinline unsigned int next_held(unsigned int recycle_from)
-{
-	unsigned int capacity = rdmt_table.capacity;
-	unsigned int nr = find_next_bit(rdmt_table.held, capacity, recycle_from);
-
-	return nr < capacity ? nr : find_next_bit(rdmt_table.held, capacity, 0);
-}
-
 /* Chooses the next entry that is neither pinned nor held, or else a held one, or else NULL. */
 static struct rdmt_conn *next_to_recycle(void)
 {
-	unsigned int recycle_from, nr;
+	u32 nr = rdmt_pins_next_unpinned(&pinned);
 
-	do {
-		recycle_from = READ_ONCE(next.recycle_from);
-		nr = find_next_zero_bit(rdmt_table.pinned, rdmt_table.capacity, recycle_from);
-		if (nr >= rdmt_table.capacity)
-			nr = find_first_zero_bit(rdmt_table.pinned, rdmt_table.capacity);
-		if (nr >= rdmt_table.capacity)
-			nr = next_held(recycle_from);
-		if (nr >= rdmt_table.capacity)
-			return NULL;
-	} while (cmpxchg(&next.recycle_from, recycle_from, nr + 1) != recycle_from);
-	return &rdmt_table.entries[nr];
+	if (nr == RDMT_INDEX_END)
+		nr = rdmt_pins_next_pinned(&held);
+	return nr == RDMT_INDEX_END ? NULL : &rdmt_table.entries[nr];
 }
 
 bool rdmt_table_is_full(void)
 {
-	return find_first_zero_bit(rdmt_table.pinned, rdmt_table.capacity) >= rdmt_table.capacity &&
-	       next_held(0) >= rdmt_table.capacity;
+	return rdmt_pins_are_full(&pinned) && !rdmt_pins_count(&held);
 }
 
 static void stop_holding(struct rdmt_conn *conn)
 {
 	conn->held = false;
-	clear_bit(conn - rdmt_table.entries, rdmt_table.pinned);
-	clear_bit(conn - rdmt_table.entries, rdmt_table.held);
+	rdmt_pins_remove(&pinned, conn - rdmt_table.entries);
+	rdmt_pins_remove(&held, conn - rdmt_table.entries);
 }
 
 __le64 rdmt_next_serial(void)
 {
-	return cpu_to_le64(atomic64_inc_return(&next.serial));
+	return cpu_to_le64(atomic64_inc_return(&last_serial));
 }
 
 /* Recycles an entry for a new end, and returns it locked and empty, with a new serial number. */
@@ -257,7 +233,7 @@ void rdmt_conn_pin(struct rdmt_conn *conn, const struct rdma_cm_id *id)
 		stop_holding(conn);
 	conn->id = id;
 	rdmt_state_mark(&conn->state, RDMATRACE_CONN_HAS_ID);
-	set_bit(conn - rdmt_table.entries, rdmt_table.pinned);
+	rdmt_pins_add(&pinned, conn - rdmt_table.entries);
 	rdmt_conn_set_key(conn, rdmt_id_key(id));
 }
 
@@ -269,7 +245,7 @@ void rdmt_conn_unpin(struct rdmt_conn *conn)
 	if (rdmt_state_reached(&conn->state, RDMATRACE_DID_LISTEN))
 		rdmt_conn_clear_key(conn, RDMT_KEY_LISTENER);
 	conn->id = NULL;
-	clear_bit(conn - rdmt_table.entries, rdmt_table.pinned);
+	rdmt_pins_remove(&pinned, conn - rdmt_table.entries);
 }
 
 void rdmt_conn_hold(struct rdmt_conn *conn, const struct ib_device *device)
@@ -278,8 +254,8 @@ void rdmt_conn_hold(struct rdmt_conn *conn, const struct ib_device *device)
 		return;
 	conn->held = true;
 	conn->device = device;
-	set_bit(conn - rdmt_table.entries, rdmt_table.held);
-	set_bit(conn - rdmt_table.entries, rdmt_table.pinned);
+	rdmt_pins_add(&held, conn - rdmt_table.entries);
+	rdmt_pins_add(&pinned, conn - rdmt_table.entries);
 }
 
 void rdmt_conn_release_if_over(struct rdmt_conn *conn)
@@ -313,6 +289,9 @@ void rdmt_conn_record(struct rdmt_conn *conn, enum rdmatrace_group group,
 	if (!conn && group == RDMATRACE_GROUP_CM && rdmt_table_is_full())
 		rdmt_shortage_no_id();
 	record->conn = conn ? &conn->state.info : NULL;
+	/* A request that gives way to a crossing one is part of connecting in good order. */
+	if (conn && rdmt_state_reached(&conn->state, RDMATRACE_CROSSED))
+		record->error = false;
 	if (record->error && rdmt_recording(group))
 		record_error(conn, record);
 	else

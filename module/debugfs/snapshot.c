@@ -17,6 +17,9 @@
 #include "probes/cma/cma.h"
 #include "record/record.h"
 
+#define ID_ENTRIES	rdmt_entries_for(rdmt_budget.max_ids)
+#define QP_ENTRIES	rdmt_entries_for(rdmt_budget.max_qps)
+
 /* The work space of one open file. */
 struct snapshot {
 	bool binary;
@@ -29,7 +32,8 @@ struct snapshot {
 
 /*
  * Copies the name of the end's device, and returns false if that is not known. The entry must be
- * locked, which keeps its id alive. The id can still lose its device meanwhile.
+ * locked, which keeps its id alive, unless a faulty consumer has used the id after destroying it.
+ * The id can also lose its device meanwhile.
  */
 static bool read_device_name(char (*name)[RDMATRACE_DEV_LEN], const struct rdmt_conn *conn)
 {
@@ -39,8 +43,7 @@ static bool read_device_name(char (*name)[RDMATRACE_DEV_LEN], const struct rdmt_
 		return rdmt_device_name_lookup(rdmt_conn_device(conn), *name);
 	if (!rdmt_cma_may_read_ids())
 		return false;
-	device = READ_ONCE(conn->id->device);
-	return device && rdmt_peek(name, &device->name);
+	return rdmt_peek(&device, &conn->id->device) && device && rdmt_peek(name, &device->name);
 }
 
 /*
@@ -89,12 +92,12 @@ static u32 describe_direct_end(void *to, u32 nr)
 
 static u32 describe(void *to, u32 nr)
 {
-	if (nr < rdmt_budget.max_ids)
+	if (nr < ID_ENTRIES)
 		return describe_cm_end(to, nr);
-	nr -= rdmt_budget.max_ids;
-	if (nr < rdmt_budget.max_qps)
+	nr -= ID_ENTRIES;
+	if (nr < QP_ENTRIES)
 		return describe_direct_end(to, nr);
-	return rdmt_storms_describe(to, nr - rdmt_budget.max_qps);
+	return rdmt_storms_describe(to, nr - QP_ENTRIES);
 }
 
 static int show_position(struct seq_file *file, void *position)
@@ -123,7 +126,7 @@ static int show_position(struct seq_file *file, void *position)
 
 static void *start_at(struct seq_file *file, loff_t *pos)
 {
-	return *pos <= rdmt_budget.max_ids + rdmt_budget.max_qps + RDMT_STORM_ENTRIES ? pos : NULL;
+	return *pos <= ID_ENTRIES + QP_ENTRIES + RDMT_STORM_ENTRIES ? pos : NULL;
 }
 
 static void *next_position(struct seq_file *file, void *position, loff_t *pos)

@@ -9,6 +9,7 @@
 #ifndef RDMT_PROBES_H
 #define RDMT_PROBES_H
 
+#include <net/addrconf.h>
 #include <rdma/ib_verbs.h>
 
 #include "conn/conn.h"
@@ -19,6 +20,13 @@ static_assert(IB_DEVICE_NAME_MAX == RDMATRACE_DEV_LEN);
 static inline u32 rdmt_only_port(const struct ib_device *device)
 {
 	return device->phys_port_cnt == 1 ? rdma_start_port(device) : 0;
+}
+
+/* Notes the MAC address to which the end sends, in the form that a port's default GID has it. */
+static inline void rdmt_set_next_hop(struct rdmatrace_conn *info, const u8 mac[ETH_ALEN])
+{
+	if (memchr_inv(mac, 0, ETH_ALEN))
+		addrconf_addr_eui48(info->next_hop, (const char *)mac);
 }
 
 static inline bool rdmt_qp_is_connected_type(const struct ib_qp *qp)

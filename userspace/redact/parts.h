@@ -71,6 +71,7 @@ enum field_kind {
 	FIELD_USER,
 	FIELD_DEVICE,
 	FIELD_GID,
+	FIELD_GUID,
 	FIELD_ADDRESS,
 };
 

@@ -24,11 +24,12 @@ _Static_assert(sizeof(struct rdmatrace_header) + 2UL * RDMT_BODY_MAX + RDMATRACE
 #define RESERVED(type)		FIELD(RESERVED, type, reserved)
 #define AT(type, ...)		offsetof(struct rdmatrace_##type, __VA_ARGS__)
 
-const struct shape conn_shape = { 136, DATA_NONE, {
+const struct shape conn_shape = { 144, DATA_NONE, {
 	QUALIFIED(ADDRESS, AT(conn, src_family), conn, src),
 	QUALIFIED(ADDRESS, AT(conn, dst_family), conn, dst),
 	QUALIFIED(OWNER, AT(conn, pid), conn, owner),
 	FIELD(USER, conn, uid_plus_one),
+	FIELD(GUID, conn, next_hop),
 } };
 
 const struct shape path_shape = { 72, DATA_NONE, {
@@ -78,6 +79,9 @@ static void redact_field(__u8 *start, const struct field *field)
 		break;
 	case FIELD_DEVICE:
 		redact_device(value, field->size);
+		break;
+	case FIELD_GUID:
+		redact_guid(value);
 		break;
 	case FIELD_GID:
 		redact_gid(value);

@@ -306,6 +306,11 @@ static int on_receive(struct kprobe *probe, struct pt_regs *regs)
 		conn->state.info.remote_id = cpu_to_le32(msg.remote_id);
 		conn->state.info.remote_qpn = cpu_to_le32(qpn_in_reply(&msg));
 	}
+	if (conn && unlikely(msg.bit == RDMT_MSG(REJ)))
+		rdmt_state_reject_data(&conn->state, (struct rdmt_bytes){
+			IBA_GET_MEM_PTR(CM_REJ_PRIVATE_DATA, (struct cm_rej_msg *)msg.mad),
+			IB_CM_REJ_PRIVATE_DATA_SIZE,
+		});
 	kind = rdmt_state_received(rdmt_conn_state(conn), msg.bit, is_refusal(&msg));
 	record_message(conn, RDMATRACE_CM_RECV, &msg, kind);
 	rdmt_conn_unlock(conn);

@@ -29,6 +29,9 @@ void rdmt_cma_set_dst(struct rdmt_conn *conn, const struct sockaddr *addr);
 void rdmt_record_refusal(struct rdmt_conn *conn, enum rdmatrace_type type,
 			 const struct ib_device *device, int ret);
 
+/* recovery.c: returns the error recovery that the current worker is running, if any. */
+enum rdmatrace_recovery rdmt_current_recovery(void);
+
 /* Returns the public id. rdma_cm's tracepoints pass its private struct, which starts with that. */
 static inline const struct rdma_cm_id *rdmt_public_id(const struct rdma_id_private *id)
 {

@@ -119,6 +119,7 @@ static int enter_reject(struct kretprobe_instance *instance, struct pt_regs *reg
 	if (conn && data) {
 		pending->data_size = rdmt_unpadded_size(data, size);
 		memcpy(pending->data, data, pending->data_size);
+		rdmt_state_reject_data(&conn->state, (struct rdmt_bytes){ data, size });
 	}
 	return finish_entry(conn);
 }
@@ -139,7 +140,8 @@ static void tie_older_qp(struct rdmt_conn *conn, const struct rdma_cm_id *id)
 
 static int enter_disconnect(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	struct rdmt_conn *conn = enter_call(instance, regs, RDMATRACE_CALL_DISCONNECT, 0);
+	u32 recovery = current->flags & PF_WQ_WORKER ? rdmt_current_recovery() : 0;
+	struct rdmt_conn *conn = enter_call(instance, regs, RDMATRACE_CALL_DISCONNECT, recovery);
 
 	if (conn && unlikely(!conn->state.info.qpn))
 		tie_older_qp(conn, rdmt_argument(regs, 0));

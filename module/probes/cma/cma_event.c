@@ -3,10 +3,12 @@
  * Records the events that rdma_cm delivers to its consumers, and the requests that
  * this host refuses.
  */
+#include <linux/if_arp.h>
 #include <linux/netdevice.h>
 
 #include "format.h"
 #include "probes/cma/cma.h"
+#include "probes/probes.h"
 
 /*
  * Refused requests. On the wire they all look alike, so the record says who refused or dropped the
@@ -15,7 +17,8 @@
 
 static void describe_listener(struct rdmatrace_listener *listener, const struct rdmt_conn *conn)
 {
-	const struct ib_device *device = READ_ONCE(conn->id->device);
+	const struct ib_device *device;
+	char name[RDMATRACE_DEV_LEN];
 
 	*listener = (struct rdmatrace_listener){
 		.id = conn->state.info.serial,
@@ -27,8 +30,8 @@ static void describe_listener(struct rdmatrace_listener *listener, const struct 
 	};
 	memcpy(listener->addr, conn->state.info.src, sizeof(listener->addr));
 	memcpy(listener->owner, conn->state.info.owner, sizeof(listener->owner));
-	if (device)
-		strscpy(listener->dev, device->name, sizeof(listener->dev));
+	if (rdmt_peek(&device, &conn->id->device) && device && rdmt_peek(&name, &device->name))
+		strscpy(listener->dev, name, sizeof(listener->dev));
 }
 
 /* Describes up to RDMATRACE_LISTENERS_MAX listeners with this key, and returns their number. */
@@ -133,6 +136,7 @@ static void on_event(void *unused, const struct rdma_id_private *private,
 		     const struct rdma_cm_event *event)
 {
 	const struct rdma_cm_id *id = rdmt_public_id(private);
+	const struct rdma_dev_addr *addr = &id->route.addr.dev_addr;
 	bool request = event->event == RDMA_CM_EVENT_CONNECT_REQUEST;
 	struct rdmatrace_cma_event body = {
 		.event = cpu_to_le32(event->event),
@@ -160,6 +164,8 @@ static void on_event(void *unused, const struct rdma_id_private *private,
 			 rdmt_cma_lock(id, /* first_call= */ false, &spare);
 	if (event->event == RDMA_CM_EVENT_ADDR_RESOLVED || event->event == RDMA_CM_EVENT_ADDR_ERROR)
 		rdmt_cma_refresh(conn, id);
+	if (event->event == RDMA_CM_EVENT_ADDR_RESOLVED && addr->dev_type == ARPHRD_ETHER)
+		rdmt_set_next_hop(&conn->state.info, addr->dst_dev_addr);
 	record.error = rdmt_state_cma_event(&conn->state, event->event, event->status);
 	/* A passive end's earlier records had no owner yet, so this one gets the cgroup's path. */
 	record.with_cgroup = request;

@@ -9,7 +9,6 @@
  */
 #include <linux/cred.h>
 #include <linux/ktime.h>
-#include <linux/netdevice.h>
 #include <linux/sched.h>
 #include <linux/sched/signal.h>
 #include <linux/seq_file.h>
@@ -94,6 +93,21 @@ static void add_limits(struct rdmatrace_verbs_call *body, const struct ib_device
 	}
 }
 
+/* Adds the source GID of an address, if that is one of RoCE, which has an interface. */
+static void add_source(struct rdmatrace_verbs_call *body, const struct ib_gid_attr *gid)
+{
+	struct rdmatrace_path path = {};
+
+	rdmt_path_read_source(&path, gid);
+	if (!path.netdev[0])
+		return;
+	memcpy(body->sgid, path.sgid, sizeof(body->sgid));
+	memcpy(body->netdev, path.netdev, sizeof(body->netdev));
+	rdmt_call_set(body, RDMATRACE_CALL_SGID);
+	if (rdmt_gid_is_foreign(gid))
+		rdmt_call_set(body, RDMATRACE_CALL_FOREIGN_GID);
+}
+
 /* If the call names a port, checks that port and the GID index against the device. */
 static void add_port(struct rdmt_call_draft *draft, const struct ib_device *device)
 {
@@ -101,6 +115,7 @@ static void add_port(struct rdmt_call_draft *draft, const struct ib_device *devi
 	struct rdmatrace_verbs_call *body = &draft->body;
 	struct ib_port_immutable port;
 	struct ib_port_data *ports;
+	struct ib_gid_attr gid;
 
 	if (!rdmt_call_has(body, RDMATRACE_CALL_ADDRESS) ||
 	    !rdmt_peek(&port_count, &device->phys_port_cnt))
@@ -115,8 +130,12 @@ static void add_port(struct rdmt_call_draft *draft, const struct ib_device *devi
 		return;
 	if (port.core_cap_flags & (RDMA_CORE_CAP_PROT_ROCE | RDMA_CORE_CAP_PROT_ROCE_UDP_ENCAP))
 		rdmt_call_set(body, RDMATRACE_CALL_ROCE);
-	if (rdmt_call_has(body, RDMATRACE_CALL_GRH) && body->gid_index >= port.gid_tbl_len)
+	if (!rdmt_call_has(body, RDMATRACE_CALL_GRH))
+		return;
+	if (body->gid_index >= port.gid_tbl_len)
 		rdmt_call_set(body, RDMATRACE_CALL_NO_SUCH_GID);
+	else if (rdmt_gid_find(&gid, device, body->port_num, body->gid_index))
+		add_source(body, &gid);
 }
 
 /* Adds the device's name, and what the device says about the call's arguments. */
@@ -144,31 +163,18 @@ static void add_device(struct rdmt_call_draft *draft, const struct file *file)
 #define NOTES_MAX	800
 
 /*
- * A note says one of three things: the call tried to pin more memory than RLIMIT_MEMLOCK allows, it
- * looked up a peer from this source GID, or its failure has a qp.modify record.
+ * A note says one of two things: the call tried to pin more memory than RLIMIT_MEMLOCK allows, or
+ * its failure has a qp.modify record.
  */
 struct note {
-	u64 ns;				/* when it was left */
-	enum { NOTE_OVER_LIMIT, NOTE_SOURCE, NOTE_QP_RECORDED } kind;
-	union {
-		struct {
-			u64 length;	/* bytes to pin */
-			u64 pinned;	/* bytes that the process had pinned before */
-		};
-		struct {
-			u8 sgid[16];
-			char netdev[RDMATRACE_NETDEV_LEN];
-		};
-	};
+	u64 ns;		/* when it was left */
+	enum { NOTE_OVER_LIMIT, NOTE_QP_RECORDED } kind;
+	u64 length;	/* bytes to pin */
+	u64 pinned;	/* bytes that the process had pinned before */
 };
 
 /* Maps a thread to its latest note. */
 static struct rdmt_cache notes;
-
-static bool may_be_in_call(void)
-{
-	return rdmt_recording(RDMATRACE_GROUP_VERBS) && !(current->flags & PF_KTHREAD);
-}
 
 /*
  * Leaves the note for the current thread. All probed functions can sleep, so no
@@ -176,7 +182,7 @@ static bool may_be_in_call(void)
  */
 static void leave_note(struct note *note)
 {
-	if (!may_be_in_call())
+	if (!rdmt_recording(RDMATRACE_GROUP_VERBS) || current->flags & PF_KTHREAD)
 		return;
 	note->ns = ktime_get_ns();
 	rdmt_cache_put(&notes, current, note);
@@ -288,27 +294,6 @@ static void add_memlock(struct rdmt_call_draft *draft)
 			    is_over_limit(draft->address, le64_to_cpu(body->length), pinned));
 }
 
-/* Notes on addresses and QPs */
-
-/*
- * Notes the source GID from which RoCE looks up a peer's MAC address. The probed function is
- * internal to ib_core, so its arguments are read with rdmt_peek().
- */
-static int on_resolve(struct kprobe *probe, struct pt_regs *regs)
-{
-	const struct ib_gid_attr *source = rdmt_argument(regs, 3);
-	struct note note = { .kind = NOTE_SOURCE };
-	const struct net_device *netdev;
-
-	if (!may_be_in_call() || !rdmt_peek(&note.sgid, &source->gid))
-		return 0;
-	if (!rdmt_peek(&netdev, &source->ndev) || !netdev ||
-	    !rdmt_peek(&note.netdev, &netdev->name))
-		note.netdev[0] = '\0';
-	leave_note(&note);
-	return 0;
-}
-
 static struct rdmt_probe note_probes[] = {
 	{ RDMT_IB_UVERBS, "ib_umem_get", "verbs.call(memlock)", .on_call = on_pin,
 	  .optional = true, .calls_only = true },
@@ -322,9 +307,9 @@ static struct rdmt_probe note_probes[] = {
 	  .optional = true, .calls_only = true },
 	{ RDMT_IB_CORE, "ib_umem_get_cq_buf_or_va", "verbs.call(memlock)", .on_call = on_pin_cq,
 	  .optional = true, .calls_only = true },
-	{ RDMT_IB_CORE, "rdma_addr_find_l2_eth_by_grh", "verbs.call(sgid)", .on_call = on_resolve,
-	  .calls_only = true },
 };
+
+/* Notes on QPs */
 
 void rdmt_call_note_failed_change(void)
 {
@@ -344,18 +329,12 @@ static void add_note(struct rdmt_call_draft *draft, const struct rdmt_ioctl *ioc
 {
 	struct rdmatrace_verbs_call *body = &draft->body;
 	struct note note;
-	bool found = find_note(&note, ioctl);
 
 	/* The limit is the cause whatever the errno is, since some drivers replace that. */
-	if (found && note.kind == NOTE_OVER_LIMIT) {
+	if (find_note(&note, ioctl) && note.kind == NOTE_OVER_LIMIT) {
 		body->length = cpu_to_le64(note.length);
 		set_memlock(body, note.pinned, /* over_limit= */ true);
 		return;
-	}
-	if (found && note.kind == NOTE_SOURCE) {
-		memcpy(body->sgid, note.sgid, sizeof(body->sgid));
-		strscpy(body->netdev, note.netdev, sizeof(body->netdev));
-		rdmt_call_set(body, RDMATRACE_CALL_SGID);
 	}
 	add_memlock(draft);
 }
@@ -401,6 +380,13 @@ static bool may_be_retry(const struct rdmt_ioctl *ioctl)
 {
 	return ioctl->start_ns < READ_ONCE(latest_until_ns) && ioctl->kind != RDMT_VERB_QUERY &&
 	       ioctl->kind != RDMT_VERB_DESTROY;
+}
+
+static bool has_failed_lately(void)
+{
+	struct failure failure;
+
+	return rdmt_cache_get(&failures, current, &failure);
 }
 
 /* True if the call asks for what the failed one did. A registration may use another method. */
@@ -570,6 +556,9 @@ static noinline void record_if_retry(const struct rdmt_ioctl *ioctl)
 	struct rdmt_record record;
 	bool kept;
 
+	/* Most calls are other threads', which need not pay for reading their arguments. */
+	if (!has_failed_lately())
+		return;
 	rdmt_ioctl_read_arguments(ioctl, &draft);
 	if (!is_successful_retry(&draft, ioctl, &kept))
 		return;
@@ -612,9 +601,6 @@ static void call_succeeded(const struct rdmt_ioctl *ioctl)
 {
 	if (may_be_retry(ioctl))
 		record_if_retry(ioctl);
-	/* These two can leave a note even when they succeed. */
-	if (ioctl->kind == RDMT_VERB_MODIFY_QP || ioctl->kind == RDMT_VERB_CREATE_AH)
-		forget_note();
 }
 
 static int leave_ioctl(struct kretprobe_instance *instance, struct pt_regs *regs)

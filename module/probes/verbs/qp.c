@@ -234,6 +234,8 @@ struct change {
 	struct rdmatrace_qp_modify body;
 	struct rdmatrace_path path;	/* the attributes that it sets */
 	const void *key;		/* of the QP's entry */
+	const u8 *resolved_mac;		/* the caller's, which a call on RoCE fills in */
+	u8 mac[ETH_ALEN];		/* a copy of that, once the call has succeeded */
 	u64 start_ns;
 	struct rdmt_conn_ref ref;	/* the QP's end of rdma_cm or ib_cm, if it has one */
 	struct rdmt_conn spare;		/* describes the QP if it has no end */
@@ -329,6 +331,7 @@ static void set_addresses(struct rdmatrace_conn *info, const struct change *chan
 {
 	rdmt_path_to_src(info, &change->path);
 	rdmt_path_to_dst(info, &change->path, change->body.dgid);
+	rdmt_set_next_hop(info, change->mac);
 	if (sets(change, IB_QP_DEST_QPN))
 		info->remote_qpn = change->body.remote_qpn;
 }
@@ -391,6 +394,17 @@ static struct rdmt_conn *lock_end(struct rdmt_qp *entry, struct change *change)
 	return &change->spare;
 }
 
+/* begin_change() has pinned the entry, unless it could not or the QP is destroyed by now. */
+static struct rdmt_qp *find_pinned_entry(const struct change *change)
+{
+	struct rdmt_qp *entry = rdmt_qp_entry_find(change->key);
+
+	if (entry && entry->pinned)
+		return entry;
+	rdmt_qp_entry_unlock(entry);
+	return NULL;
+}
+
 /* Applies the change to the QP's entry and to its end, and records it. @ret is its result. */
 static void finish_change(struct change *change, int ret)
 {
@@ -408,14 +422,7 @@ static void finish_change(struct change *change, int ret)
 	change->body.ret = cpu_to_le32(ret);
 	rdmt_record_path(&record, &change->path);
 
-	entry = rdmt_qp_entry_find(change->key);
-	/*
-	 * begin_change() has pinned the entry, unless it could not or the QP is destroyed by now.
-	 */
-	if (entry && !entry->pinned) {
-		rdmt_qp_entry_unlock(entry);
-		entry = NULL;
-	}
+	entry = find_pinned_entry(change);
 	if (entry)
 		update_entry(entry, change, ret);
 	else
@@ -428,6 +435,29 @@ static void finish_change(struct change *change, int ret)
 	if (entry && !ret && moves_to(change, IB_QPS_RESET))
 		rdmt_qp_start_over(entry);
 	rdmt_qp_unlock_end(entry, conn);
+}
+
+/*
+ * Applies a change whose result will not be seen. It gets no record, and its end counts as partly
+ * seen. A move to RTR often fails, so only the move to RTS that follows shows that it has worked.
+ */
+static void assume_change(const struct change *change)
+{
+	struct rdmt_qp *entry = find_pinned_entry(change);
+	struct rdmt_state *state;
+
+	if (!entry)
+		return;
+	state = &entry->conn.state;
+	update_entry(entry, change, /* ret= */ 0);
+	if (rdmt_state_is_direct(state)) {
+		rdmt_state_mark(state, RDMATRACE_CONN_PARTIAL);
+		if (sets(change, IB_QP_STATE) && !moves_to(change, IB_QPS_RTR))
+			rdmt_state_direct_moved(state, change->body.qp_state, /* ret= */ 0);
+	}
+	if (moves_to(change, IB_QPS_RESET))
+		rdmt_qp_start_over(entry);
+	rdmt_qp_entry_unlock(entry);
 }
 
 /* Reading a change from the arguments of ib_modify_qp() */
@@ -561,23 +591,50 @@ static const struct ib_qp *real_qp_of(const struct ib_qp *handle)
 	return rdmt_peek(&again, &qp->real_qp) && again == qp ? qp : NULL;
 }
 
-static int enter_modify(struct kretprobe_instance *instance, struct pt_regs *regs)
+/* Reads the call's arguments, and begins the change. Returns the QP, or NULL if it is none. */
+static const struct ib_qp *read_change(struct change *change, struct pt_regs *regs)
 {
 	const struct ib_qp *qp = real_qp_of(rdmt_argument(regs, 0));
 	const struct ib_qp_attr *attr = rdmt_argument(regs, 1);
 	u32 mask = regs_get_kernel_argument(regs, 2);
-	struct change *change = (void *)instance->data;
 	struct rdmt_qp_info info __uninitialized;
 
 	if (!qp)
-		return 1;
+		return NULL;
 	rdmt_describe_qp(&info, qp);
 	change->port = mask & IB_QP_PORT ? attr->port_num : rdmt_qp_port(&info);
 	read_attributes(change, qp, attr, mask);
+	change->resolved_mac = attr->ah_attr.roce.dmac;
+	memset(change->mac, 0, sizeof(change->mac));
 	if (mask & IB_QP_STATE)
 		rdmt_ipoib_qp_modified(qp, attr->qp_state);
 	begin_change(change, &info);
-	return 0;
+	return qp;
+}
+
+/* Looks up the source GID of a direct end whose change does not show it, for lack of success. */
+static void look_up_source(struct change *change, const struct ib_qp *qp)
+{
+	const struct ib_device *device;
+	struct ib_gid_attr gid;
+
+	if (change->directness == RDMT_QP_NOT_DIRECT || !rdmt_peek(&device, &qp->device))
+		return;
+	if (!rdmt_path_has(&change->path, RDMATRACE_QP_GRH) ||
+	    !rdmt_gid_find(&gid, device, change->port, change->path.gid_index))
+		return;
+	rdmt_path_read_source(&change->path, &gid);
+	if (rdmt_gid_is_foreign(&gid))
+		rdmt_path_mark(&change->path, RDMATRACE_QP_FOREIGN_GID);
+}
+
+/* True from enter_modify() until on_modify(), which runs right after it for the same call. */
+static DEFINE_PER_CPU(bool, return_is_probed);
+
+static int enter_modify(struct kretprobe_instance *instance, struct pt_regs *regs)
+{
+	__this_cpu_write(return_is_probed, true);
+	return !read_change((void *)instance->data, regs);
 }
 
 static int leave_modify(struct kretprobe_instance *instance, struct pt_regs *regs)
@@ -587,28 +644,61 @@ static int leave_modify(struct kretprobe_instance *instance, struct pt_regs *reg
 	const struct ib_gid_attr *sgid_attr;
 	int ret = regs_return_value(regs);
 
-	/* The call has chosen the source GID. The QP may have been freed since. */
-	if (!ret && rdmt_path_has(&change->path, RDMATRACE_QP_GRH) &&
-	    rdmt_peek(&sgid_attr, &qp->av_sgid_attr))
+	/* A call that succeeds has chosen the source GID. The QP may have been freed since. */
+	if (ret)
+		look_up_source(change, qp);
+	else if (rdmt_path_has(&change->path, RDMATRACE_QP_GRH) &&
+		 rdmt_peek(&sgid_attr, &qp->av_sgid_attr))
 		rdmt_path_read_source(&change->path, sgid_attr);
+	if (!ret && rdmt_path_has(&change->path, RDMATRACE_QP_ROCE) && sets(change, IB_QP_AV))
+		memcpy(change->mac, change->resolved_mac, sizeof(change->mac));
 	finish_change(change, ret);
 	if (ret)
 		rdmt_call_note_failed_change();
 	return 0;
 }
 
-#define MODIFY(name, better) {								\
+static noinline void follow_without_result(struct pt_regs *regs)
+{
+	struct change change;
+	const struct ib_qp *qp = read_change(&change, regs);
+
+	if (!qp)
+		return;
+	look_up_source(&change, qp);
+	assume_change(&change);
+}
+
+/*
+ * Sees every change, also one for which the return probe has no instance left. A move to RTR waits
+ * for ARP, so one process's threads can take them all. Another's QP must still be followed, or its
+ * deliberate move to ERR would look like a failure, and a real failure would go unseen.
+ */
+static int on_modify(struct kprobe *probe, struct pt_regs *regs)
+{
+	if (unlikely(!__this_cpu_read(return_is_probed)))
+		follow_without_result(regs);
+	__this_cpu_write(return_is_probed, false);
+	return 0;
+}
+
+#define CALL(name, better)	{ RDMT_IB_CORE, name, .on_call = on_modify, .instead_of = (better) }
+#define RETURN(name, better) {								\
 	RDMT_IB_CORE, name, "qp.modify", .on_entry = enter_modify,			\
 	.on_return = leave_modify, .data_size = sizeof(struct change), .instead_of = (better)	\
 }
 
-enum { PROBE_INNER, PROBE_KERNEL, PROBE_USER };
+enum { CALL_INNER, PROBE_INNER, CALL_KERNEL, PROBE_KERNEL, CALL_USER, PROBE_USER };
 
+/* Of the probes at one address, kprobes runs first the one that was attached last. */
 static struct rdmt_probe modify_probes[] = {
 	/* This one is static, so it may have been inlined. But only it sees ib_drain_qp(). */
-	[PROBE_INNER] = MODIFY("_ib_modify_qp", NULL),
-	[PROBE_KERNEL] = MODIFY("ib_modify_qp", &modify_probes[PROBE_INNER]),
-	[PROBE_USER] = MODIFY("ib_modify_qp_with_udata", &modify_probes[PROBE_INNER]),
+	[CALL_INNER] = CALL("_ib_modify_qp", NULL),
+	[PROBE_INNER] = RETURN("_ib_modify_qp", NULL),
+	[CALL_KERNEL] = CALL("ib_modify_qp", &modify_probes[PROBE_INNER]),
+	[PROBE_KERNEL] = RETURN("ib_modify_qp", &modify_probes[PROBE_INNER]),
+	[CALL_USER] = CALL("ib_modify_qp_with_udata", &modify_probes[PROBE_INNER]),
+	[PROBE_USER] = RETURN("ib_modify_qp_with_udata", &modify_probes[PROBE_INNER]),
 };
 
 bool rdmt_qp_modify_is_probed(void)

@@ -44,10 +44,18 @@ void rdmt_qp_check_event(const struct ib_qp *qp, unsigned int event);
 /* True if we would see a failed completion on either of the QP's CQs. */
 bool rdmt_cqs_are_probed(const struct ib_qp *qp);
 
-/* device.c: asynchronous events, devices and GIDs */
+/* device.c: asynchronous events, and devices that come and go */
 
 extern const struct rdmt_layer rdmt_device_layer;
+
+/* gid.c: the GID tables */
+
 extern const struct rdmt_layer rdmt_gid_layer;
+
+/* Copies the entry at this index, or returns false. Read what it points to with rdmt_peek(). */
+bool rdmt_gid_find(struct ib_gid_attr *attr, const struct ib_device *device, u32 port, u8 index);
+/* True if the GID's interface is in another network namespace than the current task. */
+bool rdmt_gid_is_foreign(const struct ib_gid_attr *attr);
 
 /* call.c: the verbs calls of processes */
 

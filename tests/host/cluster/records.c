@@ -261,7 +261,7 @@ static void refuse_request(struct recorder *recorder, size_t index)
 		htole32(RDMT_DEV_QP_REQ_ERR), .qpn = recorder->states[index].info.qpn,
 	};
 
-	rdmt_state_qp_event(&recorder->states[index], RDMT_DEV_QP_REQ_ERR);
+	rdmt_state_qp_event(&recorder->states[index], RDMT_DEV_QP_REQ_ERR, false);
 	emit_for_qp(recorder, index, RDMATRACE_DEV_EVENT, &body, true);
 }
 

@@ -180,7 +180,7 @@ struct rdmt_call enter(struct actor *actor, enum rdmatrace_call name)
 void leave(struct actor *actor, struct rdmt_call call, int ret)
 {
 	struct rdmatrace_cma_call body = {
-		.ret = cpu_to_le32(ret), .call = cpu_to_le16(call.name),
+		.ret = cpu_to_le32(ret), .arg = htole32(call.arg), .call = cpu_to_le16(call.name),
 	};
 
 	record(actor, RECORD(RDMATRACE_CMA_CALL, &body),
@@ -190,6 +190,14 @@ void leave(struct actor *actor, struct rdmt_call call, int ret)
 void call(struct actor *actor, enum rdmatrace_call name, int ret)
 {
 	leave(actor, enter(actor, name), ret);
+}
+
+void recovers(struct actor *actor, enum rdmatrace_recovery recovery)
+{
+	struct rdmt_call disconnect = enter(actor, RDMATRACE_CALL_DISCONNECT);
+
+	disconnect.arg = recovery;
+	leave(actor, disconnect, 0);
 }
 
 void destroy(struct actor *actor, int signal)
@@ -241,7 +249,7 @@ void qp_event(struct actor *actor, unsigned int which)
 {
 	struct rdmatrace_dev_event body = { .event = cpu_to_le32(which) };
 
-	rdmt_state_qp_event(state_of(actor), which);
+	rdmt_state_qp_event(state_of(actor), which, actor->exiting);
 	record(actor, RECORD(RDMATRACE_DEV_EVENT, &body), rdmt_dev_event_is_error(which));
 }
 

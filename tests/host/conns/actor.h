@@ -15,6 +15,7 @@ struct host {
 	const struct rdmt_source *source;
 	uint64_t clock_offset_ns;
 	uint64_t seq[2];	/* of its routine and its error buffer */
+	uint64_t sampled_ns;	/* when its counters were last read */
 	const char *dev;
 	uint8_t address;	/* 192.0.2.N */
 };
@@ -22,6 +23,7 @@ struct host {
 struct actor {
 	struct host *host;
 	struct rdmt_state state;
+	bool exiting;		/* its owner has begun to exit */
 	bool overwritten;	/* its routine records are left out */
 };
 
@@ -51,6 +53,7 @@ void actor_record(struct actor *actor, struct rdmt_event event, bool error);
 struct rdmt_call enter(struct actor *actor, enum rdmatrace_call name);
 void leave(struct actor *actor, struct rdmt_call call, int ret);
 void call(struct actor *actor, enum rdmatrace_call name, int ret);
+void recovers(struct actor *actor, enum rdmatrace_recovery recovery);
 void destroy(struct actor *actor, int signal);
 void event(struct actor *actor, unsigned int which, int status);
 void neighbour_changes(struct actor *actor);

@@ -279,7 +279,7 @@ static void on_record(struct observer *observer)
 		if (state && !(state->info.sent & cpu_to_le16(RDMT_MSG(REQ) | RDMT_MSG(REP))))
 			state = NULL;
 		if (state)
-			rdmt_state_qp_event(state, le32_to_cpu(dev->event));
+			rdmt_state_qp_event(state, le32_to_cpu(dev->event), false);
 		record(observer, state, dev, rdmt_dev_event_is_error(le32_to_cpu(dev->event)));
 		break;
 	default:

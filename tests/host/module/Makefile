@@ -8,11 +8,11 @@ links-budget := base/budget
 links-cache := base/cache
 links-merge := record/ring
 links-missed := attach/missed
-links-qp_table := base/budget conn/index conn/qp_table
+links-qp_table := base/budget conn/index conn/pins conn/qp_table
 links-secrets := probes/mad/secrets
 links-state := conn/state
-links-table := base/budget conn/index conn/state conn/table
-links-threads := base/budget conn/index conn/table record/ring
+links-table := base/budget conn/index conn/pins conn/state conn/table
+links-threads := base/budget conn/index conn/pins conn/table record/ring
 MODULE_CASES := budget cache merge missed qp_table secrets state storms table
 
 flags-asan := $(SANITIZE)

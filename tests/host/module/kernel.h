@@ -95,6 +95,9 @@ static inline u64 siphash(const void *data, size_t size, const siphash_key_t *ke
 #define xchg(p, new)		__atomic_exchange_n(p, new, __ATOMIC_SEQ_CST)
 #define atomic_t		int
 #define atomic_inc_return	atomic64_inc_return
+#define atomic_inc		atomic64_inc_return
+#define atomic_dec(p)		__atomic_sub_fetch(p, 1, __ATOMIC_SEQ_CST)
+#define atomic_read(p)		READ_ONCE(*(p))
 #define atomic_long_t		long
 #define atomic_long_inc		atomic64_inc_return
 #define atomic_long_read(p)	READ_ONCE(*(p))
@@ -144,14 +147,14 @@ static inline void raw_spin_lock(raw_spinlock_t *lock)
 	for (u32 *n_ = &(bit), from_ = 0, end_ = (size); \
 	     (*n_ = find_next_bit(map, end_, from_)) < end_; from_ = *n_ + 1)
 
-static inline void set_bit(long n, unsigned long *map)
+static inline bool test_and_set_bit(long n, unsigned long *map)
 {
-	__atomic_fetch_or(&map[n / 64], BIT(n % 64), __ATOMIC_RELAXED);
+	return __atomic_fetch_or(&map[n / 64], BIT(n % 64), __ATOMIC_SEQ_CST) & BIT(n % 64);
 }
 
-static inline void clear_bit(long n, unsigned long *map)
+static inline bool test_and_clear_bit(long n, unsigned long *map)
 {
-	__atomic_fetch_and(&map[n / 64], ~BIT(n % 64), __ATOMIC_RELAXED);
+	return __atomic_fetch_and(&map[n / 64], ~BIT(n % 64), __ATOMIC_SEQ_CST) & BIT(n % 64);
 }
 
 static inline bool test_bit(unsigned long n, const unsigned long *map)
@@ -173,15 +176,6 @@ static inline unsigned long find_next_bit(const unsigned long *map, unsigned lon
 	while (n < size && !test_bit(n, map))
 		n++;
 	return min(n, size);
-}
-
-static inline unsigned int bitmap_weight(const unsigned long *map, unsigned int size)
-{
-	unsigned int weight = 0;
-
-	while (size--)
-		weight += test_bit(size, map);
-	return weight;
 }
 
 /* Memory, time and messages */

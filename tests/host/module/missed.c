@@ -12,11 +12,13 @@ struct rdmt_probe *rdmt_probes = &probe;
 struct rdmt_buffers rdmt_history, rdmt_packet_buffers;
 static const struct rdmt_buffers *noted_in;
 static struct rdmatrace_gap noted;
+static unsigned int kept;
 static void (*poll)(bool packets);
 
 void rdmt_write(const struct rdmt_buffers *buffers, const struct rdmt_record *record)
 {
 	noted_in = buffers;
+	kept += !record->repeat;
 	noted = *(const struct rdmatrace_gap *)record->body;
 }
 
@@ -59,6 +61,14 @@ static void missed_verbs_calls_are_marked(void)
 	CHECK(poll_count(false) == 2 && noted.calls_only);
 }
 
+static void misses_do_not_fill_the_error_ring(void)
+{
+	rdmt_missed_layer.init();
+	for (probe.rp.nmissed = 1; probe.rp.nmissed < 100; probe.rp.nmissed++)
+		CHECK(poll_count(false) == 1);
+	CHECK(kept == 1);
+}
+
 static void a_gap_reaches_back_to_the_last_poll(void)
 {
 	u64 before, after;
@@ -96,6 +106,7 @@ static void missed_packets_stay_out_of_the_history(void)
 const struct unit_case unit_cases[] = {
 	CASE(each_miss_is_reported_once),
 	CASE(missed_verbs_calls_are_marked),
+	CASE(misses_do_not_fill_the_error_ring),
 	CASE(a_gap_reaches_back_to_the_last_poll),
 	CASE(a_counter_that_is_set_back_is_no_loss),
 	CASE(missed_packets_stay_out_of_the_history),

@@ -50,7 +50,7 @@ static unsigned int count_open(void)
 {
 	unsigned int open = 0;
 
-	for (u32 nr = 0; nr < rdmt_budget.max_qps; nr++) {
+	for (u32 nr = 0; nr < rdmt_entries_for(rdmt_budget.max_qps); nr++) {
 		struct rdmt_qp *entry = rdmt_qp_entry_lock_if_open(nr);
 
 		open += !!entry;
@@ -68,7 +68,7 @@ static void a_full_table_keeps_its_qps_until_one_ends(void)
 	for (int i = 0; i < MANY; i++)
 		CHECK(is_known(i));
 	CHECK(add(7, false) && is_known(7) && count_open() == MANY - 1);
-	CHECK(add(MANY, true) && !is_known(7));
+	CHECK(add(MANY, true) && !add(MANY + 1, true));
 }
 
 static void sightings_push_out_only_each_other(void)

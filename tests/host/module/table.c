@@ -99,9 +99,21 @@ static void a_full_table_keeps_what_it_has(void)
 	for (i = 1; i < CAPACITY; i++)
 		CHECK(add_id(i) == first + i);
 	CHECK(add_id(CAPACITY) == 0);
-	CHECK(bitmap_weight(rdmt_table.pinned, rdmt_table.capacity) == CAPACITY);
+	CHECK(rdmt_table_is_full());
 	CHECK(end_id(7) == first + 7);
 	CHECK(add_id(CAPACITY) == first + CAPACITY);
+}
+
+/* Without the reserve, each search of a nearly full table would read its whole bitmap. */
+static void a_large_table_is_full_while_it_has_a_reserve(void)
+{
+	unsigned long count = 0;
+
+	set_up(4096);
+	while (add_id(count))
+		count++;
+	CHECK(count == 4096 && rdmt_table_is_full());
+	CHECK(end_id(7) && add_id(count) && !add_id(count + 1));
 }
 
 static void a_reused_address_gets_a_new_number(void)
@@ -276,6 +288,7 @@ static void a_key_replaces_the_other_kind_of_its_slot(void)
 
 const struct unit_case unit_cases[] = {
 	CASE(a_full_table_keeps_what_it_has),
+	CASE(a_large_table_is_full_while_it_has_a_reserve),
 	CASE(a_reused_address_gets_a_new_number),
 	CASE(a_flood_recycles_the_oldest_but_no_live_id),
 	CASE(a_held_entry_goes_last_and_not_in_silence),
