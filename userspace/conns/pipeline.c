@@ -35,7 +35,7 @@ void connection_judge(struct pipeline *pipeline, struct connection *connection)
 	for (struct end *end = connection->ends; end; end = end->next) {
 		if (end->direct)
 			find_mismatch(&pipeline->unpaired, end);
-		if (end->direct || end_clue(end, CLUE_QP_FAILED))
+		if (end->direct || end->clues)
 			judge_end(end);
 	}
 	weigh_peer_causes(connection->ends);

@@ -190,7 +190,8 @@ struct rdmt_rises {
 	struct rdmatrace_counter counters[RDMT_PORT_COUNTERS_MAX];
 	size_t count;		/* 0: none has risen */
 	__u64 since_ns;
-	bool error;
+	bool error;		/* a QP has failed, or the link has errors */
+	bool may_be_error;	/* that, or an error completion which may be only a flush */
 };
 
 /* Returns 0, or an errno. @device saves the next call a search, and is all zeros at first. */

@@ -188,6 +188,7 @@ void rdmt_reading_advance(struct rdmt_reading *last, const struct rdmt_reading *
 	event.data_size = rises->count * sizeof(*rises->counters);
 	rdmt_symptoms_of(&symptoms, &event);
 	rises->error = rdmt_symptoms_are_errors(&symptoms);
+	rises->may_be_error = rdmt_symptoms_may_be_errors(&symptoms);
 
 	*last = *next;
 	/* If the link's counters are missing this time, the next reading shows their rise. */

@@ -128,6 +128,7 @@ static void record_rises(struct rdmt_sampler *sampler, const struct port *port)
 	const struct rdmatrace_port_counters body = {
 		.since_ns = cpu_to_le64(rises->since_ns),
 		.states_listed = port->sample.was_listed,
+		.until_ns = cpu_to_le64(port->reading.ns),
 	};
 
 	record_queue_add(sampler->queue, &(struct record_parts){
@@ -156,7 +157,7 @@ static void record_sample(struct rdmt_sampler *sampler, struct port *port)
 
 	if (begins)
 		port->covered_since_ns = sample->rises.since_ns ?: port->reading.ns;
-	if (is_old && sample->rises.error)
+	if (is_old && sample->rises.may_be_error)
 		port->covered_since_ns = port->reading.ns;
 	if (!is_old && sample->rises.count)
 		record_rises(sampler, port);
@@ -263,7 +264,7 @@ static void take_reading(struct rdmt_sampler *sampler, struct port *port,
 			     reading->link_error);
 	else if (reading->count > reading->hw_count)
 		port->link_retry = (struct retry){};
-	if (port->sample.rises.error) {
+	if (port->sample.rises.may_be_error) {
 		port->listing_wanted = true;
 		rdmt_want_listings(sampler, port, found->end_ns);
 	}
@@ -311,7 +312,7 @@ static bool is_wanted(const struct port *port, enum step step)
 /* Returns the time from which the step may be taken. */
 static __u64 allowed_ns(const struct port *port, enum step step)
 {
-	__u64 reserve_ns = port->sample.rises.error ? 0 : RESERVE_NS;
+	__u64 reserve_ns = port->sample.rises.may_be_error ? 0 : RESERVE_NS;
 
 	if (step == LISTING)
 		return later(port->retries[step].due_ns, port->listings.paid_until_ns + reserve_ns);

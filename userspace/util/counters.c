@@ -72,6 +72,7 @@ static const struct rdmt_counter_kind kinds[] = {
 
 	/* irdma has no counter for a failed QP. */
 	{ "tcpRetransSegs", RDMT_RETRANSMITTED },
+	{ "RetransSegs", RDMT_RETRANSMITTED },
 	{ "ip4InDiscards", RDMT_DROPPED },
 	{ "ip6InDiscards", RDMT_DROPPED },
 
@@ -128,21 +129,7 @@ static uint64_t minus_or_zero(uint64_t number, uint64_t taken)
 	return number > taken ? number - taken : 0;
 }
 
-/*
- * Guesses the symptom of failed requests that only the total has counted. If the port has no
- * counters for exceeded retries, the kind of retry that rose at the same time decides. A record
- * lists the counter for RDMT_RETRY_EXCEEDED whenever the port has one, even with no increase.
- */
-static unsigned int likely_failure(const struct tally *tally)
-{
-	bool timed_out = tally->sum[RDMT_RETRANSMITTED], got_rnr = tally->sum[RDMT_RNR_RETRIED];
-
-	if (tally->name[RDMT_RETRY_EXCEEDED] || timed_out == got_rnr)
-		return RDMT_REQUEST_FAILED;
-	return timed_out ? RDMT_RETRY_EXCEEDED : RDMT_RNR_RETRY_EXCEEDED;
-}
-
-/* Counts as failures what is left of each total after flushes and failures with own counters. */
+/* Counts what is left of each total after flushes and failures with own counters. */
 static void add_rest_of_totals(struct tally *tally)
 {
 	const uint64_t *sum = tally->sum;
@@ -153,9 +140,9 @@ static void add_rest_of_totals(struct tally *tally)
 		requests = minus_or_zero(requests, sum[meaning]);
 	responses = minus_or_zero(responses, sum[RDMT_RESPONSE_FAILED]);
 	if (requests)
-		add(tally, likely_failure(tally), tally->name[RDMT_REQUEST_TOTAL], requests);
+		add(tally, RDMT_REQUEST_ERROR, tally->name[RDMT_REQUEST_TOTAL], requests);
 	if (responses)
-		add(tally, RDMT_RESPONSE_FAILED, tally->name[RDMT_RESPONSE_TOTAL], responses);
+		add(tally, RDMT_RESPONSE_ERROR, tally->name[RDMT_RESPONSE_TOTAL], responses);
 }
 
 void rdmt_symptoms_of(struct rdmt_symptoms *symptoms, const struct rdmt_event *event)
@@ -171,10 +158,11 @@ void rdmt_symptoms_of(struct rdmt_symptoms *symptoms, const struct rdmt_event *e
 	}
 	add_rest_of_totals(&tally);
 
-	*symptoms = (struct rdmt_symptoms){};
+	/* A record lists this counter whenever the port has it, even with no increase. */
+	*symptoms = (struct rdmt_symptoms){ .counts_retries = tally.name[RDMT_RETRY_EXCEEDED] };
 	for (unsigned int i = 0; i < RDMT_SYMPTOM_END; i++) {
 		/* A failed QP raises one counter, but one lost packet can raise several. */
-		symptoms->count[i] = i <= RDMT_RESPONSE_FAILED ? tally.sum[i] : tally.most[i];
+		symptoms->count[i] = i <= RDMT_RESPONSE_ERROR ? tally.sum[i] : tally.most[i];
 		if (symptoms->count[i])
 			memcpy(symptoms->counter[i], tally.name[i], strlen(tally.name[i]));
 	}
@@ -186,4 +174,10 @@ bool rdmt_symptoms_are_errors(const struct rdmt_symptoms *symptoms)
 		if (symptoms->count[i])
 			return true;
 	return symptoms->count[RDMT_LINK_DOWNED] || symptoms->count[RDMT_LINK_ERRORS];
+}
+
+bool rdmt_symptoms_may_be_errors(const struct rdmt_symptoms *symptoms)
+{
+	return rdmt_symptoms_are_errors(symptoms) || symptoms->count[RDMT_REQUEST_ERROR] ||
+	       symptoms->count[RDMT_RESPONSE_ERROR];
 }

@@ -195,11 +195,18 @@ enum rdmt_symptom {
 	RDMT_RETRY_EXCEEDED,		/* RETRY_EXC_ERR (12) */
 	RDMT_RNR_RETRY_EXCEEDED,	/* RNR_RETRY_EXC_ERR (13) */
 	RDMT_ACCESS_DENIED,	/* REM_ACCESS_ERR (10) */
-	RDMT_REQUEST_FAILED,	/* any other status except a flush, or an unknown one */
+	RDMT_REQUEST_FAILED,	/* another status */
 	/* This counts the QPs that failed as responders, over a bad key, length or request. */
 	RDMT_RESPONSE_FAILED,
+	/*
+	 * These count error completions that no counter above explains. A QP may have failed, but
+	 * mlx5 also counts the request that is under way when its owner moves a QP to ERR.
+	 */
+	RDMT_REQUEST_ERROR,
+	RDMT_RESPONSE_ERROR,
 	/* These do not mean that a QP has failed. */
 	RDMT_RETRANSMITTED,	/* an acknowledgment did not come in time */
+	RDMT_RNR_RETRIED,	/* a request was repeated after an RNR NAK */
 	RDMT_NO_RECEIVE,	/* a message found no receive posted on this port */
 	RDMT_OUT_OF_ORDER,
 	RDMT_LINK_DOWNED,
@@ -209,8 +216,7 @@ enum rdmt_symptom {
 
 /* The meanings of counters that are no symptom by themselves. They continue enum rdmt_symptom. */
 enum {
-	RDMT_RNR_RETRIED = RDMT_SYMPTOM_END,	/* a request was repeated after an RNR NAK */
-	RDMT_DROPPED,		/* packets or work requests, for reasons that may be harmless */
+	RDMT_DROPPED = RDMT_SYMPTOM_END,	/* packets or requests, perhaps harmlessly */
 	RDMT_REQUEST_TOTAL,	/* completions with any error, even a flush */
 	RDMT_RESPONSE_TOTAL,
 	RDMT_REQUEST_FLUSHED,
@@ -227,12 +233,15 @@ struct rdmt_symptoms {
 	uint64_t count[RDMT_SYMPTOM_END];
 	/* For each symptom, the counter that rose most; empty if the count is 0. */
 	char counter[RDMT_SYMPTOM_END][RDMATRACE_COUNTER_LEN];
+	bool counts_retries;	/* the port has counters for statuses 12 and 13 */
 };
 
 /* Sums up a port.counters record. A failure that raised several counters is counted once. */
 void rdmt_symptoms_of(struct rdmt_symptoms *symptoms, const struct rdmt_event *event);
 /* Returns true if a QP has failed, or the link has gone down or has errors. */
 bool rdmt_symptoms_are_errors(const struct rdmt_symptoms *symptoms);
+/* Returns true for those too after which a QP only may have failed. */
+bool rdmt_symptoms_may_be_errors(const struct rdmt_symptoms *symptoms);
 
 /* Returns NULL if the name is not that of a known error counter. */
 const struct rdmt_counter_kind *rdmt_counter_named(const char *name);

@@ -98,7 +98,9 @@ void evidence_add(struct evidence *evidence, const struct rdmt_event *event, con
 	if (!evidence->store.path)
 		return;
 	if (rdmt_type_is_sample(event->type)) {
-		if (event->type == RDMATRACE_PORT_COUNTERS && rdmt_event_failed(event))
+		bool blames = rdmt_event_failed(event) || end || evidence->blamed.count;
+
+		if (event->type == RDMATRACE_PORT_COUNTERS && blames)
 			keep_explanation(evidence, event, end);
 		keep(evidence, event->header);
 		hash_clear(&evidence->blamed, free);

@@ -75,9 +75,7 @@ link_down() { fault 0 link down; }
 lose() { fault 0 lose "$@"; }
 few_retries() { exec "$@"; }
 
-export RETRY_COUNTER=req_transport_retries_exceeded
-
-# The driver of 5.10 and 6.1 does not show that counter.
+# The driver of 5.10 and 6.1 does not show req_transport_retries_exceeded.
 has_exceeded_retries() {
 	local device
 

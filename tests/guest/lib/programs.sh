@@ -64,23 +64,27 @@ ucx_loses_its_wire() {
 
 # --- Open MPI
 
-# mpi_start ROUNDS: starts "mpirun" with three ranks of mpiring. Rank 1 has $DEV1 to itself.
+# mpi_start ROUNDS [RANKS]: starts "mpirun" with ranks of mpiring, by default three. It uses UCX,
+# where rank 1 has $DEV1 to itself, unless $MPI_TRANSPORT has other options.
 mpi_start() {
 	local options=(
 		--allow-run-as-root --oversubscribe --bind-to none
 		--mca plm isolated		# no ssh
-		--mca pml ucx --mca osc ucx --mca btl self --mca mtl '^ofi,psm,psm2'
-		--mca pml_ucx_tls any --mca pml_ucx_devices any	# or it takes UCX on mlx5 alone
+		--mca btl self
 		--mca coll 'basic,libnbc,self' --mca mpi_yield_when_idle 1
 	)
-	local rank ranks=() devices=("$DEV0" "$DEV1" "$DEV0")
+	# Without "any", it takes UCX on mlx5 alone.
+	local ucx="--mca pml ucx --mca osc ucx --mca mtl ^ofi,psm,psm2 --mca pml_ucx_tls any --mca pml_ucx_devices any"
+	local rank ranks=() transport devices=("$DEV0" "$DEV1" "$DEV0")
 
+	read -ra transport <<<"${MPI_TRANSPORT:-$ucx}"
+	options+=("${transport[@]}")
 	echo "127.0.0.1 localhost $HOSTNAME" >"$WORK/hosts"
 	mount --bind "$WORK/hosts" /etc/hosts || fail "cannot cover /etc/hosts"
 	undo "umount /etc/hosts"
-	for rank in 0 1 2; do ranks+=(: -np 1 -x "UCX_NET_DEVICES=${devices[rank]}:1" mpiring "$1"); done
+	for rank in $(seq 0 $((${2:-3} - 1))); do ranks+=(: -np 1 -x "UCX_NET_DEVICES=${devices[rank]}:1" mpiring "$1"); done
 	start mpirun env HWLOC_PLUGINS_PATH=/none PMIX_MCA_gds=hash mpirun "${options[@]}" "${ranks[@]:1}"
-	for rank in 0 1 2; do PATIENCE=180 await mpirun "rank $rank runs"; done
+	for rank in $(seq 0 $((${2:-3} - 1))); do PATIENCE=180 await mpirun "rank $rank runs"; done
 }
 
 pid_of_rank() { sed -n "s/^rank $1 runs as //p" "$LOGS/mpirun"; }

@@ -67,7 +67,6 @@ mend() { nft flush table inet loss || fail "cannot remove the nft rules"; }
 # start NAME few_retries COMMAND...: soft-RoCE takes 7 retries to mean for ever; hardware gives up.
 few_retries() { LD_PRELOAD=${KO%/*}/bin/fewretries.so exec "$@"; }
 
-export RETRY_COUNTER=retry_exceeded_err
-has_exceeded_retries() { (($(counter $DEV0 $RETRY_COUNTER) + $(counter $DEV1 $RETRY_COUNTER))); }
+has_exceeded_retries() { (($(counter $DEV0 retry_exceeded_err) + $(counter $DEV1 retry_exceeded_err))); }
 packets_sent() { counter $DEV0 sent_pkts; }
 bytes_received() { cat /sys/class/net/v1/statistics/rx_bytes; }

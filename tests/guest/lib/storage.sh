@@ -73,8 +73,8 @@ nfs_up() {
 	echo 2 >/proc/fs/nfsd/threads || fail "the NFS server does not start"
 	undo "echo 0 >/proc/fs/nfsd/threads"
 	echo Y >/proc/fs/nfsd/v4_end_grace
-	mount -i -t nfs4 -o "vers=4.2,proto=rdma,port=20049,addr=$B,clientaddr=$A,soft,timeo=300" \
-		"$B:/" "$WORK/mnt" || fail "cannot mount"
+	mount -i -t nfs4 -o "vers=4.2,proto=rdma,port=20049,addr=$B,clientaddr=$A" \
+		-o "soft,timeo=${NFS_TIMEOUT:-300}" "$B:/" "$WORK/mnt" || fail "cannot mount"
 	undo "umount -f $WORK/mnt"
 }
 

@@ -20,7 +20,7 @@
 fail_on_errors
 
 declare -A BED_VARIABLES=([DEV0]=rxe0 [DEV1]=rxe1 [IB_DEV0]=softib0 [GID_LINK_LOCAL]=0 [GID_INDEX]=1
-	[NEXT_GID_INDEX]=2 [REMOVER]=rdma [RETRY_COUNTER]=retry_exceeded_err)
+	[NEXT_GID_INDEX]=2 [REMOVER]=rdma)
 
 header_lines() { # NAME
 	local line name

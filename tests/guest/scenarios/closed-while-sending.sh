@@ -5,8 +5,6 @@
 # Causes: none
 # Needs: samples
 # Beds: soft mlx5-eth
-# Known failure on mlx5: the flush of a pending request is counted as a failure
-# Wrong causes: direct=receiver-not-ready|direct=qp-error|port=receiver-not-ready|port=qp-error
 . "$TESTS/guest/lib/scenario.sh"
 
 sample_ports

@@ -5,11 +5,8 @@
 #   program:   Status 12 at whichever end had a send under way; then an orderly disconnect.
 #   kernel:    retry_exceeded_err rises on that end's port. The handshake and the close are normal.
 # Causes: active=retry-exceeded|passive=retry-exceeded
-# Says: $RETRY_COUNTER rose
+# Says: (status 12)
 # Needs: samples
-# Known failure on mlx5: without req_transport_retries_exceeded, status 12 is often not recognised
-# Known on: 5.10 6.1
-# Wrong causes: active=qp-error|passive=qp-error|active=retry-exceeded|passive=retry-exceeded
 . "$TESTS/guest/lib/scenario.sh"
 
 sample_ports

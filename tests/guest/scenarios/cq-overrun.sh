@@ -9,9 +9,6 @@
 # Says: overflowed (CQ_ERR)
 # Needs: samples
 # Beds: soft mlx5-eth mlx5-ib
-# Known failure on mlx5: without req_transport_retries_exceeded, status 12 is often not recognised
-# Known on: 5.10 6.1
-# Wrong causes: direct=cq-overrun direct=qp-error
 . "$TESTS/guest/lib/scenario.sh"
 
 sample_ports

@@ -11,9 +11,6 @@
 # Says: GID index $GID_LINK_LOCAL is link-local
 # Says: GID index $GID_INDEX (192.0.2.1)
 # Needs: samples
-# Known failure on mlx5: without req_transport_retries_exceeded, status 12 is often not recognised
-# Known on: 5.10 6.1
-# Wrong causes: direct=qp-error
 . "$TESTS/guest/lib/scenario.sh"
 
 sample_ports

@@ -7,8 +7,6 @@
 # Says: was killed by SIGKILL
 # Needs: samples
 # Beds: mlx5-eth
-# Known failure on mlx5: a kill that gives the peer status 10 is not mentioned
-# Wrong causes: direct=remote-access
 . "$TESTS/guest/lib/scenario.sh"
 
 is_waiting_for_firmware() { grep -q '^State:.D' "/proc/${PID[$1]}/status" && grep -q cmd_exec "/proc/${PID[$1]}/stack"; }

@@ -5,11 +5,9 @@
 #   program:   The write stalls, and the client reconnects.
 #   kernel:    Status 12 on a kernel CQ.
 # Causes: active=retry-exceeded|passive=retry-exceeded
-# Also true: active=transfer-stalled passive=transfer-stalled active=reconnect-loop passive=reconnect-loop
+# Also true: active=transfer-stalled passive=transfer-stalled active=error-recovery
 # Needs: samples
 # Packages: consumers
-# Known failure on mlx5: sampled retransmissions can outrank the status 12 that the end recorded
-# Wrong causes: active=transfer-stalled|passive=transfer-stalled
 . "$TESTS/guest/lib/scenario.sh"
 . "$TESTS/guest/lib/storage.sh"
 

@@ -8,10 +8,8 @@
 #              out_of_seq_request=1. No error completion, because rxe takes 7 retries to
 #              mean for ever. On mlx5 the target gets status 12, if it waits for 30 s.
 # Causes: passive=retry-exceeded|active=transfer-stalled|passive=transfer-stalled
-# Also true: active=retry-exceeded
+# Also true: active=retry-exceeded active=error-recovery passive=error-recovery
 # Needs: samples
-# Known failure on mlx5: the flush of a pending request is counted as a failure
-# Wrong causes: active=transfer-stalled|passive=transfer-stalled port=qp-error|port=retry-exceeded
 . "$TESTS/guest/lib/scenario.sh"
 
 ADMIN_TIMEOUT=/sys/module/nvme_core/parameters/admin_timeout

@@ -4,14 +4,11 @@
 # Observed on Linux 6.1:
 #   kernel:    Each attempt is established, refused above RDMA, and closed in good order.
 # Causes: active=reconnect-loop
-# Also true: active=no-listener passive=no-listener passive=reconnect-loop
-# Needs: samples
+# Also true: active=no-listener passive=no-listener active=error-recovery
 . "$TESTS/guest/lib/scenario.sh"
 
-sixth_failure() { kernel_said "Failed reconnect attempt 6"; }
-has_tried_enough() { sixth_failure || ! compgen -G '/sys/class/nvme/nvme*' >/dev/null; }
+was_turned_away() { [[ $(dmesg) == *"$WORK"*"not allowed"*"Failed reconnect attempt"* ]]; }
 
-sample_ports
 t=/sys/kernel/config/nvmet
 roce_pair
 nvmet_up $B
@@ -21,11 +18,5 @@ mark_kernel_log
 echo 0 >$t/subsystems/$NQN/attr_allow_any_host
 rm $t/ports/1/subsystems/$NQN
 ln -s $t/subsystems/$NQN $t/ports/1/subsystems/
-eventually has_tried_enough
-# Newer kernels obey the target's "do not retry". Then it is a service that connects again and again.
-if ! sixth_failure; then
-	for _ in {1..5}; do
-		nvme_connect
-		expect host "not allowed"
-	done
-fi
+# Newer kernels obey the target's "do not retry", and give up after the first attempt.
+eventually was_turned_away

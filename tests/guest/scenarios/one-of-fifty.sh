@@ -7,9 +7,6 @@
 # Also true: port=retry-exceeded
 # Needs: samples
 # Timeout: 400
-# Known failure on mlx5: without req_transport_retries_exceeded, status 12 is often not recognised
-# Known on: 5.10 6.1
-# Wrong causes: direct=qp-error|port=qp-error|direct=retry-exceeded
 . "$TESTS/guest/lib/scenario.sh"
 
 # The names tell the jobs apart in the verdicts.

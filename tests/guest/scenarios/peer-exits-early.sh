@@ -7,12 +7,9 @@
 #              rxe_cq_post status 12. Sender: retry_exceeded_err=1.
 # Causes: direct=peer-gone direct=owner-died
 # Says: was killed by SIGKILL
-# Says: The network is not at fault
+# Says: there was gone
 # Needs: samples
 # Beds: soft mlx5-eth mlx5-ib
-# Known failure on mlx5: without req_transport_retries_exceeded, status 12 is often not recognised
-# Known on: 5.10 6.1
-# Wrong causes: direct=owner-died direct=qp-error
 . "$TESTS/guest/lib/scenario.sh"
 
 sample_ports

@@ -6,8 +6,6 @@
 # Errors: none
 # Packages: consumers
 # Timeout: 400
-# Known failure on mlx5: the flush of a pending request is counted as a failure
-# Wrong causes: port=qp-error
 . "$TESTS/guest/lib/scenario.sh"
 . "$TESTS/guest/lib/programs.sh"
 

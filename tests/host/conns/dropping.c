@@ -68,9 +68,11 @@ static bool is_lesser_truth(const struct end *end, const struct end *truth)
 	       reached(&truth->now, RDMATRACE_ESTABLISHED) && !strcmp(cause(end), "retransmitted");
 }
 
-/* That a QP broke stays true when what lay behind it is missing. */
+/* That a QP broke, or was given up, stays true when what lay behind it is missing. */
 static bool is_symptom(const struct end *end, const struct end *truth)
 {
+	if (end_has_cause(end, CAUSE_ERROR_RECOVERY))
+		return end_clue(truth, CLUE_RECOVERY);
 	return end->verdict.rule && end->verdict.rule->clue == CLUE_QP_FAILED &&
 	       end_clue(truth, CLUE_QP_FAILED) && end->verdict.rule->cause != CAUSE_PEER_GONE;
 }

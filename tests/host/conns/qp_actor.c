@@ -75,11 +75,16 @@ void completes_with(struct actor *end, unsigned int wc_status)
 	});
 }
 
-void is_found_in_err(struct actor *end, uint32_t rq_psn)
+void is_found_in_err_at(struct actor *end, uint32_t rq_psn, uint32_t sq_psn)
 {
 	fails(end, (struct rdmatrace_qp_error){
-		.source = RDMATRACE_FROM_QUERY, .rq_psn = htole32(rq_psn),
+		.source = RDMATRACE_FROM_QUERY, .rq_psn = htole32(rq_psn), .sq_psn = htole32(sq_psn),
 	});
+}
+
+void is_found_in_err(struct actor *end, uint32_t rq_psn)
+{
+	is_found_in_err_at(end, rq_psn, FIRST_PSN + 1);
 }
 
 static void end_qp(struct actor *end, struct rdmatrace_qp_destroy body)
@@ -144,25 +149,38 @@ void sampled(struct host *host)
 	host_record(host, BARE(RDMATRACE_PORT_SAMPLING, &body), false);
 }
 
-static void sample(struct host *host, const char *counter, uint64_t increase, bool states_listed)
+void sample(struct host *host, bool states_listed, const struct rdmatrace_counter *rises)
 {
+	uint64_t now = host_now_ns(host), since = now - RDMT_NS_PER_SECOND;
 	const struct rdmatrace_port_counters body = {
-		htole64(host_now_ns(host) - RDMT_NS_PER_SECOND), .states_listed = states_listed,
+		htole64(since > host->sampled_ns ? since : host->sampled_ns), states_listed,
+		.until_ns = htole64(now),
 	};
-	struct rdmatrace_counter rise = { .increase = htole64(increase) };
+	size_t count = 0;
 
-	memcpy(rise.name, counter, strlen(counter));
-	host_record(host, with_data(RDMATRACE_PORT_COUNTERS, &body, &rise, sizeof(rise)), true);
+	while (rises[count].name[0])
+		count++;
+	host->sampled_ns = now;
+	host_record(host, with_data(RDMATRACE_PORT_COUNTERS, &body, rises, count * sizeof(*rises)),
+		    true);
+}
+
+static void sample_one(struct host *host, const char *counter, uint64_t increase, bool listed)
+{
+	struct rdmatrace_counter rises[2] = { { .increase = htole64(increase) } };
+
+	memcpy(rises->name, counter, strlen(counter));
+	sample(host, listed, rises);
 }
 
 void counts(struct host *host, const char *counter, uint64_t increase)
 {
-	sample(host, counter, increase, false);
+	sample_one(host, counter, increase, false);
 }
 
 void counts_and_lists(struct host *host, const char *counter)
 {
-	sample(host, counter, 1, true);
+	sample_one(host, counter, 1, true);
 }
 
 bool port_is_blamed_for(const char *cause)

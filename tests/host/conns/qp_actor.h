@@ -19,6 +19,7 @@ struct actor ready_qp(struct host *host, const struct host *peer, uint32_t qpn, 
 
 void completes_with(struct actor *end, unsigned int wc_status);
 void is_found_in_err(struct actor *end, uint32_t rq_psn);
+void is_found_in_err_at(struct actor *end, uint32_t rq_psn, uint32_t sq_psn);
 void destroys_qp(struct actor *end);
 void loses_qp(struct actor *end);	/* another task destroys it */
 void exits(struct actor *end, unsigned int signal, unsigned int exit_code);
@@ -29,7 +30,8 @@ void gid_event(struct host *host, unsigned int which, unsigned int index, uint8_
 void port_has(struct host *host, uint16_t lid, uint16_t pkey);
 /* Sampling has gone on from the start until now. */
 void sampled(struct host *host);
-/* A counter rose in the last second. */
+/* Counters rose in the last second, or since the last sample. The list ends with an empty one. */
+void sample(struct host *host, bool states_listed, const struct rdmatrace_counter *rises);
 void counts(struct host *host, const char *counter, uint64_t increase);
 /* It rose by one, and no further QP was found in ERR. */
 void counts_and_lists(struct host *host, const char *counter);

@@ -148,6 +148,8 @@ static void address_handles(void)
 	GIVES("no-route", "to 192.0.2.2 from GID 3, 192.0.2.1 on eth2");
 	CALL(CREATE_AH, ETIMEDOUT, HAS(TO_A_GID), .dgid = IPV4(2));
 	GIVES("neighbour-timeout", "did not answer ARP");
+	CALL(CREATE_AH, ENODEV, HAS(TO_A_GID | F(FOREIGN_GID)), .dgid = IPV4(2));
+	GIVES("bad-gid", "is in another network namespace");
 	CALL(CREATE_AH, ENODATA, HAS(TO_A_GID), .gid_index = 3);
 	GIVES("bad-gid", "index 3 of rxe0 is empty");
 	CALL(CREATE_AH, EINVAL, HAS(TO_A_GID | F(NO_SUCH_GID)), .gid_index = 255);

@@ -75,6 +75,12 @@ static void an_owner_dies_or_is_told_to_stop(void)
 	exits(&stopped, SIGTERM, 0);
 	FAILS(&killed, "owner-died", "job[17] was killed by SIGKILL while connected to 192.0.2.2");
 	CHECK(is(&stopped, OUTCOME_CLOSED, ""));
+
+	/* Only a record that follows the kill is left. */
+	killed = ready_qp(&alpha, &beta, 21, 22, NULL);
+	rdmt_state_destroyed(&killed.state, SIGKILL);
+	is_open(&killed);
+	FAILS(&killed, "owner-died", "job[21] was killed by a signal");
 }
 
 static void reused_numbers_pair_by_time(void)
@@ -223,6 +229,35 @@ static void the_psn_shows_whether_anything_arrived(void)
 	FAILS(&hearing, "retry-exceeded", "gave up");
 }
 
+static void a_qp_that_only_writes_has_a_working_path(void)
+{
+	struct actor busy = ready_qp(&alpha, &beta, 17, 18, NULL);
+	struct actor slow = ready_qp(&alpha, &beta, 19, 20, NULL);
+
+	pass_ms(5000);
+	is_found_in_err_at(&busy, FIRST_PSN, FIRST_PSN + 1000000);
+	counts(&alpha, GAVE_UP, 1);
+	pass_ms(3600 * 1000ULL);
+	is_found_in_err_at(&slow, FIRST_PSN, FIRST_PSN + 20);
+	counts(&alpha, GAVE_UP, 1);
+	FAILS(&busy, "retry-exceeded", "gave up");
+	FAILS(&slow, "retry-exceeded", "gave up");
+}
+
+static void a_gid_of_another_namespace_is_a_bad_one(void)
+{
+	static const int errors[] = { -ETIMEDOUT, -ENETUNREACH, -ENODEV };
+	struct rdmatrace_path path = usual_path(&alpha);
+
+	path.fields |= htole32(RDMATRACE_QP_FOREIGN_GID);
+	for (size_t i = 0; i < ARRAY_SIZE(errors); i++) {
+		struct actor qp = new_qp(&alpha, &beta, 17, 18);
+
+		moves(&qp, RDMT_QP_STATE_RTR, &path, errors[i]);
+		FAILS(&qp, "bad-gid", "eth0, is in another network namespace");
+	}
+}
+
 const struct unit_case direct_stories[] = {
 	CASE(a_failed_rtr_is_read_with_the_gid_table),
 	CASE(a_second_try_takes_the_failure_back),
@@ -233,5 +268,7 @@ const struct unit_case direct_stories[] = {
 	CASE(a_mismatch_that_did_no_harm_is_no_failure),
 	CASE(a_wrong_path_is_pointed_at),
 	CASE(the_psn_shows_whether_anything_arrived),
+	CASE(a_qp_that_only_writes_has_a_working_path),
+	CASE(a_gid_of_another_namespace_is_a_bad_one),
 	{ 0 }
 };

@@ -225,7 +225,44 @@ static void hostile_text_stays_text(void)
 	CHECK(says(&client, "saying 0x1b5d303b7807."));
 }
 
+static void connects(struct host *from, struct host *to)
+{
+	struct actor client = new_client(from, to), server;
+
+	resolve(&client);
+	call(&client, RDMATRACE_CALL_CONNECT, 0);
+	sends(&client, RDMT_CM_REQ);
+	server = new_server(to, &client);
+	event(&server, RDMT_CMA_CONNECT_REQUEST, 0);
+	event(&server, RDMT_CMA_ESTABLISHED, 0);
+	event(&client, RDMT_CMA_ESTABLISHED, 0);
+}
+
+/* Returns true if neither end of a request that beta's owner now rejects has failed in the end. */
+static bool rejection_is_harmless(void (*afterwards)(struct host *from, struct host *to))
+{
+	struct actor client = asking(), server = asked(&client);
+
+	call(&server, RDMATRACE_CALL_REJECT, 0);
+	reject(&client, RDMATRACE_CM_RECV, RDMT_REJ_CONSUMER_DEFINED, "");
+	if (afterwards)
+		afterwards(&beta, &alpha);
+	return !end_failed(judged(&client)) && !end_failed(judged(&server));
+}
+
+static void requests_that_cross_are_no_failure(void)
+{
+	CHECK(rejection_is_harmless(connects));
+	CHECK(rejection_is_harmless(NULL));
+	pass_ms(2000);
+	CHECK(!rejection_is_harmless(NULL));
+	/* A connection in the same direction does not make a request needless. */
+	connects(&alpha, &beta);
+	CHECK(!rejection_is_harmless(NULL));
+}
+
 const struct unit_case race_stories[] = {
+	CASE(requests_that_cross_are_no_failure),
 	CASE(each_stage_says_what_it_waits_for),
 	CASE(a_failure_that_was_overcome_is_no_cause),
 	CASE(a_harmless_failed_call_is_no_cause),

@@ -40,10 +40,47 @@ static void a_peer_that_went_first_is_the_cause(void)
 	beta.clock_offset_ns = 0;
 	qp = busy_pair(&peer);
 	exits(&peer, 0, 3);
-	pass_ms(5000);
+	pass_ms(7000);
 	gives_up_soon(&qp);
 	FAILS(&qp, "peer-gone", "exited with status 3");
-	CHECK(!judged(&qp)->verdict.likely);
+	CHECK(!judged(&qp)->verdict.likely && says(&qp, "The network is not at fault"));
+}
+
+/* The loss begins, the peer is killed 0.7 s later, and a ConnectX gives up after 3.7 s. */
+static void a_peer_that_died_during_the_retries_does_not_clear_the_network(void)
+{
+	struct actor peer, qp;
+
+	beta.clock_offset_ns = 0;
+	qp = busy_pair(&peer);
+	exits(&peer, SIGKILL, 0);
+	pass_ms(3000);
+	completes_with(&qp, RDMT_WC_RETRY_EXC_ERR);
+	FAILS(&qp, "peer-gone", "probably because");
+	CHECK(judged(&qp)->verdict.likely && !says(&qp, "not at fault"));
+}
+
+static void a_dying_peer_can_give_status_10(void)
+{
+	struct actor peer, qp = busy_pair(&peer);
+
+	peer.exiting = true;
+	qp_event(&peer, RDMT_DEV_QP_ACCESS_ERR);
+	completes_with(&qp, RDMT_WC_REM_ACCESS_ERR);
+	pass_ms(30);
+	exits(&peer, SIGKILL, 0);
+	counts(&beta, "resp_remote_access_errors", 1);
+	FAILS(&peer, "owner-died", "was killed by SIGKILL");
+	FAILS(&qp, "peer-gone", "(status 10), because the process there was ending: job[18] on beta");
+	CHECK(!judged(&qp)->verdict.likely && port_is_blamed_for(""));
+
+	/* A process that is killed after it has denied access is another matter. */
+	stage_reset();
+	qp = busy_pair(&peer);
+	qp_event(&peer, RDMT_DEV_QP_ACCESS_ERR);
+	exits(&peer, SIGKILL, 0);
+	counts(&alpha, "req_remote_access_errors", 1);
+	CHECK(is(&peer, OUTCOME_FAILED, "remote-access") && is(&qp, OUTCOME_FAILED, "remote-access"));
 }
 
 static void a_peer_that_went_later_explains_nothing(void)
@@ -115,6 +152,62 @@ static void a_flap_that_was_outlasted_is_no_cause(void)
 	pass_ms(A_MINUTE_MS);
 	gives_up_soon(&qp);
 	CHECK(is(&qp, OUTCOME_FAILED, "retry-exceeded"));
+}
+
+static void link_flaps(struct host *host, uint64_t for_ms)
+{
+	port_event(host, RDMT_DEV_PORT_ERR);
+	pass_ms(for_ms);
+	port_event(host, RDMT_DEV_PORT_ACTIVE);
+}
+
+static void a_job_that_ends_well_has_outlived_the_flap(void)
+{
+	struct actor peer, qp = busy_pair(&peer), other = ready_qp(&alpha, &beta, 19, 20, NULL);
+
+	link_flaps(&alpha, 2000);
+	pass_ms(10000);
+	destroys_qp(&qp);
+	port_event(&alpha, RDMT_DEV_PORT_ERR);
+	exits(&other, 0, 0);
+	CHECK(is(&qp, OUTCOME_CLOSED, "") && is(&other, OUTCOME_CLOSED, ""));
+}
+
+static void a_kill_long_after_an_outage_is_its_effect(void)
+{
+	struct actor peer, qp = busy_pair(&peer), old = new_qp(&alpha, &beta, 19, 20), young;
+	const struct rdmatrace_path path = usual_path(&alpha);
+
+	old.overwritten = true;
+	moves(&old, RDMT_QP_STATE_RTR, &path, 0);
+	pass_ms(1000);
+	link_flaps(&alpha, 20000);
+	young = ready_qp(&alpha, &beta, 21, 22, NULL);
+	pass_ms(30 * A_MINUTE_MS);
+	exits(&qp, SIGKILL, 0);
+	exits(&old, SIGKILL, 0);
+	exits(&young, SIGKILL, 0);
+	FAILS(&qp, "port-down", "was killed by SIGKILL 30");
+	FAILS(&old, "port-down", "lost its link for 20.0 s");
+	CHECK(is(&young, OUTCOME_FAILED, "owner-died"));
+	/* Samples would have shown a failure. */
+	sampled(&alpha);
+	CHECK(is(&qp, OUTCOME_FAILED, "owner-died"));
+}
+
+static void the_link_of_an_idle_peer_is_named(void)
+{
+	struct actor peer, qp = busy_pair(&peer);
+
+	port_event(&beta, RDMT_DEV_PORT_ERR);
+	pass_ms(3000);
+	gives_up_soon(&qp);
+	port_event(&beta, RDMT_DEV_PORT_ACTIVE);
+	pass_ms(2 * A_MINUTE_MS);
+	destroys_qp(&peer);
+	sampled(&beta);
+	FAILS(&peer, "port-down", "whose QP then failed");
+	FAILS(&qp, "retry-exceeded", "At beta: rxe0/1 lost its link");
 }
 
 static void a_failure_before_the_link_is_not_its_doing(void)
@@ -314,43 +407,149 @@ static struct actor kernel_client(void)
 	return client;
 }
 
-static void retransmits_and_closes(struct actor *client)
+static struct actor retransmitting_client(void)
 {
+	struct actor client = kernel_client();
+
 	for (int i = 0; i < 3; i++) {
 		pass_ms(2000);
 		counts(&alpha, RETRANSMITTED, 1);
 	}
-	call(client, RDMATRACE_CALL_DISCONNECT, 0);
+	return client;
 }
 
-static void retransmissions_count_only_on_a_port_of_one_consumer(void)
+static void only_error_recovery_makes_a_close_a_failure(void)
 {
-	struct actor client = kernel_client();
+	struct actor client = retransmitting_client();
 
-	retransmits_and_closes(&client);
-	FAILS(&client, "transfer-stalled", "kept retransmitting to 192.0.2.2 until nvme_rdma gave");
-	ready_qp(&alpha, &beta, 17, 18, NULL);
-	client = kernel_client();
-	retransmits_and_closes(&client);
+	call(&client, RDMATRACE_CALL_DISCONNECT, 0);
 	CHECK(is(&client, OUTCOME_CLOSED, ""));
+	client = retransmitting_client();
+	recovers(&client, RDMATRACE_RECOVERY_RESET);
+	FAILS(&client, "transfer-stalled", "kept retransmitting until nvme_rdma gave up");
+	client = retransmitting_client();
+	receives(&client, RDMT_CM_DREQ);
+	recovers(&client, RDMATRACE_RECOVERY_RESET);
+	FAILS(&client, "error-recovery", "192.0.2.2 closed the connection");
+
+	pass_ms(A_MINUTE_MS);
+	client = kernel_client();
+	recovers(&client, RDMATRACE_RECOVERY_TIMEOUT);
+	FAILS(&client, "error-recovery", "a command timed out");
+	client = kernel_client();
+	recovers(&client, RDMATRACE_RECOVERY_RECONNECT);
+	FAILS(&client, "reconnect-loop", "could not resume");
+	client = kernel_client();
+	link_flaps(&alpha, 9000);
+	recovers(&client, RDMATRACE_RECOVERY_RESET);
+	FAILS(&client, "port-down", "lost its link for 9.0 s");
 }
 
-static void only_one_round_after_another_is_a_loop(void)
+static void short_connections_are_no_loop(void)
 {
-	struct actor queues[8], client;
+	for (int round = 0; round < 8; round++) {
+		struct actor client = kernel_client();
 
-	for (size_t i = 0; i < ARRAY_SIZE(queues); i++)
-		queues[i] = kernel_client();
-	for (size_t i = 0; i < ARRAY_SIZE(queues); i++)
-		call(&queues[i], RDMATRACE_CALL_DISCONNECT, 0);
-	CHECK(is(&queues[7], OUTCOME_CLOSED, ""));
-	for (int round = 2; round <= 5; round++) {
-		pass_ms(10000);
-		client = kernel_client();
 		call(&client, RDMATRACE_CALL_DISCONNECT, 0);
-		CHECK(!judged(&client)->verdict.rule == (round < 5));
+		CHECK(is(&client, OUTCOME_CLOSED, ""));
+		pass_ms(2000);
 	}
-	FAILS(&client, "reconnect-loop", "5 times in a row");
+}
+
+/* mlx5 without its counters for statuses 12 and 13 */
+
+#define SOME_ERROR	"req_cqe_error"
+#define TIMED_OUT	"local_ack_timeout_err"
+
+static void earlier_time_outs_show_status_12(void)
+{
+	struct rdmatrace_path path = usual_path(&alpha);
+	struct actor slow, qp = ready_qp(&alpha, &beta, 17, 18, NULL);
+
+	path.timeout = 20;
+	slow = ready_qp(&alpha, &beta, 19, 20, &path);
+	for (int i = 0; i < 6; i++) {
+		counts(&alpha, TIMED_OUT, 1);
+		pass_ms(8600);
+	}
+	is_found_in_err(&slow, FIRST_PSN + 1);
+	counts(&alpha, SOME_ERROR, 1);
+	CHECK(is(&slow, OUTCOME_FAILED, "retry-exceeded"));
+
+	/* One time-out in this QP's own retry time is not enough. */
+	is_found_in_err(&qp, FIRST_PSN + 1);
+	sample(&alpha, true, (struct rdmatrace_counter[]){
+		{ SOME_ERROR, htole64(1) }, { TIMED_OUT, htole64(1) }, {}
+	});
+	CHECK(is(&qp, OUTCOME_FAILED, "qp-error"));
+}
+
+static void an_rnr_nak_shows_status_13_unless_the_qp_waits_for_ever(void)
+{
+	const struct rdmatrace_counter rises[] = {
+		{ SOME_ERROR, htole64(1) }, { "rnr_nak_retry_err", htole64(1) }, {}
+	};
+	struct rdmatrace_path path = usual_path(&alpha);
+	struct actor qp = ready_qp(&alpha, &beta, 17, 18, NULL);
+
+	destroys_qp(&qp);
+	sample(&alpha, true, rises);
+	CHECK(is(&qp, OUTCOME_FAILED, "receiver-not-ready"));
+
+	path.fields |= htole32(RDMATRACE_QP_RNR_RETRY);
+	path.rnr_retry = 7;
+	qp = ready_qp(&alpha, &beta, 19, 20, &path);
+	moves(&qp, RDMT_QP_STATE_ERR, &path, 0);
+	sample(&alpha, true, rises);
+	CHECK(is(&qp, OUTCOME_CLOSED, "") && port_is_blamed_for(""));
+}
+
+static void a_flush_is_no_failure(void)
+{
+	const struct rdmatrace_path path = usual_path(&alpha);
+	struct actor jobs[JOBS];
+
+	start_jobs(jobs);
+	moves(&jobs[0], RDMT_QP_STATE_ERR, &path, 0);
+	destroys_qp(&jobs[1]);
+	exits(&jobs[2], SIGKILL, 0);
+	counts_and_lists(&alpha, SOME_ERROR);
+	CHECK(count_blamed(jobs) == 1 && is(&jobs[2], OUTCOME_FAILED, "owner-died"));
+	/* Nor is that of a QP which the module does not see. */
+	pass_ms(5000);
+	counts_and_lists(&alpha, SOME_ERROR);
+	CHECK(port_is_blamed_for(""));
+
+	moves(&jobs[3], RDMT_QP_STATE_ERR, &path, 0);
+	exits(&jobs[4], 0, 1);
+	counts(&alpha, SOME_ERROR, 2);
+	CHECK(count_blamed(jobs) == 2 && is(&jobs[4], OUTCOME_FAILED, "qp-error"));
+}
+
+static void two_samplers_count_a_failure_once(void)
+{
+	struct actor jobs[JOBS];
+
+	start_jobs(jobs);
+	gives_up_soon(&jobs[0]);
+	for (int other = 0; other < 2; other++) {
+		pass_ms(300);
+		alpha.sampled_ns = 0;
+		counts(&alpha, GAVE_UP, 1);
+	}
+	CHECK(count_blamed(jobs) == 1 && port_is_blamed_for(""));
+	alpha.sampled_ns = 0;
+	counts(&alpha, GAVE_UP, 2);
+	CHECK(port_is_blamed_for("retry-exceeded"));
+}
+
+static void a_qp_in_err_proves_nothing_after_missed_probes(void)
+{
+	struct actor qp = ready_qp(&alpha, &beta, 17, 18, NULL);
+
+	lose(&alpha, RDMATRACE_LOST_MISSED, 1000);
+	is_found_in_err(&qp, FIRST_PSN);
+	CHECK(is(&qp, OUTCOME_FAILED, "qp-error") && judged(&qp)->verdict.likely);
 }
 
 static void transfers_say_how_far_they_were_observed(void)
@@ -395,10 +594,15 @@ static void any_query_can_show_that_a_packet_had_arrived(void)
 
 const struct unit_case transfer_stories[] = {
 	CASE(a_peer_that_went_first_is_the_cause),
+	CASE(a_peer_that_died_during_the_retries_does_not_clear_the_network),
+	CASE(a_dying_peer_can_give_status_10),
 	CASE(a_peer_that_went_later_explains_nothing),
 	CASE(a_short_flap_gives_way_to_a_dead_peer),
 	CASE(the_link_comes_before_what_follows),
 	CASE(a_flap_that_was_outlasted_is_no_cause),
+	CASE(a_job_that_ends_well_has_outlived_the_flap),
+	CASE(a_kill_long_after_an_outage_is_its_effect),
+	CASE(the_link_of_an_idle_peer_is_named),
 	CASE(a_failure_before_the_link_is_not_its_doing),
 	CASE(events_reach_the_qps_that_they_concern),
 	CASE(a_device_takes_its_qps_along),
@@ -409,8 +613,13 @@ const struct unit_case transfer_stories[] = {
 	CASE(a_process_with_several_qps_is_named),
 	CASE(a_failed_responder_is_not_silent),
 	CASE(the_only_qp_is_blamed_unless_it_cannot_have_failed),
-	CASE(retransmissions_count_only_on_a_port_of_one_consumer),
-	CASE(only_one_round_after_another_is_a_loop),
+	CASE(only_error_recovery_makes_a_close_a_failure),
+	CASE(short_connections_are_no_loop),
+	CASE(earlier_time_outs_show_status_12),
+	CASE(an_rnr_nak_shows_status_13_unless_the_qp_waits_for_ever),
+	CASE(a_flush_is_no_failure),
+	CASE(two_samplers_count_a_failure_once),
+	CASE(a_qp_in_err_proves_nothing_after_missed_probes),
 	CASE(transfers_say_how_far_they_were_observed),
 	CASE(a_later_time_out_replaces_the_first_however_short),
 	CASE(any_query_can_show_that_a_packet_had_arrived),

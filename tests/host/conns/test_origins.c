@@ -134,7 +134,7 @@ static void a_port_that_sent_nothing_is_still_the_origin(void)
 
 	port_event(&beta, RDMT_DEV_PORT_ERR);
 	gets_no_answer(&pair.a);
-	CHECK_TEXT("likely: rxe0/1 on beta lost its link. 1 end failed.\n", inquire());
+	CHECK_TEXT("likely: rxe0/1 on beta lost its link. 2 ends failed, on 2 hosts.\n", inquire());
 }
 
 static void a_rank_that_finishes_early_is_an_origin(void)

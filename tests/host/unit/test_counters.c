@@ -44,7 +44,7 @@ static bool one_failure(enum rdmt_symptom how, const struct rise *rises)
 {
 	const struct rdmt_symptoms *symptoms = symptoms_of(rises);
 
-	for (enum rdmt_symptom i = 0; i <= RDMT_RESPONSE_FAILED; i++)
+	for (enum rdmt_symptom i = 0; i <= RDMT_RESPONSE_ERROR; i++)
 		if (symptoms->count[i] != (i == how ? 1U : 0U))
 			return false;
 	return rdmt_symptoms_are_errors(symptoms) && symptoms->counter[how][0];
@@ -74,18 +74,13 @@ static void a_failure_in_several_counters_counts_once(void)
 				{ "resp_local_length_error", 1 })));
 }
 
-static void retries_explain_a_failure_only_on_older_kernels(void)
+static void a_bare_total_may_be_a_flush(void)
 {
-	CHECK(one_failure(RDMT_RETRY_EXCEEDED,
-			  RISES({ "req_cqe_error", 1 }, { "local_ack_timeout_err", 7 })));
-	CHECK(one_failure(RDMT_RNR_RETRY_EXCEEDED,
-			  RISES({ "req_cqe_error", 1 }, { "rnr_nak_retry_err", 7 })));
-	CHECK(one_failure(RDMT_REQUEST_FAILED,
-			  RISES({ "req_cqe_error", 1 }, { "local_ack_timeout_err", 7 },
-				{ "rnr_nak_retry_err", 7 })));
-	CHECK(one_failure(RDMT_REQUEST_FAILED,
-			  RISES({ "req_cqe_error", 1 }, { "local_ack_timeout_err", 7 },
-				{ "req_transport_retries_exceeded", 0 })));
+	const struct rdmt_symptoms *symptoms = symptoms_of(RISES({ "req_cqe_error", 1 }));
+
+	CHECK(symptoms->count[RDMT_REQUEST_ERROR] == 1 && !symptoms->counts_retries);
+	CHECK(!rdmt_symptoms_are_errors(symptoms) && rdmt_symptoms_may_be_errors(symptoms));
+	CHECK(symptoms_of(RISES({ "req_transport_retries_exceeded", 0 }))->counts_retries);
 }
 
 static void retries_and_flushes_are_no_failure(void)
@@ -151,7 +146,7 @@ static void hostile_records_are_harmless(void)
 const struct unit_case unit_cases[] = {
 	CASE(each_driver_shows_its_failures),
 	CASE(a_failure_in_several_counters_counts_once),
-	CASE(retries_explain_a_failure_only_on_older_kernels),
+	CASE(a_bare_total_may_be_a_flush),
 	CASE(retries_and_flushes_are_no_failure),
 	CASE(counters_wrap_and_are_reset),
 	CASE(the_pace_bounds_rate_and_share),

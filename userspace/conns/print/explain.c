@@ -32,12 +32,21 @@ static const char *loss_hint(const struct end *end)
 	return "Look for packet loss, or a filter, on the way from {peer} to {local}.";
 }
 
+/* True if the end got no answer because its packets went to another port of the peer's host. */
+static bool went_to_wrong_port(const struct end *end)
+{
+	return (end_has_cause(end, CAUSE_NO_ANSWER) || end_has_cause(end, CAUSE_RETRY_EXCEEDED)) &&
+	       wrong_port(end);
+}
+
 /* Says what became of a message that got no answer. Returns NULL if the records do not show it. */
 static const char *delivery_sentence(const struct end *end)
 {
 	bool closing = end_has_cause(end, CAUSE_CLOSE_UNANSWERED);
 	const struct end *peer = end->peer;
 
+	if (went_to_wrong_port(end))
+		return " The wrong adapter answered {arp}: the packets went to {wrong_port} at {peer_host}, which does not have that address.";
 	if (end->verdict.lost_message)
 		return loss_sentence(end);
 	if (closing && end->now.received & RDMT_MSG(DREP))
@@ -122,6 +131,9 @@ bool advise(struct strbuf *buf, const struct end *end)
 	if (!verdict->rule) {
 		if (end_failed(end))
 			buf_add(buf, "`rdmatrace conns -v` shows what is known of it.");
+	} else if (went_to_wrong_port(end)) {
+		add_sentence(buf, end,
+			     "That host has several interfaces in one subnet. Set arp_ignore=1 and arp_announce=2 there, route by source address, and run `ip neigh flush {peer}` here.");
 	} else if (verdict->lost_message) {
 		add_sentence(buf, end, loss_hint(end));
 	} else if (verdict->rule->doubt && verdict->peer_rule && !verdict->peer_rule->doubt) {

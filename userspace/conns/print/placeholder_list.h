@@ -20,6 +20,7 @@ PLACEHOLDER(peer, NEEDS_NO_CLUE, buf_add_dst(buf, end, /* with_port= */ false))
 PLACEHOLDER(peer_port, NEEDS_NO_CLUE, buf_add_address(buf, &end->dst, /* with_port= */ true))
 PLACEHOLDER(peer_host, NEEDS_NO_CLUE, add_peer_host(buf, end))
 PLACEHOLDER(peer_owner, NEEDS_NO_CLUE, add_peer_owner(buf, end))
+PLACEHOLDER(wrong_port, NEEDS_NO_CLUE, add_peer_port(buf, end, wrong_port(end)))
 PLACEHOLDER(remote_qpn, NEEDS_NO_CLUE, add_number_if(buf, end->remote_qpn, end->remote_qpn))
 PLACEHOLDER(arp, NEEDS_NO_CLUE,
 	    buf_add(buf, end->dst.family == RDMATRACE_AF_INET ? "ARP" : "neighbour discovery"))
@@ -46,7 +47,6 @@ PLACEHOLDER(reason, OF_REJECTS, add_reason(buf, end, clue))
 PLACEHOLDER(data, OF_REJECTS, add_private_data(buf, end, clue))
 PLACEHOLDER(listeners, OF_REFUSALS, add_listeners(buf, end, clue))
 PLACEHOLDER(backlog, OF_REFUSALS, add_backlog(buf, end, clue))
-PLACEHOLDER(rounds, OF(LOOPING), buf_addf(buf, "%u", clue->rounds))
 
 /* The path of a direct end */
 PLACEHOLDER(gid_index, NEEDS_NO_CLUE,
@@ -68,6 +68,8 @@ PLACEHOLDER(evidence, NEEDS_NO_CLUE, add_qp_evidence(buf, end_clue(end, CLUE_QP_
 PLACEHOLDER(suspect, NEEDS_NO_CLUE, add_suspect(buf, end))
 PLACEHOLDER(never_heard, OF(QP_FAILED), add_never_heard(buf, end, clue))
 PLACEHOLDER(peer_fate, OF(QP_FAILED), add_peer_fate(buf, end, clue))
+PLACEHOLDER(peer_exit, NEEDS_NO_CLUE, add_peer_exit(buf, end))
+PLACEHOLDER(recovery, OF(RECOVERY), buf_add(buf, recovery_reason(clue->codes.reason)))
 PLACEHOLDER(dev_event, OF(QP_EVENT), buf_add_name(buf, &rdmt_dev_events, clue->codes.dev_event))
 PLACEHOLDER(outage, OF(PORT_DOWN),
 	    add_duration_if(buf, clue->link_up_ns, clue->link_up_ns - clue->mono_ns))

@@ -46,6 +46,13 @@ static bool add_peer_owner(struct strbuf *buf, const struct end *end)
 	return end->peer && buf_add_owner(buf, end->peer);
 }
 
+/* @port is one of the peer's load, or NULL. */
+static void add_peer_port(struct strbuf *buf, const struct end *end, const struct port *port)
+{
+	if (port)
+		buf_add_dev(buf, load_dev_name(end->peer_load, port->dev), port->number);
+}
+
 /* What to check when packets do not get through. It follows the word "check". */
 static const char *transport_checks(const struct end *end)
 {
@@ -338,7 +345,7 @@ static void add_suspect(struct strbuf *buf, const struct end *end)
 /* Why the QP is thought never to have heard from its peer. */
 static void add_never_heard(struct strbuf *buf, const struct end *end, const struct clue *clue)
 {
-	if (clue->qp_failure.received == RECEIVED_NOTHING) {
+	if (clue->qp_failure.traffic == TRAFFIC_NONE) {
 		buf_add(buf, "and had never received a message");
 	} else {
 		buf_add(buf, "within ");
@@ -347,15 +354,14 @@ static void add_never_heard(struct strbuf *buf, const struct end *end, const str
 	}
 }
 
-/* "app[42] on beta was killed by SIGKILL about 603 ms before the failure was seen" */
-static void add_peer_fate(struct strbuf *buf, const struct end *end, const struct clue *clue)
+/* "app[42] on beta was killed by SIGKILL". Returns false unless the peer's QP has stopped. */
+static bool add_peer_exit(struct strbuf *buf, const struct end *end)
 {
 	const struct end *peer = end->peer;
 	const struct clue *destroyed;
-	int64_t lead_ns;
 
-	if (!add_peer_owner(buf, end))
-		return;
+	if (!peer || !qp_stopped_ns(peer) || !add_peer_owner(buf, end))
+		return false;
 	if (peer->load != end->load) {
 		buf_add(buf, " on ");
 		buf_add_host(buf, peer->load);
@@ -368,10 +374,37 @@ static void add_peer_fate(struct strbuf *buf, const struct end *end, const struc
 		add_exit(buf, destroyed);
 	else
 		buf_add(buf, peer->owner_ending == OWNER_GOES_ON ? "closed it" : "exited");
+	return true;
+}
+
+/* The same, with "about 603 ms before the failure was seen". */
+static void add_peer_fate(struct strbuf *buf, const struct end *end, const struct clue *clue)
+{
+	const struct end *peer = end->peer;
+	int64_t lead_ns;
+
+	if (!add_peer_exit(buf, end))
+		return;
 	lead_ns = later_than_peer_ns(end, clue->mono_ns, qp_stopped_ns(peer), usual_alignment(end));
 	buf_add(buf, peer->load == end->load ? " " : " about ");
 	buf_add_duration(buf, lead_ns > 0 ? lead_ns : 0);
 	buf_add(buf, " before the failure was seen");
+}
+
+static const char *recovery_reason(enum rdmatrace_recovery recovery)
+{
+	switch (recovery) {
+	case RDMATRACE_RECOVERY_RESET:
+		return "a command or a keep-alive timed out, or another of its queues failed or was closed";
+	case RDMATRACE_RECOVERY_TIMEOUT:
+		return "a command timed out";
+	case RDMATRACE_RECOVERY_UNANSWERED:
+		return "requests were still waiting for their replies";
+	case RDMATRACE_RECOVERY_FATAL:
+		return "no keep-alive came, or another of that client's queues failed";
+	default:
+		return "";
+	}
 }
 
 /* Verbs calls */

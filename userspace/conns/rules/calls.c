@@ -57,6 +57,10 @@ const struct rule call_rules[] = {
 	     "For a GPU's memory, load the peer-memory module (`modprobe nvidia-peermem`) or register it as a dma-buf. Otherwise compare the address, length and access flags with /proc/PID/maps.",
 	),
 
+	RULE(BAD_GID,
+	     VERB(CREATE_AH, .call_has = RDMATRACE_CALL_FOREIGN_GID, .when = lookup_failed),
+	     "{verb} of {owner} failed with {errno}: the interface of GID index {ah_gid_index}[, {ah_netdev},] is in another network namespace, and {peer} was looked for there.",
+	     FOREIGN_GID_HINT),
 	RULE(NO_ROUTE,
 	     VERB(CREATE_AH, .needs = NO_IP_ROUTE),
 	     "{verb} of {owner} failed with {errno}: there is no route to {peer} from GID {ah_gid_index}[, {local}][ on {ah_netdev}].",

@@ -58,9 +58,19 @@ static bool families_differ(const struct rule_context *ctx)
 	return rdmt_gid_is_ipv4(source->gid) != (ctx->end->dst.family == RDMATRACE_AF_INET);
 }
 
+static bool looked_in_other_namespace(const struct rule_context *ctx)
+{
+	return roce_rtr_failed(ctx) && lookup_failed(ctx) &&
+	       rdmt_path_has(&ctx->end->direct->path, RDMATRACE_QP_FOREIGN_GID);
+}
+
 #define CHOOSE_GID	"[ GID index {right_gid} fits.]"
 
 const struct rule direct_rules[] = {
+	RULE(BAD_GID,
+	     ON(MODIFY_FAILED, .when = looked_in_other_namespace),
+	     "{owner} used GID index {gid_index}[ of {dev}], whose interface[, {gid_netdev},] is in another network namespace. {peer} was looked for there, so the move to RTR failed with {error}.",
+	     FOREIGN_GID_HINT),
 	RULE(NEIGHBOUR_TIMEOUT,
 	     ON(MODIFY_FAILED, .codes.error = -ETIMEDOUT, .when = roce_rtr_failed),
 	     "{owner} could not move its QP[ {qpn}] to RTR (errno 110): {peer} did not answer {arp}[ on {gid_netdev}].",
@@ -130,10 +140,10 @@ static bool may_be_unanswered(const struct end *end)
 	return !wc_status_of(end) || wc_status_of(end) == RDMT_WC_RETRY_EXC_ERR;
 }
 
-/* True if the QP failed after the clue, and a lack of answers may be why. */
+/* True if the QP failed or was given up after the clue, and a lack of answers may be why. */
 static bool unanswered_since(const struct rule_context *ctx)
 {
-	return qp_failed_ns(ctx->end) >= ctx->clue->mono_ns && may_be_unanswered(ctx->end);
+	return end_broke_ns(ctx->end) >= ctx->clue->mono_ns && may_be_unanswered(ctx->end);
 }
 
 static bool status_is_proven(const struct rule_context *ctx)
@@ -143,9 +153,14 @@ static bool status_is_proven(const struct rule_context *ctx)
 
 static bool failure_is_proven(const struct rule_context *ctx)
 {
-	const struct clue *clue = end_clue(ctx->end, CLUE_QP_FAILED);
+	const struct end *end = ctx->end;
+	const struct clue *clue = end_clue(end, CLUE_QP_FAILED);
 
-	return clue ? qp_failure_proves(clue, PROVES_FAILURE) : qp_failed_ns(ctx->end);
+	if (!clue || qp_failure_proves(clue, PROVES_STATUS))
+		return end_broke_ns(end);
+	/* A QP that was found in ERR may have been moved there on purpose, while probes missed it. */
+	return qp_failure_proves(clue, PROVES_FAILURE) &&
+	       !gaps_overlap(&end->load->missed, end->start_ns, clue->mono_ns);
 }
 
 /* A CQ's error takes its QPs down, and they may be seen to fail just before it is reported. */
@@ -167,9 +182,9 @@ static bool came_first(const struct rule_context *ctx)
 /* The peer */
 
 /*
- * True if the peer's QP was gone for most of this end's retries: three quarters, as the times are
- * not exact. Retries that began much earlier have another reason. And a peer whose link is down, or
- * that got no answers itself, has only found the same broken path a little sooner.
+ * True if the peer's QP may have been gone for all of this end's retries, less a tenth because the
+ * times are not exact. Retries that began earlier have another reason. And a peer whose link is
+ * down, or that got no answers itself, has only found the same broken path a little sooner.
  */
 static bool peer_was_gone(const struct rule_context *ctx)
 {
@@ -180,19 +195,41 @@ static bool peer_was_gone(const struct rule_context *ctx)
 	if (!end->peer || link_is_down || wc_status_of(end->peer) == RDMT_WC_RETRY_EXC_ERR)
 		return false;
 	return peer_went_first(end, ctx->clue->mono_ns, usual_alignment(end),
-			       (int64_t)retry_time_ns(end) * 3 / 4);
+			       (int64_t)shortest_retry_time_ns(end) * 9 / 10);
 }
 
 /* True if the peer's QP was gone for all retries, even with the worst error in the times. */
 static bool peer_surely_was_gone(const struct rule_context *ctx)
 {
 	const struct end *end = ctx->end;
-	int64_t margin_ns = (int64_t)retry_time_ns(end) + usual_alignment_error_ns(end);
+	int64_t margin_ns = (int64_t)longest_retry_time_ns(end);
 
+	if (!margin_ns || !peer_was_gone(ctx))
+		return false;
+	margin_ns += usual_alignment_error_ns(end);
 	if (!qp_failure_proves(ctx->clue, PROVES_TIME))
 		margin_ns += SAMPLE_DELAY_NS;
 	return failure_is_proven(ctx) &&
 	       peer_went_first(end, ctx->clue->mono_ns, usual_alignment(end), margin_ns);
+}
+
+/*
+ * True if the peer's process was exiting when it denied access to its memory. The module sees that
+ * in the peer's own event. A driver raises none for a QP that is being destroyed.
+ */
+static bool peer_was_exiting(const struct rule_context *ctx)
+{
+	const struct end *end = ctx->end, *peer = end->peer;
+
+	if (!peer || reached(&peer->now, RDMATRACE_BROKE_IN_EXIT))
+		return peer;
+	return peer->owner_ending != OWNER_GOES_ON && !reached(&peer->now, RDMATRACE_FAILED) &&
+	       peer_went_first(end, ctx->clue->mono_ns, usual_alignment(end), /* margin_ns= */ 0);
+}
+
+static bool peer_surely_was_exiting(const struct rule_context *ctx)
+{
+	return failure_is_proven(ctx) && reached(&ctx->end->peer->now, RDMATRACE_BROKE_IN_EXIT);
 }
 
 /* True if the rule for peer-gone fits. Weaker explanations give way to it. */
@@ -218,30 +255,68 @@ static bool outage_is_proven(const struct rule_context *ctx)
 	return failure_is_proven(ctx) && outage_was_long(ctx);
 }
 
+/* True if the outage can explain a failure that came so long after the link went down. */
+static bool outage_reaches(const struct rule_context *ctx, const struct end *failed,
+			   int64_t after_ns)
+{
+	uint64_t up_ns = ctx->clue->link_up_ns;
+
+	if (after_ns < 0 || !may_be_unanswered(failed))
+		return false;
+	return !up_ns || (uint64_t)after_ns < up_ns - ctx->clue->mono_ns + failure_delay_ns(failed);
+}
+
 static bool failed_in_outage(const struct rule_context *ctx)
 {
-	uint64_t failed_ns = qp_failed_ns(ctx->end), up_ns = ctx->clue->link_up_ns;
+	uint64_t failed_ns = end_broke_ns(ctx->end);
 
-	if (!unanswered_since(ctx) || (up_ns && failed_ns >= up_ns + failure_delay_ns(ctx->end)))
+	if (!failed_ns || !outage_reaches(ctx, ctx->end, later_by(failed_ns, ctx->clue->mono_ns)))
 		return false;
 	return outage_was_long(ctx) || !peer_explains(ctx->end);
 }
 
-static bool ended_in_outage(const struct rule_context *ctx)
+/* An end that only receives does not notice that its link is down, but its peer does. */
+static bool peer_failed_in_outage(const struct rule_context *ctx)
 {
-	return ctx->end->ended_ns && !qp_failed_ns(ctx->end) && !ctx->clue->link_up_ns;
+	const struct end *end = ctx->end, *peer = end->peer;
+
+	if (!peer || !end_broke_ns(peer) || end_broke_ns(end) || !outage_was_long(ctx))
+		return false;
+	return !peer_explains(peer) &&
+	       outage_reaches(ctx, peer, -later_than_peer_ns(end, ctx->clue->mono_ns,
+							     end_broke_ns(peer),
+							     usual_alignment(end)));
 }
 
-/* Takes a link that came back: the rule with ended_in_outage() comes first, and takes the rest. */
+/* True if the end was closed with no sign that its QP had failed, but its owner did not finish. */
+static bool ended_otherwise(const struct end *end)
+{
+	return end->ended_ns && !end_broke_ns(end) && end->owner_ending != OWNER_FINISHED;
+}
+
+/* A job whose QPs have failed unseen can hang for any time, until somebody kills it. */
+static bool killed_after_outage(const struct rule_context *ctx)
+{
+	const struct end *end = ctx->end;
+
+	if (!ended_otherwise(end) || end_exit_signal(end) != SIGKILL || !outage_was_long(ctx))
+		return false;
+	return !ctx->clue->link_up_ns || end->coverage.transfers == TRANSFERS_UNSEEN;
+}
+
+static bool ended_in_outage(const struct rule_context *ctx)
+{
+	return ended_otherwise(ctx->end) && !ctx->clue->link_up_ns;
+}
+
+/* An end has outlasted the outage if its transfers were observed, or its owner just closed it. */
 static bool ended_after_outage(const struct rule_context *ctx)
 {
 	const struct end *end = ctx->end;
 
-	/* If its transfers were observed, or its owner finished, it has outlasted the outage. */
-	if (end->coverage.transfers != TRANSFERS_UNSEEN || end->owner_ending == OWNER_FINISHED)
+	if (end->coverage.transfers != TRANSFERS_UNSEEN || end->owner_ending == OWNER_GOES_ON)
 		return false;
-	return end->ended_ns && !qp_failed_ns(end) &&
-	       end->ended_ns < ctx->clue->link_up_ns + AFTER_OUTAGE_NS;
+	return ended_otherwise(end) && end->ended_ns < ctx->clue->link_up_ns + AFTER_OUTAGE_NS;
 }
 
 /* Settings */
@@ -260,6 +335,8 @@ static bool mismatch_can_explain(const struct end *end, const struct mismatch *m
 		return may_be_unanswered(end);
 	if (event)
 		return event->codes.dev_event == RDMT_DEV_QP_REQ_ERR;
+	if (wc_status_of(end) == RDMT_WC_REM_INV_REQ_ERR)
+		return true;
 	return may_be_unanswered(end) && !peer_explains(end);
 }
 
@@ -309,10 +386,10 @@ static bool never_heard(const struct rule_context *ctx)
 	const struct end *end = ctx->end;
 	const struct clue *peer_clue = end->peer ? end_clue(end->peer, CLUE_QP_FAILED) : NULL;
 
-	if (!end->direct || (peer_clue && peer_clue->qp_failure.received == RECEIVED_SOMETHING))
+	if (!end->direct || (peer_clue && peer_clue->qp_failure.traffic == TRAFFIC_PASSED))
 		return false;
-	if (ctx->clue->qp_failure.received != RECEIVED_UNKNOWN)
-		return ctx->clue->qp_failure.received == RECEIVED_NOTHING;
+	if (ctx->clue->qp_failure.traffic != TRAFFIC_UNKNOWN)
+		return ctx->clue->qp_failure.traffic == TRAFFIC_NONE;
 	/* A QP that fails this soon is taken to have failed at its first message. */
 	return end->coverage.start_seen &&
 	       ctx->clue->mono_ns < end_connected_ns(end) + failure_delay_ns(end);
@@ -341,6 +418,19 @@ static bool without_event(const struct rule_context *ctx)
 	return !end_clue(ctx->end, CLUE_QP_EVENT);
 }
 
+/* Error recovery */
+
+static bool closed_by_peer(const struct rule_context *ctx)
+{
+	return ctx->end->closer == CLOSED_BY_PEER;
+}
+
+static bool stalled(const struct rule_context *ctx)
+{
+	return ctx->clue->retransmitting && !closed_by_peer(ctx) && came_first(ctx);
+}
+
+#define PEER_ENDED_HINT	"Find out why[ {peer_owner} at] {peer} ended"
 #define STATUS(name)	.codes.wc_status = RDMT_WC_##name, .proven = status_is_proven
 #define NO_ANSWER	"{owner} got no acknowledgment from {peer} (status 12)"
 #define SHOWN_BY	"[ Evidence: {evidence}.]"
@@ -384,8 +474,16 @@ const struct rule transfer_rules[] = {
 	RULE(QP_MISMATCH,
 	     ON(NONE, .when = mismatch_matters, .proven = mismatch_did_harm),
 	     "The QP[ {qpn}] of {owner} and its peer at {peer} do not agree: {mismatch}." SHOWN_BY,
-	     "The network is not at fault. Check what the two programs tell each other before they connect, and their options.",
+	     "Check what the two programs tell each other before they connect, and their options.",
 	),
+	RULE(PORT_DOWN,
+	     ON(PORT_DOWN, .when = peer_failed_in_outage, .needs = FIRST_FAILURE, .likely = true),
+	     "{dev_port} lost its link[ for {outage}] while {owner} was connected to {peer}, whose QP then failed.",
+	     LINK_HINT),
+	RULE(PORT_DOWN,
+	     ON(PORT_DOWN, .when = killed_after_outage, .needs = FIRST_FAILURE, .likely = true),
+	     "{dev_port} lost its link[ for {outage}] while {owner} was connected to {peer}. It was killed by SIGKILL {until_end} after the link went down, perhaps because it hung.",
+	     LINK_HINT " If the job went on working after that, find out what sent the signal."),
 	RULE(PORT_DOWN,
 	     ON(PORT_DOWN, .when = ended_in_outage, .needs = FIRST_FAILURE, .likely = true),
 	     "{dev_port} lost its link while {owner} was connected to {peer}. It was still down when the connection ended, {until_end} later.",
@@ -395,12 +493,23 @@ const struct rule transfer_rules[] = {
 	     "{dev_port} lost its link for {outage} while {owner} was connected to {peer}. The connection ended {until_end} after the link went down.",
 	     LINK_HINT),
 	RULE(PEER_GONE,
-	     ON(QP_FAILED, .codes.wc_status = RDMT_WC_RETRY_EXC_ERR, .when = peer_was_gone,
-		.proven = peer_surely_was_gone),
+	     ON(QP_FAILED, .codes.wc_status = RDMT_WC_RETRY_EXC_ERR, .when = peer_surely_was_gone),
 	     NO_ANSWER
 	     ", because the QP[ {remote_qpn}] there was gone[: {peer_fate}]. The network is not at fault."
 	     SHOWN_BY,
-	     "Find out why[ {peer_owner} at] {peer} ended; the error here is only its effect."),
+	     PEER_ENDED_HINT "; the error here is only its effect."),
+	RULE(PEER_GONE,
+	     ON(QP_FAILED, .codes.wc_status = RDMT_WC_RETRY_EXC_ERR, .when = peer_was_gone,
+		.likely = true),
+	     NO_ANSWER ", probably because the QP[ {remote_qpn}] there was gone[: {peer_fate}]."
+	     SHOWN_BY,
+	     PEER_ENDED_HINT ". If errors made it end, look for drops at the switches."),
+	RULE(PEER_GONE,
+	     ON(QP_FAILED, .codes.wc_status = RDMT_WC_REM_ACCESS_ERR, .when = peer_was_exiting,
+		.proven = peer_surely_was_exiting),
+	     "{owner} lost access to the memory of {peer} (status 10), because the process there was ending[: {peer_exit}]."
+	     SHOWN_BY,
+	     PEER_ENDED_HINT "; the error here is only its effect."),
 	RULE(BAD_GID,
 	     ON(GID_DELETED, .when = unanswered_since, .likely = true, .fault_side = FAULT_PORT),
 	     "The address[ {local}] was removed[ from {gid_netdev}] while {owner} was using it, and its QP[ {qpn}] to {peer} then failed."
@@ -431,7 +540,8 @@ const struct rule transfer_rules[] = {
 	     ON(QP_FAILED, STATUS(RETRY_EXC_ERR), .when = never_heard),
 	     NO_ANSWER " {never_heard}." SHOWN_BY,
 	     "On the way from {local} to {peer}, check the MTU, {transport}.",
-	     .doubt = "Either the path is wrong, or the peer's QP was not ready."),
+	     .doubt =
+	     "The path may be wrong, or the peer's QP or link was not ready."),
 	RULE(RETRY_EXCEEDED,
 	     ON(QP_FAILED, STATUS(RETRY_EXC_ERR)),
 	     "{owner} got no acknowledgment[ from {peer}] (status 12), and its QP[ {qpn}] gave up."
@@ -447,7 +557,7 @@ const struct rule transfer_rules[] = {
 	RULE(REMOTE_ACCESS,
 	     ON(QP_FAILED, STATUS(REM_ACCESS_ERR)),
 	     "The peer[ {peer}] denied {owner} access to its memory (status 10)." SHOWN_BY,
-	     "Check the rkey, the address range and the access flags, and that the peer had not deregistered that memory.",
+	     "Check the rkey, the address range and the access flags, and that the peer had not deregistered that memory or ended.",
 	),
 	RULE(REMOTE_ACCESS,
 	     ON(QP_EVENT, .codes.dev_event = RDMT_DEV_QP_ACCESS_ERR,
@@ -456,14 +566,9 @@ const struct rule transfer_rules[] = {
 	     "Check the rkey, the address range and the access flags, and that this memory had not been deregistered.",
 	),
 	RULE(TRANSFER_STALLED,
-	     ON(STALLED, .when = came_first, .likely = true),
-	     "{dev_port} kept retransmitting to {peer} until {owner} gave the connection up. This was no healthy close.",
-	     "The handshake's small packets did pass. Compare the MTUs on the way, with `ping -M do -s SIZE {peer}`, and look for drops at the switches.",
-	),
-	RULE(RECONNECT_LOOP,
-	     ON(LOOPING, .before = RDMATRACE_FAILED | RDMATRACE_TIMED_OUT, .likely = true),
-	     "{owner} has connected to {peer_port} {rounds} times in a row, and each connection was closed at once. RDMA works; something above it does not.",
-	     "Look in `dmesg` on both hosts for what the protocol refuses, such as a host that the target does not allow. A script that repeats `nvme discover` looks the same.",
+	     ON(RECOVERY, .when = stalled, .likely = true),
+	     "{dev_port} kept retransmitting until {owner} gave up its connection to {peer} in error recovery.",
+	     "The handshake's small packets did pass. Look for drops at the switches, and compare the MTUs on the way with `ping -M do -s SIZE {peer}`.",
 	),
 	RULE(QP_ERROR,
 	     ON(QP_FAILED, .when = without_event, .needs = FIRST_FAILURE,
@@ -492,6 +597,17 @@ static bool killed_while_connected(const struct rule_context *ctx)
 		return true;
 	return (ctx->end->coverage.no_probe_missed || ctx->end->direct) &&
 	       reached(ctx->then, RDMATRACE_ESTABLISHED);
+}
+
+/* The record of the kill can be gone while a later one is left, such as the count of its storm. */
+static bool was_killed_unseen(const struct rule_context *ctx)
+{
+	const struct end *end = ctx->end;
+
+	if (end_clue(end, CLUE_DESTROYED) || !end_was_connected(end))
+		return false;
+	return reached(ctx->now, RDMATRACE_OWNER_KILLED) &&
+	       (end->coverage.no_probe_missed || end->direct);
 }
 
 static bool awaits_drep(const struct rule_context *ctx)
@@ -536,6 +652,7 @@ static bool resolved_slowly(const struct rule_context *ctx)
 	       ctx->end->resolve_us >= RDMT_SLOW_RESOLUTION_US;
 }
 
+#define SIGNAL_HINT	"Find out what sent the signal: `dmesg` shows crashes and the OOM killer."
 #define NO_DREP_DOUBT	"The peer may still hold the connection."
 #define NO_DREP_HINT	"Check that {peer} is up, and that its application answers DISCONNECTED with rdma_disconnect."
 #define LOSS_HINT	"If it recurs, look for packet loss between {local} and {peer}."
@@ -555,10 +672,29 @@ const struct rule connected_rules[] = {
 	     "The MAC address of {peer} changed, so the kernel reported UNREACHABLE; nothing timed out.",
 	     "Reconnect. Unless this was a fail-over, look for two hosts with that address: `ip neigh`.",
 	),
+	RULE(RECONNECT_LOOP,
+	     ON(RECOVERY, .codes.reason = RDMATRACE_RECOVERY_RECONNECT),
+	     "{owner} connected to {peer_port} again after losing it, but could not resume, and closed. RDMA works; something above it does not.",
+	     "Look in `dmesg` on both hosts for what the protocol refuses, such as a host that the target does not allow.",
+	),
+	RULE(ERROR_RECOVERY,
+	     ON(RECOVERY, .when = closed_by_peer, .fault_side = FAULT_EFFECT),
+	     "{peer} closed the connection while {owner} was using it, which began error recovery.",
+	     "Look in the log of {peer} for why, such as a restart or a keep-alive that did not arrive.",
+	),
+	RULE(ERROR_RECOVERY,
+	     ON(RECOVERY),
+	     "{owner} gave up its connection to {peer} in error recovery[: {recovery}].",
+	     "`dmesg` on both hosts has the protocol's reason. Check that {peer} was up and not overloaded, then look for drops on the way.",
+	),
 	RULE(OWNER_DIED,
 	     ON(DESTROYED, .when = killed_while_connected, .needs = FIRST_FAILURE | STILL_OPEN),
 	     "{owner} {quit} while connected to {peer}.",
-	     "Find out what sent the signal: `dmesg` shows crashes and the OOM killer."),
+	     SIGNAL_HINT),
+	RULE(OWNER_DIED,
+	     ON(NONE, .when = was_killed_unseen, .before = RDMATRACE_FAILED),
+	     "{owner} was killed by a signal while connected to {peer}.",
+	     SIGNAL_HINT),
 	RULE(CLOSE_UNANSWERED,
 	     ON(TIMED_OUT, .codes.message = RDMT_CM_DREQ, .needs = FIRST_FAILURE,
 		.unanswered = true),

@@ -129,6 +129,21 @@ static inline struct rule_context rule_context(const struct end *end, enum clue_
 	return (struct rule_context){ end, clue, &end->now, clue ? &clue->then : &end->now };
 }
 
+/*
+ * True if the clue's error is one with which the kernel's search for a RoCE peer fails. MLNX_OFED
+ * gives ENODEV, without a search, for a GID of another network namespace.
+ */
+static inline bool lookup_failed(const struct rule_context *ctx)
+{
+	int error = ctx->clue->codes.error;
+
+	return error == -ETIMEDOUT || error == -ENETUNREACH || error == -EHOSTUNREACH ||
+	       error == -ENODEV;
+}
+
+#define FOREIGN_GID_HINT \
+	"A pod's addresses have other indexes than the host's. Run `ibv_devinfo -v` in the pod, and choose the index of the pod's own address."
+
 /* Verdicts: verdict.c */
 
 /* Sets the end's coverage and verdict, using its peer if it has been paired. It can be repeated. */

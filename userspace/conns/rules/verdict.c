@@ -245,15 +245,24 @@ static bool rule_fits(const struct rule *rule, const struct rule_context *ctx)
 	return !rule->when || rule->when(ctx);
 }
 
+/* True if the end's request was rejected only because it crossed one in the other direction. */
+static bool gave_way(const struct end *end)
+{
+	return end->crossed && !reached(&end->now, RDMATRACE_ESTABLISHED);
+}
+
 static void find_cause(struct end *end)
 {
 	bool has_mismatch = end->direct && end->direct->mismatch.kind;
 	bool resent_or_slow = end->now.retries || end->resolve_us >= RDMT_SLOW_RESOLUTION_US;
+	bool was_killed = reached(&end->now, RDMATRACE_OWNER_KILLED);
 
 	end->verdict.rule = NULL;
 	end->verdict.likely = false;
 	/* The common case: nothing happened that a rule could rest on. */
-	if (!end->clues && !resent_or_slow && !has_mismatch)
+	if (!end->clues && !resent_or_slow && !has_mismatch && !was_killed)
+		return;
+	if (gave_way(end))
 		return;
 	for (const struct rule *const *list = rule_lists; *list; list++) {
 		for (const struct rule *rule = *list; rule->explanation; rule++) {
@@ -333,6 +342,8 @@ static enum outcome find_outcome(const struct end *end)
 
 	if (rule && !cause_is_survivable(rule->cause))
 		return OUTCOME_FAILED;
+	if (gave_way(end))
+		return OUTCOME_CLOSED;
 	/* Whether its owner asked for that DREQ, or died, went unseen. */
 	if (!rule && dreq_unexplained && !end->coverage.no_probe_missed)
 		return OUTCOME_UNKNOWN;

@@ -7,21 +7,35 @@
 
 /* Retry times */
 
+/* The firmware of a ConnectX does not time out sooner than this exponent says. */
+#define TIMEOUT_FLOOR	16U
+
+static uint64_t timeouts_ns(unsigned int count, unsigned int exponent)
+{
+	return exponent ? count * rdmt_timeout_us(exponent) * RDMT_NS_PER_US : 0;
+}
+
 uint64_t retry_time_ns(const struct end *end)
 {
-	return end->retry_time_ms * RDMT_NS_PER_MS;
+	return timeouts_ns(end->retry.count + 1, end->retry.timeout);
 }
 
-/* Timers can be coarse, so only half of the time is counted on. */
+/* With RoCE's adaptive retransmission, the first try gets no time-out of its own. */
 uint64_t shortest_retry_time_ns(const struct end *end)
 {
-	return retry_time_ns(end) / 2;
+	return timeouts_ns(end->retry.count, end->retry.timeout);
 }
 
-/* The specification lets an adapter's timer take up to four times as long as it was asked to. */
+/*
+ * A ConnectX takes up to twice as long for each try as it was asked to. With 7 retries, one gave
+ * up after 3.7 s at time-out 14 and after 59 s at 20, for which this gives 4.3 s and 69 s.
+ */
 uint64_t longest_retry_time_ns(const struct end *end)
 {
-	return 4 * retry_time_ns(end);
+	unsigned int timeout = end->retry.timeout;
+
+	return timeouts_ns(2 * (end->retry.count + 1),
+			   timeout && timeout < TIMEOUT_FLOOR ? TIMEOUT_FLOOR : timeout);
 }
 
 /* The two ends of one connection */

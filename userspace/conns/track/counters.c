@@ -10,9 +10,23 @@
 #define CACHED_NS	(20 * RDMT_NS_PER_MS)
 /* A QP can be seen to fail just after one sample, and be counted only by the next. */
 #define SEEN_EARLY_NS	(2 * RDMT_NS_PER_SECOND)
-/* A stall's last sample with retransmissions, and the one before, are this close to its end. */
+/* A stall's last time-out, and the one before, are this close to its end. */
 #define STALL_LAST_NS	(10 * RDMT_NS_PER_SECOND)
 #define STALL_BOTH_NS	(30 * RDMT_NS_PER_SECOND)
+/* A ConnectX counted this many time-outs for a QP that used up its 7 retries. */
+#define TIMEOUTS_MAX	6
+/* A second sampler reports a rise before the first has reported this many more. */
+#define SAMPLES_KEPT	16
+
+/* The latest rises on one port, in which each failure or time-out stands once. */
+struct recent_rises {
+	uint64_t timeout_ns[TIMEOUTS_MAX];	/* latest first */
+	struct {
+		uint64_t until_ns;
+		uint32_t count[RDMT_RNR_RETRIED + 1];
+	} samples[SAMPLES_KEPT];
+	unsigned int next;
+};
 
 /* Why an end may be the one that was counted, best reason first. */
 enum rank {
@@ -20,12 +34,14 @@ enum rank {
 	FAILED_SOMEHOW,
 	OWNER_CRASHED,
 	OWNER_CLOSED_IT,
+	/* It was moved to ERR on purpose, which is no failure but can raise the counter. */
+	FLUSHED,
 	/* It is in use, its peer closed it, or its owner finished or was told to stop. */
 	MERELY_THERE,
 	RULED_OUT
 };
 
-/* The search for the QPs behind one sample's failures, either of requesters or of responders. */
+/* The search for the QPs behind one kind of a sample's failures. */
 struct search {
 	struct load *load;
 	const struct port *port;
@@ -33,7 +49,9 @@ struct search {
 	uint64_t since_ns;	/* the counters rose between these two times */
 	uint64_t now_ns;
 	bool states_listed;	/* QPs were queried, so an open one without a clue is healthy */
+	const struct rdmt_symptoms *symptoms;
 	bool of_responders;
+	bool unexplained;	/* only a total of error completions has risen */
 
 	uint64_t failures;	/* after match_failures(), those that are left over */
 	unsigned int status;	/* of their completions; 0: unknown, or not the same for all */
@@ -48,6 +66,75 @@ struct candidates {
 	bool owners_differ;
 	bool peers_differ;
 };
+
+/* Two samplers, and recent time-outs */
+
+/*
+ * Takes out of @symptoms what another sampler has reported since @sample began, and keeps the rest.
+ * One sampler's own samples never overlap.
+ */
+static void keep_what_is_new(struct recent_rises *rises, struct rdmt_symptoms *symptoms,
+			     const struct rdmatrace_port_counters *sample)
+{
+	typeof(rises->samples[0]) kept = { .until_ns = le64_to_cpu(sample->until_ns) };
+
+	for (size_t symptom = 0; symptom < ARRAY_SIZE(kept.count); symptom++) {
+		uint64_t *count = &symptoms->count[symptom], known = 0;
+
+		for (size_t i = 0; *count && i < SAMPLES_KEPT; i++)
+			if (rises->samples[i].until_ns > le64_to_cpu(sample->since_ns))
+				known += rises->samples[i].count[symptom];
+		*count -= known < *count ? known : *count;
+		kept.count[symptom] = *count;
+	}
+	rises->samples[rises->next++ % SAMPLES_KEPT] = kept;
+}
+
+static void note_timeouts(struct recent_rises *rises, uint64_t count, uint64_t now_ns)
+{
+	for (size_t i = TIMEOUTS_MAX; i--;)
+		rises->timeout_ns[i] = i < count ? now_ns : rises->timeout_ns[i - count];
+}
+
+/* True if the port has had @count time-outs, at most TIMEOUTS_MAX, in the time before @now_ns. */
+static bool timed_out(const struct port *port, size_t count, uint64_t within_ns, uint64_t now_ns)
+{
+	uint64_t first_ns = port && port->rises ? port->rises->timeout_ns[count - 1] : 0;
+
+	return first_ns && now_ns - first_ns <= within_ns;
+}
+
+bool port_is_retransmitting(const struct end *end, uint64_t now_ns)
+{
+	const struct port *port = port_of_end(end);
+
+	return timed_out(port, 1, STALL_LAST_NS, now_ns) &&
+	       timed_out(port, 2, STALL_BOTH_NS, now_ns);
+}
+
+/*
+ * Returns the status with which the end's QP failed, if it is among those counted; 0 if unknown.
+ * Without counters for statuses 12 and 13, the retries before the failure have to tell. The time-out
+ * that ends a QP is not counted, so the last one that is can be many seconds old.
+ */
+static unsigned int status_for(const struct search *search, const struct end *end)
+{
+	/* NCCL's settings stand in for a QP whose own are not known. */
+	static const struct end typical = { .retry = { .timeout = 20, .count = 7 } };
+	const struct end *asked = end && end->retry.timeout ? end : &typical;
+	bool unanswered, not_ready;
+
+	if (!search->unexplained || search->of_responders || search->symptoms->counts_retries)
+		return search->status;
+	unanswered = timed_out(search->port, asked->retry.count > 1 ? asked->retry.count - 1 : 1,
+			       longest_retry_time_ns(asked) + SEEN_EARLY_NS, search->now_ns);
+	not_ready = search->symptoms->count[RDMT_RNR_RETRIED] && !asked->retry.waits_for_receives;
+	if (unanswered == not_ready)
+		return 0;
+	return unanswered ? RDMT_WC_RETRY_EXC_ERR : RDMT_WC_RNR_RETRY_EXC_ERR;
+}
+
+/* Ranking the ends */
 
 static enum rank rank_of_failed_qp(const struct search *search, const struct end *end)
 {
@@ -67,12 +154,30 @@ static enum rank rank_of_failed_qp(const struct search *search, const struct end
 	return FAILED_SOMEHOW;
 }
 
-static enum rank rank_of(const struct search *search, const struct end *end)
+/* True if its owner may have moved the end's QP to ERR since the last sample. */
+static bool was_flushed(const struct search *search, const struct end *end)
+{
+	return search->unexplained && end->last_ns + SEEN_EARLY_NS > search->since_ns &&
+	       reached(&end->now, RDMATRACE_DID_DISCONNECT | RDMATRACE_DISCONNECTED);
+}
+
+/* Takes an end that has ended lately. Its QP may have failed, but nothing has shown that. */
+static enum rank rank_of_ended_qp(const struct search *search, const struct end *end)
+{
+	bool surely_a_failure = !search->unexplained || status_for(search, end);
+	bool has_reacted = surely_a_failure || end_exit_signal(end) != SIGKILL;
+
+	if (end->owner_ending == OWNER_FAILED && end->closer != CLOSED_BY_PEER && has_reacted)
+		return OWNER_CRASHED;
+	if (end->owner_ending == OWNER_GOES_ON && end->closer != CLOSED_BY_PEER && surely_a_failure)
+		return OWNER_CLOSED_IT;
+	return !surely_a_failure && was_flushed(search, end) ? FLUSHED : MERELY_THERE;
+}
+
+static enum rank rank_by_failure(const struct search *search, const struct end *end)
 {
 	uint64_t until = end->ended_ns ?: search->now_ns;
 
-	if (!end_is_on(end, search->port) || !end_was_connected(end))
-		return RULED_OUT;
 	if (qp_failed_ns(end))
 		return rank_of_failed_qp(search, end);
 	if (end->failed_in_closing && end->last_ns + SEEN_EARLY_NS > search->since_ns)
@@ -81,16 +186,22 @@ static enum rank rank_of(const struct search *search, const struct end *end)
 	if (until + CACHED_NS < search->since_ns || end->completions_traced)
 		return RULED_OUT;
 	/* A QP cannot give up before it has had the time for its retries. */
-	if (search->status == RDMT_WC_RETRY_EXC_ERR &&
+	if (status_for(search, end) == RDMT_WC_RETRY_EXC_ERR &&
 	    until < end->start_ns + shortest_retry_time_ns(end))
 		return RULED_OUT;
 	if (!end->ended_ns)
 		return search->states_listed ? RULED_OUT : MERELY_THERE;
-	if (end->closer == CLOSED_BY_PEER)
-		return MERELY_THERE;
-	if (end->owner_ending == OWNER_FAILED)
-		return OWNER_CRASHED;
-	return end->owner_ending == OWNER_GOES_ON ? OWNER_CLOSED_IT : MERELY_THERE;
+	return rank_of_ended_qp(search, end);
+}
+
+static enum rank rank_of(const struct search *search, const struct end *end)
+{
+	enum rank rank;
+
+	if (!end_is_on(end, search->port) || !end_was_connected(end))
+		return RULED_OUT;
+	rank = rank_by_failure(search, end);
+	return rank == RULED_OUT && was_flushed(search, end) ? FLUSHED : rank;
 }
 
 static void add_candidate(struct candidates *candidates, const struct end *end)
@@ -113,7 +224,7 @@ static void add_counter_clue(const struct search *search, struct end *end, enum 
 	struct counter_rise rise = search->rise;
 
 	/* An error while closing accounts for a rise, but is no failure of the end. */
-	if (end->failed_in_closing && !qp_failed_ns(end))
+	if (rank == FLUSHED || (end->failed_in_closing && !qp_failed_ns(end)))
 		return;
 	if (rank == MERELY_THERE)
 		rise.match = WAS_THE_ONLY_QP;
@@ -121,7 +232,7 @@ static void add_counter_clue(const struct search *search, struct end *end, enum 
 		rise.match = count > search->failures ? ONE_OF_SEVERAL : ENDED_JUST_THEN;
 	rise.candidates = count;
 	note_qp_failure(end, end->ended_ns ?: search->now_ns, FOUND_BY_COUNTERS,
-			search->status)->qp_failure.counter = rise;
+			status_for(search, end))->qp_failure.counter = rise;
 	timeline_note_from_device(end, search->sample);
 }
 
@@ -132,7 +243,7 @@ static void add_counter_clue(const struct search *search, struct end *end, enum 
 static bool rank_takes_failures(const struct search *search, const struct candidates *candidates,
 				enum rank rank, uint64_t left, uint64_t total)
 {
-	if (rank <= FAILED_SOMEHOW)
+	if (rank <= FAILED_SOMEHOW || rank == FLUSHED)
 		return true;
 	/* The QP that has failed may be among the missing records. */
 	if (gaps_overlap(&search->load->lost, search->since_ns - SEEN_EARLY_NS, search->now_ns))
@@ -149,11 +260,11 @@ static void match_failures(struct tracker *tracker, struct search *search)
 	struct candidates ranks[RULED_OUT + 1] = {};
 	uint64_t left = search->failures, total = 0;
 	enum rank rank, limit = 0;	/* the ranks before @limit get clues */
-	struct end *end;
+	uint64_t since_ns = search->since_ns - SEEN_EARLY_NS;
 
 	if (!left)
 		return;
-	for_each_end_of(end, search->load) {
+	for_each_end_of(end, search->load, since_ns) {
 		rank = rank_of(search, end);
 		if (rank != RULED_OUT) {
 			add_candidate(&ranks[rank], end);
@@ -165,22 +276,26 @@ static void match_failures(struct tracker *tracker, struct search *search)
 			break;
 		left -= ranks[limit].count < left ? ranks[limit].count : left;
 	}
-	for_each_end_of(end, search->load) {
+	for_each_end_of(end, search->load, since_ns) {
 		rank = rank_of(search, end);
 		if (rank < limit) {
 			add_counter_clue(search, end, rank, ranks[rank].count);
 			tracker->touched(tracker, end);
 		}
 	}
+	/* What no QP here can have caused may be the flush of a QP that the module does not see. */
+	if (search->unexplained && !total && !status_for(search, NULL))
+		left = 0;
 	search->failures = left;
 	search->rise.candidates = ranks[limit].count;
 	if (limit < MERELY_THERE && !ranks[limit].owners_differ)
 		search->likely_owner = ranks[limit].first;
 }
 
-static void add_failures(struct search *search, const struct rdmt_symptoms *symptoms,
-			 enum rdmt_symptom symptom, unsigned int wc_status)
+static void add_failures(struct search *search, enum rdmt_symptom symptom, unsigned int wc_status)
 {
+	const struct rdmt_symptoms *symptoms = search->symptoms;
+
 	if (!symptoms->count[symptom])
 		return;
 	search->status = search->failures ? 0 : wc_status;
@@ -209,77 +324,42 @@ static struct end *new_port_end(const struct search *search)
 		end->matched = owner->matched;
 	}
 	note_qp_failure(end, search->now_ns, FOUND_BY_COUNTERS,
-			search->status)->qp_failure.counter = search->rise;
+			status_for(search, NULL))->qp_failure.counter = search->rise;
 	return end;
-}
-
-static uint64_t hash_consumer_and_peer(const struct end *end)
-{
-	return hash_bytes(hash_text(end->pid, end->owner, sizeof(end->owner)), end->dst.bytes,
-			  sizeof(end->dst.bytes));
-}
-
-/* Retransmissions are normal, so they count only while one kernel consumer has the whole port. */
-static void note_retransmissions(const struct load *load, struct port *port, uint64_t now)
-{
-	uint64_t consumer = 0;
-	struct end *end;
-
-	for_each_end_of(end, load) {
-		bool in_use = end_was_connected(end) && !end->ended_ns && !end->lingering;
-
-		if (!in_use || !end_is_on(end, port))
-			continue;
-		if (end->pid || (consumer && consumer != hash_consumer_and_peer(end))) {
-			port->retransmitter = 0;
-			return;
-		}
-		consumer = hash_consumer_and_peer(end);
-	}
-	port->retransmitted_ns[1] = consumer == port->retransmitter ? port->retransmitted_ns[0] : 0;
-	port->retransmitted_ns[0] = now;
-	port->retransmitter = consumer;
-}
-
-void stalls_note(struct end *end)
-{
-	const struct port *port = end->pid ? NULL : port_of_end(end);
-
-	if (!port || port->retransmitter != hash_consumer_and_peer(end))
-		return;
-	if (end->closer != CLOSED_LOCALLY || port->retransmitted_ns[1] <= end->start_ns)
-		return;
-	if (port->retransmitted_ns[0] + STALL_LAST_NS > end->ended_ns &&
-	    port->retransmitted_ns[1] + STALL_BOTH_NS > end->ended_ns)
-		end_get_clue(end, CLUE_STALLED, end->ended_ns);
 }
 
 struct end *counters_note(struct tracker *tracker, struct load *load, struct port *port,
 			  const struct rdmt_event *event)
 {
 	const struct rdmatrace_port_counters *sample = event->body;
-	struct search requesters = {
-		load, port, event, le64_to_cpu(sample->since_ns), record_ns(event),
-		.states_listed = sample->states_listed,
-	};
-	struct search responders = requesters;
 	struct rdmt_symptoms symptoms;
+	struct search searches[4];
 
 	rdmt_symptoms_of(&symptoms, event);
-	if (symptoms.count[RDMT_RETRANSMITTED])
-		note_retransmissions(load, port, record_ns(event));
+	if (!port->rises)
+		port->rises = rdmt_alloc(1, sizeof(*port->rises));
+	keep_what_is_new(port->rises, &symptoms, sample);
+	note_timeouts(port->rises, symptoms.count[RDMT_RETRANSMITTED], record_ns(event));
 
-	add_failures(&requesters, &symptoms, RDMT_RETRY_EXCEEDED, RDMT_WC_RETRY_EXC_ERR);
-	add_failures(&requesters, &symptoms, RDMT_RNR_RETRY_EXCEEDED, RDMT_WC_RNR_RETRY_EXC_ERR);
-	add_failures(&requesters, &symptoms, RDMT_ACCESS_DENIED, RDMT_WC_REM_ACCESS_ERR);
-	add_failures(&requesters, &symptoms, RDMT_REQUEST_FAILED, /* wc_status= */ 0);
-	match_failures(tracker, &requesters);
+	/* Failures that a counter names go first, since they rule their QPs out for the others. */
+	for (size_t i = 0; i < ARRAY_SIZE(searches); i++)
+		searches[i] = (struct search){
+			load, port, event, le64_to_cpu(sample->since_ns), record_ns(event),
+			sample->states_listed, &symptoms, .of_responders = i % 2,
+			.unexplained = i / 2,
+		};
+	add_failures(&searches[0], RDMT_RETRY_EXCEEDED, RDMT_WC_RETRY_EXC_ERR);
+	add_failures(&searches[0], RDMT_RNR_RETRY_EXCEEDED, RDMT_WC_RNR_RETRY_EXC_ERR);
+	add_failures(&searches[0], RDMT_ACCESS_DENIED, RDMT_WC_REM_ACCESS_ERR);
+	add_failures(&searches[0], RDMT_REQUEST_FAILED, /* wc_status= */ 0);
+	add_failures(&searches[1], RDMT_RESPONSE_FAILED, /* wc_status= */ 0);
+	add_failures(&searches[2], RDMT_REQUEST_ERROR, /* wc_status= */ 0);
+	add_failures(&searches[3], RDMT_RESPONSE_ERROR, /* wc_status= */ 0);
 
-	responders.of_responders = true;
-	add_failures(&responders, &symptoms, RDMT_RESPONSE_FAILED, /* wc_status= */ 0);
-	match_failures(tracker, &responders);
-
-	if (requesters.failures)
-		return new_port_end(&requesters);
-	return responders.failures ? new_port_end(&responders) : NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(searches); i++)
+		match_failures(tracker, &searches[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(searches); i++)
+		if (searches[i].failures)
+			return new_port_end(&searches[i]);
+	return NULL;
 }

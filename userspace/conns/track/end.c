@@ -151,6 +151,13 @@ uint64_t qp_failed_ns(const struct end *end)
 	return earliest;
 }
 
+uint64_t end_broke_ns(const struct end *end)
+{
+	const struct clue *recovery = end_clue(end, CLUE_RECOVERY);
+
+	return rdmt_earlier(qp_failed_ns(end), recovery ? recovery->mono_ns : 0);
+}
+
 uint64_t qp_stopped_ns(const struct end *end)
 {
 	return rdmt_earlier(qp_failed_ns(end), end->ended_ns);

@@ -54,8 +54,7 @@ enum clue_kind {
 	CLUE_PORT_DOWN,		/* link_up_ns */
 	CLUE_DEVICE_FAILED,
 	CLUE_GID_DELETED,
-	CLUE_STALLED,		/* the port kept retransmitting until the end was closed */
-	CLUE_LOOPING,		/* rounds */
+	CLUE_RECOVERY,		/* reason, an enum rdmatrace_recovery; retransmitting */
 	CLUE_VERB_FAILED,	/* error, verb_kind, verb */
 	CLUE_JOIN_FAILED,	/* sa_status, join */
 	CLUE_DESTROYED,		/* exit */
@@ -64,7 +63,7 @@ enum clue_kind {
 /* The numbers by which rules select a clue. Each is 0 if it is unknown or does not apply. */
 struct clue_codes {
 	int32_t error;		/* a negative errno */
-	int32_t reason;		/* a REJ's reason, or a SIDR_REP's status */
+	int32_t reason;		/* a REJ's reason, a SIDR_REP's status, or the recovery */
 	uint16_t message;	/* enum rdmt_cm_attr */
 	uint16_t call;		/* enum rdmatrace_call */
 	uint16_t dev_event;	/* enum ib_event_type */
@@ -109,8 +108,8 @@ struct counter_rise {
 struct qp_failure {
 	unsigned int sources;	/* a bit for each enum failure_source */
 	uint32_t vendor_err;
-	/* Whether any packet had reached the QP, by the PSN that it expected next. */
-	enum { RECEIVED_UNKNOWN, RECEIVED_NOTHING, RECEIVED_SOMETHING } received;
+	/* Whether any message had passed between the QP and its peer, by its PSNs. */
+	enum { TRAFFIC_UNKNOWN, TRAFFIC_NONE, TRAFFIC_PASSED } traffic;
 	struct counter_rise counter;
 };
 
@@ -153,7 +152,7 @@ struct clue {
 		} verb;
 		const struct rdmatrace_sa *join;
 		uint64_t link_up_ns;	/* 0 if the link was still down when the end closed */
-		uint16_t rounds;	/* short connections in a row, this one included */
+		bool retransmitting;	/* its port had been, until then */
 	};
 };
 
@@ -229,6 +228,13 @@ enum role {
 	ROLE_END
 };
 
+/* How long a QP was asked to go on trying. All zeros is unknown. */
+struct retry_settings {
+	uint8_t timeout : 5;		/* the exponent; 0 means for ever */
+	uint8_t count : 3;		/* after time-outs */
+	bool waits_for_receives;	/* it retries for ever after RNR NAKs */
+};
+
 /* Who began to close the connection. */
 enum closer { CLOSER_UNKNOWN, CLOSED_LOCALLY, CLOSED_BY_PEER };
 
@@ -284,7 +290,7 @@ struct end {
 	uint64_t order;			/* counts the ends as they appear in the input */
 
 	TAILQ_ENTRY(end) queue;		/* among the open ends, or the lingering ones */
-	TAILQ_ENTRY(end) of_load;
+	TAILQ_ENTRY(end) of_load;	/* the same, within its load */
 
 	/* What its records say. */
 	struct load *load;
@@ -306,6 +312,7 @@ struct end {
 	struct progress now;
 	struct address src;
 	struct address dst;
+	uint8_t next_hop[8];		/* as in struct rdmatrace_conn */
 	char owner[RDMATRACE_OWNER_LEN];
 	uint32_t pid;			/* 0 for a kernel consumer */
 	uint32_t uid_plus_one;
@@ -315,7 +322,6 @@ struct end {
 	uint32_t remote_qpn;
 	uint32_t setup_us;		/* from its start until it was established */
 	uint32_t resolve_us;		/* the slower of address and route resolution */
-	uint32_t retry_time_ms;		/* see retry_time_ns() */
 	uint32_t cqns[2];		/* of its QP's send and receive CQ, if has_cqns */
 	uint32_t recent_steps;		/* bit N is set if step now.step - N was seen */
 	uint32_t matched;		/* the filter's criteria that any of its records met */
@@ -324,11 +330,13 @@ struct end {
 	uint16_t dev;			/* in its load's devs, from 1; 0: unknown */
 	uint8_t port;			/* of the device; 0: unknown */
 	uint8_t flags;			/* every enum rdmatrace_conn_flag of its records */
+	struct retry_settings retry;
 	uint8_t storm_tag;		/* of the module's count that includes it, or 0 */
 	enum role role : 3;
 	enum closer closer : 2;
 	enum owner_ending owner_ending : 2;
-	bool failed_in_closing : 1;	/* a completion failed while it closed, which is routine */
+	bool failed_in_closing : 1;	/* its QP broke as it closed, which is routine */
+	bool crossed : 1;		/* it was rejected for a request in the other direction */
 	bool qp_destroyed_by_another : 1;	/* not by its owner, nor by the owner's exit */
 	bool has_cqns : 1;
 	bool completions_traced : 1;	/* the module sees its QP's failed completions */
@@ -369,6 +377,8 @@ unsigned int end_exit_signal(const struct end *end);
 bool qp_failure_proves(const struct clue *clue, enum failure_proof proof);
 /* The time by which the end's QP is known to have failed, in any way; 0 if it is not. */
 uint64_t qp_failed_ns(const struct end *end);
+/* The same, or when its owner gave the QP up in error recovery, if that was earlier. */
+uint64_t end_broke_ns(const struct end *end);
 /* When its QP stopped answering, because it failed or was closed; 0 if it has not. */
 uint64_t qp_stopped_ns(const struct end *end);
 /* True if the end's full packets do not fit its own interface. @end may be NULL. */

@@ -76,6 +76,16 @@ static bool has_listener(const struct clue *clue, const struct rdmatrace_listene
 	return false;
 }
 
+/* True if the listener still existed at this time. Its destruction may be among missing records. */
+static bool listened_at(const struct load *load, const struct old_listener *old, uint64_t ns)
+{
+	if (ns <= old->seen_ns)
+		return true;
+	return ns < old->until_ns && load->last_skip_ns < old->seen_ns &&
+	       !gaps_overlap(&load->lost, old->seen_ns, ns) &&
+	       !gaps_overlap(&load->filtered, old->seen_ns, ns);
+}
+
 void add_old_listeners(struct end *end)
 {
 	const struct load *load = end->load;
@@ -91,6 +101,7 @@ void add_old_listeners(struct end *end)
 
 			if (le16_to_cpu(old->listener.port) == end->src.port &&
 			    old->datagram == end_is(end, RDMATRACE_CONN_DATAGRAM) &&
+			    listened_at(load, old, clue->mono_ns) &&
 			    !has_listener(clue, &old->listener))
 				add_listener(clue, &old->listener);
 		}
@@ -198,6 +209,14 @@ static void from_cma_event(const struct record *record)
 	}
 }
 
+static void from_recovery(const struct record *record, enum rdmatrace_recovery recovery)
+{
+	struct clue *kept = keep(record, CLUE(RECOVERY, .codes.reason = recovery));
+
+	if (kept)
+		kept->retransmitting = port_is_retransmitting(record->end, kept->mono_ns);
+}
+
 static void from_cma_call(const struct record *record)
 {
 	const struct rdmatrace_cma_call *body = record->event->body;
@@ -220,6 +239,10 @@ static void from_cma_call(const struct record *record)
 		keep_with_private_data(record,
 				       CLUE(REJECT_CALLED, .codes.reason = le32_to_cpu(body->arg)),
 				       rdmt_event_data(record->event));
+		break;
+	case RDMATRACE_CALL_DISCONNECT:
+		if (body->arg)
+			from_recovery(record, le32_to_cpu(body->arg));
 		break;
 	case RDMATRACE_CALL_DESTROY_ID:
 		if (rdmt_classify_destroy(record->event->conn, body->signal) !=
@@ -323,18 +346,28 @@ struct clue *note_qp_failure(struct end *end, uint64_t mono_ns, enum failure_sou
 	return clue;
 }
 
-/* A QP that still expects its first PSN has received nothing. */
-static void note_expected_psn(struct qp_failure *failure, const struct direct *direct, __le32 psn)
-{
-	uint32_t expected = le32_to_cpu(psn) & PSN_MASK;
+/* A QP that has sent this many packets has had acknowledgments: no queue holds so many. */
+#define UNACKNOWLEDGED_MAX	65536
 
-	if (!direct || !rdmt_path_has(&direct->path, RDMATRACE_QP_RQ_PSN) ||
-	    failure->received == RECEIVED_SOMETHING)
+/* How far a queue has come from its first PSN. A driver that does not report a PSN leaves it 0. */
+static uint32_t packets_since(__le32 first, __le32 next)
+{
+	return next ? (le32_to_cpu(next) - le32_to_cpu(first)) & PSN_MASK : 0;
+}
+
+/* A QP that only writes or reads receives no message, so its send queue must be looked at too. */
+static void note_psns(struct qp_failure *failure, const struct rdmatrace_path *path,
+		      const struct rdmatrace_qp_error *found)
+{
+	bool knows_sent = rdmt_path_has(path, RDMATRACE_QP_SQ_PSN);
+	uint32_t sent = knows_sent ? packets_since(path->sq_psn, found->sq_psn) : 0;
+
+	if (!rdmt_path_has(path, RDMATRACE_QP_RQ_PSN) || failure->traffic == TRAFFIC_PASSED)
 		return;
-	if (expected == (le32_to_cpu(direct->path.rq_psn) & PSN_MASK))
-		failure->received = RECEIVED_NOTHING;
-	else if (expected)	/* a driver that does not report the PSN leaves it 0 */
-		failure->received = RECEIVED_SOMETHING;
+	if (packets_since(path->rq_psn, found->rq_psn) || sent >= UNACKNOWLEDGED_MAX)
+		failure->traffic = TRAFFIC_PASSED;
+	else if (found->rq_psn == path->rq_psn && sent <= 1)
+		failure->traffic = TRAFFIC_NONE;
 }
 
 static void from_qp_error(const struct record *record)
@@ -357,8 +390,8 @@ static void from_qp_error(const struct record *record)
 	} else {
 		/* An unknown source, of a later module, is taken for a query without a PSN. */
 		clue = note_qp_failure(end, now, FOUND_BY_QUERY, /* wc_status= */ 0);
-		if (body->source == RDMATRACE_FROM_QUERY)
-			note_expected_psn(&clue->qp_failure, end->direct, body->rq_psn);
+		if (body->source == RDMATRACE_FROM_QUERY && end->direct)
+			note_psns(&clue->qp_failure, &end->direct->path, body);
 	}
 }
 
@@ -387,7 +420,8 @@ static void from_dev_event(const struct record *record)
 {
 	const struct rdmatrace_dev_event *body = record->event->body;
 
-	if (rdmt_dev_event_breaks_qp(le32_to_cpu(body->event)))
+	if (rdmt_dev_event_breaks_qp(le32_to_cpu(body->event)) &&
+	    !reached(record->then, RDMATRACE_BROKE_IN_EXIT))
 		keep(record, CLUE(QP_EVENT, .codes.dev_event = le32_to_cpu(body->event)));
 }
 
@@ -402,48 +436,4 @@ void clues_note(struct end *end, const struct progress *then, const struct rdmt_
 
 	if (finders[event->type])
 		finders[event->type](&(struct record){ end, then, event });
-}
-
-/* Reconnect loops: a kernel consumer connects to one peer again and again, and closes at once. */
-
-#define AT_ONCE_NS	(5 * RDMT_NS_PER_SECOND)
-/* NVMe-oF waits 10 s between tries, and NFS at most 30 s. */
-#define PAUSE_MAX_NS	(35 * RDMT_NS_PER_SECOND)
-#define ROUNDS_MIN	5
-#define STREAK_SLOTS	1024
-/* NVMe's discovery service, whose connections are meant to be short. */
-#define DISCOVERY_PORT	8009
-
-/* Short connections of one consumer to one peer, one after the other. */
-struct streak {
-	uint64_t key;		/* a hash of both; a streak with another key takes over the slot */
-	uint64_t last_ended_ns;
-	uint16_t rounds;
-};
-
-void loops_note(struct end *end)
-{
-	bool is_kernel_client = !end->pid && end->owner[0] && end->role == ROLE_ACTIVE;
-	struct load *load = end->load;
-	struct streak *streak;
-	uint64_t key;
-
-	if (!is_kernel_client || !end_was_connected(end) || end->dst.port == DISCOVERY_PORT)
-		return;
-	key = hash_bytes(end->dst.port, end->dst.bytes, sizeof(end->dst.bytes));
-	key = hash_text(key, end->owner, sizeof(end->owner));
-	if (!load->streaks)
-		load->streaks = rdmt_alloc(STREAK_SLOTS, sizeof(*load->streaks));
-	streak = &load->streaks[key % STREAK_SLOTS];
-
-	if (streak->key != key || end->start_ns > streak->last_ended_ns + PAUSE_MAX_NS)
-		*streak = (struct streak){ .key = key };
-	/* A long connection ends the streak. Overlapping ones, like NVMe queues, are one round. */
-	if (end->ended_ns > end_connected_ns(end) + AT_ONCE_NS)
-		streak->rounds = 0;
-	else if (end->start_ns > streak->last_ended_ns && streak->rounds < UINT16_MAX)
-		streak->rounds++;
-	streak->last_ended_ns = end->ended_ns;
-	if (streak->rounds >= ROUNDS_MIN)
-		end_get_clue(end, CLUE_LOOPING, end->ended_ns)->rounds = streak->rounds;
 }

@@ -69,8 +69,12 @@ static void note_gap(struct load *load, const struct rdmt_event *event, uint64_t
 	if (gap->packets_only || gap->calls_only)
 		return;
 	gaps_add(&load->lost, since, now);
-	if (gap->why == RDMATRACE_LOST_MISSED)
-		gaps_add(&load->missed, since, now);
+	if (gap->why != RDMATRACE_LOST_MISSED)
+		return;
+	/* The records of the misses that followed were routine ones, and may be overwritten. */
+	if (is_before_horizon(event) && !gap->kprobes_off)
+		now += RDMATRACE_MISSED_PERIOD_NS;
+	gaps_add(&load->missed, since, now);
 }
 
 /* Takes a tracer.event, which says which groups of events are being recorded. */
@@ -134,7 +138,7 @@ static void note_old_listener(struct load *load, const struct rdmt_event *event)
 	const struct rdmatrace_open *open = event->body;
 	struct old_listener old = {
 		{ .pid = conn->pid, .port = conn->sport, .family = conn->src_family },
-		conn->flags & RDMATRACE_CONN_DATAGRAM,
+		conn->flags & RDMATRACE_CONN_DATAGRAM, record_ns(event), UINT64_MAX,
 	};
 
 	if (open->source != RDMATRACE_OPEN_FROM_NETLINK ||
@@ -147,6 +151,24 @@ static void note_old_listener(struct load *load, const struct rdmt_event *event)
 	load->old_listeners = array_grow(load->old_listeners, load->old_listener_count,
 					 sizeof(old));
 	load->old_listeners[load->old_listener_count++] = old;
+}
+
+/* Takes a cma.call. The module does not know an older id for a listener, but shows its address. */
+static void end_old_listeners(struct load *load, const struct rdmt_event *event)
+{
+	const struct rdmatrace_cma_call *call = event->body;
+	const struct rdmatrace_conn *conn = event->conn;
+
+	if (le16_to_cpu(call->call) != RDMATRACE_CALL_DESTROY_ID || conn->dport)
+		return;
+	for (size_t i = 0; i < load->old_listener_count; i++) {
+		struct old_listener *old = &load->old_listeners[i];
+
+		if (old->listener.port == conn->sport && old->until_ns == UINT64_MAX &&
+		    old->datagram == !!(conn->flags & RDMATRACE_CONN_DATAGRAM) &&
+		    !memcmp(old->listener.addr, conn->src, sizeof(conn->src)))
+			old->until_ns = record_ns(event);
+	}
 }
 
 /* True if the record is from a routine ring or an error ring, and has its sequence number. */
@@ -181,6 +203,9 @@ void load_note(struct load *load, const struct rdmt_item *item)
 	} else if (is_numbered(event)) {
 		note_sequence(load, event->header, now);
 	}
+	if (event->type == RDMATRACE_CMA_CALL && event->conn &&
+	    event->conn->flags & RDMATRACE_CONN_PARTIAL)
+		end_old_listeners(load, event);
 	if (event->type == RDMATRACE_TRACER_EVENT)
 		note_groups(load, event->body, now);
 	if (load_sees(load, RDMT_SEES_OWNERS) && (!event->conn || !event->conn->serial))
@@ -205,6 +230,15 @@ uint16_t load_dev(struct load *load, const char *name, unsigned int length)
 	return ++load->dev_count;
 }
 
+struct end *load_next_end(const struct load *load, const struct end *end, uint64_t since_ns)
+{
+	struct end *next = end ? TAILQ_NEXT(end, of_load) : TAILQ_FIRST(&load->open);
+
+	if (!next && !(end && end->lingering))
+		next = TAILQ_FIRST(&load->lingering);
+	return next && next->lingering && later_by(next->last_ns, since_ns) < 0 ? NULL : next;
+}
+
 void load_free(struct load *load)
 {
 	free(load->lost.spans);
@@ -214,7 +248,6 @@ void load_free(struct load *load)
 	free(load->unfollowed.spans);
 	jobs_free(&load->jobs);
 	ports_free(load->ports);
-	free(load->streaks);
 	free(load->old_listeners);
 	free(load->rings);
 	free(load->devs);

@@ -12,12 +12,29 @@ static void note_link(struct end *end, bool up, uint64_t now)
 	bool was_up = !earlier || earlier->link_up_ns;
 	struct clue *clue;
 
-	if (up == was_up || (!up && qp_failed_ns(end)))
+	if (up == was_up || (!up && end_broke_ns(end)))
 		return;
 	clue = end_get_clue(end, CLUE_PORT_DOWN, now);
 	if (!up)
 		clue->mono_ns = now;
 	clue->link_up_ns = up ? now : 0;
+}
+
+/*
+ * Only the record of a kill may be left of a connection that is hours old. Other failures are not
+ * put down to an outage that came before their end's first record: the record of the link's return
+ * is a routine one, and may have been overwritten too.
+ */
+void outages_catch_up(struct end *end)
+{
+	const struct port *port = port_of_end(end);
+	struct span outage;
+
+	if (!port || !reached(&end->now, RDMATRACE_OWNER_KILLED) || !end_was_connected(end))
+		return;
+	outage = port->down_since_ns ? (struct span){ port->down_since_ns, 0 } : port->outage;
+	if (outage.from_ns > end_connected_ns(end))
+		end_get_clue(end, CLUE_PORT_DOWN, outage.from_ns)->link_up_ns = outage.to_ns;
 }
 
 static bool uses_cq(const struct end *end, uint32_t cqn)
@@ -83,11 +100,10 @@ static void rename_device(struct load *load, const char *old_name, uint16_t dev)
 {
 	uint16_t old = load_dev(load, old_name, strnlen(old_name, RDMATRACE_DEV_LEN));
 	struct port *port;
-	struct end *end;
 
 	if (!old || old == dev)
 		return;
-	for_each_end_of(end, load)
+	for_each_end_of(end, load, load->last_ns)
 		if (end->dev == old && !end->ended_ns)
 			end->dev = dev;
 	/* An earlier device of the new name keeps its ports, because its ends may yet be judged. */
@@ -105,7 +121,6 @@ void outages_note(struct tracker *tracker, struct load *load, const struct port 
 	const struct rdmatrace_dev_event *body = event->body;
 	uint16_t dev = load_dev(load, event->dev, event->dev_len);
 	bool removed = le32_to_cpu(body->event) == RDMATRACE_DEVICE_REMOVE;
-	struct end *end;
 
 	if (!dev)
 		return;
@@ -119,7 +134,7 @@ void outages_note(struct tracker *tracker, struct load *load, const struct port 
 	case RDMT_DEV_PORT_ACTIVE:
 	case RDMT_DEV_DEVICE_FATAL:
 	case RDMT_DEV_CQ_ERR:
-		for_each_end_of(end, load) {
+		for_each_end_of(end, load, record_ns(event) - (removed ? REMOVAL_NS : 0)) {
 			if (end->dev != dev)
 				continue;
 			if (removed ? apply_removal(end, event) : apply_event(end, port, event)) {

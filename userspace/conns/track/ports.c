@@ -45,6 +45,7 @@ void ports_free(struct port *ports)
 	for (struct port *port = ports, *next; port; port = next) {
 		next = port->next;
 		free(port->unsampled.spans);
+		free(port->rises);
 		free(port->pkeys);
 		free(port->gids);
 		free(port);
@@ -195,6 +196,39 @@ const struct rdmatrace_gid *routable_gid(const struct end *end, uint64_t ns)
 	return best == chosen_gid(end, ns) ? NULL : best;
 }
 
+/* The port that answered ARP */
+
+static bool had_gid(const struct port *port, const uint8_t gid[16])
+{
+	for (size_t i = 0; i < port->gid_count; i++)
+		if (!memcmp(port->gids[i].entry.gid, gid, sizeof(port->gids[i].entry.gid)))
+			return true;
+	return false;
+}
+
+/* A RoCE port's default GID is made of its MAC address, so its GID table tells whose that is. */
+const struct port *wrong_port(const struct end *end)
+{
+	uint8_t default_gid[16] = { 0xfe, 0x80 }, address[16] = { [10] = 0xff, 0xff };
+	const struct port *receiver = NULL;
+	bool another_has_it = false;
+
+	memcpy(default_gid + 8, end->next_hop, sizeof(end->next_hop));
+	if (end->dst.family == RDMATRACE_AF_INET)
+		memcpy(address + RDMT_GID_IPV4_AT, end->dst.bytes, 4);
+	else
+		memcpy(address, end->dst.bytes, sizeof(address));
+	for (const struct port *port = end->peer_load ? end->peer_load->ports : NULL; port;
+	     port = port->next) {
+		if (had_gid(port, default_gid) && had_gid(port, address))
+			return NULL;
+		if (had_gid(port, default_gid))
+			receiver = port;
+		another_has_it |= had_gid(port, address);
+	}
+	return another_has_it ? receiver : NULL;
+}
+
 /* Samples and events */
 
 static void note_sampling(struct port *port, const struct rdmatrace_port_sampling *sampling,
@@ -239,6 +273,8 @@ static void note_event(struct port *port, const struct rdmatrace_dev_event *body
 		port->down_since_ns = port->down_since_ns ?: now;
 		break;
 	case RDMT_DEV_PORT_ACTIVE:
+		if (port->down_since_ns)
+			port->outage = (struct span){ port->down_since_ns, now };
 		port->down_since_ns = 0;
 		break;
 	default:

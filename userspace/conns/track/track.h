@@ -30,6 +30,7 @@ struct tracker {
 	size_t load_count;
 	struct hash_table ends;		/* by load and serial */
 	struct hash_table aliases;	/* see match.c */
+	struct hash_table crossings;	/* see crossings.c */
 	struct end_queue open;		/* both queues have the oldest first */
 	struct end_queue lingering;
 	size_t lingering_count;
@@ -97,7 +98,8 @@ struct dev_name {
 /* One load of the module on one host. It has one monotonic clock and one series of serials. */
 struct load {
 	const struct rdmt_source *source;
-	struct end_queue ends;		/* those that the tracker has, oldest first */
+	struct end_queue open;		/* the tracker's ends of this load: oldest first, */
+	struct end_queue lingering;	/* and here the one with the latest record first */
 	uint64_t first_ns;		/* its first record; all times here are monotonic */
 	uint64_t last_ns;
 
@@ -123,7 +125,6 @@ struct load {
 	struct jobs jobs;
 	struct old_listener *old_listeners;
 	size_t old_listener_count;
-	struct streak *streaks;		/* see loops_note() */
 };
 
 static inline bool load_sees(const struct load *load, enum rdmt_sight sight)
@@ -161,14 +162,12 @@ struct port {
 	struct dated_gid *gids;		/* oldest first */
 	size_t gid_count;
 	uint64_t down_since_ns;		/* 0: the link is up, as far as is known */
+	struct span outage;		/* the latest that is over */
 
 	struct gaps unsampled;		/* nobody was reading its counters */
 	uint64_t sampled_until_ns;	/* 0: they were never read */
 	bool sampling;			/* they are still being read */
-
-	/* The last two samples with retransmissions, latest first, if one consumer had the port. */
-	uint64_t retransmitted_ns[2];
-	uint64_t retransmitter;		/* a hash of that consumer and its peer, or 0 */
+	struct recent_rises *rises;	/* see counters.c; NULL until a counter has risen */
 };
 
 /* Returns NULL if no record has told of the end's port. */
@@ -184,6 +183,9 @@ const struct rdmatrace_gid *chosen_gid(const struct end *end, uint64_t ns);
 const struct rdmatrace_gid *moved_gid(const struct end *end, uint64_t ns);
 /* A better entry than the chosen one, because routers forward its packets. */
 const struct rdmatrace_gid *routable_gid(const struct end *end, uint64_t ns);
+
+/* The port of the peer's host to which the end sent, if another port there has the address. */
+const struct port *wrong_port(const struct end *end);
 
 static inline bool gid_is_link_local(const uint8_t gid[16])
 {
@@ -377,14 +379,26 @@ bool skews_surely_before(const struct skews *skews, struct instant a, struct ins
  * THE REST OF THIS HEADER IS ONLY FOR THE FILES OF track/.
  */
 
+/* The hash under which the tracker's table has the end with this serial. */
+static inline uint64_t end_hash(const struct load *load, uint64_t serial)
+{
+	return hash_serial(load->source->index, serial);
+}
+
 /* load.c and jobs.c */
 
-#define for_each_end_of(end, load)	TAILQ_FOREACH(end, &(load)->ends, of_load)
+/* Visits the load's open ends, and those that are over but had a record since @since_ns. */
+#define for_each_end_of(end, load, since_ns) \
+	for (struct end *end = NULL; (end = load_next_end(load, end, since_ns));)
+
+struct end *load_next_end(const struct load *load, const struct end *end, uint64_t since_ns);
 
 /* A listener that is older than the module, and that netlink has shown. */
 struct old_listener {
 	struct rdmatrace_listener listener;
 	bool datagram;
+	uint64_t seen_ns;
+	uint64_t until_ns;	/* when it was destroyed, or UINT64_MAX */
 };
 
 /* Takes every record of the load, oldest first. */
@@ -456,16 +470,21 @@ struct clue *note_qp_failure(struct end *end, uint64_t mono_ns, enum failure_sou
 			     unsigned int wc_status);
 /* A REJ's reason or a SIDR_REP's status; 0 for any other message. */
 int reject_reason(const struct rdmt_event *event);
-/* Takes an end that has just ended, and gives it a clue if it is part of a reconnect loop. */
-void loops_note(struct end *end);
+
+/* crossings.c */
+
+/* Takes an end that has just been established or rejected. */
+void crossings_note(struct tracker *tracker, struct end *end);
 
 /* counters.c and outages.c */
 
 /* Takes a port.counters record. Returns a new end of ROLE_PORT if a failure fits no QP. */
 struct end *counters_note(struct tracker *tracker, struct load *load, struct port *port,
 			  const struct rdmt_event *event);
-/* Takes an end that has just ended, and gives it a clue if it was retransmitting until then. */
-void stalls_note(struct end *end);
+/* True if the end's port has been retransmitting, more than once and until about now. */
+bool port_is_retransmitting(const struct end *end, uint64_t now_ns);
+/* Takes a new end whose earlier records are missing, for what its port went through meanwhile. */
+void outages_catch_up(struct end *end);
 /* Takes a dev.event that is not a QP's. @port is the record's, or NULL. */
 void outages_note(struct tracker *tracker, struct load *load, const struct port *port,
 		  const struct rdmt_event *event);

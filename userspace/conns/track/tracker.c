@@ -30,6 +30,7 @@ void tracker_free(struct tracker *tracker)
 	free(tracker->finished);
 	hash_clear(&tracker->ends, NULL);
 	hash_clear(&tracker->aliases, NULL);
+	hash_clear(&tracker->crossings, free);
 }
 
 struct load *tracker_load(struct tracker *tracker, const struct rdmt_source *source)
@@ -43,23 +44,29 @@ struct load *tracker_load(struct tracker *tracker, const struct rdmt_source *sou
 	if (!*load) {
 		*load = rdmt_alloc(1, sizeof(**load));
 		(*load)->source = source;
-		TAILQ_INIT(&(*load)->ends);
+		TAILQ_INIT(&(*load)->open);
+		TAILQ_INIT(&(*load)->lingering);
 	}
 	return *load;
 }
 
 /* The table of ends, and its queues */
 
-static uint64_t hash_of(const struct load *load, uint64_t serial)
-{
-	return hash_serial(load->source->index, serial);
-}
-
 static struct end *find_end(const struct tracker *tracker, const struct load *load, uint64_t serial)
 {
-	struct end *end = hash_first(&tracker->ends, hash_of(load, serial));
+	struct end *end = hash_first(&tracker->ends, end_hash(load, serial));
 
 	return end ?: alias_find(&tracker->aliases, alias_of_number(load, ALIAS_SERIAL, serial));
+}
+
+static void enqueue(struct tracker *tracker, struct end *end)
+{
+	TAILQ_INSERT_TAIL(end->lingering ? &tracker->lingering : &tracker->open, end, queue);
+	if (end->lingering)
+		TAILQ_INSERT_HEAD(&end->load->lingering, end, of_load);
+	else
+		TAILQ_INSERT_TAIL(&end->load->open, end, of_load);
+	tracker->lingering_count += end->lingering;
 }
 
 /* Takes a new end, and gives it a serial if it has none. */
@@ -69,15 +76,15 @@ static struct end *add_end(struct tracker *tracker, struct end *end)
 	end->serial = end->serial ?: OWN_SERIALS | end->order;
 	if (tracker->keep_timelines)
 		end->timeline = rdmt_alloc(1, sizeof(*end->timeline));
-	hash_add(&tracker->ends, &end->by_serial, hash_of(end->load, end->serial));
-	TAILQ_INSERT_TAIL(&tracker->open, end, queue);
-	TAILQ_INSERT_TAIL(&end->load->ends, end, of_load);
+	hash_add(&tracker->ends, &end->by_serial, end_hash(end->load, end->serial));
+	enqueue(tracker, end);
 	return end;
 }
 
 static void dequeue(struct tracker *tracker, struct end *end)
 {
 	TAILQ_REMOVE(end->lingering ? &tracker->lingering : &tracker->open, end, queue);
+	TAILQ_REMOVE(end->lingering ? &end->load->lingering : &end->load->open, end, of_load);
 	tracker->lingering_count -= end->lingering;
 }
 
@@ -90,14 +97,12 @@ static void requeue(struct tracker *tracker, struct end *end)
 		return;
 	dequeue(tracker, end);
 	end->lingering = over;
-	TAILQ_INSERT_TAIL(over ? &tracker->lingering : &tracker->open, end, queue);
-	tracker->lingering_count += over;
+	enqueue(tracker, end);
 }
 
 static struct end *take(struct tracker *tracker, struct end *end)
 {
 	dequeue(tracker, end);
-	TAILQ_REMOVE(&end->load->ends, end, of_load);
 	hash_remove(&tracker->ends, &end->by_serial);
 	aliases_remove(&tracker->aliases, end);
 	return end;
@@ -106,7 +111,7 @@ static struct end *take(struct tracker *tracker, struct end *end)
 /* Where a finished end is remembered. Serials count up, so a load's ends take the slots in turn. */
 static uint64_t *finished_slot(const struct tracker *tracker, const struct end *end)
 {
-	return &tracker->finished[(hash_of(end->load, 0) + end->serial) % FINISHED_SLOTS];
+	return &tracker->finished[(end_hash(end->load, 0) + end->serial) % FINISHED_SLOTS];
 }
 
 static bool was_finished(const struct tracker *tracker, const struct end *end)
@@ -210,7 +215,7 @@ static struct end *merge_with_other_entry(struct tracker *tracker, const struct 
 		other_serial = end->serial;
 		hash_remove(&tracker->ends, &end->by_serial);
 		end->serial = serial;
-		hash_add(&tracker->ends, &end->by_serial, hash_of(load, serial));
+		hash_add(&tracker->ends, &end->by_serial, end_hash(load, serial));
 	}
 	alias_add(&tracker->aliases, end, alias_of_number(load, ALIAS_SERIAL, other_serial));
 	return end;
@@ -224,6 +229,7 @@ static struct end *note_with_serial(struct tracker *tracker, struct load *load,
 	struct end *known = find_end(tracker, load, serial) ?:
 			    merge_with_other_entry(tracker, load, &item->event);
 	struct end *end = known ?: add_end(tracker, end_new(load, serial));
+	uint32_t before = end->now.milestones;
 
 	if (!end_update(end, item))
 		return NULL;
@@ -232,6 +238,11 @@ static struct end *note_with_serial(struct tracker *tracker, struct load *load,
 		end_free(take(tracker, end));
 		return NULL;
 	}
+
+	if (!known)
+		outages_catch_up(end);
+	if (reached(&end->now, ~before & (RDMATRACE_ESTABLISHED | RDMATRACE_FAILED)))
+		crossings_note(tracker, end);
 
 	if (!may_have_other_entry(end->flags, end->tid))
 		aliases_remove(&tracker->aliases, end);
@@ -382,10 +393,6 @@ struct end *tracker_note(struct tracker *tracker, struct load *load, const struc
 	end = route_record(tracker, load, item);
 	if (!end)
 		return NULL;
-	if (end->ended_ns == record_ns(&item->event)) {
-		stalls_note(end);
-		loops_note(end);
-	}
 	requeue(tracker, end);
 	return end;
 }

@@ -6,13 +6,13 @@
 #define STEP_WINDOW	32
 /* The largest exponent that a QP's time-out can have. */
 #define TIMEOUT_MAX	31
+#define RNR_FOR_EVER	7
 
 /* The QP, and how its use ended */
 
 static void note_path(struct end *end, const struct rdmt_event *event)
 {
 	const struct rdmatrace_path path = rdmt_event_path(event);
-	unsigned int tries = path.retry_count % 8 + 1;	/* the count has three bits */
 
 	if (end->direct)
 		rdmt_path_add(&end->direct->path, &path);
@@ -21,9 +21,12 @@ static void note_path(struct end *end, const struct rdmt_event *event)
 		end->cqns[1] = le32_to_cpu(path.recv_cqn);
 		end->has_cqns = true;
 	}
-	/* A time-out of 0 means for ever. */
-	if (path.timeout && path.timeout <= TIMEOUT_MAX && rdmt_path_has(&path, RDMATRACE_QP_RETRY))
-		end->retry_time_ms = rdmt_timeout_us(path.timeout) * tries / 1000;
+	if (rdmt_path_has(&path, RDMATRACE_QP_RETRY)) {
+		end->retry.timeout = path.timeout <= TIMEOUT_MAX ? path.timeout : 0;
+		end->retry.count = path.retry_count;
+	}
+	if (rdmt_path_has(&path, RDMATRACE_QP_RNR_RETRY))
+		end->retry.waits_for_receives = path.rnr_retry == RNR_FOR_EVER;
 	end->completions_traced |= rdmt_path_has(&path, RDMATRACE_QP_TRACED);
 }
 
@@ -158,6 +161,7 @@ static void copy_state(struct end *end, const struct rdmatrace_conn *conn)
 		memcpy(end->owner, conn->owner, sizeof(end->owner));
 		end->pid = le32_to_cpu(conn->pid);
 	}
+	memcpy(end->next_hop, conn->next_hop, sizeof(end->next_hop));
 	end->uid_plus_one = le32_to_cpu(conn->uid_plus_one) ?: end->uid_plus_one;
 	end->cgroup = le32_to_cpu(conn->cgroup) ?: end->cgroup;
 	end->netns = le32_to_cpu(conn->netns) ?: end->netns;
@@ -277,6 +281,8 @@ bool end_update(struct end *end, const struct rdmt_item *item)
 	note_times(end, item, now);
 	note_qp(end, event);
 	note_close(end, &then, event);
+	end->crossed |= reached(&then, RDMATRACE_CROSSED);
+	end->failed_in_closing |= reached(&then, RDMATRACE_BROKE_IN_EXIT);
 	end->evicted |= event->type == RDMATRACE_CONN_EVICTED;
 	if (conn->storm_tag && (!end->storm_tag || now < end->tagged_ns)) {
 		end->storm_tag = conn->storm_tag;
