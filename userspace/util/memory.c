@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Keeps things in memory: allocation that cannot fail, growing arrays, and hash tables. */
+#include <search.h>
 #include <sys/auxv.h>
 
 #include "util/util.h"
@@ -195,4 +196,115 @@ bool hash_set_add(struct hash_table *table, uint64_t hash)
 
 	hash_get(table, hash, sizeof(struct hash_link));
 	return table->count > count;
+}
+
+/* Dated tables */
+
+static int earlier_first(const void *left, const void *right)
+{
+	const struct dated *a = left, *b = right;
+
+	return compare_numbers(a->ns, b->ns) ?: compare_numbers(a->serial, b->serial);
+}
+
+/* For tfind(). It never reports a match, so the search ends after passing both neighbours. */
+static int note_neighbour(const void *wanted, const void *passed)
+{
+	struct dated_around *around = (struct dated_around *)wanted;
+	struct dated *entry = (struct dated *)passed;
+
+	if (entry->ns > around->ns) {
+		around->after = entry;
+		return -1;
+	}
+	around->before = entry;
+	return 1;
+}
+
+struct dated_around dated_find(const struct hash_table *table, uint64_t key, uint64_t ns)
+{
+	const struct dated *first = hash_first(table, key);
+	struct dated_around around = { .ns = ns };
+
+	if (first && note_neighbour(&around, first) > 0)
+		tfind(&around, &first->tree, note_neighbour);
+	return around;
+}
+
+struct dated *dated_add(struct hash_table *table, uint64_t key, uint64_t ns, void *item)
+{
+	struct dated *entry = rdmt_realloc(NULL, 1, sizeof(*entry));
+	struct dated_around around = dated_find(table, key, ns);
+	struct dated *first = hash_first(table, key);
+	static uint64_t serial;
+
+	*entry = (struct dated){
+		{ .hash = key }, NULL, around.before, around.after, ns, serial++, item,
+	};
+	if (entry->later)
+		entry->later->earlier = entry;
+	if (entry->earlier) {
+		entry->earlier->later = entry;
+		exit_if_null(tsearch(entry, &first->tree, earlier_first));
+		return entry;
+	}
+	if (first) {
+		hash_remove(table, &first->link);
+		entry->tree = first->tree;
+		exit_if_null(tsearch(first, &entry->tree, earlier_first));
+	}
+	hash_add(table, &entry->link, key);
+	return entry;
+}
+
+void dated_remove(struct hash_table *table, struct dated **entry)
+{
+	struct dated *gone = *entry, *first;
+
+	if (!gone)
+		return;
+	if (gone->later)
+		gone->later->earlier = gone->earlier;
+	if (gone->earlier) {
+		gone->earlier->later = gone->later;
+		first = hash_first(table, gone->link.hash);
+		tdelete(gone, &first->tree, earlier_first);
+	} else {
+		hash_remove(table, &gone->link);
+		first = gone->later;
+		if (first) {
+			first->tree = gone->tree;
+			tdelete(first, &first->tree, earlier_first);
+			hash_add(table, &first->link, gone->link.hash);
+		}
+	}
+	free(gone);
+	*entry = NULL;
+}
+
+void *dated_take_nearest(struct dated_around *around)
+{
+	const struct dated *before = around->before, *after = around->after;
+
+	if (before && (!after || around->ns - before->ns <= after->ns - around->ns)) {
+		around->before = before->earlier;
+		return before->item;
+	}
+	if (!after)
+		return NULL;
+	around->after = after->later;
+	return after->item;
+}
+
+void dated_clear(struct hash_table *table, void (*release)(void *item))
+{
+	struct dated *first;
+
+	for (size_t cursor = 0; (first = hash_any(table, &cursor)); free(first)) {
+		for (const struct dated *entry = first; release && entry; entry = entry->later)
+			release(entry->item);
+		tdestroy(first->tree, free);
+		hash_remove(table, &first->link);
+	}
+	hash_clear(table, NULL);
 }

@@ -157,6 +157,35 @@ void *hash_any(const struct hash_table *table, size_t *cursor);
 /* Empties the table, and passes each item to @release unless that is NULL. */
 void hash_clear(struct hash_table *table, void (*release)(void *item));
 
+/*
+ * A "dated table" is a hash table for keys that recur, such as QP numbers and addresses. It keeps
+ * each key's items in the order of time, so that a look-up need not pass the key's whole history.
+ */
+struct dated {
+	struct hash_link link;		/* only a key's earliest entry is in the hash table */
+	void *tree;			/* in that entry: the key's others, for tsearch() */
+	struct dated *earlier, *later;	/* under the same key, or NULL */
+	uint64_t ns;
+	uint64_t serial;		/* of equal times, the one that was added first is earlier */
+	void *item;
+};
+
+/* The entries on both sides of a time. Either may be NULL. */
+struct dated_around {
+	uint64_t ns;
+	struct dated *before;		/* the last one up to and including that time */
+	struct dated *after;
+};
+
+struct dated *dated_add(struct hash_table *table, uint64_t key, uint64_t ns, void *item);
+/* Sets *@entry to NULL. Does nothing if it is NULL already. */
+void dated_remove(struct hash_table *table, struct dated **entry);
+struct dated_around dated_find(const struct hash_table *table, uint64_t key, uint64_t ns);
+/* Moves outwards from the time, and returns the nearest item that is left, or NULL. */
+void *dated_take_nearest(struct dated_around *around);
+/* Like hash_clear(). */
+void dated_clear(struct hash_table *table, void (*release)(void *item));
+
 /* signals.c: the handler only sets flags, which the input checks whenever it reads. */
 
 /* Turns a closed pipe and a file size limit into errors from write(). */
