@@ -189,10 +189,7 @@ static bool take_source(struct rdmt_file *file, const struct rdmt_source *source
 		return false;
 	}
 	file->source = rdmt_source_intern(source);
-	if (!file->source)
-		rdmt_file_refuse(file, "more than %d hosts and loads of the module",
-				 RDMT_SOURCES_MAX);
-	return file->source;
+	return true;
 }
 
 static enum rdmt_step take_record(struct rdmt_file *file, const void *record, size_t size)
@@ -471,9 +468,11 @@ static enum rdmt_step decode_block(struct rdmt_file *file)
 #define PCAP_LINK	20	/* where a pcap file has its link type */
 #define TAR_MAGIC	257	/* where a tar archive has "ustar" */
 
-#define KIND(magic, what)	{ magic, sizeof(magic) - 1, what }
+#define KIND(magic, what, content)	{ magic, sizeof(magic) - 1, { what, RDMT_CONTENT_##content } }
 #define PACKED(name, tool)	"compressed with " name "; try: " tool " FILE | rdmatrace -r -"
-#define OLD_PCAP		"a pcap file; rdmatrace's captures are pcapng, and must stay so"
+#define TAR		"a tar archive; unpack it first, and give -r the directory"
+#define TEXT		"text, not a capture; a text trace cannot be read back, so save with -w"
+#define OLD_PCAP	"a pcap file; rdmatrace's captures are pcapng, and must stay so"
 #define NETWORK		"a network capture, as tcpdump and ibdump make them. Converting it will " \
 			"not help: rdmatrace reads only its own records, which rdmatrace -w " \
 			"saves. Open this file with Wireshark"
@@ -481,20 +480,28 @@ static enum rdmt_step decode_block(struct rdmt_file *file)
 			"saved through Wireshark's display filter. Use the original; " \
 			"rdmatrace -r ORIGINAL FILTERS -w FILE makes a smaller one"
 
+/* What a file is, if it is no capture that we can read. */
+struct foreign {
+	const char *what;
+	enum rdmt_content content;
+};
+
 static const struct {
 	const char *magic;
 	size_t size;
-	const char *what;
-} foreign[] = {
-	KIND("\x1f\x8b", "compressed twice; try: zcat FILE | rdmatrace -r -"),
-	KIND("\x28\xb5\x2f\xfd", PACKED("zstd", "zstdcat")),
-	KIND("\3757zXZ", PACKED("xz", "xzcat")),
-	KIND("BZh", PACKED("bzip2", "bzcat")),
-	KIND("\x04\x22\x4d\x18", PACKED("lz4", "lz4cat")),
-	KIND("PK\x03\x04", "a zip archive; unpack it first"),
-	KIND("\x17\x08\x44tracing", "a trace-cmd recording, not an rdmatrace capture"),
-	KIND("PERFILE2", "a perf recording, not an rdmatrace capture"),
-	KIND("{\"time\":", "JSON output, which cannot be read back; save captures with -w"),
+	struct foreign is;
+} magics[] = {
+	KIND("\x1f\x8b", "compressed twice; try: zcat FILE | rdmatrace -r -", HIDDEN),
+	KIND("\x28\xb5\x2f\xfd", PACKED("zstd", "zstdcat"), HIDDEN),
+	KIND("\x50\x2a\x4d\x18", PACKED("pzstd", "zstdcat"), HIDDEN),
+	KIND("\3757zXZ", PACKED("xz", "xzcat"), HIDDEN),
+	KIND("BZh", PACKED("bzip2", "bzcat"), HIDDEN),
+	KIND("\x04\x22\x4d\x18", PACKED("lz4", "lz4cat"), HIDDEN),
+	KIND("PK\x03\x04", "a zip archive; unpack it first", HIDDEN),
+	KIND("7z\xbc\xaf", "a 7z archive; unpack it first", HIDDEN),
+	KIND("\x17\x08\x44tracing", "a trace-cmd recording, not an rdmatrace capture", OTHER),
+	KIND("PERFILE2", "a perf recording, not an rdmatrace capture", OTHER),
+	KIND("{\"time\":", "JSON output, which cannot be read back; save captures with -w", UNKNOWN),
 };
 
 static bool has_magic(const struct rdmt_file *file, const char *magic, size_t size)
@@ -524,26 +531,30 @@ static int pcap_link_type(const struct rdmt_file *file)
 	return -1;
 }
 
-static const char *foreign_kind(const struct rdmt_file *file)
+static struct foreign identify(const struct rdmt_file *file)
 {
 	int link = pcap_link_type(file);
 
 	if (!file->end)
-		return "the file is empty";
+		return (struct foreign){ "the file is empty", RDMT_CONTENT_UNKNOWN };
+	if (link == LINKTYPE_UPPER_PDU)
+		return (struct foreign){ OLD_PCAP, RDMT_CONTENT_CAPTURE };
 	if (link >= 0)
-		return link == LINKTYPE_UPPER_PDU ? OLD_PCAP : NETWORK;
-	for (size_t i = 0; i < ARRAY_SIZE(foreign); i++)
-		if (has_magic(file, foreign[i].magic, foreign[i].size))
-			return foreign[i].what;
+		return (struct foreign){ NETWORK, RDMT_CONTENT_OTHER };
+	for (size_t i = 0; i < ARRAY_SIZE(magics); i++)
+		if (has_magic(file, magics[i].magic, magics[i].size))
+			return magics[i].is;
 	if (file->end >= TAR_MAGIC + 5 && !memcmp(file->buffer + TAR_MAGIC, "ustar", 5))
-		return "a tar archive; unpack it first, and give -r the directory";
-	if (looks_like_text(file))
-		return "text, not a capture; a text trace cannot be read back, so save with -w";
-	return "not an rdmatrace capture";
+		return (struct foreign){ TAR, RDMT_CONTENT_HIDDEN };
+	return (struct foreign){
+		looks_like_text(file) ? TEXT : "not an rdmatrace capture", RDMT_CONTENT_UNKNOWN,
+	};
 }
 
 static enum rdmt_step decode_first_bytes(struct rdmt_file *file)
 {
+	struct foreign foreign;
+
 	if (has_magic(file, RDMATRACE_MAGIC, sizeof(RDMATRACE_MAGIC))) {
 		file->decode = decode_preamble;
 		return RDMT_STEP_SKIP;
@@ -564,8 +575,9 @@ static enum rdmt_step decode_first_bytes(struct rdmt_file *file)
 					"install it and this reader from one release");
 	if (file->end < SAMPLE_SIZE && refuse_bad_gzip(file))
 		return RDMT_STEP_END;
-	file->is_foreign = true;
-	return rdmt_file_refuse(file, "%s", foreign_kind(file));
+	foreign = identify(file);
+	file->content = foreign.content;
+	return rdmt_file_refuse(file, "%s", foreign.what);
 }
 
 /*
@@ -576,7 +588,8 @@ static enum rdmt_step explain_no_records(struct rdmt_file *file)
 {
 	if (file->source)
 		return file->has_frames ? rdmt_file_refuse(file, DISPLAY_FILTER) : RDMT_STEP_END;
-	file->is_foreign = file->has_network;
+	if (file->has_network)
+		file->content = RDMT_CONTENT_OTHER;
 	return rdmt_file_refuse(file, file->has_network ? NETWORK : DISPLAY_FILTER);
 }
 

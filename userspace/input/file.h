@@ -3,6 +3,7 @@
 #ifndef RDMT_INPUT_FILE_H
 #define RDMT_INPUT_FILE_H
 
+#include <sys/queue.h>
 #include <sys/stat.h>
 
 #include "input/input.h"
@@ -16,6 +17,14 @@ enum rdmt_step {
 	RDMT_STEP_SKIP,		/* only between a decoder and rdmt_file_next() */
 	RDMT_STEP_MORE,		/* call rdmt_file_fill() first */
 	RDMT_STEP_END,		/* `problem` says why, if it is early */
+};
+
+/* What a file's first bytes say about it. */
+enum rdmt_content {
+	RDMT_CONTENT_CAPTURE,	/* though perhaps one that cannot be read */
+	RDMT_CONTENT_HIDDEN,	/* it may hold captures, as an archive may */
+	RDMT_CONTENT_UNKNOWN,	/* nothing, text or unknown bytes, as a ruined capture has too */
+	RDMT_CONTENT_OTHER,	/* another program's recording */
 };
 
 /* An interface of a pcapng file. rdmatrace describes one for each load of the module. */
@@ -57,7 +66,7 @@ struct rdmt_file {
 	/* What is reported at the end. */
 	__u64 unknown_records;
 	char problem[256];
-	bool is_foreign;	/* `problem` is that it never was a capture */
+	enum rdmt_content content;
 	bool has_records;
 	bool has_frames;	/* it has an interface for frames; see pcapng/pcapng.h */
 	bool has_network;	/* it has an interface that another program has captured from */
@@ -71,6 +80,9 @@ struct rdmt_file {
 	/* For overlap.c. */
 	bool has_begun;		/* one of its records has been handed out */
 	bool has_routine;	/* and one of those was neither a failure nor a gap */
+	const struct rdmt_source *listed_under;
+
+	LIST_ENTRY(rdmt_file) of_load;
 };
 
 void rdmt_file_init(struct rdmt_file *file, int fd, const char *name, size_t buffer_size);
@@ -116,19 +128,23 @@ struct rdmt_overlap {
 	struct hash_table rings;	/* the sequence numbers of each of the module's rings */
 	struct hash_table unnumbered;	/* a hash of each record that has no sequence number */
 	struct hash_table series;	/* how far each rotation has been read */
-	/* For each load: a record from before a horizon was handed out, and that horizon is due. */
-	bool horizon_due[RDMT_SOURCES_MAX];
+	struct {
+		LIST_HEAD(, rdmt_file) files;	/* those whose latest record is of this load */
+		bool horizon_due;	/* a record from before a horizon was handed out */
+	} loads[RDMT_SOURCES_MAX];
 	struct {
 		struct rdmatrace_header header;
 		struct rdmatrace_gap gap;
 	} horizon;			/* the last one that was added */
 };
 
+/* Takes a capture whenever it shows a new record. */
+void rdmt_overlap_note_next(struct rdmt_overlap *overlap, struct rdmt_file *file);
 /*
- * Takes the captures that have not ended, with the earliest record first. Gives that record, or a
- * horizon that belongs before it. Returns false if other captures make the item needless.
+ * Takes the capture with the earliest record. Gives that record, or a horizon that belongs before
+ * it. Returns false if other captures make the item needless.
  */
-bool rdmt_overlap_take(struct rdmt_overlap *overlap, struct rdmt_file *const *files, size_t count,
+bool rdmt_overlap_take(struct rdmt_overlap *overlap, struct rdmt_file *file,
 		       struct rdmt_item *item);
 void rdmt_overlap_note_end(struct rdmt_overlap *overlap, const struct rdmt_file *file);
 void rdmt_overlap_free(struct rdmt_overlap *overlap);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finds and opens all files of an input, and reports at the end what was wrong with each. */
+#include <ctype.h>
 #include <fcntl.h>
 #include <fts.h>
 #include <sys/resource.h>
@@ -15,6 +16,39 @@
 #define SPARE_FDS	16
 /* So many of a directory's files that are no captures are named. */
 #define SKIPS_NAMED	5
+
+#define CAPTURE_SUFFIX	".pcapng"
+
+/* Names, which decide if a file's content does not tell whether it is meant as a capture */
+
+static const char *base_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+/* True for names such as "job.log.1.xz" and "node7.pcapng.sha256". */
+static bool is_named_as_text(const char *path)
+{
+	static const char *const suffixes[] = {
+		".txt", ".log", ".out", ".err", ".json", ".csv", ".html", ".md5", ".sha256", ".sig",
+	};
+	const char *name = strstr(base_name(path), CAPTURE_SUFFIX) ?: base_name(path);
+
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
+		const char *at = strstr(name, suffixes[i]);
+
+		if (at && !isalpha((__u8)at[strlen(suffixes[i])]))
+			return true;
+	}
+	return false;
+}
+
+static bool is_named_as_capture(const char *path)
+{
+	return strstr(base_name(path), CAPTURE_SUFFIX) && !is_named_as_text(path);
+}
 
 /* Listing */
 
@@ -37,7 +71,14 @@ static bool is_new(struct hash_table *seen, const struct stat *status)
 	return hash_set_add(seen, hash_number(hash_number(0, status->st_dev), status->st_ino));
 }
 
-/* Pipes, sockets and devices are passed over, since reading one may never end. */
+/* True for a link whose target is gone, as is that of a capture on a disk that is not mounted. */
+static bool is_lost_link(const FTSENT *entry)
+{
+	return entry->fts_info == FTS_SLNONE && !is_named_as_text(entry->fts_name) &&
+	       access(entry->fts_accpath, F_OK) && errno != ELOOP;
+}
+
+/* Pipes, sockets and devices are not read, since that may never end. */
 static void add_directory(struct rdmt_captures *captures, const char *directory)
 {
 	char *const roots[] = { (char *)directory, NULL };
@@ -58,6 +99,10 @@ static void add_directory(struct rdmt_captures *captures, const char *directory)
 			add(captures, entry->fts_path, directory, 0);
 		else if (kind == FTS_DNR || kind == FTS_NS || kind == FTS_ERR)
 			add(captures, entry->fts_path, directory, entry->fts_errno);
+		else if (is_lost_link(entry))
+			add(captures, entry->fts_path, directory, errno);
+		else if (kind == FTS_DEFAULT && is_named_as_capture(entry->fts_name))
+			add(captures, entry->fts_path, directory, ENOTSUP);
 	}
 	if (errno)
 		add(captures, directory, directory, errno);
@@ -136,7 +181,8 @@ static bool open_capture(struct rdmt_files *files, const struct rdmt_capture *ca
 		       buffer_size(files->captures.count));
 	files->count++;
 	if (error) {
-		file->is_foreign = error == EISDIR;
+		if (error == EISDIR)
+			file->content = RDMT_CONTENT_OTHER;
 		rdmt_file_refuse(file, "cannot open: %s", strerror(error));
 	} else if (fstat(fd, &status) || !S_ISREG(status.st_mode)) {
 		files->has_pipe = true;
@@ -190,17 +236,24 @@ static bool report_file(const struct rdmt_file *file)
 	return !file->problem[0];
 }
 
-/*
- * Other files may lie beside captures, and that is no error. An empty file is not even named,
- * because a reader that is saving may have just begun it.
- */
+/* True if nothing suggests that the file is a capture, was one, or holds one. */
+static bool is_plainly_no_capture(const struct rdmt_file *file)
+{
+	if (file->content == RDMT_CONTENT_HIDDEN)
+		return is_named_as_text(file->name);
+	if (file->content == RDMT_CONTENT_UNKNOWN)
+		return !is_named_as_capture(file->name);
+	return file->content == RDMT_CONTENT_OTHER;
+}
+
+/* Other files may lie beside captures, and that is no error. Empty ones are not even named. */
 static bool report_directory(const char *directory, const struct rdmt_file *files, size_t count)
 {
 	size_t captures = 0, skipped = 0;
 	bool fine = true;
 
 	for (const struct rdmt_file *file = files; file < files + count; file++) {
-		if (!file->is_foreign) {
+		if (!is_plainly_no_capture(file)) {
 			fine &= report_file(file);
 			captures++;
 		} else if (file->bytes_read && ++skipped <= SKIPS_NAMED) {

@@ -136,10 +136,12 @@ static bool read_first_records(struct rdmt_input *input)
 
 		while (rdmt_file_next(file) == RDMT_STEP_MORE && fill(input, file))
 			;
-		if (file->has_item)
+		if (file->has_item) {
+			rdmt_overlap_note_next(&input->overlap, file);
 			input->heap[input->heap_size++] = file;
-		else
+		} else {
 			rdmt_file_free(file);
+		}
 		any |= file->has_records || !file->problem[0];
 	}
 	sort_heap(input);
@@ -261,6 +263,8 @@ static bool advance(struct rdmt_input *input)
 		drop_first_file(input);
 		return true;
 	}
+	if (file->has_item && file->origin == RDMT_FROM_CAPTURE)
+		rdmt_overlap_note_next(&input->overlap, file);
 	/* The module's stream has a place in the heap even while it waits; a capture has none. */
 	if (input->heap_size > 1 && (file->has_item || file->origin == RDMT_FROM_MODULE))
 		sift_down(input, 0);
@@ -305,7 +309,7 @@ static bool take_first(struct rdmt_input *input, struct rdmt_item *item)
 	struct rdmt_file *file = input->heap[0];
 
 	if (file->origin == RDMT_FROM_CAPTURE)
-		return rdmt_overlap_take(&input->overlap, input->heap, input->heap_size, item);
+		return rdmt_overlap_take(&input->overlap, file, item);
 	*item = file->item;
 	file->has_item = false;
 	if (file->origin == RDMT_FROM_MODULE)

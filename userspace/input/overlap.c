@@ -10,7 +10,6 @@
 #define RUNS_MAX	1024
 #define RINGS_MAX	(1 << 20)
 #define UNNUMBERED_MAX	(1 << 18)
-#define SERIES_MAX	65536
 
 /* Repeated records */
 
@@ -32,7 +31,15 @@ struct ring {
 	size_t count;
 };
 
-/* Returns the ring that the record was written to, or NULL if there are too many rings. */
+static void free_ring(void *item)
+{
+	struct ring *ring = item;
+
+	free(ring->runs);
+	free(ring);
+}
+
+/* Returns the ring that the record was written to. */
 static struct ring *ring_of(struct rdmt_overlap *overlap, const struct rdmt_item *item)
 {
 	const struct rdmatrace_header *header = item->event.header;
@@ -40,7 +47,7 @@ static struct ring *ring_of(struct rdmt_overlap *overlap, const struct rdmt_item
 		    rdmt_type_is_packet(item->event.type) << 1 | rdmt_record_in_error_ring(header);
 
 	if (overlap->rings.count == RINGS_MAX)
-		return hash_first(&overlap->rings, hash_number(0, key));
+		hash_clear(&overlap->rings, free_ring);
 	return hash_get(&overlap->rings, hash_number(0, key), sizeof(struct ring));
 }
 
@@ -106,13 +113,11 @@ static bool repeats_unnumbered(struct rdmt_overlap *overlap, const struct rdmt_i
 static bool is_repeat(struct rdmt_overlap *overlap, const struct rdmt_item *item)
 {
 	const struct rdmatrace_header *header = item->event.header;
-	struct ring *ring;
 
 	if (rdmt_event_is_gap(&item->event) || rdmt_event_is_snapshot(&item->event))
 		return repeats_unnumbered(overlap, item);
-	ring = ring_of(overlap, item);
-	return ring &&
-	       repeats_in_ring(ring, le64_to_cpu(header->seq), le64_to_cpu(header->mono_ns));
+	return repeats_in_ring(ring_of(overlap, item), le64_to_cpu(header->seq),
+			       le64_to_cpu(header->mono_ns));
 }
 
 /* Horizons */
@@ -126,13 +131,9 @@ struct series {
 /* Moves the series with this @number on to @count records, and returns by how many it moved. */
 static __u64 reach(struct rdmt_overlap *overlap, __u64 number, __u64 count)
 {
-	struct series *series = hash_first(&overlap->series, number);
-	__u64 step;
+	struct series *series = hash_get(&overlap->series, number, sizeof(*series));
+	__u64 step = count > series->reached ? count - series->reached : 0;
 
-	if (!series && overlap->series.count == SERIES_MAX)
-		return count;
-	series = series ?: hash_get(&overlap->series, number, sizeof(*series));
-	step = count > series->reached ? count - series->reached : 0;
 	series->reached += step;
 	return step;
 }
@@ -197,7 +198,7 @@ static bool covers(const struct rdmt_overlap *overlap, const struct rdmt_file *f
 	bool same_rotation = series_of(file) && series_of(file) == series_of(own);
 	bool other_filters = next->filters && next->filters != own->item.filters;
 
-	if (next->source != own->item.source || same_rotation || other_filters)
+	if (file == own || !file->has_item || same_rotation || other_filters)
 		return false;
 	if (is_before_horizon(&next->event) || rdmt_event_is_gap(&next->event))
 		return false;
@@ -208,28 +209,36 @@ static bool covers(const struct rdmt_overlap *overlap, const struct rdmt_file *f
 	return (next->filters ? file->has_begun : file->has_routine) || continues(overlap, file);
 }
 
-/* Takes each item. Returns true for a horizon that another of the @files makes untrue. */
-static bool is_covered(struct rdmt_overlap *overlap, const struct rdmt_item *item,
-		       struct rdmt_file *const *files, size_t count)
+void rdmt_overlap_note_next(struct rdmt_overlap *overlap, struct rdmt_file *file)
 {
-	bool *due = &overlap->horizon_due[item->source->index];
+	if (file->listed_under == file->item.source)
+		return;
+	if (file->listed_under)
+		LIST_REMOVE(file, of_load);
+	file->listed_under = file->item.source;
+	LIST_INSERT_HEAD(&overlap->loads[file->item.source->index].files, file, of_load);
+}
+
+/* Takes each item, and its file. Returns true for a horizon that another file makes untrue. */
+static bool is_covered(struct rdmt_overlap *overlap, const struct rdmt_item *item,
+		       const struct rdmt_file *own)
+{
+	const struct rdmt_file *file = LIST_FIRST(&overlap->loads[item->source->index].files);
+	bool *due = &overlap->loads[item->source->index].horizon_due;
 
 	if (item->event.type != RDMATRACE_HORIZON) {
 		*due |= is_before_horizon(&item->event);
 		return false;
 	}
-	for (size_t i = 1; !*due && i < count; i++)
-		if (covers(overlap, files[i], files[0]))
+	for (; !*due && file; file = LIST_NEXT(file, of_load))
+		if (covers(overlap, file, own))
 			return true;
 	*due = false;
 	return false;
 }
 
-bool rdmt_overlap_take(struct rdmt_overlap *overlap, struct rdmt_file *const *files, size_t count,
-		       struct rdmt_item *item)
+bool rdmt_overlap_take(struct rdmt_overlap *overlap, struct rdmt_file *file, struct rdmt_item *item)
 {
-	struct rdmt_file *file = files[0];
-
 	if (!add_horizon(overlap, file, item)) {
 		*item = file->item;
 		file->has_item = false;
@@ -237,15 +246,7 @@ bool rdmt_overlap_take(struct rdmt_overlap *overlap, struct rdmt_file *const *fi
 		file->has_routine |= !rdmt_event_failed(&item->event) &&
 				     !rdmt_event_is_gap(&item->event);
 	}
-	return !is_repeat(overlap, item) && !is_covered(overlap, item, files, count);
-}
-
-static void free_ring(void *item)
-{
-	struct ring *ring = item;
-
-	free(ring->runs);
-	free(ring);
+	return !is_repeat(overlap, item) && !is_covered(overlap, item, file);
 }
 
 void rdmt_overlap_free(struct rdmt_overlap *overlap)

@@ -254,7 +254,7 @@ static void write_origin_row(struct chart *chart, size_t number, const struct or
 /* Writes the rows of the hosts that are no origin. Returns how many hosts share a row. */
 static size_t write_other_rows(const struct chart *chart, bool only_failed)
 {
-	size_t hosts[RDMT_SOURCES_MAX], count = 0, per_row = 1;
+	size_t *hosts = rdmt_alloc(chart->doc->host_count, sizeof(*hosts)), count = 0, per_row = 1;
 
 	for (size_t i = 0; i < chart->doc->host_count; i++)
 		if (!chart->strips[i].drawn && (chart->strips[i].failures || !only_failed))
@@ -268,6 +268,7 @@ static size_t write_other_rows(const struct chart *chart, bool only_failed)
 		write_bars(chart, hosts + i, in_row);
 		finish_row(chart, hosts + i, in_row);
 	}
+	free(hosts);
 	return per_row;
 }
 

@@ -160,17 +160,18 @@ static void add_ports(struct host *host)
 
 void hosts_gather(struct document *doc)
 {
-	const struct rdmt_source *sources[RDMT_SOURCES_MAX];
+	size_t count = rdmt_source_count();
+	const struct rdmt_source **sources = rdmt_alloc(count, sizeof(void *));
 	const struct report *report = doc->report;
-	size_t count = 0;
 
-	for (; rdmt_source_at(count); count++)
-		sources[count] = rdmt_source_at(count);
+	for (size_t i = 0; i < count; i++)
+		sources[i] = rdmt_source_at(i);
 	qsort(sources, count, sizeof(void *), by_host_name);
 	doc->hosts = rdmt_alloc(count, sizeof(*doc->hosts));
 	doc->host_by_source = rdmt_alloc(count, sizeof(*doc->host_by_source));
 	for (size_t i = 0; i < count; i++)
 		add_source(doc, sources[i]);
+	free(sources);
 	for (size_t i = 0; i < report->end_count; i++)
 		add_end(doc, report->ends[i]);
 	for (size_t i = 0; i < report->incidents->count; i++)
@@ -256,12 +257,6 @@ void write_blind_spots(struct document *doc)
 
 /* The table of set-ups, in which a host that differs from the others stands out */
 
-/* The hosts that have the same kernel and the same ports_text(). */
-struct setup {
-	uint64_t key;
-	struct host_list hosts;
-};
-
 /* Counts each run of ports whose adapters are alike: "8 x mlx5_core MT4129 28.39.1002; 1 x ..." */
 static struct strbuf ports_text(const struct host *host)
 {
@@ -279,6 +274,7 @@ static struct strbuf ports_text(const struct host *host)
 	return buf;
 }
 
+/* Hosts are alike if they have the same kernel and the same ports_text(). */
 static uint64_t setup_key(const struct host *host)
 {
 	uint64_t kernel = hash_text(0, host->source->kernel, sizeof(host->source->kernel));
@@ -288,35 +284,32 @@ static uint64_t setup_key(const struct host *host)
 
 static int commonest_first(const void *left, const void *right)
 {
-	const struct setup *a = left, *b = right;
+	const struct host_list *a = left, *b = right;
 
-	return compare_numbers(b->hosts.count, a->hosts.count) ?:
-	       compare_numbers(a->hosts.named[0], b->hosts.named[0]);
+	return compare_numbers(b->count, a->count) ?: compare_numbers(a->named[0], b->named[0]);
 }
 
 static void write_setups(struct document *doc)
 {
-	struct setup *setups = rdmt_alloc(doc->host_count, sizeof(*setups));
+	struct host_list *setups = rdmt_alloc(doc->host_count, sizeof(*setups));
+	struct hash_table numbers = {};		/* of the set-ups, from 1 */
 	size_t count = 0;
 
 	for (size_t host = 0; host < doc->host_count; host++) {
-		uint64_t key = setup_key(&doc->hosts[host]);
-		size_t i = 0;
+		uint64_t *number = hash_counter(&numbers, setup_key(&doc->hosts[host]));
 
-		while (i < count && setups[i].key != key)
-			i++;
-		if (i == count)
-			setups[count++].key = key;
-		host_list_add(&setups[i].hosts, host);
+		*number = *number ?: ++count;
+		host_list_add(&setups[*number - 1], host);
 	}
+	hash_clear(&numbers, free);
 	qsort(setups, count, sizeof(*setups), commonest_first);
 	html_put(doc, "<div class=wide><table class=facts id=setups>");
 	html_put(doc, "<tr><th>Hosts that are alike<th>Kernel<th>Ports, driver and firmware\n");
 	for (size_t i = 0; i < count && i < SETUPS_SHOWN; i++) {
-		const struct host *first = &doc->hosts[setups[i].hosts.named[0]];
+		const struct host *first = &doc->hosts[setups[i].named[0]];
 
 		html_put(doc, "<tr><td>");
-		write_host_list(doc, &setups[i].hosts);
+		write_host_list(doc, &setups[i]);
 		html_put(doc, "<td>%s<td>%s\n", word_text(first->source->kernel).text,
 			 ports_text(first).text);
 	}

@@ -171,8 +171,8 @@ const struct rdmt_filter_note *rdmt_note_join(const struct rdmt_filter_note *fir
 }
 
 static struct rdmt_source *sources[RDMT_SOURCES_MAX];
-/* The sources' load ids as they were read. --redact changes the copies in `sources`. */
-static __u8 load_ids[RDMT_SOURCES_MAX][sizeof(sources[0]->load_id)];
+/* One more than each source's index, by its load id as it was read: --redact changes the copy's. */
+static struct hash_table by_load_id;
 static unsigned int source_count;
 static const struct rdmt_redactor *redactor;
 
@@ -185,18 +185,23 @@ static struct {
 
 const struct rdmt_source *rdmt_source_intern(const struct rdmt_source *source)
 {
+	/* Compare only load ids: a host that is renamed during a load keeps its first name. */
+	uint64_t key = hash_bytes(0, source->load_id, sizeof(source->load_id));
+	uint64_t *number = hash_counter(&by_load_id, key);
 	struct rdmt_source *copy;
 
-	/* Compare only load ids: a host that is renamed during a load keeps its first name. */
-	for (unsigned int i = 0; i < source_count; i++)
-		if (!memcmp(load_ids[i], source->load_id, sizeof(source->load_id)))
-			return sources[i];
-	if (source_count == RDMT_SOURCES_MAX)
-		return NULL;
+	if (*number)
+		return sources[*number - 1];
+	/* An answer from the loads that fit could blame a healthy host, so there is none. */
+	if (source_count == RDMT_SOURCES_MAX) {
+		rdmt_message("the captures hold more than %d loads of the module; %s",
+			     RDMT_SOURCES_MAX, "name those of fewer days or fewer hosts");
+		exit(RDMT_EXIT_FAILED);
+	}
 	copy = rdmt_copy(source, sizeof(*source));
 	copy->index = source_count;
-	memcpy(load_ids[source_count], source->load_id, sizeof(source->load_id));
 	sources[source_count++] = copy;
+	*number = source_count;
 	if (redactor)
 		redactor->source(copy);
 	return copy;
@@ -207,8 +212,14 @@ const struct rdmt_source *rdmt_source_at(unsigned int index)
 	return index < source_count ? sources[index] : NULL;
 }
 
+unsigned int rdmt_source_count(void)
+{
+	return source_count;
+}
+
 void rdmt_sources_free(void)
 {
+	hash_clear(&by_load_id, free);
 	while (source_count) {
 		rdmt_facts_free(&sources[--source_count]->facts);
 		free(sources[source_count]);
