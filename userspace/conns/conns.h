@@ -21,11 +21,14 @@
 /* The ends that may be each other's peers: usually two, or only the local one. */
 struct connection {
 	struct hash_link by_key;
+
+	TAILQ_ENTRY(connection) queue;
 	uint64_t key;			/* the pairing_key() of its ends */
 	struct end *ends;		/* in the order of the input, linked by `next` */
 	uint16_t end_count;
 	uint16_t unfinished;		/* so many ends are still in the tracker */
-	bool joinable;			/* it can be found by its key */
+	bool joinable;			/* a further end can find it */
+	bool is_direct;			/* then by struct partners, and not by its key */
 };
 
 struct pipeline_setup {
@@ -54,8 +57,11 @@ struct pipeline_setup {
 struct pipeline {
 	struct pipeline_setup setup;
 	struct tracker tracker;
-	struct hash_table connections;	/* the joinable ones */
+	struct hash_table connections;	/* the joinable ones of handshakes */
+
+	TAILQ_HEAD(, connection) joinable;	/* all of them, oldest first */
 	struct deliveries deliveries;
+	struct partners partners;
 	struct unpaired unpaired;
 
 	/* For a live view. */

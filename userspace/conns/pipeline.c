@@ -20,6 +20,7 @@ void pipeline_free(struct pipeline *pipeline)
 {
 	tracker_free(&pipeline->tracker);
 	deliveries_free(&pipeline->deliveries);
+	partners_free(&pipeline->partners);
 	unpaired_free(&pipeline->unpaired);
 	hash_clear(&pipeline->delays, free);
 }
@@ -31,6 +32,7 @@ void connection_judge(struct pipeline *pipeline, struct connection *connection)
 		judge_end(end);
 	}
 	pair_ends(connection->ends);
+	pair_direct_ends(&pipeline->partners, connection->ends);
 	/* Judge again where the peer's end, which is known now, can show why a QP has failed. */
 	for (struct end *end = connection->ends; end; end = end->next) {
 		if (end->direct)
@@ -148,74 +150,74 @@ void pipeline_judge_due(struct pipeline *pipeline, uint64_t now_ns)
 
 static void close_to_new_ends(struct pipeline *pipeline, struct connection *connection)
 {
-	if (connection->joinable)
+	if (!connection->joinable)
+		return;
+	if (!connection->is_direct)
 		hash_remove(&pipeline->connections, &connection->by_key);
+	TAILQ_REMOVE(&pipeline->joinable, connection, queue);
 	connection->joinable = false;
 }
 
-/* An end without a key gets a connection of its own. */
-static struct connection *find_or_add_connection(struct pipeline *pipeline, uint64_t key)
+/* Returns the connection for an end that has no direct partner. Only a handshake's is shared. */
+static struct connection *find_or_add_connection(struct pipeline *pipeline, const struct end *end)
 {
+	uint64_t key = pairing_key(end);
 	struct connection *connection;
 
-	if (key)
+	if (key && !end->direct)
 		connection = hash_get(&pipeline->connections, hash_serial(0, key),
 				      sizeof(*connection));
 	else
 		connection = rdmt_alloc(1, sizeof(*connection));
+	if (key && !connection->joinable)
+		TAILQ_INSERT_TAIL(&pipeline->joinable, connection, queue);
 	connection->key = key;
+	connection->is_direct = end->direct;
 	connection->joinable = key;
 	return connection;
 }
 
-/* A direct end counts as unpaired until an end joins that is its peer. */
-static void update_unpaired(struct pipeline *pipeline, struct connection *connection,
-			    struct end *newcomer)
+static void add_end(struct pipeline *pipeline, struct connection *connection, struct end *end)
 {
-	for (struct end *end = connection->ends; end; end = end->next) {
-		if (direct_ends_name_each_other(newcomer, end) &&
-		    direct_ends_overlap(newcomer, end)) {
-			unpaired_remove(&pipeline->unpaired, end);
-			return;
-		}
-	}
-	unpaired_add(&pipeline->unpaired, newcomer);
-}
-
-/* An end joins while it is open, so that its peer does not leave the pipeline without it. */
-static void join(struct pipeline *pipeline, struct end *end)
-{
-	struct connection *connection = find_or_add_connection(pipeline, pairing_key(end));
 	struct end **last = &connection->ends;
 
 	while (*last)
 		last = &(*last)->next;
 	*last = end;
-	if (end->direct)
-		update_unpaired(pipeline, connection, end);
 	end->connection = connection;
 	connection->unfinished++;
 	if (++connection->end_count == ENDS_MAX)
 		close_to_new_ends(pipeline, connection);
 }
 
-static bool lacks_a_peer(const struct connection *connection)
+static void remove_end(struct end *end)
+{
+	struct connection *connection = end->connection;
+	struct end **link = &connection->ends;
+
+	for (struct end *other = connection->ends; other; other = other->next)
+		other->peer = NULL;
+	while (*link != end)
+		link = &(*link)->next;
+	*link = end->next;
+	end->next = NULL;
+	end->connection = NULL;
+	connection->end_count--;
+}
+
+/* True if a later capture may hold a peer for one of the ends, or a better one. */
+static bool may_find_peer(const struct connection *connection)
 {
 	for (const struct end *end = connection->ends; end; end = end->next)
-		if (!end->peer)
+		if (!end->peer || (end->direct && !direct_ends_overlap(end, end->peer)))
 			return true;
 	return false;
 }
 
 static void hand_over(struct pipeline *pipeline, struct connection *connection)
 {
-	/*
-	 * Judge again if any QP is unpaired: one that came later may reveal a QP-number mismatch.
-	 * Without wait_for_peers none came later, since count_down() has only just judged.
-	 */
-	if (pipeline->unpaired.by_self.count && pipeline->setup.wait_for_peers)
-		connection_judge(pipeline, connection);
 	for (struct end *end = connection->ends; end; end = end->next) {
+		partners_remove(&pipeline->partners, end);
 		unpaired_remove(&pipeline->unpaired, end);
 		forget_delay(pipeline, end);
 	}
@@ -229,14 +231,57 @@ static void count_down(struct pipeline *pipeline, struct connection *connection)
 	if (--connection->unfinished)
 		return;
 	connection_judge(pipeline, connection);
-	if (!pipeline->setup.wait_for_peers || !connection->joinable || !lacks_a_peer(connection))
+	if (!pipeline->setup.wait_for_peers || !connection->joinable || !may_find_peer(connection))
 		hand_over(pipeline, connection);
+}
+
+/* Gives a direct end a connection of its own, because its partner has found a better one. */
+static void displace(struct pipeline *pipeline, struct end *end)
+{
+	end->connection->unfinished -= !end->direct->finished;
+	remove_end(end);
+	add_end(pipeline, find_or_add_connection(pipeline, end), end);
+	unpaired_add(&pipeline->unpaired, end);
+	if (end->direct->finished)
+		count_down(pipeline, end->connection);
+}
+
+/*
+ * QP numbers recur, and the hosts' records come in any order. So a direct end joins the end that
+ * fits it best so far, unless that has a better partner, and may be displaced later.
+ */
+static void join_partner(struct pipeline *pipeline, struct end *end)
+{
+	struct end *partner = partners_add(&pipeline->partners, end);
+	struct end *rival = partner ? partner->next ?: partner->connection->ends : NULL;
+
+	if (rival != partner && is_better_partner(partner, end, rival))
+		displace(pipeline, rival);
+	else if (rival != partner)
+		partner = NULL;
+	add_end(pipeline, partner ? partner->connection : find_or_add_connection(pipeline, end),
+		end);
+	if (partner && direct_ends_overlap(end, partner))
+		unpaired_remove(&pipeline->unpaired, partner);
+	else
+		unpaired_add(&pipeline->unpaired, end);
+}
+
+/* An end joins while it is open, so that its peer does not leave the pipeline without it. */
+static void join(struct pipeline *pipeline, struct end *end)
+{
+	if (end->direct && pairing_key(end))
+		join_partner(pipeline, end);
+	else
+		add_end(pipeline, find_or_add_connection(pipeline, end), end);
 }
 
 static void finish(struct pipeline *pipeline, struct end *end)
 {
 	if (!end->connection)
 		join(pipeline, end);
+	if (end->direct)
+		end->direct->finished = true;
 	count_down(pipeline, end->connection);
 }
 
@@ -244,15 +289,11 @@ static void finish(struct pipeline *pipeline, struct end *end)
 static void leave(struct pipeline *pipeline, struct end *end)
 {
 	struct connection *connection = end->connection;
-	struct end **link = &connection->ends;
 
-	while (*link != end)
-		link = &(*link)->next;
-	*link = end->next;
-	end->next = NULL;
-	end->connection = NULL;
+	remove_end(end);
+	partners_remove(&pipeline->partners, end);
 	unpaired_remove(&pipeline->unpaired, end);
-	if (--connection->end_count) {
+	if (connection->end_count) {
 		count_down(pipeline, connection);
 	} else {
 		close_to_new_ends(pipeline, connection);
@@ -280,6 +321,7 @@ static void note_touched(struct tracker *tracker, struct end *end)
 void pipeline_init(struct pipeline *pipeline, const struct pipeline_setup *setup)
 {
 	*pipeline = (struct pipeline){ .setup = *setup };
+	TAILQ_INIT(&pipeline->joinable);
 	TAILQ_INIT(&pipeline->running);
 	tracker_init(&pipeline->tracker, setup->keep_timelines);
 	pipeline->tracker.touched = note_touched;
@@ -329,11 +371,13 @@ void pipeline_flush(struct pipeline *pipeline)
 {
 	struct connection *connection;
 	struct end *end;
-	size_t cursor = 0;
 
 	while ((end = tracker_take_any(&pipeline->tracker)))
 		finish(pipeline, end);
-	while ((connection = hash_any(&pipeline->connections, &cursor)))
+	/* What has come since these were judged may undo a pair, or show a wrong QP number. */
+	while ((connection = TAILQ_FIRST(&pipeline->joinable))) {
+		connection_judge(pipeline, connection);
 		hand_over(pipeline, connection);
+	}
 	hash_clear(&pipeline->connections, NULL);
 }

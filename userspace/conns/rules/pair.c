@@ -2,14 +2,16 @@
 /*
  * Finds the two ends of each connection, and compares them. Ends with a handshake are paired by
  * what their request holds, and clocks play no part. Direct ends are paired if each names the
- * other's QP; of several with the same numbers, those that are closest in time.
+ * other's QP; of several with the same numbers, those of one job that are closest in time.
  */
 #include "conns/rules/rules.h"
 
 /* Two hosts' ends can belong together if they began within this time, by their clocks. */
 #define SKEW_MAX_NS	(60 * RDMT_NS_PER_SECOND)
-/* QP numbers recur, so many unpaired ends can have one key. Only this many are looked at. */
-#define SAME_KEY_MAX	64
+/* Ends that began within this time show that their hosts' clocks agree. */
+#define AGREEING_NS	(5 * RDMT_NS_PER_SECOND)
+/* QP numbers recur, so many ends can have one key. This many, the nearest in time, are tried. */
+#define SAME_KEY_MAX	16
 
 /* Which QP a direct end is, and which it names as its destination */
 
@@ -39,24 +41,12 @@ static uint64_t target_key(const struct end *end, uint32_t qpn)
 	return qp_key(&end->dst, end_peer_lid(end), qpn, rdmt_path_has(path, RDMATRACE_QP_GRH));
 }
 
-static bool names(const struct end *end, const struct end *other)
-{
-	return target_key(end, end->remote_qpn) == own_key(other, other->qpn);
-}
-
 /* Equal for two direct ends that name each other. 0: too little is known of this one. */
 static uint64_t direct_pairing_key(const struct end *end)
 {
 	uint64_t self = own_key(end, end->qpn), target = target_key(end, end->remote_qpn);
 
 	return self && target && reached(&end->now, RDMATRACE_ESTABLISHED) ? self + target : 0;
-}
-
-bool direct_ends_name_each_other(const struct end *a, const struct end *b)
-{
-	if (!a->direct || !b->direct || !direct_pairing_key(a))
-		return false;
-	return names(a, b) && names(b, a);
 }
 
 bool direct_ends_overlap(const struct end *a, const struct end *b)
@@ -67,33 +57,119 @@ bool direct_ends_overlap(const struct end *a, const struct end *b)
 	return apart_ns(a->start_real_ns, b->start_real_ns) < SKEW_MAX_NS;
 }
 
+static void set_peer(struct end *end, const struct end *peer)
+{
+	end->peer = peer;
+	end->peer_load = peer ? peer->load : NULL;
+}
+
+/* Partners: direct ends that name each other */
+
+/* Equal for all direct ends between two ports, in either direction. */
+static uint64_t ports_key(const struct end *end)
+{
+	return own_key(end, /* qpn= */ 0) + target_key(end, /* qpn= */ 0);
+}
+
+static bool in_same_job(const struct end *a, const struct end *b)
+{
+	const char *job = cluster_job_of(a), *other = cluster_job_of(b);
+
+	return job && other && !strcmp(job, other);
+}
+
+/*
+ * Ends on two hosts that began far apart are either one connection's, with a clock that is wrong,
+ * or of two runs that each lack the other host's capture. Any sign of the latter decides.
+ */
+static bool can_be_peers(const struct partners *partners, const struct end *a, const struct end *b)
+{
+	if (direct_ends_overlap(a, b))
+		return true;
+	if (a->load == b->load || hash_first(&partners->agreeing, ports_key(a)))
+		return false;
+	return !cluster_job_of(a) || !cluster_job_of(b) || in_same_job(a, b);
+}
+
+bool is_better_partner(const struct end *end, const struct end *a, const struct end *b)
+{
+	if (in_same_job(end, a) != in_same_job(end, b))
+		return in_same_job(end, a);
+	return apart_ns(end->start_real_ns, a->start_real_ns) <
+	       apart_ns(end->start_real_ns, b->start_real_ns);
+}
+
+struct end *partners_add(struct partners *partners, struct end *end)
+{
+	uint64_t self = own_key(end, end->qpn), target = target_key(end, end->remote_qpn);
+	struct dated_around around = dated_find(&partners->ends, hash_number(target, self),
+						end->start_real_ns);
+	struct end *best = NULL, *other;
+
+	/* A QP that is connected to itself has no other end. */
+	if (self == target)
+		return NULL;
+	end->direct->as_partner = dated_add(&partners->ends, hash_number(self, target),
+					    end->start_real_ns, end);
+	for (int tries = SAME_KEY_MAX; tries-- && (other = dated_take_nearest(&around));) {
+		if (!can_be_peers(partners, end, other))
+			continue;
+		if (!cluster_job_of(end) || in_same_job(end, other))
+			return other;
+		best = best ?: other;
+	}
+	return best;
+}
+
+void partners_remove(struct partners *partners, struct end *end)
+{
+	if (end->direct)
+		dated_remove(&partners->ends, &end->direct->as_partner);
+}
+
+void partners_free(struct partners *partners)
+{
+	dated_clear(&partners->ends, NULL);
+	hash_clear(&partners->agreeing, free);
+}
+
+void pair_direct_ends(struct partners *partners, struct end *ends)
+{
+	struct end *a = ends, *b = ends->next;
+
+	if (!a->direct || !b || !can_be_peers(partners, a, b))
+		return;
+	set_peer(a, b);
+	set_peer(b, a);
+	if (a->load != b->load && apart_ns(a->start_real_ns, b->start_real_ns) < AGREEING_NS)
+		hash_set_add(&partners->agreeing, ports_key(a));
+}
+
 /* Unpaired direct ends */
 
 void unpaired_add(struct unpaired *unpaired, struct end *end)
 {
+	uint64_t self = own_key(end, end->qpn), target = target_key(end, end->remote_qpn);
 	struct direct *direct = end->direct;
 
-	if (!direct || direct->by_self.end || !direct_pairing_key(end))
+	if (direct->as_self || self == target)
 		return;
-	direct->by_self.end = end;
-	direct->by_target.end = end;
-	hash_add(&unpaired->by_self, &direct->by_self.link, own_key(end, end->qpn));
-	hash_add(&unpaired->by_target, &direct->by_target.link, target_key(end, end->remote_qpn));
+	direct->as_self = dated_add(&unpaired->by_self, self, end->start_real_ns, end);
+	direct->as_target = dated_add(&unpaired->by_target, target, end->start_real_ns, end);
 }
 
 void unpaired_remove(struct unpaired *unpaired, struct end *end)
 {
-	if (!end->direct || !end->direct->by_self.end)
+	if (!end->direct)
 		return;
-	end->direct->by_self.end = NULL;
-	hash_remove(&unpaired->by_self, &end->direct->by_self.link);
-	hash_remove(&unpaired->by_target, &end->direct->by_target.link);
+	dated_remove(&unpaired->by_self, &end->direct->as_self);
+	dated_remove(&unpaired->by_target, &end->direct->as_target);
 }
 
 void unpaired_free(struct unpaired *unpaired)
 {
-	hash_clear(&unpaired->by_self, NULL);
-	hash_clear(&unpaired->by_target, NULL);
+	dated_clear(&unpaired->by_self, NULL);
+	dated_clear(&unpaired->by_target, NULL);
 }
 
 /* @right sends to @wrong. If @wrong sends to another QP on @right's port, both get a mismatch. */
@@ -116,14 +192,17 @@ static bool note_wrong_qpn(struct end *right, struct end *wrong)
 /* Looks among the ends that name this one, and then among those that it names. */
 static void search_unpaired(const struct unpaired *unpaired, struct end *end)
 {
-	struct end_link *other = hash_first(&unpaired->by_target, end->direct->by_self.link.hash);
+	struct dated_around around = dated_find(&unpaired->by_target, own_key(end, end->qpn),
+						end->start_real_ns);
+	struct end *other;
 
-	for (int tries = SAME_KEY_MAX; other && tries--; other = hash_next(&other->link))
-		if (note_wrong_qpn(other->end, end))
+	for (int tries = SAME_KEY_MAX; tries-- && (other = dated_take_nearest(&around));)
+		if (note_wrong_qpn(other, end))
 			return;
-	other = hash_first(&unpaired->by_self, end->direct->by_target.link.hash);
-	for (int tries = SAME_KEY_MAX; other && tries--; other = hash_next(&other->link))
-		if (note_wrong_qpn(end, other->end))
+	around = dated_find(&unpaired->by_self, target_key(end, end->remote_qpn),
+			    end->start_real_ns);
+	for (int tries = SAME_KEY_MAX; tries-- && (other = dated_take_nearest(&around));)
+		if (note_wrong_qpn(end, other))
 			return;
 }
 
@@ -162,9 +241,14 @@ static struct mismatch compare_settings(const struct end *end, const struct end 
 
 void find_mismatch(const struct unpaired *unpaired, struct end *end)
 {
+	struct mismatch *mismatch = &end->direct->mismatch;
+
+	/* Settings may have been compared with those of an end that proved to be of another run. */
+	if (mismatch->kind != NAMES_ANOTHER_QP && mismatch->kind != PEER_NAMES_ANOTHER_QP)
+		*mismatch = (struct mismatch){};
 	if (end->peer)
-		end->direct->mismatch = compare_settings(end, end->peer);
-	else if (end->direct->by_self.end)
+		*mismatch = compare_settings(end, end->peer);
+	else if (end->direct->as_self)
 		search_unpaired(unpaired, end);
 }
 
@@ -197,37 +281,10 @@ static bool sent_request(const struct end *active, const struct end *passive)
 	       agree(active->qpn, passive->remote_qpn);
 }
 
-static void set_peer(struct end *end, const struct end *peer)
-{
-	end->peer = peer;
-	end->peer_load = peer ? peer->load : NULL;
-}
-
-/* Returns the direct end that fits this one and began nearest in time. That may be itself. */
-static struct end *closest_partner(struct end *ends, const struct end *end)
-{
-	struct end *closest = NULL;
-
-	for (struct end *other = ends; other; other = other->next) {
-		if (!direct_ends_name_each_other(end, other) ||
-		    (other->load == end->load && !direct_ends_overlap(end, other)))
-			continue;
-		if (!closest || apart_ns(end->start_real_ns, other->start_real_ns) <
-				apart_ns(end->start_real_ns, closest->start_real_ns))
-			closest = other;
-	}
-	return closest;
-}
-
 void pair_ends(struct end *ends)
 {
-	for (struct end *end = ends; end; end = end->next) {
-		const struct end *partner = end->direct ? closest_partner(ends, end) : NULL;
-
+	for (struct end *end = ends; end; end = end->next)
 		set_peer(end, NULL);
-		if (partner && partner != end && closest_partner(ends, partner) == end)
-			set_peer(end, partner);
-	}
 	for (struct end *passive = ends; passive; passive = passive->next) {
 		struct end *active = ends;
 
