@@ -8,7 +8,7 @@
  */
 #include "incidents/search.h"
 
-/* A link that has come back can still be why a QP fails, for this long. */
+/* A link that has come back can still be why a QP's retries begin, for this long. */
 #define AFTER_OUTAGE_NS		(10 * RDMT_NS_PER_SECOND)
 /* Ports that go down within this time are taken to have one reason. */
 #define DOWN_TOGETHER_NS	RDMT_NS_PER_SECOND
@@ -74,7 +74,7 @@ static uint64_t own_fault_key(struct search *search, const struct end *end)
 	 * attempts, but not for failures of connections that had worked.
 	 */
 	if (!cluster_job_of(end) && (end_was_connected(end) || end->role == ROLE_PORT))
-		key = hash_number(key, process_of(search, end)->link.hash);
+		key = hash_number(key, (uintptr_t)process_of(search, end));
 	return key;
 }
 
@@ -105,7 +105,7 @@ void attribute_locally(struct search *search, struct failure *failure)
 
 uint64_t service_key(const struct adapter *adapter, unsigned int port)
 {
-	return hash_number(adapter->load ? (uintptr_t)adapter->load : adapter->link.hash, port);
+	return hash_number(adapter->load ? host_key(adapter->load->source) : adapter->key, port);
 }
 
 /* @is_peer: the service is the peer of the failed end, and not that end itself. */
@@ -174,7 +174,7 @@ static void attribute_to_peer(struct search *search, struct failure *failure, co
 
 /*
  * Counts the different adapters under a key in search->setting_counts. Under a setting_key() are
- * those that have that setting. Under an adapter's own hash are those that disagree with it.
+ * those that have that setting. Under an adapter's own key are those that disagree with it.
  */
 static uint64_t *adapters_under(struct search *search, uint64_t key)
 {
@@ -183,7 +183,7 @@ static uint64_t *adapters_under(struct search *search, uint64_t key)
 
 static void count_adapter(struct search *search, uint64_t key, const struct adapter *adapter)
 {
-	if (hash_set_add(&search->setting_counts, hash_number(key, adapter->link.hash)))
+	if (hash_set_add(&search->setting_counts, hash_number(key, adapter->key)))
 		++*adapters_under(search, key);
 }
 
@@ -209,8 +209,8 @@ static void count_settings(struct search *search)
 		count_adapter(search, setting_key(end, OTHER_ROCE_VERSION), own);
 		peer = end->direct->mismatch.kind ? peer_adapter(search, end) : NULL;
 		if (peer) {
-			count_adapter(search, own->link.hash, peer);
-			count_adapter(search, peer->link.hash, own);
+			count_adapter(search, own->key, peer);
+			count_adapter(search, peer->key, own);
 		}
 	}
 }
@@ -240,8 +240,8 @@ static int wrong_side(struct search *search, const struct end *end, bool *is_cle
 		if (*is_clear)
 			return like_end < like_peer ? 1 : -1;
 	}
-	return compare_numbers(*adapters_under(search, own_adapter(search, end)->link.hash),
-			       *adapters_under(search, peer->link.hash));
+	return compare_numbers(*adapters_under(search, own_adapter(search, end)->key),
+			       *adapters_under(search, peer->key));
 }
 
 /* The suspect for the settings of the end's host, or of its peer's. */
@@ -258,7 +258,7 @@ static struct suspect *suspect_setting(struct search *search, const struct end *
 		suspect->adapter = adapter;
 		suspect->is_peer = is_peer && !end->peer;
 	}
-	suspect->on_several_adapters |= suspect->adapter != adapter;
+	suspect->on_several_adapters |= suspect->adapter->key != adapter->key;
 	suspect->strength = STRENGTH_OWN_FAULT;
 	return suspect;
 }
@@ -293,7 +293,7 @@ static struct suspect *suspect_port(struct search *search, const struct end *end
 				    const struct clue *clue)
 {
 	const struct adapter *adapter = own_adapter(search, end);
-	struct suspect *port = suspect_get(search, ORIGIN_PORT, adapter->link.hash, end,
+	struct suspect *port = suspect_get(search, ORIGIN_PORT, adapter->key, end,
 					   end_instant(end, clue->mono_ns));
 
 	if (clue->kind == CLUE_PORT_DOWN)
@@ -313,9 +313,9 @@ static struct suspect *known_outage(struct search *search, const struct failure 
 				    const struct adapter *adapter)
 {
 	uint64_t ns = failure->aligned_ns, margin_ns;
-	struct suspect *port = suspect_find(search, ORIGIN_PORT, adapter->link.hash, ns);
+	struct suspect *port = suspect_find(search, ORIGIN_PORT, adapter->key, ns);
 
-	if (!port || ns > port->last_ns + AFTER_OUTAGE_NS)
+	if (!port || ns > port->last_ns + AFTER_OUTAGE_NS + longest_retry_time_ns(failure->end))
 		return NULL;
 	margin_ns = skews_margin_ns(&search->skews, adapter->load, failure->end->load);
 	return ns + margin_ns >= port->first_ns ? port : NULL;
@@ -344,7 +344,7 @@ static struct suspect *idle_outage(struct search *search, const struct failure *
 	/* A second port of the device may be down for good, and never have been in use. */
 	if (there->dev == port->dev && there->port && there->port != port->number)
 		return NULL;
-	suspect = suspect_get(search, ORIGIN_PORT, adapter->link.hash, end,
+	suspect = suspect_get(search, ORIGIN_PORT, adapter->key, end,
 			      end_instant(there, port->down_since_ns));
 	if (!suspect->adapter)
 		suspect->is_peer = adapter != own_adapter(search, end);
@@ -364,7 +364,7 @@ static bool outage_can_explain(const struct end *end, const struct clue *outage,
 	if (!outage->link_up_ns)
 		return true;
 	return length_ns >= shortest_retry_time_ns(end) &&
-	       (uint64_t)lead_ns < length_ns + AFTER_OUTAGE_NS;
+	       (uint64_t)lead_ns < length_ns + AFTER_OUTAGE_NS + longest_retry_time_ns(end);
 }
 
 /* Returns the suspect for the end's port or its peer's, if one of them was down, or else NULL. */
@@ -403,7 +403,7 @@ static void tie_ports(struct search *search, struct suspect *port, const struct 
 
 	if (!other)
 		return;
-	other_port = suspect_find(search, ORIGIN_PORT, other->link.hash, port->first_ns);
+	other_port = suspect_find(search, ORIGIN_PORT, other->key, port->first_ns);
 	if (other_port && apart_ns(other_port->first_ns, port->first_ns) < DOWN_TOGETHER_NS)
 		suspects_tie(port, other_port);
 }
@@ -445,11 +445,28 @@ static bool counter_can_mean(const struct end *counter, const struct end *end, b
 	return !open && end->ended_ns + SAMPLE_DELAY_NS >= sample_ns;
 }
 
+/*
+ * Drops the adapter's ends before @to that had stopped long before the sample. Samples come oldest
+ * first, so each such end is passed only once.
+ */
+static void drop_stopped_ends(struct adapter *adapter, size_t to, uint64_t sample_ns)
+{
+	size_t from = to > COUNTED_ENDS_MAX ? to - COUNTED_ENDS_MAX : 0, kept = to;
+
+	for (size_t i = to; i > from && i > adapter->connected_first; i--) {
+		const struct end *end = adapter->connected[i - 1];
+
+		if (!qp_stopped_ns(end) || qp_stopped_ns(end) + INCIDENT_GAP_NS > sample_ns)
+			adapter->connected[--kept] = end;
+	}
+	adapter->connected_first = kept;
+}
+
 static void list_counted_ends(struct search *search, struct failure *failure, bool open)
 {
 	const struct end *counter = failure->end;
-	const struct adapter *adapter = own_adapter(search, counter);
-	size_t from = 0, to = adapter->connected_count;
+	struct adapter *adapter = own_adapter(search, counter);
+	size_t from = adapter->connected_first, to = adapter->connected_count;
 
 	/* Finds the first end that began after the sample. */
 	while (from < to) {
@@ -460,7 +477,8 @@ static void list_counted_ends(struct search *search, struct failure *failure, bo
 		else
 			to = middle;
 	}
-	for (size_t i = to > COUNTED_ENDS_MAX ? to - COUNTED_ENDS_MAX : 0; i < to; i++)
+	drop_stopped_ends(adapter, to, counter->start_ns);
+	for (size_t i = adapter->connected_first; i < to; i++)
 		if (counter_can_mean(counter, adapter->connected[i], open))
 			add_unanswered(failure, adapter->connected[i]);
 }

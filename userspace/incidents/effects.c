@@ -62,16 +62,23 @@ static uint64_t reaction_limit_ns(const struct suspect *owner, const struct fail
  * Returns the earliest fitting failure of a QP in use, or else the last failed attempt. An exit by
  * choice may instead be due to the process's port_failure. NULL: there is no reason.
  */
-static const struct failure *reason_to_close(const struct suspect *owner)
+static const struct failure *reason_to_close(const struct search *search,
+					     const struct suspect *owner)
 {
 	const struct process *process = owner->process;
-	const struct failure *reason = NULL, *failure = process->failures;
+	uint64_t latest_ns = owner->at.real_ns + 2 * SAMPLE_DELAY_NS;
+	const struct dated *entry = dated_find(&search->failures_by_process, hash_pointer(process),
+					       latest_ns).before;
+	const struct failure *reason = NULL;
 
-	for (int tries = REASONS_MAX; failure && tries--; failure = failure->next) {
+	for (int tries = REASONS_MAX; entry && tries--; entry = entry->earlier) {
+		const struct failure *failure = entry->item;
 		uint64_t failed_real_ns = end_real_ns(failure->end, failure->mono_ns);
 		int64_t delay_ns = later_by(owner->at.real_ns, failed_real_ns);
 		uint64_t limit_ns = reaction_limit_ns(owner, failure);
 
+		if (later_by(owner->at.real_ns, entry->ns) > (int64_t)HANG_NS)
+			break;
 		/*
 		 * A failure that a counter shows is dated when its QP ended, so it may seem to come
 		 * just after the process closed its first QP.
@@ -92,7 +99,7 @@ static void link_exits_after_failures(struct search *search)
 	/* Exits that no failure points at need suspects too, unless all went well. */
 	for (size_t i = 0; i < search->process_count; i++) {
 		const struct process *process = search->processes[i];
-		bool has_failed = process->failures || process->port_failure;
+		bool has_failed = process->has_failure || process->port_failure;
 
 		if (process->exit_end && (has_failed || process->exit_kind != EXIT_QUIET))
 			suspect_owner(search, process->exit_end);
@@ -100,7 +107,8 @@ static void link_exits_after_failures(struct search *search)
 	/* Latest first: if suspects explain each other in a circle, the earliest stays the root. */
 	for (size_t i = search->suspect_count; i--;) {
 		struct suspect *owner = search->suspects[i];
-		const struct failure *reason = owner->process ? reason_to_close(owner) : NULL;
+		const struct failure *reason = owner->process ? reason_to_close(search, owner) :
+								NULL;
 
 		if (!reason)
 			continue;
@@ -167,7 +175,9 @@ static void note_exited_peer(struct search *search, const struct end *end)
 			    unreachable_key(adapter, end, /* unrecorded= */ true), gone->first_ns);
 	if (!host || host->next_candidate)
 		return;
-	if (host->first_ns < gone->first_ns || host->first_ns > gone->first_ns + REACTION_NS)
+	/* The rank there noticed the exit only after its own retries. */
+	if (host->first_ns < gone->first_ns ||
+	    host->first_ns - gone->first_ns > longest_retry_time_ns(end) + REACTION_NS + host->slack_ns)
 		return;
 	if (!host->first_exited_peer || gone->first_ns < host->first_exited_peer->first_ns)
 		host->first_exited_peer = gone;
@@ -210,10 +220,7 @@ static uint64_t effects_until_ns(const struct suspect *cause)
 static bool can_be_effect(const struct search *search, const struct suspect *other,
 			  const struct suspect *cause)
 {
-	struct instant began = {
-		other->shown_by->load,
-		other->process ? other->process->start_real_ns : other->shown_by->start_real_ns,
-	};
+	const struct end *first = other->process ? other->process->first_end : other->shown_by;
 
 	if (other == cause || other->parent || other->strength == STRENGTH_OWN_FAULT)
 		return false;
@@ -221,7 +228,7 @@ static bool can_be_effect(const struct search *search, const struct suspect *oth
 	if (other->strength >= STRENGTH_NOTICED &&
 	    other->first_ns > cause->last_ns + INCIDENT_GAP_NS)
 		return false;
-	return skews_guess_ns(&search->skews, began) <= cause->last_ns + NEXT_RUN_NS;
+	return aligned_ns(search, first, first->start_ns) <= cause->last_ns + NEXT_RUN_NS;
 }
 
 /* Takes two roots, and notes how the winner won, because that decides whether it is proven. */
@@ -239,10 +246,16 @@ static void put_under_winner(const struct search *search, struct suspect *loser,
  * A suspect of STRENGTH_OWN_FAULT wins without having to be first. It only must not be surely
  * later, and against one of STRENGTH_OUTSTANDING it must be surely earlier.
  */
-static void rank_by_own_fault(const struct search *search, struct suspect *fault,
-			      struct suspect **roots, size_t count)
+static void rank_by_own_fault(const struct search *search, struct suspect **roots, size_t count,
+			      size_t index)
 {
-	for (size_t i = 0; i < count && roots[i]->first_ns <= effects_until_ns(fault); i++) {
+	struct suspect *fault = roots[index];
+	size_t i = index;
+
+	/* Those that are further back are surely earlier. */
+	while (i && fault->first_ns - roots[i - 1]->first_ns < fault->slack_ns + INCIDENT_GAP_NS)
+		i--;
+	for (; i < count && roots[i]->first_ns <= effects_until_ns(fault); i++) {
 		struct suspect *other = roots[i];
 
 		if (!can_be_effect(search, other, fault) || surely_earlier(search, other, fault))
@@ -344,7 +357,7 @@ void rank_suspects(struct search *search)
 			to++;
 		for (size_t i = from; i < to; i++)
 			if (roots[i]->strength == STRENGTH_OWN_FAULT)
-				rank_by_own_fault(search, roots[i], roots + from, to - from);
+				rank_by_own_fault(search, roots + from, to - from, i - from);
 		for (size_t i = from; i < to; i++)
 			if (!roots[i]->parent && roots[i]->strength < STRENGTH_OWN_FAULT)
 				rank_by_order(search, roots + i, to - i, early);

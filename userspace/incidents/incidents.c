@@ -172,7 +172,7 @@ static void name_origins(struct incident *incident, struct suspect *root)
 		candidate->is_origin = true;
 		proven |= candidate->proven;
 		several_adapters |= candidate->on_several_adapters;
-		hash_set_add(&adapters, hash_pointer(candidate->adapter));
+		hash_set_add(&adapters, candidate->adapter ? candidate->adapter->key : 0);
 		candidate = candidate->next_candidate;
 	} while (candidate);
 	qsort(candidates, count, sizeof(struct suspect *), suspects_earliest_first);

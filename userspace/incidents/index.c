@@ -8,8 +8,6 @@
 #define TEARDOWN_NS	(10 * RDMT_NS_PER_SECOND)
 /* The ranks of one host make their first connections within this time. */
 #define SAME_LAUNCH_NS	(10 * RDMT_NS_PER_SECOND)
-/* Bounds the search among suspects that have one key, at different times. */
-#define SAME_KEY_MAX	4096
 
 /* Adapters */
 
@@ -17,9 +15,14 @@ struct adapter *adapter_get(struct search *search, const struct load *load, uint
 {
 	struct adapter *adapter = hash_get(&search->adapters, hash_number((uintptr_t)load, dev),
 					   sizeof(*adapter));
+	const struct dev_name *name = load_dev_name(load, dev);
 
+	if (adapter->load)
+		return adapter;
 	adapter->load = load;
 	adapter->dev = dev;
+	adapter->key = hash_number(host_key(load->source),
+				   name ? hash_bytes(0, name->text, name->length) : 0);
 	return adapter;
 }
 
@@ -28,62 +31,36 @@ struct adapter *own_adapter(struct search *search, const struct end *end)
 	return adapter_get(search, end->load, end->dev);
 }
 
-/* True if @a fits better than @b. Of a host's loads, the latest begun by @real_ns fits best. */
-static bool fits_better(const struct address_owner *a, const struct address_owner *b,
-			uint64_t real_ns)
-{
-	if (a->since_real_ns > b->since_real_ns)
-		return a->since_real_ns <= real_ns;
-	return b->since_real_ns > real_ns;
-}
-
 struct adapter *peer_adapter(struct search *search, const struct end *end)
 {
-	const struct address_owner *best, *owner;
-	uint64_t key;
+	const struct address_owner *owner;
+	const struct failure *failure;
+	struct adapter *unknown;
 
 	if (end->peer)
 		return own_adapter(search, end->peer);
-	key = peer_address_key(end);
-	if (!key)
+	if (!peer_address_key(end))
 		return NULL;
-	best = peer_address_owners(&search->address_owners, end);
-	for (owner = hash_first(&search->address_owners, key); owner;
-	     owner = hash_next(&owner->link)) {
-		if (owner->load == end->peer_load)
-			return adapter_get(search, owner->load, owner->dev);
-		if (best && fits_better(owner, best, end->start_real_ns))
-			best = owner;
-	}
-	if (best)
-		return adapter_get(search, best->load, best->dev);
-	/* No host has the address, or several have. */
-	return hash_get(&search->adapters, key, sizeof(struct adapter));
+	failure = failure_of(search, end);
+	if (failure && failure->silent_peer)
+		return failure->silent_peer;
+	owner = peer_address_owner(&search->address_owners, end, NULL, &search->skews);
+	if (owner)
+		return adapter_get(search, owner->load, owner->dev);
+	unknown = hash_get(&search->adapters, peer_address_key(end), sizeof(*unknown));
+	unknown->key = unknown->link.hash;
+	return unknown;
+}
+
+bool has_fallen_silent(const struct search *search, const struct adapter *adapter, uint64_t ns)
+{
+	return adapter->any_end && aligned_ns(search, adapter->any_end, adapter->load->last_ns) < ns;
 }
 
 uint64_t adapter_host_key(const struct search *search, const struct adapter *adapter)
 {
-	return adapter->load && search->several_loads ? hash_pointer(adapter->load) :
-							adapter->link.hash;
-}
-
-/* Notes an address of a device in the load of @end. */
-static void note_address(struct search *search, const struct end *end, uint16_t dev,
-			 struct address address)
-{
-	struct address_owner *owner;
-
-	owner = address_add_owner(&search->address_owners, &address, end->load, dev);
-	if (owner)
-		owner->since_real_ns = end_real_ns(end, end->load->first_ns);
-}
-
-static void note_gids_of_load(struct search *search, const struct end *end)
-{
-	for (const struct port *port = end->load->ports; port; port = port->next)
-		for (size_t i = 0; i < port->gid_count; i++)
-			note_address(search, end, port->dev,
-				     address_of_gid(port->gids[i].entry.gid, RDMATRACE_AF_GID));
+	return adapter->load && search->several_hosts ? host_key(adapter->load->source) :
+							adapter->key;
 }
 
 static void index_adapters(struct search *search)
@@ -94,9 +71,11 @@ static void index_adapters(struct search *search)
 		const struct end *end = search->ends[i];
 		struct adapter *adapter = own_adapter(search, end);
 
-		if (hash_set_add(&loads, hash_pointer(end->load)))
-			note_gids_of_load(search, end);
-		note_address(search, end, end->dev, end->src);
+		if (hash_set_add(&loads, hash_pointer(end->load))) {
+			address_owners_note_gids(&search->address_owners, end);
+			search->several_hosts |= !same_host(end->load, search->ends[0]->load);
+		}
+		address_owners_note(&search->address_owners, end);
 		adapter->any_end = end;
 		if (!end_was_connected(end))
 			continue;
@@ -104,28 +83,45 @@ static void index_adapters(struct search *search)
 						sizeof(const struct end *));
 		adapter->connected[adapter->connected_count++] = end;
 	}
-	search->several_loads = loads.count > 1;
 	hash_clear(&loads, free);
 }
 
 /* Processes and their exits */
 
-struct process *process_of(struct search *search, const struct end *end)
+/* True if the process had exited before the end began, so that another has its pid now. */
+static bool exited_before(const struct process *process, const struct end *end)
+{
+	return process->exit_seen && later_by(end->start_ns, process->exit_ns) > (int64_t)TEARDOWN_NS;
+}
+
+static uint64_t process_key(const struct end *end)
 {
 	uint64_t key = hash_pointer(end->load);
-	struct process *process;
 
 	/* Threads can have names of their own, so the name counts only where there is no pid. */
-	key = end->pid ? hash_number(key, end->pid) :
-			 hash_text(key, end->owner, sizeof(end->owner));
-	process = hash_get(&search->processes_by_key, key, sizeof(*process));
-	if (search->process_count < search->processes_by_key.count) {	/* it is new */
-		process->start_real_ns = end->start_real_ns;
-		search->processes = array_grow(search->processes, search->process_count,
-					       sizeof(struct process *));
-		search->processes[search->process_count++] = process;
-	}
+	return end->pid ? hash_number(key, end->pid) :
+			  hash_text(key, end->owner, sizeof(end->owner));
+}
+
+static struct process *process_add(struct search *search, const struct end *first)
+{
+	struct process *process = rdmt_alloc(1, sizeof(*process));
+
+	process->first_end = first;
+	dated_add(&search->processes_by_key, process_key(first), first->start_ns, process);
+	search->processes = array_grow(search->processes, search->process_count,
+				       sizeof(struct process *));
+	search->processes[search->process_count++] = process;
 	return process;
+}
+
+struct process *process_of(struct search *search, const struct end *end)
+{
+	struct dated_around around = dated_find(&search->processes_by_key, process_key(end),
+						end->start_ns);
+	const struct dated *entry = around.before ?: around.after;
+
+	return entry ? entry->item : process_add(search, end);
 }
 
 static enum exit_kind exit_kind_of(const struct end *end)
@@ -209,41 +205,60 @@ void job_groups_join(struct process *a, struct process *b)
 	a->has_unrecorded_peer |= b->has_unrecorded_peer;
 }
 
-/* Returns the first process that was passed with this key, which may be @process itself. */
-static struct process *first_with(struct hash_table *firsts, uint64_t key, struct process *process)
-{
-	struct {
-		struct hash_link link;
-		struct process *process;
-	} *first = hash_get(firsts, key, sizeof(*first));
+/* The process with which the next one that has the same key is compared. */
+struct forerunner {
+	struct hash_link link;
+	struct process *process;
+};
 
-	first->process = first->process ?: process;
-	return first->process;
+static uint64_t aligned_exit_ns(const struct search *search, const struct process *process)
+{
+	return aligned_ns(search, process->exit_end, process->exit_ns);
+}
+
+/*
+ * Groups an exited process with those that had this key when its @end began, or shortly before.
+ * Jobs run again, under the same id or with the same peers, and each run is a group of its own.
+ */
+static void group_with_run(struct search *search, struct hash_table *forerunners, uint64_t key,
+			   struct process *process, const struct end *end)
+{
+	struct forerunner *last = hash_get(forerunners, key, sizeof(*last));
+	uint64_t until_ns = last->process ? aligned_exit_ns(search, last->process) : 0;
+
+	if (last->process && aligned_ns(search, end, end->start_ns) < until_ns + INCIDENT_GAP_NS)
+		job_groups_join(last->process, process);
+	if (aligned_exit_ns(search, process) > until_ns)
+		last->process = process;
 }
 
 /*
  * Groups an exited process with the others of its job. Without a job id, it groups the ranks that
  * were launched together on one host: each may have its own adapter, and share no connection.
  */
-static void group_by_job(struct hash_table *firsts, struct process *process)
+static void group_by_job(struct search *search, struct hash_table *forerunners,
+			 struct process *process)
 {
 	const struct end *end = process->exit_end;
 	const char *job = end_job(end);
-	struct process *first;
+	struct forerunner *first;
 	uint64_t key;
 
 	if (job) {
-		key = hash_bytes(0, job, strlen(job));
-		job_groups_join(first_with(firsts, key, process), process);
+		group_with_run(search, forerunners, hash_bytes(0, job, strlen(job)), process,
+			       process->first_end);
 		return;
 	}
 	if (!end->direct || (end->peer && end->peer->load == end->load))
 		return;
 	key = hash_number(hash_number(job_key(end), (uintptr_t)end->load), end->cgroup);
-	first = first_with(firsts, hash_number(key, end->uid_plus_one), process);
-	if (first->exit_end->dev != end->dev &&
-	    apart_ns(first->start_real_ns, process->start_real_ns) < SAME_LAUNCH_NS)
-		job_groups_join(first, process);
+	first = hash_get(forerunners, hash_number(key, end->uid_plus_one), sizeof(*first));
+	if (!first->process ||
+	    apart_ns(first->process->first_end->start_real_ns,
+		     process->first_end->start_real_ns) >= SAME_LAUNCH_NS)
+		first->process = process;
+	else if (first->process->exit_end->dev != end->dev)
+		job_groups_join(first->process, process);
 }
 
 /* Direct ends send no DREQ, so times decide for them, by either alignment of the clocks. */
@@ -262,7 +277,7 @@ static bool peer_closed_first(const struct end *end)
 }
 
 /* Groups processes that were connected until they exited: to each other, or to one address. */
-static void group_by_connection(struct search *search, struct hash_table *firsts,
+static void group_by_connection(struct search *search, struct hash_table *forerunners,
 				const struct end *end)
 {
 	struct process *process = process_of(search, end), *peer;
@@ -272,7 +287,7 @@ static void group_by_connection(struct search *search, struct hash_table *firsts
 	if (!end->peer) {
 		job_group_of(process)->has_unrecorded_peer = true;
 		if (end->direct)
-			job_groups_join(first_with(firsts, peer_job_key(end), process), process);
+			group_with_run(search, forerunners, peer_job_key(end), process, end);
 		return;
 	}
 	process->peer_closed_first |= peer_closed_first(end);
@@ -283,21 +298,25 @@ static void group_by_connection(struct search *search, struct hash_table *firsts
 
 static void index_processes(struct search *search)
 {
-	struct hash_table firsts = {};
+	struct hash_table forerunners = {};
 
-	for (size_t i = 0; i < search->end_count; i++)
-		note_end(process_of(search, search->ends[i]), search->ends[i]);
+	for (size_t i = 0; i < search->end_count; i++) {
+		const struct end *end = search->ends[i];
+		struct process *process = process_of(search, end);
+
+		note_end(exited_before(process, end) ? process_add(search, end) : process, end);
+	}
 	for (size_t i = 0; i < search->process_count; i++) {
 		struct process *process = search->processes[i];
 
 		if (process->has_open_end && !process->exit_seen)
 			process->exit_end = NULL;
 		if (process->exit_end)
-			group_by_job(&firsts, process);
+			group_by_job(search, &forerunners, process);
 	}
 	for (size_t i = 0; i < search->end_count; i++)
-		group_by_connection(search, &firsts, search->ends[i]);
-	hash_clear(&firsts, free);
+		group_by_connection(search, &forerunners, search->ends[i]);
+	hash_clear(&forerunners, free);
 }
 
 /* Failures */
@@ -375,11 +394,45 @@ static void index_failures(struct search *search)
 		struct process *process = process_of(search, all[i].end);
 
 		hash_add(&search->failures_by_end, &all[i].link, hash_pointer(all[i].end));
-		all[i].next = process->failures;
-		process->failures = &all[i];
+		dated_add(&search->failures_by_process, hash_pointer(process),
+			  end_failed_real_ns(all[i].end), &all[i]);
+		process->has_failure = true;
 	}
 	search->failures = all;
 	search->failure_count = count;
+}
+
+/*
+ * After a host has crashed, no record shows that it still has its address, while its clients go on
+ * trying. So a failed attempt that finds no owner inherits that of the address's previous failure.
+ */
+static void follow_silent_addresses(struct search *search)
+{
+	struct hash_table addresses = {};
+
+	for (size_t i = 0; i < search->failure_count; i++) {
+		struct failure *failure = &search->failures[i];
+		const struct end *end = failure->end;
+		struct adapter *peer = peer_adapter(search, end);
+		struct {
+			struct hash_link link;
+			struct adapter *peer;
+			uint64_t until_ns;
+		} *last;
+
+		if (!peer)
+			continue;
+		last = hash_get(&addresses, peer_address_key(end), sizeof(*last));
+		if (!peer->load && !end_was_connected(end) && !end->now.received &&
+		    failure->aligned_ns < last->until_ns) {
+			peer = last->peer;
+			failure->silent_peer = peer;
+		}
+		last->peer = peer;
+		last->until_ns = has_fallen_silent(search, peer, failure->aligned_ns) ?
+				 failure->aligned_ns + INCIDENT_GAP_NS : 0;
+	}
+	hash_clear(&addresses, free);
 }
 
 /* Suspects */
@@ -404,12 +457,13 @@ static struct suspect *suspect_add(struct search *search, enum origin_kind kind,
 struct suspect *suspect_find(const struct search *search, enum origin_kind kind, uint64_t key,
 			     uint64_t ns)
 {
-	struct suspect *suspect = hash_first(&search->suspects_by_key, hash_number(key, kind));
+	struct dated_around around = dated_find(&search->suspects_by_key, hash_number(key, kind), ns);
+	struct suspect *before = around.before ? around.before->item : NULL;
 
-	for (int tries = SAME_KEY_MAX; suspect && tries--; suspect = hash_next(&suspect->link))
-		if (ns + INCIDENT_GAP_NS > suspect->first_ns &&
-		    ns < suspect->last_ns + INCIDENT_GAP_NS)
-			return suspect;
+	if (before && ns < before->last_ns + INCIDENT_GAP_NS)
+		return before;
+	if (around.after && around.after->ns - ns < INCIDENT_GAP_NS)
+		return around.after->item;
 	return NULL;
 }
 
@@ -421,7 +475,7 @@ struct suspect *suspect_get(struct search *search, enum origin_kind kind, uint64
 
 	if (!suspect) {
 		suspect = suspect_add(search, kind, shown_by, at);
-		hash_add(&search->suspects_by_key, &suspect->link, hash_number(key, kind));
+		dated_add(&search->suspects_by_key, hash_number(key, kind), ns, suspect);
 	}
 	suspect_extend(suspect, ns);
 	return suspect;
@@ -439,7 +493,7 @@ struct suspect *suspect_owner(struct search *search, const struct end *end)
 	struct suspect *suspect = process->exit_suspect;
 
 	if (!lasted_until_exit(process, end)) {
-		suspect = suspect_get(search, ORIGIN_PROCESS, process->link.hash, end,
+		suspect = suspect_get(search, ORIGIN_PROCESS, hash_pointer(process), end,
 				      end_instant(end, qp_stopped_ns(end) ?: end->last_ns));
 	} else if (!suspect) {
 		suspect = suspect_add(search, ORIGIN_PROCESS, process->exit_end,
@@ -505,6 +559,7 @@ void search_index(struct search *search)
 	index_adapters(search);
 	index_processes(search);
 	index_failures(search);
+	follow_silent_addresses(search);
 }
 
 static void free_adapter(void *item)
@@ -524,10 +579,11 @@ void search_free(struct search *search)
 	free(search->suspects);
 	free(search->failures);
 	free(search->processes);
-	hash_clear(&search->suspects_by_key, NULL);
+	dated_clear(&search->suspects_by_key, NULL);
 	hash_clear(&search->failures_by_end, NULL);
-	hash_clear(&search->processes_by_key, free);
-	hash_clear(&search->address_owners, free);
+	dated_clear(&search->failures_by_process, NULL);
+	dated_clear(&search->processes_by_key, free);
+	address_owners_free(&search->address_owners);
 	hash_clear(&search->adapters, free_adapter);
 	skews_free(&search->skews);
 }

@@ -13,14 +13,16 @@
 /* After a pause of this length, a further failure of the same suspect is a new incident. */
 #define INCIDENT_GAP_NS	(300 * RDMT_NS_PER_SECOND)
 
-/* An RDMA device of a host, or only an address or LID if that host sent no capture. */
+/* An RDMA device in one load, or only an address or LID if its host sent no capture. */
 struct adapter {
-	struct hash_link link;		/* its hash also stands for the adapter in other keys */
+	struct hash_link link;
+	uint64_t key;			/* the same in all loads of its host */
 	const struct load *load;	/* NULL: only the address is known */
 	uint16_t dev;
 	const struct end *any_end;	/* NULL if it has none */
 	const struct end **connected;	/* its ends that were connected, oldest first */
 	size_t connected_count;
+	size_t connected_first;		/* list_counted_ends() has dropped those before this */
 };
 
 enum exit_kind {
@@ -35,10 +37,9 @@ enum exit_kind {
  * all its ends counts as exited.
  */
 struct process {
-	struct hash_link link;
-	uint64_t start_real_ns;		/* when its first end began */
-	struct failure *failures;	/* latest first */
+	const struct end *first_end;
 	struct failure *port_failure;	/* one that a port counted just as an end of it closed */
+	bool has_failure;
 	bool has_open_end;
 	bool transfers_unseen;		/* a transfer may have failed without a record */
 	bool peer_closed_first;		/* some peer closed a QP that this process still had */
@@ -66,7 +67,6 @@ enum strength {
 
 /* A process, port, host or service at which an incident may have begun. */
 struct suspect {
-	struct hash_link link;
 	enum origin_kind kind;
 	enum strength strength;
 	const struct end *shown_by;	/* the end that shows the fault best */
@@ -114,7 +114,7 @@ struct failure {
 	const struct end *end;
 	uint64_t mono_ns;
 	uint64_t aligned_ns;
-	struct failure *next;		/* the same process's previous failure */
+	struct adapter *silent_peer;	/* see follow_silent_addresses(); usually NULL */
 	struct suspect *suspect;
 	struct failure *follows;	/* the peer's failure, if that explains this one */
 	/* The ends that may have got no answer: @end, or all that a port's counter can mean. */
@@ -122,26 +122,28 @@ struct failure {
 	size_t unanswered_count;
 };
 
+/* The tables that are called "dated" here are explained in util.h. */
 struct search {
 	const struct end *const *ends;	/* oldest first */
 	size_t end_count;
 	struct skews skews;
-	bool several_loads;
+	bool several_hosts;
 	struct hash_table adapters;
-	struct hash_table address_owners;
+	struct address_owners address_owners;
 	struct process **processes;
 	size_t process_count;
-	struct hash_table processes_by_key;
+	struct hash_table processes_by_key;	/* dated, by their host's monotonic clock */
 	struct failure *failures;	/* oldest first */
 	size_t failure_count;
 	struct hash_table failures_by_end;
+	struct hash_table failures_by_process;	/* dated, by their host's wall clock */
 	struct suspect **suspects;
 	size_t suspect_count;
-	struct hash_table suspects_by_key;
+	struct hash_table suspects_by_key;	/* dated */
 
 	/* Each of these lasts for one step. */
 	struct hash_table setting_counts;
-	struct hash_table vote_counts;
+	struct hash_table vote_counts;		/* dated */
 	struct hash_table votes_cast;
 };
 
@@ -173,7 +175,9 @@ struct adapter *adapter_get(struct search *search, const struct load *load, uint
 struct adapter *own_adapter(struct search *search, const struct end *end);
 /* Returns NULL if the end names no peer. */
 struct adapter *peer_adapter(struct search *search, const struct end *end);
-/* Equal for the adapters of one load. If that is unknown or the only one, each is its own host. */
+/* True if the adapter's host sent a capture, but its load's records end before an aligned time. */
+bool has_fallen_silent(const struct search *search, const struct adapter *adapter, uint64_t ns);
+/* Equal for the adapters of one host. If that is unknown or the only one, each is its own host. */
 uint64_t adapter_host_key(const struct search *search, const struct adapter *adapter);
 
 struct process *process_of(struct search *search, const struct end *end);

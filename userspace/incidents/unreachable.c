@@ -17,8 +17,6 @@
 
 /* What the failures of one period say about a host, or about one adapter. */
 struct vote_count {
-	struct hash_link link;
-	uint64_t first_ns;
 	uint64_t last_ns;
 	size_t votes;		/* one for each failing host */
 	size_t exact_votes;	/* those of other hosts whose failed QP is known */
@@ -42,17 +40,15 @@ static struct vote_count *vote_count_of(struct search *search, uint64_t key,
 					const struct failure *failure)
 {
 	uint64_t ns = failure->aligned_ns;
+	const struct dated *latest;
 	struct vote_count *count;
 
 	key = hash_number(key, end_was_in_use(failure->end));
-	count = hash_first(&search->vote_counts, key);
-	while (count && (ns < count->first_ns ||
-			 (ns > count->last_ns && ns - count->last_ns > INCIDENT_GAP_NS)))
-		count = hash_next(&count->link);
-	if (!count) {
+	latest = dated_find(&search->vote_counts, key, ns).before;
+	count = latest ? latest->item : NULL;
+	if (!count || (ns > count->last_ns && ns - count->last_ns > INCIDENT_GAP_NS)) {
 		count = rdmt_alloc(1, sizeof(*count));
-		count->first_ns = ns;
-		hash_add(&search->vote_counts, &count->link, key);
+		dated_add(&search->vote_counts, key, ns, count);
 	}
 	if (ns > count->last_ns)
 		count->last_ns = ns;
@@ -82,7 +78,7 @@ static void count_once(struct search *search, size_t *counter, const struct vote
 static void vote(struct search *search, const struct failure *failure)
 {
 	const struct choice own = choice_of(search, failure, 0);
-	struct vote_count *of_adapter = vote_count_of(search, own.adapter->link.hash, failure);
+	struct vote_count *of_adapter = vote_count_of(search, own.adapter->key, failure);
 
 	for (size_t i = 0; i <= failure->unanswered_count; i++) {
 		struct choice choice = choice_of(search, failure, i);
@@ -102,14 +98,13 @@ static bool is_unrecorded(const struct search *search, const struct failure *fai
 			  struct choice choice)
 {
 	const struct end *peer = choice.end->peer;
-	const struct end *there = peer ?: choice.adapter->any_end;
 
 	if (!choice.is_peer || (peer && qp_stopped_ns(peer)))
 		return false;
-	if (!there || (!peer && end_was_connected(choice.end)))
+	if (!peer && (!choice.adapter->any_end || end_was_connected(choice.end)))
 		return true;
 	/* The peer's host sent a capture, but that may end too soon. */
-	return aligned_ns(search, there, there->load->last_ns) < failure->aligned_ns;
+	return has_fallen_silent(search, choice.adapter, failure->aligned_ns);
 }
 
 /* Votes count most. The lower bits break ties, from the most telling sign to the least. */
@@ -120,7 +115,7 @@ static uint64_t score(struct search *search, const struct failure *failure, stru
 
 	if (!count)
 		return 0;
-	silent_peers = vote_count_of(search, choice.adapter->link.hash, failure)->silent_peers;
+	silent_peers = vote_count_of(search, choice.adapter->key, failure)->silent_peers;
 	return count->votes << 4 |
 	       (count->exact_votes > 1) << 3 |
 	       (silent_peers >= MANY_PEERS) << 2 |
@@ -131,7 +126,7 @@ static uint64_t score(struct search *search, const struct failure *failure, stru
 uint64_t unreachable_key(const struct adapter *adapter, const struct end *end, bool unrecorded)
 {
 	/* An unrecorded host can serve two jobs, and each job's rank can end for its own reason. */
-	return hash_number(adapter->link.hash, unrecorded && end->direct ? job_key(end) : 0);
+	return hash_number(adapter->key, unrecorded && end->direct ? job_key(end) : 0);
 }
 
 static struct suspect *suspect_choice(struct search *search, const struct failure *failure,
@@ -141,17 +136,19 @@ static struct suspect *suspect_choice(struct search *search, const struct failur
 	const struct clue *clue = end_clue(failure->end, CLUE_QP_FAILED);
 	enum origin_kind kind = gid_families_differ(end) ? ORIGIN_SETTING : ORIGIN_UNREACHABLE;
 	bool unrecorded = is_unrecorded(search, failure, choice);
-	/* The answers stopped one retry time before the QP gave up. */
-	uint64_t since_ns = failure->mono_ns - (clue ? retry_time_ns(end) : 0);
+	/* The answers stopped a retry time before the QP gave up, which is known as a range. */
+	uint64_t shortest_ns = clue ? shortest_retry_time_ns(end) : 0;
+	uint64_t longest_ns = clue ? longest_retry_time_ns(end) : 0;
 	struct suspect *suspect;
 
 	suspect = suspect_get(search, kind, unreachable_key(choice.adapter, end, unrecorded), end,
-			      end_instant(end, since_ns));
+			      end_instant(end, failure->mono_ns - shortest_ns));
 	if (!suspect->adapter) {
 		suspect->adapter = choice.adapter;
 		suspect->is_peer = choice.is_peer;
 		suspect->unrecorded = unrecorded;
-		suspect->slack_ns = qp_failure_proves(clue, PROVES_TIME) ? 0 : SAMPLE_DELAY_NS;
+		suspect->slack_ns = longest_ns - shortest_ns +
+				    (qp_failure_proves(clue, PROVES_TIME) ? 0 : SAMPLE_DELAY_NS);
 		suspect->affected = failure->end;
 	}
 	if (kind == ORIGIN_SETTING)
@@ -236,7 +233,7 @@ void find_unreachable(struct search *search)
 				decide(search, failure, pass == DECIDE_TIES);
 		}
 	}
-	hash_clear(&search->vote_counts, free);
+	dated_clear(&search->vote_counts, free);
 	hash_clear(&search->votes_cast, free);
 }
 
@@ -248,7 +245,6 @@ void find_unreachable(struct search *search)
 
 /* Suspects that have one key, and began within TOGETHER_NS of the first of them. */
 struct suspect_set {
-	struct hash_link link;
 	struct suspect *first;
 	bool several_adapters;
 };
@@ -257,16 +253,15 @@ struct suspect_set {
 static struct suspect_set *add_to_set(struct hash_table *sets, uint64_t key,
 				      struct suspect *suspect)
 {
-	struct suspect_set *set = hash_first(sets, key);
+	struct dated_around around = dated_find(sets, key, suspect->first_ns);
+	struct suspect_set *set = dated_take_nearest(&around);
 
-	while (set && apart_ns(set->first->first_ns, suspect->first_ns) > TOGETHER_NS)
-		set = hash_next(&set->link);
-	if (!set) {
+	if (!set || apart_ns(set->first->first_ns, suspect->first_ns) > TOGETHER_NS) {
 		set = rdmt_alloc(1, sizeof(*set));
 		set->first = suspect;
-		hash_add(sets, &set->link, key);
+		dated_add(sets, key, suspect->first_ns, set);
 	}
-	set->several_adapters |= set->first->adapter != suspect->adapter;
+	set->several_adapters |= set->first->adapter->key != suspect->adapter->key;
 	return set;
 }
 
@@ -296,31 +291,56 @@ static bool can_merge(const struct suspect *suspect)
 	       (suspect->kind == ORIGIN_UNREACHABLE || suspect->kind == ORIGIN_SETTING);
 }
 
-/*
- * Adds up, under each peer_job_key(), the host_key() of the hosts that have unpaired ends with that
- * key. Equal sets of hosts get equal sums.
- */
+/* The hosts whose unpaired ends had one peer_job_key(), during one run of that job. */
+struct peer_hosts {
+	uint64_t sum;		/* of their host_key(), so equal sets of hosts have equal sums */
+	uint64_t until_ns;
+};
+
+/* Returns those of the end's run, once the end has been listed. @peers is a dated table. */
+static struct peer_hosts *peer_hosts_of(const struct hash_table *peers, const struct end *end)
+{
+	const struct dated *run = dated_find(peers, peer_job_key(end), end->start_real_ns).before;
+
+	return run ? run->item : NULL;
+}
+
 static void list_peer_hosts(const struct search *search, struct hash_table *peers)
 {
+	struct hash_table listed = {};
+
 	for (size_t i = 0; i < search->end_count; i++) {
 		const struct end *end = search->ends[i];
-		uint64_t host = host_key(end->load->source);
+		uint64_t host = host_key(end->load->source), until_ns;
+		struct peer_hosts *hosts;
 
-		if (!end->peer && hash_set_add(peers, hash_number(peer_job_key(end), host)))
-			*hash_counter(peers, peer_job_key(end)) += host;
+		if (end->peer)
+			continue;
+		hosts = peer_hosts_of(peers, end);
+		if (!hosts || end->start_real_ns > hosts->until_ns + INCIDENT_GAP_NS) {
+			hosts = rdmt_alloc(1, sizeof(*hosts));
+			dated_add(peers, peer_job_key(end), end->start_real_ns, hosts);
+		}
+		if (hash_set_add(&listed, hash_number((uintptr_t)hosts, host)))
+			hosts->sum += host;
+		until_ns = end_real_ns(end, qp_stopped_ns(end) ?: end->load->last_ns);
+		if (until_ns > hosts->until_ns)
+			hosts->until_ns = until_ns;
 	}
+	hash_clear(&listed, free);
 }
 
 /* Equal for addresses that have the same peers in the same job. */
-static uint64_t same_peers_key(struct hash_table *peers, const struct suspect *suspect)
+static uint64_t same_peers_key(const struct hash_table *peers, const struct suspect *suspect)
 {
 	const struct end *end = suspect->shown_by;
+	const struct peer_hosts *hosts = peer_hosts_of(peers, end);
 
-	return hash_number(*hash_counter(peers, peer_job_key(end)), job_key(end) + suspect->kind);
+	return hash_number(hosts ? hosts->sum : 0, job_key(end) + suspect->kind);
 }
 
 /* Equal if they are on one rail too. Hosts that are built alike give a rail's devices one name. */
-static uint64_t same_rail_key(struct hash_table *peers, const struct suspect *suspect)
+static uint64_t same_rail_key(const struct hash_table *peers, const struct suspect *suspect)
 {
 	const struct dev_name *dev = end_dev(suspect->shown_by);
 	uint64_t key = same_peers_key(peers, suspect) + 1;
@@ -353,6 +373,6 @@ void merge_adapters_of_hosts(struct search *search)
 		if (!add_to_set(&sets, same_rail_key(&peers, suspect), suspect)->several_adapters)
 			merge_by_key(&sets, same_peers_key(&peers, suspect), suspect);
 	}
-	hash_clear(&sets, free);
-	hash_clear(&peers, free);
+	dated_clear(&sets, free);
+	dated_clear(&peers, free);
 }

@@ -6,8 +6,8 @@
 #include "conns/rules/rules.h"
 
 /* Beyond these numbers, an address or a REJ is not kept, which only costs a proof. */
-#define ADDRESSES_MAX	65536
-#define REJECTS_MAX	16384
+#define ADDRESSES_PER_LOAD	16384
+#define REJECTS_MAX		16384
 
 /* A REJ that arrived for a request that the host knew nothing of. */
 struct unmatched_reject {
@@ -20,9 +20,10 @@ void deliveries_note_end(struct deliveries *deliveries, const struct end *end)
 {
 	/* A request names any address that its sender likes; only an id proves that it is ours. */
 	bool owns_address = end->role != ROLE_PASSIVE || end_is(end, RDMATRACE_CONN_HAS_ID);
+	size_t room = (size_t)ADDRESSES_PER_LOAD * rdmt_source_count();
 
-	if (owns_address && deliveries->address_owners.count < ADDRESSES_MAX)
-		address_add_owner(&deliveries->address_owners, &end->src, end->load, end->dev);
+	if (owns_address && deliveries->owners.all.count < room)
+		address_owners_note(&deliveries->owners, end);
 	if (end->role == ROLE_PASSIVE)
 		clock_links_note(&deliveries->clock_links, end);
 }
@@ -53,7 +54,7 @@ void deliveries_note_record(struct deliveries *deliveries, const struct load *lo
 
 void deliveries_free(struct deliveries *deliveries)
 {
-	hash_clear(&deliveries->address_owners, free);
+	address_owners_free(&deliveries->owners);
 	hash_clear(&deliveries->clock_links, free);
 	hash_clear(&deliveries->rejects, NULL);
 	free(deliveries->reject_ring);
@@ -124,9 +125,9 @@ static bool would_have_seen(const struct deliveries *deliveries, const struct en
  */
 static bool request_was_lost(const struct deliveries *deliveries, struct end *end)
 {
-	const struct address_owner *owner = peer_address_owners(&deliveries->address_owners, end);
 	const struct unmatched_reject *reject = find_reject(deliveries, end->tid);
 	const struct clue *sent = end_clue(end, CLUE_REJECT_SENT);
+	const struct address_owner *owner;
 
 	/* The REJ with which the end gave up may have arrived, which also relates the clocks. */
 	if (reject && sent) {
@@ -137,13 +138,11 @@ static bool request_was_lost(const struct deliveries *deliveries, struct end *en
 		return end->first_sent_ns &&
 		       was_recording(reject->load, link, span, /* heard_since= */ true);
 	}
-	/* Of the loads that had the peer's address, prefer one that provably saw no request. */
-	for (; owner; owner = hash_next(&owner->link)) {
-		end->peer_load = owner->load;
-		if (would_have_seen(deliveries, end, owner->load, end->first_sent_ns))
-			return true;
-	}
-	return false;
+	owner = peer_address_owner(&deliveries->owners, end, &deliveries->clock_links, NULL);
+	if (!owner)
+		return false;
+	end->peer_load = owner->load;
+	return would_have_seen(deliveries, end, owner->load, end->first_sent_ns);
 }
 
 /* Messages that one end sent and the other lacks */
