@@ -22,8 +22,10 @@
 #define FAULTS_MAX	2
 #define MS		RDMT_NS_PER_MS
 #define SECOND		RDMT_NS_PER_SECOND
-/* An ACK time-out of 14 and 7 retries. */
-#define GIVING_UP_NS	(537 * MS)
+/* How long a ConnectX was measured to retry, with an ACK time-out of 14 and 7 retries. */
+#define RETRIES_MIN_NS	(3500 * MS)
+#define RETRIES_MAX_NS	(3800 * MS)
+#define DAYS_MAX	255
 #define TARGET_PORT	4420
 #define NOISE_OWNER	"probe"
 
@@ -46,6 +48,7 @@ enum model { APP_REJECT, NO_LISTENER, ARP_TIMEOUT, REQ_LOST, NO_ROUTE, MEMLOCK, 
 struct wishes {
 	int hosts, group, shape, fault, faults, skew_ms, missing_percent, sampled, noise;
 	int ranks_per_host, reaction, scheduler, job_ids;
+	int day;	/* not drawn; each day has its own boots and job ids, but no other numbers */
 };
 
 struct fault {
@@ -116,6 +119,7 @@ struct attempt {
 struct cluster {
 	uint64_t random;
 	bool sampled;
+	unsigned int day;
 	uint64_t end_ns;		/* the captures are taken */
 	struct host *hosts;
 	unsigned int host_count;
@@ -148,7 +152,7 @@ void models_free(void);
 /* Gives each record of the host to @take, oldest first. */
 void host_record_all(const struct cluster *cluster, unsigned int host,
 		     void (*take)(void *context, const struct rdmt_item *item), void *context);
-const struct rdmt_source *host_source(unsigned int host);
+const struct rdmt_source *host_source(const struct cluster *cluster, unsigned int host);
 void host_address(uint8_t bytes[4], unsigned int host, unsigned int rail);
 
 /* Adds to the score, and prints what was not right. */

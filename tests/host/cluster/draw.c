@@ -130,7 +130,7 @@ static void draw_jobs(struct cluster *cluster, const struct wishes *wishes)
 
 		cluster->jobs = array_grow(cluster->jobs, cluster->job_count, sizeof(*job));
 		job = &cluster->jobs[cluster->job_count++];
-		job->id = ids ? 4700 + cluster->job_count : 0;
+		job->id = ids ? 4700 + 10000 * cluster->day + cluster->job_count : 0;
 		job->in_pods = ids == PODS;
 		job->shape = wished(cluster, wishes->shape, 0, SHAPE_END - 1);
 		job->first_host = first;
@@ -203,8 +203,9 @@ static void draw_faults(struct cluster *cluster, const struct wishes *wishes)
 		fault->rail = draw(cluster, 0, RAILS - 1);
 		fault->pid = rank_on(fault->job, member, fault->rail)->pid;
 		fault->ns = FAULTS_NS + draw(cluster, 0, SECOND);
+		/* The QPs would outlast a shorter outage. */
 		if (draw(cluster, 0, 1))
-			fault->link_back_ns = fault->ns + draw(cluster, 2 * SECOND, 20 * SECOND);
+			fault->link_back_ns = fault->ns + draw(cluster, 4 * SECOND, 20 * SECOND);
 		cluster->hosts[fault->host].fault = fault;
 		/* A host that has come back may still have what its service saved before. */
 		if (fault->kind == CRASH)
@@ -244,6 +245,7 @@ void cluster_draw(struct cluster *cluster, uint64_t seed, const struct wishes *w
 {
 	*cluster = (struct cluster){
 		.random = seed * 0x9e3779b97f4a7c15, .host_count = wishes->hosts, .end_ns = END_NS,
+		.day = wishes->day,
 	};
 	cluster->sampled = wished(cluster, wishes->sampled, 0, 5) || wishes->fault >= EXIT;
 	draw_hosts(cluster, wishes);

@@ -28,7 +28,7 @@ static void parse_wish(struct wishes *wishes, const char *text)
 		int low, high;
 		const char *const *names;
 	} settings[] = {
-		{ "hosts", &wishes->hosts, 3, RDMT_SOURCES_MAX / 2, NULL },
+		{ "hosts", &wishes->hosts, 3, 200 * 255, NULL },
 		{ "group", &wishes->group, 3, RDMT_SOURCES_MAX, NULL },	/* hosts in a job */
 		{ "shape", &wishes->shape, 0, SHAPE_END - 1,
 		  NAMES("ring", "one-way-ring", "all-to-all") },
@@ -44,6 +44,7 @@ static void parse_wish(struct wishes *wishes, const char *text)
 		{ "missing-percent", &wishes->missing_percent, 0, 50, NULL },
 		{ "sampled", &wishes->sampled, 0, 1, NULL },
 		{ "noise", &wishes->noise, 0, 100000, NULL },
+		{ "day", &wishes->day, 0, DAYS_MAX, NULL },
 	};
 	size_t length = strcspn(text, "=");
 	const char *value = text + length + !!text[length];
@@ -79,7 +80,8 @@ static void write_cluster(const struct cluster *cluster, const char *directory)
 
 		if (!cluster->hosts[host].captured)
 			continue;
-		snprintf(path, sizeof(path), "%s/%s.pcapng", directory, host_source(host)->host);
+		snprintf(path, sizeof(path), "%s/%s.pcapng", directory,
+			 host_source(cluster, host)->host);
 		writer = rdmt_writer_open(path, NULL, NULL);
 		if (!writer)
 			exit(EXIT_FAILURE);
@@ -92,7 +94,7 @@ static void write_cluster(const struct cluster *cluster, const char *directory)
 
 		host_address(address, fault->host, fault->rail);
 		printf("{\"fault\":\"%s\",\"host\":\"%s\",\"captured\":%s,\"dev\":\"mlx5_%u\",",
-		       fault_names[fault->kind], host_source(fault->host)->host,
+		       fault_names[fault->kind], host_source(cluster, fault->host)->host,
 		       cluster->hosts[fault->host].captured ? "true" : "false", fault->rail);
 		printf("\"pid\":%u,\"job\":\"%u\",\"addr\":\"%u.%u.%u.%u\"}\n", fault->pid,
 		       fault->job->id, address[0], address[1], address[2], address[3]);
@@ -128,6 +130,7 @@ int main(int argc, char **argv)
 		rdmt_usage_error("cluster write DIRECTORY|score FAULTS SEED [NAME=VALUE...]");
 	memset(&wishes, -1, sizeof(wishes));
 	wishes.hosts = 1024;
+	wishes.day = 0;
 	for (int i = 4; i < argc; i++)
 		parse_wish(&wishes, argv[i]);
 	seed = strtoull(argv[3], NULL, 10);

@@ -59,7 +59,7 @@ static void go_unanswered(struct play *play, struct qp *qp, uint64_t ns)
 		ns = qp->rank->job->start_ns + FIRST_SEND_NS;
 	qp->is_doomed = true;
 	plan(play,
-	     (struct step){ ns + draw(play->cluster, 0, 100 * MS) + GIVING_UP_NS, .qp = qp });
+	     (struct step){ ns + draw(play->cluster, RETRIES_MIN_NS, RETRIES_MAX_NS), .qp = qp });
 }
 
 static void end_job(struct play *play, struct job *job, uint64_t ns)

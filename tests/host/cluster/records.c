@@ -74,13 +74,13 @@ void models_free(void)
 		recording_free(&models[i]);
 }
 
-const struct rdmt_source *host_source(unsigned int host)
+const struct rdmt_source *host_source(const struct cluster *cluster, unsigned int host)
 {
 	static const struct rdmt_source *sources[RDMT_SOURCES_MAX];
 	struct rdmt_source source = {
 		.major = RDMATRACE_FORMAT_MAJOR, .minor = RDMATRACE_FORMAT_MINOR,
-		.load_id = { 1, host >> 8, host }, .kernel = "6.12.0", .release = "generated",
-		.sees = RDMT_MODULE_SEES,
+		.load_id = { 1, host >> 8, host, cluster->day }, .kernel = "6.12.0",
+		.release = "generated", .sees = RDMT_MODULE_SEES,
 	};
 
 	if (!sources[host]) {
@@ -117,7 +117,8 @@ static void emit(struct recorder *recorder, unsigned int rail, struct rdmt_event
 				 (event.cgroup ? RDMATRACE_HAS_CGROUP : 0)),
 		.seq = htole64(made ? 0 : recorder->seq[error]++),
 		.mono_ns = htole64(recorder->now_ns + recorder->host->uptime_ns),
-		.real_ns = htole64(recorder->now_ns + EPOCH_NS + recorder->host->skew_ns),
+		.real_ns = htole64(recorder->now_ns + EPOCH_NS + recorder->host->skew_ns +
+				   recorder->cluster->day * RDMT_NS_PER_DAY),
 		.dev_port = htole16(1),
 		.dev_size = RDMATRACE_ALIGN,
 		.conn_size = event.conn ? sizeof(*event.conn) : 0,
@@ -125,7 +126,7 @@ static void emit(struct recorder *recorder, unsigned int rail, struct rdmt_event
 		.data_size = htole16(event.data_size),
 	};
 	const char dev[RDMATRACE_ALIGN] = { 'm', 'l', 'x', '5', '_', (char)('0' + rail) };
-	struct rdmt_item item = { .source = host_source(recorder->number) };
+	struct rdmt_item item = { .source = host_source(recorder->cluster, recorder->number) };
 	size_t size = append(record, sizeof(header), event.conn, header.conn_size);
 
 	size = append(record, size, event.body, rdmt_body_size(event.type));
@@ -313,7 +314,7 @@ static size_t count_failures(struct recorder *recorder, const struct entry *firs
 	for (; entry < past && entry->what == IS_COUNTED && entry->ns == first->ns; entry++)
 		counts[recorder->host->qps[entry->index]->why]++;
 	for (size_t i = 0; i < ARRAY_SIZE(counters); i++)
-		counters[i].increase = htole64(i < ARRAY_SIZE(counts) ? counts[i] : 7 * counts[0]);
+		counters[i].increase = htole64(i < ARRAY_SIZE(counts) ? counts[i] : 6 * counts[0]);
 	emit(recorder, recorder->host->qps[first->index]->rail, (struct rdmt_event){
 		.type = RDMATRACE_PORT_COUNTERS, .body = &body,
 		.data = (const __u8 *)counters, .data_size = sizeof(counters),
