@@ -119,6 +119,48 @@ test_unobserved_transfers_are_not_taken_for_health() {
 	expect_line '^Transfers of 256 were not observed' out
 }
 
+# Each day has the same addresses and QP numbers, and lacks other hosts' captures.
+test_the_incidents_of_many_days_are_those_of_each_day() {
+	local day brief='map([.time, .ends, .certainty, .origin.host, .candidate_count]) | sort'
+
+	for day in {0..39}; do
+		mkdir -p "in/$day"
+		cluster write "in/$day" "$day" day="$day" hosts=6 group=6 shape=ring faults=1 \
+			missing-percent=10 noise=0 job-ids=0 skew-ms=2000 >/dev/null
+		incidents -j -r "in/$day" >>each
+	done
+	(($(wc -l <each) > 30)) || fail "too few incidents"
+	expect_incidents "$(jq -cs "$brief" each)" "$brief" -r in
+}
+
+# loads COUNT: a capture with so many loads of the module, ten to a host, and no event.
+loads() {
+	"$TESTS/fixtures/forge.pl" missed | rdmatrace -r - -p 1 -w - 2>/dev/null | COUNT=$1 perl -0777 -ne '
+		for my $n (1 .. $ENV{COUNT}) {
+			print s/load=\K\w{8}/sprintf "%08x", $n/er =~ s/host=\Kforged/sprintf "n%05d", $n \/ 10/er;
+		}'
+}
+
+test_1000_hosts_with_10_boots_each() {
+	generate 1 fault=kill
+	loads 10000 >all
+	split -a 4 -b $(($(stat -c %s all) / 10000)) all in/a
+	ulimit -n 1024
+	expect_incidents "$(truth 'map(.host)')" 'map(.origin.host)' -r in
+	expect_exit 0 rdmatrace report -r in -o page.html
+	expect_line 'the latest of 10 loads' page.html
+}
+
+test_too_many_loads_get_no_answer() {
+	generate 1 fault=kill
+	loads $((65536 - 16)) >in/others
+	expect_incidents "$(truth 'map(.host)')" 'map(.origin.host)' -r in
+	cp "$KEPT/ok.pcapng" in
+	expect_exit 1 rdmatrace incidents -r in
+	expect_line "more than 65536 loads" err
+	expect_equal "the output" "" "$(<out)"
+}
+
 # expect_good_score FOUND COMMAND...: FOUND is jq, and counts the faults that were found.
 expect_good_score() {
 	"${@:2}" | tee score

@@ -80,6 +80,38 @@ test_a_foreign_file_is_called_what_it_is() {
 	rm file; expect_exit 1 rdmatrace -r file; expect_line "cannot open file" err
 }
 
+# beside NAME STATUS: the file "file" under that name, in a directory that has a good capture too.
+beside() {
+	rm -rf logs
+	mkdir logs
+	cp "$SAMPLE" logs/good
+	mv file "logs/$1"
+	expect_exit "$2" rdmatrace -r logs
+	expect_same "$FIXTURES/format-1/expected.txt" out
+	(($2 == 0)) || expect_line "^rdmatrace: logs/$1: " err
+}
+
+test_what_may_be_an_unread_capture_in_a_directory_is_an_error() {
+	{ printf '\050\265\057\375'; cat "$SAMPLE"; } >file; beside node3.pcapng.zst 1
+	expect_line "compressed with zstd" err
+	xz <"$SAMPLE" >file; beside node3.xz 1
+	gzip <"$SAMPLE" | gzip >file; beside node3 1
+	tar -czf file -C "$FIXTURES" format-1; beside node3.tar.gz 1
+	editcap -F pcap "$SAMPLE" file; beside node3.pcap 1
+	head -c 4096 /dev/zero >file; beside capture.pcapng0.gz 1
+	echo "ssh: connection refused" >file; beside node3.login.pcapng 1
+	: >file; beside node3.pcapng 1
+	ln -s unmounted/node3 file; beside node3 1
+	mkfifo file; beside node3.pcapng 1
+}
+
+test_what_is_plainly_no_capture_in_a_directory_is_skipped() {
+	echo "notes" | xz >file; beside job.log.1.xz 0
+	sha256sum "$SAMPLE" >file; beside good.pcapng.sha256 0
+	cp /bin/sh file; beside core 0
+	echo '0 00 11 22' | text2pcap -q -F pcapng - file >/dev/null; beside tcpdump.pcapng 0
+}
+
 test_a_network_capture_is_told_that_converting_will_not_help() {
 	local format link
 

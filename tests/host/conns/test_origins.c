@@ -293,6 +293,145 @@ static void an_exit_is_mentioned_if_the_job_is_stopped_before_any_qp_fails(void)
 	CHECK_HAS("job[11] on beta exited with an error while it was connected", buf.text);
 }
 
+/* Long histories */
+
+/* Lets the two clocks agree, and returns a third host with @like's address. */
+static struct host successor_of(const struct host *like)
+{
+	struct rdmt_source source = *like->source;
+	struct host host = { .dev = like->dev, .address = like->address };
+
+	beta.clock_offset_ns = 0;
+	source.load_id[2]++;
+	memcpy(source.host, "gamma", sizeof("gamma"));
+	host.source = rdmt_source_intern(&source);
+	return host;
+}
+
+/* Both ranks have the same pids and QP numbers in every run. */
+static void every_run_of_a_failing_job_is_an_incident(void)
+{
+	beta.clock_offset_ns = 0;
+	for (int run = 0; run < 70; run++) {
+		struct pair pair = pair_up(10);
+
+		exits(&pair.b, SIGKILL, 0);
+		gets_no_answer(&pair.a);
+		exits(&pair.a, 0, 1);
+		pass_ms(run % 2 ? 3600000 : 15000);
+	}
+	inquire();
+	CHECK(found.count == 70);
+	for (size_t i = 0; i < found.count; i++)
+		CHECK(!found.all[i].likely && found.all[i].failures == 2 &&
+		      found.all[i].origins->pid == 11);
+}
+
+/* Makes a connection that ends well, so that both hosts are seen to have their addresses. */
+static void works_with(struct host *peer)
+{
+	struct actor a = ready_qp(&alpha, peer, 10, 11, NULL);
+	struct actor b = ready_qp(peer, &alpha, 11, 10, NULL);
+
+	exits(&a, 0, 0);
+	exits(&b, 0, 0);
+}
+
+/* Alpha gets no answer from beta's address, whose owner records no end for that. */
+static void calls_in_vain(void)
+{
+	struct actor qp = ready_qp(&alpha, &beta, 20, 21, NULL);
+
+	gets_no_answer(&qp);
+	exits(&qp, 0, 1);
+}
+
+static void an_address_is_not_that_of_an_earlier_owner(void)
+{
+	beta.clock_offset_ns = 0;
+	works_with(&beta);
+	pass_ms(600000);
+	calls_in_vain();
+	CHECK_TEXT("likely: 192.0.2.2 could no longer be reached. 1 end failed.\n", inquire());
+}
+
+static void an_address_is_not_that_of_a_later_owner(void)
+{
+	beta.clock_offset_ns = 0;
+	calls_in_vain();
+	pass_ms(600000);
+	works_with(&beta);
+	CHECK_TEXT("likely: 192.0.2.2 could no longer be reached. 1 end failed.\n", inquire());
+}
+
+static void a_request_is_not_looked_for_at_an_earlier_owner(void)
+{
+	struct actor client;
+
+	connected(NULL);
+	pass_ms(DAY_MS);
+	client = asking();
+	gives_up(&client);
+	CHECK(!judged(&client)->peer_load);
+}
+
+static void an_address_moves_between_hosts_that_keep_running(void)
+{
+	struct host later = successor_of(&beta);
+
+	works_with(&beta);
+	gid_event(&beta, RDMATRACE_GID_DELETE, 1, beta.address);
+	pass_ms(600000);
+	gid_event(&later, RDMATRACE_GID_ADD, 1, beta.address);
+	works_with(&later);
+	calls_in_vain();
+	sampled(&beta);
+	sampled(&later);
+	CHECK_HAS("on gamma could no longer be reached.", inquire());
+}
+
+static void a_host_keeps_its_address_while_it_restarts(void)
+{
+	beta.clock_offset_ns = 0;
+	works_with(&beta);
+	pass_ms(600000);
+	calls_in_vain();
+	pass_ms(600000);
+	restart(&beta);
+	works_with(&beta);
+	CHECK_HAS("on beta could no longer be reached.", inquire());
+}
+
+static void attempts_to_reach_a_crashed_host_are_one_incident(void)
+{
+	struct pair pair = pair_up(10);
+
+	gets_no_answer(&pair.a);
+	for (int i = 0; i < 5; i++) {
+		struct actor client = asking();
+
+		gives_up(&client);
+		pass_ms(60000);
+	}
+	CHECK_TEXT("likely: rxe0/1 on beta could no longer be reached. 6 ends failed.\n",
+		   inquire());
+}
+
+/* A missing route is the host's own fault, unless other hosts lack one too. */
+static void a_host_that_loads_the_module_again_has_one_vote(void)
+{
+	for (int load = 0; load < 3; load++) {
+		struct actor client;
+
+		restart(&alpha);
+		client = new_client(&alpha, &beta);
+		call(&client, RDMATRACE_CALL_RESOLVE_ADDR, 0);
+		event(&client, RDMT_CMA_ADDR_ERROR, -ENETUNREACH);
+		pass_ms(20000);
+	}
+	CHECK_TEXT("proven: app[42] on alpha failed with no-route. 3 ends failed.\n", inquire());
+}
+
 const struct unit_case unit_cases[] = {
 	CASE(a_kill_that_the_peer_notices_is_proven),
 	CASE(kills_within_the_skew_are_candidates),
@@ -311,5 +450,13 @@ const struct unit_case unit_cases[] = {
 	CASE(a_subnet_without_an_administrator_is_one_incident),
 	CASE(a_crash_long_after_a_fault_is_not_its_effect),
 	CASE(an_exit_is_mentioned_if_the_job_is_stopped_before_any_qp_fails),
+	CASE(every_run_of_a_failing_job_is_an_incident),
+	CASE(an_address_is_not_that_of_an_earlier_owner),
+	CASE(an_address_is_not_that_of_a_later_owner),
+	CASE(a_request_is_not_looked_for_at_an_earlier_owner),
+	CASE(an_address_moves_between_hosts_that_keep_running),
+	CASE(a_host_keeps_its_address_while_it_restarts),
+	CASE(attempts_to_reach_a_crashed_host_are_one_incident),
+	CASE(a_host_that_loads_the_module_again_has_one_vote),
 	{}
 };

@@ -2,10 +2,11 @@
 /* The pipeline lets connections go as they finish, and still gives each one verdict. */
 #include <errno.h>
 
-#include "story.h"
+#include "qp_actor.h"
 
 static struct pipeline pipeline;
-static size_t handed_over, paired, failed, most_held;
+static size_t handed_over, paired, failed, most_held, most_joined;
+static uint64_t furthest_ns;	/* between the starts of two paired ends */
 
 static void count(void *unused, struct connection *connection)
 {
@@ -14,7 +15,11 @@ static void count(void *unused, struct connection *connection)
 		handed_over++;
 		paired += !!end->peer;
 		failed += end->verdict.outcome == OUTCOME_FAILED;
+		if (end->peer && apart_ns(end->start_real_ns, end->peer->start_real_ns) > furthest_ns)
+			furthest_ns = apart_ns(end->start_real_ns, end->peer->start_real_ns);
 	}
+	if (connection->end_count > most_joined)
+		most_joined = connection->end_count;
 	connection_free(connection);
 }
 
@@ -156,6 +161,55 @@ static void a_second_request_of_one_id_finds_its_peer(void)
 	CHECK(handed_over == 2 && paired == 2);
 }
 
+#define RUNS	300
+
+/*
+ * Connects the same two QP numbers again and again. Of every ten runs, alpha's records lack the
+ * third and beta's the seventh. Returns how many ends have a peer.
+ */
+static size_t runs_with_the_same_numbers(uint64_t period_ms)
+{
+	beta.clock_offset_ns = 0;
+	for (int run = 0; run < RUNS; run++) {
+		struct actor qp;
+
+		if (run % 10 != 2) {
+			qp = ready_qp(&alpha, &beta, 10, 11, NULL);
+			exits(&qp, 0, 0);
+		}
+		if (run % 10 != 6) {
+			qp = ready_qp(&beta, &alpha, 11, 10, NULL);
+			exits(&qp, 0, 0);
+		}
+		pass_ms(period_ms);
+	}
+	return 2 * RUNS * 8 / 10;
+}
+
+/* Takes the hosts one after the other, as `conns -r` does, or else by time, as `watch` does. */
+static void check_recurring(uint64_t period_ms, bool host_after_host)
+{
+	size_t expected = runs_with_the_same_numbers(period_ms);
+
+	paired = 0;
+	begin(host_after_host);
+	if (host_after_host)
+		feed(&beta);
+	feed_and_forget(host_after_host ? &alpha : NULL);
+	finish();
+	CHECK(paired == expected && furthest_ns < RDMT_NS_PER_SECOND);
+	/* Judging a connection costs the square of its ends. */
+	CHECK(most_joined == 2);
+}
+
+static void qp_numbers_may_recur_any_number_of_times(void)
+{
+	check_recurring(3600000, /* host_after_host= */ true);
+	check_recurring(2000, /* host_after_host= */ true);
+	check_recurring(100000, /* host_after_host= */ false);
+	check_recurring(2000, /* host_after_host= */ false);
+}
+
 const struct unit_case unit_cases[] = {
 	CASE(a_flood_is_held_in_bounded_memory),
 	CASE(an_end_leaves_once_no_message_can_follow),
@@ -163,5 +217,6 @@ const struct unit_case unit_cases[] = {
 	CASE(captures_are_paired_one_after_the_other),
 	CASE(one_transaction_id_cannot_hold_everything),
 	CASE(a_second_request_of_one_id_finds_its_peer),
+	CASE(qp_numbers_may_recur_any_number_of_times),
 	{ 0 }
 };
