@@ -140,11 +140,26 @@ static void attribute_to_service(struct search *search, struct failure *failure,
 
 /* A peer whose QP had stopped */
 
+/* True if the peer refused a request only because its owner's exit had freed the memory. */
+static bool peer_was_exiting(const struct end *end)
+{
+	const struct clue *clue = end_clue(end, CLUE_QP_FAILED);
+
+	if (!end->peer)
+		return false;
+	if (clue && clue->codes.wc_status == RDMT_WC_REM_ACCESS_ERR)
+		return end_has_cause(end, CAUSE_PEER_GONE);
+	return end_has_cause(end->peer, CAUSE_OWNER_DIED) && end_clue(end->peer, CLUE_QP_EVENT);
+}
+
 /* True if the peer's QP had stopped early enough to be why the end failed at @failed_ns. */
 static bool peer_had_stopped(const struct end *end, uint64_t failed_ns)
 {
 	const struct end *peer = end->peer;
 
+	/* A refusal takes no retries. */
+	if (peer_was_exiting(end))
+		return true;
 	if (!peer || !end_was_connected(end) || !qp_stopped_ns(peer))
 		return false;
 	/* A peer that got no answer either has only found the same broken path. */
@@ -160,7 +175,7 @@ static void attribute_to_peer(struct search *search, struct failure *failure, co
 {
 	struct suspect *owner;
 
-	if (qp_failed_ns(end->peer) || end_lost_its_port(end->peer))
+	if ((qp_failed_ns(end->peer) && !peer_was_exiting(end)) || end_lost_its_port(end->peer))
 		failure->follows = failure_of(search, end->peer);
 	if (failure->follows)
 		return;
@@ -539,6 +554,18 @@ static void attribute_counted_timeout(struct search *search, struct failure *fai
 		attribute_to_itself(search, failure, ORIGIN_UNCLEAR);
 }
 
+/* For any other status, only a peer that was exiting tells which of the listed ends it was. */
+static void attribute_counted_error(struct search *search, struct failure *failure)
+{
+	for (size_t i = 0; i < failure->unanswered_count; i++) {
+		if (peer_was_exiting(failure->unanswered[i])) {
+			attribute_to_peer(search, failure, failure->unanswered[i]);
+			return;
+		}
+	}
+	attribute_to_itself(search, failure, ORIGIN_UNCLEAR);
+}
+
 static void attribute_counted(struct search *search, struct failure *failure)
 {
 	/* Ends that closed just before the sample are the likeliest. The last dates the failure. */
@@ -555,7 +582,7 @@ static void attribute_counted(struct search *search, struct failure *failure)
 	if (end_fault_side(failure->end) == FAULT_UNANSWERED)
 		attribute_counted_timeout(search, failure);
 	else
-		attribute_to_itself(search, failure, ORIGIN_UNCLEAR);
+		attribute_counted_error(search, failure);
 }
 
 /* Choosing among the above */
