@@ -242,6 +242,9 @@ static bool refill(struct rdmt_input *input)
 	input->paused = !input->paused && (input->request->follow || input->files.has_pipe);
 	if (input->paused)
 		return false;
+	/* Many files have small buffers. Load after load, few are being read, so those can grow. */
+	if (input->order == RDMT_LOAD_AFTER_LOAD && file->needed < RDMT_BUFFER_SIZE)
+		file->needed = RDMT_BUFFER_SIZE;
 	if (!fill(input, file)) {
 		/* A stop ends all captures, but what is queued beside the module still comes. */
 		if (file->origin == RDMT_FROM_CAPTURE)
