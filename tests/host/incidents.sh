@@ -135,10 +135,12 @@ test_the_incidents_of_many_days_are_those_of_each_day() {
 
 # loads COUNT: a capture with so many loads of the module, ten to a host, and no event.
 loads() {
-	"$TESTS/fixtures/forge.pl" missed | rdmatrace -r - -p 1 -w - 2>/dev/null | COUNT=$1 perl -0777 -ne '
-		for my $n (1 .. $ENV{COUNT}) {
-			print s/load=\K\w{8}/sprintf "%08x", $n/er =~ s/host=\Kforged/sprintf "n%05d", $n \/ 10/er;
-		}'
+	"$TESTS/fixtures/forge.pl" missed | rdmatrace -r - -p 1 -w empty 2>/dev/null
+	COUNT=$1 perl -0777 -ne 'for my $n (1 .. $ENV{COUNT}) {
+		s/load=\K\w{8}/sprintf "%08x", $n/e;
+		s/host=\K\w{6}/sprintf "n%05d", $n \/ 10/e;
+		print;
+	}' empty
 }
 
 test_1000_hosts_with_10_boots_each() {

@@ -195,14 +195,15 @@ static void remove_end(struct end *end)
 	struct connection *connection = end->connection;
 	struct end **link = &connection->ends;
 
-	for (struct end *other = connection->ends; other; other = other->next)
-		other->peer = NULL;
 	while (*link != end)
 		link = &(*link)->next;
 	*link = end->next;
 	end->next = NULL;
 	end->connection = NULL;
 	connection->end_count--;
+	end->peer = NULL;
+	for (struct end *other = connection->ends; other; other = other->next)
+		other->peer = NULL;
 }
 
 /* True if a later capture may hold a peer for one of the ends, or a better one. */

@@ -160,6 +160,7 @@ static void note_exited_peer(struct search *search, const struct end *end)
 {
 	const struct adapter *adapter;
 	struct suspect *host, *gone;
+	uint64_t latest_ns;
 
 	if (!end->direct || !end->ended_ns || qp_failed_ns(end))
 		return;
@@ -176,8 +177,8 @@ static void note_exited_peer(struct search *search, const struct end *end)
 	if (!host || host->next_candidate)
 		return;
 	/* The rank there noticed the exit only after its own retries. */
-	if (host->first_ns < gone->first_ns ||
-	    host->first_ns - gone->first_ns > longest_retry_time_ns(end) + REACTION_NS + host->slack_ns)
+	latest_ns = gone->first_ns + longest_retry_time_ns(end) + REACTION_NS + host->slack_ns;
+	if (host->first_ns < gone->first_ns || host->first_ns > latest_ns)
 		return;
 	if (!host->first_exited_peer || gone->first_ns < host->first_exited_peer->first_ns)
 		host->first_exited_peer = gone;

@@ -54,7 +54,8 @@ struct adapter *peer_adapter(struct search *search, const struct end *end)
 
 bool has_fallen_silent(const struct search *search, const struct adapter *adapter, uint64_t ns)
 {
-	return adapter->any_end && aligned_ns(search, adapter->any_end, adapter->load->last_ns) < ns;
+	return adapter->any_end &&
+	       aligned_ns(search, adapter->any_end, adapter->load->last_ns) < ns;
 }
 
 uint64_t adapter_host_key(const struct search *search, const struct adapter *adapter)
@@ -91,7 +92,8 @@ static void index_adapters(struct search *search)
 /* True if the process had exited before the end began, so that another has its pid now. */
 static bool exited_before(const struct process *process, const struct end *end)
 {
-	return process->exit_seen && later_by(end->start_ns, process->exit_ns) > (int64_t)TEARDOWN_NS;
+	return process->exit_seen &&
+	       later_by(end->start_ns, process->exit_ns) > (int64_t)TEARDOWN_NS;
 }
 
 static uint64_t process_key(const struct end *end)
@@ -457,7 +459,8 @@ static struct suspect *suspect_add(struct search *search, enum origin_kind kind,
 struct suspect *suspect_find(const struct search *search, enum origin_kind kind, uint64_t key,
 			     uint64_t ns)
 {
-	struct dated_around around = dated_find(&search->suspects_by_key, hash_number(key, kind), ns);
+	struct dated_around around = dated_find(&search->suspects_by_key, hash_number(key, kind),
+						ns);
 	struct suspect *before = around.before ? around.before->item : NULL;
 
 	if (before && ns < before->last_ns + INCIDENT_GAP_NS)

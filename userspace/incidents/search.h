@@ -122,7 +122,6 @@ struct failure {
 	size_t unanswered_count;
 };
 
-/* The tables that are called "dated" here are explained in util.h. */
 struct search {
 	const struct end *const *ends;	/* oldest first */
 	size_t end_count;

@@ -468,7 +468,8 @@ static enum rdmt_step decode_block(struct rdmt_file *file)
 #define PCAP_LINK	20	/* where a pcap file has its link type */
 #define TAR_MAGIC	257	/* where a tar archive has "ustar" */
 
-#define KIND(magic, what, content)	{ magic, sizeof(magic) - 1, { what, RDMT_CONTENT_##content } }
+#define KIND(magic, what, content) \
+	{ magic, sizeof(magic) - 1, { what, RDMT_CONTENT_##content } }
 #define PACKED(name, tool)	"compressed with " name "; try: " tool " FILE | rdmatrace -r -"
 #define TAR		"a tar archive; unpack it first, and give -r the directory"
 #define TEXT		"text, not a capture; a text trace cannot be read back, so save with -w"
@@ -501,7 +502,8 @@ static const struct {
 	KIND("7z\xbc\xaf", "a 7z archive; unpack it first", HIDDEN),
 	KIND("\x17\x08\x44tracing", "a trace-cmd recording, not an rdmatrace capture", OTHER),
 	KIND("PERFILE2", "a perf recording, not an rdmatrace capture", OTHER),
-	KIND("{\"time\":", "JSON output, which cannot be read back; save captures with -w", UNKNOWN),
+	KIND("{\"time\":", "JSON output, which cannot be read back; save captures with -w",
+	     UNKNOWN),
 };
 
 static bool has_magic(const struct rdmt_file *file, const char *magic, size_t size)

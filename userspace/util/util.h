@@ -166,7 +166,7 @@ struct dated {
 	void *tree;			/* in that entry: the key's others, for tsearch() */
 	struct dated *earlier, *later;	/* under the same key, or NULL */
 	uint64_t ns;
-	uint64_t serial;		/* of equal times, the one that was added first is earlier */
+	uint64_t serial;		/* orders equal times as they were added */
 	void *item;
 };
 

@@ -48,7 +48,7 @@ enum model { APP_REJECT, NO_LISTENER, ARP_TIMEOUT, REQ_LOST, NO_ROUTE, MEMLOCK, 
 struct wishes {
 	int hosts, group, shape, fault, faults, skew_ms, missing_percent, sampled, noise;
 	int ranks_per_host, reaction, scheduler, job_ids;
-	int day;	/* not drawn; each day has its own boots and job ids, but no other numbers */
+	int day;	/* not drawn; each day has new boots and job ids, and the same addresses */
 };
 
 struct fault {

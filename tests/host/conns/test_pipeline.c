@@ -6,7 +6,7 @@
 
 static struct pipeline pipeline;
 static size_t handed_over, paired, failed, most_held, most_joined;
-static uint64_t furthest_ns;	/* between the starts of two paired ends */
+static size_t mispaired;	/* ends whose peer began at another time */
 
 static void count(void *unused, struct connection *connection)
 {
@@ -15,8 +15,8 @@ static void count(void *unused, struct connection *connection)
 		handed_over++;
 		paired += !!end->peer;
 		failed += end->verdict.outcome == OUTCOME_FAILED;
-		if (end->peer && apart_ns(end->start_real_ns, end->peer->start_real_ns) > furthest_ns)
-			furthest_ns = apart_ns(end->start_real_ns, end->peer->start_real_ns);
+		mispaired += end->peer &&
+			     apart_ns(end->start_real_ns, end->peer->start_real_ns) > TRANSIT_NS;
 	}
 	if (connection->end_count > most_joined)
 		most_joined = connection->end_count;
@@ -197,7 +197,7 @@ static void check_recurring(uint64_t period_ms, bool host_after_host)
 		feed(&beta);
 	feed_and_forget(host_after_host ? &alpha : NULL);
 	finish();
-	CHECK(paired == expected && furthest_ns < RDMT_NS_PER_SECOND);
+	CHECK(paired == expected && !mispaired);
 	/* Judging a connection costs the square of its ends. */
 	CHECK(most_joined == 2);
 }

@@ -35,7 +35,7 @@ size_t count_hosts(const struct end *const *ends, size_t count)
 
 /* An address is still its owner's this far from the time that records show, as clocks differ. */
 #define OWNER_MARGIN_NS	(60 * (int64_t)RDMT_NS_PER_SECOND)
-/* A host that has an address on both sides of a gap in its records had it throughout, up to this. */
+/* A host that had an address before and after a gap in its records this long had it throughout. */
 #define RESTART_NS	(6 * 3600 * (int64_t)RDMT_NS_PER_SECOND)
 /* Of an address's owners, this many before a time are looked at, and as many after it. */
 #define OWNERS_TRIED	8
@@ -160,7 +160,7 @@ static struct owner_fit fit_of(const struct address_owner *owner, const struct e
 					   gave_it_up };
 	if (later_by(start_ns, owner->from_ns ?: load->first_ns) >= 0)
 		return (struct owner_fit){ owner, .when = OWNED_THEN };
-	/* An address that is older than the records may have been there for all of the end's life. */
+	/* An address that is older than the records counts if those begin during the end's life. */
 	return (struct owner_fit){
 		owner, OWNED_AFTER, .gap_ns = owner->from_ns ? later_by(owner->from_ns, start_ns) :
 					      later_by(load->first_ns, start_ns + life_ns),
