@@ -258,21 +258,22 @@ size_t redact_record(struct redacted_record *record, const struct rdmt_event *ev
 /* NULL without --redact. */
 static struct redaction {
 	struct rdmt_source original_sources[RDMT_SOURCES_MAX];
+	struct hash_table stand_ins;	/* of hosts: one more than the index of each one's source */
 	struct rdmt_item original_item;
 	struct redacted_record record;	/* the redacted item points into these two */
 	struct rdmt_widened widened;
 	struct unknowns unknowns;
 } *redaction;
 
-/* Returns true if the source's stand-in name is already that of a different host. */
+/* Claims the source's stand-in name, or returns true if it is that of a different host already. */
 static bool stand_in_is_taken(const struct rdmt_source *source)
 {
-	const char *original = redaction->original_sources[source->index].host;
+	const struct rdmt_source *originals = redaction->original_sources;
+	uint64_t *first = hash_counter(&redaction->stand_ins,
+				       hash_text(0, source->host, sizeof(source->host)));
 
-	for (unsigned int i = 0; i < source->index; i++)
-		if (!strcmp(rdmt_source_at(i)->host, source->host))
-			return strcmp(redaction->original_sources[i].host, original) != 0;
-	return false;
+	*first = *first ?: source->index + 1;
+	return strcmp(originals[*first - 1].host, originals[source->index].host) != 0;
 }
 
 /*
@@ -345,6 +346,7 @@ void rdmt_redact_end(void)
 	print_left_out(redaction->unknowns.mads, "all but the header of MADs that it cannot read");
 	print_left_out(redaction->unknowns.facts, "unknown facts about hosts");
 	rdmt_sources_set_redactor(NULL);
+	hash_clear(&redaction->stand_ins, free);
 	free(redaction);
 	redaction = NULL;
 }

@@ -187,12 +187,11 @@ static inline const struct clue *end_rule_clue(const struct end *end)
 
 /* Ends that may be each other's peers have the same key. 0: this end can have no peer. */
 uint64_t pairing_key(const struct end *end);
-/* Sets the peer of each end in a list, which is linked by `next`. Judge them first. */
+/* Pairs by their handshakes the ends in a list, which is linked by `next`. Judge them first. */
 void pair_ends(struct end *ends);
 /* Sets the peer_rule of each end in such a list, after pairing. */
 void weigh_peer_causes(struct end *ends);
 
-bool direct_ends_name_each_other(const struct end *a, const struct end *b);
 /* True if the ends existed at the same time, or on two loads, began at about the same time. */
 bool direct_ends_overlap(const struct end *a, const struct end *b);
 
@@ -214,11 +213,11 @@ void pair_direct_ends(struct partners *partners, struct end *ends);
 
 /* The direct ends that have no peer, perhaps because of a wrong QP number. All zeros is empty. */
 struct unpaired {
-	struct hash_table by_self;	/* by the address and number of their own QP */
+	struct hash_table by_self;	/* dated, by the address and number of their own QP */
 	struct hash_table by_target;	/* by those of the QP that they send to */
 };
 
-/* These two take any end, and can be repeated. Remove an end before it is freed. */
+/* Add only a direct end that has a key, and remove any end before it is freed. Both can repeat. */
 void unpaired_add(struct unpaired *unpaired, struct end *end);
 void unpaired_remove(struct unpaired *unpaired, struct end *end);
 void unpaired_free(struct unpaired *unpaired);
@@ -229,7 +228,6 @@ void find_mismatch(const struct unpaired *unpaired, struct end *end);
 
 /* What is kept of past connections, to prove that a message was lost. All zeros is empty. */
 struct deliveries {
-	struct hash_table address_owners;
 	struct address_owners owners;
 	struct hash_table clock_links;
 	struct hash_table rejects;		/* the REJs that matched no end, by their tid */

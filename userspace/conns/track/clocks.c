@@ -228,7 +228,8 @@ static void relate_to_peer(struct skews *skews, const struct end *end)
 
 /*
  * The ranks of a job connect to one peer at about the same time, which relates their clocks even if
- * the peer is not in the input. @clients has the first end of each job that named each peer.
+ * the peer is not in the input. @clients has the first end of each job's latest run that named
+ * each peer.
  */
 static void relate_through_absent_peer(struct skews *skews, struct hash_table *clients,
 				       const struct end *end)
@@ -238,16 +239,16 @@ static void relate_through_absent_peer(struct skews *skews, struct hash_table *c
 		const struct end *end;
 	} *first = hash_get(clients, peer_job_key(end), sizeof(*first));
 
-	if (!first->end)
-		first->end = end;
-	else if (apart_ns(first->end->start_real_ns, end->start_real_ns) < SAME_START_NS)
+	if (first->end && apart_ns(first->end->start_real_ns, end->start_real_ns) < SAME_START_NS)
 		relate(skews, first->end, end);
+	else
+		first->end = end;
 }
 
 /* Sets mean_ahead_ns. The clocks of a tree are taken to be right on average. */
 static void find_means(struct skews *skews)
 {
-	for (size_t i = 0; i < RDMT_SOURCES_MAX; i++) {
+	for (size_t i = 0; i < rdmt_source_count(); i++) {
 		uint64_t ahead_ns;
 		struct host_clock *root = root_of(&skews->clocks[i], &ahead_ns);
 
@@ -259,7 +260,7 @@ void skews_measure(struct skews *skews, const struct end *const *ends, size_t co
 {
 	struct hash_table clients = {};
 
-	skews->clocks = rdmt_alloc(RDMT_SOURCES_MAX, sizeof(*skews->clocks));
+	skews->clocks = rdmt_alloc(rdmt_source_count(), sizeof(*skews->clocks));
 	/* The best links first: a handshake ties two clocks to within a round trip. */
 	for (size_t i = 0; i < count; i++)
 		if (!ends[i]->direct)

@@ -173,16 +173,8 @@ struct mismatch {
 	uint32_t peers;
 };
 
-/* An item of a hash table that leads to an end. */
-struct end_link {
-	struct hash_link link;
-	struct end *end;
-};
-
 /* What only a direct end has. */
 struct direct {
-	struct end_link by_self;	/* for struct unpaired; its `end` is NULL if not in there */
-	struct end_link by_target;
 	/* Its entries in struct partners and struct unpaired, or NULL. */
 	struct dated *as_partner, *as_self, *as_target;
 	struct rdmatrace_path path;	/* all that its moves have set */

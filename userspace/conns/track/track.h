@@ -251,18 +251,7 @@ struct address_owner {
 	uint16_t dev;
 	uint64_t from_ns;		/* monotonic; 0: since before the records begin */
 	uint64_t clock_ns;		/* the load's wall clock less its monotonic one */
-	uint64_t since_real_ns;		/* the caller may keep here when the load began */
 };
-
-/* Returns the owner if it is new, and otherwise NULL. Clear @owners with free(). */
-struct address_owner *address_add_owner(struct hash_table *owners, const struct address *address,
-					const struct load *load, uint16_t dev);
-/*
- * Returns the first load that had the address of the end's peer; hash_next() gives the others.
- * Private addresses recur, so it returns NULL unless all those loads are one host's.
- */
-const struct address_owner *peer_address_owners(const struct hash_table *owners,
-						const struct end *end);
 
 /* Who had which address, and when. All zeros is empty. */
 struct address_owners {
