@@ -82,6 +82,20 @@ static void a_kill_that_the_peer_notices_is_proven(void)
 		   inquire());
 }
 
+/* The memory of a killed process goes before its QPs, so its peer's write is refused. */
+static void a_kill_is_the_origin_of_status_10(void)
+{
+	struct pair pair = pair_up(10);
+
+	qp_event(&pair.b, RDMT_DEV_QP_ACCESS_ERR);
+	completes_with(&pair.a, RDMT_WC_REM_ACCESS_ERR);
+	pass_ms(30);
+	exits(&pair.b, SIGKILL, 0);
+	exits(&pair.a, 0, 1);
+	CHECK_HAS("job[11] on beta was killed by SIGKILL. 2 ends failed, on 2 hosts.", inquire());
+	CHECK(found.count == 1 && incident_has_origin(found.all));
+}
+
 static void kills_within_the_skew_are_candidates(void)
 {
 	struct pair pair = pair_up(10);
@@ -434,6 +448,7 @@ static void a_host_that_loads_the_module_again_has_one_vote(void)
 
 const struct unit_case unit_cases[] = {
 	CASE(a_kill_that_the_peer_notices_is_proven),
+	CASE(a_kill_is_the_origin_of_status_10),
 	CASE(kills_within_the_skew_are_candidates),
 	CASE(order_beyond_the_skew_is_only_likely),
 	CASE(a_crash_counts_for_more_than_order),
