@@ -26,6 +26,7 @@ struct connection {
 	uint64_t key;			/* the pairing_key() of its ends */
 	struct end *ends;		/* in the order of the input, linked by `next` */
 	uint16_t end_count;
+	uint16_t judged_ends;		/* end_count when a delay last judged it; 0: changed */
 	uint16_t unfinished;		/* so many ends are still in the tracker */
 	bool joinable;			/* a further end can find it */
 	bool is_direct;			/* then by struct partners, and not by its key */

@@ -92,6 +92,8 @@ static void judge_later(struct pipeline *pipeline, struct end *end, bool holds_v
 
 	delay->end = end;
 	delay->changed_ns = pipeline->now_ns;
+	if (end->connection)
+		end->connection->judged_ends = 0;
 	start_delay(pipeline, delay, holds_verdict);
 }
 
@@ -106,16 +108,21 @@ static void forget_delay(struct pipeline *pipeline, const struct end *end)
 	free(delay);
 }
 
-static void judge_now(struct pipeline *pipeline, struct delay *due)
+/* Judges the end, and with it those whose verdicts may depend on it. */
+static void judge_with_peers(struct pipeline *pipeline, struct end *due)
 {
 	const struct pipeline_setup *setup = &pipeline->setup;
-	struct connection alone = { .ends = due->end, .end_count = 1 };
-	struct connection *connection = due->end->connection ?: &alone;
-	bool is_over = end_is_over(due->end);
-	bool is_quiet = pipeline->now_ns - due->changed_ns >= VERDICT_DELAY_NS;
+	struct connection alone = { .ends = due, .end_count = 1 };
+	struct connection *connection = due->connection ?: &alone;
 
-	stop_delay(pipeline, due);
+	/* Many ends with one key are paired again only after a change, and not once for each. */
+	if (connection->end_count > 2 && connection->judged_ends == connection->end_count) {
+		judge_end(due);
+		setup->judged(setup->consumer, due);
+		return;
+	}
 	connection_judge(pipeline, connection);
+	connection->judged_ends = connection->end_count;
 	for (struct end *end = connection->ends; end; end = end->next) {
 		const struct delay *delay = hash_first(&pipeline->delays, hash_pointer(end));
 
@@ -123,6 +130,16 @@ static void judge_now(struct pipeline *pipeline, struct delay *due)
 		if (!delay || !delay->holds_verdict)
 			setup->judged(setup->consumer, end);
 	}
+}
+
+static void judge_now(struct pipeline *pipeline, struct delay *due)
+{
+	const struct pipeline_setup *setup = &pipeline->setup;
+	bool is_over = end_is_over(due->end);
+	bool is_quiet = pipeline->now_ns - due->changed_ns >= VERDICT_DELAY_NS;
+
+	stop_delay(pipeline, due);
+	judge_with_peers(pipeline, due->end);
 	if (!setup->progressed)
 		return;
 	setup->progressed(setup->consumer, due->end, is_over && is_quiet);
