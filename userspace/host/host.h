@@ -132,22 +132,16 @@ struct rdmt_port_name rdmt_port_of(const struct rdmt_event *event);
 
 /* What is open now: snapshot.c */
 
-/* All zeros is empty. The owner frees `all`. */
-struct rdmt_port_list {
-	struct rdmt_port_name *all;
-	size_t count;
-};
-
 /* Reads only the module's own snapshot, into the empty @table. Returns false if it has none. */
 bool rdmt_snapshot_read_module(struct record_queue *table);
-/* Takes any event, and adds its port to @noted if the verdict may need the port's GIDs or LID. */
-void rdmt_snapshot_note(struct rdmt_port_list *noted, const struct rdmt_event *event);
+/* Takes any event, and returns true if a verdict may need the ports' GIDs or LIDs for it. */
+bool rdmt_snapshot_needs_ports(const struct rdmt_event *event);
 /*
- * Adds to @queue the module's snapshot, the ids and QPs that only netlink knows, and a description
- * of the @noted ports. Adds nothing if the module is of a release that has no snapshot.
+ * Adds to @queue the module's snapshot, the ids and QPs that only netlink knows, and the ports if
+ * they are needed. Adds nothing if the module is of a release that has no snapshot.
  */
 void rdmt_snapshot_take(struct record_queue *queue, const struct rdmt_input_request *request,
-			struct rdmt_port_list *noted);
+			bool with_ports);
 
 /* Sampling of counters and QP states: sampler.c */
 

@@ -10,6 +10,12 @@
 
 /* Ports and their files: sysfs.c */
 
+/* All zeros is empty. The owner frees `all`. */
+struct rdmt_port_list {
+	struct rdmt_port_name *all;
+	size_t count;
+};
+
 /* Gives the port its device's new name, if the event renames that device. */
 void rdmt_port_follow_rename(struct rdmt_port_name *port, const struct rdmt_event *event);
 struct rdmt_port_list rdmt_sysfs_ports(void);

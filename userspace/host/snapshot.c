@@ -341,29 +341,11 @@ static void add_netlink_ends(struct record_queue *queue, const struct rdmt_input
 
 /* The ports that are described */
 
-/* Returns true if the list has the port, or its whole device. */
-static bool is_noted(const struct rdmt_port_list *noted, const struct rdmt_port_name *port)
+/* A request for a listener can go to the wrong port, which only the ports' GIDs then show. */
+bool rdmt_snapshot_needs_ports(const struct rdmt_event *event)
 {
-	for (size_t i = 0; i < noted->count; i++)
-		if ((!noted->all[i].number || noted->all[i].number == port->number) &&
-		    !strcmp(noted->all[i].dev, port->dev))
-			return true;
-	return false;
-}
-
-void rdmt_snapshot_note(struct rdmt_port_list *noted, const struct rdmt_event *event)
-{
-	struct rdmt_port_name port;
-
-	for (size_t i = 0; event->type == RDMATRACE_DEV_EVENT && i < noted->count; i++)
-		rdmt_port_follow_rename(&noted->all[i], event);
-	if (!rdmt_event_needs_port(event) || noted->count == RDMT_PORTS_MAX)
-		return;
-	port = rdmt_port_of(event);
-	if (is_noted(noted, &port))
-		return;
-	noted->all = array_grow(noted->all, noted->count, sizeof(port));
-	noted->all[noted->count++] = port;
+	return rdmt_event_needs_port(event) ||
+	       (event->conn && le32_to_cpu(event->conn->milestones) & RDMATRACE_DID_LISTEN);
 }
 
 static int survey_description(void *data, const struct rdmt_port_name *port, bool may_ask,
@@ -373,26 +355,23 @@ static int survey_description(void *data, const struct rdmt_port_name *port, boo
 	return may_ask ? rdmt_port_describe(port, answer) : 0;
 }
 
-/* Describes the ports that were noted, and those that the records in @queue need. */
+/* Describes all ports, if that is @needed already or for a record in @queue. */
 static void describe_ports(struct record_queue *queue, const struct rdmt_input_request *request,
-			   struct rdmt_port_list *noted)
+			   bool needed)
 {
-	struct rdmt_port_list ports = rdmt_sysfs_ports();
 	struct record_queue unread = *queue;
 	struct rdmt_item item;
-	size_t count = 0;
 
-	while (record_queue_next(&unread, &item))
-		rdmt_snapshot_note(noted, &item.event);
-	for (size_t i = 0; i < ports.count; i++)
-		if (is_noted(noted, &ports.all[i]))
-			ports.all[count++] = ports.all[i];
-	ports.count = count;
-	add_survey(queue, &(struct rdmt_survey){ request, ports, survey_description, NULL });
+	while (!needed && record_queue_next(&unread, &item))
+		needed = rdmt_snapshot_needs_ports(&item.event);
+	if (needed)
+		add_survey(queue, &(struct rdmt_survey){
+			request, rdmt_sysfs_ports(), survey_description, NULL,
+		});
 }
 
 void rdmt_snapshot_take(struct record_queue *queue, const struct rdmt_input_request *request,
-			struct rdmt_port_list *noted)
+			bool with_ports)
 {
 	/* A listing of only new connections needs no old ones, but old listeners explain them. */
 	bool listeners_only = request->snapshot == RDMT_SNAPSHOT_LAST && !request->history;
@@ -406,7 +385,7 @@ void rdmt_snapshot_take(struct record_queue *queue, const struct rdmt_input_requ
 
 	drop_followed_ids(&snapshot);
 	add_netlink_ends(queue, request, &snapshot);
-	describe_ports(queue, request, noted);
+	describe_ports(queue, request, with_ports);
 
 	free(snapshot.kernel.devices);
 	free(snapshot.kernel.ends);

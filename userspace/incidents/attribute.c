@@ -149,7 +149,7 @@ static bool peer_was_exiting(const struct end *end)
 		return false;
 	if (clue && clue->codes.wc_status == RDMT_WC_REM_ACCESS_ERR)
 		return end_has_cause(end, CAUSE_PEER_GONE);
-	return end_has_cause(end->peer, CAUSE_OWNER_DIED) && end_clue(end->peer, CLUE_QP_EVENT);
+	return reached(&end->peer->now, RDMATRACE_BROKE_IN_EXIT);
 }
 
 /* True if the peer's QP had stopped early enough to be why the end failed at @failed_ns. */
@@ -175,7 +175,7 @@ static void attribute_to_peer(struct search *search, struct failure *failure, co
 {
 	struct suspect *owner;
 
-	if ((qp_failed_ns(end->peer) && !peer_was_exiting(end)) || end_lost_its_port(end->peer))
+	if (qp_failed_ns(end->peer) || end_lost_its_port(end->peer))
 		failure->follows = failure_of(search, end->peer);
 	if (failure->follows)
 		return;

@@ -26,7 +26,7 @@ struct rdmt_input {
 	struct rdmt_file service;	/* the queue of the service's samples */
 	struct rdmatrace_header kept;	/* of the last of the module's records in that queue */
 	bool past_horizon;		/* from the record at hand on, none was overwritten */
-	struct rdmt_port_list noted_ports;
+	bool needs_ports;
 	bool snapshot_taken;
 };
 
@@ -201,7 +201,7 @@ static void take_snapshot(struct rdmt_input *input, enum rdmt_snapshot_time time
 	if (input->request->snapshot != time || input->snapshot_taken)
 		return;
 	input->snapshot_taken = true;
-	rdmt_snapshot_take(&input->own.queue, input->request, &input->noted_ports);
+	rdmt_snapshot_take(&input->own.queue, input->request, input->needs_ports);
 }
 
 static void begin(struct rdmt_input *input)
@@ -278,7 +278,7 @@ static bool advance(struct rdmt_input *input)
 static void note(struct rdmt_input *input, const struct rdmt_event *event)
 {
 	if (input->request->snapshot == RDMT_SNAPSHOT_LAST)
-		rdmt_snapshot_note(&input->noted_ports, event);
+		input->needs_ports |= rdmt_snapshot_needs_ports(event);
 	if (input->live.sampler)
 		rdmt_sampler_note(input->live.sampler, event);
 }
@@ -394,7 +394,6 @@ int rdmt_input_close(struct rdmt_input *input)
 	record_queue_free(&input->own.queue);
 	record_queue_free(&input->service.queue);
 	rdmt_overlap_free(&input->overlap);
-	free(input->noted_ports.all);
 	free(input->heap);
 	free(input);
 	return status;

@@ -87,6 +87,7 @@ static void a_kill_is_the_origin_of_status_10(void)
 {
 	struct pair pair = pair_up(10);
 
+	pair.b.exiting = true;
 	qp_event(&pair.b, RDMT_DEV_QP_ACCESS_ERR);
 	completes_with(&pair.a, RDMT_WC_REM_ACCESS_ERR);
 	pass_ms(30);

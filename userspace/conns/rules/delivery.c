@@ -22,8 +22,12 @@ void deliveries_note_end(struct deliveries *deliveries, const struct end *end)
 	bool owns_address = end->role != ROLE_PASSIVE || end_is(end, RDMATRACE_CONN_HAS_ID);
 	size_t room = (size_t)ADDRESSES_PER_LOAD * rdmt_source_count();
 
-	if (owns_address && deliveries->owners.all.count < room)
+	if (owns_address && deliveries->owners.all.count < room) {
 		address_owners_note(&deliveries->owners, end);
+		/* A listener on all addresses names none, but its host's GIDs do. */
+		if (reached(&end->now, RDMATRACE_DID_LISTEN) && address_is_any(&end->src))
+			address_owners_note_gids(&deliveries->owners, end);
+	}
 	if (end->role == ROLE_PASSIVE)
 		clock_links_note(&deliveries->clock_links, end);
 }

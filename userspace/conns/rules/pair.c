@@ -313,10 +313,11 @@ static uint64_t open_until_ns(const struct end *end)
 	return clue && end_failed(end) ? clue->mono_ns : end->last_ns;
 }
 
-/* True if the end is known to have been open at the time of its peer's clue. */
+/* True if the end is known to have been open at its peer's clue, or else its last record. */
 static bool was_open_at(const struct end *end, const struct clue *clue)
 {
-	uint64_t until_ns = open_until_ns(end), peer_ns = clue->mono_ns;
+	uint64_t until_ns = open_until_ns(end);
+	uint64_t peer_ns = clue ? clue->mono_ns : end->peer->last_ns;
 	enum alignment alignment = BY_REQUEST;
 
 	if (end->direct)
@@ -326,7 +327,7 @@ static bool was_open_at(const struct end *end, const struct clue *clue)
 	else if (!can_align(end, BY_REQUEST))
 		return false;
 	/* A query finds a failure only at the next sample, which may be after this end closed. */
-	if (end->direct && clue->kind == CLUE_QP_FAILED && !clue->codes.wc_status)
+	if (end->direct && clue && clue->kind == CLUE_QP_FAILED && !clue->codes.wc_status)
 		peer_ns -= SAMPLE_DELAY_NS;
 	return until_ns && later_than_peer_ns(end, until_ns, peer_ns, alignment) >= 0;
 }
