@@ -87,10 +87,9 @@ struct rdmt_pins {
 	unsigned long *map;	/* a bit for each entry */
 	u32 capacity;
 	u32 limit;		/* with this many pinned, the table is full */
-	/* These two change with every new entry, so they have a cache line of their own. */
-	atomic_t count ____cacheline_aligned;
+	atomic_t count;
 	u32 recycle_from;	/* where the next search starts */
-};
+} ____cacheline_aligned;
 
 /*
  * The entries of a table in which @limit may be pinned. With a few more, the search for an unpinned

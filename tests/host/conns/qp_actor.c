@@ -78,7 +78,8 @@ void completes_with(struct actor *end, unsigned int wc_status)
 void is_found_in_err_at(struct actor *end, uint32_t rq_psn, uint32_t sq_psn)
 {
 	fails(end, (struct rdmatrace_qp_error){
-		.source = RDMATRACE_FROM_QUERY, .rq_psn = htole32(rq_psn), .sq_psn = htole32(sq_psn),
+		.source = RDMATRACE_FROM_QUERY, .rq_psn = htole32(rq_psn),
+		.sq_psn = htole32(sq_psn),
 	});
 }
 

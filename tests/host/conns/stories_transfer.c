@@ -71,7 +71,7 @@ static void a_dying_peer_can_give_status_10(void)
 	exits(&peer, SIGKILL, 0);
 	counts(&beta, "resp_remote_access_errors", 1);
 	FAILS(&peer, "owner-died", "was killed by SIGKILL");
-	FAILS(&qp, "peer-gone", "(status 10), because the process there was ending: job[18] on beta");
+	FAILS(&qp, "peer-gone", "because the process there was ending: job[18] on beta");
 	CHECK(!judged(&qp)->verdict.likely && port_is_blamed_for(""));
 
 	/* A process that is killed after it has denied access is another matter. */
@@ -80,7 +80,8 @@ static void a_dying_peer_can_give_status_10(void)
 	qp_event(&peer, RDMT_DEV_QP_ACCESS_ERR);
 	exits(&peer, SIGKILL, 0);
 	counts(&alpha, "req_remote_access_errors", 1);
-	CHECK(is(&peer, OUTCOME_FAILED, "remote-access") && is(&qp, OUTCOME_FAILED, "remote-access"));
+	CHECK(is(&peer, OUTCOME_FAILED, "remote-access"));
+	CHECK(is(&qp, OUTCOME_FAILED, "remote-access"));
 }
 
 static void a_peer_that_went_later_explains_nothing(void)

@@ -32,6 +32,9 @@ static const char *loss_hint(const struct end *end)
 	return "Look for packet loss, or a filter, on the way from {peer} to {local}.";
 }
 
+#define WRONG_PORT \
+	" The wrong adapter answered {arp}: the packets went to {wrong_port} at {peer_host}, which does not have that address."
+
 /* True if the end got no answer because its packets went to another port of the peer's host. */
 static bool went_to_wrong_port(const struct end *end)
 {
@@ -46,7 +49,7 @@ static const char *delivery_sentence(const struct end *end)
 	const struct end *peer = end->peer;
 
 	if (went_to_wrong_port(end))
-		return " The wrong adapter answered {arp}: the packets went to {wrong_port} at {peer_host}, which does not have that address.";
+		return WRONG_PORT;
 	if (end->verdict.lost_message)
 		return loss_sentence(end);
 	if (closing && end->now.received & RDMT_MSG(DREP))

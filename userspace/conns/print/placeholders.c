@@ -395,7 +395,7 @@ static const char *recovery_reason(enum rdmatrace_recovery recovery)
 {
 	switch (recovery) {
 	case RDMATRACE_RECOVERY_RESET:
-		return "a command or a keep-alive timed out, or another of its queues failed or was closed";
+		return "a command or a keep-alive timed out, or another queue was lost";
 	case RDMATRACE_RECOVERY_TIMEOUT:
 		return "a command timed out";
 	case RDMATRACE_RECOVERY_UNANSWERED:

@@ -158,7 +158,7 @@ static bool failure_is_proven(const struct rule_context *ctx)
 
 	if (!clue || qp_failure_proves(clue, PROVES_STATUS))
 		return end_broke_ns(end);
-	/* A QP that was found in ERR may have been moved there on purpose, while probes missed it. */
+	/* A QP that was found in ERR may have been moved there on purpose, unseen. */
 	return qp_failure_proves(clue, PROVES_FAILURE) &&
 	       !gaps_overlap(&end->load->missed, end->start_ns, clue->mono_ns);
 }

@@ -114,8 +114,8 @@ bool port_is_retransmitting(const struct end *end, uint64_t now_ns)
 
 /*
  * Returns the status with which the end's QP failed, if it is among those counted; 0 if unknown.
- * Without counters for statuses 12 and 13, the retries before the failure have to tell. The time-out
- * that ends a QP is not counted, so the last one that is can be many seconds old.
+ * Without counters for statuses 12 and 13, the retries before the failure have to tell. The
+ * time-out that ends a QP is not counted, so the last one that is can be many seconds old.
  */
 static unsigned int status_for(const struct search *search, const struct end *end)
 {
@@ -264,7 +264,7 @@ static void match_failures(struct tracker *tracker, struct search *search)
 
 	if (!left)
 		return;
-	for_each_end_of(end, search->load, since_ns) {
+	for (struct end *end = NULL; (end = load_next_end(search->load, end, since_ns));) {
 		rank = rank_of(search, end);
 		if (rank != RULED_OUT) {
 			add_candidate(&ranks[rank], end);
@@ -276,7 +276,7 @@ static void match_failures(struct tracker *tracker, struct search *search)
 			break;
 		left -= ranks[limit].count < left ? ranks[limit].count : left;
 	}
-	for_each_end_of(end, search->load, since_ns) {
+	for (struct end *end = NULL; (end = load_next_end(search->load, end, since_ns));) {
 		rank = rank_of(search, end);
 		if (rank < limit) {
 			add_counter_clue(search, end, rank, ranks[rank].count);

@@ -103,7 +103,7 @@ static void rename_device(struct load *load, const char *old_name, uint16_t dev)
 
 	if (!old || old == dev)
 		return;
-	for_each_end_of(end, load, load->last_ns)
+	for (struct end *end = NULL; (end = load_next_end(load, end, load->last_ns));)
 		if (end->dev == old && !end->ended_ns)
 			end->dev = dev;
 	/* An earlier device of the new name keeps its ports, because its ends may yet be judged. */
@@ -121,6 +121,7 @@ void outages_note(struct tracker *tracker, struct load *load, const struct port 
 	const struct rdmatrace_dev_event *body = event->body;
 	uint16_t dev = load_dev(load, event->dev, event->dev_len);
 	bool removed = le32_to_cpu(body->event) == RDMATRACE_DEVICE_REMOVE;
+	uint64_t since_ns = record_ns(event) - (removed ? REMOVAL_NS : 0);
 
 	if (!dev)
 		return;
@@ -134,7 +135,7 @@ void outages_note(struct tracker *tracker, struct load *load, const struct port 
 	case RDMT_DEV_PORT_ACTIVE:
 	case RDMT_DEV_DEVICE_FATAL:
 	case RDMT_DEV_CQ_ERR:
-		for_each_end_of(end, load, record_ns(event) - (removed ? REMOVAL_NS : 0)) {
+		for (struct end *end = NULL; (end = load_next_end(load, end, since_ns));) {
 			if (end->dev != dev)
 				continue;
 			if (removed ? apply_removal(end, event) : apply_event(end, port, event)) {

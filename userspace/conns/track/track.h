@@ -244,7 +244,7 @@ uint64_t peer_address_key(const struct end *end);
 /* Equal for the ends of one job that name one peer. */
 uint64_t peer_job_key(const struct end *end);
 
-/* A load that had an address for a time. LIDs have no owners, because every subnet has the same LIDs. */
+/* A load that had an address for a time. LIDs have no owners: every subnet has the same ones. */
 struct address_owner {
 	struct hash_link link;
 	const struct load *load;
@@ -376,10 +376,10 @@ static inline uint64_t end_hash(const struct load *load, uint64_t serial)
 
 /* load.c and jobs.c */
 
-/* Visits the load's open ends, and those that are over but had a record since @since_ns. */
-#define for_each_end_of(end, load, since_ns) \
-	for (struct end *end = NULL; (end = load_next_end(load, end, since_ns));)
-
+/*
+ * Goes through the load's open ends, and then those that are over but had a record since @since_ns.
+ * An @end of NULL gives the first.
+ */
 struct end *load_next_end(const struct load *load, const struct end *end, uint64_t since_ns);
 
 /* A listener that is older than the module, and that netlink has shown. */
