@@ -179,7 +179,7 @@ enum rdmatrace_milestone {
 	RDMATRACE_OWNER_KILLED		= 1 << 18,
 	/* Its QP broke while the kernel was freeing what its exiting owner had held. */
 	RDMATRACE_BROKE_IN_EXIT		= 1 << 19,
-	/* Its request was rejected because one in the other direction is kept instead. */
+	/* Its request was rejected or withdrawn, and one in the other direction is kept instead. */
 	RDMATRACE_CROSSED		= 1 << 20,
 };
 

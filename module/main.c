@@ -30,6 +30,7 @@ static const struct rdmt_layer *const layers[] = {
 	&rdmt_storms_layer,
 	&rdmt_shortage_layer,
 	&rdmt_device_names_layer,
+	&rdmt_crossing_layer,
 	&rdmt_missed_layer,
 	&rdmt_kprobe_switch_layer,
 	&rdmt_probe_status_layer,

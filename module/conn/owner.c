@@ -93,14 +93,18 @@ void rdmt_owner_from_resource(struct rdmatrace_conn *info, const struct rdma_res
 	rdmt_owner_from_task_or_name(info, READ_ONCE(res->task), res->kern_name);
 }
 
-/* Each thread counts itself out of `live` before it lets go of the process's files. */
+/*
+ * Each thread counts itself out of `live` before it lets go of the process's files, and out of
+ * `nr_threads` after that. With neither left, the process is gone, and a child has kept its QP.
+ */
 bool rdmt_process_is_exiting(const struct task_struct *task)
 {
 	const struct signal_struct *group;
 	atomic_t live;
+	int threads;
 
 	return task && rdmt_peek(&group, &task->signal) && rdmt_peek(&live, &group->live) &&
-	       !atomic_read(&live);
+	       !atomic_read(&live) && rdmt_peek(&threads, &group->nr_threads) && threads;
 }
 
 /*

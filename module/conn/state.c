@@ -333,8 +333,28 @@ bool rdmt_state_cm_event(struct rdmt_state *state, unsigned int event, bool for_
  */
 void rdmt_state_reject_data(struct rdmt_state *state, struct rdmt_bytes data)
 {
+	if (!state->info.pid || rdmt_state_reached(state, RDMATRACE_ESTABLISHED))
+		return;
 	data = rdmt_slice(data, 0, data.size);
 	if (data.size == 3 && !__builtin_memcmp(data.data, "\2\1\2", 3))
+		reach(state, RDMATRACE_CROSSED);
+}
+
+void rdmt_state_withdrawn(struct rdmt_state *state, const struct rdmatrace_conn *request)
+{
+	const __u32 answered = RDMATRACE_DID_ACCEPT | RDMATRACE_DID_REJECT | RDMATRACE_DID_DESTROY |
+			       RDMATRACE_FAILED;
+	const struct rdmatrace_conn *own = &state->info;
+
+	if (!has_sent(state, RDMT_MSG(REQ)) || own->retries || own->received)
+		return;
+	if (!(request->flags & RDMATRACE_CONN_PASSIVE) || request->pid != own->pid ||
+	    le32_to_cpu(request->milestones) & answered ||
+	    __builtin_memcmp(request->dst, own->dst, sizeof(own->dst)))
+		return;
+	/* A process that connects to its own listener crosses nothing. */
+	if (request->sport != own->dport ||
+	    __builtin_memcmp(request->src, own->dst, sizeof(own->dst)))
 		reach(state, RDMATRACE_CROSSED);
 }
 

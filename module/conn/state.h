@@ -80,6 +80,8 @@ bool rdmt_state_cm_event(struct rdmt_state *state /* or NULL */, unsigned int ev
 
 /* Reports the private data of a REJ, before the call that sends it or the message itself. */
 void rdmt_state_reject_data(struct rdmt_state *state, struct rdmt_bytes data);
+/* Reports that the owner destroys a connecting id, and the end of its latest incoming @request. */
+void rdmt_state_withdrawn(struct rdmt_state *state, const struct rdmatrace_conn *request);
 
 /* These report an event of the end's QP, an enum ib_event_type, and the failure of that QP. */
 void rdmt_state_qp_event(struct rdmt_state *state, unsigned int event, bool owner_is_exiting);

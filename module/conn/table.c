@@ -289,8 +289,12 @@ void rdmt_conn_record(struct rdmt_conn *conn, enum rdmatrace_group group,
 	if (!conn && group == RDMATRACE_GROUP_CM && rdmt_table_is_full())
 		rdmt_shortage_no_id();
 	record->conn = conn ? &conn->state.info : NULL;
-	/* A request that gives way to a crossing one is part of connecting in good order. */
-	if (conn && rdmt_state_reached(&conn->state, RDMATRACE_CROSSED))
+	/*
+	 * A request that gives way to a crossing one is part of connecting in good order. But if
+	 * the error ring has records of it, that must also show how it ended.
+	 */
+	if (conn && rdmt_state_reached(&conn->state, RDMATRACE_CROSSED) &&
+	    !conn->state.info.retries && !conn->state.info.storm_tag)
 		record->error = false;
 	if (record->error && rdmt_recording(group))
 		record_error(conn, record);

@@ -20,7 +20,7 @@
 
 /* A user with this many jobs replaces the oldest of its own, and so erases no further ones. */
 #define JOBS_PER_USER	(RDMT_JOBS / 4)
-/* The least time between two starts of a job's LATER half. */
+/* The least time between two starts of a job's LATER half, and that a peer keeps its entry. */
 #define RESTART_NS	(3600ULL * NSEC_PER_SEC)
 
 /* The halves of a job's memory. In each, the records lie one after another. */
@@ -83,18 +83,22 @@ static struct rdmt_job_key kernel_job_key(const struct rdmatrace_conn *conn)
 }
 
 /*
- * A user's slice counts rather than the uid, since rootless containers have many uids. A user's
- * jobs and other cgroups count as two users, since root may own all pods and all services.
+ * A user's slice counts rather than the uid, since rootless containers have many uids. Root's jobs
+ * and its other cgroups count as two users, since root may own all pods and all services. Records
+ * without an end have a job for each type, so that stray messages leave room for a port's events.
  */
-struct rdmt_job_key rdmt_job_key_of(const struct rdmatrace_conn *conn,
-				    struct rdmt_cgroup_key cgroup)
+struct rdmt_job_key rdmt_job_key_of(const struct rdmt_record *record, struct rdmt_cgroup_key cgroup)
 {
-	static const struct rdmatrace_conn nobody;
+	const struct rdmatrace_conn *conn = record->conn;
+	bool is_root;
 	u64 user;
 
-	if (!conn || !conn->pid)
-		return kernel_job_key(conn ?: &nobody);
-	user = hash_pair(cgroup.user ?: le32_to_cpu(conn->uid_plus_one), cgroup.is_job);
+	if (!conn)
+		return (struct rdmt_job_key){ hash_pair(~0ULL, record->type), hash_pair(~0ULL, 0) };
+	if (!conn->pid)
+		return kernel_job_key(conn);
+	is_root = !cgroup.user && le32_to_cpu(conn->uid_plus_one) <= 1;
+	user = hash_pair(cgroup.user ?: le32_to_cpu(conn->uid_plus_one), is_root && cgroup.is_job);
 	return (struct rdmt_job_key){
 		.job = cgroup.is_job ? cgroup.name : hash_pair(user, cgroup.name),
 		.user = user,
@@ -123,20 +127,26 @@ static void *start_of(const struct job *job, enum half half)
 	return memory + ((job - jobs) * HALVES + half) * half_size();
 }
 
-/* Returns the entry that a new job of this user replaces, and in @last_ns what that was then. */
-static struct job *choose_oldest(u64 user, u64 *last_ns)
+/*
+ * Returns the job's entry, or else the one that it would replace, and in @last_ns what that was
+ * then. The search takes no lock.
+ */
+static struct job *find_job(struct rdmt_job_key key, u64 *last_ns)
 {
 	u64 oldest_ns = ~0ULL, own_ns = ~0ULL, ns;
 	struct job *job, *oldest = jobs, *own = jobs;
 	u32 owned = 0;
 
+	*last_ns = ~0ULL;
 	for (job = jobs; job < jobs + RDMT_JOBS; job++) {
+		if (READ_ONCE(job->key.job) == key.job)
+			return job;
 		ns = READ_ONCE(job->last_ns);
 		if (ns < oldest_ns) {
 			oldest = job;
 			oldest_ns = ns;
 		}
-		if (READ_ONCE(job->key.user) != user)
+		if (READ_ONCE(job->key.user) != key.user)
 			continue;
 		owned++;
 		if (ns < own_ns) {
@@ -168,6 +178,24 @@ static bool cancels_failure(const struct rdmt_record *record)
 	return record->type == RDMATRACE_VERBS_CALL && !call->ret;
 }
 
+/* Removes the copies of the calls that @retry takes back. They are minor, and so in LATER. */
+static void remove_failures(struct job *job, const struct rdmatrace_verbs_call *retry)
+{
+	void *at = start_of(job, LATER), *end = at + job->used[LATER], *to = at;
+	u32 size;
+
+	for (; at < end; at += size) {
+		const struct rdmatrace_header *copy = at;
+		const struct rdmatrace_verbs_call *call = at + sizeof(*copy) + copy->conn_size;
+
+		size = le16_to_cpu(copy->size);
+		if (le16_to_cpu(copy->type) != RDMATRACE_VERBS_CALL ||
+		    call->thread != retry->thread || call->call != retry->call)
+			to = memmove(to, at, size) + size;
+	}
+	job->used[LATER] = to - start_of(job, LATER);
+}
+
 static void copy_if_room(struct job *job, const struct rdmt_record *record,
 			 const struct rdmatrace_header *written)
 {
@@ -177,31 +205,33 @@ static void copy_if_room(struct job *job, const struct rdmt_record *record,
 		return;
 	if (append(job, LATER, written))
 		return;
-	if (now_ns < job->later_since_ns + RESTART_NS && !cancels_failure(record))
-		return;
-	job->later_since_ns = now_ns;
-	job->used[LATER] = 0;
+	if (cancels_failure(record)) {
+		remove_failures(job, record->body);
+	} else if (now_ns >= job->later_since_ns + RESTART_NS) {
+		job->later_since_ns = now_ns;
+		job->used[LATER] = 0;
+	}
 	append(job, LATER, written);
 }
 
-/* The search takes no lock, so this fails if another CPU changes the chosen entry first. */
+/* Fails if another CPU changes the chosen entry first. */
 static bool try_to_copy(struct rdmt_job_key key, const struct rdmt_record *record,
 			const struct rdmatrace_header *written)
 {
-	struct job *job = jobs;
-	u64 last_ns = ~0ULL;
-	bool is_ours;
+	u64 last_ns, now_ns = le64_to_cpu(written->mono_ns);
+	struct job *job = find_job(key, &last_ns);
+	bool of_process = record->conn && record->conn->pid, is_ours;
 
-	while (job < jobs + RDMT_JOBS && READ_ONCE(job->key.job) != key.job)
-		job++;
-	if (job == jobs + RDMT_JOBS)
-		job = choose_oldest(key.user, &last_ns);
+	/* Peers can come from any number of addresses, so the first ones keep their place. */
+	if (!of_process && last_ns != ~0ULL && READ_ONCE(job->key.user) == key.user &&
+	    now_ns < last_ns + RESTART_NS)
+		return true;
 
 	raw_spin_lock(&job->lock);
 	if (job->key.job != key.job && job->last_ns == last_ns) {
 		WRITE_ONCE(job->key.job, key.job);
 		WRITE_ONCE(job->key.user, key.user);
-		job->later_since_ns = le64_to_cpu(written->mono_ns);
+		job->later_since_ns = now_ns;
 		memset(job->used, 0, sizeof(job->used));
 	}
 	is_ours = job->key.job == key.job;
@@ -215,7 +245,7 @@ static bool try_to_copy(struct rdmt_job_key key, const struct rdmt_record *recor
 void rdmt_jobs_copy(const struct rdmt_record *record, const struct rdmatrace_header *written)
 {
 	struct rdmt_cgroup_key cgroup = rdmt_cgroup_key_of(record->cgroup, record->cgroup_len);
-	struct rdmt_job_key key = rdmt_job_key_of(record->conn, cgroup);
+	struct rdmt_job_key key = rdmt_job_key_of(record, cgroup);
 
 	while (!try_to_copy(key, record, written))
 		cpu_relax();

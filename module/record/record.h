@@ -147,8 +147,8 @@ void rdmt_jobs_free(void);
 size_t rdmt_jobs_memory(void);
 
 struct rdmt_cgroup_key rdmt_cgroup_key_of(const char *path, u32 len);
-/* @conn is that of a record, and may be NULL. @cgroup is for its owner. */
-struct rdmt_job_key rdmt_job_key_of(const struct rdmatrace_conn *conn,
+/* @cgroup is for the record's owner. */
+struct rdmt_job_key rdmt_job_key_of(const struct rdmt_record *record,
 				    struct rdmt_cgroup_key cgroup);
 /* True for an error that its owner may well get over, such as a retransmission. */
 bool rdmt_error_is_minor(const struct rdmt_record *record);

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# When the table of ids is full, events lack id and owner, and status counts them.
+# When the table of ids is full, events lack their id, and status counts them.
 . "$TESTS/guest/lib/trace.sh"
 
 roce_up
@@ -14,6 +14,10 @@ snapshot
 expect_count 21 " cma.event [A-Z_]+ src=$A:[0-9]+ dst=$A:"
 expect_count 15 ' cm.send '
 expect_equal "events without an id" "$(count ' cm\.| cma\.(event|call) [A-Za-z_]+ [^i]')" "$(tracer_status events_without_id)"
+# A failure still names its owner, so that it counts for the right job.
+run refused cmdrive client -s $A $A 7999
+snapshot
+expect_count 1 ' cma.event REJECTED .*owner=cmdrive\['
 
 # Many more connections than entries: each is recycled, and no id comes twice.
 stop holder

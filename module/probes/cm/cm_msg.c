@@ -306,7 +306,8 @@ static int on_receive(struct kprobe *probe, struct pt_regs *regs)
 		conn->state.info.remote_id = cpu_to_le32(msg.remote_id);
 		conn->state.info.remote_qpn = cpu_to_le32(qpn_in_reply(&msg));
 	}
-	if (conn && unlikely(msg.bit == RDMT_MSG(REJ)))
+	if (conn && unlikely(msg.bit == RDMT_MSG(REJ)) &&
+	    IBA_GET(CM_REJ_REASON, (struct cm_rej_msg *)msg.mad) == IB_CM_REJ_CONSUMER_DEFINED)
 		rdmt_state_reject_data(&conn->state, (struct rdmt_bytes){
 			IBA_GET_MEM_PTR(CM_REJ_PRIVATE_DATA, (struct cm_rej_msg *)msg.mad),
 			IB_CM_REJ_PRIVATE_DATA_SIZE,

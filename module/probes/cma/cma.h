@@ -29,6 +29,12 @@ void rdmt_cma_set_dst(struct rdmt_conn *conn, const struct sockaddr *addr);
 void rdmt_record_refusal(struct rdmt_conn *conn, enum rdmatrace_type type,
 			 const struct ib_device *device, int ret);
 
+/* crossing.c: takes the end of a request that has arrived, and one whose id is being destroyed. */
+extern const struct rdmt_layer rdmt_crossing_layer;
+
+void rdmt_crossing_note_request(struct rdmt_conn *conn);
+void rdmt_crossing_check(struct rdmt_conn *conn);
+
 /* recovery.c: returns the error recovery that the current worker is running, if any. */
 enum rdmatrace_recovery rdmt_current_recovery(void);
 
@@ -43,6 +49,14 @@ static inline struct rdmt_conn *rdmt_cma_lock(const struct rdma_cm_id *id, bool 
 					      struct rdmt_conn *spare)
 {
 	return rdmt_conn_find(rdmt_id_key(id)) ?: rdmt_cma_add_id(id, first_call, spare);
+}
+
+/* Gives a spare its owner before an error's record, so that the error counts for the right job. */
+static inline void rdmt_cma_own_error(struct rdmt_conn *conn, const struct rdma_cm_id *id,
+				      bool error)
+{
+	if (unlikely(error) && !rdmt_conn_in_table(conn))
+		rdmt_owner_from_id(&conn->state.info, id);
 }
 
 /*

@@ -164,9 +164,13 @@ static void on_event(void *unused, const struct rdma_id_private *private,
 			 rdmt_cma_lock(id, /* first_call= */ false, &spare);
 	if (event->event == RDMA_CM_EVENT_ADDR_RESOLVED || event->event == RDMA_CM_EVENT_ADDR_ERROR)
 		rdmt_cma_refresh(conn, id);
-	if (event->event == RDMA_CM_EVENT_ADDR_RESOLVED && addr->dev_type == ARPHRD_ETHER)
+	if (event->event == RDMA_CM_EVENT_ADDR_RESOLVED && addr->dev_type == ARPHRD_ETHER &&
+	    addr->bound_dev_if)
 		rdmt_set_next_hop(&conn->state.info, addr->dst_dev_addr);
 	record.error = rdmt_state_cma_event(&conn->state, event->event, event->status);
+	rdmt_cma_own_error(conn, id, record.error);
+	if (request)
+		rdmt_crossing_note_request(conn);
 	/* A passive end's earlier records had no owner yet, so this one gets the cgroup's path. */
 	record.with_cgroup = request;
 	record.dev = rdmt_cma_device_name(id);

@@ -212,8 +212,11 @@ static void on_destroy(void *unused, const struct rdma_id_private *private)
 	if (owner_is_exiting(conn)) {
 		body.exiting = 1;
 		body.signal = current->exit_code & 0x7f;
+	} else if (!rdmt_state_reached(&conn->state, RDMATRACE_ESTABLISHED | RDMATRACE_FAILED)) {
+		rdmt_crossing_check(conn);
 	}
 	record.error = rdmt_state_destroyed(&conn->state, body.signal);
+	rdmt_cma_own_error(conn, id, record.error);
 	record.dev = rdmt_cma_device_name(id);
 	record.port = conn->port;
 	rdmt_conn_record_inline(conn, RDMATRACE_GROUP_CMA, record);

@@ -210,6 +210,13 @@ static int on_queue(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
+/* A search that fails can have copied a value that was being replaced. */
+static void look_up_port(struct transfer *transfer, const struct ib_umad_file *file)
+{
+	if (!rdmt_cache_get(&file_ports, file, &transfer->where))
+		memset(&transfer->where, 0, sizeof(transfer->where));
+}
+
 static void on_read_recv(void *unused, struct ib_umad_file *file, struct ib_user_mad_hdr *hdr,
 			 struct ib_mad_hdr *mad)
 {
@@ -219,7 +226,7 @@ static void on_read_recv(void *unused, struct ib_umad_file *file, struct ib_user
 	struct transfer transfer;
 
 	read_transfer(&transfer, hdr, mad, whole ? RDMATRACE_MAD_SIZE : RDMATRACE_MAD_HDR_SIZE);
-	rdmt_cache_get(&file_ports, file, &transfer.where);
+	look_up_port(&transfer, file);
 	/* Any status is an error, but a directed-route MAD keeps its direction in that field. */
 	record_transfer(RDMATRACE_UMAD_READ_RECV, &transfer,
 			mad->status & ~(directed ? IB_SMP_DIRECTION : 0));
@@ -232,7 +239,7 @@ static void on_read_send(void *unused, struct ib_umad_file *file, struct ib_user
 	struct transfer transfer;
 
 	read_transfer(&transfer, hdr, mad, RDMATRACE_MAD_HDR_SIZE);
-	rdmt_cache_get(&file_ports, file, &transfer.where);
+	look_up_port(&transfer, file);
 	record_transfer(RDMATRACE_UMAD_READ_SEND, &transfer, /* error= */ true);
 }
 

@@ -102,8 +102,13 @@ bool rdmt_gid_find(struct ib_gid_attr *attr, const struct ib_device *device, u32
 		.device = (struct ib_device *)device, .port_num = port, .index = index,
 	};
 	const void *table = port ? table_of(&wanted) : NULL;
+	const struct ib_port_data *ports;
+	int length;
 
-	return table && find_in_table(attr, table, &wanted);
+	if (!table || !rdmt_peek(&ports, &device->port_data) ||
+	    !rdmt_peek(&length, &ports[port].immutable.gid_tbl_len))
+		return false;
+	return index < length && find_in_table(attr, table, &wanted);
 }
 
 bool rdmt_gid_is_foreign(const struct ib_gid_attr *attr)

@@ -370,8 +370,7 @@ static void update_entry(struct rdmt_qp *entry, const struct change *change, int
 		if (sets(change, IB_QP_AV))
 			set_addresses(&state->info, change);
 	}
-	entry->life.working |= !ret && (moves_to(change, IB_QPS_RTR) ||
-					moves_to(change, IB_QPS_RTS));
+	entry->life.working |= !ret && moves_to(change, IB_QPS_RTS);
 }
 
 /*
@@ -427,6 +426,8 @@ static void finish_change(struct change *change, int ret)
 		update_entry(entry, change, ret);
 	else
 		rdmt_shortage_no_qp();
+	if (entry && !ret && moves_to(change, IB_QPS_RTR))
+		entry->life.working = true;
 
 	conn = lock_end(entry, change);
 	if (conn && rdmt_state_is_direct(&conn->state) && sets(change, IB_QP_STATE))
@@ -623,6 +624,9 @@ static void look_up_source(struct change *change, const struct ib_qp *qp)
 	if (!rdmt_path_has(&change->path, RDMATRACE_QP_GRH) ||
 	    !rdmt_gid_find(&gid, device, change->port, change->path.gid_index))
 		return;
+	/* A RoCE entry without an interface has been deleted, and only waits for its last user. */
+	if (rdmt_path_has(&change->path, RDMATRACE_QP_ROCE) && !rcu_access_pointer(gid.ndev))
+		return;
 	rdmt_path_read_source(&change->path, &gid);
 	if (rdmt_gid_is_foreign(&gid))
 		rdmt_path_mark(&change->path, RDMATRACE_QP_FOREIGN_GID);
@@ -676,7 +680,10 @@ static noinline void follow_without_result(struct pt_regs *regs)
  */
 static int on_modify(struct kprobe *probe, struct pt_regs *regs)
 {
-	if (unlikely(!__this_cpu_read(return_is_probed)))
+	/* The next row is the return probe. Until that is attached, no change is followed. */
+	const struct rdmt_probe *partner = container_of(probe, struct rdmt_probe, rp.kp) + 1;
+
+	if (unlikely(!__this_cpu_read(return_is_probed)) && READ_ONCE(partner->attached))
 		follow_without_result(regs);
 	__this_cpu_write(return_is_probed, false);
 	return 0;

@@ -9,7 +9,11 @@
 . "$TESTS/guest/lib/scenario.sh"
 . "$TESTS/guest/lib/programs.sh"
 
-check_capture() { expect_not_in "$(rdmatrace -r "$CAPTURE" --errors)" REJ; }
+# Hours later, only the error records are left.
+check_capture() {
+	rdmatrace -r "$CAPTURE" --errors -w "$WORK/errors.pcapng"
+	expect_not_in "$(rdmatrace conns -r "$WORK/errors.pcapng" --errors)" failed
+}
 
 runs_and_crosses() {
 	: >"$LOGS/mpirun"

@@ -253,7 +253,12 @@ static bool rejection_is_harmless(void (*afterwards)(struct host *from, struct h
 static void requests_that_cross_are_no_failure(void)
 {
 	CHECK(rejection_is_harmless(connects));
+	/* One connection excuses one rejection, before or after it. */
+	CHECK(!rejection_is_harmless(NULL));
+	pass_ms(2000);
+	connects(&beta, &alpha);
 	CHECK(rejection_is_harmless(NULL));
+	connects(&beta, &alpha);
 	pass_ms(2000);
 	CHECK(!rejection_is_harmless(NULL));
 	/* A connection in the same direction does not make a request needless. */

@@ -196,6 +196,26 @@ static void a_kill_long_after_an_outage_is_its_effect(void)
 	CHECK(is(&qp, OUTCOME_FAILED, "owner-died"));
 }
 
+static void a_link_whose_return_was_overwritten_proves_nothing(void)
+{
+	const struct rdmatrace_path path = usual_path(&alpha);
+	struct actor qp = new_qp(&alpha, &beta, 17, 18), later = new_qp(&alpha, &beta, 19, 20);
+
+	qp.overwritten = true;
+	later.overwritten = true;
+	moves(&qp, RDMT_QP_STATE_RTR, &path, 0);
+	moves(&later, RDMT_QP_STATE_RTR, &path, 0);
+	pass_ms(1000);
+	port_event(&alpha, RDMT_DEV_PORT_ERR);
+	pass_ms(3000);
+	is_found_in_err(&qp, FIRST_PSN + 1);
+	FAILS(&qp, "port-down", "lost its link, and");
+	CHECK(judged(&qp)->verdict.likely);
+	pass_ms(30 * A_MINUTE_MS);
+	is_found_in_err(&later, FIRST_PSN + 1);
+	CHECK(is(&later, OUTCOME_FAILED, "qp-error"));
+}
+
 static void the_link_of_an_idle_peer_is_named(void)
 {
 	struct actor peer, qp = busy_pair(&peer);
@@ -444,6 +464,12 @@ static void only_error_recovery_makes_a_close_a_failure(void)
 	link_flaps(&alpha, 9000);
 	recovers(&client, RDMATRACE_RECOVERY_RESET);
 	FAILS(&client, "port-down", "lost its link for 9.0 s");
+
+	/* With a second peer, the port's time-outs may be of either path. */
+	ready_qp(&alpha, &(struct host){ .address = 3 }, 17, 18, NULL);
+	client = retransmitting_client();
+	recovers(&client, RDMATRACE_RECOVERY_RESET);
+	CHECK(is(&client, OUTCOME_FAILED, "error-recovery"));
 }
 
 static void short_connections_are_no_loop(void)
@@ -527,6 +553,34 @@ static void a_flush_is_no_failure(void)
 	CHECK(count_blamed(jobs) == 2 && is(&jobs[4], OUTCOME_FAILED, "qp-error"));
 }
 
+static void what_an_exit_flushes_is_no_failure(void)
+{
+	struct actor qp = ready_qp(&alpha, &beta, 17, 18, NULL);
+
+	exits(&qp, 0, 0);
+	counts(&alpha, SOME_ERROR, 1);
+	CHECK(is(&qp, OUTCOME_CLOSED, "") && port_is_blamed_for(""));
+	pass_ms(5000);
+	qp = ready_qp(&alpha, &beta, 19, 20, NULL);
+	exits(&qp, SIGSEGV, 0);
+	counts(&alpha, SOME_ERROR, 1);
+	CHECK(is(&qp, OUTCOME_FAILED, "owner-died") && port_is_blamed_for(""));
+}
+
+static void a_flush_on_a_congested_port_is_no_failure(void)
+{
+	const struct rdmatrace_path path = usual_path(&alpha);
+	struct actor qp = ready_qp(&alpha, &beta, 17, 18, NULL);
+
+	for (int i = 0; i < 60; i++) {
+		pass_ms(1000);
+		counts(&alpha, TIMED_OUT, 10);
+	}
+	moves(&qp, RDMT_QP_STATE_ERR, &path, 0);
+	counts(&alpha, SOME_ERROR, 1);
+	CHECK(is(&qp, OUTCOME_CLOSED, "") && port_is_blamed_for(""));
+}
+
 static void two_samplers_count_a_failure_once(void)
 {
 	struct actor jobs[JOBS];
@@ -603,6 +657,7 @@ const struct unit_case transfer_stories[] = {
 	CASE(a_flap_that_was_outlasted_is_no_cause),
 	CASE(a_job_that_ends_well_has_outlived_the_flap),
 	CASE(a_kill_long_after_an_outage_is_its_effect),
+	CASE(a_link_whose_return_was_overwritten_proves_nothing),
 	CASE(the_link_of_an_idle_peer_is_named),
 	CASE(a_failure_before_the_link_is_not_its_doing),
 	CASE(events_reach_the_qps_that_they_concern),
@@ -619,6 +674,8 @@ const struct unit_case transfer_stories[] = {
 	CASE(earlier_time_outs_show_status_12),
 	CASE(an_rnr_nak_shows_status_13_unless_the_qp_waits_for_ever),
 	CASE(a_flush_is_no_failure),
+	CASE(what_an_exit_flushes_is_no_failure),
+	CASE(a_flush_on_a_congested_port_is_no_failure),
 	CASE(two_samplers_count_a_failure_once),
 	CASE(a_qp_in_err_proves_nothing_after_missed_probes),
 	CASE(transfers_say_how_far_they_were_observed),

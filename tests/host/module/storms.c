@@ -407,6 +407,34 @@ static void a_peer_outlives_the_storm_of_another(void)
 	CHECK(found.of_peer[1] == 1);
 }
 
+static void a_peer_outlives_many_later_peers(void)
+{
+	set_up();
+	for (u32 n = 1; n < 2000; n++, clock_ns++)
+		fails((struct end){ .in_kernel = true, .peer = n });
+	bury();
+	read_all();
+	CHECK(found.of_peer[1] == 1);
+}
+
+static void stray_messages_leave_room_for_a_link_that_goes_down(void)
+{
+	const struct rdmatrace_dev_event down = { .event = cpu_to_le32(RDMT_DEV_PORT_ERR) };
+	struct rdmt_record link = { .type = RDMATRACE_DEV_EVENT, .error = true, RDMT_BODY(down) };
+	const struct rdmatrace_refusal refusal = {};
+
+	set_up();
+	for (u32 n = 0; n < 2000; n++) {
+		struct rdmt_record stray = {
+			.type = RDMATRACE_CM_DROP, .error = true, .port = n, RDMT_BODY(refusal),
+		};
+
+		rdmt_storms_count(&stray, false);
+	}
+	rdmt_storms_count(&link, false);
+	CHECK(!link.repeat);
+}
+
 static void a_failure_finds_room_after_many_retries(void)
 {
 	struct end end = victim(0);
@@ -445,13 +473,17 @@ static void a_failed_call_does_not_outlive_its_successful_retry(void)
 	struct end end = victim(0);
 
 	set_up();
+	end.retrying = true;
+	end.text = "busy";
+	fails(end);
+	end.retrying = false;
 	for (end.name = 0; end.name < 20; end.name++)
 		submit(end, record, true);
 	call.ret = 0;
 	submit(end, record, true);
 	bury();
 	read_all();
-	CHECK(found.of_type[RDMATRACE_VERBS_CALL] == 1);
+	CHECK(found.of_type[RDMATRACE_VERBS_CALL] == 1 && found.with_text == 1);
 }
 
 const struct unit_case unit_cases[] = {
@@ -471,6 +503,8 @@ const struct unit_case unit_cases[] = {
 	CASE(jobs_outlive_many_uids_of_a_user),
 	CASE(jobs_outlive_a_kernel_consumer),
 	CASE(a_peer_outlives_the_storm_of_another),
+	CASE(a_peer_outlives_many_later_peers),
+	CASE(stray_messages_leave_room_for_a_link_that_goes_down),
 	CASE(a_failure_finds_room_after_many_retries),
 	CASE(a_daemon_keeps_its_first_and_a_later_failure),
 	CASE(a_failed_call_does_not_outlive_its_successful_retry),

@@ -72,7 +72,8 @@ PLACEHOLDER(peer_exit, NEEDS_NO_CLUE, add_peer_exit(buf, end))
 PLACEHOLDER(recovery, OF(RECOVERY), buf_add(buf, recovery_reason(clue->codes.reason)))
 PLACEHOLDER(dev_event, OF(QP_EVENT), buf_add_name(buf, &rdmt_dev_events, clue->codes.dev_event))
 PLACEHOLDER(outage, OF(PORT_DOWN),
-	    add_duration_if(buf, clue->link_up_ns, clue->link_up_ns - clue->mono_ns))
+	    add_duration_if(buf, clue->link_up_ns > clue->mono_ns,
+			    clue->link_up_ns - clue->mono_ns))
 PLACEHOLDER(until_end, OF(PORT_DOWN), buf_add_duration(buf, end->ended_ns - clue->mono_ns))
 
 /* Verbs calls */

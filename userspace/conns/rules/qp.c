@@ -192,7 +192,8 @@ static bool peer_was_gone(const struct rule_context *ctx)
 	const struct clue *outage = end->peer ? end_clue(end->peer, CLUE_PORT_DOWN) : NULL;
 	bool link_is_down = outage && !outage->link_up_ns;
 
-	if (!end->peer || link_is_down || wc_status_of(end->peer) == RDMT_WC_RETRY_EXC_ERR)
+	if (!end->peer || link_is_down || end_clue(end->peer, CLUE_RECOVERY) ||
+	    wc_status_of(end->peer) == RDMT_WC_RETRY_EXC_ERR)
 		return false;
 	return peer_went_first(end, ctx->clue->mono_ns, usual_alignment(end),
 			       (int64_t)shortest_retry_time_ns(end) * 9 / 10);
@@ -242,17 +243,30 @@ static bool peer_explains(const struct end *end)
 
 /* The link */
 
-/* True if the link had not come back, or was down for as long as the QP is sure to retry. */
-static bool outage_was_long(const struct rule_context *ctx)
+/* True if the link had not come back, or was down for at least this long. */
+static bool outage_lasted(const struct rule_context *ctx, uint64_t ns)
 {
 	uint64_t up_ns = ctx->clue->link_up_ns;
 
-	return !up_ns || up_ns - ctx->clue->mono_ns >= shortest_retry_time_ns(ctx->end);
+	return !up_ns || (up_ns > ctx->clue->mono_ns && up_ns - ctx->clue->mono_ns >= ns);
+}
+
+/* True if the outage may have lasted for as long as the QP is sure to retry. */
+static bool outage_was_long(const struct rule_context *ctx)
+{
+	return ctx->clue->link_up_ns == ctx->clue->mono_ns ||
+	       outage_lasted(ctx, shortest_retry_time_ns(ctx->end));
+}
+
+/* True if no QP with a request under way can have outlasted the outage. */
+static bool outage_was_fatal(const struct rule_context *ctx)
+{
+	return outage_lasted(ctx, longest_retry_time_ns(ctx->end));
 }
 
 static bool outage_is_proven(const struct rule_context *ctx)
 {
-	return failure_is_proven(ctx) && outage_was_long(ctx);
+	return failure_is_proven(ctx) && outage_was_fatal(ctx);
 }
 
 /* True if the outage can explain a failure that came so long after the link went down. */
@@ -272,7 +286,7 @@ static bool failed_in_outage(const struct rule_context *ctx)
 
 	if (!failed_ns || !outage_reaches(ctx, ctx->end, later_by(failed_ns, ctx->clue->mono_ns)))
 		return false;
-	return outage_was_long(ctx) || !peer_explains(ctx->end);
+	return outage_was_fatal(ctx) || !peer_explains(ctx->end);
 }
 
 /* An end that only receives does not notice that its link is down, but its peer does. */
@@ -422,7 +436,8 @@ static bool without_event(const struct rule_context *ctx)
 
 static bool closed_by_peer(const struct rule_context *ctx)
 {
-	return ctx->end->closer == CLOSED_BY_PEER;
+	return ctx->end->closer == CLOSED_BY_PEER ||
+	       ctx->then->received & ~ctx->then->sent & RDMT_MSG(DREQ);
 }
 
 static bool stalled(const struct rule_context *ctx)
@@ -490,7 +505,7 @@ const struct rule transfer_rules[] = {
 	     LINK_HINT),
 	RULE(PORT_DOWN,
 	     ON(PORT_DOWN, .when = ended_after_outage, .needs = FIRST_FAILURE, .likely = true),
-	     "{dev_port} lost its link for {outage} while {owner} was connected to {peer}. The connection ended {until_end} after the link went down.",
+	     "{dev_port} lost its link[ for {outage}] while {owner} was connected to {peer}. The connection ended {until_end} after the link went down.",
 	     LINK_HINT),
 	RULE(PEER_GONE,
 	     ON(QP_FAILED, .codes.wc_status = RDMT_WC_RETRY_EXC_ERR, .when = peer_surely_was_gone),
@@ -673,9 +688,9 @@ const struct rule connected_rules[] = {
 	     "Reconnect. Unless this was a fail-over, look for two hosts with that address: `ip neigh`.",
 	),
 	RULE(RECONNECT_LOOP,
-	     ON(RECOVERY, .codes.reason = RDMATRACE_RECOVERY_RECONNECT),
-	     "{owner} connected to {peer_port} again after losing it, but could not resume, and closed. RDMA works; something above it does not.",
-	     "Look in `dmesg` on both hosts for what the protocol refuses, such as a host that the target does not allow.",
+	     ON(RECOVERY, .codes.reason = RDMATRACE_RECOVERY_RECONNECT, .likely = true),
+	     "{owner} connected to {peer_port} again after losing it, but could not resume, and closed.",
+	     "Look in `dmesg` on both hosts for what the protocol refuses, such as a host that the target does not allow. If it only timed out, look for drops on the way.",
 	),
 	RULE(ERROR_RECOVERY,
 	     ON(RECOVERY, .when = closed_by_peer, .fault_side = FAULT_EFFECT),

@@ -245,10 +245,25 @@ static bool rule_fits(const struct rule *rule, const struct rule_context *ctx)
 	return !rule->when || rule->when(ctx);
 }
 
+/* True if the clue has the private data with which libfabric rejects for another reason. */
+static bool gives_another_reason(const struct clue *clue)
+{
+	const struct rdmt_bytes data = clue ? clue->private_data : (struct rdmt_bytes){};
+
+	return data.size == 3 && !memcmp(data.data, "\2\1", 2) &&
+	       memcmp(data.data, "\2\1\2", 3) != 0;
+}
+
 /* True if the end's request was rejected only because it crossed one in the other direction. */
 static bool gave_way(const struct end *end)
 {
-	return end->crossed && !reached(&end->now, RDMATRACE_ESTABLISHED);
+	if (!end->crossed || reached(&end->now, RDMATRACE_ESTABLISHED))
+		return false;
+	if (reached(&end->now, RDMATRACE_CROSSED))
+		return true;
+	return !end_clue(end, CLUE_CALL_FAILED) &&
+	       !gives_another_reason(end_clue(end, CLUE_REJECTED)) &&
+	       !gives_another_reason(end_clue(end, CLUE_REJECT_CALLED));
 }
 
 static void find_cause(struct end *end)

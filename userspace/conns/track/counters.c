@@ -21,6 +21,7 @@
 /* The latest rises on one port, in which each failure or time-out stands once. */
 struct recent_rises {
 	uint64_t timeout_ns[TIMEOUTS_MAX];	/* latest first */
+	uint64_t timing_out_since_ns;		/* with no pause of STALL_BOTH_NS */
 	struct {
 		uint64_t until_ns;
 		uint32_t count[RDMT_RNR_RETRIED + 1];
@@ -34,7 +35,7 @@ enum rank {
 	FAILED_SOMEHOW,
 	OWNER_CRASHED,
 	OWNER_CLOSED_IT,
-	/* It was moved to ERR on purpose, which is no failure but can raise the counter. */
+	/* It was moved to ERR on purpose or at exit. That is no failure, but can be counted. */
 	FLUSHED,
 	/* It is in use, its peer closed it, or its owner finished or was told to stop. */
 	MERELY_THERE,
@@ -56,7 +57,8 @@ struct search {
 	uint64_t failures;	/* after match_failures(), those that are left over */
 	unsigned int status;	/* of their completions; 0: unknown, or not the same for all */
 	struct counter_rise rise;
-	const struct end *likely_owner;	/* an end of the one owner of all the best candidates */
+	const struct end *candidate;	/* one of the best candidates, or NULL */
+	const struct end *likely_owner;	/* the same, if they all have one owner */
 };
 
 /* The ends of one rank. */
@@ -92,6 +94,8 @@ static void keep_what_is_new(struct recent_rises *rises, struct rdmt_symptoms *s
 
 static void note_timeouts(struct recent_rises *rises, uint64_t count, uint64_t now_ns)
 {
+	if (count && (!rises->timeout_ns[0] || now_ns - rises->timeout_ns[0] > STALL_BOTH_NS))
+		rises->timing_out_since_ns = now_ns;
 	for (size_t i = TIMEOUTS_MAX; i--;)
 		rises->timeout_ns[i] = i < count ? now_ns : rises->timeout_ns[i - count];
 }
@@ -104,12 +108,21 @@ static bool timed_out(const struct port *port, size_t count, uint64_t within_ns,
 	return first_ns && now_ns - first_ns <= within_ns;
 }
 
-bool port_is_retransmitting(const struct end *end, uint64_t now_ns)
+bool end_is_retransmitting(const struct end *end, uint64_t now_ns)
 {
 	const struct port *port = port_of_end(end);
 
-	return timed_out(port, 1, STALL_LAST_NS, now_ns) &&
-	       timed_out(port, 2, STALL_BOTH_NS, now_ns);
+	if (!timed_out(port, 1, STALL_LAST_NS, now_ns) ||
+	    !timed_out(port, 2, STALL_BOTH_NS, now_ns))
+		return false;
+	/* The time-outs are the port's, so they tell of this path only if the port has no other. */
+	for (struct end *other = NULL; (other = load_next_end(end->load, other, now_ns));)
+		if (end_is_on(other, port) && end_was_connected(other) && !other->ended_ns &&
+		    !address_same_host(&other->dst, &end->dst) &&
+		    !address_same_host(&other->dst, &end->src))
+			return false;
+	return end_is(end, RDMATRACE_CONN_PARTIAL) ||
+	       port->rises->timeout_ns[1] > end_connected_ns(end);
 }
 
 /*
@@ -120,7 +133,9 @@ bool port_is_retransmitting(const struct end *end, uint64_t now_ns)
 static unsigned int status_for(const struct search *search, const struct end *end)
 {
 	/* NCCL's settings stand in for a QP whose own are not known. */
-	static const struct end typical = { .retry = { .timeout = 20, .count = 7 } };
+	static const struct end typical = {
+		.retry = { .timeout = 20, .count = 7, .waits_for_receives = true },
+	};
 	const struct end *asked = end && end->retry.timeout ? end : &typical;
 	bool unanswered, not_ready;
 
@@ -161,17 +176,32 @@ static bool was_flushed(const struct search *search, const struct end *end)
 	       reached(&end->now, RDMATRACE_DID_DISCONNECT | RDMATRACE_DISCONNECTED);
 }
 
+/* True if the port has been timing out for much longer than this end's retries can have lasted. */
+static bool port_is_noisy(const struct search *search, const struct end *end)
+{
+	uint64_t retry_ns = longest_retry_time_ns(end);
+
+	return retry_ns && search->port->rises->timing_out_since_ns + 2 * retry_ns + SEEN_EARLY_NS <
+			   search->port->rises->timeout_ns[0];
+}
+
 /* Takes an end that has ended lately. Its QP may have failed, but nothing has shown that. */
 static enum rank rank_of_ended_qp(const struct search *search, const struct end *end)
 {
-	bool surely_a_failure = !search->unexplained || status_for(search, end);
-	bool has_reacted = surely_a_failure || end_exit_signal(end) != SIGKILL;
+	bool surely_a_failure = !search->unexplained ||
+				(status_for(search, end) && !port_is_noisy(search, end));
+	/* A program that meets a failed completion exits with an error, or aborts. */
+	bool has_reacted = surely_a_failure || !end_exit_signal(end) ||
+			   end_exit_signal(end) == SIGABRT;
 
 	if (end->owner_ending == OWNER_FAILED && end->closer != CLOSED_BY_PEER && has_reacted)
 		return OWNER_CRASHED;
-	if (end->owner_ending == OWNER_GOES_ON && end->closer != CLOSED_BY_PEER && surely_a_failure)
+	if (!surely_a_failure)
+		return was_flushed(search, end) || end->owner_ending != OWNER_GOES_ON ?
+		       FLUSHED : MERELY_THERE;
+	if (end->owner_ending == OWNER_GOES_ON && end->closer != CLOSED_BY_PEER)
 		return OWNER_CLOSED_IT;
-	return !surely_a_failure && was_flushed(search, end) ? FLUSHED : MERELY_THERE;
+	return MERELY_THERE;
 }
 
 static enum rank rank_by_failure(const struct search *search, const struct end *end)
@@ -201,7 +231,9 @@ static enum rank rank_of(const struct search *search, const struct end *end)
 	if (!end_is_on(end, search->port) || !end_was_connected(end))
 		return RULED_OUT;
 	rank = rank_by_failure(search, end);
-	return rank == RULED_OUT && was_flushed(search, end) ? FLUSHED : rank;
+	if (rank == RULED_OUT && !qp_failed_ns(end) && was_flushed(search, end))
+		return FLUSHED;
+	return rank;
 }
 
 static void add_candidate(struct candidates *candidates, const struct end *end)
@@ -288,6 +320,7 @@ static void match_failures(struct tracker *tracker, struct search *search)
 		left = 0;
 	search->failures = left;
 	search->rise.candidates = ranks[limit].count;
+	search->candidate = limit < RULED_OUT ? ranks[limit].first : NULL;
 	if (limit < MERELY_THERE && !ranks[limit].owners_differ)
 		search->likely_owner = ranks[limit].first;
 }
@@ -324,7 +357,7 @@ static struct end *new_port_end(const struct search *search)
 		end->matched = owner->matched;
 	}
 	note_qp_failure(end, search->now_ns, FOUND_BY_COUNTERS,
-			status_for(search, NULL))->qp_failure.counter = search->rise;
+			status_for(search, search->candidate))->qp_failure.counter = search->rise;
 	return end;
 }
 

@@ -16,8 +16,9 @@
 struct attempts {
 	struct hash_link link;
 	uint64_t crossing_ns;		/* the start of the last connection in the other role */
-	uint64_t rejected_count;	/* since that connection */
-	uint64_t rejected[REJECTED_MAX];	/* a ring of their serials */
+	uint64_t crossing_count;	/* of such connections that have excused no rejection */
+	uint64_t rejected_count;
+	uint64_t rejected[REJECTED_MAX];	/* their serials; the latest replace the oldest */
 };
 
 static struct attempts *attempts_of(struct tracker *tracker, const struct end *end, bool active)
@@ -31,11 +32,15 @@ static struct attempts *attempts_of(struct tracker *tracker, const struct end *e
 	return hash_get(&tracker->crossings, key, sizeof(struct attempts));
 }
 
-static void cross_if_close(struct end *rejected, const struct attempts *attempts)
+/* Each connection in the other direction excuses one rejection. Returns true if it is this one. */
+static bool cross_if_close(struct end *rejected, struct attempts *attempts)
 {
-	if (rejected && attempts->crossing_ns &&
-	    apart_ns(rejected->start_ns, attempts->crossing_ns) < CROSSING_NS)
-		rejected->crossed = true;
+	if (!rejected || rejected->crossed || !attempts->crossing_count ||
+	    apart_ns(rejected->start_ns, attempts->crossing_ns) >= CROSSING_NS)
+		return false;
+	attempts->crossing_count--;
+	rejected->crossed = true;
+	return true;
 }
 
 /* True if a consumer has rejected the request: this end's owner, or its peer. */
@@ -57,15 +62,19 @@ void crossings_note(struct tracker *tracker, struct end *end)
 		return;
 	if (reached(&end->now, RDMATRACE_ESTABLISHED)) {
 		attempts = attempts_of(tracker, end, !active);
+		if (apart_ns(end->start_ns, attempts->crossing_ns) >= CROSSING_NS)
+			attempts->crossing_count = 0;
 		attempts->crossing_ns = end->start_ns;
-		for (size_t i = 0; i < attempts->rejected_count && i < REJECTED_MAX; i++)
-			cross_if_close(hash_first(&tracker->ends,
-						  end_hash(end->load, attempts->rejected[i])),
-				       attempts);
-		attempts->rejected_count = 0;
+		attempts->crossing_count++;
+		while (attempts->rejected_count && attempts->crossing_count) {
+			size_t last = --attempts->rejected_count % REJECTED_MAX;
+			uint64_t hash = end_hash(end->load, attempts->rejected[last]);
+
+			cross_if_close(hash_first(&tracker->ends, hash), attempts);
+		}
 	} else if (was_rejected(end)) {
 		attempts = attempts_of(tracker, end, active);
-		attempts->rejected[attempts->rejected_count++ % REJECTED_MAX] = end->serial;
-		cross_if_close(end, attempts);
+		if (!cross_if_close(end, attempts))
+			attempts->rejected[attempts->rejected_count++ % REJECTED_MAX] = end->serial;
 	}
 }

@@ -151,7 +151,8 @@ struct clue {
 			uint16_t unresolved;
 		} verb;
 		const struct rdmatrace_sa *join;
-		uint64_t link_up_ns;	/* 0 if the link was still down when the end closed */
+		/* 0 if the link was still down when the end closed; mono_ns if that is unknown. */
+		uint64_t link_up_ns;
 		bool retransmitting;	/* its port had been, until then */
 	};
 };

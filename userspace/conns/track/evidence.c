@@ -214,7 +214,7 @@ static void from_recovery(const struct record *record, enum rdmatrace_recovery r
 	struct clue *kept = keep(record, CLUE(RECOVERY, .codes.reason = recovery));
 
 	if (kept)
-		kept->retransmitting = port_is_retransmitting(record->end, kept->mono_ns);
+		kept->retransmitting = end_is_retransmitting(record->end, kept->mono_ns);
 }
 
 static void from_cma_call(const struct record *record)

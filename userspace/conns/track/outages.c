@@ -20,20 +20,29 @@ static void note_link(struct end *end, bool up, uint64_t now)
 	clue->link_up_ns = up ? now : 0;
 }
 
-/*
- * Only the record of a kill may be left of a connection that is hours old. Other failures are not
- * put down to an outage that came before their end's first record: the record of the link's return
- * is a routine one, and may have been overwritten too.
- */
+/* The record of a link's return is a routine one, and so can be missing where its loss is not. */
+static struct span latest_outage(const struct load *load, const struct port *port, uint64_t now)
+{
+	uint64_t from_ns = port->down_since_ns;
+
+	if (!from_ns)
+		return port->outage;
+	if (!load->has_routine || gaps_overlap(&load->lost, from_ns, now))
+		return (struct span){ from_ns, from_ns };
+	return (struct span){ from_ns, 0 };
+}
+
+/* Only the record of a failure or a kill may be left of a connection that is hours old. */
 void outages_catch_up(struct end *end)
 {
 	const struct port *port = port_of_end(end);
 	struct span outage;
 
-	if (!port || !reached(&end->now, RDMATRACE_OWNER_KILLED) || !end_was_connected(end))
+	if (!port || !reached(&end->now, RDMATRACE_FAILED | RDMATRACE_OWNER_KILLED) ||
+	    !end_was_connected(end))
 		return;
-	outage = port->down_since_ns ? (struct span){ port->down_since_ns, 0 } : port->outage;
-	if (outage.from_ns > end_connected_ns(end))
+	outage = latest_outage(end->load, port, end->last_ns);
+	if (outage.from_ns > (end_is(end, RDMATRACE_CONN_PARTIAL) ? 0 : end_connected_ns(end)))
 		end_get_clue(end, CLUE_PORT_DOWN, outage.from_ns)->link_up_ns = outage.to_ns;
 }
 

@@ -470,8 +470,8 @@ void crossings_note(struct tracker *tracker, struct end *end);
 /* Takes a port.counters record. Returns a new end of ROLE_PORT if a failure fits no QP. */
 struct end *counters_note(struct tracker *tracker, struct load *load, struct port *port,
 			  const struct rdmt_event *event);
-/* True if the end's port has been retransmitting, more than once and until about now. */
-bool port_is_retransmitting(const struct end *end, uint64_t now_ns);
+/* True if the end's port has been retransmitting to its peer, more than once and until now. */
+bool end_is_retransmitting(const struct end *end, uint64_t now_ns);
 /* Takes a new end whose earlier records are missing, for what its port went through meanwhile. */
 void outages_catch_up(struct end *end);
 /* Takes a dev.event that is not a QP's. @port is the record's, or NULL. */
