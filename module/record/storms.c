@@ -429,7 +429,8 @@ u8 rdmt_storms_count(struct rdmt_record *record, bool counts_end)
 	hash = hash_identity(&identity);
 	tag = count_unlocked(&sets[hash % SETS], hash, now_ns);
 	record->repeat = tag;
-	return tag ?: count_locked(record, &identity, hash, rdmt_job_key_of(record, cgroup), now_ns);
+	return tag ?: count_locked(record, &identity, hash, rdmt_job_key_of(record, cgroup),
+				   now_ns);
 }
 
 u32 rdmt_storms_describe(void *to, u32 nr)

@@ -24,5 +24,5 @@ stop holder
 expect_equal "ids after their owner's end" 0 "$(tracer_status ids)"
 run churn cmchurn connect $A 101
 snapshot
-expect_equal "ids" 202 "$(awk '$3 == "cma.event" && /owner=/ { print $5 }' "$WORK/trace" | sort -u | wc -l)"
+expect_equal "ids" 202 "$(awk '$3 == "cma.event" && /owner=cmchurn/ { print $5 }' "$WORK/trace" | sort -u | wc -l)"
 expect_count 505 ' cm.send [A-Z]+ id='
