@@ -49,8 +49,8 @@ struct search {
 	const struct rdmt_event *sample;
 	uint64_t since_ns;	/* the counters rose between these two times */
 	uint64_t now_ns;
-	bool states_listed;	/* QPs were queried, so an open one without a clue is healthy */
 	const struct rdmt_symptoms *symptoms;
+	bool states_listed;	/* QPs were queried, so an open one without a clue is healthy */
 	bool of_responders;
 	bool unexplained;	/* only a total of error completions has risen */
 
@@ -378,7 +378,7 @@ struct end *counters_note(struct tracker *tracker, struct load *load, struct por
 	for (size_t i = 0; i < ARRAY_SIZE(searches); i++)
 		searches[i] = (struct search){
 			load, port, event, le64_to_cpu(sample->since_ns), record_ns(event),
-			sample->states_listed, &symptoms, .of_responders = i % 2,
+			&symptoms, sample->states_listed, .of_responders = i % 2,
 			.unexplained = i / 2,
 		};
 	add_failures(&searches[0], RDMT_RETRY_EXCEEDED, RDMT_WC_RETRY_EXC_ERR);
