@@ -58,8 +58,9 @@ ib_fault counter "0 packet_seq_err 3"
 eventually saved ' softib0/1 port.counters .* counters.packet_seq_err=9$'
 ib_fault counter "0 out_of_sequence 2"
 eventually saved ' softib0/1 port.counters .* counters.out_of_sequence=2$'
-expect_count 1 ' softib0/1 port.info ACTIVE link_layer=InfiniBand lid=1 '
-expect_count 1 " softib0/1 port.gid - gid=$IB_NEAR_GID gid_index=0 gid_type=IB$"
+# The port is described in the first snapshot, because of the listener, and at its first sample.
+expect_count 2 ' softib0/1 port.info ACTIVE link_layer=InfiniBand lid=1 '
+expect_count 2 " softib0/1 port.gid - gid=$IB_NEAR_GID gid_index=0 gid_type=IB$"
 expect_equal "errors so far" "" "$(rdmatrace -r "$CAPTURE" --errors 2>/dev/null)"
 
 # The QP's record comes before the counters'.

@@ -54,8 +54,8 @@ struct search {
 	bool of_responders;
 	bool unexplained;	/* only a total of error completions has risen */
 
+	unsigned int status;	/* of the failures; 0: unknown, or not the same for all */
 	uint64_t failures;	/* after match_failures(), those that are left over */
-	unsigned int status;	/* of their completions; 0: unknown, or not the same for all */
 	struct counter_rise rise;
 	const struct end *candidate;	/* one of the best candidates, or NULL */
 	const struct end *likely_owner;	/* the same, if they all have one owner */
