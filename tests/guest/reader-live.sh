@@ -42,8 +42,9 @@ expect_same $TRACER/trace <(rdmatrace -r "$WORK/history.pcapng")
 expect_same $TRACER/trace <(rdmatrace -r - <$TRACER/raw/history)
 
 # What comes from the module is saved in bulk, and what comes from a file record by record.
+# Without --no-sample, the snapshot of the first would add the ports' GIDs.
 mkdir "$WORK"/{bulk,single}
-rdmatrace --dump -C 0.1 -w "$WORK/bulk/c" 2>"$WORK/bulk.err"
+rdmatrace --dump --no-sample all -C 0.1 -w "$WORK/bulk/c" 2>"$WORK/bulk.err"
 rdmatrace -r - -C 0.1 -w "$WORK/single/c" <$TRACER/raw/history 2>"$WORK/single.err"
 [ -s "$WORK/bulk/c2" ] || fail "the capture was not rotated"
 expect_equal "files far beyond the limit" "" "$(find "$WORK/bulk" -size +105000c)"
