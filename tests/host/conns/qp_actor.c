@@ -65,7 +65,8 @@ static void fails(struct actor *end, struct rdmatrace_qp_error body)
 {
 	body.qpn = end->state.info.qpn;
 	rdmt_state_qp_failed(state_of(end));
-	actor_record(end, BARE(RDMATRACE_QP_ERROR, &body), true);
+	/* As in the module, a QP that fails only as it closes makes no error. */
+	actor_record(end, BARE(RDMATRACE_QP_ERROR, &body), end->state.qp_failed);
 }
 
 void completes_with(struct actor *end, unsigned int wc_status)

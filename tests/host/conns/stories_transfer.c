@@ -472,6 +472,24 @@ static void only_error_recovery_makes_a_close_a_failure(void)
 	CHECK(is(&client, OUTCOME_FAILED, "error-recovery"));
 }
 
+static void a_status_12_that_is_polled_during_recovery_is_its_cause(void)
+{
+	struct actor client = retransmitting_client();
+
+	recovers(&client, RDMATRACE_RECOVERY_RESET);
+	completes_with(&client, RDMT_WC_RETRY_EXC_ERR);
+	CHECK(is(&client, OUTCOME_FAILED, "retry-exceeded"));
+
+	client = retransmitting_client();
+	sends(&client, RDMT_CM_DREQ);
+	rdmt_state_call_entered(&client.state,
+				&(struct rdmt_call){ .name = RDMATRACE_CALL_DISCONNECT });
+	completes_with(&client, RDMT_WC_RETRY_EXC_ERR);
+	CHECK(is(&client, OUTCOME_CLOSED, ""));
+	recovers(&client, RDMATRACE_RECOVERY_RESET);
+	CHECK(is(&client, OUTCOME_FAILED, "retry-exceeded"));
+}
+
 static void short_connections_are_no_loop(void)
 {
 	for (int round = 0; round < 8; round++) {
@@ -670,6 +688,7 @@ const struct unit_case transfer_stories[] = {
 	CASE(a_failed_responder_is_not_silent),
 	CASE(the_only_qp_is_blamed_unless_it_cannot_have_failed),
 	CASE(only_error_recovery_makes_a_close_a_failure),
+	CASE(a_status_12_that_is_polled_during_recovery_is_its_cause),
 	CASE(short_connections_are_no_loop),
 	CASE(earlier_time_outs_show_status_12),
 	CASE(an_rnr_nak_shows_status_13_unless_the_qp_waits_for_ever),

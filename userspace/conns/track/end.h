@@ -329,6 +329,7 @@ struct end {
 	enum closer closer : 2;
 	enum owner_ending owner_ending : 2;
 	bool failed_in_closing : 1;	/* its QP broke as it closed, which is routine */
+	bool unanswered_in_closing : 1;	/* it did so with status 12, before any DREQ arrived */
 	bool crossed : 1;		/* it was rejected for a request in the other direction */
 	bool qp_destroyed_by_another : 1;	/* not by its owner, nor by the owner's exit */
 	bool has_cqns : 1;

@@ -209,12 +209,25 @@ static void from_cma_event(const struct record *record)
 	}
 }
 
+/*
+ * A failed QP flushes its receives, and a consumer that polls those first begins its error recovery
+ * before it meets status 12. That status is then no effect of the close, but its cause.
+ */
+static void note_late_status(struct end *end)
+{
+	const struct clue *recovery = end_clue(end, CLUE_RECOVERY);
+
+	if (recovery && end->unanswered_in_closing)
+		note_qp_failure(end, recovery->mono_ns, FOUND_BY_COMPLETION, RDMT_WC_RETRY_EXC_ERR);
+}
+
 static void from_recovery(const struct record *record, enum rdmatrace_recovery recovery)
 {
 	struct clue *kept = keep(record, CLUE(RECOVERY, .codes.reason = recovery));
 
 	if (kept)
 		kept->retransmitting = end_is_retransmitting(record->end, kept->mono_ns);
+	note_late_status(record->end);
 }
 
 static void from_cma_call(const struct record *record)
@@ -379,6 +392,9 @@ static void from_qp_error(const struct record *record)
 
 	if (!rdmt_event_failed(record->event)) {
 		end->failed_in_closing = true;
+		end->unanswered_in_closing |= body->wc_status == RDMT_WC_RETRY_EXC_ERR &&
+					      !(record->then->received & RDMT_MSG(DREQ));
+		note_late_status(end);
 	} else if (body->source == RDMATRACE_FROM_EVENT) {
 		keep(record, CLUE(QP_EVENT, .codes.dev_event = body->event));
 	} else if (body->source == RDMATRACE_FROM_COMPLETION) {
