@@ -239,7 +239,50 @@ static void a_direct_end_that_is_closing_cannot_fail(void)
 	CHECK(reached(RDMATRACE_DID_DESTROY));
 }
 
+/* Returns true if process 7's request to port 80 of host 2 gives way to this incoming one. */
+static bool gives_way_to(struct rdmatrace_conn request, __u16 retries)
+{
+	end = (struct rdmt_state){
+		.info = { .pid = 7, .src = { 1 }, .dst = { 2 }, .dport = 80, .retries = retries },
+	};
+	sent(RDMT_MSG(REQ));
+	request.flags = RDMATRACE_CONN_PASSIVE;
+	rdmt_state_withdrawn(&end, &request);
+	return reached(RDMATRACE_CROSSED);
+}
+
+#define REQUEST(...)	((struct rdmatrace_conn){ __VA_ARGS__ })
+
+static void a_request_gives_way_only_to_one_that_waits_from_its_peer(void)
+{
+	CHECK(gives_way_to(REQUEST(.pid = 7, .src = { 1 }, .dst = { 2 }, .sport = 80), 0));
+	CHECK(!gives_way_to(REQUEST(.pid = 7, .dst = { 2 }), 1));
+	CHECK(!gives_way_to(REQUEST(.pid = 8, .dst = { 2 }), 0));
+	CHECK(!gives_way_to(REQUEST(.pid = 7, .dst = { 3 }), 0));
+	CHECK(!gives_way_to(REQUEST(.pid = 7, .dst = { 2 }, .milestones = RDMATRACE_DID_ACCEPT),
+			    0));
+	/* This is its own request, at its own listener. */
+	CHECK(!gives_way_to(REQUEST(.pid = 7, .src = { 2 }, .dst = { 2 }, .sport = 80), 0));
+}
+
+static void crossing_data_counts_only_in_the_handshake_of_a_process(void)
+{
+	const struct rdmt_bytes data = { (const void *)"\2\1\2", 3 };
+
+	end = (struct rdmt_state){};
+	rdmt_state_reject_data(&end, data);
+	CHECK(!reached(RDMATRACE_CROSSED));
+	end.info = REQUEST(.pid = 7, .milestones = RDMATRACE_ESTABLISHED);
+	rdmt_state_reject_data(&end, data);
+	CHECK(!reached(RDMATRACE_CROSSED));
+	end.info = REQUEST(.pid = 7);
+	rdmt_state_reject_data(&end, data);
+	CHECK(reached(RDMATRACE_CROSSED));
+}
+
 const struct unit_case unit_cases[] = {
+	CASE(a_request_gives_way_only_to_one_that_waits_from_its_peer),
+	CASE(crossing_data_counts_only_in_the_handshake_of_a_process),
 	CASE(a_healthy_connection_has_no_error),
 	CASE(a_slow_resolution_makes_the_outcome_an_error),
 	CASE(retries_make_the_outcome_an_error),
