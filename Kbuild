@@ -2,7 +2,7 @@
 obj-m := rdmatrace.o
 
 rdmatrace-sources := $(wildcard $(addprefix $(src)/,module/main.c \
-	$(addsuffix /*.c,$(addprefix module/,debugfs probes/* conn attach record base) format)))
+	$(addsuffix /*.c,$(addprefix module/,debugfs probes/* cq conn attach record base) format)))
 rdmatrace-y := $(patsubst $(src)/%.c,%.o,$(sort $(rdmatrace-sources)))
 
 include $(src)/module/compat/Kbuild.include

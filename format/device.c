@@ -37,6 +37,12 @@ static const struct rdmt_name dev_events[] = {
 	OWN_NAME(GID_ADD, RDMATRACE_GID_ADD),
 	OWN_NAME(GID_DELETE, RDMATRACE_GID_DELETE),
 	OWN_NAME(XRQ_QP_ERR, RDMATRACE_XRQ_QP_ERR),
+	OWN_NAME(FIRMWARE_FAULT, RDMATRACE_FIRMWARE_FAULT),
+	OWN_NAME(COMMAND_TIMEOUT, RDMATRACE_COMMAND_TIMEOUT),
+	OWN_NAME(CABLE_UNPLUGGED, RDMATRACE_CABLE_UNPLUGGED),
+	OWN_NAME(CABLE_ERROR, RDMATRACE_CABLE_ERROR),
+	OWN_NAME(OVERHEATED, RDMATRACE_OVERHEATED),
+	OWN_NAME(PCIE_ERROR, RDMATRACE_PCIE_ERROR),
 };
 
 const struct rdmt_names rdmt_dev_events = NAMES(dev_events);
@@ -74,6 +80,7 @@ static void put_gid_entry(struct rdmt_sink *sink, const struct rdmatrace_gid *gi
 void rdmt_walk_dev_event(struct rdmt_sink *sink, const struct rdmt_event *event)
 {
 	const struct rdmatrace_dev_event *dev = event->body;
+	const struct rdmt_names *faults = rdmt_fault_names(le32_to_cpu(dev->event));
 
 	rdmt_put_main(sink, KEY("event"), &rdmt_dev_events, le32_to_cpu(dev->event));
 	rdmt_put_who(sink, event, RDMT_PUT_WHO);
@@ -84,6 +91,10 @@ void rdmt_walk_dev_event(struct rdmt_sink *sink, const struct rdmt_event *event)
 		rdmt_put_uint(sink, KEY("cqn"), le32_to_cpu(dev->cqn));
 	if (is_about_gid(dev))
 		put_gid_entry(sink, &dev->gid);
+	if (faults == &rdmt_firmware_commands)
+		rdmt_put_enum(sink, KEY("fw_command"), faults, le16_to_cpu(dev->code));
+	else if (faults)
+		rdmt_put_coded(sink, KEY("fault"), KEY("fault_code"), faults, le16_to_cpu(dev->code));
 }
 
 void rdmt_scope_dev_event(struct rdmt_scope *scope, const struct rdmt_event *event)
@@ -104,7 +115,7 @@ void rdmt_sign_dev_event(struct rdmt_signature *signature, const struct rdmt_eve
 {
 	const struct rdmatrace_dev_event *dev = event->body;
 
-	rdmt_sign(signature, le32_to_cpu(dev->event), 0, 0);
+	rdmt_sign(signature, le32_to_cpu(dev->event), le16_to_cpu(dev->code), 0);
 }
 
 /* The reader's samples of a port. */

@@ -510,7 +510,27 @@ const struct rdmt_names *rdmt_verb_names(__u32 call, __u32 driver_id);
 /* Decides whether a failed call is an error, or one that healthy programs make too. */
 enum rdmt_verb_severity rdmt_verb_severity(const struct rdmatrace_verbs_call *call);
 
+/* mlx5.c: mlx5's firmware commands, and its faults */
+
 extern const struct rdmt_names rdmt_firmware_commands;
+
+/* The firmware's answer to a command that has failed. All zeros: no command has. */
+struct rdmt_firmware_answer {
+	__u32 syndrome;
+	__u32 version;	/* made by RDMATRACE_FW_VERSION(); 0: unknown */
+	__u16 opcode;
+	__u8 status;	/* 0: there was no answer */
+};
+
+/* Two statuses. With either, the firmware has no room for another object of that kind. */
+enum { RDMT_FIRMWARE_LIMITS_EXCEEDED = 0x08, RDMT_FIRMWARE_NO_RESOURCES = 0x0f };
+
+struct rdmt_firmware_answer rdmt_answer_of_call(const struct rdmatrace_verbs_call *call);
+struct rdmt_firmware_answer rdmt_answer_of_change(const struct rdmatrace_qp_modify *change);
+/* Writes a version such as 28.39.1002, and returns its end. */
+char *rdmt_text_fw_version(char *at, __u32 version);
+/* Returns the names for the `code` of a dev.event, or NULL if that event has none. */
+const struct rdmt_names *rdmt_fault_names(unsigned int event);
 
 static inline enum rdmt_verb_kind rdmt_kind_of_call(const struct rdmatrace_verbs_call *call)
 {
@@ -558,6 +578,12 @@ static inline bool rdmt_cma_event_is_failure(unsigned int event)
 	return event < 32 && failures & BIT(event);
 }
 
+/* True for the events about an adapter's health. */
+static inline bool rdmt_dev_event_is_fault(unsigned int event)
+{
+	return event >= RDMATRACE_FIRMWARE_FAULT && event <= RDMATRACE_PCIE_ERROR;
+}
+
 /* @event is an enum ib_event_type or an enum rdmatrace_dev_change. */
 static inline bool rdmt_dev_event_is_error(unsigned int event)
 {
@@ -575,7 +601,7 @@ static inline bool rdmt_dev_event_is_error(unsigned int event)
 	case RDMATRACE_XRQ_QP_ERR:
 		return true;
 	default:
-		return false;
+		return rdmt_dev_event_is_fault(event);
 	}
 }
 

@@ -65,6 +65,7 @@ static const struct rdmt_name error_source_rows[] = {
 	OWN_NAME(completion, RDMATRACE_FROM_COMPLETION),
 	OWN_NAME(event, RDMATRACE_FROM_EVENT),
 	OWN_NAME(query, RDMATRACE_FROM_QUERY),
+	OWN_NAME(ring, RDMATRACE_FROM_RING),
 };
 
 static const struct rdmt_names error_sources = NAMES(error_source_rows);
@@ -129,6 +130,13 @@ static void put_verbose_fields(struct rdmt_sink *sink, const struct rdmatrace_pa
 		rdmt_put_uint(sink, KEY("send_cqn"), le32_to_cpu(path->send_cqn));
 		rdmt_put_uint(sink, KEY("recv_cqn"), le32_to_cpu(path->recv_cqn));
 	}
+	if (fields & RDMATRACE_QP_SCANNED)
+		rdmt_put_str(sink, KEY("scanned"),
+			     fields & RDMATRACE_QP_SCANNED_ALL ? RDMT_STR("all") : RDMT_STR("newest"));
+	if (fields & RDMATRACE_QP_UNCOUNTED)
+		rdmt_put_bool(sink, KEY("uncounted"), true);
+	if (fields & RDMATRACE_QP_DC)
+		rdmt_put_bool(sink, KEY("dc"), true);
 }
 
 void rdmt_put_path(struct rdmt_sink *sink, const struct rdmt_event *event)
@@ -149,6 +157,8 @@ static void put_qp(struct rdmt_sink *sink, const struct rdmt_event *event, __le3
 	/* rdmt_put_qpn() would leave out 0, but QP 0 exists too. */
 	sink->keys_written |= RDMT_PUT_QPN;
 	rdmt_put_uint(sink, KEY("qpn"), le32_to_cpu(qpn));
+	if (event->conn && event->conn->flags & RDMATRACE_CONN_DEVX)
+		rdmt_put_bool(sink, KEY("devx"), true);
 }
 
 /*
@@ -187,6 +197,8 @@ void rdmt_walk_qp_modify(struct rdmt_sink *sink, const struct rdmt_event *event)
 		rdmt_put_addr(sink, KEY("dgid"), RDMATRACE_AF_GID, qp->dgid);
 	put_settings(sink, &settings);
 	rdmt_put_ret(sink, qp->ret);
+	if (qp->fw_opcode)
+		rdmt_put_firmware(sink, rdmt_answer_of_change(qp));
 	/* A missing attribute is the usual reason for EINVAL. */
 	if (rdmt_wants_all(sink) || qp->ret) {
 		rdmt_put_enum(sink, KEY("qp_type"), &rdmt_qp_types, qp->qp_type);
@@ -251,6 +263,25 @@ void rdmt_sign_qp_destroy(struct rdmt_signature *signature, const struct rdmt_ev
 	rdmt_sign(signature, 0, qp->signal, 0);
 }
 
+/* Puts what only an error entry in a ring has. */
+static void put_entry(struct rdmt_sink *sink, const struct rdmt_event *event)
+{
+	const struct rdmatrace_qp_error *qp = event->body;
+
+	if (qp->entry_flags & RDMATRACE_ENTRY_RESPONDER)
+		rdmt_put_bool(sink, KEY("responder"), true);
+	if (qp->entry_flags & RDMATRACE_ENTRY_AFTER_DEREG)
+		rdmt_put_bool(sink, KEY("after_dereg"), true);
+	if (qp->since_ns)
+		rdmt_put_earlier_time(sink, KEY("since"), event->header, qp->since_ns);
+	if (!rdmt_wants_all(sink))
+		return;
+	if (qp->entry_flags & RDMATRACE_ENTRY_AT_KILL)
+		rdmt_put_bool(sink, KEY("at_kill"), true);
+	rdmt_put_uint(sink, KEY("wqe_index"), le16_to_cpu(qp->wqe_index));
+	rdmt_put_hex(sink, KEY("hw_syndrome"), qp->hw_syndrome);
+}
+
 void rdmt_walk_qp_error(struct rdmt_sink *sink, const struct rdmt_event *event)
 {
 	const struct rdmatrace_qp_error *qp = event->body;
@@ -259,8 +290,11 @@ void rdmt_walk_qp_error(struct rdmt_sink *sink, const struct rdmt_event *event)
 	put_qp(sink, event, qp->qpn);
 	switch (qp->source) {
 	case RDMATRACE_FROM_COMPLETION:
+	case RDMATRACE_FROM_RING:
 		rdmt_put_enum(sink, KEY("wc_status"), &rdmt_wc_statuses, qp->wc_status);
 		rdmt_put_hex(sink, KEY("vendor_err"), le32_to_cpu(qp->vendor_err));
+		if (qp->source == RDMATRACE_FROM_RING)
+			put_entry(sink, event);
 		break;
 	case RDMATRACE_FROM_EVENT:
 		rdmt_put_enum(sink, KEY("event"), &rdmt_dev_events, qp->event);

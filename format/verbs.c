@@ -200,23 +200,6 @@ static const struct rdmt_name access_flag_rows[] = {
 static const struct rdmt_names access_flags = NAMES(access_flag_rows);
 
 /*
- * The mlx5 firmware commands that are needed to make a connection. policy[] takes the failure of a
- * command in this table for an error, so a new row changes more than a name.
- */
-static const struct rdmt_name firmware_commands[] = {
-	OWN_NAME(CREATE_CQ, 0x400),
-	OWN_NAME(CREATE_QP, 0x500),
-	OWN_NAME(RST2INIT_QP, 0x502),
-	OWN_NAME(INIT2RTR_QP, 0x503),
-	OWN_NAME(RTR2RTS_QP, 0x504),
-	OWN_NAME(CREATE_DCT, 0x710),
-	OWN_NAME(CREATE_XRQ, 0x717),
-	OWN_NAME(CREATE_RMP, 0x90c),
-};
-
-const struct rdmt_names rdmt_firmware_commands = HEX_NAMES(firmware_commands);
-
-/*
  * The policy that says which failed calls are errors. Libraries find out what a device can do by
  * trying it, so healthy programs fail many calls. Such a call is a "trial" below.
  */
@@ -279,9 +262,21 @@ static bool is_trial_address(const struct rdmatrace_verbs_call *call)
 	return le32_to_cpu(call->flow_label) == 1 && call->hop_limit == 255;
 }
 
+/* True for the DEVX commands that make a CQ, a QP or a DC target, or that change a QP. */
 static bool builds_a_connection(const struct rdmatrace_verbs_call *call)
 {
-	return rdmt_name(&rdmt_firmware_commands, le16_to_cpu(call->opcode));
+	switch (le16_to_cpu(call->opcode)) {
+	case 0x400:		/* CREATE_CQ */
+	case 0x500:		/* CREATE_QP */
+	case 0x502 ... 0x50a:	/* RST2INIT_QP to 2RST_QP */
+	case 0x50e:		/* INIT2INIT_QP */
+	case 0x710:		/* CREATE_DCT */
+	case 0x717:		/* CREATE_XRQ */
+	case 0x90c:		/* CREATE_RMP */
+		return true;
+	default:
+		return false;
+	}
 }
 
 /* One rule of the policy. Its kinds, error and condition each match any call if left out. */
@@ -330,7 +325,7 @@ static const struct policy_rule policy[] = {
 	{ RDMT_VERB_ROUTINE, KIND(REGISTER), EAGAIN, is_on_demand },
 	/* On EFA, libfabric registers two pages of a GPU to see whether the adapter reaches it. */
 	{ RDMT_VERB_ROUTINE, KIND(REGISTER), EFAULT, is_efa_trial },
-	/* EAGAIN means that the rdma cgroup's limit was reached, which no trial expects. */
+	/* EAGAIN means that the rdma cgroup or the firmware has no room, which no trial expects. */
 	{ RDMT_VERB_ERROR, KIND(CREATE_QP), .error = EAGAIN },
 	/*
 	 * libfabric creates QPs of one entry to find the inline limit, and UCX to test transports.
@@ -440,13 +435,27 @@ static void put_address(struct rdmt_sink *sink, const struct rdmatrace_verbs_cal
 
 static void put_firmware(struct rdmt_sink *sink, const struct rdmatrace_verbs_call *call)
 {
-	if (call->opcode)
+	const struct rdmt_firmware_answer answer = rdmt_answer_of_call(call);
+
+	rdmt_put_firmware(sink, answer);
+	if (call->opcode && !answer.opcode)
 		rdmt_put_enum(sink, KEY("fw_command"), &rdmt_firmware_commands,
 			      le16_to_cpu(call->opcode));
-	if (call->status) {
-		rdmt_put_hex(sink, KEY("fw_status"), call->status);
-		rdmt_put_hex(sink, KEY("syndrome"), le32_to_cpu(call->syndrome));
-	}
+}
+
+static void put_resource(struct rdmt_sink *sink, const struct rdmatrace_verbs_call *call)
+{
+	static const struct rdmt_name rows[] = {
+		OWN_NAME(descriptors, RDMATRACE_RESOURCE_DESCRIPTORS),
+		OWN_NAME(rdma_cgroup, RDMATRACE_RESOURCE_RDMA_CGROUP),
+		OWN_NAME(device, RDMATRACE_RESOURCE_DEVICE),
+	};
+	static const struct rdmt_names resources = NAMES(rows);
+
+	if (call->resource)
+		rdmt_put_enum(sink, KEY("resource"), &resources, call->resource);
+	if (call->resource_limit)
+		rdmt_put_uint(sink, KEY("resource_limit"), le64_to_cpu(call->resource_limit));
 }
 
 void rdmt_walk_verbs_call(struct rdmt_sink *sink, const struct rdmt_event *event)
@@ -464,6 +473,7 @@ void rdmt_walk_verbs_call(struct rdmt_sink *sink, const struct rdmt_event *event
 	put_sizes(sink, call);
 	put_address(sink, call);
 	put_firmware(sink, call);
+	put_resource(sink, call);
 	if (!rdmt_wants_all(sink))
 		return;
 	rdmt_put_uint(sink, KEY("driver_id"), le32_to_cpu(call->driver_id));

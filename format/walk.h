@@ -197,6 +197,8 @@ static inline void rdmt_put_mtu(struct rdmt_sink *sink, unsigned int code)
 
 /* Puts all known fields of the QP's path, for a record whose data is one (qp.c). */
 void rdmt_put_path(struct rdmt_sink *sink, const struct rdmt_event *event);
+/* Puts nothing if no command has failed. */
+void rdmt_put_firmware(struct rdmt_sink *sink, struct rdmt_firmware_answer answer);
 
 /*
  * Puts private data as NVMe's fields, as text or as bytes (private_data.c). @msg is the enum

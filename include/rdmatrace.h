@@ -150,6 +150,7 @@ enum rdmatrace_conn_flag {
 	RDMATRACE_CONN_IWARP	= 1 << 4,	/* there are no CM messages */
 	RDMATRACE_CONN_PARTIAL	= 1 << 5,	/* the probes may have missed some of its steps */
 	RDMATRACE_CONN_DIRECT	= 1 << 6,	/* a QP that was connected without any CM */
+	RDMATRACE_CONN_DEVX	= 1 << 7,	/* its QP was made through mlx5's DEVX */
 };
 
 /*
@@ -440,6 +441,11 @@ enum rdmatrace_qp_field {
 	RDMATRACE_QP_TRACED	= 1 << 17,	/* a flag: the group `cq` sees its completions */
 	/* A flag: the source GID's interface is in another network namespace than the caller. */
 	RDMATRACE_QP_FOREIGN_GID = 1 << 18,
+	/* The rest are flags too, and only for a process's QP on mlx5. */
+	RDMATRACE_QP_SCANNED	= 1 << 19,	/* its CQs were searched for error entries */
+	RDMATRACE_QP_SCANNED_ALL = 1 << 20,	/* and none can have been overwritten before */
+	RDMATRACE_QP_UNCOUNTED	= 1 << 21,	/* it raises none of its port's counters */
+	RDMATRACE_QP_DC		= 1 << 22,	/* a DC initiator: each request names a peer */
 };
 
 enum rdmatrace_gid_type {
@@ -476,7 +482,13 @@ struct rdmatrace_path {
 	char netdev[RDMATRACE_NETDEV_LEN];
 };
 
-/* A call of ib_modify_qp(). If the QP belongs to no connection, the conn part names its owner. */
+/* The version of mlx5's firmware, as one number. */
+#define RDMATRACE_FW_VERSION(major, minor, sub)	((__u32)(major) << 24 | (minor) << 16 | (sub))
+
+/*
+ * A call of ib_modify_qp(), or such a change through DEVX. If the QP belongs to no connection, the
+ * conn part names its owner.
+ */
 struct rdmatrace_qp_modify {
 	__le64 duration_ns;
 	__le32 ret;		/* signed */
@@ -493,7 +505,11 @@ struct rdmatrace_qp_modify {
 	__u8 timeout;		/* the exponent, as passed */
 	__u8 retry_count;
 	__u8 rnr_retry;
-	__u8 reserved[3];
+	/* The rest is the mlx5 command that failed. Without a status, it got no answer. */
+	__u8 fw_status;
+	__le16 fw_opcode;
+	__le32 syndrome;
+	__le32 fw_version;
 };
 
 struct rdmatrace_qp_destroy {
@@ -510,19 +526,33 @@ enum rdmatrace_qp_error_source {
 	RDMATRACE_FROM_COMPLETION	= 1,
 	RDMATRACE_FROM_EVENT		= 2,
 	RDMATRACE_FROM_QUERY		= 3,
+	RDMATRACE_FROM_RING		= 4,	/* an error entry in the CQ of a process */
+};
+
+/* What is known about an error entry, besides its status. */
+enum rdmatrace_entry_flag {
+	RDMATRACE_ENTRY_RESPONDER	= 1 << 0,	/* a receive failed, and not a request */
+	/* It was found only as a signal from outside ended the owner, which may have hung. */
+	RDMATRACE_ENTRY_AT_KILL		= 1 << 1,
+	/* Its status is about local memory, and the owner had just deregistered some. */
+	RDMATRACE_ENTRY_AFTER_DEREG	= 1 << 2,
 };
 
 /* The first sign that a QP has failed. `source` says how it was found, and which fields apply. */
 struct rdmatrace_qp_error {
 	__le32 qpn;
-	__le32 vendor_err;	/* from a completion, as is wc_status */
+	__le32 vendor_err;	/* from a completion or a ring, as is wc_status */
 	__le32 sq_psn;		/* from a query, as is rq_psn: the queue's next PSN */
 	__le32 rq_psn;
 	__u8 source;
 	__u8 qp_type;		/* enum ib_qp_type */
 	__u8 wc_status;
 	__u8 event;		/* from an event: enum ib_event_type */
-	__u8 reserved[4];
+	/* The rest is from a ring. An entry has no time of its own. */
+	__le16 wqe_index;	/* counts the queue's requests from 0, and wraps */
+	__u8 hw_syndrome;
+	__u8 entry_flags;	/* enum rdmatrace_entry_flag */
+	__le64 since_ns;	/* monotonic; it was written after this. 0: unknown */
 };
 
 /*
@@ -546,6 +576,14 @@ enum rdmatrace_call_field {
 	RDMATRACE_CALL_NO_SUCH_PORT	= 1 << 13,
 	RDMATRACE_CALL_NO_SUCH_GID	= 1 << 14,	/* gid_index is beyond the table */
 	RDMATRACE_CALL_FOREIGN_GID	= 1 << 15,	/* like RDMATRACE_QP_FOREIGN_GID */
+	RDMATRACE_CALL_NO_ANSWER	= 1 << 16,	/* opcode; the firmware gave no answer */
+};
+
+/* What a failed call has run out of. */
+enum rdmatrace_resource {
+	RDMATRACE_RESOURCE_DESCRIPTORS	= 1,	/* the limit is RLIMIT_NOFILE */
+	RDMATRACE_RESOURCE_RDMA_CGROUP	= 2,	/* the limit is not known */
+	RDMATRACE_RESOURCE_DEVICE	= 3,	/* the limit is the device's for such objects */
 };
 
 /*
@@ -584,7 +622,7 @@ struct rdmatrace_verbs_call {
 	__le32 device_max_send_sge;
 	__le32 device_max_recv_sge;
 	__le32 flow_label;
-	__le32 syndrome;	/* DEVX: this, opcode and status are the firmware command's */
+	__le32 syndrome;	/* mlx5: this, opcode and status are the firmware command's */
 	__le16 opcode;
 	__le16 retries;
 	__le16 earlier_error;	/* with retries: the errno of the try before */
@@ -594,7 +632,10 @@ struct rdmatrace_verbs_call {
 	__u8 gid_index;
 	__u8 hop_limit;
 	__u8 port_num;
-	__u8 reserved[7];
+	__u8 resource;		/* enum rdmatrace_resource, or 0 */
+	__u8 reserved[2];
+	__le32 fw_version;
+	__le64 resource_limit;
 };
 
 /* One entry of a port's GID table. */
@@ -651,6 +692,22 @@ enum rdmatrace_dev_change {
 	RDMATRACE_GID_ADD	= 0x103,
 	RDMATRACE_GID_DELETE	= 0x104,
 	RDMATRACE_XRQ_QP_ERR	= 0x105,	/* MLNX_OFED's event 20 */
+	/* The rest are mlx5's. Each comment says what the event's `code` is. */
+	RDMATRACE_FIRMWARE_FAULT	= 0x106,	/* a health syndrome, or a sensor */
+	RDMATRACE_COMMAND_TIMEOUT	= 0x107,	/* the command's opcode */
+	RDMATRACE_CABLE_UNPLUGGED	= 0x108,
+	RDMATRACE_CABLE_ERROR		= 0x109,	/* the adapter's reason */
+	RDMATRACE_OVERHEATED		= 0x10a,	/* enum rdmatrace_hot_part */
+	RDMATRACE_PCIE_ERROR		= 0x10b,	/* a pci_channel_state_t, or a sensor */
+};
+
+/* The code for one of the driver's health sensors. dmesg has its number as "Fatal error N". */
+#define RDMATRACE_SENSOR(number)	(0x100 + (number))
+
+enum rdmatrace_hot_part {
+	RDMATRACE_HOT_CHIP	= 1,
+	RDMATRACE_HOT_MODULE	= 2,	/* the cable's, or another sensor on the board */
+	RDMATRACE_HOT_FATAL	= 3,	/* the firmware reports the heat as a fault */
 };
 
 /*
@@ -664,7 +721,8 @@ struct rdmatrace_dev_event {
 	struct rdmatrace_gid gid;		/* GID_ADD, GID_DELETE */
 	__le32 cqn;		/* CQ_ERR: numbered like send_cqn of struct rdmatrace_path */
 	__u8 has_cqn;
-	__u8 reserved[3];
+	__u8 reserved;
+	__le16 code;
 };
 
 /* The kernel's query to the subnet administrator, or its outcome. */
@@ -775,11 +833,11 @@ RDMATRACE_SIZES(evicted, 8, 8);
 RDMATRACE_SIZES(cm_msg, 32, 32);
 RDMATRACE_SIZES(cm_event, 16, 16);
 RDMATRACE_SIZES(umad, 64, 64);
-RDMATRACE_SIZES(qp_modify, 56, 56);
+RDMATRACE_SIZES(qp_modify, 56, 64);
 RDMATRACE_SIZES(qp_destroy, 8, 16);
-RDMATRACE_SIZES(qp_error, 24, 24);
+RDMATRACE_SIZES(qp_error, 24, 32);
 RDMATRACE_SIZES(path, 0, 72);
-RDMATRACE_SIZES(verbs_call, 176, 176);
+RDMATRACE_SIZES(verbs_call, 176, 184);
 RDMATRACE_SIZES(dev_event, 8, 120);
 RDMATRACE_SIZES(port_counters, 8, 24);
 RDMATRACE_SIZES(port_sampling, 16, 16);

@@ -10,11 +10,13 @@
 #include "attach/attach.h"
 #include "base/base.h"
 #include "conn/conn.h"
+#include "cq/cq.h"
 #include "debugfs/debugfs.h"
 #include "probes/cm/cm.h"
 #include "probes/cma/cma.h"
 #include "probes/ipoib/ipoib.h"
 #include "probes/mad/mad.h"
+#include "probes/mlx5/mlx5.h"
 #include "probes/verbs/verbs.h"
 #include "record/record.h"
 
@@ -27,6 +29,7 @@ static const struct rdmt_layer *const layers[] = {
 	&rdmt_recorder_layer,
 	&rdmt_conn_table_layer,
 	&rdmt_qp_table_layer,
+	&rdmt_cq_table_layer,
 	&rdmt_storms_layer,
 	&rdmt_shortage_layer,
 	&rdmt_device_names_layer,
@@ -51,6 +54,7 @@ static const struct rdmt_layer *const layers[] = {
 	&rdmt_umad_layer,
 	&rdmt_sa_layer,
 	&rdmt_port_lids_layer,
+	&rdmt_qp_failure_layer,
 	&rdmt_qp_destroy_layer,
 	&rdmt_qp_modify_layer,
 	&rdmt_qp_error_layer,
@@ -60,6 +64,10 @@ static const struct rdmt_layer *const layers[] = {
 	&rdmt_call_notes_layer,
 	&rdmt_call_layer,
 	&rdmt_gid_layer,
+	&rdmt_mlx5_adapters_layer,
+	&rdmt_mlx5_cq_layer,
+	&rdmt_mlx5_command_layer,
+	&rdmt_mlx5_health_layer,
 	&rdmt_ipoib_link_layer,
 	&rdmt_ipoib_packet_layer,
 	&rdmt_ipoib_driver_layer,
@@ -71,6 +79,8 @@ static const struct rdmt_layer *const layers[] = {
 	 * It can also attach to ib_ipoib, which is safe only while that layer watches for unloads.
 	 */
 	&rdmt_ipoib_netdev_layer,
+	/* This finds the adapters that are older than we are. The probes see all later ones. */
+	&rdmt_mlx5_search_layer,
 
 	/* Users can reach the files and the `events` parameter, so these start last. */
 	&rdmt_files_layer,
@@ -84,7 +94,7 @@ static int __init rdmatrace_init(void)
 		.ram = (u64)totalram_pages() * PAGE_SIZE,
 		.cpus = num_present_cpus(),
 		.per_id = RDMT_CONN_MEMORY,
-		.per_qp = RDMT_QP_MEMORY,
+		.per_qp = RDMT_QP_MEMORY + rdmt_cq_memory_per_qp(),
 	};
 	int err;
 

@@ -63,13 +63,13 @@
 		FIELD(RESERVED, sa, reserved2) })
 
 	EVENT(QP_MODIFY, BY_QP, from_qp_modify, describe_qp_modify, DRAWN_IF_NOTABLE("QP to"),
-	      56, DATA_PATH, { FIELD(GID, qp_modify, dgid), RESERVED(qp_modify) })
+	      64, DATA_PATH, { FIELD(GID, qp_modify, dgid) })
 	EVENT(QP_DESTROY, BY_QP, from_qp_destroy, describe_qp_destroy,
 	      DRAWN_IF_NOTABLE("QP destroyed"), 16, DATA_PATH, { RESERVED(qp_destroy) })
 	EVENT(QP_ERROR, BY_QP, from_qp_error, describe_qp_error, DRAWN("QP fails:"),
-	      24, DATA_PATH, { RESERVED(qp_error) })
+	      32, DATA_PATH, {})
 	EVENT(VERBS_CALL, OWN_END, NULL, describe_verb, DRAWN(""),
-	      176, DATA_NONE,
+	      184, DATA_NONE,
 	      { FIELD(GID, verbs_call, dgid), FIELD(GID, verbs_call, sgid),
 		FIELD(DEVICE, verbs_call, netdev), RESERVED(verbs_call) })
 	EVENT(DEV_EVENT, BY_QP_OR_DEVICE, from_dev_event, describe_dev_event, DRAWN(""),

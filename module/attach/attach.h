@@ -21,6 +21,8 @@ enum rdmt_target_id {
 	RDMT_IB_IPOIB,
 	RDMT_IB_SRP,
 	RDMT_IB_SRPT,
+	RDMT_MLX5_CORE,
+	RDMT_MLX5_IB,
 	RDMT_TARGET_END
 };
 
@@ -76,9 +78,12 @@ struct rdmt_probe {
 	unsigned int groups;	/* if not 0, it is wanted only while one of these is recorded */
 	bool essential;		/* without it, connections are only partly seen */
 	bool calls_only;	/* a missed hit loses details of calls, but no connection's event */
+	bool misses_are_routine;	/* hardly a hit makes a record, so missed ones are no loss */
 	bool optional;		/* not every kernel has the symbol */
 	bool in_vmlinux;	/* the symbol is not in the target module */
 	bool by_address;	/* rdmt_probe_set_address() chooses its function */
+	/* If not NULL, the symbol is in this module, on which the target depends. */
+	const struct rdmt_target *defined_in;
 	/* For a static function whose name is not unique: a unique one in the same file. */
 	const char *neighbour;
 	/* It is wanted only while this better probe, which is listed before it, is not attached. */

@@ -197,6 +197,8 @@ static bool update_gap(bool for_reader)
 		record_gap(/* first_or_last= */ true);
 	else if (gap.since_ns && for_reader)
 		record_gap(/* first_or_last= */ false);
+	if (gap.since_ns)
+		rdmt_layers_kprobes_off();
 	if (ends)
 		gap.since_ns = 0;
 	if (gap.since_ns)

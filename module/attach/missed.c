@@ -29,7 +29,7 @@ static u32 unreported(const struct rdmt_probe *probe)
 	s32 count = READ_ONCE(probe->rp.kp.nmissed) + READ_ONCE(probe->rp.nmissed) -
 		    READ_ONCE(probe->missed_reported);
 
-	return max(count, 0);
+	return probe->misses_are_routine ? 0 : max(count, 0);
 }
 
 /*

@@ -129,6 +129,8 @@ struct rdmt_target rdmt_targets[RDMT_TARGET_END] = {
 	[RDMT_IB_IPOIB]	 = { "ib_ipoib", RDMT_IS_BUILTIN(CONFIG_INFINIBAND_IPOIB) },
 	[RDMT_IB_SRP]	 = { "ib_srp", RDMT_IS_BUILTIN(CONFIG_INFINIBAND_SRP) },
 	[RDMT_IB_SRPT]	 = { "ib_srpt", RDMT_IS_BUILTIN(CONFIG_INFINIBAND_SRPT) },
+	[RDMT_MLX5_CORE] = { "mlx5_core", RDMT_IS_BUILTIN(CONFIG_MLX5_CORE) },
+	[RDMT_MLX5_IB]	 = { "mlx5_ib", RDMT_IS_BUILTIN(CONFIG_MLX5_INFINIBAND) },
 };
 
 const char *rdmt_target_mismatch(enum rdmt_target_id id)
@@ -203,9 +205,17 @@ static bool is_unused_substitute(const struct rdmt_probe *probe)
 	return probe->instead_of && probe->instead_of->attached;
 }
 
+/* Returns the target that has the probe's symbol. */
+static enum rdmt_target_id home_of(const struct rdmt_probe *probe)
+{
+	return probe->defined_in ? probe->defined_in - rdmt_targets : probe->target;
+}
+
 static bool is_wanted(const struct rdmt_probe *probe)
 {
-	if (!rdmt_target_usable(probe->target) || !is_in_demand(probe) || is_switched_off(probe))
+	if (!rdmt_target_usable(probe->target) || !rdmt_target_usable(home_of(probe)))
+		return false;
+	if (!is_in_demand(probe) || is_switched_off(probe))
 		return false;
 	if (probe->by_address && !probe->address)
 		return false;
@@ -275,13 +285,13 @@ static const char *location_of(const struct rdmt_probe *probe)
 	/* A probe by address is on a driver, except the unlisted one on a function of our own. */
 	if (probe->by_address)
 		return probe->events ? "driver" : KBUILD_MODNAME;
-	return probe->in_vmlinux ? "vmlinux" : rdmt_targets[probe->target].name;
+	return probe->in_vmlinux ? "vmlinux" : rdmt_targets[home_of(probe)].name;
 }
 
 /* Tries to attach the probe. Fails only for lack of memory; other errors just show in `status`. */
 static int attach(struct rdmt_probe *probe)
 {
-	struct module *module = probe->in_vmlinux ? NULL : rdmt_targets[probe->target].module;
+	struct module *module = probe->in_vmlinux ? NULL : rdmt_targets[home_of(probe)].module;
 
 	probe->error = probe->on_trace ? attach_tracepoint(probe, module) :
 					 attach_kprobe(probe, module);
@@ -446,7 +456,8 @@ static void show_probe(struct seq_file *file, const struct rdmt_probe *probe,
 	case PROBE_UNLISTED:
 		break;
 	case PROBE_NOT_LOADED:
-		seq_puts(file, "module not loaded");
+		seq_printf(file, "%s not loaded",
+			   probe->defined_in ? rdmt_targets[probe->target].name : "module");
 		break;
 	case PROBE_REFUSED:
 		seq_printf(file, "not the module that rdmatrace was built for (%s)",

@@ -57,6 +57,8 @@ struct rdmt_layer {
 
 	/* Called before any module is unloaded, not only one that we probe. */
 	void (*module_going)(const struct module *module);
+	/* Called about once a second while kprobes are switched off, and once after. It may sleep. */
+	void (*kprobes_off)(void);
 };
 
 /* These two fill in the members of a layer that describe its array of probes, and its cache. */
@@ -76,6 +78,7 @@ void rdmt_layers_stop(void);
 size_t rdmt_layers_memory(void);
 void rdmt_layers_show(struct seq_file *file);
 void rdmt_layers_module_going(const struct module *module);
+void rdmt_layers_kprobes_off(void);
 
 /* budget.c: how much memory the module takes */
 
@@ -95,7 +98,7 @@ struct rdmt_costs {
 	u64 ram;	/* in bytes */
 	unsigned int cpus;
 	size_t per_id;	/* bytes for an entry of the table of connections */
-	size_t per_qp;	/* bytes for an entry of the table of QPs */
+	size_t per_qp;	/* bytes for an entry of the table of QPs, and its share of CQs */
 	size_t probes;	/* bytes for all probes together */
 };
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The parameters that size the buffers and tables, with their limits and defaults. Together the
- * defaults take at most 1% of RAM, unless the least sizes come to more: 0.27% for the two tables,
+ * defaults take at most 1% of RAM, unless the least sizes come to more: 0.31% for the tables,
  * 0.14% for the jobs' errors, and the rest for the buffers, the probes and the small tables.
  */
 #include <linux/kernel.h>
@@ -21,13 +21,13 @@
 #define DEFAULT_IDS_MAX		262144
 #define RAM_PER_ID_BYTE		580
 #define DEFAULT_QPS_MAX		262144
-#define RAM_PER_QP_BYTE		1000
+#define RAM_PER_QP_BYTE		750
 #define JOB_SIZE_MIN		2048
 #define JOB_SIZE_MAX		16384
 #define RAM_PER_JOB_BYTE	700
 #define DEFAULT_TOTAL_KB	(14 * 1024)	/* with two CPUs, 500 connections fit on each */
 #define DEFAULT_CPU_KB		1024
-#define SMALL_TABLES		(768 * 1024)	/* set aside for storms, cgroups, umad and IPoIB */
+#define SMALL_TABLES		(896 * 1024)	/* set aside for storms and the caches */
 
 struct rdmt_budget rdmt_budget;
 

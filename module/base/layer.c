@@ -85,3 +85,12 @@ void rdmt_layers_module_going(const struct module *module)
 		if ((*layer)->module_going)
 			(*layer)->module_going(module);
 }
+
+void rdmt_layers_kprobes_off(void)
+{
+	const struct rdmt_layer *const *layer;
+
+	for (layer = rdmt_layers; *layer; layer++)
+		if ((*layer)->kprobes_off)
+			(*layer)->kprobes_off();
+}

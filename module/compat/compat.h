@@ -86,6 +86,31 @@ static inline long copy_from_kernel_nofault(void *to, const void *from, size_t s
 #define rdmt_cm_id_net_work(id)		((void)(id), (struct work_struct *)NULL)
 #endif
 
+/* The first of the runs of pages that a umem has pinned. */
+#ifdef RDMT_HAVE_UMEM_SGT_APPEND
+#define rdmt_umem_scatterlist(umem)	((umem)->sgt_append.sgt.sgl)
+#else
+#define rdmt_umem_scatterlist(umem)	((umem)->sg_head.sgl)
+#endif
+
+/* True for a umem of pinned pages. Those of a GPU are a dma-buf, or in vendors' stacks a peer's. */
+#if defined(RDMT_HAVE_UMEM_PEER) && defined(RDMT_HAVE_UMEM_DMABUF)
+#define rdmt_umem_is_plain(umem)	(!(umem)->is_odp && !(umem)->is_dmabuf && !(umem)->is_peer)
+#elif defined(RDMT_HAVE_UMEM_PEER)
+#define rdmt_umem_is_plain(umem)	(!(umem)->is_odp && !(umem)->is_peer)
+#elif defined(RDMT_HAVE_UMEM_DMABUF)
+#define rdmt_umem_is_plain(umem)	(!(umem)->is_odp && !(umem)->is_dmabuf)
+#else
+#define rdmt_umem_is_plain(umem)	(!(umem)->is_odp)
+#endif
+
+/* The current task's state in the rdma cgroup controller, or NULL. It needs RCU. */
+#ifdef CONFIG_CGROUP_RDMA
+#define rdmt_current_rdma_css()	(rcu_dereference(current->cgroups)->subsys[rdma_cgrp_id])
+#else
+#define rdmt_current_rdma_css()	((struct cgroup_subsys_state *)NULL)
+#endif
+
 /* Whether a kretprobe keeps its instances in a ring for each possible CPU. */
 #ifdef RDMT_HAVE_OBJPOOL
 #define RDMT_RETURN_POOL_PER_CPU	true

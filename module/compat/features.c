@@ -7,6 +7,7 @@
 #include <linux/ptrace.h>
 #include <linux/tracepoint.h>
 #include <linux/uaccess.h>
+#include <rdma/ib_umem.h>
 #include <rdma/rdma_cm.h>
 
 /* Compiles only if the function is declared. Any expression that names it would do. */
@@ -47,4 +48,16 @@ static_assert(IB_EXP_EVENT_XRQ_QP_ERR);
 
 #ifdef ASK_MODULE_MEMORY
 static_assert(sizeof_field(struct module, mem[MOD_RODATA]));
+#endif
+
+#ifdef ASK_UMEM_SGT_APPEND
+static_assert(sizeof_field(struct ib_umem, sgt_append));
+#endif
+
+#ifdef ASK_UMEM_DMABUF
+static_assert(sizeof(((struct ib_umem *)NULL)->is_dmabuf + 0));
+#endif
+
+#ifdef ASK_UMEM_PEER
+static_assert(sizeof(((struct ib_umem *)NULL)->is_peer + 0));
 #endif

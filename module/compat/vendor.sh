@@ -53,7 +53,7 @@ build_id() {
 print_modules() {
 	unpacked=$(mktemp)
 	trap 'rm -f "$unpacked"' EXIT
-	for name in ib_core ib_cm rdma_cm ib_umad ib_uverbs ib_ipoib ib_srp ib_srpt; do
+	for name in ib_core ib_cm rdma_cm ib_umad ib_uverbs ib_ipoib ib_srp ib_srpt mlx5_core mlx5_ib; do
 		file=$(find_module $name)
 		id=$([ ! -f "$file" ] || build_id "$file")
 		if [ -n "$id" ]; then

@@ -16,6 +16,7 @@
 #include "conn/state.h"
 #include "record/record.h"
 
+struct device;
 struct ib_device;
 struct ib_gid_attr;
 struct rdma_cm_id;
@@ -111,6 +112,8 @@ void rdmt_pins_free(struct rdmt_pins *pins);
  */
 u32 rdmt_pins_next_unpinned(struct rdmt_pins *pins);
 u32 rdmt_pins_next_pinned(struct rdmt_pins *pins);
+/* Pins an entry that is not pinned, without any lock. Returns RDMT_INDEX_END if the table is full. */
+u32 rdmt_pins_claim(struct rdmt_pins *pins);
 
 static inline u32 rdmt_pins_count(const struct rdmt_pins *pins)
 {
@@ -122,10 +125,13 @@ static inline bool rdmt_pins_are_full(const struct rdmt_pins *pins)
 	return rdmt_pins_count(pins) >= pins->limit;
 }
 
-static inline void rdmt_pins_add(struct rdmt_pins *pins, u32 nr)
+/* Returns false if the entry was pinned already. */
+static inline bool rdmt_pins_add(struct rdmt_pins *pins, u32 nr)
 {
-	if (!test_and_set_bit(nr, pins->map))
-		atomic_inc(&pins->count);
+	if (test_and_set_bit(nr, pins->map))
+		return false;
+	atomic_inc(&pins->count);
+	return true;
 }
 
 static inline void rdmt_pins_remove(struct rdmt_pins *pins, u32 nr)
@@ -195,9 +201,18 @@ static inline u64 rdmt_listener_key(u16 port_space, u16 port)
  * Combines a device with a number that is unique only on that device. The ten lowest bits of the
  * device's address can be dropped, because an ib_device is larger than 1 KiB.
  */
-static inline u64 rdmt_on_device(const struct ib_device *device, u32 number)
+static inline u64 rdmt_on_device(const void *device, u32 number)
 {
 	return (u64)((unsigned long)device >> 10) << 32 | number;
+}
+
+/*
+ * The same for a 24-bit number that an mlx5 adapter has given to an object. Firmware commands know
+ * no ib_device, only its parent. The result equals no aligned address, and has two low bits free.
+ */
+static inline u64 rdmt_on_adapter(const struct device *adapter, u32 number)
+{
+	return rdmt_on_device(adapter, (number & 0xffffff) << 3 | 4);
 }
 
 static inline u64 rdmt_request_key(const struct ib_device *device, u32 remote_id)
@@ -430,10 +445,10 @@ static __always_inline void rdmt_conn_record_inline(struct rdmt_conn *conn,
  * qp_table.c: the table of QPs. It is separate from that of connections, so that no number of QPs
  * can push out an id. The entry of a QP that is connected by hand also holds its direct end.
  *
- * An entry is pinned from its QP's first change until its destruction. All others are recycled in
- * turn: those of destroyed QPs, and those of older QPs that we have only seen queried or fail. The
- * latter are not pinned because we can learn of them after their destruction, and then nothing
- * would unpin them.
+ * An entry is pinned from its QP's first change, or on mlx5 its creation, until its destruction.
+ * All others are recycled in turn: those of destroyed QPs, and those of older QPs that we have only
+ * seen queried or fail. The latter are not pinned because we can learn of them after their
+ * destruction, and then nothing would unpin them.
  */
 
 /* How much of a QP's failure has been recorded. */
@@ -446,10 +461,22 @@ enum rdmt_qp_reported {
 /* What is known of a QP since it was made or last reset. It starts as all zeros. */
 struct rdmt_qp_life {
 	struct rdmatrace_path path;	/* the attributes that its changes have set */
+	u32 cq_gaps;			/* what rdmt_cq_scan() had counted when it was connected */
 	bool working;			/* it was seen in RTR or later */
 	bool closing;			/* it was moved to ERR or RESET on purpose, or destroyed */
 	bool destroyed;
 	u8 reported;			/* enum rdmt_qp_reported */
+};
+
+/* What the creation of a process's QP on mlx5 has shown. It outlasts a reset of the QP. */
+struct rdmt_qp_origin {
+	const struct device *adapter;	/* NULL: the creation was not seen, or the QP is gone */
+	u32 pid;
+	u32 send_cqn;	/* the adapter's numbers, not those of a path */
+	u32 recv_cqn;
+	bool devx;
+	bool dc;
+	bool in_verb;	/* ib_modify_qp() is changing it, and sends the commands that we see */
 };
 
 /* An entry of the table of QPs. */
@@ -457,6 +484,8 @@ struct rdmt_qp {
 	/* The lock, owner, addresses and device. Only a direct end has a serial number. */
 	struct rdmt_conn conn;
 	struct rdmt_qp_life life;
+	struct rdmt_qp_origin origin;
+	u8 type;	/* as in struct rdmt_qp_info */
 	bool pinned;	/* change it only with rdmt_qp_entry_pin() */
 };
 
@@ -468,15 +497,16 @@ extern const struct rdmt_layer rdmt_qp_table_layer;
  * These three return a locked entry, or NULL. Only one may be locked at a time, but an entry of the
  * table of connections may be locked inside it. @key is that of struct rdmt_qp_info.
  */
-struct rdmt_qp *rdmt_qp_entry_find(const void *key);
+struct rdmt_qp *rdmt_qp_entry_find(u64 key);
 /* Finds the entry, or makes an empty one. Returns NULL if the table is full. */
-struct rdmt_qp *rdmt_qp_entry_get(const void *key);
+struct rdmt_qp *rdmt_qp_entry_get(u64 key);
 /* Returns entry @nr if it holds a direct end that is not over. */
 struct rdmt_qp *rdmt_qp_entry_lock_if_open(u32 nr);
 void rdmt_qp_entry_unlock(struct rdmt_qp *entry /* or NULL */);
 
+/* Unpinning also forgets the QP's origin. */
 void rdmt_qp_entry_pin(struct rdmt_qp *entry, bool pinned);
-/* Empties the entry, for another QP or for the same one after a reset. It keeps its key and pin. */
+/* Empties the entry, for another QP or after a reset. It keeps its key, its pin and its origin. */
 void rdmt_qp_entry_clear(struct rdmt_qp *entry);
 /*
  * Empties and unpins the pinned entries of this device, or with NULL of all. This is for QPs whose
@@ -491,14 +521,13 @@ void rdmt_qp_table_forget(const struct ib_device *device);
  * QP only by this, so it can also follow one for which the kernel has no struct ib_qp.
  */
 struct rdmt_qp_info {
-	/*
-	 * The address of a kernel object that lives as long as the QP. The table never dereferences
-	 * it, but relies on its alignment, and on no process being able to choose it.
-	 */
-	const void *key;
-	const struct ib_device *device;
+	/* The address of its struct ib_qp, or for a process's QP on mlx5, rdmt_on_adapter(). */
+	u64 key;
+	const struct ib_device *device;	/* it may be gone, so read it only with rdmt_peek() */
+	const char *dev;		/* an array with that device's name */
+	const struct device *adapter;	/* NULL unless the key is from rdmt_on_adapter() */
 	u32 qpn;
-	u32 port;		/* 0 if the QP has none yet */
+	u32 port;		/* 0 if that is not known yet */
 	u8 type;		/* enum ib_qp_type, as records have it */
 	bool user;		/* it belongs to a process, not to a kernel consumer */
 	bool can_be_direct;	/* a process could connect it without any CM */
@@ -541,6 +570,14 @@ struct rdmt_conn *rdmt_qp_lock_cm_end(const struct rdmt_qp_info *qp, struct rdmt
 
 /* Finds or makes the QP's entry, and returns it locked. Returns NULL if the table is full. */
 struct rdmt_qp *rdmt_qp_track(const struct rdmt_qp_info *qp, enum rdmt_qp_stage stage);
+/* Makes and pins the entry of a QP that the current task has just created. */
+void rdmt_qp_created(const struct rdmt_qp_info *qp, const struct rdmt_qp_origin *origin);
+/*
+ * Describes a process's QP on mlx5 from its locked entry. The caller holds RCU, and keeps @dev, for
+ * as long as it uses the description.
+ */
+void rdmt_qp_describe_entry(struct rdmt_qp_info *qp, const struct rdmt_qp *entry,
+			    const struct device *adapter, u32 qpn, char dev[RDMATRACE_DEV_LEN]);
 /* Empties the entry, so that the next rdmt_qp_track() takes its QP for a new one. */
 void rdmt_qp_start_over(struct rdmt_qp *entry);
 /*
@@ -577,6 +614,8 @@ void rdmt_owner_from_task_or_name(struct rdmatrace_conn *info, const struct task
 				  const char *kern_name);
 void rdmt_owner_from_resource(struct rdmatrace_conn *info, const struct rdma_restrack_entry *res);
 void rdmt_owner_from_id(struct rdmatrace_conn *info, const struct rdma_cm_id *id);
+/* Returns the process with this pid, or NULL. It needs RCU. */
+const struct task_struct *rdmt_process_find(u32 pid);
 /* True once every thread of the task's process has begun to exit. @task may be NULL. */
 bool rdmt_process_is_exiting(const struct task_struct *task);
 

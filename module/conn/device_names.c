@@ -8,7 +8,7 @@
 #include "base/base.h"
 #include "conn/conn.h"
 
-#define DEVICES	100
+#define DEVICES	400
 
 static struct rdmt_cache names;
 

@@ -5,6 +5,7 @@
  */
 #include <linux/cred.h>
 #include <linux/nsproxy.h>
+#include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
 #include <rdma/rdma_cm.h>
 #include <rdma/restrack.h>
@@ -91,6 +92,11 @@ void rdmt_owner_from_task_or_name(struct rdmatrace_conn *info, const struct task
 void rdmt_owner_from_resource(struct rdmatrace_conn *info, const struct rdma_restrack_entry *res)
 {
 	rdmt_owner_from_task_or_name(info, READ_ONCE(res->task), res->kern_name);
+}
+
+const struct task_struct *rdmt_process_find(u32 pid)
+{
+	return pid_task(find_pid_ns(pid, &init_pid_ns), PIDTYPE_PID);
 }
 
 /*

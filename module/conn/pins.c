@@ -50,3 +50,13 @@ u32 rdmt_pins_next_pinned(struct rdmt_pins *pins)
 	WRITE_ONCE(pins->recycle_from, nr + 1);
 	return nr;
 }
+
+u32 rdmt_pins_claim(struct rdmt_pins *pins)
+{
+	u32 nr;
+
+	do {
+		nr = rdmt_pins_next_unpinned(pins);
+	} while (nr != RDMT_INDEX_END && !rdmt_pins_add(pins, nr));
+	return nr;
+}

@@ -172,29 +172,72 @@ struct rdmt_conn *rdmt_qp_lock(const struct rdmt_qp_info *qp, struct rdmt_conn *
 	return find_cm_end(qp) ?: fill_spare(spare, qp, /* in_call= */ false);
 }
 
+/* Empties the entry, and fills in what is known of a QP that we meet at this stage. */
+static void begin_life(struct rdmt_qp *entry, const struct rdmt_qp_info *qp,
+		       enum rdmt_qp_stage stage)
+{
+	struct rdmt_state *state = &entry->conn.state;
+
+	rdmt_qp_entry_clear(entry);
+	WRITE_ONCE(entry->conn.device, qp->device);
+	entry->conn.port = qp->port;
+	entry->type = qp->type;
+	state->info.qpn = cpu_to_le32(qp->qpn);
+	if (!set_owner_from_pd(&state->info, qp))
+		set_owner(&state->info, qp, /* in_call= */ stage != RDMT_QP_MAYBE_GONE);
+	if (entry->origin.devx)
+		rdmt_state_mark(state, RDMATRACE_CONN_DEVX);
+	if (entry->origin.dc)
+		rdmt_path_mark(&entry->life.path, RDMATRACE_QP_DC);
+	if (stage != RDMT_QP_STARTING) {
+		rdmt_state_mark(state, RDMATRACE_CONN_PARTIAL);
+		rdmt_path_read_source(&entry->life.path, qp->sgid_attr);
+		rdmt_path_to_src(&state->info, &entry->life.path);
+	}
+}
+
 struct rdmt_qp *rdmt_qp_track(const struct rdmt_qp_info *qp, enum rdmt_qp_stage stage)
 {
 	struct rdmt_qp *entry = rdmt_qp_entry_get(qp->key);
 	bool in_call = stage != RDMT_QP_MAYBE_GONE;
 
-	if (!entry)
-		return NULL;
 	/* No call is made on a destroyed QP, so this is a new one with the same key and number. */
-	if (describes(entry, qp) && !(entry->life.destroyed && in_call))
-		return entry;
-
-	rdmt_qp_entry_clear(entry);
-	WRITE_ONCE(entry->conn.device, qp->device);
-	entry->conn.port = qp->port;
-	entry->conn.state.info.qpn = cpu_to_le32(qp->qpn);
-	if (!set_owner_from_pd(&entry->conn.state.info, qp))
-		set_owner(&entry->conn.state.info, qp, in_call);
-	if (stage != RDMT_QP_STARTING) {
-		rdmt_state_mark(&entry->conn.state, RDMATRACE_CONN_PARTIAL);
-		rdmt_path_read_source(&entry->life.path, qp->sgid_attr);
-		rdmt_path_to_src(&entry->conn.state.info, &entry->life.path);
-	}
+	if (entry && (!describes(entry, qp) || (entry->life.destroyed && in_call)))
+		begin_life(entry, qp, stage);
 	return entry;
+}
+
+void rdmt_qp_created(const struct rdmt_qp_info *qp, const struct rdmt_qp_origin *origin)
+{
+	struct rdmt_qp *entry = rdmt_qp_entry_get(qp->key);
+
+	if (!entry) {
+		rdmt_shortage_no_qp();
+		return;
+	}
+	rdmt_qp_entry_pin(entry, true);
+	entry->origin = *origin;
+	begin_life(entry, qp, RDMT_QP_STARTING);
+	rdmt_qp_entry_unlock(entry);
+}
+
+void rdmt_qp_describe_entry(struct rdmt_qp_info *qp, const struct rdmt_qp *entry,
+			    const struct device *adapter, u32 qpn, char dev[RDMATRACE_DEV_LEN])
+{
+	*qp = (struct rdmt_qp_info){
+		.key = rdmt_on_adapter(adapter, qpn),
+		.device = entry->conn.device,
+		.dev = dev,
+		.adapter = adapter,
+		.qpn = qpn,
+		.port = entry->conn.port,
+		.type = entry->type,
+		.user = true,
+		.can_be_direct = true,
+		.task = rdmt_process_find(entry->origin.pid ?: le32_to_cpu(entry->conn.state.info.pid)),
+	};
+	if (!rdmt_device_name_lookup(qp->device, dev))
+		memset(dev, 0, RDMATRACE_DEV_LEN);
 }
 
 void rdmt_qp_start_over(struct rdmt_qp *entry)

@@ -2,8 +2,7 @@
 /*
  * The table of QPs: making, finding, pinning and recycling its entries. conn.h describes the table.
  *
- * A QP's `key` is the pointer in struct rdmt_qp_info. Its `index_key` is the number that is made
- * from that for the index.
+ * A QP's `key` is that in struct rdmt_qp_info. Its `index_key` is made from that for the index.
  */
 #include <linux/bitmap.h>
 #include <linux/mm.h>
@@ -75,11 +74,11 @@ const struct rdmt_layer rdmt_qp_table_layer = {
 
 /*
  * Fills the key's lowest bits, which the index takes for its class, with a hash. They are always 0
- * in an address, which would leave three in four buckets unused.
+ * in a key, which would leave three in four buckets unused.
  */
-static u64 index_key_of(const void *key)
+static u64 index_key_of(u64 key)
 {
-	return (unsigned long)key | hash_ptr(key, ilog2(RDMT_KEY_CLASSES));
+	return key | hash_64(key, ilog2(RDMT_KEY_CLASSES));
 }
 
 static u32 nr_of(const struct rdmt_qp *entry)
@@ -113,7 +112,7 @@ void rdmt_qp_entry_unlock(struct rdmt_qp *entry)
 
 /*
  * Returns the entry with this key locked, or NULL. Interrupts must be off, and stay off. The search
- * needs no limit, because nobody can choose these keys. Trying the index's guess first saves 3% of
+ * needs no limit, because no two entries have one key. Trying the index's guess first saves 3% of
  * the cost of recording a QP.
  */
 static struct rdmt_qp *lock_keyed(u64 index_key, unsigned long irq_flags)
@@ -136,7 +135,7 @@ static struct rdmt_qp *lock_keyed(u64 index_key, unsigned long irq_flags)
 	return NULL;
 }
 
-struct rdmt_qp *rdmt_qp_entry_find(const void *key)
+struct rdmt_qp *rdmt_qp_entry_find(u64 key)
 {
 	struct rdmt_qp *entry;
 	unsigned long flags;
@@ -183,9 +182,9 @@ static struct rdmt_qp *recycle(u64 index_key, unsigned long irq_flags)
 	return entry;
 }
 
-struct rdmt_qp *rdmt_qp_entry_get(const void *key)
+struct rdmt_qp *rdmt_qp_entry_get(u64 key)
 {
-	raw_spinlock_t *create_lock = &create_locks[hash_ptr(key, CREATE_LOCK_BITS)];
+	raw_spinlock_t *create_lock = &create_locks[hash_64(key, CREATE_LOCK_BITS)];
 	struct rdmt_qp *entry = rdmt_qp_entry_find(key);
 	u64 index_key = index_key_of(key);
 	unsigned long flags;
@@ -232,10 +231,12 @@ void rdmt_qp_entry_pin(struct rdmt_qp *entry, bool pinned)
 	if (entry->pinned == pinned)
 		return;
 	entry->pinned = pinned;
-	if (pinned)
+	if (pinned) {
 		rdmt_pins_add(&pins, nr_of(entry));
-	else
+	} else {
+		entry->origin = (struct rdmt_qp_origin){};
 		rdmt_pins_remove(&pins, nr_of(entry));
+	}
 }
 
 void rdmt_qp_entry_clear(struct rdmt_qp *entry)

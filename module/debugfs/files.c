@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Creates the module's files in debugfs, and prints the two that describe the module itself:
- * `status` and `namespaces`.
+ * Creates the module's files in debugfs, and prints those that describe the module itself:
+ * `status`, `namespaces` and `scan`.
  */
 #include <linux/ktime.h>
 #include <linux/module.h>
@@ -17,6 +17,7 @@
 #include "base/base.h"
 #include "debugfs/debugfs.h"
 #include "format.h"
+#include "probes/verbs/verbs.h"
 #include "record/record.h"
 #include "record/ring.h"
 
@@ -164,9 +165,16 @@ static int status_show(struct seq_file *file, void *unused)
 	return 0;
 }
 
+/* The `scan` file. A reader that follows the events reads it, to date the failures of processes. */
+static int scan_show(struct seq_file *file, void *unused)
+{
+	seq_printf(file, "scanned: %u\n", rdmt_qp_scan_all());
+	return 0;
+}
+
 /* Creating the files */
 
-/* Opens `status` or `namespaces`. The inode's private data is the function that prints the file. */
+/* Opens one of the files above. The inode's private data is the function that prints it. */
 static int open_text(struct inode *inode, struct file *file)
 {
 	return rdmt_file_may_open(inode) ? single_open(file, inode->i_private, NULL) : -EACCES;
@@ -196,7 +204,8 @@ static int fill_directory(struct dentry *dir)
 	err = rdmt_snapshots_create(dir, raw);
 	if (err)
 		return err;
-	return rdmt_file_create("namespaces", dir, namespaces_show, &text_fops);
+	return rdmt_file_create("namespaces", dir, namespaces_show, &text_fops) ?:
+	       rdmt_file_create("scan", dir, scan_show, &text_fops);
 }
 
 static int create_files(void)

@@ -15,6 +15,7 @@
 #include "debugfs/debugfs.h"
 #include "format.h"
 #include "probes/cma/cma.h"
+#include "probes/verbs/verbs.h"
 #include "record/record.h"
 
 #define ID_ENTRIES	rdmt_entries_for(rdmt_budget.max_ids)
@@ -69,12 +70,27 @@ static u32 describe_cm_end(void *to, u32 nr)
 	return size;
 }
 
+/* Returns entry @nr as rdmt_qp_entry_lock_if_open() does, just after a scan of its QP's CQs. */
+static struct rdmt_qp *lock_scanned(u32 nr)
+{
+	struct rdmt_qp *entry = rdmt_qp_entry_lock_if_open(nr);
+	const struct device *adapter = entry ? entry->origin.adapter : NULL;
+	u32 qpn;
+
+	if (!adapter)
+		return entry;
+	qpn = le32_to_cpu(entry->conn.state.info.qpn);
+	rdmt_qp_entry_unlock(entry);
+	rdmt_qp_scan_number(adapter, qpn);
+	return rdmt_qp_entry_lock_if_open(nr);
+}
+
 /* Like describe_cm_end(), for the table of QPs. */
 static u32 describe_direct_end(void *to, u32 nr)
 {
 	struct rdmatrace_open body = { .source = RDMATRACE_OPEN_FROM_TABLE };
 	struct rdmt_record record = { .type = RDMATRACE_CONN_OPEN, RDMT_BODY(body) };
-	struct rdmt_qp *entry = rdmt_qp_entry_lock_if_open(nr);
+	struct rdmt_qp *entry = lock_scanned(nr);
 	char dev[RDMATRACE_DEV_LEN];
 	u32 size;
 

@@ -20,6 +20,7 @@
 #include "debugfs/debugfs.h"
 #include "format.h"
 #include "probes/ipoib/ipoib.h"
+#include "probes/verbs/verbs.h"
 #include "record/record.h"
 #include "record/ring.h"
 
@@ -127,6 +128,8 @@ static int open_stream(struct inode *inode, struct file *file)
 	err = kind->packets ? rdmt_packets_get(kind->packets) : 0;
 	if (err)
 		goto free_stream;
+	/* A job that hangs closes no QP, so its error entries must be looked for now. */
+	rdmt_qp_scan_all();
 	err = rdmt_stream_open_history(&stream->merge);
 	if (err)
 		goto put_packets;

@@ -47,13 +47,29 @@ static inline bool rdmt_qp_is_iwarp(const struct ib_qp *qp)
 	return qp->device->node_type == RDMA_NODE_RNIC;
 }
 
+/*
+ * Returns the adapter of a process's QP on mlx5, or NULL. Such a QP is known by its number, which
+ * is all that firmware commands and error entries say. Only these types have a unique one.
+ */
+static inline const struct device *rdmt_adapter_of_qp(const struct ib_qp *qp)
+{
+	if (!qp->uobject || qp->device->ops.driver_id != RDMA_DRIVER_MLX5 || !qp->qp_num)
+		return NULL;
+	if (qp->qp_type != IB_QPT_RC && qp->qp_type != IB_QPT_UC && qp->qp_type < IB_QPT_DRIVER)
+		return NULL;
+	return qp->device->dev.parent;
+}
+
 /* Describes a verbs QP for the table of QPs. @qp may be a copy of the kernel's struct. */
 static inline void rdmt_describe_qp(struct rdmt_qp_info *info, const struct ib_qp *qp)
 {
-	info->key = qp->real_qp;
+	info->adapter = rdmt_adapter_of_qp(qp);
+	info->key = info->adapter ? rdmt_on_adapter(info->adapter, qp->qp_num) :
+				    (unsigned long)qp->real_qp;
 	info->device = qp->device;
+	info->dev = qp->device->name;
 	info->qpn = qp->qp_num;
-	info->port = qp->port;
+	info->port = qp->port ?: rdmt_only_port(qp->device);
 	/* Drivers' private types do not fit into a byte, and would pass for standard ones. */
 	info->type = min_t(u32, qp->qp_type, IB_QPT_DRIVER);
 	/* An XRC target has no uobject, as ib_core holds it for the processes that share it. */

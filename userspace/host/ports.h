@@ -264,10 +264,10 @@ struct port {
 	bool unsure;			/* it may have a connected QP that no event has shown */
 	bool qp_ended;			/* since the last sample */
 	bool listing_wanted;		/* a QP has ended or a counter rose since the last one */
+	bool may_have_devx;		/* connected QPs that no listing shows */
 	/* For rises_may_be_old(). */
 	bool has_newcomer;		/* a QP was connected while the port was not covered */
 	bool may_have_failed;		/* one of its QPs, since the last sample */
-	bool may_have_devx;		/* QPs that the module does not see */
 
 	/* Its samples. */
 	struct rdmt_worker worker;
@@ -297,6 +297,8 @@ struct rdmt_sampler {
 	size_t port_count;
 	__u64 search_ns;		/* events are missing, so look for ports again then; or 0 */
 	__u64 searched_ns;
+	struct rdmt_pace routine_scans;	/* of the CQs of all ports */
+	struct rdmt_pace urgent_scans;
 	__u64 start_ns;
 	__u64 noted_ns;			/* every event before this has been noted */
 	__u64 end_ns;			/* when it was told to finish, or 0 */

@@ -2,7 +2,8 @@
 /*
  * A transfer that fails in a process leaves two traces: its port's error counters, and the state
  * of its QP. The sampler reads the counters. It also lists the QPs through netlink, which makes
- * the kernel query their states, and the module records those that have failed.
+ * the kernel query their states, and the module records those that have failed. On mlx5 there is a
+ * third, the error entry in its CQ, for which the sampler has the module look.
  *
  * The sampler follows the module's events, so that it leaves ports without a connected QP alone.
  * This file notes what each port needs, and steps.c takes the samples.
@@ -58,6 +59,8 @@ static void add_unsure(struct rdmt_sampler *sampler, const struct rdmt_port_name
 {
 	struct port *port = find_or_add(sampler, name);
 
+	if (port)
+		port->may_have_devx = true;
 	if (!port || port->busy)
 		return;
 	port->unsure = true;
@@ -220,6 +223,7 @@ static void note_qp(struct rdmt_sampler *sampler, const struct rdmt_event *event
 	port->sample.qps_changed = true;
 	if (change == QP_CONNECTED) {
 		port->has_newcomer |= !port->covered;
+		port->may_have_devx |= event->conn && event->conn->flags & RDMATRACE_CONN_DEVX;
 		return;
 	}
 	/* A process that sees a failed completion may close its QP before any listing. */
@@ -227,23 +231,6 @@ static void note_qp(struct rdmt_sampler *sampler, const struct rdmt_event *event
 				 (change == QP_ENDED && event->conn && event->conn->pid);
 	port->qp_ended = true;
 	rdmt_want_listings(sampler, /* except= */ NULL, port->fresh_ns);
-}
-
-/*
- * A QP that is made through DEVX raises the port's counters only if it is told their number. To
- * learn that, a library such as UCX makes a verbs QP, and destroys it without ever connecting it.
- */
-static void note_destroy(struct rdmt_sampler *sampler, const struct rdmt_event *event)
-{
-	const struct rdmatrace_qp_destroy *destroy = event->body;
-	bool was_unused = !event->conn || !event->conn->milestones;
-	struct port *port;
-
-	if (!was_unused || !rdmt_qp_is_connected(destroy->qp_type, RDMT_QP_STATE_RTS))
-		return;
-	port = port_of(sampler, event);
-	if (port)
-		port->may_have_devx = true;
 }
 
 /* A call or a move to RTR that fails leaves no QP to sample, but its verdict needs the GIDs. */
@@ -276,9 +263,6 @@ void rdmt_sampler_note(struct rdmt_sampler *sampler, const struct rdmt_event *ev
 	__u64 ns = record_ns(event);
 
 	sampler->noted_ns = later(sampler->noted_ns, ns);
-	/* A program in the history may still be running. */
-	if (event->type == RDMATRACE_QP_DESTROY)
-		note_destroy(sampler, event);
 	if (ns < sampler->start_ns)
 		return;
 	if (hides_events(event))
@@ -337,6 +321,9 @@ struct rdmt_sampler *rdmt_sampler_start(const struct rdmt_input_request *request
 		.queue = queue,
 		.ports = TAILQ_HEAD_INITIALIZER(sampler->ports),
 		.start_ns = rdmt_monotonic_ns(),
+		/* In a thousandth of the time; or when a counter shows a failure, in a twentieth. */
+		.routine_scans = { 900 * RDMT_NS_PER_MS, 1000, 0, 0 },
+		.urgent_scans = { 100 * RDMT_NS_PER_MS, 20, 10 * RDMT_NS_PER_SECOND, 0 },
 	};
 	search_ports(sampler);
 	rdmt_steps_read_baselines(sampler);

@@ -23,6 +23,7 @@ struct question {
 	struct rdmt_port_name port;
 	bool in_full;			/* the link's counters too; or every QP */
 	bool had_hw_counters;
+	bool may_have_devx;
 };
 
 /* The answer for READING and LISTING. */
@@ -32,7 +33,7 @@ struct findings {
 	struct rdmt_reading reading;
 	enum rdmt_listed listed;
 	bool seen_connected;
-	bool is_open;			/* a process has the device open */
+	bool no_devx;			/* no connected QP was made through DEVX */
 };
 
 /* The worker's device, once it has been found. */
@@ -64,6 +65,25 @@ static bool visit_until_connected(void *data, const struct rdmt_kernel_qp *qp)
 	return visit_every_qp(data, qp) && !*(bool *)data;
 }
 
+/* Netlink does not list the QPs that were made through DEVX, but the module's snapshot does. */
+static bool has_devx_qp(const struct rdmt_port_name *port)
+{
+	struct record_queue table = {};
+	bool exists = rdmt_snapshot_read_module(&table), found = false;
+	struct rdmt_item item;
+
+	while (exists && !found && record_queue_next(&table, &item)) {
+		const struct rdmt_port_name name = rdmt_port_of(&item.event);
+		const struct rdmatrace_conn *conn = item.event.conn;
+
+		found = item.event.type == RDMATRACE_CONN_OPEN && conn &&
+			conn->flags & RDMATRACE_CONN_DEVX && name.number == port->number &&
+			!strcmp(name.dev, port->dev);
+	}
+	record_queue_free(&table);
+	return found;
+}
+
 static int list_qps(const void *data, struct record_queue *answer)
 {
 	const struct question *question = data;
@@ -71,7 +91,6 @@ static int list_qps(const void *data, struct record_queue *answer)
 
 	if (!rdmt_netlink_find_device(question->port.dev, &own_device))
 		return errno;
-	found.is_open = own_device.context_count;
 	found.begin_ns = rdmt_monotonic_ns();
 	found.listed = rdmt_netlink_visit_qps(&own_device, question->port.number,
 					      found.begin_ns + RDMT_QP_LISTING_NS,
@@ -80,6 +99,10 @@ static int list_qps(const void *data, struct record_queue *answer)
 					      &found.seen_connected);
 	if (found.listed == RDMT_LISTING_FAILED)
 		return errno;
+	if (!found.seen_connected && question->may_have_devx) {
+		found.seen_connected = own_device.context_count && has_devx_qp(&question->port);
+		found.no_devx = !found.seen_connected;
+	}
 	found.end_ns = rdmt_monotonic_ns();
 	record_queue_put(answer, &found, sizeof(found));
 	return 0;
@@ -141,11 +164,11 @@ static void record_rises(struct rdmt_sampler *sampler, const struct port *port)
 /*
  * Returns true if the sample's rises may be from before a QP that is there now. The first sample
  * after a pause covers the whole pause. But a QP can also fail before the first sample, so its
- * rises count if a QP gives cause to think so, and no unseen one can have raised them.
+ * rises count if a QP gives cause to think so.
  */
 static bool rises_may_be_old(const struct port *port)
 {
-	return port->has_newcomer && (!port->may_have_failed || port->may_have_devx);
+	return port->has_newcomer && !port->may_have_failed;
 }
 
 static void record_sample(struct rdmt_sampler *sampler, struct port *port)
@@ -246,6 +269,19 @@ static void take_failure(struct rdmt_sampler *sampler, struct port *port, int er
 	}
 }
 
+/* Has the module look for error entries, so that they are recorded before the sample is. */
+static void scan_cqs(struct rdmt_sampler *sampler, const struct sample *sample)
+{
+	struct rdmt_pace *pace = sample->rises.may_be_error ? &sampler->urgent_scans :
+							      &sampler->routine_scans;
+	__u64 begin_ns = rdmt_monotonic_ns();
+
+	if (begin_ns < pace->paid_until_ns && !sample->is_last)
+		return;
+	rdmt_debugfs_scan();
+	rdmt_pace_charge(pace, begin_ns, rdmt_monotonic_ns());
+}
+
 static void take_reading(struct rdmt_sampler *sampler, struct port *port,
 			 const struct findings *found)
 {
@@ -256,6 +292,7 @@ static void take_reading(struct rdmt_sampler *sampler, struct port *port,
 	rdmt_pace_charge(&port->readings, found->begin_ns, found->end_ns);
 	rdmt_reading_advance(&port->reading, reading, with_link, &port->sample.rises);
 	port->sample.was_read = true;
+	scan_cqs(sampler, &port->sample);
 	port->listing_wanted |= port->sample.shows_ending;
 	port->description_wanted |= !port->described;
 	/* A virtual function has the files of the link's counters, but may never read them. */
@@ -280,7 +317,7 @@ static void take_listing(struct port *port, const struct findings *found)
 	/* If a QP's ending may not show yet, the port is read and listed once more. */
 	port->busy = found->seen_connected || !is_whole || sample->qps_changed || port->qp_ended;
 	port->unsure = false;
-	port->may_have_devx &= found->is_open || port->has_newcomer;
+	port->may_have_devx &= !found->no_devx || sample->qps_changed;
 }
 
 static void take_answer(struct rdmt_sampler *sampler, struct port *port)
@@ -321,7 +358,9 @@ static __u64 allowed_ns(const struct port *port, enum step step)
 
 static void ask(struct port *port, enum step step, bool in_full)
 {
-	const struct question question = { port->name, in_full, port->reading.hw_count != 0 };
+	const struct question question = {
+		port->name, in_full, port->reading.hw_count != 0, port->may_have_devx,
+	};
 
 	static_assert(sizeof(question) <= RDMT_QUESTION_MAX, "the question is too long");
 	rdmt_worker_ask(&port->worker, port->name.dev, steps[step].work, &question,

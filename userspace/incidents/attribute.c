@@ -48,15 +48,27 @@ static bool failed_at_sa(const struct end *end)
 /* A verdict can be certain of what happened, and still not show whose fault it was. */
 static bool proves_whose_fault(const struct end *end)
 {
-	const struct clue *event = end_clue(end, CLUE_QP_EVENT);
+	const struct clue *event = end_clue(end, CLUE_QP_EVENT), *clue = end_rule_clue(end);
 
 	if (end->verdict.likely || failed_at_sa(end) || gid_families_differ(end))
 		return false;
-	if (!end_has_cause(end, CAUSE_QP_ERROR))
-		return true;
+	/* A process can write any error entry into its own CQ. */
+	if (end_fault_side(end) == FAULT_PEER && clue && clue->kind == CLUE_QP_FAILED &&
+	    clue->qp_failure.sources & BIT(FOUND_IN_RING))
+		return false;
 	/* An invalid request can be the fault of either end. */
-	return end_fault_side(end) != FAULT_PEER &&
-	       !(event && event->codes.dev_event == RDMT_DEV_QP_REQ_ERR);
+	if (end_has_cause(end, CAUSE_QP_ERROR))
+		return !(event && event->codes.dev_event == RDMT_DEV_QP_REQ_ERR);
+	return !end_has_cause(end, CAUSE_INVALID_REQUEST);
+}
+
+/* An error entry can be much older than the time at which it was found. */
+static void allow_for_age_of_entry(struct suspect *suspect, const struct end *end)
+{
+	const struct clue *clue = end_clue(end, CLUE_QP_FAILED);
+
+	if (suspect->shown_by == end && clue && clue->qp_failure.sources & BIT(FOUND_IN_RING))
+		suspect->slack_ns = qp_failure_slack_ns(end);
 }
 
 /* Equal for ends whose own failures are taken for one fault. */
@@ -89,6 +101,7 @@ static void attribute_to_itself(struct search *search, struct failure *failure,
 	suspect->of_several_programs |= job_key(suspect->shown_by) != job_key(end);
 	suspect->of_several_processes |= suspect->shown_by->pid != end->pid;
 	suspect->on_several_hosts |= !same_host(suspect->shown_by->load, end->load);
+	allow_for_age_of_entry(suspect, end);
 	suspect->proven |= kind == ORIGIN_LOCAL && proves_whose_fault(end);
 	suspect_strengthen(suspect, kind == ORIGIN_LOCAL ? STRENGTH_OWN_FAULT : STRENGTH_ORDINARY);
 	attribute(failure, suspect);
@@ -134,6 +147,7 @@ static void attribute_to_service(struct search *search, struct failure *failure,
 		service->is_peer = is_peer;
 		service->proven = proves_whose_fault(end);
 	}
+	allow_for_age_of_entry(service, end);
 	suspect_strengthen(service, STRENGTH_NOTICED);
 	attribute(failure, service);
 }
@@ -147,7 +161,8 @@ static bool peer_was_exiting(const struct end *end)
 
 	if (!end->peer)
 		return false;
-	if (clue && clue->codes.wc_status == RDMT_WC_REM_ACCESS_ERR)
+	if (clue && (clue->codes.wc_status == RDMT_WC_REM_ACCESS_ERR ||
+		     clue->codes.wc_status == RDMT_WC_REM_OP_ERR))
 		return end_has_cause(end, CAUSE_PEER_GONE);
 	return reached(&end->peer->now, RDMATRACE_BROKE_IN_EXIT);
 }
@@ -379,7 +394,8 @@ static bool outage_can_explain(const struct end *end, const struct clue *outage,
 	if (!outage->link_up_ns)
 		return true;
 	return length_ns >= shortest_retry_time_ns(end) &&
-	       (uint64_t)lead_ns < length_ns + AFTER_OUTAGE_NS + longest_retry_time_ns(end);
+	       (uint64_t)lead_ns < length_ns + AFTER_OUTAGE_NS + longest_retry_time_ns(end) +
+				   qp_failure_slack_ns(end);
 }
 
 /* Returns the suspect for the end's port or its peer's, if one of them was down, or else NULL. */
@@ -451,7 +467,7 @@ static bool counter_can_mean(const struct end *counter, const struct end *end, b
 {
 	uint64_t sample_ns = counter->start_ns;
 
-	if (end->completions_traced || (counter->pid && counter->pid != end->pid))
+	if (end->completions_traced || end->uncounted || (counter->pid && counter->pid != end->pid))
 		return false;
 	if (qp_failed_ns(end) && qp_failed_ns(end) <= sample_ns)
 		return false;

@@ -78,7 +78,7 @@ static void buf_add_outage(struct strbuf *buf, const struct origin *origin, size
 	else if (origin->cause == CAUSE_BAD_GID)
 		buf_add(buf, " lost its address");
 	else if (origin->cause != CAUSE_PORT_DOWN)
-		buf_add(buf, " reported DEVICE_FATAL");
+		buf_add_template(buf, end, CLUE_NONE, " failed[: {fault}]");
 	else if (end_clue(end, CLUE_PORT_DOWN))
 		buf_add_template(buf, end, CLUE_PORT_DOWN, " lost its link[ for {outage}]");
 	else

@@ -148,7 +148,7 @@ static struct suspect *suspect_choice(struct search *search, const struct failur
 		suspect->is_peer = choice.is_peer;
 		suspect->unrecorded = unrecorded;
 		suspect->slack_ns = longest_ns - shortest_ns +
-				    (qp_failure_proves(clue, PROVES_TIME) ? 0 : SAMPLE_DELAY_NS);
+				    (clue ? qp_failure_slack_ns(failure->end) : SAMPLE_DELAY_NS);
 		suspect->affected = failure->end;
 	}
 	if (kind == ORIGIN_SETTING)

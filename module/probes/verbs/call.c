@@ -4,13 +4,11 @@
  *
  * All calls pass through one ioctl, including those that are a driver's own. The older write()
  * interface is not probed, because it is also the doorbell of the software devices. The handlers of
- * the ioctl are at the end of this file. The parts before them find what a record says besides the
- * call's arguments, which call_arguments.c reads.
+ * the ioctl are at the end of this file. The parts before them find the call's device, and its
+ * earlier tries. call_arguments.c reads its arguments, and notes.c what happened inside it.
  */
-#include <linux/cred.h>
 #include <linux/ktime.h>
 #include <linux/sched.h>
-#include <linux/sched/signal.h>
 #include <linux/seq_file.h>
 #include <rdma/ib_verbs.h>
 
@@ -78,18 +76,25 @@ static __le32 limit_at(const void *field)
 	return rdmt_peek(&limit, field) ? cpu_to_le32(limit) : 0;
 }
 
-/* Adds the device's limits for the kind of queue that the call asks for. */
-static void add_limits(struct rdmatrace_verbs_call *body, const struct ib_device_attr *attrs)
+/* Adds the device's limits for the kind of object that the call asks for. */
+static void add_limits(struct rdmt_call_draft *draft, const struct ib_device_attr *attrs)
 {
+	struct rdmatrace_verbs_call *body = &draft->body;
+
 	if (rdmt_call_has(body, RDMATRACE_CALL_CQ_SIZE)) {
+		draft->max_objects = limit_at(&attrs->max_cq);
 		body->device_max_entries = limit_at(&attrs->max_cqe);
 	} else if (rdmt_call_has(body, RDMATRACE_CALL_SRQ_SIZES)) {
+		draft->max_objects = limit_at(&attrs->max_srq);
 		body->device_max_entries = limit_at(&attrs->max_srq_wr);
 		body->device_max_recv_sge = limit_at(&attrs->max_srq_sge);
 	} else if (rdmt_call_has(body, RDMATRACE_CALL_QP_SIZES)) {
+		draft->max_objects = limit_at(&attrs->max_qp);
 		body->device_max_entries = limit_at(&attrs->max_qp_wr);
 		body->device_max_send_sge = limit_at(&attrs->max_send_sge);
 		body->device_max_recv_sge = limit_at(&attrs->max_recv_sge);
+	} else if (rdmt_call_has(body, RDMATRACE_CALL_RANGE)) {
+		draft->max_objects = limit_at(&attrs->max_mr);
 	}
 }
 
@@ -146,203 +151,13 @@ static void add_device(struct rdmt_call_draft *draft, const struct file *file)
 
 	if (!device)
 		return;
-	add_limits(&with_device.body, &device->attrs);
+	add_limits(&with_device, &device->attrs);
 	add_port(&with_device, device);
 	rdmt_call_set(&with_device.body, RDMATRACE_CALL_ON_DEVICE);
 	/* If the context is still there afterwards, nothing was read from freed memory. */
 	if (rdmt_peek(&with_device.dev, &device->name) && device_of(file->private_data) == device)
 		*draft = with_device;
 }
-
-/*
- * Notes. A call does things that its arguments do not show. Probes inside the call leave a note
- * about them for their thread, which is read when the call returns. None of those probes needs a
- * return instance.
- */
-
-#define NOTES_MAX	800
-
-/*
- * A note says one of two things: the call tried to pin more memory than RLIMIT_MEMLOCK allows, or
- * its failure has a qp.modify record.
- */
-struct note {
-	u64 ns;		/* when it was left */
-	enum { NOTE_OVER_LIMIT, NOTE_QP_RECORDED } kind;
-	u64 length;	/* bytes to pin */
-	u64 pinned;	/* bytes that the process had pinned before */
-};
-
-/* Maps a thread to its latest note. */
-static struct rdmt_cache notes;
-
-/*
- * Leaves the note for the current thread. All probed functions can sleep, so no
- * interrupt gets here.
- */
-static void leave_note(struct note *note)
-{
-	if (!rdmt_recording(RDMATRACE_GROUP_VERBS) || current->flags & PF_KTHREAD)
-		return;
-	note->ns = ktime_get_ns();
-	rdmt_cache_put(&notes, current, note);
-}
-
-/* Copies the thread's note, and returns true if it was left during this call. */
-static bool find_note(struct note *note, const struct rdmt_ioctl *ioctl)
-{
-	return rdmt_cache_get(&notes, current, note) && note->ns >= ioctl->start_ns;
-}
-
-static void forget_note(void)
-{
-	rdmt_cache_forget(&notes, current);
-}
-
-/* Notes on pinned memory */
-
-/*
- * True if RLIMIT_MEMLOCK binds this process. capable() would write an audit record and mark the
- * process, so this repeats its test, in which only the initial user namespace counts.
- */
-static bool limit_applies(void)
-{
-	return rlimit(RLIMIT_MEMLOCK) != RLIM_INFINITY &&
-	       !(current_user_ns() == &init_user_ns && cap_raised(current_cap(), CAP_IPC_LOCK));
-}
-
-static u64 pinned_now(void)
-{
-	return current->mm ? (u64)atomic64_read(&current->mm->pinned_vm) << PAGE_SHIFT : 0;
-}
-
-/*
- * True if pinning this range would exceed RLIMIT_MEMLOCK, by the test of ib_umem_get(). That
- * refuses an empty range, or one that wraps around, for another reason.
- */
-static bool is_over_limit(u64 address, u64 length, u64 pinned)
-{
-	u64 end = PAGE_ALIGN(address + length);
-	u64 pages = (end - (address & PAGE_MASK)) >> PAGE_SHIFT;
-
-	if (!length || address + length < address || !end)
-		return false;
-	return limit_applies() &&
-	       pages + (pinned >> PAGE_SHIFT) > rlimit(RLIMIT_MEMLOCK) >> PAGE_SHIFT;
-}
-
-/*
- * Leaves a note if a driver is about to pin too much. Drivers also pin the buffers of queues, whose
- * sizes no argument of the call shows. @address_at is the index of the probed function's argument
- * for the address, which the length follows.
- */
-static int note_pinning(struct pt_regs *regs, unsigned int address_at)
-{
-	struct note note = {
-		.kind = NOTE_OVER_LIMIT,
-		.length = regs_get_kernel_argument(regs, address_at + 1),
-		.pinned = pinned_now(),
-	};
-
-	if (is_over_limit(regs_get_kernel_argument(regs, address_at), note.length, note.pinned))
-		leave_note(&note);
-	return 0;
-}
-
-static int on_pin(struct kprobe *probe, struct pt_regs *regs)
-{
-	return note_pinning(regs, 1);
-}
-
-static int on_pin_buffer(struct kprobe *probe, struct pt_regs *regs)
-{
-	return note_pinning(regs, 3);
-}
-
-static int on_pin_cq(struct kprobe *probe, struct pt_regs *regs)
-{
-	return note_pinning(regs, 2);
-}
-
-static void set_memlock(struct rdmatrace_verbs_call *body, u64 pinned, bool over_limit)
-{
-	body->pinned = cpu_to_le64(pinned);
-	rdmt_call_set(body, RDMATRACE_CALL_PINNED);
-	if (!limit_applies())
-		return;
-	body->memlock_limit = cpu_to_le64(rlimit(RLIMIT_MEMLOCK));
-	rdmt_call_set(body, RDMATRACE_CALL_LIMITED | (over_limit ? RDMATRACE_CALL_OVER_LIMIT : 0));
-}
-
-/*
- * Adds the pinned memory and its limit to a call that left no note, judging from its arguments.
- * Some drivers pin memory without the functions that we probe.
- */
-static void add_memlock(struct rdmt_call_draft *draft)
-{
-	struct rdmatrace_verbs_call *body = &draft->body;
-	int ret = le32_to_cpu(body->ret);
-	bool pins = rdmt_call_has(body, RDMATRACE_CALL_RANGE) &&
-		    !rdmt_call_has(body, RDMATRACE_CALL_DMABUF) &&
-		    !(le32_to_cpu(body->access) & IB_ACCESS_ON_DEMAND);
-	/* ib_umem_get() gives ENOMEM over the limit, but EPERM if the limit is 0. */
-	bool refused = ret == -ENOMEM || (ret == -EPERM && !rlimit(RLIMIT_MEMLOCK));
-	u64 pinned = pinned_now();
-
-	if (pins || ret == -ENOMEM)
-		set_memlock(body, pinned, pins && refused &&
-			    is_over_limit(draft->address, le64_to_cpu(body->length), pinned));
-}
-
-static struct rdmt_probe note_probes[] = {
-	{ RDMT_IB_UVERBS, "ib_umem_get", "verbs.call(memlock)", .on_call = on_pin,
-	  .optional = true, .calls_only = true },
-	/* The mlx5 of MLNX_OFED and Ubuntu uses this instead. MLNX_OFED 5.8 has it in ib_core. */
-	{ RDMT_IB_UVERBS, "ib_umem_get_peer", "verbs.call(memlock)", .on_call = on_pin,
-	  .optional = true, .calls_only = true },
-	{ RDMT_IB_CORE, "ib_umem_get_peer", "verbs.call(memlock)", .on_call = on_pin,
-	  .optional = true, .calls_only = true },
-	/* Newer kernels have these two instead of ib_umem_get(). */
-	{ RDMT_IB_CORE, "ib_umem_get_attr_or_va", "verbs.call(memlock)", .on_call = on_pin_buffer,
-	  .optional = true, .calls_only = true },
-	{ RDMT_IB_CORE, "ib_umem_get_cq_buf_or_va", "verbs.call(memlock)", .on_call = on_pin_cq,
-	  .optional = true, .calls_only = true },
-};
-
-/* Notes on QPs */
-
-void rdmt_call_note_failed_change(void)
-{
-	leave_note(&(struct note){ .kind = NOTE_QP_RECORDED });
-}
-
-/* True if the call's change got as far as the QP, and so has a qp.modify record. */
-static bool reached_qp(const struct rdmt_ioctl *ioctl)
-{
-	struct note note;
-
-	return find_note(&note, ioctl) && note.kind == NOTE_QP_RECORDED;
-}
-
-/* Adds what the probes inside the failed call have noted. */
-static void add_note(struct rdmt_call_draft *draft, const struct rdmt_ioctl *ioctl)
-{
-	struct rdmatrace_verbs_call *body = &draft->body;
-	struct note note;
-
-	/* The limit is the cause whatever the errno is, since some drivers replace that. */
-	if (find_note(&note, ioctl) && note.kind == NOTE_OVER_LIMIT) {
-		body->length = cpu_to_le64(note.length);
-		set_memlock(body, note.pinned, /* over_limit= */ true);
-		return;
-	}
-	add_memlock(draft);
-}
-
-const struct rdmt_layer rdmt_call_notes_layer = {
-	RDMT_PROBES(note_probes),
-	RDMT_CACHE(notes, NOTES_MAX, sizeof(struct note)),
-};
 
 /*
  * Retries. A program whose call fails may try again at once: with less inline data, without
@@ -399,8 +214,10 @@ static bool is_same_request(const struct failure *failure, const struct rdmt_cal
 		return false;
 	if (ioctl->kind == RDMT_VERB_REGISTER)
 		return failure->address == draft->address || failure->length == body->length;
-	return failure->call == ioctl->call && failure->opcode == body->opcode &&
-	       !memcmp(failure->dgid, body->dgid, sizeof(body->dgid));
+	/* A plain verb has an opcode only if it fails. */
+	if (ioctl->kind == RDMT_VERB_FIRMWARE && failure->opcode != body->opcode)
+		return false;
+	return failure->call == ioctl->call && !memcmp(failure->dgid, body->dgid, sizeof(body->dgid));
 }
 
 /*
@@ -534,7 +351,7 @@ static noinline void record_failure(const struct rdmt_ioctl *ioctl, int ret)
 		return;
 	rdmt_ioctl_read_arguments(ioctl, &draft);
 	add_device(&draft, ioctl->file);
-	add_note(&draft, ioctl);
+	rdmt_notes_explain(&draft, ioctl->start_ns);
 	record = record_of(&draft, ioctl);
 	record.error = rdmt_verb_severity(&draft.body) == RDMT_VERB_ERROR;
 	if (record.error)
@@ -573,24 +390,21 @@ static noinline void record_if_retry(const struct rdmt_ioctl *ioctl)
 
 /*
  * True if ib_uverbs refused the arguments of a change before it reached the QP. It does so with one
- * of two errors. A change that fails further inside leaves a note.
+ * of two errors. The lack of a note proves that only if the probe that leaves it has run.
  */
 static bool failed_before_qp(const struct rdmt_ioctl *ioctl, int ret)
 {
-	if (ret != -EINVAL && ret != -EPERM)
-		return false;
-	/* The lack of a note proves nothing if the probe that leaves it may not have run. */
-	if (!rdmt_qp_modify_is_probed() || rdmt_qp_modify_misses() != ioctl->missed_changes)
-		return false;
-	return !reached_qp(ioctl);
+	return (ret == -EINVAL || ret == -EPERM) && rdmt_qp_modify_is_probed() &&
+	       rdmt_qp_modify_misses() == ioctl->missed_changes;
 }
 
 static void call_failed(const struct rdmt_ioctl *ioctl, int ret)
 {
 	/* A change that got as far as the QP has a qp.modify record instead. */
-	if (ioctl->kind != RDMT_VERB_MODIFY_QP || failed_before_qp(ioctl, ret))
+	if (!rdmt_noted_failed_change(ioctl->start_ns) &&
+	    (ioctl->kind != RDMT_VERB_MODIFY_QP || failed_before_qp(ioctl, ret)))
 		record_failure(ioctl, ret);
-	forget_note();
+	rdmt_notes_forget();
 }
 
 /*

@@ -30,6 +30,20 @@ static u32 port_of(const struct ib_event *event)
 	return of_a_port ? event->element.port_num : 0;
 }
 
+void rdmt_record_dev_event(struct rdmt_conn *conn, const char *dev, u32 port,
+			   const struct rdmatrace_dev_event *body)
+{
+	struct rdmt_record record = {
+		.type = RDMATRACE_DEV_EVENT,
+		.error = rdmt_dev_event_is_error(le32_to_cpu(body->event)),
+		.dev = dev,
+		.port = port,
+		RDMT_BODY(*body),
+	};
+
+	rdmt_conn_record(conn, RDMATRACE_GROUP_DEV, &record);
+}
+
 /*
  * Writes a dev.event record. The device's name is read with rdmt_peek(), because drivers fill in
  * the events, and two of the probed functions are internal to ib_core.
@@ -38,25 +52,15 @@ static void record_body(struct rdmt_conn *conn, const struct ib_device *device, 
 			const struct rdmatrace_dev_event *body)
 {
 	char name[RDMATRACE_DEV_LEN];
-	struct rdmt_record record = {
-		.type = RDMATRACE_DEV_EVENT,
-		.error = rdmt_dev_event_is_error(le32_to_cpu(body->event)),
-		.dev = rdmt_peek(&name, &device->name) ? name : NULL,
-		.port = port,
-		RDMT_BODY(*body),
-	};
 
-	rdmt_conn_record(conn, RDMATRACE_GROUP_DEV, &record);
+	rdmt_record_dev_event(conn, rdmt_peek(&name, &device->name) ? name : NULL, port, body);
 }
 
-/* Like record_body(), for a plain event. @port and @qpn are 0 if it is not about one. */
+/* Like record_body(), for a plain event. @port is 0 if it is not about one. */
 static void record_event(struct rdmt_conn *conn, const struct ib_device *device, u32 port,
-			 u32 event, u32 qpn)
+			 u32 event)
 {
-	struct rdmatrace_dev_event body = {
-		.event = cpu_to_le32(rdmt_event_number(event)),
-		.qpn = cpu_to_le32(qpn),
-	};
+	struct rdmatrace_dev_event body = { .event = cpu_to_le32(rdmt_event_number(event)) };
 
 	record_body(conn, device, port, &body);
 }
@@ -65,27 +69,39 @@ static int on_event(struct kprobe *probe, struct pt_regs *regs)
 {
 	struct ib_event event;
 
-	if (rdmt_peek(&event, rdmt_argument(regs, 0)))
-		record_event(NULL, event.device, port_of(&event), event.event, 0);
+	if (!rdmt_peek(&event, rdmt_argument(regs, 0)))
+		return 0;
+	record_event(NULL, event.device, port_of(&event), event.event);
+	/* An error entry has no time, but if it is not there now, it came after the link's loss. */
+	if (event.event == IB_EVENT_PORT_ERR)
+		rdmt_qp_scan_soon();
 	return 0;
+}
+
+void rdmt_qp_record_event(const struct rdmt_qp_info *qp, unsigned int event)
+{
+	const struct rdmatrace_dev_event body = {
+		.event = cpu_to_le32(rdmt_event_number(event)),
+		.qpn = cpu_to_le32(qp->qpn),
+	};
+	struct rdmatrace_qp_error failure = { .source = RDMATRACE_FROM_EVENT, .event = event };
+	struct rdmt_conn spare __uninitialized, *conn = rdmt_qp_lock(qp, &spare);
+	bool exiting = rdmt_process_is_exiting(qp->task);
+
+	rdmt_state_qp_event(&conn->state, event, exiting);
+	rdmt_record_dev_event(conn, qp->dev, qp->port, &body);
+	rdmt_conn_unlock(conn);
+	if (!exiting && rdmt_dev_event_breaks_qp(event))
+		rdmt_qp_record_failure(rdmt_qp_track(qp, RDMT_QP_MAYBE_GONE), qp, &failure);
 }
 
 static int on_qp_event(struct kprobe *probe, struct pt_regs *regs)
 {
 	const struct ib_event *event = rdmt_argument(regs, 0);
-	const struct ib_qp *qp = event->element.qp;
-	struct rdmt_conn spare __uninitialized, *conn;
 	struct rdmt_qp_info info;
-	bool exiting;
 
-	rdmt_describe_qp(&info, qp);
-	exiting = rdmt_process_is_exiting(info.task);
-	conn = rdmt_qp_lock(&info, &spare);
-	rdmt_state_qp_event(&conn->state, event->event, exiting);
-	record_event(conn, qp->device, qp->port, event->event, qp->qp_num);
-	rdmt_conn_unlock(conn);
-	if (!exiting)
-		rdmt_qp_check_event(qp, event->event);
+	rdmt_describe_qp(&info, event->element.qp);
+	rdmt_qp_record_event(&info, event->event);
 	return 0;
 }
 
@@ -133,7 +149,7 @@ static int on_srq_event(struct kprobe *probe, struct pt_regs *regs)
 
 	if (srq->pd)
 		rdmt_owner_from_resource(&owner.state.info, &srq->pd->res);
-	record_event(&owner, srq->device, 0, event->event, 0);
+	record_event(&owner, srq->device, 0, event->event);
 	return 0;
 }
 
@@ -145,7 +161,7 @@ static int on_wq_event(struct kprobe *probe, struct pt_regs *regs)
 
 	if (wq->pd)
 		rdmt_owner_from_resource(&owner.state.info, &wq->pd->res);
-	record_event(&owner, wq->device, 0, event->event, 0);
+	record_event(&owner, wq->device, 0, event->event);
 	return 0;
 }
 
@@ -155,7 +171,7 @@ static int record_change(struct pt_regs *regs, enum rdmatrace_dev_change change)
 	struct rdmt_conn actor = {};
 
 	rdmt_owner_from_current(&actor.state.info);
-	record_event(&actor, rdmt_argument(regs, 0), 0, change, 0);
+	record_event(&actor, rdmt_argument(regs, 0), 0, change);
 	return 0;
 }
 
@@ -221,10 +237,7 @@ static struct rdmt_probe event_probes[] = {
 
 static void show_unseen(struct seq_file *file)
 {
-	seq_puts(file,
-		 "unseen: completion errors in user space, such as RETRY_EXC_ERR, unless ports are sampled\n"
-		 "unseen: QPs that are made and changed through DEVX\n"
-		 "unseen: a driver's own move of a QP to ERR, until somebody asks for its state\n");
+	seq_puts(file, "unseen: a driver's own move of a QP to ERR, until somebody asks for its state\n");
 	if (event_probes[PROBE_ALL_QPS].error)
 		seq_puts(file, "unseen: events of kernel QPs; this kernel has no common hook for them\n");
 	else

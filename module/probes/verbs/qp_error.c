@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Records the failure of a QP, once. We can learn of it in three ways: from an asynchronous event,
- * from somebody's query of its state, or from a kernel consumer's failed completion.
+ * The probes that show the failure of a verbs QP: somebody's query of its state, and a kernel
+ * consumer's failed completion.
  */
 #include <linux/seq_file.h>
 
@@ -24,70 +24,13 @@ static bool is_management_qp(const struct ib_qp *qp)
 	       !memcmp(owner, "ib_core", sizeof(owner));
 }
 
-/*
- * True if a record would add to what has been recorded of the QP's failure. A completion's status
- * says why it failed, so that is recorded even if the failure is known, or the QP is being closed.
- */
-static bool needs_record(const struct rdmt_qp *entry, enum rdmt_qp_reported reported, bool closing)
-{
-	if (entry && entry->life.reported >= reported)
-		return false;
-	return reported == RDMT_REPORTED_STATUS || !closing;
-}
-
-/* Records the failure if that is needed, and unlocks @entry, which may be NULL. */
-static void record_failure(struct rdmt_qp *entry, const struct rdmt_qp_info *qp,
-			   struct rdmatrace_qp_error *body)
-{
-	bool completion = body->source == RDMATRACE_FROM_COMPLETION;
-	enum rdmatrace_group group = completion ? RDMATRACE_GROUP_CQ : RDMATRACE_GROUP_QP;
-	enum rdmt_qp_reported reported = completion ? RDMT_REPORTED_STATUS : RDMT_REPORTED_FAILURE;
-	struct rdmt_conn spare __uninitialized, *conn = rdmt_qp_lock_end(entry, qp, &spare);
-	bool closing = (entry && entry->life.closing) || rdmt_state_is_closing(&conn->state);
-	struct rdmt_record record = {
-		.type = RDMATRACE_QP_ERROR,
-		/*
-		 * On a closing QP it is no error: work under way can fail if the peer closes first.
-		 * But it is one if it gives the status of a failure that was recorded before.
-		 */
-		.error = !closing || (entry && entry->life.reported),
-		.dev = qp->device->name,
-		.port = rdmt_qp_port(qp),
-		RDMT_BODY(*body),
-	};
-
-	if (needs_record(entry, reported, closing)) {
-		body->qpn = cpu_to_le32(qp->qpn);
-		body->qp_type = qp->type;
-		if (entry) {
-			entry->life.reported = reported;
-			rdmt_record_path(&record, &entry->life.path);
-		} else {
-			rdmt_shortage_no_qp();
-			rdmt_qp_guess_direct(conn, qp, /* has_peer= */ true);
-		}
-		if (!closing)
-			rdmt_state_qp_failed(&conn->state);
-		rdmt_conn_record(conn, group, &record);
-	}
-	rdmt_qp_unlock_end(entry, conn);
-}
-
 /* Records that the QP has failed, unless that is known already. @qp may be a copy. */
 static void note_qp_failed(const struct ib_qp *qp, struct rdmatrace_qp_error *body)
 {
 	struct rdmt_qp_info info;
 
 	rdmt_describe_qp(&info, qp);
-	record_failure(rdmt_qp_track(&info, RDMT_QP_MAYBE_GONE), &info, body);
-}
-
-void rdmt_qp_check_event(const struct ib_qp *qp, unsigned int event)
-{
-	struct rdmatrace_qp_error body = { .source = RDMATRACE_FROM_EVENT, .event = event };
-
-	if (rdmt_dev_event_breaks_qp(event))
-		note_qp_failed(qp->real_qp, &body);
+	rdmt_qp_record_failure(rdmt_qp_track(&info, RDMT_QP_MAYBE_GONE), &info, body);
 }
 
 /* Queries of a QP's state */
@@ -159,7 +102,7 @@ static void note_broken(const struct ib_qp *qp, const struct ib_qp_attr *attr)
 	rdmt_describe_qp(&info, qp);
 	entry = rdmt_qp_track(&info, RDMT_QP_MAYBE_GONE);
 	if (entry && entry->life.working && !is_management_qp(qp))
-		record_failure(entry, &info, &body);
+		rdmt_qp_record_failure(entry, &info, &body);
 	else
 		rdmt_qp_entry_unlock(entry);
 }

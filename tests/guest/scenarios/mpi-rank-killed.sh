@@ -8,8 +8,6 @@
 # Beds: soft mlx5-eth
 # Packages: consumers
 # Timeout: 400
-# Known failure on mlx5: QPs that are made through DEVX are not seen
-# Wrong causes: none
 . "$TESTS/guest/lib/scenario.sh"
 . "$TESTS/guest/lib/programs.sh"
 

@@ -3,8 +3,6 @@
 # Wrong: ib_write_bw dies of status 12, with only the module loaded. The proof is in its CQ.
 # Causes: direct=retry-exceeded
 # Beds: mlx5-ib
-# Known failure on mlx5: a process's error entries are not read
-# Wrong causes: none
 . "$TESTS/guest/lib/scenario.sh"
 . "$TESTS/guest/lib/programs.sh"
 

@@ -5,13 +5,10 @@
 # Also true: direct=owner-died
 # Beds: mlx5-eth
 # Packages: current-ucx
-# Known failure on mlx5: QPs that are made through DEVX are not seen
-# Wrong causes: none
 . "$TESTS/guest/lib/scenario.sh"
 . "$TESTS/guest/lib/programs.sh"
 
 use_current_ucx
-sample_ports
 direct_pair
 ucx_loses_its_wire
 # This version prints nothing, and spins.

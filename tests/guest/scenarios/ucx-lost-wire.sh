@@ -5,12 +5,9 @@
 # Also true: direct=owner-died
 # Beds: mlx5-ib
 # Packages: consumers
-# Known failure on mlx5: QPs that are made through DEVX are not seen
-# Wrong causes: none
 . "$TESTS/guest/lib/scenario.sh"
 . "$TESTS/guest/lib/programs.sh"
 
-sample_ports
 direct_pair
 ucx_loses_its_wire
 await client "Transport retry count exceeded"

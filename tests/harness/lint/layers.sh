@@ -9,9 +9,11 @@
 # A folder may use only itself and the folders of later lines. So no cycle can cross a folder.
 MODULE_ORDER='module
 module/debugfs
+module/probes/mlx5
 module/probes/mad module/probes/verbs
 module/probes/cm
 module/probes/cma module/probes/ipoib
+module/cq
 module/conn module/attach
 module/record
 module/base

@@ -34,16 +34,18 @@ struct rdmatrace_path usual_path(const struct host *host)
 	};
 }
 
+void changes(struct actor *qp, struct rdmatrace_qp_modify body, const struct rdmatrace_path *path)
+{
+	body.qpn = qp->state.info.qpn;
+	body.fields = htole16(RDMATRACE_QP_STATE);
+	if (rdmt_state_is_direct(&qp->state))
+		rdmt_state_direct_moved(state_of(qp), body.qp_state, (int)le32toh(body.ret));
+	actor_record(qp, with_data(RDMATRACE_QP_MODIFY, &body, path, sizeof(*path)), body.ret);
+}
+
 void moves(struct actor *qp, unsigned int state, const struct rdmatrace_path *path, int ret)
 {
-	const struct rdmatrace_qp_modify body = {
-		.ret = htole32(ret), .qpn = qp->state.info.qpn, .qp_state = state,
-		.fields = htole16(RDMATRACE_QP_STATE),
-	};
-
-	if (rdmt_state_is_direct(&qp->state))
-		rdmt_state_direct_moved(state_of(qp), state, ret);
-	actor_record(qp, with_data(RDMATRACE_QP_MODIFY, &body, path, sizeof(*path)), ret);
+	changes(qp, (struct rdmatrace_qp_modify){ .ret = htole32(ret), .qp_state = state }, path);
 }
 
 struct actor ready_qp(struct host *host, const struct host *peer, uint32_t qpn, uint32_t remote_qpn,
@@ -74,6 +76,15 @@ void completes_with(struct actor *end, unsigned int wc_status)
 	fails(end, (struct rdmatrace_qp_error){
 		.source = RDMATRACE_FROM_COMPLETION, .wc_status = wc_status,
 	});
+}
+
+void has_entry(struct actor *end, struct rdmatrace_qp_error entry, uint64_t unscanned_ms)
+{
+	entry.source = RDMATRACE_FROM_RING;
+	entry.qpn = end->state.info.qpn;
+	entry.since_ns = htole64(host_now_ns(end->host) - unscanned_ms * RDMT_NS_PER_MS);
+	rdmt_state_qp_failed(state_of(end));
+	actor_record(end, BARE(RDMATRACE_QP_ERROR, &entry), true);
 }
 
 void is_found_in_err_at(struct actor *end, uint32_t rq_psn, uint32_t sq_psn)
@@ -120,6 +131,13 @@ void port_event(struct host *host, unsigned int which)
 	};
 
 	host_record(host, BARE(RDMATRACE_DEV_EVENT, &body), rdmt_dev_event_is_error(which));
+}
+
+void adapter_event(struct host *host, unsigned int which, uint16_t code)
+{
+	const struct rdmatrace_dev_event body = { .event = htole32(which), .code = htole16(code) };
+
+	host_record(host, BARE(RDMATRACE_DEV_EVENT, &body), true);
 }
 
 void gid_event(struct host *host, unsigned int which, unsigned int index, uint8_t address)

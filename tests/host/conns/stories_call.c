@@ -123,7 +123,7 @@ static void queues(void)
 {
 	CALL(CREATE_CQ, EINVAL, HAS(F(CQ_SIZE)), .cqe = htole32(9),
 	     .device_max_entries = htole32(8));
-	GIVES("call-failed", "cqe=9, and the device allows 8");
+	GIVES("resource-limit", "cqe=9, and the device allows 8");
 	CALL(CREATE_QP, EINVAL, HAS(F(QP_SIZES)), .qp_type = 2, .max_inline_data = htole32(1000));
 	GIVES("call-failed", "a QP of type RC with max_inline_data=1000");
 	CALL(MODIFY_QP, EINVAL, HAS(F(ADDRESS) | F(NO_SUCH_PORT)));
@@ -133,12 +133,67 @@ static void queues(void)
 	CALL(DEVX_MODIFY, EREMOTEIO, .driver_id = htole32(RDMT_DRIVER_MLX5),
 	     .opcode = htole16(0x503), .status = 3, .syndrome = htole32(0xabc));
 	GIVES("call-failed",
-	      "mlx5dv_devx_obj_modify of app[42] failed: the firmware refused INIT2RTR_QP with status 0x3, syndrome 0xabc");
+	      "mlx5dv_devx_obj_modify of app[42] failed with EREMOTEIO (Remote I/O error). The firmware refused INIT2RTR_QP with status 0x3 (bad parameter), syndrome 0xabc.");
 	CALL(ALLOC_PD, EAGAIN);
 	GIVES("call-failed", "rdma cgroup");
 	CALL(ALLOC_PD, EPERM);
 	GIVES("call-failed",
 	      "ibv_alloc_pd of app[42] failed with EPERM (Operation not permitted).");
+}
+
+#define RESOURCE(name)	.resource = RDMATRACE_RESOURCE_##name
+
+static void limits_and_firmware(void)
+{
+	CALL(RDMT_COMMAND(17), EMFILE, RESOURCE(DESCRIPTORS), .resource_limit = htole64(1024));
+	GIVES("resource-limit", "it has all 1024 files open that its RLIMIT_NOFILE allows");
+	CALL(ALLOC_PD, EAGAIN, RESOURCE(RDMA_CGROUP));
+	GIVES("resource-limit", "its rdma cgroup allows no further hca_object on rxe0");
+	CALL(RDMT_METHOD(0, 3), EAGAIN, RESOURCE(RDMA_CGROUP));
+	GIVES("resource-limit", "no further hca_handle");
+	CALL(CREATE_QP, ENOMEM, RESOURCE(DEVICE), .resource_limit = htole64(131072),
+	     .opcode = htole16(0x500), .status = 8, .syndrome = htole32(0x65b500),
+	     .fw_version = htole32(RDMATRACE_FW_VERSION(28, 39, 1002)));
+	GIVES("resource-limit",
+	      "at most 131072. The firmware refused CREATE_QP with status 0x8 (limits exceeded), syndrome 0x65b500, in version 28.39.1002.");
+	/* Inline data is only a guess, so the firmware's own answer comes first. */
+	CALL(CREATE_QP, EINVAL, HAS(F(QP_SIZES)), .max_inline_data = htole32(64),
+	     .opcode = htole16(0x500), .status = 5, .syndrome = htole32(1));
+	GIVES("call-failed", "status 0x5 (bad resource)");
+	CALL(ALLOC_PD, ETIMEDOUT, HAS(F(NO_ANSWER)), .opcode = htole16(0x800));
+	GIVES("adapter-fault", "the firmware of rxe0 did not answer ALLOC_PD");
+}
+
+static void change(struct rdmatrace_qp_modify body)
+{
+	const struct rdmatrace_conn caller = { .pid = htole32(42), .owner = "app" };
+
+	body.qpn = htole32(17);
+	body.fields = htole16(RDMATRACE_QP_STATE);
+	host_record(&alpha, (struct rdmt_event){
+		.type = RDMATRACE_QP_MODIFY, .conn = &caller, .body = &body,
+	}, true);
+}
+
+#define CHANGE(state, error, ...) change((struct rdmatrace_qp_modify){ \
+	.qp_state = RDMT_QP_STATE_##state, .ret = htole32(-(error)), __VA_ARGS__ })
+
+static void refused_changes(void)
+{
+	const struct end *end;
+
+	for (int i = 0; i < 3; i++)
+		CHANGE(INIT, EINVAL, .fw_opcode = htole16(0x502), .fw_status = 3,
+		       .syndrome = htole32(0x177405));
+	CHECK(listed(&end) == 1 && end->now.retries == 2);
+	GIVES("call-failed",
+	      "app[42] could not change its QP 17: modify_qp to INIT failed with EINVAL. The firmware refused RST2INIT_QP");
+	CHANGE(INIT, ETIMEDOUT, .fw_opcode = htole16(0x502));
+	GIVES("adapter-fault", "did not answer RST2INIT_QP");
+	CHANGE(ERR, EINVAL, .fw_opcode = htole16(0x507), .fw_status = 9);
+	GIVES("call-failed", "refused 2ERR_QP");
+	CHANGE(ERR, EIO);
+	CHECK(!listed(&end));
 }
 
 static void address_handles(void)
@@ -247,6 +302,8 @@ static void joins(void)
 const struct unit_case call_stories[] = {
 	CASE(registrations),
 	CASE(queues),
+	CASE(limits_and_firmware),
+	CASE(refused_changes),
 	CASE(address_handles),
 	CASE(a_retry_that_works_takes_its_failures_back),
 	CASE(a_retry_takes_no_other_failure_back),

@@ -258,7 +258,7 @@ static void events_reach_the_qps_that_they_concern(void)
 	gives_up_soon(&other);
 	FAILS(&other, "bad-gid", "192.0.2.1 was removed from eth0");
 	port_event(&beta, RDMT_DEV_DEVICE_FATAL);
-	FAILS(&peer, "qp-error", "DEVICE_FATAL");
+	FAILS(&peer, "adapter-fault", "DEVICE_FATAL");
 }
 
 static void a_device_takes_its_qps_along(void)
@@ -281,7 +281,8 @@ static void a_completion_proves_its_status(void)
 		{ RDMT_WC_RETRY_EXC_ERR, "retry-exceeded", "RETRY_EXC_ERR(12)" },
 		{ RDMT_WC_RNR_RETRY_EXC_ERR, "receiver-not-ready", "status 13" },
 		{ RDMT_WC_REM_ACCESS_ERR, "remote-access", "status 10" },
-		{ 4, "qp-error", "LOC_PROT_ERR(4)" },
+		{ RDMT_WC_LOC_PROT_ERR, "local-access", "status 4" },
+		{ 6, "qp-error", "MW_BIND_ERR(6)" },
 	};
 	struct actor client;
 
@@ -506,47 +507,16 @@ static void short_connections_are_no_loop(void)
 #define SOME_ERROR	"req_cqe_error"
 #define TIMED_OUT	"local_ack_timeout_err"
 
-static void earlier_time_outs_show_status_12(void)
+static void time_outs_and_naks_tell_no_status(void)
 {
-	struct rdmatrace_path path = usual_path(&alpha);
-	struct actor slow, qp = ready_qp(&alpha, &beta, 17, 18, NULL);
-
-	path.timeout = 20;
-	slow = ready_qp(&alpha, &beta, 19, 20, &path);
-	for (int i = 0; i < 6; i++) {
-		counts(&alpha, TIMED_OUT, 1);
-		pass_ms(8600);
-	}
-	is_found_in_err(&slow, FIRST_PSN + 1);
-	counts(&alpha, SOME_ERROR, 1);
-	CHECK(is(&slow, OUTCOME_FAILED, "retry-exceeded"));
-
-	/* One time-out in this QP's own retry time is not enough. */
-	is_found_in_err(&qp, FIRST_PSN + 1);
-	sample(&alpha, true, (struct rdmatrace_counter[]){
-		{ SOME_ERROR, htole64(1) }, { TIMED_OUT, htole64(1) }, {}
-	});
-	CHECK(is(&qp, OUTCOME_FAILED, "qp-error"));
-}
-
-static void an_rnr_nak_shows_status_13_unless_the_qp_waits_for_ever(void)
-{
-	const struct rdmatrace_counter rises[] = {
-		{ SOME_ERROR, htole64(1) }, { "rnr_nak_retry_err", htole64(1) }, {}
-	};
-	struct rdmatrace_path path = usual_path(&alpha);
 	struct actor qp = ready_qp(&alpha, &beta, 17, 18, NULL);
 
-	destroys_qp(&qp);
-	sample(&alpha, true, rises);
-	CHECK(is(&qp, OUTCOME_FAILED, "receiver-not-ready"));
-
-	path.fields |= htole32(RDMATRACE_QP_RNR_RETRY);
-	path.rnr_retry = 7;
-	qp = ready_qp(&alpha, &beta, 19, 20, &path);
-	moves(&qp, RDMT_QP_STATE_ERR, &path, 0);
-	sample(&alpha, true, rises);
-	CHECK(is(&qp, OUTCOME_CLOSED, "") && port_is_blamed_for(""));
+	is_found_in_err(&qp, FIRST_PSN + 1);
+	sample(&alpha, true, (struct rdmatrace_counter[]){
+		{ SOME_ERROR, htole64(1) }, { TIMED_OUT, htole64(8) },
+		{ "rnr_nak_retry_err", htole64(1) }, {}
+	});
+	CHECK(is(&qp, OUTCOME_FAILED, "qp-error"));
 }
 
 static void a_flush_is_no_failure(void)
@@ -690,8 +660,7 @@ const struct unit_case transfer_stories[] = {
 	CASE(only_error_recovery_makes_a_close_a_failure),
 	CASE(a_status_12_that_is_polled_during_recovery_is_its_cause),
 	CASE(short_connections_are_no_loop),
-	CASE(earlier_time_outs_show_status_12),
-	CASE(an_rnr_nak_shows_status_13_unless_the_qp_waits_for_ever),
+	CASE(time_outs_and_naks_tell_no_status),
 	CASE(a_flush_is_no_failure),
 	CASE(what_an_exit_flushes_is_no_failure),
 	CASE(a_flush_on_a_congested_port_is_no_failure),

@@ -260,7 +260,7 @@ static void a_request_that_the_peer_refuses_is_not_blamed_on_its_sender(void)
 
 	completes_with(&first, RDMT_WC_REM_OP_ERR);
 	completes_with(&second, RDMT_WC_REM_INV_REQ_ERR);
-	CHECK_TEXT("likely: 192.0.2.2 refused requests. 2 ends failed.\n", inquire());
+	CHECK_TEXT("likely: 192.0.2.2 refused an operation. 2 ends failed.\n", inquire());
 }
 
 static void a_subnet_without_an_administrator_is_one_incident(void)

@@ -83,6 +83,7 @@ const struct unit_case unit_cases[] = {
 	GROUP(peer_stories),
 	GROUP(direct_stories),
 	GROUP(transfer_stories),
+	GROUP(mlx5_stories),
 	GROUP(call_stories),
 	CASE(every_text_names_real_placeholders),
 	CASE(every_rule_wins_somewhere),

@@ -6,6 +6,7 @@ MODULE := $(TOP)/module
 # Each test, and the files of the module that it links.
 links-budget := base/budget
 links-cache := base/cache
+links-cq_ring := cq/ring
 links-merge := record/ring
 links-missed := attach/missed
 links-qp_table := base/budget conn/index conn/pins conn/qp_table
@@ -13,7 +14,7 @@ links-secrets := probes/mad/secrets
 links-state := conn/state
 links-table := base/budget conn/index conn/pins conn/state conn/table
 links-threads := base/budget conn/index conn/pins conn/table record/ring
-MODULE_CASES := budget cache merge missed qp_table secrets state storms table
+MODULE_CASES := budget cache cq_ring merge missed qp_table secrets state storms table
 
 flags-asan := $(SANITIZE)
 flags-optimised := -O2 -g

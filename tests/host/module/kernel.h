@@ -7,6 +7,7 @@
 #ifndef HOST_KERNEL_H
 #define HOST_KERNEL_H
 
+#include <endian.h>
 #include <errno.h>
 #include <sched.h>
 #include <stdint.h>
@@ -58,9 +59,14 @@
 #define ALIGN(x, power)		((((x) - 1) | ((power) - 1)) + 1)
 #define ilog2(n)		(fls64(n) - 1)
 #define order_base_2(n)		fls64((n) - 1)
+#define hash_64			hash_ptr
 #define hash_ptr(p, bits)	((u32)((unsigned long)(p) * GOLDEN_RATIO_64 >> (64 - (bits))))
 #define le64_add_cpu(p, n) \
 	({ __le64 *at_ = (p); *at_ = cpu_to_le64(le64_to_cpu(*at_) + (n)); })
+#define be16_to_cpu		be16toh
+#define be32_to_cpu		be32toh
+#define cpu_to_be32		htobe32
+#define static_assert(what)	_Static_assert(what, #what)
 #define siphash_key_t		u64
 
 /* Not the real one, but it mixes well enough. */
@@ -89,6 +95,7 @@ static inline u64 siphash(const void *data, size_t size, const siphash_key_t *ke
 #define smp_load_acquire(p)	__atomic_load_n(p, __ATOMIC_ACQUIRE)		/* as in C11 */
 #define smp_store_release(p, v)	__atomic_store_n(p, v, __ATOMIC_RELEASE)	/* as in C11 */
 #define smp_mb()		__atomic_thread_fence(__ATOMIC_SEQ_CST)		/* as in C11 */
+#define dma_rmb			smp_rmb
 #define smp_rmb()		__atomic_thread_fence(__ATOMIC_ACQUIRE)		/* as in C11 */
 #define smp_wmb()		__atomic_thread_fence(__ATOMIC_RELEASE)		/* as in C11 */
 #define cmpxchg(p, old, new)	__sync_val_compare_and_swap(p, old, new)

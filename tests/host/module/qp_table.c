@@ -19,9 +19,9 @@ static void set_up(unsigned int capacity)
 	atexit(rdmt_qp_table_layer.exit);
 }
 
-static const void *fake_qp(unsigned long n)
+static u64 fake_qp(unsigned long n)
 {
-	return (void *)(2048 * (n + 1));
+	return 2048 * (n + 1);
 }
 
 static bool add(unsigned long n, bool pinned)

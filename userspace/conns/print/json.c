@@ -52,6 +52,10 @@ static void put_identity(struct rdmt_sink *sink, const struct end *end)
 	rdmt_put_dst(sink, endpoint(&end->dst));
 	json_nonzero(sink, KEY("qpn"), end->qpn);
 	json_nonzero(sink, KEY("remote_qpn"), end->remote_qpn);
+	if (end_is(end, RDMATRACE_CONN_DEVX))
+		rdmt_put_bool(sink, KEY("devx"), true);
+	if (end_is_dc(end))
+		rdmt_put_bool(sink, KEY("dc"), true);
 	if (end->tid)
 		rdmt_put_hex64(sink, KEY("tid"), end->tid);
 	if (end->nvme_qid_plus_one) {
@@ -97,6 +101,20 @@ static void put_lifetime(struct rdmt_sink *sink, const struct end *end)
 		json_text(sink, KEY("closed_by"), end->closer == CLOSED_BY_PEER ? "peer" : "local");
 }
 
+/* Puts what the adapter has said about the end's failure. A status that is a guess is left out. */
+static void put_failure(struct rdmt_sink *sink, const struct end *end)
+{
+	const struct rdmt_firmware_answer answer = clue_answer(end_rule_clue(end));
+	const struct clue *clue = end_clue(end, CLUE_QP_FAILED);
+
+	if (qp_failure_proves(clue, PROVES_STATUS)) {
+		rdmt_put_enum(sink, KEY("wc_status"), &rdmt_wc_statuses, clue->codes.wc_status);
+		rdmt_put_hex(sink, KEY("vendor_err"), clue->qp_failure.vendor_err);
+	}
+	if (answer.status)
+		rdmt_put_hex(sink, KEY("syndrome"), answer.syndrome);
+}
+
 static void put_verdict(struct rdmt_sink *sink, const struct end *end)
 {
 	struct strbuf buf;
@@ -111,6 +129,7 @@ static void put_verdict(struct rdmt_sink *sink, const struct end *end)
 		json_text(sink, KEY("cause"), cause_name(end->verdict.rule->cause));
 		json_text(sink, KEY("certainty"), end->verdict.likely ? "likely" : "proven");
 	}
+	put_failure(sink, end);
 	if (end->peer)
 		json_text(sink, KEY("peer_host"), host_name(end->peer->load));
 	if (end->verdict.peer_rule)

@@ -16,7 +16,7 @@ PLACEHOLDER(local_port, NEEDS_NO_CLUE, buf_add_address(buf, &end->src, /* with_p
 PLACEHOLDER(dev, NEEDS_NO_CLUE, buf_add_dev(buf, end_dev(end), /* port= */ 0))
 PLACEHOLDER(dev_port, NEEDS_NO_CLUE, buf_add_dev(buf, end_dev(end), end->port))
 PLACEHOLDER(qpn, NEEDS_NO_CLUE, add_number_if(buf, end->qpn, end->qpn))
-PLACEHOLDER(peer, NEEDS_NO_CLUE, buf_add_dst(buf, end, /* with_port= */ false))
+PLACEHOLDER(peer, NEEDS_NO_CLUE, add_peer(buf, end))
 PLACEHOLDER(peer_port, NEEDS_NO_CLUE, buf_add_address(buf, &end->dst, /* with_port= */ true))
 PLACEHOLDER(peer_host, NEEDS_NO_CLUE, add_peer_host(buf, end))
 PLACEHOLDER(peer_owner, NEEDS_NO_CLUE, add_peer_owner(buf, end))
@@ -61,10 +61,15 @@ PLACEHOLDER(mtu, NEEDS_NO_CLUE, add_number_if(buf, path->mtu, rdmt_mtu_bytes(pat
 PLACEHOLDER(netdev_mtu, NEEDS_NO_CLUE,
 	    add_number_if(buf, path->netdev_mtu, le16_to_cpu(path->netdev_mtu)))
 PLACEHOLDER(mismatch, NEEDS_NO_CLUE, add_mismatch(buf, end))
-PLACEHOLDER(qp_state, OF(MODIFY_FAILED), buf_add_name(buf, &rdmt_qp_states, clue->codes.qp_state))
+PLACEHOLDER(qp_state, OF(MODIFY_FAILED), add_qp_state(buf, clue->codes.qp_state))
 
 /* Failed transfers */
 PLACEHOLDER(evidence, NEEDS_NO_CLUE, add_qp_evidence(buf, end_clue(end, CLUE_QP_FAILED)))
+PLACEHOLDER(status, OF(QP_FAILED), buf_addf(buf, "%u", clue->codes.wc_status))
+PLACEHOLDER(status_meaning, OF(QP_FAILED), buf_add(buf, status_meaning(clue)))
+PLACEHOLDER(after_dereg, OF(QP_FAILED), add_dereg_doubt(buf, clue))
+PLACEHOLDER(fault, NEEDS_NO_CLUE, add_fault(buf, end))
+PLACEHOLDER(unplugged, OF(PORT_DOWN), add_unplugged(buf, end, clue))
 PLACEHOLDER(suspect, NEEDS_NO_CLUE, add_suspect(buf, end))
 PLACEHOLDER(never_heard, OF(QP_FAILED), add_never_heard(buf, end, clue))
 PLACEHOLDER(peer_fate, OF(QP_FAILED), add_peer_fate(buf, end, clue))
@@ -91,11 +96,14 @@ PLACEHOLDER(ah_netdev, OF(VERB_FAILED), add_netdev(buf, clue->verb.call->netdev)
 PLACEHOLDER(port_num, OF(VERB_FAILED),
 	    add_number_if(buf, rdmt_call_has(clue->verb.call, RDMATRACE_CALL_ADDRESS),
 			  clue->verb.call->port_num))
-PLACEHOLDER(fw_command, OF(VERB_FAILED),
-	    buf_add_name(buf, &rdmt_firmware_commands, le16_to_cpu(clue->verb.call->opcode)))
-PLACEHOLDER(fw_answer, OF(VERB_FAILED),
-	    buf_addf(buf, "status %#x, syndrome %#x", clue->verb.call->status,
-		     le32_to_cpu(clue->verb.call->syndrome)))
+PLACEHOLDER(resource_limit, OF(VERB_FAILED),
+	    add_number_if(buf, clue->verb.call->resource_limit,
+			  le64_to_cpu(clue->verb.call->resource_limit)))
+PLACEHOLDER(cgroup_resource, OF(VERB_FAILED),
+	    buf_add(buf, clue->codes.verb_kind == RDMT_VERB_OPEN ? "hca_handle" : "hca_object"))
+PLACEHOLDER(cgroup, NEEDS_NO_CLUE, add_cgroup(buf, end_cgroup(end)))
+PLACEHOLDER(fw_command, OF_COMMANDS, add_fw_command(buf, clue_answer(clue)))
+PLACEHOLDER(fw_answer, OF_COMMANDS, add_fw_answer(buf, clue_answer(clue)))
 
 /* Multicast joins */
 PLACEHOLDER(joiner, OF(JOIN_FAILED), add_joiner(buf, end, clue->join))

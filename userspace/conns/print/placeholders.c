@@ -35,6 +35,14 @@ static void add_owner(struct strbuf *buf, const struct end *end)
 		buf_add(buf, buf->length ? "the owner" : "The owner");
 }
 
+static void add_peer(struct strbuf *buf, const struct end *end)
+{
+	if (end_is_dc(end))
+		buf_add(buf, "a DC target");
+	else
+		buf_add_dst(buf, end, /* with_port= */ false);
+}
+
 static void add_peer_host(struct strbuf *buf, const struct end *end)
 {
 	if (end->peer_load == end->load || !buf_add_host(buf, end->peer_load))
@@ -256,6 +264,13 @@ static void add_gid_move(struct strbuf *buf, const struct rdmatrace_gid *entry)
 		buf_addf(buf, " was removed, and came back at index %u", le16_to_cpu(entry->index));
 }
 
+/* RESET is 0, as is the state of a change that sets none. */
+static void add_qp_state(struct strbuf *buf, unsigned int state)
+{
+	if (state)
+		buf_add_name(buf, &rdmt_qp_states, state);
+}
+
 static void add_mismatch(struct strbuf *buf, const struct end *end)
 {
 	const struct mismatch found = end->direct ? end->direct->mismatch : (struct mismatch){};
@@ -316,21 +331,105 @@ static void add_counter_rise(struct strbuf *buf, const struct qp_failure *failur
 		buf_addf(buf, " by %" PRIu64, rise->increase);
 }
 
+/*
+ * What the statuses mean that have no rule of their own. This and the next two take a
+ * CLUE_QP_FAILED.
+ */
+static const char *status_meaning(const struct clue *clue)
+{
+	static const char *const meanings[] = {
+		[2] = "The request was not one that this QP can carry out",
+		[6] = "Binding a memory window, or changing a key, has failed",
+		[7] = "The peer's answer did not fit the request",
+		[8] = "A write with immediate data reached for memory that is not open to it",
+		[16] = "The peer has aborted the operation",
+	};
+
+	return clue->codes.wc_status < ARRAY_SIZE(meanings) ?
+	       meanings[clue->codes.wc_status] ?: "" : "";
+}
+
+/*
+ * The vendor publishes no list. These are the faults that one laboratory has seen give each error
+ * (unionxic/rdma-fault-characterization). Its pages disagree on which of the last three is which.
+ */
+static const char *vendor_meaning(const struct clue *clue)
+{
+	switch (clue->qp_failure.sources & BIT(FOUND_IN_RING) ? clue->qp_failure.vendor_err : 0) {
+	case 0x81:
+		return ": retries ran out";
+	case 0x87:
+		return ": RNR retries ran out";
+	case 0x88:
+		return ": a bad rkey or range";
+	case 0x8a:
+		return ": seen when the peer's QP lacks the right";
+	case 0x33:
+	case 0x52:
+	case 0x53:
+		return ": a bad lkey, range or right";
+	default:
+		return "";
+	}
+}
+
+/* NCCL prints the vendor error in decimal, and most others in hexadecimal. */
+static void add_completion(struct strbuf *buf, const struct clue *clue)
+{
+	const struct qp_failure *failure = &clue->qp_failure;
+
+	buf_add(buf, failure->sources & BIT(FOUND_IN_RING) ? "its CQ held " : "");
+	buf_add(buf, failure->entry_flags & RDMATRACE_ENTRY_RESPONDER ? "a receive's completion" :
+									"a completion");
+	buf_add(buf, " with ");
+	buf_add_coded(buf, &rdmt_wc_statuses, clue->codes.wc_status);
+	if (failure->vendor_err)
+		buf_addf(buf, ", vendor error %#x (%u%s)", failure->vendor_err, failure->vendor_err,
+			 vendor_meaning(clue));
+}
+
 /* The best sign that the QP has failed. @clue is a CLUE_QP_FAILED, or NULL. */
 static void add_qp_evidence(struct strbuf *buf, const struct clue *clue)
 {
 	if (!clue)
 		return;
-	if (qp_failure_proves(clue, PROVES_STATUS)) {
-		buf_add(buf, "a completion with ");
-		buf_add_coded(buf, &rdmt_wc_statuses, clue->codes.wc_status);
-		if (clue->qp_failure.vendor_err)
-			buf_addf(buf, ", vendor error %#x", clue->qp_failure.vendor_err);
-	} else if (clue->qp_failure.sources & BIT(FOUND_BY_COUNTERS)) {
+	if (qp_failure_proves(clue, PROVES_STATUS))
+		add_completion(buf, clue);
+	else if (clue->qp_failure.sources & BIT(FOUND_BY_COUNTERS))
 		add_counter_rise(buf, &clue->qp_failure);
-	} else {
+	else
 		buf_add(buf, "the QP was found in ERR");
-	}
+}
+
+static void add_dereg_doubt(struct strbuf *buf, const struct clue *clue)
+{
+	if (clue->qp_failure.entry_flags & RDMATRACE_ENTRY_AFTER_DEREG)
+		buf_add(buf, "It had just deregistered memory, so this may be only a part of its ending");
+}
+
+static void add_unplugged(struct strbuf *buf, const struct end *end, const struct clue *outage)
+{
+	const struct clue *cable = end_clue(end, CLUE_CABLE_UNPLUGGED);
+
+	if (cable && apart_ns(cable->mono_ns, outage->mono_ns) < 5 * SAMPLE_DELAY_NS)
+		buf_add(buf, "Its cable was unplugged");
+}
+
+/* "its firmware reported a fault (NEEDS_RESET)", unless that was long before the device failed. */
+static void add_fault(struct strbuf *buf, const struct end *end)
+{
+	const struct clue *clue = end_clue(end, CLUE_ADAPTER_FAULT);
+	const struct clue *failure = end_clue(end, CLUE_DEVICE_FAILED);
+	unsigned int event = clue ? clue->codes.dev_event : 0;
+
+	if (!clue || (failure && failure->mono_ns > clue->fault.last_ns + FAULT_LASTS_NS))
+		return;
+	buf_add(buf, event == RDMATRACE_FIRMWARE_FAULT ? "its firmware had a fault (" :
+		     event == RDMATRACE_COMMAND_TIMEOUT ? "its firmware did not answer a command (" :
+		     event == RDMATRACE_CABLE_ERROR ? "its cable or module had an error (" :
+		     event == RDMATRACE_OVERHEATED ? "it overheated (" : "it had a PCIe error (");
+	buf_add_name(buf, rdmt_fault_names(event), clue->codes.reason);
+	buf_add(buf, ")");
 }
 
 /* Whose log to read when a port's counter shows a failure, but no QP was found for it. */
@@ -339,7 +438,7 @@ static void add_suspect(struct strbuf *buf, const struct end *end)
 	if (buf_add_owner(buf, end))
 		buf_add(buf, ", whose QPs ended just then");
 	else
-		buf_add(buf, "each application on that port; QPs made through DEVX are not seen");
+		buf_add(buf, "each application on that port");
 }
 
 /* Why the QP is thought never to have heard from its peer. */
@@ -370,6 +469,8 @@ static bool add_peer_exit(struct strbuf *buf, const struct end *end)
 	destroyed = end_clue(peer, CLUE_DESTROYED);
 	if (qp_stopped_ns(peer) != peer->ended_ns)
 		buf_add(buf, "lost it to an error");
+	else if (end_clue(peer, CLUE_DEVICE_FAILED))
+		buf_add(buf, "lost it with its device");
 	else if (destroyed && (destroyed->exit.signal || destroyed->exit.exiting))
 		add_exit(buf, destroyed);
 	else
@@ -509,6 +610,43 @@ static void add_excess(struct strbuf *buf, struct excess excess)
 			 excess.allowed);
 }
 
+static void add_fw_command(struct strbuf *buf, struct rdmt_firmware_answer answer)
+{
+	if (answer.opcode)
+		buf_add_name(buf, &rdmt_firmware_commands, answer.opcode);
+}
+
+/* "status 0x3 (bad parameter), syndrome 0x177405, in version 28.39.1002" */
+static void add_fw_answer(struct strbuf *buf, struct rdmt_firmware_answer answer)
+{
+	static const char *const statuses[] = {
+		[0x01] = "internal error", [0x02] = "bad operation", [0x03] = "bad parameter",
+		[0x04] = "bad system state", [0x05] = "bad resource", [0x06] = "resource busy",
+		[0x07] = "not ready", [0x08] = "limits exceeded", [0x09] = "bad resource state",
+		[0x0a] = "bad index", [0x0f] = "no resources", [0x10] = "bad QP state",
+		[0x30] = "bad packet", [0x40] = "too many completions outstanding",
+		[0x50] = "bad input length", [0x51] = "bad output length",
+	};
+	char version[RDMT_VALUE_MAX + RDMT_TEXT_SLACK];
+
+	if (!answer.status)
+		return;
+	buf_addf(buf, "status %#x", answer.status);
+	if (answer.status < ARRAY_SIZE(statuses) && statuses[answer.status])
+		buf_addf(buf, " (%s)", statuses[answer.status]);
+	buf_addf(buf, ", syndrome %#x", answer.syndrome);
+	if (!answer.version)
+		return;
+	buf_add(buf, ", in version ");
+	buf_add_span(buf, version, rdmt_text_fw_version(version, answer.version) - version);
+}
+
+static void add_cgroup(struct strbuf *buf, const char *path)
+{
+	if (path)
+		buf_add_word(buf, path, strlen(path));
+}
+
 /* Multicast joins. The end's destination is the group's MGID. */
 
 static void add_joiner(struct strbuf *buf, const struct end *end, const struct rdmatrace_sa *join)
@@ -555,6 +693,7 @@ static void add_join_effect(struct strbuf *buf, const struct end *end)
 #define OF(kind)	(1ULL << CLUE_##kind)
 #define OF_REJECTS	(OF(REJECTED) | OF(REJECT_SENT) | OF(REJECT_CALLED))
 #define OF_REFUSALS	(OF(CONSUMER_REFUSED) | OF(CMA_REFUSED) | OF(NO_LISTENER) | OF(DROPPED))
+#define OF_COMMANDS	(OF(VERB_FAILED) | OF(MODIFY_FAILED))
 #define OF_ANY		(~OF(NONE))
 #define NEEDS_NO_CLUE	(~0ULL)
 

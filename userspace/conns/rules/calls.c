@@ -37,6 +37,27 @@ static bool firmware_refused(const struct rule_context *ctx)
 	return ctx->clue->verb.call->status;
 }
 
+static bool lacks_descriptors(const struct rule_context *ctx)
+{
+	return ctx->clue->verb.call->resource == RDMATRACE_RESOURCE_DESCRIPTORS;
+}
+
+static bool fills_rdma_cgroup(const struct rule_context *ctx)
+{
+	return ctx->clue->verb.call->resource == RDMATRACE_RESOURCE_RDMA_CGROUP;
+}
+
+static bool fills_device(const struct rule_context *ctx)
+{
+	return ctx->clue->verb.call->resource == RDMATRACE_RESOURCE_DEVICE;
+}
+
+/* A direct end has a rule of its own, and a connection that has worked is not failed by this. */
+static bool change_got_no_answer(const struct rule_context *ctx)
+{
+	return firmware_was_silent(ctx) && !reached(ctx->now, RDMATRACE_ESTABLISHED);
+}
+
 static bool unanswered(const struct rule_context *ctx)
 {
 	return !ctx->clue->join->answered;
@@ -49,6 +70,36 @@ const struct rule call_rules[] = {
 	     ON(VERB_FAILED, .call_has = RDMATRACE_CALL_OVER_LIMIT),
 	     "{verb} of {owner} failed with {errno}: it needs {length} of locked memory[{in_whole_pages}][ on top of {pinned}], and the process's RLIMIT_MEMLOCK is {memlock_limit}.",
 	     "Raise the limit where the job is started, since a login shell's `ulimit -l` does not reach it: LimitMEMLOCK=infinity in the systemd unit (slurmd's, containerd's), `docker run --ulimit memlock=-1`, or limits.conf.",
+	),
+	RULE(ADAPTER_FAULT,
+	     ON(VERB_FAILED, .when = firmware_was_silent),
+	     "{verb} of {owner} failed with {errno}: the firmware[ of {dev}] did not answer {fw_command}.",
+	     ADAPTER_HINT),
+	RULE(ADAPTER_FAULT,
+	     ON(MODIFY_FAILED, .when = change_got_no_answer),
+	     "{owner} could not change its QP[ {qpn}]: the firmware[ of {dev}] did not answer {fw_command} ({error}).",
+	     ADAPTER_HINT),
+	RULE(CALL_FAILED,
+	     ON(MODIFY_FAILED, .needs = IS_CALL),
+	     "{owner} could not change its QP[ {qpn}]: modify_qp[ to {qp_state}] failed with {error}."
+	     FIRMWARE_REFUSED,
+	     "`rdmatrace --dump -v -e qp --errors` shows what it tried to set."),
+
+	RULE(RESOURCE_LIMIT,
+	     ON(VERB_FAILED, .when = lacks_descriptors),
+	     "{verb} of {owner} failed with {errno}: it has all {resource_limit} files open that its RLIMIT_NOFILE allows.",
+	     "Raise the limit where the job is started: LimitNOFILE in the systemd unit, `docker run --ulimit nofile=N`, or `ulimit -n`. An rdma_cm endpoint can take three descriptors.",
+	),
+	RULE(RESOURCE_LIMIT,
+	     ON(VERB_FAILED, .when = fills_rdma_cgroup),
+	     "{verb} of {owner} failed with {errno}: its rdma cgroup allows no further {cgroup_resource}[ on {dev}].",
+	     "Compare rdma.current with rdma.max in its cgroup[, {cgroup},] and those above it, and look for a leak in `rdma resource`.",
+	),
+	RULE(RESOURCE_LIMIT,
+	     ON(VERB_FAILED, .when = fills_device),
+	     "{verb} of {owner} failed with {errno}: the device[ {dev}] has no room for another such object[, of which it allows at most {resource_limit}]."
+	     FIRMWARE_REFUSED,
+	     "All programs share the device's limits, and a virtual function has lower ones. `rdma resource` shows who holds how many.",
 	),
 	RULE(MEMORY_NOT_PINNABLE,
 	     VERB(REGISTER, .codes.error = -EFAULT, .call_has = RDMATRACE_CALL_RANGE,
@@ -102,10 +153,14 @@ const struct rule call_rules[] = {
 	     "{verb} of {owner} failed with {errno} before it reached the QP[; it names port {port_num}].",
 	     "Check that ah_attr.port_num is the port that the QP was given at INIT, and that the state is a valid one.",
 	),
-	RULE(CALL_FAILED,
+	RULE(RESOURCE_LIMIT,
 	     ON(VERB_FAILED, .when = too_large),
 	     "{verb} of {owner} failed with {errno}: it asks for {excess}.",
 	     "Ask for less. `ibv_devinfo -v[ -d {dev}]` lists the limits."),
+	RULE(CALL_FAILED,
+	     ON(VERB_FAILED, .when = firmware_refused),
+	     "{verb} of {owner} failed with {errno}[ for {sizes}]." FIRMWARE_REFUSED,
+	     "Only the vendor knows what a syndrome means; give it the firmware's version too."),
 	RULE(CALL_FAILED,
 	     VERB(CREATE_QP, .codes.error = -EINVAL, .when = asks_for_inline),
 	     "{verb} of {owner} failed with {errno} for {sizes}. The likely reason is the inline data, the one size for which the device reports no limit.",
@@ -119,11 +174,6 @@ const struct rule call_rules[] = {
 	     VERB(REGISTER, .call_has = RDMATRACE_CALL_DMABUF),
 	     "{verb} of {owner} failed with {errno} for {length} of a dma-buf.",
 	     "Check that the descriptor is open and covers the range, and that the adapter can reach the GPU: `nvidia-smi topo -m`, the IOMMU and ACS.",
-	),
-	RULE(CALL_FAILED,
-	     ON(VERB_FAILED, .when = firmware_refused),
-	     "{verb} of {owner} failed: the firmware refused {fw_command} with {fw_answer}.",
-	     "Look the syndrome up with the vendor. To see the same step through plain verbs, switch DEVX off, as with UCX_IB_MLX5_DEVX=n.",
 	),
 	RULE(CALL_FAILED,
 	     ON(VERB_FAILED, .codes.error = -EAGAIN),

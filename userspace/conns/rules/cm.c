@@ -372,7 +372,8 @@ const struct rule handshake_rules[] = {
 	     "Check the call's arguments, such as the size of the private data, and `dmesg`."),
 	RULE(CALL_FAILED,
 	     ON(MODIFY_FAILED, .needs = NEVER_CONNECTED | FIRST_FAILURE, .when = modify_was_fatal),
-	     "{owner} could not ready its QP for {peer_port}: modify_qp failed with {error}.",
+	     "{owner} could not ready its QP for {peer_port}: modify_qp failed with {error}."
+	     FIRMWARE_REFUSED,
 	     "`rdmatrace --dump -v -e qp --errors` shows what it tried to set."),
 	RULE(CALL_FAILED,
 	     ON(CONNECT_ERROR, .needs = NEVER_CONNECTED),

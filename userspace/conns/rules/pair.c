@@ -326,9 +326,10 @@ static bool was_open_at(const struct end *end, const struct clue *clue)
 		alignment = BY_CONNECTING;
 	else if (!can_align(end, BY_REQUEST))
 		return false;
-	/* A query finds a failure only at the next sample, which may be after this end closed. */
-	if (end->direct && clue && clue->kind == CLUE_QP_FAILED && !clue->codes.wc_status)
-		peer_ns -= SAMPLE_DELAY_NS;
+	/* A query or a scan finds a failure only later, which may be after this end closed. */
+	if (end->direct && clue && clue->kind == CLUE_QP_FAILED &&
+	    (!clue->codes.wc_status || clue->qp_failure.sources & BIT(FOUND_IN_RING)))
+		peer_ns -= rdmt_earlier(qp_failure_slack_ns(end->peer), SAMPLE_DELAY_NS);
 	return until_ns && later_than_peer_ns(end, until_ns, peer_ns, alignment) >= 0;
 }
 

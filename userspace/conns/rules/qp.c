@@ -17,10 +17,16 @@ static bool gave_up(const struct rule_context *ctx)
 	return ctx->clue->codes.qp_state == RDMT_QP_STATE_RTS && !ctx->end->direct->reached_rts;
 }
 
+static bool gave_up_on_firmware(const struct rule_context *ctx)
+{
+	return gave_up(ctx) && firmware_was_silent(ctx);
+}
+
+/* The kernel looks for the peer before it asks the firmware. */
 static bool roce_rtr_failed(const struct rule_context *ctx)
 {
 	return gave_up(ctx) && ctx->clue->codes.qp_state == RDMT_QP_STATE_RTR &&
-	       rdmt_path_has(&ctx->end->direct->path, RDMATRACE_QP_ROCE);
+	       rdmt_path_has(&ctx->end->direct->path, RDMATRACE_QP_ROCE) && !ctx->clue->answer.opcode;
 }
 
 static bool without_grh(const struct rule_context *ctx)
@@ -67,6 +73,10 @@ static bool looked_in_other_namespace(const struct rule_context *ctx)
 #define CHOOSE_GID	"[ GID index {right_gid} fits.]"
 
 const struct rule direct_rules[] = {
+	RULE(ADAPTER_FAULT,
+	     ON(MODIFY_FAILED, .when = gave_up_on_firmware),
+	     "{owner} could not move its QP[ {qpn}][ to {qp_state}]: the firmware[ of {dev}] did not answer {fw_command} ({error}).",
+	     ADAPTER_HINT),
 	RULE(BAD_GID,
 	     ON(MODIFY_FAILED, .when = looked_in_other_namespace),
 	     "{owner} used GID index {gid_index}[ of {dev}], whose interface[, {gid_netdev},] is in another network namespace. {peer} was looked for there, so the move to RTR failed with {error}.",
@@ -100,7 +110,8 @@ const struct rule direct_rules[] = {
 	     "Use the same kind of GID at both ends." CHOOSE_GID),
 	RULE(CALL_FAILED,
 	     ON(MODIFY_FAILED, .when = gave_up),
-	     "{owner} could not move its QP[ {qpn}] to {qp_state}[, towards {peer}]: modify_qp failed with {error}.",
+	     "{owner} could not move its QP[ {qpn}][ to {qp_state}][, towards {peer}]: modify_qp failed with {error}."
+	     FIRMWARE_REFUSED,
 	     "`rdmatrace --dump -v -e qp --errors` shows what it tried to set."),
 	{}
 };
@@ -163,6 +174,20 @@ static bool failure_is_proven(const struct rule_context *ctx)
 	       !gaps_overlap(&end->load->missed, end->start_ns, clue->mono_ns);
 }
 
+/* The entry may only show that the owner freed memory while it was closing. */
+static bool own_access_is_proven(const struct rule_context *ctx)
+{
+	return status_is_proven(ctx) &&
+	       !(ctx->clue->qp_failure.entry_flags & RDMATRACE_ENTRY_AFTER_DEREG);
+}
+
+/* Users of NCCL and UCX have traced this vendor error to ACS many times. */
+static bool could_not_reach_memory(const struct rule_context *ctx)
+{
+	return ctx->clue->qp_failure.sources & BIT(FOUND_IN_RING) &&
+	       ctx->clue->qp_failure.vendor_err == 0x51;
+}
+
 /* A CQ's error takes its QPs down, and they may be seen to fail just before it is reported. */
 static bool no_earlier_status(const struct rule_context *ctx)
 {
@@ -207,21 +232,22 @@ static bool peer_surely_was_gone(const struct rule_context *ctx)
 
 	if (!margin_ns || !peer_was_gone(ctx))
 		return false;
-	margin_ns += usual_alignment_error_ns(end);
-	if (!qp_failure_proves(ctx->clue, PROVES_TIME))
-		margin_ns += SAMPLE_DELAY_NS;
+	margin_ns += usual_alignment_error_ns(end) + (int64_t)qp_failure_slack_ns(end);
 	return failure_is_proven(ctx) &&
 	       peer_went_first(end, ctx->clue->mono_ns, usual_alignment(end), margin_ns);
 }
 
 /*
- * True if the peer's process was exiting when it denied access to its memory. The module sees that
- * in the peer's own event. A driver raises none for a QP that is being destroyed.
+ * True if the peer's process was exiting when it denied access to its memory, or to the buffer of
+ * a receive. The module sees that in the peer's own event or error entry. A driver raises no event
+ * for a QP that is being destroyed.
  */
 static bool peer_was_exiting(const struct rule_context *ctx)
 {
 	const struct end *end = ctx->end, *peer = end->peer;
 
+	if (wc_status_of(end) != RDMT_WC_REM_ACCESS_ERR && wc_status_of(end) != RDMT_WC_REM_OP_ERR)
+		return false;
 	if (!peer || reached(&peer->now, RDMATRACE_BROKE_IN_EXIT))
 		return peer;
 	return peer->owner_ending != OWNER_GOES_ON && !reached(&peer->now, RDMATRACE_FAILED) &&
@@ -266,18 +292,28 @@ static bool outage_was_fatal(const struct rule_context *ctx)
 
 static bool outage_is_proven(const struct rule_context *ctx)
 {
-	return failure_is_proven(ctx) && outage_was_fatal(ctx);
+	uint64_t earliest_ns = end_broke_ns(ctx->end) - qp_failure_slack_ns(ctx->end);
+
+	return failure_is_proven(ctx) && outage_was_fatal(ctx) &&
+	       later_by(earliest_ns, ctx->clue->mono_ns) >= -SAMPLE_DELAY_NS;
 }
 
-/* True if the outage can explain a failure that came so long after the link went down. */
+/* True if the outage can explain a failure that was found so long after the link went down. */
 static bool outage_reaches(const struct rule_context *ctx, const struct end *failed,
 			   int64_t after_ns)
 {
+	const struct clue *failure = end_clue(failed, CLUE_QP_FAILED);
+	bool in_ring = failure && failure->qp_failure.sources & BIT(FOUND_IN_RING);
 	uint64_t up_ns = ctx->clue->link_up_ns;
+	uint64_t reach_ns = up_ns - ctx->clue->mono_ns + failure_delay_ns(failed);
 
-	if (after_ns < 0 || !may_be_unanswered(failed))
+	/* The module scans when a link goes down, and so finds the entries of earlier failures. */
+	if (after_ns < (in_ring ? (int64_t)shortest_retry_time_ns(failed) / 2 : 0))
 		return false;
-	return !up_ns || (uint64_t)after_ns < up_ns - ctx->clue->mono_ns + failure_delay_ns(failed);
+	/* An entry can also lie there for hours, until its hung job is killed. */
+	if (in_ring && outage_was_long(ctx))
+		reach_ns += qp_failure_slack_ns(failed);
+	return may_be_unanswered(failed) && (!up_ns || (uint64_t)after_ns < reach_ns);
 }
 
 static bool failed_in_outage(const struct rule_context *ctx)
@@ -331,6 +367,50 @@ static bool ended_after_outage(const struct rule_context *ctx)
 	if (end->coverage.transfers != TRANSFERS_UNSEEN || end->owner_ending == OWNER_GOES_ON)
 		return false;
 	return ended_otherwise(end) && end->ended_ns < ctx->clue->link_up_ns + AFTER_OUTAGE_NS;
+}
+
+/* The adapter */
+
+/* A link that goes down this long after a fault of its adapter is taken for an effect of that. */
+#define AFTER_FAULT_NS	(60 * RDMT_NS_PER_SECOND)
+
+/* A dead adapter writes no error entry, so one that is found afterwards may be of another fault. */
+static bool had_no_entry(const struct rule_context *ctx)
+{
+	const struct clue *clue = end_clue(ctx->end, CLUE_QP_FAILED);
+
+	return !clue || !(clue->qp_failure.sources & BIT(FOUND_IN_RING));
+}
+
+/* True if this time is from just before the adapter's first fault to @reach_ns after its last. */
+static bool follows_fault(const struct rule_context *ctx, uint64_t ns, uint64_t reach_ns)
+{
+	return ns && ns + SAMPLE_DELAY_NS >= ctx->clue->mono_ns &&
+	       ns < ctx->clue->fault.last_ns + reach_ns;
+}
+
+/* True if one of the rules for port-down fits. */
+static bool outage_did_harm(const struct rule_context *ctx)
+{
+	return failed_in_outage(ctx) || peer_failed_in_outage(ctx) || killed_after_outage(ctx) ||
+	       ended_in_outage(ctx) || ended_after_outage(ctx);
+}
+
+/* A fault need break nothing. It counts if the link, the device or the QP's answers then went. */
+static bool fault_did_harm(const struct rule_context *ctx)
+{
+	const struct end *end = ctx->end;
+	const struct rule_context outage = rule_context(end, CLUE_PORT_DOWN);
+	const struct clue *removal = end_clue(end, CLUE_DEVICE_REMOVED);
+
+	if (outage.clue && follows_fault(ctx, outage.clue->mono_ns, AFTER_FAULT_NS))
+		return outage_did_harm(&outage);
+	if (!ctx->clue->fault.is_grave)
+		return false;
+	if (removal && follows_fault(ctx, removal->mono_ns, FAULT_LASTS_NS))
+		return true;
+	return may_be_unanswered(end) && !peer_explains(end) &&
+	       follows_fault(ctx, end_broke_ns(end), failure_delay_ns(end) + AFTER_FAULT_NS);
 }
 
 /* Settings */
@@ -400,7 +480,8 @@ static bool never_heard(const struct rule_context *ctx)
 	const struct end *end = ctx->end;
 	const struct clue *peer_clue = end->peer ? end_clue(end->peer, CLUE_QP_FAILED) : NULL;
 
-	if (!end->direct || (peer_clue && peer_clue->qp_failure.traffic == TRAFFIC_PASSED))
+	if (!end->direct || end_is_dc(end) ||
+	    (peer_clue && peer_clue->qp_failure.traffic == TRAFFIC_PASSED))
 		return false;
 	if (ctx->clue->qp_failure.traffic != TRAFFIC_UNKNOWN)
 		return ctx->clue->qp_failure.traffic == TRAFFIC_NONE;
@@ -449,7 +530,9 @@ static bool stalled(const struct rule_context *ctx)
 #define STATUS(name)	.codes.wc_status = RDMT_WC_##name, .proven = status_is_proven
 #define NO_ANSWER	"{owner} got no acknowledgment from {peer} (status 12)"
 #define SHOWN_BY	"[ Evidence: {evidence}.]"
+#define AFTER_DEREG	"[ {after_dereg}.]"
 #define RIGHT_GID	"[ Here that is GID index {right_gid}.]"
+#define CABLE		"[ {unplugged}.]"
 #define LINK_HINT	"Check the cable and the switch port of {dev_port}; `dmesg` and the switch's log say why the link went down."
 #define WHOSE_HINT	"Look for a failed completion at that time in the log of {suspect}."
 
@@ -471,11 +554,15 @@ const struct rule transfer_rules[] = {
 	     "A QP of {dev_port} has failed: {evidence}.",
 	     WHOSE_HINT),
 
-	RULE(QP_ERROR,
-	     ON(DEVICE_FAILED, .when = came_first, .needs = FIRST_FAILURE,
-		.fault_side = FAULT_PORT),
-	     "The device[ {dev}] reported DEVICE_FATAL while {owner} was connected to {peer}.",
-	     "Look in `dmesg` for the driver's reason, such as a firmware or PCI error."),
+	RULE(ADAPTER_FAULT,
+	     ON(DEVICE_FAILED, .when = came_first, .needs = FIRST_FAILURE, .proven = had_no_entry),
+	     "The device[ {dev}] failed (DEVICE_FATAL) while {owner} was connected to {peer}.[ Before that, {fault}.]",
+	     ADAPTER_HINT),
+	RULE(ADAPTER_FAULT,
+	     ON(ADAPTER_FAULT, .when = fault_did_harm, .needs = FIRST_FAILURE, .likely = true),
+	     "The connection of {owner} to {peer} broke after a fault of the device[ {dev}]: {fault}."
+	     SHOWN_BY,
+	     ADAPTER_HINT),
 	RULE(CQ_OVERRUN,
 	     ON(CQ_ERROR, .when = no_earlier_status),
 	     "A completion queue of {owner} overflowed (CQ_ERR), which took down its QP[ {qpn}] to {peer}.",
@@ -484,7 +571,7 @@ const struct rule transfer_rules[] = {
 	RULE(PORT_DOWN,
 	     ON(PORT_DOWN, .when = failed_in_outage, .proven = outage_is_proven),
 	     "{dev_port} lost its link[ for {outage}], and the QP[ {qpn}] of {owner} to {peer} then failed."
-	     SHOWN_BY,
+	     CABLE SHOWN_BY,
 	     LINK_HINT),
 	RULE(QP_MISMATCH,
 	     ON(NONE, .when = mismatch_matters, .proven = mismatch_did_harm),
@@ -493,19 +580,23 @@ const struct rule transfer_rules[] = {
 	),
 	RULE(PORT_DOWN,
 	     ON(PORT_DOWN, .when = peer_failed_in_outage, .needs = FIRST_FAILURE, .likely = true),
-	     "{dev_port} lost its link[ for {outage}] while {owner} was connected to {peer}, whose QP then failed.",
+	     "{dev_port} lost its link[ for {outage}] while {owner} was connected to {peer}, whose QP then failed."
+	     CABLE,
 	     LINK_HINT),
 	RULE(PORT_DOWN,
 	     ON(PORT_DOWN, .when = killed_after_outage, .needs = FIRST_FAILURE, .likely = true),
-	     "{dev_port} lost its link[ for {outage}] while {owner} was connected to {peer}. It was killed by SIGKILL {until_end} after the link went down, perhaps because it hung.",
+	     "{dev_port} lost its link[ for {outage}] while {owner} was connected to {peer}. It was killed by SIGKILL {until_end} after the link went down, perhaps because it hung."
+	     CABLE,
 	     LINK_HINT " If the job went on working after that, find out what sent the signal."),
 	RULE(PORT_DOWN,
 	     ON(PORT_DOWN, .when = ended_in_outage, .needs = FIRST_FAILURE, .likely = true),
-	     "{dev_port} lost its link while {owner} was connected to {peer}. It was still down when the connection ended, {until_end} later.",
+	     "{dev_port} lost its link while {owner} was connected to {peer}. It was still down when the connection ended, {until_end} later."
+	     CABLE,
 	     LINK_HINT),
 	RULE(PORT_DOWN,
 	     ON(PORT_DOWN, .when = ended_after_outage, .needs = FIRST_FAILURE, .likely = true),
-	     "{dev_port} lost its link[ for {outage}] while {owner} was connected to {peer}. The connection ended {until_end} after the link went down.",
+	     "{dev_port} lost its link[ for {outage}] while {owner} was connected to {peer}. The connection ended {until_end} after the link went down."
+	     CABLE,
 	     LINK_HINT),
 	RULE(PEER_GONE,
 	     ON(QP_FAILED, .codes.wc_status = RDMT_WC_RETRY_EXC_ERR, .when = peer_surely_was_gone),
@@ -520,9 +611,8 @@ const struct rule transfer_rules[] = {
 	     SHOWN_BY,
 	     PEER_ENDED_HINT ". If errors made it end, look for drops at the switches."),
 	RULE(PEER_GONE,
-	     ON(QP_FAILED, .codes.wc_status = RDMT_WC_REM_ACCESS_ERR, .when = peer_was_exiting,
-		.proven = peer_surely_was_exiting),
-	     "{owner} lost access to the memory of {peer} (status 10), because the process there was ending[: {peer_exit}]."
+	     ON(QP_FAILED, .when = peer_was_exiting, .proven = peer_surely_was_exiting),
+	     "{owner} lost access to the memory of {peer} (status {status}), because the process there was ending[: {peer_exit}]."
 	     SHOWN_BY,
 	     PEER_ENDED_HINT "; the error here is only its effect."),
 	RULE(BAD_GID,
@@ -580,6 +670,35 @@ const struct rule transfer_rules[] = {
 	     "The peer[ {peer}] reached for memory that {owner} does not open to it (QP_ACCESS_ERR), so the QP[ {qpn}] failed. The peer sees status 10.",
 	     "Check the rkey, the address range and the access flags, and that this memory had not been deregistered.",
 	),
+	RULE(LOCAL_ACCESS,
+	     ON(QP_FAILED, .codes.wc_status = RDMT_WC_LOC_PROT_ERR, .when = could_not_reach_memory,
+		.proven = own_access_is_proven),
+	     "The adapter could not reach the memory of {owner} (status 4), so its QP[ {qpn}][ to {peer}] failed."
+	     SHOWN_BY AFTER_DEREG,
+	     "With a GPU's memory, ACS or the IOMMU is usually in the way: look for `ACSCtl: SrcValid+` in `lspci -vvv`, and for IOMMU faults in `dmesg`. NCCL_NET_GDR_LEVEL=0 is a test.",
+	),
+	RULE(LOCAL_ACCESS,
+	     ON(QP_FAILED, .codes.wc_status = RDMT_WC_LOC_PROT_ERR, .proven = own_access_is_proven),
+	     "{owner} gave its QP[ {qpn}][ to {peer}] a buffer that the buffer's key does not cover (status 4)."
+	     SHOWN_BY AFTER_DEREG,
+	     "In the program, check the lkey, the address and length, and the access flags, and that the memory was still registered.",
+	),
+	RULE(LOCAL_ACCESS,
+	     ON(QP_FAILED, STATUS(LOC_LEN_ERR)),
+	     "A message was too long for the buffer that {owner} had posted, or for its QP[ {qpn}][ to {peer}] (status 1)."
+	     SHOWN_BY,
+	     "Post receives that hold the peer's longest message, and send none above the port's max_msg_sz.",
+	),
+	RULE(INVALID_REQUEST,
+	     ON(QP_FAILED, STATUS(REM_INV_REQ_ERR)),
+	     "The QP of the peer[ {peer}] refused a request of {owner} as invalid (status 9)." SHOWN_BY,
+	     "Check that the peer's QP allows this operation (qp_access_flags), that its receive holds the message, and that the MTUs and the limits on reads agree.",
+	),
+	RULE(INVALID_REQUEST,
+	     ON(QP_FAILED, STATUS(REM_OP_ERR)),
+	     "The peer[ {peer}] could not carry out a request of {owner} (status 11)." SHOWN_BY,
+	     "Look for a local error at the peer, such as a receive with a bad key, or memory that its adapter cannot reach.",
+	),
 	RULE(TRANSFER_STALLED,
 	     ON(RECOVERY, .when = stalled, .likely = true),
 	     "{dev_port} kept retransmitting until {owner} gave up its connection to {peer} in error recovery.",
@@ -588,7 +707,7 @@ const struct rule transfer_rules[] = {
 	RULE(QP_ERROR,
 	     ON(QP_FAILED, .when = without_event, .needs = FIRST_FAILURE,
 		.proven = failure_is_proven, .fault_side = FAULT_BY_STATUS),
-	     "The QP[ {qpn}] of {owner}[ to {peer}] stopped working: {evidence}.",
+	     "The QP[ {qpn}] of {owner}[ to {peer}] stopped working: {evidence}.[ {status_meaning}.]",
 	     "The log of {owner}, or of its peer, has the status of the first failed completion. A bad rkey, a message that is too long or an unanswered request are the usual reasons.",
 	),
 	{}

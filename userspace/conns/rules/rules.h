@@ -69,6 +69,7 @@ enum rule_need {
 	STILL_OPEN	= BIT(7),	/* at the clue, nobody had begun to close the connection */
 	NO_IP_ROUTE	= BIT(8),	/* the clue's error is ENETUNREACH or EHOSTUNREACH */
 	NO_PROBE_MISSED	= BIT(9),	/* the rule concludes from what did not happen */
+	IS_CALL		= BIT(10),	/* the end stands for a failed call */
 };
 
 /* What a rule's condition looks at, and what its sentences are about. */
@@ -141,6 +142,14 @@ static inline bool lookup_failed(const struct rule_context *ctx)
 	       error == -ENODEV;
 }
 
+/* True if the clue's call or change sent a command to the firmware, and got no answer. */
+static inline bool firmware_was_silent(const struct rule_context *ctx)
+{
+	return clue_answer(ctx->clue).opcode && !clue_answer(ctx->clue).status;
+}
+
+#define FIRMWARE_REFUSED	"[ The firmware refused {fw_command} with {fw_answer}.]"
+#define ADAPTER_HINT 	"Drain the node. `dmesg` has the driver's report, and `devlink health` the adapter's state."
 #define FOREIGN_GID_HINT \
 	"A pod's addresses have other indexes than the host's. Run `ibv_devinfo -v` in the pod, and choose the index of the pod's own address."
 

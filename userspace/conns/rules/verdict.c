@@ -122,6 +122,15 @@ static bool call_is_complete(const struct end *end)
 	       !gaps_overlap(&end->load->calls_missed, end->start_ns, until_ns);
 }
 
+/* True if no error entry of the end's QP can have gone unseen, until its close or until now. */
+static bool saw_all_entries(const struct end *end)
+{
+	if (end->scanned_at_close)
+		return true;
+	return end->scanned_all && end->last_is_snapshot &&
+	       end->last_ns + LAST_SAMPLE_NS > end->load->last_ns;
+}
+
 static enum transfers find_transfers(const struct end *end)
 {
 	const struct load *load = end->load;
@@ -132,9 +141,10 @@ static enum transfers find_transfers(const struct end *end)
 
 	if (!end_was_connected(end))
 		return TRANSFERS_NONE;
-	if (end->completions_traced && end->coverage.complete && saw_completions)
+	if (end->coverage.complete &&
+	    ((end->completions_traced && saw_completions) || saw_all_entries(end)))
 		return TRANSFERS_TRACED;
-	if (!port || !end->coverage.start_seen)
+	if (!port || !end->coverage.start_seen || end->uncounted)
 		return TRANSFERS_UNSEEN;
 	/* For an end that is still open, it is enough that sampling went on to the last record. */
 	if (!until && (port->sampling || port->sampled_until_ns + LAST_SAMPLE_NS > load->last_ns))
@@ -181,6 +191,7 @@ static unsigned int needs_met(const struct rule_context *ctx)
 	return (end->role == ROLE_ACTIVE ? IS_ACTIVE : 0) |
 	       (end->role == ROLE_PASSIVE ? IS_PASSIVE : 0) |
 	       (end->role == ROLE_PORT ? IS_PORT : 0) |
+	       (end->role == ROLE_CALL ? IS_CALL : 0) |
 	       (end_is(end, RDMATRACE_CONN_IWARP) ? IS_IWARP : 0) |
 	       (end->pid ? IS_PROCESS : 0) |
 	       (reached(ctx->now, RDMATRACE_ESTABLISHED) ? 0 : NEVER_CONNECTED) |

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Makes ends of ROLE_CALL for failed verbs calls and multicast joins, which have no connection.
+ * Makes ends of ROLE_CALL for failed verbs calls and multicast joins, which have no connection,
+ * and for refused changes to a QP that were no step in connecting it.
  * One end stands for all the times that one thread, or one port, failed in the same way, and counts
  * them in its `retries`. A call that works when it is tried again takes its failures back.
  */
@@ -75,19 +76,52 @@ static uint64_t serial_of_verb(const struct hash_table *aliases, const struct lo
 	return call->ret ? CALL_SERIALS | hash_bytes(hash, call->dgid, sizeof(call->dgid)) : 0;
 }
 
+bool change_needs_own_end(const struct end *end, const struct rdmt_event *event)
+{
+	const struct rdmatrace_qp_modify *change = event->body;
+	bool closes;
+
+	if (event->type != RDMATRACE_QP_MODIFY || !change->ret || !event->conn)
+		return false;
+	/* Owners close QPs in any state, and on devices that have gone. */
+	closes = le16_to_cpu(change->fields) & RDMATRACE_QP_STATE &&
+		 (change->qp_state == RDMT_QP_STATE_ERR || change->qp_state == RDMT_QP_STATE_RESET);
+	if (closes && !change->fw_status)
+		return false;
+	/* With a serial and no end, the record was seen before. */
+	if (!end)
+		return !event->conn->serial;
+	if (end->direct && !end->direct->reached_rts && change->qp_state == RDMT_QP_STATE_RTS)
+		return false;
+	return closes || reached(&end->now, RDMATRACE_ESTABLISHED);
+}
+
+static uint64_t serial_of_change(const struct load *load, const struct rdmt_event *event)
+{
+	const struct rdmatrace_qp_modify *change = event->body;
+	const __le32 alike[] = {
+		event->conn->pid, change->ret, change->attr_mask, change->qp_state, change->syndrome,
+	};
+
+	return CALL_SERIALS | hash_bytes(hash_place(load, event), alike, sizeof(alike));
+}
+
 uint64_t call_serial(const struct hash_table *aliases, const struct load *load,
 		     const struct rdmt_event *event)
 {
 	if (event->type == RDMATRACE_VERBS_CALL)
 		return serial_of_verb(aliases, load, event);
-	return serial_of_join(load, event);
+	return event->type == RDMATRACE_QP_MODIFY ? serial_of_change(load, event) :
+						    serial_of_join(load, event);
 }
 
 bool call_starts_end(const struct rdmt_event *event)
 {
 	const struct rdmatrace_verbs_call *call = event->body;
 
-	return event->type == RDMATRACE_VERBS_CALL ? call->ret : !join_succeeded(event);
+	if (event->type == RDMATRACE_SA_REPLY)
+		return !join_succeeded(event);
+	return event->type == RDMATRACE_QP_MODIFY || call->ret;
 }
 
 static unsigned int failure_count(const struct end *end)
@@ -133,11 +167,9 @@ static void set_gid(__u8 bytes[16], __u8 *family, const __u8 gid[16], bool is_ro
 	*family = address.family;
 }
 
-/* Returns a conn part with the call's owner and GIDs. */
-static struct rdmatrace_conn conn_of_verb(const struct rdmt_event *event)
+/* Returns a conn part with only the record's owner. */
+static struct rdmatrace_conn conn_of_owner(const struct rdmt_event *event)
 {
-	const struct rdmatrace_verbs_call *call = event->body;
-	bool is_roce = rdmt_call_has(call, RDMATRACE_CALL_ROCE);
 	struct rdmatrace_conn conn = {};
 
 	if (event->conn) {
@@ -145,8 +177,19 @@ static struct rdmatrace_conn conn_of_verb(const struct rdmt_event *event)
 		conn.netns = event->conn->netns;
 		conn.uid_plus_one = event->conn->uid_plus_one;
 		conn.cgroup = event->conn->cgroup;
+		conn.flags = event->conn->flags & RDMATRACE_CONN_DEVX;
 		memcpy(conn.owner, event->conn->owner, sizeof(conn.owner));
 	}
+	return conn;
+}
+
+/* Returns a conn part with the call's owner and GIDs. */
+static struct rdmatrace_conn conn_of_verb(const struct rdmt_event *event)
+{
+	const struct rdmatrace_verbs_call *call = event->body;
+	bool is_roce = rdmt_call_has(call, RDMATRACE_CALL_ROCE);
+	struct rdmatrace_conn conn = conn_of_owner(event);
+
 	if (rdmt_call_has(call, RDMATRACE_CALL_SGID))
 		set_gid(conn.src, &conn.src_family, call->sgid, is_roce);
 	if (rdmt_call_has(call, RDMATRACE_CALL_GRH))
@@ -228,6 +271,16 @@ static void note_join(struct end *end, const struct rdmt_item *item)
 		clue->codes.sa_status = rdmt_be16(rdmt_event_data(event), RDMT_MAD_STATUS);
 }
 
+/* The end keeps the first QP's number, and gets its clue like any other end. */
+static void note_change(struct end *end, const struct rdmt_item *item)
+{
+	const struct rdmatrace_qp_modify *change = item->event.body;
+	struct rdmatrace_conn conn = conn_of_owner(&item->event);
+
+	conn.qpn = end->qpn ? 0 : change->qpn;
+	update_with_conn(end, item, &conn, failure_count(end) + 1);
+}
+
 void call_update_end(struct hash_table *aliases, struct end *end, const struct rdmt_item *item)
 {
 	end->role = ROLE_CALL;
@@ -236,6 +289,8 @@ void call_update_end(struct hash_table *aliases, struct end *end, const struct r
 		return;
 	if (item->event.type == RDMATRACE_VERBS_CALL)
 		note_verb(aliases, end, item);
+	else if (item->event.type == RDMATRACE_QP_MODIFY)
+		note_change(end, item);
 	else
 		note_join(end, item);
 }

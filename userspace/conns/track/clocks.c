@@ -93,11 +93,18 @@ int64_t later_than_peer_ns(const struct end *end, uint64_t own_ns, uint64_t peer
 	return later_by(end_real_ns(end, own_ns), end_real_ns(peer, peer_ns));
 }
 
+/* A scheduler kills all processes of a job within this time, a grace period included. */
+#define JOB_KILL_NS	(60 * RDMT_NS_PER_SECOND)
+
 bool peer_went_first(const struct end *end, uint64_t failed_ns, enum alignment alignment,
 		     int64_t margin_ns)
 {
-	uint64_t stopped_ns = qp_stopped_ns(end->peer);
+	const struct clue *clue = end_clue(end, CLUE_QP_FAILED);
+	uint64_t stopped_ns = qp_stopped_ns(end->peer), slack_ns = qp_failure_slack_ns(end);
 
+	/* If a hung job is killed, a peer that goes a little sooner says nothing about the hang. */
+	if (clue && clue->qp_failure.entry_flags & RDMATRACE_ENTRY_AT_KILL)
+		margin_ns += (int64_t)(slack_ns < JOB_KILL_NS ? slack_ns : JOB_KILL_NS);
 	return stopped_ns && later_than_peer_ns(end, failed_ns, stopped_ns, alignment) >= margin_ns;
 }
 

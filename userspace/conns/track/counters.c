@@ -3,6 +3,8 @@
  * Turns the rises of a port's counters into clues. A counter tells that QPs have failed, but not
  * which. So the port's ends are ranked by how much else points at them, and the failures go to the
  * best ranks. Failures that are left over get an end of their own, which stands for the port.
+ *
+ * Nothing is guessed about a QP whose completions or error entries the module reads.
  */
 #include "conns/track/track.h"
 
@@ -13,18 +15,15 @@
 /* A stall's last time-out, and the one before, are this close to its end. */
 #define STALL_LAST_NS	(10 * RDMT_NS_PER_SECOND)
 #define STALL_BOTH_NS	(30 * RDMT_NS_PER_SECOND)
-/* A ConnectX counted this many time-outs for a QP that used up its 7 retries. */
-#define TIMEOUTS_MAX	6
 /* A second sampler reports a rise before the first has reported this many more. */
 #define SAMPLES_KEPT	16
 
 /* The latest rises on one port, in which each failure or time-out stands once. */
 struct recent_rises {
-	uint64_t timeout_ns[TIMEOUTS_MAX];	/* latest first */
-	uint64_t timing_out_since_ns;		/* with no pause of STALL_BOTH_NS */
+	uint64_t timeout_ns[2];		/* latest first */
 	struct {
 		uint64_t until_ns;
-		uint32_t count[RDMT_RNR_RETRIED + 1];
+		uint32_t count[RDMT_RETRANSMITTED + 1];
 	} samples[SAMPLES_KEPT];
 	unsigned int next;
 };
@@ -57,8 +56,7 @@ struct search {
 	unsigned int status;	/* of the failures; 0: unknown, or not the same for all */
 	uint64_t failures;	/* after match_failures(), those that are left over */
 	struct counter_rise rise;
-	const struct end *candidate;	/* one of the best candidates, or NULL */
-	const struct end *likely_owner;	/* the same, if they all have one owner */
+	const struct end *likely_owner;	/* one of the best candidates, if they all have one owner */
 };
 
 /* The ends of one rank. */
@@ -94,13 +92,11 @@ static void keep_what_is_new(struct recent_rises *rises, struct rdmt_symptoms *s
 
 static void note_timeouts(struct recent_rises *rises, uint64_t count, uint64_t now_ns)
 {
-	if (count && (!rises->timeout_ns[0] || now_ns - rises->timeout_ns[0] > STALL_BOTH_NS))
-		rises->timing_out_since_ns = now_ns;
-	for (size_t i = TIMEOUTS_MAX; i--;)
+	for (size_t i = ARRAY_SIZE(rises->timeout_ns); i--;)
 		rises->timeout_ns[i] = i < count ? now_ns : rises->timeout_ns[i - count];
 }
 
-/* True if the port has had @count time-outs, at most TIMEOUTS_MAX, in the time before @now_ns. */
+/* True if the port has had @count time-outs, 1 or 2, in the time before @now_ns. */
 static bool timed_out(const struct port *port, size_t count, uint64_t within_ns, uint64_t now_ns)
 {
 	uint64_t first_ns = port && port->rises ? port->rises->timeout_ns[count - 1] : 0;
@@ -123,30 +119,6 @@ bool end_is_retransmitting(const struct end *end, uint64_t now_ns)
 			return false;
 	return end_is(end, RDMATRACE_CONN_PARTIAL) ||
 	       port->rises->timeout_ns[1] > end_connected_ns(end);
-}
-
-/*
- * Returns the status with which the end's QP failed, if it is among those counted; 0 if unknown.
- * Without counters for statuses 12 and 13, the retries before the failure have to tell. The
- * time-out that ends a QP is not counted, so the last one that is can be many seconds old.
- */
-static unsigned int status_for(const struct search *search, const struct end *end)
-{
-	/* NCCL's settings stand in for a QP whose own are not known. */
-	static const struct end typical = {
-		.retry = { .timeout = 20, .count = 7, .waits_for_receives = true },
-	};
-	const struct end *asked = end && end->retry.timeout ? end : &typical;
-	bool unanswered, not_ready;
-
-	if (!search->unexplained || search->of_responders || search->symptoms->counts_retries)
-		return search->status;
-	unanswered = timed_out(search->port, asked->retry.count > 1 ? asked->retry.count - 1 : 1,
-			       longest_retry_time_ns(asked) + SEEN_EARLY_NS, search->now_ns);
-	not_ready = search->symptoms->count[RDMT_RNR_RETRIED] && !asked->retry.waits_for_receives;
-	if (unanswered == not_ready)
-		return 0;
-	return unanswered ? RDMT_WC_RETRY_EXC_ERR : RDMT_WC_RNR_RETRY_EXC_ERR;
 }
 
 /* Ranking the ends */
@@ -176,27 +148,16 @@ static bool was_flushed(const struct search *search, const struct end *end)
 	       reached(&end->now, RDMATRACE_DID_DISCONNECT | RDMATRACE_DISCONNECTED);
 }
 
-/* True if the port has been timing out for much longer than this end's retries can have lasted. */
-static bool port_is_noisy(const struct search *search, const struct end *end)
-{
-	uint64_t retry_ns = longest_retry_time_ns(end);
-
-	return retry_ns && search->port->rises->timing_out_since_ns + 2 * retry_ns + SEEN_EARLY_NS <
-			   search->port->rises->timeout_ns[0];
-}
-
 /* Takes an end that has ended lately. Its QP may have failed, but nothing has shown that. */
 static enum rank rank_of_ended_qp(const struct search *search, const struct end *end)
 {
-	bool surely_a_failure = !search->unexplained ||
-				(status_for(search, end) && !port_is_noisy(search, end));
 	/* A program that meets a failed completion exits with an error, or aborts. */
-	bool has_reacted = surely_a_failure || !end_exit_signal(end) ||
+	bool has_reacted = !search->unexplained || !end_exit_signal(end) ||
 			   end_exit_signal(end) == SIGABRT;
 
 	if (end->owner_ending == OWNER_FAILED && end->closer != CLOSED_BY_PEER && has_reacted)
 		return OWNER_CRASHED;
-	if (!surely_a_failure)
+	if (search->unexplained)
 		return was_flushed(search, end) || end->owner_ending != OWNER_GOES_ON ?
 		       FLUSHED : MERELY_THERE;
 	if (end->owner_ending == OWNER_GOES_ON && end->closer != CLOSED_BY_PEER)
@@ -213,14 +174,17 @@ static enum rank rank_by_failure(const struct search *search, const struct end *
 	if (end->failed_in_closing && end->last_ns + SEEN_EARLY_NS > search->since_ns)
 		return FAILED_WITH_THAT_STATUS;
 	/* It had ended before the rise, or its failure would have shown as a completion. */
-	if (until + CACHED_NS < search->since_ns || end->completions_traced)
+	if (until + CACHED_NS < search->since_ns || end->completions_traced || end->cqs_scanned)
 		return RULED_OUT;
 	/* A QP cannot give up before it has had the time for its retries. */
-	if (status_for(search, end) == RDMT_WC_RETRY_EXC_ERR &&
+	if (search->status == RDMT_WC_RETRY_EXC_ERR &&
 	    until < end->start_ns + shortest_retry_time_ns(end))
 		return RULED_OUT;
+	/* No listing shows a QP that was made through DEVX. */
+	if (!end->ended_ns && search->states_listed && !end_is(end, RDMATRACE_CONN_DEVX))
+		return RULED_OUT;
 	if (!end->ended_ns)
-		return search->states_listed ? RULED_OUT : MERELY_THERE;
+		return MERELY_THERE;
 	return rank_of_ended_qp(search, end);
 }
 
@@ -228,7 +192,7 @@ static enum rank rank_of(const struct search *search, const struct end *end)
 {
 	enum rank rank;
 
-	if (!end_is_on(end, search->port) || !end_was_connected(end))
+	if (!end_is_on(end, search->port) || !end_was_connected(end) || end->uncounted)
 		return RULED_OUT;
 	rank = rank_by_failure(search, end);
 	if (rank == RULED_OUT && !qp_failed_ns(end) && was_flushed(search, end))
@@ -264,7 +228,7 @@ static void add_counter_clue(const struct search *search, struct end *end, enum 
 		rise.match = count > search->failures ? ONE_OF_SEVERAL : ENDED_JUST_THEN;
 	rise.candidates = count;
 	note_qp_failure(end, end->ended_ns ?: search->now_ns, FOUND_BY_COUNTERS,
-			status_for(search, end))->qp_failure.counter = rise;
+			search->status)->qp_failure.counter = rise;
 	timeline_note_from_device(end, search->sample);
 }
 
@@ -316,11 +280,10 @@ static void match_failures(struct tracker *tracker, struct search *search)
 		}
 	}
 	/* What no QP here can have caused may be the flush of a QP that the module does not see. */
-	if (search->unexplained && !total && !status_for(search, NULL))
+	if (search->unexplained && !total)
 		left = 0;
 	search->failures = left;
 	search->rise.candidates = ranks[limit].count;
-	search->candidate = limit < RULED_OUT ? ranks[limit].first : NULL;
 	if (limit < MERELY_THERE && !ranks[limit].owners_differ)
 		search->likely_owner = ranks[limit].first;
 }
@@ -357,7 +320,7 @@ static struct end *new_port_end(const struct search *search)
 		end->matched = owner->matched;
 	}
 	note_qp_failure(end, search->now_ns, FOUND_BY_COUNTERS,
-			status_for(search, search->candidate))->qp_failure.counter = search->rise;
+			search->status)->qp_failure.counter = search->rise;
 	return end;
 }
 

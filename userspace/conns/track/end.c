@@ -151,6 +151,32 @@ uint64_t qp_failed_ns(const struct end *end)
 	return earliest;
 }
 
+uint64_t qp_failure_slack_ns(const struct end *end)
+{
+	const struct clue *clue = end_clue(end, CLUE_QP_FAILED);
+	const struct qp_failure *failure = clue ? &clue->qp_failure : NULL;
+	uint64_t window_ns;
+
+	if (!clue || qp_failure_proves(clue, PROVES_TIME))
+		return 0;
+	if (!(failure->sources & BIT(FOUND_IN_RING)))
+		return SAMPLE_DELAY_NS;
+	/* Times in captures can be anything, and sums of slacks must not overflow. */
+	window_ns = clue->mono_ns > failure->since_ns ? clue->mono_ns - failure->since_ns : 0;
+	window_ns &= UINT64_MAX >> 4;
+	if (failure->sources & BIT(FOUND_BY_COUNTERS) && window_ns > SAMPLE_DELAY_NS)
+		return SAMPLE_DELAY_NS;
+	return window_ns;
+}
+
+struct rdmt_firmware_answer clue_answer(const struct clue *clue)
+{
+	if (clue && clue->kind == CLUE_VERB_FAILED)
+		return rdmt_answer_of_call(clue->verb.call);
+	return clue && clue->kind == CLUE_MODIFY_FAILED ? clue->answer :
+							  (struct rdmt_firmware_answer){};
+}
+
 uint64_t end_broke_ns(const struct end *end)
 {
 	const struct clue *recovery = end_clue(end, CLUE_RECOVERY);

@@ -33,7 +33,7 @@ enum clue_kind {
 	CLUE_ADDR_FAILED,	/* error, netdev; call, if rdma_resolve_addr() itself failed */
 	CLUE_ROUTE_FAILED,	/* error */
 	CLUE_CALL_FAILED,	/* error, call */
-	CLUE_MODIFY_FAILED,	/* error, qp_state */
+	CLUE_MODIFY_FAILED,	/* error, qp_state, answer */
 	CLUE_CONNECT_ERROR,	/* error */
 	CLUE_SEND_FAILED,	/* message, wc_status */
 	CLUE_RESENT,		/* message, copies */
@@ -52,6 +52,8 @@ enum clue_kind {
 	CLUE_QP_FAILED,		/* wc_status, qp_failure */
 	CLUE_CQ_ERROR,
 	CLUE_PORT_DOWN,		/* link_up_ns */
+	CLUE_CABLE_UNPLUGGED,
+	CLUE_ADAPTER_FAULT,	/* dev_event, reason: its code; fault */
 	CLUE_DEVICE_FAILED,
 	CLUE_GID_DELETED,
 	CLUE_RECOVERY,		/* reason, an enum rdmatrace_recovery; retransmitting */
@@ -79,13 +81,14 @@ enum failure_source {
 	FOUND_BY_COUNTERS,	/* an error counter of its port rose */
 	FOUND_BY_QUERY,		/* it was asked for its state, which was ERR */
 	FOUND_BY_COMPLETION,
+	FOUND_IN_RING,		/* its owner's CQ held an error entry */
 	FAILURE_SOURCE_END
 };
 
 enum failure_proof {
 	PROVES_FAILURE	= BIT(0),	/* it was this very QP that failed */
 	PROVES_STATUS	= BIT(1),
-	PROVES_TIME	= BIT(2),	/* without this, it may be SAMPLE_DELAY_NS late */
+	PROVES_TIME	= BIT(2),	/* without this, qp_failure_slack_ns() says how late it is */
 };
 
 /* How long after a QP's failure a sample finds it, at most. */
@@ -108,10 +111,22 @@ struct counter_rise {
 struct qp_failure {
 	unsigned int sources;	/* a bit for each enum failure_source */
 	uint32_t vendor_err;
+	/* These two are FOUND_IN_RING's. */
+	uint64_t since_ns;		/* it had not failed by then; 0: unknown */
+	unsigned int entry_flags;	/* enum rdmatrace_entry_flag */
 	/* Whether any message had passed between the QP and its peer, by its PSNs. */
 	enum { TRAFFIC_UNKNOWN, TRAFFIC_NONE, TRAFFIC_PASSED } traffic;
 	struct counter_rise counter;
 };
+
+/* Faults of one adapter that follow each other closely. The first is taken to explain the rest. */
+struct adapter_fault {
+	uint64_t last_ns;
+	bool is_grave;		/* one was about the firmware or the bus, and no mere warning */
+};
+
+/* Faults belong together, and a device's failure with them, if they are no further apart. */
+#define FAULT_LASTS_NS	(300 * RDMT_NS_PER_SECOND)
 
 /*
  * A clue is what is kept of a record that may explain a failure. An end keeps at most one of each
@@ -151,6 +166,8 @@ struct clue {
 			uint16_t unresolved;
 		} verb;
 		const struct rdmatrace_sa *join;
+		struct rdmt_firmware_answer answer;
+		struct adapter_fault fault;
 		/* 0 if the link was still down when the end closed; mono_ns if that is unknown. */
 		uint64_t link_up_ns;
 		bool retransmitting;	/* its port had been, until then */
@@ -239,7 +256,7 @@ enum transfers {
 	TRANSFERS_NONE,		/* it never had a connected QP */
 	TRANSFERS_UNSEEN,
 	TRANSFERS_SAMPLED,	/* its port's counters were read all the while */
-	TRANSFERS_TRACED,	/* the module saw its completions */
+	TRANSFERS_TRACED,	/* the module saw its completions, or all their entries */
 };
 
 /* How much of an end's life its records show. judge_end() works this out. */
@@ -334,6 +351,10 @@ struct end {
 	bool qp_destroyed_by_another : 1;	/* not by its owner, nor by the owner's exit */
 	bool has_cqns : 1;
 	bool completions_traced : 1;	/* the module sees its QP's failed completions */
+	bool cqs_scanned : 1;		/* it looks for them in the CQs of the QP's process */
+	bool scanned_all : 1;		/* by its last look, none can have been overwritten */
+	bool scanned_at_close : 1;	/* and that look was as the QP was closed */
+	bool uncounted : 1;		/* its QP raises none of its port's counters */
 	bool last_before_horizon : 1;	/* later records may have been overwritten */
 	bool last_filtered : 1;		/* the capture of its last record may lack later ones */
 	bool last_is_snapshot : 1;
@@ -371,10 +392,14 @@ unsigned int end_exit_signal(const struct end *end);
 bool qp_failure_proves(const struct clue *clue, enum failure_proof proof);
 /* The time by which the end's QP is known to have failed, in any way; 0 if it is not. */
 uint64_t qp_failed_ns(const struct end *end);
-/* The same, or when its owner gave the QP up in error recovery, if that was earlier. */
+/* How much earlier than its CLUE_QP_FAILED says the QP may really have failed. */
+uint64_t qp_failure_slack_ns(const struct end *end);
+/* Like qp_failed_ns(), or when its owner gave the QP up in error recovery, if that was earlier. */
 uint64_t end_broke_ns(const struct end *end);
 /* When its QP stopped answering, because it failed or was closed; 0 if it has not. */
 uint64_t qp_stopped_ns(const struct end *end);
+/* The firmware's answer in a clue of a failed call or change, which may be NULL. */
+struct rdmt_firmware_answer clue_answer(const struct clue *clue);
 /* True if the end's full packets do not fit its own interface. @end may be NULL. */
 bool mtu_exceeds_interface(const struct end *end);
 
@@ -427,6 +452,12 @@ static inline bool end_is_of_connection(const struct end *end)
 static inline uint64_t end_connected_ns(const struct end *end)
 {
 	return end->start_ns + end->setup_us * RDMT_NS_PER_US;
+}
+
+/* True for a DC initiator. It has no one peer, since each of its requests names a target. */
+static inline bool end_is_dc(const struct end *end)
+{
+	return end->direct && rdmt_path_has(&end->direct->path, RDMATRACE_QP_DC);
 }
 
 /* The LID to which a direct end sends, or 0. */

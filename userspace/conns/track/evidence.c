@@ -333,6 +333,7 @@ static const unsigned int source_proofs[] = {
 	[FOUND_BY_COUNTERS]	= 0,
 	[FOUND_BY_QUERY]	= PROVES_FAILURE,
 	[FOUND_BY_COMPLETION]	= PROVES_FAILURE | PROVES_STATUS | PROVES_TIME,
+	[FOUND_IN_RING]		= PROVES_FAILURE | PROVES_STATUS,
 };
 
 _Static_assert(ARRAY_SIZE(source_proofs) == FAILURE_SOURCE_END, "each source needs a row");
@@ -383,6 +384,24 @@ static void note_psns(struct qp_failure *failure, const struct rdmatrace_path *p
 		failure->traffic = TRAFFIC_NONE;
 }
 
+/* An error entry can be found after its QP has gone, but is from before that. */
+static void from_entry(struct end *end, const struct rdmatrace_qp_error *body, uint64_t now)
+{
+	struct qp_failure *failure;
+
+	if (reached(&end->now, RDMATRACE_DID_DESTROY))
+		now = rdmt_earlier(now, end->ended_ns);
+	failure = &note_qp_failure(end, now, FOUND_IN_RING, body->wc_status)->qp_failure;
+	failure->vendor_err = le32_to_cpu(body->vendor_err);
+	failure->entry_flags = body->entry_flags;
+	failure->since_ns = le64_to_cpu(body->since_ns);
+	if (!end_is(end, RDMATRACE_CONN_PARTIAL) && failure->since_ns < end->start_ns)
+		failure->since_ns = end->start_ns;
+	/* Requests complete in their order, so those before this one have had their answers. */
+	if (body->wqe_index || body->entry_flags & RDMATRACE_ENTRY_RESPONDER)
+		failure->traffic = TRAFFIC_PASSED;
+}
+
 static void from_qp_error(const struct record *record)
 {
 	const struct rdmatrace_qp_error *body = record->event->body;
@@ -397,6 +416,8 @@ static void from_qp_error(const struct record *record)
 		note_late_status(end);
 	} else if (body->source == RDMATRACE_FROM_EVENT) {
 		keep(record, CLUE(QP_EVENT, .codes.dev_event = body->event));
+	} else if (body->source == RDMATRACE_FROM_RING) {
+		from_entry(end, body, now);
 	} else if (body->source == RDMATRACE_FROM_COMPLETION) {
 		bool first = !qp_failure_proves(end_clue(end, CLUE_QP_FAILED), PROVES_STATUS);
 
@@ -416,9 +437,10 @@ static void from_qp_modify(const struct record *record)
 	const struct rdmatrace_qp_modify *body = record->event->body;
 
 	/* A move to ERR is part of cleaning up, whatever went before. */
-	if (body->ret && body->qp_state != RDMT_QP_STATE_ERR)
+	if (body->ret && (body->qp_state != RDMT_QP_STATE_ERR || record->end->role == ROLE_CALL))
 		keep(record, CLUE(MODIFY_FAILED, .codes.error = (int32_t)le32_to_cpu(body->ret),
-				  .codes.qp_state = body->qp_state));
+				  .codes.qp_state = body->qp_state,
+				  .answer = rdmt_answer_of_change(body)));
 }
 
 /* Only a direct end needs this: an rdma_cm id's own destruction tells how its owner ended. */

@@ -32,17 +32,60 @@ static struct span latest_outage(const struct load *load, const struct port *por
 	return (struct span){ from_ns, 0 };
 }
 
-/* Only the record of a failure or a kill may be left of a connection that is hours old. */
+/* Adds a dev.event to what is known of its device's health. */
+static void note_health(struct dev_health *health, const struct rdmatrace_dev_event *body,
+			uint64_t now)
+{
+	unsigned int which = le32_to_cpu(body->event), code = le16_to_cpu(body->code);
+
+	if (which == RDMT_DEV_DEVICE_FATAL)
+		health->failed_ns = now;
+	/* A device that comes back after a reset has a new history. */
+	if (which == RDMATRACE_DEVICE_ADD)
+		*health = (struct dev_health){};
+	if (!rdmt_dev_event_is_fault(which) || which == RDMATRACE_CABLE_UNPLUGGED)
+		return;
+	if (!health->first_ns || now > health->fault.last_ns + FAULT_LASTS_NS)
+		*health = (struct dev_health){ .first_ns = now, .event = which, .code = code };
+	health->fault.last_ns = now;
+	health->fault.is_grave |= which != RDMATRACE_CABLE_ERROR &&
+				  (which != RDMATRACE_OVERHEATED || code == RDMATRACE_HOT_FATAL);
+}
+
+/* Gives the end its device's latest faults. Those that come after it has broken explain nothing. */
+static bool take_faults(struct end *end)
+{
+	const struct dev_health *health = &end_dev(end)->health;
+	struct clue *clue;
+
+	if (end_broke_ns(end) || end_clue(end, CLUE_DEVICE_FAILED))
+		return false;
+	clue = end_get_clue(end, CLUE_ADAPTER_FAULT, health->first_ns);
+	clue->mono_ns = health->first_ns;
+	clue->codes.dev_event = health->event;
+	clue->codes.reason = health->code;
+	clue->fault = health->fault;
+	return true;
+}
+
+/* Only the record of a failure, a kill or a close may be left of a connection that is hours old. */
 void outages_catch_up(struct end *end)
 {
+	uint64_t from_ns = end_is(end, RDMATRACE_CONN_PARTIAL) ? 0 : end_connected_ns(end);
+	const struct dev_name *dev = end_dev(end);
 	const struct port *port = port_of_end(end);
 	struct span outage;
 
-	if (!port || !reached(&end->now, RDMATRACE_FAILED | RDMATRACE_OWNER_KILLED) ||
-	    !end_was_connected(end))
+	if (!dev || !end_was_connected(end))
+		return;
+	if (dev->health.fault.last_ns > from_ns)
+		take_faults(end);
+	if (dev->health.failed_ns > from_ns)
+		end_get_clue(end, CLUE_DEVICE_FAILED, dev->health.failed_ns);
+	if (!port || !reached(&end->now, RDMATRACE_FAILED | RDMATRACE_OWNER_KILLED))
 		return;
 	outage = latest_outage(end->load, port, end->last_ns);
-	if (outage.from_ns > (end_is(end, RDMATRACE_CONN_PARTIAL) ? 0 : end_connected_ns(end)))
+	if (outage.from_ns > from_ns)
 		end_get_clue(end, CLUE_PORT_DOWN, outage.from_ns)->link_up_ns = outage.to_ns;
 }
 
@@ -71,6 +114,12 @@ static bool apply_event(struct end *end, const struct port *port, const struct r
 	/* A handshake has rules of its own, so only its time line shows that the link went down. */
 	if (!end_was_connected(end))
 		return which == RDMT_DEV_PORT_ERR && !end_is_over(end);
+	if (which == RDMATRACE_CABLE_UNPLUGGED) {
+		end_get_clue(end, CLUE_CABLE_UNPLUGGED, now)->mono_ns = now;
+		return true;
+	}
+	if (rdmt_dev_event_is_fault(which))
+		return take_faults(end);
 	switch (which) {
 	case RDMT_DEV_DEVICE_FATAL:
 		return end_get_clue(end, CLUE_DEVICE_FAILED, now);
@@ -134,6 +183,7 @@ void outages_note(struct tracker *tracker, struct load *load, const struct port 
 
 	if (!dev)
 		return;
+	note_health(&load->devs[dev - 1].health, body, record_ns(event));
 	switch (le32_to_cpu(body->event)) {
 	case RDMATRACE_DEVICE_RENAME:
 		rename_device(load, body->old_dev, dev);
@@ -144,6 +194,7 @@ void outages_note(struct tracker *tracker, struct load *load, const struct port 
 	case RDMT_DEV_PORT_ACTIVE:
 	case RDMT_DEV_DEVICE_FATAL:
 	case RDMT_DEV_CQ_ERR:
+	case RDMATRACE_FIRMWARE_FAULT ... RDMATRACE_PCIE_ERROR:
 		for (struct end *end = NULL; (end = load_next_end(load, end, since_ns));) {
 			if (end->dev != dev)
 				continue;

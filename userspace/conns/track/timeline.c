@@ -91,7 +91,7 @@ static void describe_qp_error(struct timeline_entry *entry, const struct rdmt_ev
 {
 	const struct rdmatrace_qp_error *error = event->body;
 
-	if (error->source == RDMATRACE_FROM_COMPLETION)
+	if (error->source == RDMATRACE_FROM_COMPLETION || error->source == RDMATRACE_FROM_RING)
 		set_subject(entry, &rdmt_wc_statuses, error->wc_status);
 	else if (error->source == RDMATRACE_FROM_EVENT)
 		set_subject(entry, &rdmt_dev_events, error->event);

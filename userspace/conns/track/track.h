@@ -89,10 +89,20 @@ struct gaps {
 void gaps_add(struct gaps *gaps, uint64_t from_ns, uint64_t to_ns);
 bool gaps_overlap(const struct gaps *gaps, uint64_t from_ns, uint64_t to_ns);
 
+/* A device's latest faults. All zeros: it has had none. */
+struct dev_health {
+	uint64_t first_ns;
+	uint16_t event;		/* the first, and its code */
+	uint16_t code;
+	struct adapter_fault fault;
+	uint64_t failed_ns;	/* its DEVICE_FATAL */
+};
+
 /* The text is untrusted, and need not end in a NUL. */
 struct dev_name {
 	char text[RDMATRACE_DEV_LEN];
 	unsigned int length;
+	struct dev_health health;
 };
 
 /* One load of the module on one host. It has one monotonic clock and one series of serials. */
@@ -436,7 +446,9 @@ void match_update_end(struct hash_table *aliases, struct end *end, const struct 
 
 /* calls.c */
 
-/* These three take a verbs.call or an sa.reply. The serial is 0 if no failure is concerned. */
+/* True for a qp.modify that has failed, unless its @end, which may be NULL, has failed by it. */
+bool change_needs_own_end(const struct end *end, const struct rdmt_event *event);
+/* These three take that, a verbs.call or an sa.reply. The serial is 0 if no failure is concerned. */
 uint64_t call_serial(const struct hash_table *aliases, const struct load *load,
 		     const struct rdmt_event *event);
 /* False for a success, which can only change an end that exists. */

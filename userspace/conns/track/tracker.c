@@ -391,6 +391,13 @@ struct end *tracker_note(struct tracker *tracker, struct load *load, const struc
 
 	load_note(load, item);
 	end = route_record(tracker, load, item);
+	if (change_needs_own_end(end, &item->event)) {
+		if (end) {
+			requeue(tracker, end);
+			tracker->touched(tracker, end);
+		}
+		end = note_call(tracker, load, item);
+	}
 	if (!end)
 		return NULL;
 	requeue(tracker, end);

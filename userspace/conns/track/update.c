@@ -28,6 +28,13 @@ static void note_path(struct end *end, const struct rdmt_event *event)
 	if (rdmt_path_has(&path, RDMATRACE_QP_RNR_RETRY))
 		end->retry.waits_for_receives = path.rnr_retry == RNR_FOR_EVER;
 	end->completions_traced |= rdmt_path_has(&path, RDMATRACE_QP_TRACED);
+	end->uncounted |= rdmt_path_has(&path, RDMATRACE_QP_UNCOUNTED);
+	/* The snapshot of an rdma_cm id has no path, and a QP's error that of an earlier scan. */
+	if (event->type == RDMATRACE_QP_ERROR || (event->type == RDMATRACE_CONN_OPEN && !end->direct))
+		return;
+	end->cqs_scanned = rdmt_path_has(&path, RDMATRACE_QP_SCANNED);
+	end->scanned_all = rdmt_path_has(&path, RDMATRACE_QP_SCANNED_ALL);
+	end->scanned_at_close = end->scanned_all && event->type != RDMATRACE_CONN_OPEN;
 }
 
 static void note_owner_ending(struct end *end, const struct rdmatrace_qp_destroy *destroy)
