@@ -97,6 +97,9 @@ enum {
 	RDMT_QP_STATE_ERR		= AS_IN_KERNEL(6, IB_QPS_ERR),
 };
 
+/* With status 4 on mlx5: users of NCCL and UCX have traced this vendor error to ACS many times. */
+#define RDMT_MLX5_VENDOR_ERR_NO_DMA	0x51
+
 /* From enum ib_event_type. */
 enum {
 	RDMT_DEV_CQ_ERR			= AS_IN_KERNEL(0, IB_EVENT_CQ_ERR),

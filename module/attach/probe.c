@@ -431,7 +431,7 @@ static enum probe_state state_of(const struct rdmt_probe *probe, bool kprobes_of
 		return kprobes_off && !probe->on_trace ? PROBE_SILENCED : PROBE_ATTACHED;
 	if (!rdmt_targets[probe->target].present)
 		return PROBE_NOT_LOADED;
-	if (!rdmt_target_usable(probe->target))
+	if (!rdmt_target_usable(probe->target) || !rdmt_target_usable(home_of(probe)))
 		return PROBE_REFUSED;
 	if (!is_in_demand(probe))
 		return PROBE_NOT_IN_DEMAND;
@@ -461,7 +461,8 @@ static void show_probe(struct seq_file *file, const struct rdmt_probe *probe,
 		break;
 	case PROBE_REFUSED:
 		seq_printf(file, "not the module that rdmatrace was built for (%s)",
-			   rdmt_target_mismatch(probe->target));
+			   rdmt_target_mismatch(rdmt_target_usable(probe->target) ? home_of(probe) :
+										    probe->target));
 		break;
 	case PROBE_SILENCED:
 		seq_puts(file, "kprobes are switched off");

@@ -464,7 +464,8 @@ struct rdmt_qp_life {
 	u32 cq_gaps;			/* what rdmt_cq_scan() had counted when it was connected */
 	bool working;			/* it was seen in RTR or later */
 	bool closing;			/* it was moved to ERR or RESET on purpose, or destroyed */
-	bool destroyed;
+	bool destroyed : 1;
+	bool has_old_entry : 1;		/* scans have yet to pass an earlier QP's of this number */
 	u8 reported;			/* enum rdmt_qp_reported */
 };
 

@@ -89,9 +89,11 @@ size_t rdmt_cq_memory_per_qp(void);
 
 /* Holds the pages of a umem that the current task has just pinned, if a ring can lie in them. */
 void rdmt_cq_hold(const struct ib_umem *umem);
+/* Forgets which umem the current task has pinned last, since it is about to pin another. */
+void rdmt_cq_forget_pinned(void);
 /* Gives the umem that the current task has pinned last the id by which DEVX commands name it. */
 void rdmt_cq_name_umem(const struct device *adapter, u16 uid, u32 umem_id);
-/* Lets go of the umem's pages. Returns false if they were not held. */
+/* Lets go of the umem's pages. Returns false if a ring in them may yet be worth a scan. */
 bool rdmt_cq_release(const struct ib_umem *umem);
 
 /* A CQ as the firmware was told of it. A process can choose every number but @uid and @cqn. */

@@ -37,6 +37,7 @@ struct cq {
 	u32 start;		/* the umem's offset in its first page */
 	u32 length;
 	u16 uid;		/* with KEY_UMEM_ID: the DEVX context that it belongs to */
+	bool scans_are_done;	/* a ring in it was followed from its creation, or cannot be read */
 
 	const struct device *adapter;
 	u32 cqn;
@@ -225,6 +226,7 @@ void rdmt_cq_hold(const struct ib_umem *umem)
 	cq->first_chunk = first_chunk;
 	cq->start = start_of(umem);
 	cq->length = umem->length;
+	cq->scans_are_done = false;
 	set_key(cq, KEY_UMEM, key_of_address(KEY_UMEM, umem));
 	set_key(cq, KEY_TASK, key_of_address(KEY_TASK, current));
 	unlock(cq);
@@ -246,10 +248,21 @@ static void drop(struct cq *cq)
 bool rdmt_cq_release(const struct ib_umem *umem)
 {
 	struct cq *cq = find(key_of_address(KEY_UMEM, umem));
+	struct umem_pages pages = {};
+	bool scans_are_done;
 
-	if (cq)
-		drop(cq);
-	return cq;
+	if (!cq)
+		return false;
+	if (can_hold_ring(umem))
+		pages.first = rdmt_umem_scatterlist(umem);
+	/* An earlier umem at this address went while kprobes were off. release_all() drops it. */
+	if (umem_page(&pages, 0) != chunks[cq->first_chunk].pages[0]) {
+		unlock(cq);
+		return false;
+	}
+	scans_are_done = cq->scans_are_done;
+	drop(cq);
+	return scans_are_done;
 }
 
 /* Also runs while kprobes are off: a release may then be missed, and a dead process's pages stay. */
@@ -260,6 +273,7 @@ static void release_all(void)
 	for_each_set_bit(nr, used_cqs.map, used_cqs.capacity) {
 		struct cq *cq = lock_nr(nr);
 
+		atomic_add(has_key(cq, KEY_CQN), &not_followed);
 		if (has_key(cq, KEY_UMEM))
 			drop(cq);
 		else
@@ -278,6 +292,14 @@ static struct cq *take_pinned(void)
 	if (cq)
 		set_key(cq, KEY_TASK, 0);
 	return cq;
+}
+
+void rdmt_cq_forget_pinned(void)
+{
+	struct cq *cq = take_pinned();
+
+	if (cq)
+		unlock(cq);
 }
 
 void rdmt_cq_name_umem(const struct device *adapter, u16 uid, u32 umem_id)
@@ -320,10 +342,12 @@ void rdmt_cq_follow(const struct rdmt_cq_layout *layout)
 	/* The QPs of a resized CQ that was not followed are unknown, and so are its old entries. */
 	u32 qps = layout->resized ? 2 : 0, gaps = 0;
 	u64 scanned_ns = layout->resized ? 0 : ktime_get_ns();
+	bool from_creation = !layout->resized;
 	struct cq *cq = find(key);
 
 	if (cq) {
 		if (layout->resized) {
+			from_creation = cq->scans_are_done;
 			qps = cq->qps;
 			gaps = cq->gaps;
 			scanned_ns = cq->scanned_ns;
@@ -350,8 +374,10 @@ void rdmt_cq_follow(const struct rdmt_cq_layout *layout)
 	} else {
 		atomic_inc(&not_followed);
 	}
-	if (cq)
+	if (cq) {
+		cq->scans_are_done = from_creation || !layout->entries;
 		unlock(cq);
+	}
 }
 
 bool rdmt_cq_add_qp(const struct device *adapter, u32 cqn)
@@ -388,6 +414,12 @@ static const void *held_page_at(struct rdmt_cq_scan *scan, u32 nr)
 	return address_of(held->at->pages[nr % CHUNK_PAGES]);
 }
 
+/* The newest entry of a resized ring is not known until it wraps, so a scan can read the wrong part. */
+static bool is_read_in_part(const struct rdmt_cq_ring *ring)
+{
+	return ring->resized && ring->entries > RDMT_SCAN_ENTRIES;
+}
+
 static void scan_locked(struct cq *cq, struct rdmt_cq_scan *scan)
 {
 	struct held_scan held = { .scan = *scan, .cq = cq };
@@ -402,7 +434,8 @@ static void scan_locked(struct cq *cq, struct rdmt_cq_scan *scan)
 	if (!scan->unfinished)
 		cq->scanned_ns = now_ns;
 	/* A failed QP has no good entry afterwards. So alone on a CQ, it cannot hide its error. */
-	cq->gaps += scan->has_gap && (cq->qps > 1 || scan->ends_in_error);
+	cq->gaps += scan->has_gap &&
+		    (cq->qps > 1 || scan->ends_in_error || is_read_in_part(&cq->ring));
 }
 
 bool rdmt_cq_scan(struct rdmt_cq_scan *scan, u32 *gaps)

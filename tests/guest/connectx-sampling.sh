@@ -70,13 +70,13 @@ deny_unseen
 eventually denials_are 1
 eventually last_state_is OFF
 
-echo "--- After a QP that was never connected, that rise could be an earlier job's, through DEVX"
+echo "--- Another, after a QP that was never connected"
 fault 0 fail RST2INIT_QP 3 0x177405
 run unused verbsdrive connect "$DEV0"
 deny_unseen
 hold job
 eventually last_state_is ON
-denials_are 1 || fail "the rise was recorded"
+eventually denials_are 2
 
 echo "--- The cost of a busy port"
 expect_few_commands
@@ -84,7 +84,7 @@ expect_few_commands
 echo "--- A listing that fails does not make the port idle"
 fault 0 fail QUERY_QP 3 0x177405
 deny
-eventually denials_are 2
+eventually denials_are 3
 last_state_is ON || fail "the port is no longer sampled"
 
 echo "--- Firmware that does not answer holds up nothing else"
@@ -104,7 +104,7 @@ expect_count 1 "cannot read the counters of $DEV0/1 \(Connection timed out\)" "$
 
 fault 0 stall QUERY_QP
 deny
-eventually denials_are 3
+eventually denials_are 4
 reader_ends watch TERM
 expect_exit 0 rdmatrace --dump -w "$WORK/dump"
 expect_in "$(rdmatrace conns -r "$WORK/dump")" established

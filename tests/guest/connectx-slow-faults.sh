@@ -7,6 +7,7 @@
 # Timeout: 300
 . "$TESTS/guest/lib/connectx.sh"
 
+tracer_load
 roce_pair
 mark_kernel_log
 fault 1 stall CREATE_CQ
@@ -19,3 +20,5 @@ PATIENCE=100 eventually gives_up_within 58000 60000 -t 20
 finish stalled
 expect stalled "ibv_create_cq failed"
 kernel_said "CREATE_CQ(0x400) timeout" || fail "the driver did not tell of the time-out"
+expect_count 1 " $DEV1 dev.event COMMAND_TIMEOUT .*CREATE_CQ" $TRACER/trace
+expect_in "$(rdmatrace conns)" "the firmware of $DEV1 did not answer CREATE_CQ"

@@ -66,7 +66,7 @@ build_workloads() {
 		fi
 		[ "$program" -nt "$source" ] ||
 			"${compiler[@]}" -O2 -g -Wall -pthread -I"$user/tree/include" -o "$program" \
-				"$source" -Wl,--as-needed "${options[@]}" -lrdmacm -libverbs -libumad
+				"$source" -Wl,--as-needed "${options[@]}" -lrdmacm -lmlx5 -libverbs -libumad
 		publish "$program" "$user/bin/${program##*/}"
 	done
 }

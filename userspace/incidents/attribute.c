@@ -53,8 +53,7 @@ static bool proves_whose_fault(const struct end *end)
 	if (end->verdict.likely || failed_at_sa(end) || gid_families_differ(end))
 		return false;
 	/* A process can write any error entry into its own CQ. */
-	if (end_fault_side(end) == FAULT_PEER && clue && clue->kind == CLUE_QP_FAILED &&
-	    clue->qp_failure.sources & BIT(FOUND_IN_RING))
+	if (end_fault_side(end) == FAULT_PEER && is_error_entry(clue))
 		return false;
 	/* An invalid request can be the fault of either end. */
 	if (end_has_cause(end, CAUSE_QP_ERROR))
@@ -67,7 +66,7 @@ static void allow_for_age_of_entry(struct suspect *suspect, const struct end *en
 {
 	const struct clue *clue = end_clue(end, CLUE_QP_FAILED);
 
-	if (suspect->shown_by == end && clue && clue->qp_failure.sources & BIT(FOUND_IN_RING))
+	if (suspect->shown_by == end && is_error_entry(clue) && !entry_follows_dereg(clue))
 		suspect->slack_ns = qp_failure_slack_ns(end);
 }
 
@@ -103,7 +102,12 @@ static void attribute_to_itself(struct search *search, struct failure *failure,
 	suspect->on_several_hosts |= !same_host(suspect->shown_by->load, end->load);
 	allow_for_age_of_entry(suspect, end);
 	suspect->proven |= kind == ORIGIN_LOCAL && proves_whose_fault(end);
-	suspect_strengthen(suspect, kind == ORIGIN_LOCAL ? STRENGTH_OWN_FAULT : STRENGTH_ORDINARY);
+	/* NCCL deregisters memory when it aborts, which it does because of another rank. */
+	if (entry_follows_dereg(end_rule_clue(end)))
+		suspect_strengthen(suspect, STRENGTH_DOUBTFUL);
+	else
+		suspect_strengthen(suspect,
+				   kind == ORIGIN_LOCAL ? STRENGTH_OWN_FAULT : STRENGTH_ORDINARY);
 	attribute(failure, suspect);
 }
 
@@ -196,6 +200,7 @@ static void attribute_to_peer(struct search *search, struct failure *failure, co
 		return;
 	owner = suspect_owner(search, end->peer);
 	owner->proven |= has_proven_cause(end, CAUSE_PEER_GONE);
+	owner->may_be_later |= is_error_entry(end_clue(end, CLUE_QP_FAILED));
 	suspect_strengthen(owner, STRENGTH_NOTICED);
 	attribute(failure, owner);
 }

@@ -122,6 +122,8 @@ static bool process_is_proven(const struct suspect *root)
 
 	if (root->won_by_strength || process->peer_closed_first || process->port_failure)
 		return false;
+	if (root->may_be_later && !root->proven)
+		return false;
 	if (kind == EXIT_CRASHED && !process->transfers_unseen)
 		return true;
 	if (root->runner_up || job_group_of(process)->has_unrecorded_peer)

@@ -80,6 +80,7 @@ struct suspect {
 	uint64_t failures;		/* how many are attributed to it */
 	const struct end *affected;	/* the first that failed for it in another process */
 	bool proven;			/* it is surely a fault, though perhaps not the origin */
+	bool may_be_later;		/* than a failure that is put down to it, an error entry */
 	bool unrecorded;		/* no capture shows what it did at the time */
 	bool on_several_hosts;
 	bool on_several_adapters;

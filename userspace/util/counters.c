@@ -158,7 +158,8 @@ void rdmt_symptoms_of(struct rdmt_symptoms *symptoms, const struct rdmt_event *e
 	}
 	add_rest_of_totals(&tally);
 
-	*symptoms = (struct rdmt_symptoms){};
+	/* A record lists this counter whenever the port has it, even with no increase. */
+	*symptoms = (struct rdmt_symptoms){ .counts_retries = tally.name[RDMT_RETRY_EXCEEDED] };
 	for (unsigned int i = 0; i < RDMT_SYMPTOM_END; i++) {
 		/* A failed QP raises one counter, but one lost packet can raise several. */
 		symptoms->count[i] = i <= RDMT_RESPONSE_ERROR ? tally.sum[i] : tally.most[i];

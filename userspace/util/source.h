@@ -233,6 +233,7 @@ struct rdmt_symptoms {
 	uint64_t count[RDMT_SYMPTOM_END];
 	/* For each symptom, the counter that rose most; empty if the count is 0. */
 	char counter[RDMT_SYMPTOM_END][RDMATRACE_COUNTER_LEN];
+	bool counts_retries;	/* the port has counters for statuses 12 and 13 */
 };
 
 /* Sums up a port.counters record. A failure that raised several counters is counted once. */

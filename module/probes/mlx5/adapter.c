@@ -11,7 +11,7 @@
 
 #define ADAPTERS_MAX		400
 /* An adapter's notifiers lie within this many bytes from the start of its `events`. */
-#define NOTIFIERS_SIZE_MAX	SZ_2K
+#define NOTIFIERS_SIZE_MAX	SZ_1K
 
 /* Maps a function to its struct rdmt_adapter. */
 static struct rdmt_cache adapters;

@@ -22,24 +22,25 @@ static struct rdmt_probe command_probes[PROBE_END];
 static DEFINE_PER_CPU(bool, return_is_probed);
 
 /*
- * Returns false for a command that is too short to have an opcode. The function is static, so the
- * compiler may have changed its arguments; then they lead nowhere.
+ * Returns false for a command that is too short, or is tunnelled to another function: the kernel
+ * then does not check whose objects it names. cmd_exec() is static, so the compiler may have
+ * changed its arguments; then they lead nowhere.
  */
 static bool read_command(struct rdmt_command *command, struct pt_regs *regs)
 {
 	const struct mlx5_core_dev *dev = rdmt_argument(regs, 0);
 	int in_size = regs_get_kernel_argument(regs, 2);
 	int out_size = regs_get_kernel_argument(regs, 4);
-	__be16 opcode;
+	struct { __be16 opcode, uid, vhca_tunnel_id; } head;
 
 	command->in = rdmt_argument(regs, 1);
 	command->out = rdmt_argument(regs, 3);
 	command->in_size = max(in_size, 0);
 	command->out_size = max(out_size, 0);
-	if (command->in_size < sizeof(opcode) || !rdmt_peek(&opcode, command->in) ||
-	    !rdmt_peek(&command->function, &dev->device))
+	if (command->in_size < sizeof(head) || !rdmt_peek(&head, command->in) ||
+	    head.vhca_tunnel_id || !rdmt_peek(&command->function, &dev->device))
 		return false;
-	command->opcode = be16_to_cpu(opcode);
+	command->opcode = be16_to_cpu(head.opcode);
 	return true;
 }
 
@@ -104,7 +105,7 @@ static int on_command(struct kprobe *probe, struct pt_regs *regs)
 static void command_succeeded(const struct rdmt_command *command)
 {
 	/* What is made must also be seen to go. */
-	if (!READ_ONCE(command_probes[PROBE_CALL].attached))
+	if (!rdmt_mlx5_commands_are_probed())
 		return;
 	switch (command->opcode) {
 	case MLX5_CMD_OP_CREATE_QP:
@@ -137,7 +138,8 @@ static noinline void command_failed(struct pending *pending, int ret, u8 status)
 
 	if (has_timed_out(ret))
 		rdmt_mlx5_record_fault(command->function, RDMATRACE_COMMAND_TIMEOUT, command->opcode);
-	if (command->opcode == MLX5_CMD_OP_DESTROY_CQ)
+	/* For a dead adapter, the driver goes on as if the command had succeeded. */
+	if (command->opcode == MLX5_CMD_OP_DESTROY_CQ && ret != -ENXIO)
 		rdmt_mlx5_cq_not_destroyed();
 	/* Other errors, such as a lack of memory, are the driver's own. */
 	if (!status && !has_timed_out(ret) && ret != -ENXIO && ret != -EIO)
@@ -184,5 +186,11 @@ static struct rdmt_probe command_probes[PROBE_END] = {
 			   .defined_in = &rdmt_targets[RDMT_MLX5_CORE],
 			   .neighbour = "mlx5_cmd_exec" },
 };
+
+bool rdmt_mlx5_commands_are_probed(void)
+{
+	return READ_ONCE(command_probes[PROBE_CALL].attached) &&
+	       READ_ONCE(command_probes[PROBE_RETURN].attached);
+}
 
 const struct rdmt_layer rdmt_mlx5_command_layer = { RDMT_PROBES(command_probes) };

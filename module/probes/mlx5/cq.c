@@ -43,6 +43,7 @@ static bool is_at_step(struct errand *errand, unsigned int step)
 static void expect_pinning(const struct ib_device *device)
 {
 	rdmt_adapter_note(device);
+	rdmt_cq_forget_pinned();
 	rdmt_cache_put(&errands, current, &(struct errand){ .step = WILL_PIN });
 }
 
@@ -190,7 +191,7 @@ static int on_release(struct kprobe *probe, struct pt_regs *regs)
 {
 	struct rdmt_cq_scan scan = { .report = rdmt_qp_take_entry, .cqn = RDMT_NO_CQN };
 	const struct ib_umem *umem = rdmt_argument(regs, 0);
-	bool was_held = umem && rdmt_cq_release(umem);
+	bool was_followed = umem && rdmt_cq_release(umem);
 	struct errand errand;
 
 	/* A CQ's page of doorbell records can go before its ring, but is not writable. */
@@ -198,7 +199,7 @@ static int on_release(struct kprobe *probe, struct pt_regs *regs)
 		return 0;
 	rdmt_cache_forget(&errands, current);
 	scan.adapter = errand.adapter;
-	if (!was_held)
+	if (!was_followed)
 		rdmt_cq_scan_umem(&scan, umem, errand.entries);
 	return 0;
 }
@@ -213,7 +214,7 @@ static int on_deregister(struct kprobe *probe, struct pt_regs *regs)
 }
 
 #define RING	"qp.error(ring)"
-/* Linux 7 and MLNX_OFED 5.8 have the functions for umems in ib_core, and the others in ib_uverbs. */
+/* The functions for umems are in ib_uverbs, but with Linux 7 and MLNX_OFED 5.8 in ib_core. */
 #define IN(module)	.defined_in = &rdmt_targets[RDMT_##module], .optional = true
 #define PIN(symbol, module) \
 	{ RDMT_MLX5_IB, symbol, RING, .on_entry = enter_pin, .on_return = leave_pin, IN(module) }
@@ -249,9 +250,19 @@ static bool release_is_probed(void)
 	       READ_ONCE(cq_probes[PROBE_RELEASE_IN_CORE].attached);
 }
 
+static bool pinning_is_probed(void)
+{
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(cq_probes); i++)
+		if (cq_probes[i].on_return && READ_ONCE(cq_probes[i].attached))
+			return true;
+	return false;
+}
+
 static void show_unseen(struct seq_file *file)
 {
-	if (!release_is_probed()) {
+	if (!release_is_probed() || !pinning_is_probed() || !rdmt_mlx5_commands_are_probed()) {
 		seq_puts(file, "unseen: completion errors in user space, such as RETRY_EXC_ERR, unless ports are sampled\n");
 		return;
 	}

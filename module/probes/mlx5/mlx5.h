@@ -35,6 +35,8 @@ bool rdmt_adapter_find_by_notifier(struct rdmt_adapter *adapter, const void *not
 
 extern const struct rdmt_layer rdmt_mlx5_command_layer;
 
+bool rdmt_mlx5_commands_are_probed(void);
+
 /* A command that is under way. Its sender keeps both buffers until it returns. */
 struct rdmt_command {
 	const struct device *function;

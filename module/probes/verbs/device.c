@@ -72,8 +72,8 @@ static int on_event(struct kprobe *probe, struct pt_regs *regs)
 	if (!rdmt_peek(&event, rdmt_argument(regs, 0)))
 		return 0;
 	record_event(NULL, event.device, port_of(&event), event.event);
-	/* An error entry has no time, but if it is not there now, it came after the link's loss. */
-	if (event.event == IB_EVENT_PORT_ERR)
+	/* An error entry has no time, but these two scans show if it is from an outage. */
+	if (event.event == IB_EVENT_PORT_ERR || event.event == IB_EVENT_PORT_ACTIVE)
 		rdmt_qp_scan_soon();
 	return 0;
 }

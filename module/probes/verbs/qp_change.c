@@ -299,6 +299,7 @@ void rdmt_change_assume(const struct rdmt_change *change)
 	if (!entry)
 		return;
 	state = &entry->conn.state;
+	entry->origin.in_verb = false;
 	update_entry(entry, change, /* ret= */ 0);
 	if (rdmt_state_is_direct(state)) {
 		rdmt_state_mark(state, RDMATRACE_CONN_PARTIAL);

@@ -139,6 +139,8 @@ static bool may_be_of_deregistration(const struct rdmatrace_qp_error *body, u32 
 
 	if (body->wc_status != IB_WC_LOC_PROT_ERR && body->wc_status != IB_WC_LOC_ACCESS_ERR)
 		return false;
+	if (le32_to_cpu(body->vendor_err) == RDMT_MLX5_VENDOR_ERR_NO_DMA)
+		return false;
 	return rdmt_cache_get(&deregistrations, key_of_process(pid), &ns) &&
 	       ns > le64_to_cpu(body->since_ns) && ktime_get_ns() - ns < TEARDOWN_NS;
 }
@@ -158,7 +160,8 @@ static void weigh_entry(struct rdmatrace_qp_error *body, struct rdmt_state *stat
 	if (!may_be_of_deregistration(body, pid))
 		return;
 	body->entry_flags |= RDMATRACE_ENTRY_AFTER_DEREG;
-	if (killed || (exits && !status))
+	/* A peer goes on sending to a killed process, but its own requests are long done by now. */
+	if ((killed && body->entry_flags & RDMATRACE_ENTRY_RESPONDER) || (exits && !status))
 		rdmt_state_qp_event(state, IB_EVENT_QP_ACCESS_ERR, /* owner_is_exiting= */ true);
 }
 
@@ -172,8 +175,19 @@ static bool completes_on(const struct rdmt_qp *entry, const struct rdmt_cq_scan 
 		return false;
 	if (scan->cqn == RDMT_NO_CQN)
 		return entry->life.destroyed && le32_to_cpu(info->pid) == current->tgid;
-	return origin->adapter && entry->life.working &&
-	       (origin->send_cqn == scan->cqn || origin->recv_cqn == scan->cqn);
+	return origin->adapter && (origin->send_cqn == scan->cqn || origin->recv_cqn == scan->cqn);
+}
+
+/*
+ * True if the error is that of an earlier QP with this number. The scan at RTR passes over those,
+ * unless it is unfinished. Then later scans meet the entry again.
+ */
+static bool is_old(struct rdmt_qp_life *life, const struct rdmt_cq_scan *scan)
+{
+	if (scan->cqn == RDMT_NO_CQN || (life->working && !life->has_old_entry))
+		return false;
+	life->has_old_entry = scan->unfinished;
+	return true;
 }
 
 bool rdmt_qp_take_entry(const struct rdmt_cq_scan *scan, const struct rdmt_cq_error *error)
@@ -192,7 +206,7 @@ bool rdmt_qp_take_entry(const struct rdmt_cq_scan *scan, const struct rdmt_cq_er
 	char dev[RDMATRACE_DEV_LEN];
 	struct rdmt_qp_info qp;
 
-	if (!entry || !completes_on(entry, scan, error->qpn) ||
+	if (!entry || !completes_on(entry, scan, error->qpn) || is_old(&entry->life, scan) ||
 	    entry->life.reported == RDMT_REPORTED_STATUS) {
 		rdmt_qp_entry_unlock(entry);
 		return false;
@@ -215,7 +229,7 @@ static void note_scan(struct rdmt_qp_life *life, bool scanned, u32 gaps)
 	if (life->closing)
 		return;
 	if (!life->working)
-		life->cq_gaps = gaps;
+		life->cq_gaps = life->has_old_entry ? U32_MAX : gaps;
 	life->path.fields &= ~cpu_to_le32(RDMATRACE_QP_SCANNED | RDMATRACE_QP_SCANNED_ALL);
 	if (scanned)
 		rdmt_path_mark(&life->path, RDMATRACE_QP_SCANNED);

@@ -9,15 +9,17 @@ await_traffic() { eventually has_sent_more_than $(($(packets_sent) + 100)); }
 
 # --- perftest
 
-# perftest_pair PROGRAM [OPTION...]: starts "server" on $DEV1 and "client" on $DEV0.
+# perftest_pair PROGRAM [OPTION...]: starts "server" on $DEV1 and "client" on $DEV0. The client
+# also gets the options in $CLIENT.
 perftest_pair() {
-	local options=(-F -s 4096 "${@:2}")
+	local options=(-F -s 4096 "${@:2}") own
 
+	read -ra own <<<"${CLIENT:-}"
 	# On InfiniBand it goes by LIDs alone, as most programs do.
 	[[ $MLX5 == ib* ]] || options+=(-x "$GID_INDEX")
 	start server few_retries "$1" -d "$DEV1" "${options[@]}"
 	eventually is_listening
-	start client few_retries "$1" -d "$DEV0" "${options[@]}" 127.0.0.1
+	start client few_retries "$1" -d "$DEV0" "${options[@]}" "${own[@]}" 127.0.0.1
 }
 
 # --- UCX. On mlx5 it drives the adapter itself, and makes its RC QPs through DEVX.

@@ -45,7 +45,11 @@ void changes(struct actor *qp, struct rdmatrace_qp_modify body, const struct rdm
 
 void moves(struct actor *qp, unsigned int state, const struct rdmatrace_path *path, int ret)
 {
-	changes(qp, (struct rdmatrace_qp_modify){ .ret = htole32(ret), .qp_state = state }, path);
+	const struct rdmatrace_qp_modify move = {
+		.ret = htole32(ret), .fields = htole16(RDMATRACE_QP_STATE), .qp_state = state,
+	};
+
+	changes(qp, move, path);
 }
 
 struct actor ready_qp(struct host *host, const struct host *peer, uint32_t qpn, uint32_t remote_qpn,

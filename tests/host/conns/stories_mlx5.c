@@ -53,7 +53,7 @@ static void an_entry_proves_its_status(void)
 		{ 10, 0x88, "remote-access", "a bad rkey or range" },
 		{ 9, 0x8a, "invalid-request", "refused a request of job[17] as invalid (status 9)" },
 		{ 11, 0x89, "invalid-request", "could not carry out a request" },
-		{ 4, 0x52, "local-access", "a buffer that the buffer's key does not cover" },
+		{ 4, 0x52, "local-access", "could not use a buffer that job[17] gave its QP" },
 		{ 4, 0x51, "local-access", "The adapter could not reach the memory of job[17]" },
 		{ 1, 0xd7, "local-access", "A message was too long" },
 		{ 2, 0x68, "qp-error", "(104). The request was not one that this QP can carry out." },
@@ -119,6 +119,36 @@ static void a_peer_that_is_killed_with_a_hung_job_is_not_its_cause(void)
 	has_entry(&qp, ENTRY(12, AT_KILL), AN_HOUR_MS + A_MINUTE_MS);
 	exits(&qp, SIGKILL, 0);
 	FAILS(&qp, "peer-gone", "was killed by SIGSEGV");
+
+	/* The launcher stops the others because that rank has died. */
+	qp = scanned_pair(&peer);
+	pass_ms(AN_HOUR_MS);
+	exits(&peer, SIGKILL, 0);
+	pass_ms(10000);
+	has_entry(&qp, ENTRY(12, AT_KILL), AN_HOUR_MS);
+	exits(&qp, SIGTERM, 0);
+	FAILS(&qp, "peer-gone", "was killed by SIGKILL");
+}
+
+static void ranks_that_are_stopped_together_may_refuse_each_other(void)
+{
+	struct actor peer, qp = scanned_pair(&peer);
+
+	exits(&peer, SIGTERM, 0);
+	has_entry(&qp, ENTRY(10, AT_KILL), A_MINUTE_MS);
+	exits(&qp, SIGTERM, 0);
+	CHECK(is(&qp, OUTCOME_CLOSED, ""));
+
+	/* Without the peer's records, only the entry's age can tell. */
+	for (int recent = 0; recent < 2; recent++) {
+		stage_reset();
+		qp = ready_qp(&alpha, &beta, 17, 18, NULL);
+		pass_ms(A_MINUTE_MS);
+		has_entry(&qp, ENTRY(10, AT_KILL), recent ? 1000 : A_MINUTE_MS);
+		exits(&qp, SIGTERM, 0);
+		CHECK(recent ? is(&qp, OUTCOME_CLOSED, "") :
+			       says(&qp, "a peer that is killed with it") && !is_proven(&qp));
+	}
 }
 
 static void an_entry_is_set_against_an_outage(void)
@@ -130,10 +160,21 @@ static void an_entry_is_set_against_an_outage(void)
 	port_event(&alpha, RDMT_DEV_PORT_ERR);
 	pass_ms(10000);
 	port_event(&alpha, RDMT_DEV_PORT_ACTIVE);
-	pass_ms(AN_HOUR_MS);
-	has_entry(&qp, ENTRY(12, AT_KILL), AN_HOUR_MS + 10000);
+	has_entry(&qp, ENTRY(12), 10000);
 	FAILS(&qp, "port-down", "then failed. Its cable was unplugged.");
 	CHECK(is_proven(&qp));
+
+	/* The scan at its return found nothing either, or did not reach this CQ. */
+	for (int scanned = 0; scanned < 2; scanned++) {
+		qp = scanned_pair(&peer);
+		port_event(&alpha, RDMT_DEV_PORT_ERR);
+		pass_ms(10000);
+		port_event(&alpha, RDMT_DEV_PORT_ACTIVE);
+		pass_ms(AN_HOUR_MS);
+		has_entry(&qp, ENTRY(12, AT_KILL), AN_HOUR_MS + (scanned ? -1 : 10000));
+		CHECK(is(&qp, OUTCOME_FAILED, scanned ? "retry-exceeded" : "port-down"));
+		CHECK(is_proven(&qp) == scanned);
+	}
 
 	/* Without that scan, the entry may be the older. */
 	qp = scanned_pair(&peer);
@@ -213,7 +254,7 @@ static void finding_no_entry_proves_health_only_if_none_was_overwritten(void)
 
 static void a_counter_is_not_put_down_to_a_qp_whose_cqs_are_clean(void)
 {
-	const struct rdmatrace_path path = path_with(&alpha, RDMATRACE_QP_SCANNED);
+	const struct rdmatrace_path path = path_with(&alpha, RDMATRACE_QP_SCANNED_ALL);
 	struct actor peer, qp = scanned_pair(&peer);
 
 	moves(&qp, RDMT_QP_STATE_RESET, &path, 0);
@@ -352,6 +393,15 @@ static void a_connection_whose_start_was_overwritten_learns_of_the_fault(void)
 	qp.overwritten = false;
 	loses_qp(&qp);
 	FAILS(&qp, "adapter-fault", "it had a PCIe error (UNREADABLE)");
+
+	/* Here the record of the device's return is missing too. */
+	qp = new_qp(&alpha, &beta, 19, 20);
+	qp.overwritten = true;
+	moves(&qp, RDMT_QP_STATE_RTR, &path, 0);
+	pass_ms(AN_HOUR_MS);
+	qp.overwritten = false;
+	destroys_qp(&qp);
+	CHECK(!judged(&qp)->verdict.rule);
 }
 
 const struct unit_case mlx5_stories[] = {
@@ -359,6 +409,7 @@ const struct unit_case mlx5_stories[] = {
 	CASE(earlier_requests_show_that_the_path_has_worked),
 	CASE(what_rests_on_the_time_of_an_entry_is_likely),
 	CASE(a_peer_that_is_killed_with_a_hung_job_is_not_its_cause),
+	CASE(ranks_that_are_stopped_together_may_refuse_each_other),
 	CASE(an_entry_is_set_against_an_outage),
 	CASE(an_entry_after_a_deregistration_is_in_doubt),
 	CASE(a_dying_peer_can_give_status_11),

@@ -507,14 +507,24 @@ static void short_connections_are_no_loop(void)
 #define SOME_ERROR	"req_cqe_error"
 #define TIMED_OUT	"local_ack_timeout_err"
 
-static void time_outs_and_naks_tell_no_status(void)
+static void earlier_time_outs_show_status_12(void)
 {
-	struct actor qp = ready_qp(&alpha, &beta, 17, 18, NULL);
+	struct actor slow = ready_qp(&alpha, &beta, 17, 18, NULL);
+	struct actor qp = ready_qp(&alpha, &beta, 19, 20, NULL);
 
+	for (int i = 0; i < 6; i++) {
+		counts(&alpha, TIMED_OUT, 1);
+		pass_ms(8600);
+	}
+	is_found_in_err(&slow, FIRST_PSN + 1);
+	counts(&alpha, SOME_ERROR, 1);
+	CHECK(is(&slow, OUTCOME_FAILED, "retry-exceeded"));
+
+	/* A single time-out is not enough. */
+	pass_ms(60000);
 	is_found_in_err(&qp, FIRST_PSN + 1);
 	sample(&alpha, true, (struct rdmatrace_counter[]){
-		{ SOME_ERROR, htole64(1) }, { TIMED_OUT, htole64(8) },
-		{ "rnr_nak_retry_err", htole64(1) }, {}
+		{ SOME_ERROR, htole64(1) }, { TIMED_OUT, htole64(1) }, {}
 	});
 	CHECK(is(&qp, OUTCOME_FAILED, "qp-error"));
 }
@@ -660,7 +670,7 @@ const struct unit_case transfer_stories[] = {
 	CASE(only_error_recovery_makes_a_close_a_failure),
 	CASE(a_status_12_that_is_polled_during_recovery_is_its_cause),
 	CASE(short_connections_are_no_loop),
-	CASE(time_outs_and_naks_tell_no_status),
+	CASE(earlier_time_outs_show_status_12),
 	CASE(a_flush_is_no_failure),
 	CASE(what_an_exit_flushes_is_no_failure),
 	CASE(a_flush_on_a_congested_port_is_no_failure),

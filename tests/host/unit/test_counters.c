@@ -78,8 +78,9 @@ static void a_bare_total_may_be_a_flush(void)
 {
 	const struct rdmt_symptoms *symptoms = symptoms_of(RISES({ "req_cqe_error", 1 }));
 
-	CHECK(symptoms->count[RDMT_REQUEST_ERROR] == 1);
+	CHECK(symptoms->count[RDMT_REQUEST_ERROR] == 1 && !symptoms->counts_retries);
 	CHECK(!rdmt_symptoms_are_errors(symptoms) && rdmt_symptoms_may_be_errors(symptoms));
+	CHECK(symptoms_of(RISES({ "req_transport_retries_exceeded", 0 }))->counts_retries);
 }
 
 static void retries_and_flushes_are_no_failure(void)

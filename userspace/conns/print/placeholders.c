@@ -355,7 +355,7 @@ static const char *status_meaning(const struct clue *clue)
  */
 static const char *vendor_meaning(const struct clue *clue)
 {
-	switch (clue->qp_failure.sources & BIT(FOUND_IN_RING) ? clue->qp_failure.vendor_err : 0) {
+	switch (is_error_entry(clue) ? clue->qp_failure.vendor_err : 0) {
 	case 0x81:
 		return ": retries ran out";
 	case 0x87:
@@ -378,7 +378,7 @@ static void add_completion(struct strbuf *buf, const struct clue *clue)
 {
 	const struct qp_failure *failure = &clue->qp_failure;
 
-	buf_add(buf, failure->sources & BIT(FOUND_IN_RING) ? "its CQ held " : "");
+	buf_add(buf, is_error_entry(clue) ? "its CQ held " : "");
 	buf_add(buf, failure->entry_flags & RDMATRACE_ENTRY_RESPONDER ? "a receive's completion" :
 									"a completion");
 	buf_add(buf, " with ");
@@ -401,10 +401,12 @@ static void add_qp_evidence(struct strbuf *buf, const struct clue *clue)
 		buf_add(buf, "the QP was found in ERR");
 }
 
-static void add_dereg_doubt(struct strbuf *buf, const struct clue *clue)
+static void add_ending_doubt(struct strbuf *buf, const struct end *end, const struct clue *clue)
 {
-	if (clue->qp_failure.entry_flags & RDMATRACE_ENTRY_AFTER_DEREG)
+	if (entry_follows_dereg(clue))
 		buf_add(buf, "It had just deregistered memory, so this may be only a part of its ending");
+	else if (was_refused_at_kill(clue) && end->verdict.likely)
+		buf_add(buf, "That was found as it was killed, and a peer that is killed with it gives the same status");
 }
 
 static void add_unplugged(struct strbuf *buf, const struct end *end, const struct clue *outage)

@@ -49,7 +49,7 @@ static bool fills_rdma_cgroup(const struct rule_context *ctx)
 
 static bool fills_device(const struct rule_context *ctx)
 {
-	return ctx->clue->verb.call->resource == RDMATRACE_RESOURCE_DEVICE;
+	return ctx->clue->verb.call->resource == RDMATRACE_RESOURCE_DEVICE && !too_large(ctx);
 }
 
 /* A direct end has a rule of its own, and a connection that has worked is not failed by this. */

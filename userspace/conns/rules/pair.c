@@ -328,7 +328,7 @@ static bool was_open_at(const struct end *end, const struct clue *clue)
 		return false;
 	/* A query or a scan finds a failure only later, which may be after this end closed. */
 	if (end->direct && clue && clue->kind == CLUE_QP_FAILED &&
-	    (!clue->codes.wc_status || clue->qp_failure.sources & BIT(FOUND_IN_RING)))
+	    (!clue->codes.wc_status || is_error_entry(clue)))
 		peer_ns -= rdmt_earlier(qp_failure_slack_ns(end->peer), SAMPLE_DELAY_NS);
 	return until_ns && later_than_peer_ns(end, until_ns, peer_ns, alignment) >= 0;
 }

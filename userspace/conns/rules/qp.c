@@ -1,125 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The rules for why a QP could not be connected, or why a connection failed once it was. */
+/*
+ * The rules for why a connected QP stopped working. The earliest thing that explains a failure is
+ * its cause, so what can lie behind a completion's status comes before that status.
+ */
 #include "conns/rules/rules.h"
-
-/* Why a QP that is connected by hand could not be moved to RTR or RTS. */
-
-/*
- * True if the failed move was final: the owner did not try it again, as NCCL does, and succeed.
- * A direct end is ESTABLISHED from RTR on, so a failed move to RTS needs a test of its own.
- */
-static bool gave_up(const struct rule_context *ctx)
-{
-	if (!reached(ctx->now, RDMATRACE_FAILED))
-		return false;
-	if (!reached(ctx->now, RDMATRACE_ESTABLISHED))
-		return true;
-	return ctx->clue->codes.qp_state == RDMT_QP_STATE_RTS && !ctx->end->direct->reached_rts;
-}
-
-static bool gave_up_on_firmware(const struct rule_context *ctx)
-{
-	return gave_up(ctx) && firmware_was_silent(ctx);
-}
-
-/* The kernel looks for the peer before it asks the firmware. */
-static bool roce_rtr_failed(const struct rule_context *ctx)
-{
-	return gave_up(ctx) && ctx->clue->codes.qp_state == RDMT_QP_STATE_RTR &&
-	       rdmt_path_has(&ctx->end->direct->path, RDMATRACE_QP_ROCE) && !ctx->clue->answer.opcode;
-}
-
-static bool without_grh(const struct rule_context *ctx)
-{
-	return roce_rtr_failed(ctx) && !rdmt_path_has(&ctx->end->direct->path, RDMATRACE_QP_GRH);
-}
-
-static bool no_gid_at_index(const struct rule_context *ctx)
-{
-	const struct end *end = ctx->end;
-	uint64_t ns = ctx->clue->mono_ns;
-
-	if (!gave_up(ctx) || ctx->clue->codes.qp_state != RDMT_QP_STATE_RTR ||
-	    !rdmt_path_has(&end->direct->path, RDMATRACE_QP_GRH))
-		return false;
-	/* An empty slot gives ENODATA, and an index beyond the table EINVAL. */
-	if (ctx->clue->codes.error == -ENODATA)
-		return true;
-	/* EINVAL has other reasons too, so ask the table. It is known if its index 0 is. */
-	return ctx->clue->codes.error == -EINVAL &&
-	       port_gid_at(port_of_end(end), /* index= */ 0, ns) && !chosen_gid(end, ns);
-}
-
-static bool address_has_moved(const struct rule_context *ctx)
-{
-	return no_gid_at_index(ctx) && moved_gid(ctx->end, ctx->clue->mono_ns);
-}
-
-static bool families_differ(const struct rule_context *ctx)
-{
-	const struct rdmatrace_gid *source = chosen_gid(ctx->end, ctx->clue->mono_ns);
-
-	if (!roce_rtr_failed(ctx) || !source || !ctx->end->dst.family)
-		return false;
-	return rdmt_gid_is_ipv4(source->gid) != (ctx->end->dst.family == RDMATRACE_AF_INET);
-}
-
-static bool looked_in_other_namespace(const struct rule_context *ctx)
-{
-	return roce_rtr_failed(ctx) && lookup_failed(ctx) &&
-	       rdmt_path_has(&ctx->end->direct->path, RDMATRACE_QP_FOREIGN_GID);
-}
-
-#define CHOOSE_GID	"[ GID index {right_gid} fits.]"
-
-const struct rule direct_rules[] = {
-	RULE(ADAPTER_FAULT,
-	     ON(MODIFY_FAILED, .when = gave_up_on_firmware),
-	     "{owner} could not move its QP[ {qpn}][ to {qp_state}]: the firmware[ of {dev}] did not answer {fw_command} ({error}).",
-	     ADAPTER_HINT),
-	RULE(BAD_GID,
-	     ON(MODIFY_FAILED, .when = looked_in_other_namespace),
-	     "{owner} used GID index {gid_index}[ of {dev}], whose interface[, {gid_netdev},] is in another network namespace. {peer} was looked for there, so the move to RTR failed with {error}.",
-	     FOREIGN_GID_HINT),
-	RULE(NEIGHBOUR_TIMEOUT,
-	     ON(MODIFY_FAILED, .codes.error = -ETIMEDOUT, .when = roce_rtr_failed),
-	     "{owner} could not move its QP[ {qpn}] to RTR (errno 110): {peer} did not answer {arp}[ on {gid_netdev}].",
-	     "Check that {peer} is up, and that this port can reach it: a peer on another rail needs a route, or a port on its own rail. Try `ping[ -I {gid_netdev}] {peer}`.",
-	),
-	RULE(NO_ROUTE,
-	     ON(MODIFY_FAILED, .when = roce_rtr_failed, .needs = NO_IP_ROUTE),
-	     "{owner} could not move its QP[ {qpn}] to RTR: there is no IP route to {peer}[ through {gid_netdev}] ({error}).",
-	     "Run `ip route get {peer}[ oif {gid_netdev}]` in the owner's network namespace."),
-	RULE(BAD_GID,
-	     ON(MODIFY_FAILED, .codes.error = -EINVAL, .when = without_grh),
-	     "{owner} addressed its peer without a GRH, as InfiniBand allows, but[ {dev}] is a RoCE port, so the move to RTR failed with {error}.",
-	     "The program must set is_global, dgid and sgid_index; most take a GID index as an option."
-	     CHOOSE_GID),
-	RULE(BAD_GID,
-	     ON(MODIFY_FAILED, .when = address_has_moved),
-	     "{owner} used GID index {gid_index}[ of {dev}], which is empty ({error}): {moved_gid}.",
-	     "Look the index up again after an address has come back: while a QP holds the old entry, it gets a new one.",
-	),
-	RULE(BAD_GID,
-	     ON(MODIFY_FAILED, .when = no_gid_at_index),
-	     "{owner} used GID index {gid_index}[ of {dev}], which is empty, so the move to RTR failed with {error}.",
-	     "Choose an index that `ibv_devinfo -v` lists." CHOOSE_GID),
-	RULE(BAD_GID,
-	     ON(MODIFY_FAILED, .codes.error = -EINVAL, .when = families_differ),
-	     "{owner} used GID index {gid_index}[, {gid},] to reach {peer}. One is IPv4 and the other is not, so the move to RTR failed with {error}.",
-	     "Use the same kind of GID at both ends." CHOOSE_GID),
-	RULE(CALL_FAILED,
-	     ON(MODIFY_FAILED, .when = gave_up),
-	     "{owner} could not move its QP[ {qpn}][ to {qp_state}][, towards {peer}]: modify_qp failed with {error}."
-	     FIRMWARE_REFUSED,
-	     "`rdmatrace --dump -v -e qp --errors` shows what it tried to set."),
-	{}
-};
-
-/*
- * Why a connected QP stopped working. The earliest thing that explains a failure is its
- * cause, so what can lie behind a completion's status comes before that status.
- */
 
 /* How long after its link has come back a connection's end is put down to the outage. */
 #define AFTER_OUTAGE_NS	(60 * RDMT_NS_PER_SECOND)
@@ -174,18 +58,19 @@ static bool failure_is_proven(const struct rule_context *ctx)
 	       !gaps_overlap(&end->load->missed, end->start_ns, clue->mono_ns);
 }
 
-/* The entry may only show that the owner freed memory while it was closing. */
-static bool own_access_is_proven(const struct rule_context *ctx)
+/* The entry may only show that memory was freed as the job ended: the owner's, or the peer's. */
+static bool access_is_proven(const struct rule_context *ctx)
 {
-	return status_is_proven(ctx) &&
-	       !(ctx->clue->qp_failure.entry_flags & RDMATRACE_ENTRY_AFTER_DEREG);
+	const struct end *peer = ctx->end->peer;
+
+	return status_is_proven(ctx) && !entry_follows_dereg(ctx->clue) &&
+	       (!was_refused_at_kill(ctx->clue) || (peer && qp_failed_ns(peer)));
 }
 
-/* Users of NCCL and UCX have traced this vendor error to ACS many times. */
 static bool could_not_reach_memory(const struct rule_context *ctx)
 {
-	return ctx->clue->qp_failure.sources & BIT(FOUND_IN_RING) &&
-	       ctx->clue->qp_failure.vendor_err == 0x51;
+	return is_error_entry(ctx->clue) &&
+	       ctx->clue->qp_failure.vendor_err == RDMT_MLX5_VENDOR_ERR_NO_DMA;
 }
 
 /* A CQ's error takes its QPs down, and they may be seen to fail just before it is reported. */
@@ -256,7 +141,9 @@ static bool peer_was_exiting(const struct rule_context *ctx)
 
 static bool peer_surely_was_exiting(const struct rule_context *ctx)
 {
-	return failure_is_proven(ctx) && reached(&ctx->end->peer->now, RDMATRACE_BROKE_IN_EXIT);
+	/* Behind status 11 is the peer's error entry, which may be older than its exit. */
+	return failure_is_proven(ctx) && wc_status_of(ctx->end) == RDMT_WC_REM_ACCESS_ERR &&
+	       reached(&ctx->end->peer->now, RDMATRACE_BROKE_IN_EXIT);
 }
 
 /* True if the rule for peer-gone fits. Weaker explanations give way to it. */
@@ -290,11 +177,26 @@ static bool outage_was_fatal(const struct rule_context *ctx)
 	return outage_lasted(ctx, longest_retry_time_ns(ctx->end));
 }
 
+/* True if the link was still down so long after it went, or had only just come back. */
+static bool is_in_reach(const struct rule_context *ctx, const struct end *failed, int64_t after_ns)
+{
+	uint64_t up_ns = ctx->clue->link_up_ns;
+
+	return !up_ns || (uint64_t)after_ns < up_ns - ctx->clue->mono_ns + failure_delay_ns(failed);
+}
+
+/* True if the end's failure was found in reach of an outage that it cannot have outlasted. */
+static bool outage_surely_hit(const struct rule_context *ctx)
+{
+	return outage_was_fatal(ctx) &&
+	       is_in_reach(ctx, ctx->end, later_by(end_broke_ns(ctx->end), ctx->clue->mono_ns));
+}
+
 static bool outage_is_proven(const struct rule_context *ctx)
 {
 	uint64_t earliest_ns = end_broke_ns(ctx->end) - qp_failure_slack_ns(ctx->end);
 
-	return failure_is_proven(ctx) && outage_was_fatal(ctx) &&
+	return failure_is_proven(ctx) && outage_surely_hit(ctx) &&
 	       later_by(earliest_ns, ctx->clue->mono_ns) >= -SAMPLE_DELAY_NS;
 }
 
@@ -302,18 +204,17 @@ static bool outage_is_proven(const struct rule_context *ctx)
 static bool outage_reaches(const struct rule_context *ctx, const struct end *failed,
 			   int64_t after_ns)
 {
-	const struct clue *failure = end_clue(failed, CLUE_QP_FAILED);
-	bool in_ring = failure && failure->qp_failure.sources & BIT(FOUND_IN_RING);
-	uint64_t up_ns = ctx->clue->link_up_ns;
-	uint64_t reach_ns = up_ns - ctx->clue->mono_ns + failure_delay_ns(failed);
+	bool in_ring = is_error_entry(end_clue(failed, CLUE_QP_FAILED));
+	int64_t earliest_ns = after_ns - (int64_t)qp_failure_slack_ns(failed);
 
 	/* The module scans when a link goes down, and so finds the entries of earlier failures. */
-	if (after_ns < (in_ring ? (int64_t)shortest_retry_time_ns(failed) / 2 : 0))
+	if (!may_be_unanswered(failed) ||
+	    after_ns < (in_ring ? (int64_t)shortest_retry_time_ns(failed) / 2 : 0))
 		return false;
 	/* An entry can also lie there for hours, until its hung job is killed. */
-	if (in_ring && outage_was_long(ctx))
-		reach_ns += qp_failure_slack_ns(failed);
-	return may_be_unanswered(failed) && (!up_ns || (uint64_t)after_ns < reach_ns);
+	return is_in_reach(ctx, failed, after_ns) ||
+	       (in_ring && outage_was_long(ctx) &&
+		earliest_ns < later_by(ctx->clue->link_up_ns, ctx->clue->mono_ns));
 }
 
 static bool failed_in_outage(const struct rule_context *ctx)
@@ -322,7 +223,7 @@ static bool failed_in_outage(const struct rule_context *ctx)
 
 	if (!failed_ns || !outage_reaches(ctx, ctx->end, later_by(failed_ns, ctx->clue->mono_ns)))
 		return false;
-	return outage_was_fatal(ctx) || !peer_explains(ctx->end);
+	return outage_surely_hit(ctx) || !peer_explains(ctx->end);
 }
 
 /* An end that only receives does not notice that its link is down, but its peer does. */
@@ -377,9 +278,7 @@ static bool ended_after_outage(const struct rule_context *ctx)
 /* A dead adapter writes no error entry, so one that is found afterwards may be of another fault. */
 static bool had_no_entry(const struct rule_context *ctx)
 {
-	const struct clue *clue = end_clue(ctx->end, CLUE_QP_FAILED);
-
-	return !clue || !(clue->qp_failure.sources & BIT(FOUND_IN_RING));
+	return !is_error_entry(end_clue(ctx->end, CLUE_QP_FAILED));
 }
 
 /* True if this time is from just before the adapter's first fault to @reach_ns after its last. */
@@ -530,7 +429,7 @@ static bool stalled(const struct rule_context *ctx)
 #define STATUS(name)	.codes.wc_status = RDMT_WC_##name, .proven = status_is_proven
 #define NO_ANSWER	"{owner} got no acknowledgment from {peer} (status 12)"
 #define SHOWN_BY	"[ Evidence: {evidence}.]"
-#define AFTER_DEREG	"[ {after_dereg}.]"
+#define AT_ENDING	"[ {at_ending}.]"
 #define RIGHT_GID	"[ Here that is GID index {right_gid}.]"
 #define CABLE		"[ {unplugged}.]"
 #define LINK_HINT	"Check the cable and the switch port of {dev_port}; `dmesg` and the switch's log say why the link went down."
@@ -660,8 +559,8 @@ const struct rule transfer_rules[] = {
 	     "The peer must post its receives sooner, or the sender set rnr_retry to 7, which waits for ever.",
 	),
 	RULE(REMOTE_ACCESS,
-	     ON(QP_FAILED, STATUS(REM_ACCESS_ERR)),
-	     "The peer[ {peer}] denied {owner} access to its memory (status 10)." SHOWN_BY,
+	     ON(QP_FAILED, .codes.wc_status = RDMT_WC_REM_ACCESS_ERR, .proven = access_is_proven),
+	     "The peer[ {peer}] denied {owner} access to its memory (status 10)." SHOWN_BY AT_ENDING,
 	     "Check the rkey, the address range and the access flags, and that the peer had not deregistered that memory or ended.",
 	),
 	RULE(REMOTE_ACCESS,
@@ -671,17 +570,16 @@ const struct rule transfer_rules[] = {
 	     "Check the rkey, the address range and the access flags, and that this memory had not been deregistered.",
 	),
 	RULE(LOCAL_ACCESS,
-	     ON(QP_FAILED, .codes.wc_status = RDMT_WC_LOC_PROT_ERR, .when = could_not_reach_memory,
-		.proven = own_access_is_proven),
+	     ON(QP_FAILED, .codes.wc_status = RDMT_WC_LOC_PROT_ERR, .when = could_not_reach_memory),
 	     "The adapter could not reach the memory of {owner} (status 4), so its QP[ {qpn}][ to {peer}] failed."
-	     SHOWN_BY AFTER_DEREG,
+	     SHOWN_BY,
 	     "With a GPU's memory, ACS or the IOMMU is usually in the way: look for `ACSCtl: SrcValid+` in `lspci -vvv`, and for IOMMU faults in `dmesg`. NCCL_NET_GDR_LEVEL=0 is a test.",
 	),
 	RULE(LOCAL_ACCESS,
-	     ON(QP_FAILED, .codes.wc_status = RDMT_WC_LOC_PROT_ERR, .proven = own_access_is_proven),
-	     "{owner} gave its QP[ {qpn}][ to {peer}] a buffer that the buffer's key does not cover (status 4)."
-	     SHOWN_BY AFTER_DEREG,
-	     "In the program, check the lkey, the address and length, and the access flags, and that the memory was still registered.",
+	     ON(QP_FAILED, .codes.wc_status = RDMT_WC_LOC_PROT_ERR, .proven = access_is_proven),
+	     "The adapter could not use a buffer that {owner} gave its QP[ {qpn}][ to {peer}] (status 4)."
+	     SHOWN_BY AT_ENDING,
+	     "In the program, check the lkey, the address and length, and the access flags, and that the memory was still registered. With a GPU's memory, also check ACS and the IOMMU.",
 	),
 	RULE(LOCAL_ACCESS,
 	     ON(QP_FAILED, STATUS(LOC_LEN_ERR)),
@@ -695,8 +593,9 @@ const struct rule transfer_rules[] = {
 	     "Check that the peer's QP allows this operation (qp_access_flags), that its receive holds the message, and that the MTUs and the limits on reads agree.",
 	),
 	RULE(INVALID_REQUEST,
-	     ON(QP_FAILED, STATUS(REM_OP_ERR)),
-	     "The peer[ {peer}] could not carry out a request of {owner} (status 11)." SHOWN_BY,
+	     ON(QP_FAILED, .codes.wc_status = RDMT_WC_REM_OP_ERR, .proven = access_is_proven),
+	     "The peer[ {peer}] could not carry out a request of {owner} (status 11)."
+	     SHOWN_BY AT_ENDING,
 	     "Look for a local error at the peer, such as a receive with a bad key, or memory that its adapter cannot reach.",
 	),
 	RULE(TRANSFER_STALLED,

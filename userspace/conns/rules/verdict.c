@@ -125,6 +125,9 @@ static bool call_is_complete(const struct end *end)
 /* True if no error entry of the end's QP can have gone unseen, until its close or until now. */
 static bool saw_all_entries(const struct end *end)
 {
+	/* An entry that was put down to the owner's ending may have been older. */
+	if (end->failed_in_closing)
+		return false;
 	if (end->scanned_at_close)
 		return true;
 	return end->scanned_all && end->last_is_snapshot &&
@@ -212,6 +215,16 @@ static bool stopped_on_request(const struct end *end, const struct progress *the
 		rdmt_signal_asks_to_stop(end_exit_signal(end)));
 }
 
+/* True if the clue shows only that the peer, which was stopped too, freed its memory a little sooner. */
+static bool was_refused_while_stopping(const struct end *end, const struct clue *clue)
+{
+	if (!was_refused_at_kill(clue) || end->owner_ending != OWNER_STOPPED)
+		return false;
+	if (end->peer)
+		return end->peer->owner_ending == OWNER_STOPPED && !qp_failed_ns(end->peer);
+	return qp_failure_slack_ns(end) <= SAMPLE_DELAY_NS;
+}
+
 static bool differs(int wanted, int code)
 {
 	return wanted && wanted != code;
@@ -251,7 +264,8 @@ static bool rule_fits(const struct rule *rule, const struct rule_context *ctx)
 		return false;
 	/* What happens while an owner obeys a request to stop is no failure. */
 	if (ctx->clue && !cause_is_survivable(rule->cause) &&
-	    stopped_on_request(ctx->end, ctx->then))
+	    (stopped_on_request(ctx->end, ctx->then) ||
+	     was_refused_while_stopping(ctx->end, ctx->clue)))
 		return false;
 	return !rule->when || rule->when(ctx);
 }
@@ -428,16 +442,7 @@ void judge_end(struct end *end)
 
 static enum fault_side fault_side_of_status(unsigned int wc_status)
 {
-	switch (wc_status) {
-	case 0:		/* the status is not known */
-	case RDMT_WC_WR_FLUSH_ERR:
-		return FAULT_UNANSWERED;
-	case RDMT_WC_REM_INV_REQ_ERR:
-	case RDMT_WC_REM_OP_ERR:
-		return FAULT_PEER;
-	default:
-		return FAULT_OWN;
-	}
+	return !wc_status || wc_status == RDMT_WC_WR_FLUSH_ERR ? FAULT_UNANSWERED : FAULT_OWN;
 }
 
 enum fault_side end_fault_side(const struct end *end)

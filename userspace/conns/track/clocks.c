@@ -96,6 +96,11 @@ int64_t later_than_peer_ns(const struct end *end, uint64_t own_ns, uint64_t peer
 /* A scheduler kills all processes of a job within this time, a grace period included. */
 #define JOB_KILL_NS	(60 * RDMT_NS_PER_SECOND)
 
+static bool may_be_killed_together(const struct end *end, const struct end *peer)
+{
+	return peer->owner_ending == OWNER_STOPPED || end_exit_signal(peer) == end_exit_signal(end);
+}
+
 bool peer_went_first(const struct end *end, uint64_t failed_ns, enum alignment alignment,
 		     int64_t margin_ns)
 {
@@ -103,7 +108,8 @@ bool peer_went_first(const struct end *end, uint64_t failed_ns, enum alignment a
 	uint64_t stopped_ns = qp_stopped_ns(end->peer), slack_ns = qp_failure_slack_ns(end);
 
 	/* If a hung job is killed, a peer that goes a little sooner says nothing about the hang. */
-	if (clue && clue->qp_failure.entry_flags & RDMATRACE_ENTRY_AT_KILL)
+	if (clue && clue->qp_failure.entry_flags & RDMATRACE_ENTRY_AT_KILL &&
+	    !was_refused_at_kill(clue) && may_be_killed_together(end, end->peer))
 		margin_ns += (int64_t)(slack_ns < JOB_KILL_NS ? slack_ns : JOB_KILL_NS);
 	return stopped_ns && later_than_peer_ns(end, failed_ns, stopped_ns, alignment) >= margin_ns;
 }

@@ -4,7 +4,7 @@
  * which. So the port's ends are ranked by how much else points at them, and the failures go to the
  * best ranks. Failures that are left over get an end of their own, which stands for the port.
  *
- * Nothing is guessed about a QP whose completions or error entries the module reads.
+ * Nothing is guessed about a QP of which the module has read all completions or error entries.
  */
 #include "conns/track/track.h"
 
@@ -174,7 +174,7 @@ static enum rank rank_by_failure(const struct search *search, const struct end *
 	if (end->failed_in_closing && end->last_ns + SEEN_EARLY_NS > search->since_ns)
 		return FAILED_WITH_THAT_STATUS;
 	/* It had ended before the rise, or its failure would have shown as a completion. */
-	if (until + CACHED_NS < search->since_ns || end->completions_traced || end->cqs_scanned)
+	if (until + CACHED_NS < search->since_ns || end->completions_traced || end->scanned_at_close)
 		return RULED_OUT;
 	/* A QP cannot give up before it has had the time for its retries. */
 	if (search->status == RDMT_WC_RETRY_EXC_ERR &&
@@ -280,7 +280,7 @@ static void match_failures(struct tracker *tracker, struct search *search)
 		}
 	}
 	/* What no QP here can have caused may be the flush of a QP that the module does not see. */
-	if (search->unexplained && !total)
+	if (search->unexplained && !total && !search->status)
 		left = 0;
 	search->failures = left;
 	search->rise.candidates = ranks[limit].count;
@@ -330,6 +330,7 @@ struct end *counters_note(struct tracker *tracker, struct load *load, struct por
 	const struct rdmatrace_port_counters *sample = event->body;
 	struct rdmt_symptoms symptoms;
 	struct search searches[4];
+	bool unanswered;
 
 	rdmt_symptoms_of(&symptoms, event);
 	if (!port->rises)
@@ -349,7 +350,9 @@ struct end *counters_note(struct tracker *tracker, struct load *load, struct por
 	add_failures(&searches[0], RDMT_ACCESS_DENIED, RDMT_WC_REM_ACCESS_ERR);
 	add_failures(&searches[0], RDMT_REQUEST_FAILED, /* wc_status= */ 0);
 	add_failures(&searches[1], RDMT_RESPONSE_FAILED, /* wc_status= */ 0);
-	add_failures(&searches[2], RDMT_REQUEST_ERROR, /* wc_status= */ 0);
+	/* Without a counter for status 12, the time-outs before a failure have to tell. */
+	unanswered = !symptoms.counts_retries && timed_out(port, 2, STALL_BOTH_NS, record_ns(event));
+	add_failures(&searches[2], RDMT_REQUEST_ERROR, unanswered ? RDMT_WC_RETRY_EXC_ERR : 0);
 	add_failures(&searches[3], RDMT_RESPONSE_ERROR, /* wc_status= */ 0);
 
 	for (size_t i = 0; i < ARRAY_SIZE(searches); i++)

@@ -151,6 +151,23 @@ uint64_t qp_failed_ns(const struct end *end)
 	return earliest;
 }
 
+bool is_error_entry(const struct clue *clue)
+{
+	return clue && clue->kind == CLUE_QP_FAILED && clue->qp_failure.sources & BIT(FOUND_IN_RING);
+}
+
+bool entry_follows_dereg(const struct clue *clue)
+{
+	return is_error_entry(clue) && clue->qp_failure.entry_flags & RDMATRACE_ENTRY_AFTER_DEREG;
+}
+
+bool was_refused_at_kill(const struct clue *clue)
+{
+	return is_error_entry(clue) && clue->qp_failure.entry_flags & RDMATRACE_ENTRY_AT_KILL &&
+	       (clue->codes.wc_status == RDMT_WC_REM_ACCESS_ERR ||
+		clue->codes.wc_status == RDMT_WC_REM_OP_ERR);
+}
+
 uint64_t qp_failure_slack_ns(const struct end *end)
 {
 	const struct clue *clue = end_clue(end, CLUE_QP_FAILED);
@@ -159,7 +176,7 @@ uint64_t qp_failure_slack_ns(const struct end *end)
 
 	if (!clue || qp_failure_proves(clue, PROVES_TIME))
 		return 0;
-	if (!(failure->sources & BIT(FOUND_IN_RING)))
+	if (!is_error_entry(clue))
 		return SAMPLE_DELAY_NS;
 	/* Times in captures can be anything, and sums of slacks must not overflow. */
 	window_ns = clue->mono_ns > failure->since_ns ? clue->mono_ns - failure->since_ns : 0;

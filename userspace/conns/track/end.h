@@ -242,7 +242,6 @@ enum role {
 struct retry_settings {
 	uint8_t timeout : 5;		/* the exponent; 0 means for ever */
 	uint8_t count : 3;		/* after time-outs */
-	bool waits_for_receives;	/* it retries for ever after RNR NAKs */
 };
 
 /* Who began to close the connection. */
@@ -351,9 +350,8 @@ struct end {
 	bool qp_destroyed_by_another : 1;	/* not by its owner, nor by the owner's exit */
 	bool has_cqns : 1;
 	bool completions_traced : 1;	/* the module sees its QP's failed completions */
-	bool cqs_scanned : 1;		/* it looks for them in the CQs of the QP's process */
-	bool scanned_all : 1;		/* by its last look, none can have been overwritten */
-	bool scanned_at_close : 1;	/* and that look was as the QP was closed */
+	bool scanned_all : 1;		/* its last scan of the QP's CQs can have missed none */
+	bool scanned_at_close : 1;	/* and that scan was as the QP was closed */
 	bool uncounted : 1;		/* its QP raises none of its port's counters */
 	bool last_before_horizon : 1;	/* later records may have been overwritten */
 	bool last_filtered : 1;		/* the capture of its last record may lack later ones */
@@ -394,6 +392,12 @@ bool qp_failure_proves(const struct clue *clue, enum failure_proof proof);
 uint64_t qp_failed_ns(const struct end *end);
 /* How much earlier than its CLUE_QP_FAILED says the QP may really have failed. */
 uint64_t qp_failure_slack_ns(const struct end *end);
+/* These three take any clue, or NULL. The first is true for a failure that was found in a ring. */
+bool is_error_entry(const struct clue *clue);
+/* True if the entry's owner had just deregistered memory, which can be why it failed. */
+bool entry_follows_dereg(const struct clue *clue);
+/* True if a killed owner left a status that a peer also gives while it is being killed. */
+bool was_refused_at_kill(const struct clue *clue);
 /* Like qp_failed_ns(), or when its owner gave the QP up in error recovery, if that was earlier. */
 uint64_t end_broke_ns(const struct end *end);
 /* When its QP stopped answering, because it failed or was closed; 0 if it has not. */

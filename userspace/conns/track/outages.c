@@ -58,7 +58,8 @@ static bool take_faults(struct end *end)
 	const struct dev_health *health = &end_dev(end)->health;
 	struct clue *clue;
 
-	if (end_broke_ns(end) || end_clue(end, CLUE_DEVICE_FAILED))
+	if ((end_broke_ns(end) && end_broke_ns(end) < health->first_ns) ||
+	    end_clue(end, CLUE_DEVICE_FAILED))
 		return false;
 	clue = end_get_clue(end, CLUE_ADAPTER_FAULT, health->first_ns);
 	clue->mono_ns = health->first_ns;
@@ -80,7 +81,10 @@ void outages_catch_up(struct end *end)
 		return;
 	if (dev->health.fault.last_ns > from_ns)
 		take_faults(end);
-	if (dev->health.failed_ns > from_ns)
+	/* The record of the device's return may be missing, so an end of unknown age needs more. */
+	if (dev->health.failed_ns > from_ns &&
+	    (from_ns || end->qp_destroyed_by_another || reached(&end->now, RDMATRACE_FAILED) ||
+	     end->last_ns < dev->health.failed_ns + REMOVAL_NS))
 		end_get_clue(end, CLUE_DEVICE_FAILED, dev->health.failed_ns);
 	if (!port || !reached(&end->now, RDMATRACE_FAILED | RDMATRACE_OWNER_KILLED))
 		return;
@@ -161,6 +165,7 @@ static void rename_device(struct load *load, const char *old_name, uint16_t dev)
 
 	if (!old || old == dev)
 		return;
+	load->devs[dev - 1].health = load->devs[old - 1].health;
 	for (struct end *end = NULL; (end = load_next_end(load, end, load->last_ns));)
 		if (end->dev == old && !end->ended_ns)
 			end->dev = dev;

@@ -6,9 +6,18 @@
 #define STEP_WINDOW	32
 /* The largest exponent that a QP's time-out can have. */
 #define TIMEOUT_MAX	31
-#define RNR_FOR_EVER	7
 
 /* The QP, and how its use ended */
+
+static bool closes_qp(const struct rdmt_event *event)
+{
+	const struct rdmatrace_qp_modify *body = event->body;
+
+	if (event->type != RDMATRACE_QP_MODIFY)
+		return event->type == RDMATRACE_QP_DESTROY;
+	return le16_to_cpu(body->fields) & RDMATRACE_QP_STATE &&
+	       (body->qp_state == RDMT_QP_STATE_ERR || body->qp_state == RDMT_QP_STATE_RESET);
+}
 
 static void note_path(struct end *end, const struct rdmt_event *event)
 {
@@ -25,16 +34,13 @@ static void note_path(struct end *end, const struct rdmt_event *event)
 		end->retry.timeout = path.timeout <= TIMEOUT_MAX ? path.timeout : 0;
 		end->retry.count = path.retry_count;
 	}
-	if (rdmt_path_has(&path, RDMATRACE_QP_RNR_RETRY))
-		end->retry.waits_for_receives = path.rnr_retry == RNR_FOR_EVER;
 	end->completions_traced |= rdmt_path_has(&path, RDMATRACE_QP_TRACED);
 	end->uncounted |= rdmt_path_has(&path, RDMATRACE_QP_UNCOUNTED);
 	/* The snapshot of an rdma_cm id has no path, and a QP's error that of an earlier scan. */
 	if (event->type == RDMATRACE_QP_ERROR || (event->type == RDMATRACE_CONN_OPEN && !end->direct))
 		return;
-	end->cqs_scanned = rdmt_path_has(&path, RDMATRACE_QP_SCANNED);
 	end->scanned_all = rdmt_path_has(&path, RDMATRACE_QP_SCANNED_ALL);
-	end->scanned_at_close = end->scanned_all && event->type != RDMATRACE_CONN_OPEN;
+	end->scanned_at_close = end->scanned_all && closes_qp(event);
 }
 
 static void note_owner_ending(struct end *end, const struct rdmatrace_qp_destroy *destroy)
