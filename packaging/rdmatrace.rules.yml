@@ -14,7 +14,7 @@ groups:
 
       - alert: RdmaPortOrDeviceLost
         expr: |
-          sum without (role) (rdmatrace:failures:recent5m{cause=~"port-down|device-removed"})
+          sum without (role) (rdmatrace:failures:recent5m{cause=~"port-down|adapter-fault|device-removed"})
         labels:
           severity: critical
         annotations:
@@ -25,7 +25,7 @@ groups:
       - alert: RdmaFailures
         expr: |
           sum without (role) (rdmatrace:failures:recent5m{
-            cause!~"port-down|device-removed|retransmitted|slow-resolution|close-unanswered"})
+            cause!~"port-down|adapter-fault|device-removed|retransmitted|slow-resolution|close-unanswered"})
         labels:
           severity: warning
         annotations:

@@ -64,7 +64,7 @@ suite_quick() {
 
 everything_on_one_kernel() {
 	# They take both slots, so any later start would leave a core idle while they wait.
-	named two-hosts chain-job
+	named two-hosts chain-job mpi-job
 	suite_install
 	suite_guest
 	suite_scenarios

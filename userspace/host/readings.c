@@ -165,6 +165,7 @@ void rdmt_reading_advance(struct rdmt_reading *last, const struct rdmt_reading *
 	struct rdmt_event event = { .data = (const __u8 *)rises->counters };
 	const struct rdmt_reading before = *last;
 	struct rdmt_symptoms symptoms;
+	bool any_rose = false;
 
 	*rises = (struct rdmt_rises){ .since_ns = before.ns };
 	for (size_t i = 0; i < next->count; i++) {
@@ -177,9 +178,13 @@ void rdmt_reading_advance(struct rdmt_reading *last, const struct rdmt_reading *
 		if ((old || before.all_zero) && (with_link || !is_of_link))
 			increase = rdmt_counter_increase(old ? old->number : 0,
 							 next->values[i].number);
-		if (increase)
+		/* A count of exceeded retries is kept even at 0, which rules that cause out. */
+		if (increase || kind->meaning == RDMT_RETRY_EXCEEDED)
 			add_rise(rises, kind->name, increase);
+		any_rose |= increase != 0;
 	}
+	if (!any_rose)
+		rises->count = 0;
 	event.data_size = rises->count * sizeof(*rises->counters);
 	rdmt_symptoms_of(&symptoms, &event);
 	rises->error = rdmt_symptoms_are_errors(&symptoms);

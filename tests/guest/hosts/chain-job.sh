@@ -2,7 +2,8 @@
 # shellcheck shell=bash
 # A job on three guests, in which rank 0 writes to rank 1 and that to rank 2. Rank 2 is killed
 # while rank 0's host is still to start. Then rank 1 fails of status 12, and so rank 0 does.
-# `incidents` must name the origin. Only two guests run at any time, so two cores are enough.
+# With only the module loaded, `incidents` must name the origin. Only two guests run at any time, so
+# two cores are enough.
 # Kernels: 6.1 6.12
 # Beds: mlx5-eth mlx5-ib
 # Suite: long

@@ -10,31 +10,8 @@
 # Timeout: 600
 . "$TESTS/host/lib/hosts.sh"
 
-HOSTS=$(($(nproc) >= 3 ? 3 : 2))
-
-test_all_guests_play_their_part() {
-	local hub n guests=() pid status=0
-
-	needs_bed
-	"$TESTS/fixtures/hub.pl" "$WORK/hub" "$WORK"/{0,1,2} &
-	hub=$!
-	eventually test -S "$WORK/hub"
-	for ((n = 0; n < HOSTS; n++)); do
-		host $n "$TESTS/guest/lib/ring-host.sh" $n $HOSTS &
-		guests+=($!)
-	done
-	for pid in "${guests[@]}"; do wait "$pid" || status=1; done
-	kill "$hub"
-	((status == 0)) || fail "a guest has failed"
-}
-
-test_each_rank_has_a_guest_of_its_own() {
-	local captures=("$SHARED"/killed/*.pcapng)
-
-	needs_bed
-	((HOSTS == 3)) || skip "three guests need three cores, so the three ranks ran on two"
-	expect_equal captures 3 ${#captures[@]}
-}
+test_all_guests_play_their_part() { play_on_all_guests ring-host.sh; }
+test_each_rank_has_a_guest_of_its_own() { expect_three_captures; }
 
 test_the_killed_rank_is_the_origin() {
 	needs_bed

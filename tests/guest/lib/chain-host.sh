@@ -6,9 +6,8 @@
 NUMBER=$1
 . "$TESTS/guest/lib/hosts.sh"
 
-mkdir -p "$OUT/cards"
+mkdir -p "$OUT"/{cards,job}
 join_fabric
-start_capture job
 start rank ringrank -c "$DEV0" "$OUT/cards" "$NUMBER" 3
 if ((NUMBER == 2)); then
 	eventually has_been_reached transferred.1
@@ -21,4 +20,4 @@ else
 	finish rank
 	expect rank "completion status=12" exit=1
 fi
-end_capture job
+rdmatrace --dump -w "$OUT/job/node$NUMBER.pcapng" || fail "cannot save the history"

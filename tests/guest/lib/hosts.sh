@@ -14,6 +14,25 @@ join_fabric() {
 	[[ $MLX5 == ib* ]] || roce_host "192.0.2.$((NUMBER + 1))"
 }
 
+# meet NAME: waits until every host has come this far.
+meet() {
+	local host
+
+	reached "$1.$NUMBER"
+	for ((host = 0; host < HOSTS; host++)); do eventually has_been_reached "$1.$host"; done
+}
+
+# For $HOSTS guests that run at once.
+join_all_hosts() {
+	local host
+
+	join_fabric
+	meet joined
+	for ((host = 0; host < HOSTS; host++)); do
+		((host == NUMBER)) || eventually ping -c 1 -W 1 "192.0.2.$((host + 1))"
+	done
+}
+
 # start_capture NAME: a live reader, which samples the ports, saves $OUT/NAME/nodeNUMBER.pcapng.
 start_capture() {
 	mkdir -p "$OUT/$1"

@@ -66,27 +66,38 @@ ucx_loses_its_wire() {
 
 # --- Open MPI
 
-# mpi_start ROUNDS [RANKS]: starts "mpirun" with ranks of mpiring, by default three. It uses UCX,
-# where rank 1 has $DEV1 to itself, unless $MPI_TRANSPORT has other options.
-mpi_start() {
+export HWLOC_PLUGINS_PATH=/none PMIX_MCA_gds=hash
+
+# mpi_launch RANKS ARGUMENT...: starts "mpirun", and waits until its ranks of mpiring run. They use
+# UCX, unless $MPI_TRANSPORT has other options.
+mpi_launch() {
 	local options=(
 		--allow-run-as-root --oversubscribe --bind-to none
-		--mca plm isolated		# no ssh
 		--mca btl self
 		--mca coll 'basic,libnbc,self' --mca mpi_yield_when_idle 1
 	)
 	# Without "any", it takes UCX on mlx5 alone.
 	local ucx="--mca pml ucx --mca osc ucx --mca mtl ^ofi,psm,psm2 --mca pml_ucx_tls any --mca pml_ucx_devices any"
-	local rank ranks=() transport devices=("$DEV0" "$DEV1" "$DEV0")
+	local rank transport
 
 	read -ra transport <<<"${MPI_TRANSPORT:-$ucx}"
-	options+=("${transport[@]}")
-	echo "127.0.0.1 localhost $HOSTNAME" >"$WORK/hosts"
+	start mpirun mpirun "${options[@]}" "${transport[@]}" "${@:2}"
+	for ((rank = 0; rank < $1; rank++)); do PATIENCE=180 await mpirun "rank $rank runs"; done
+}
+
+# mpi_start ROUNDS [RANKS]: a job in this guest, by default of three. Rank 1 has $DEV1 to itself.
+mpi_start() {
+	local rank ranks=() devices=("$DEV0" "$DEV1" "$DEV0")
+
+	cover_hosts_file <<<"127.0.0.1 localhost $HOSTNAME"
+	for rank in $(seq 0 $((${2:-3} - 1))); do ranks+=(: -np 1 -x "UCX_NET_DEVICES=${devices[rank]}:1" mpiring "$1"); done
+	mpi_launch "${2:-3}" --mca plm isolated "${ranks[@]:1}"
+}
+
+cover_hosts_file() {
+	cat >"$WORK/hosts"
 	mount --bind "$WORK/hosts" /etc/hosts || fail "cannot cover /etc/hosts"
 	undo "umount /etc/hosts"
-	for rank in $(seq 0 $((${2:-3} - 1))); do ranks+=(: -np 1 -x "UCX_NET_DEVICES=${devices[rank]}:1" mpiring "$1"); done
-	start mpirun env HWLOC_PLUGINS_PATH=/none PMIX_MCA_gds=hash mpirun "${options[@]}" "${ranks[@]:1}"
-	for rank in $(seq 0 $((${2:-3} - 1))); do PATIENCE=180 await mpirun "rank $rank runs"; done
 }
 
 pid_of_rank() { sed -n "s/^rank $1 runs as //p" "$LOGS/mpirun"; }

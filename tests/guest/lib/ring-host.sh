@@ -9,24 +9,6 @@ NUMBER=$1 HOSTS=$2 RANKS=3 VICTIM=1
 
 mapfile -t OWN_RANKS < <(seq "$NUMBER" "$HOSTS" $((RANKS - 1)))
 
-# meet NAME: waits until every host has come this far.
-meet() {
-	local host
-
-	reached "$1.$NUMBER"
-	for ((host = 0; host < HOSTS; host++)); do eventually has_been_reached "$1.$host"; done
-}
-
-join() {
-	local host
-
-	join_fabric
-	meet joined
-	for ((host = 0; host < HOSTS; host++)); do
-		((host == NUMBER)) || eventually ping -c 1 -W 1 "192.0.2.$((host + 1))"
-	done
-}
-
 kill_the_rank() {
 	echo "${PID[killed$VICTIM]}" >"$OUT/killed-pid"
 	stop "killed$VICTIM"
@@ -58,7 +40,7 @@ run_job() {
 	end_capture "$1"
 }
 
-join
+join_all_hosts
 run_job killed kill_the_rank
 run_job cut cut_the_link
 meet finished

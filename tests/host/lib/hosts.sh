@@ -6,6 +6,8 @@
 
 # By the clocks, what happens on host 1 comes last.
 CLOCKS=(0 20 -20)
+# For a job whose three ranks must all run at once.
+HOSTS=$(($(nproc) >= 3 ? 3 : 2))
 
 set_up() {
 	build_programs
@@ -26,4 +28,29 @@ host() {
 	[ "$BED" != soft ] || wiring=(--link "$WORK/$1,$WORK/hub")
 	"$HARNESS/guest.sh" -k "$KERNEL" --no-build --out "$SHARED" --clock "${CLOCKS[$1]}" \
 		--timeout 450 "${wiring[@]}" "${@:2}"
+}
+
+# play_on_all_guests SCRIPT: each of $HOSTS guests runs it, with its own number and that count.
+play_on_all_guests() {
+	local hub n guests=() pid status=0
+
+	needs_bed
+	"$TESTS/fixtures/hub.pl" "$WORK/hub" "$WORK"/{0,1,2} &
+	hub=$!
+	eventually test -S "$WORK/hub"
+	for ((n = 0; n < HOSTS; n++)); do
+		host $n "$TESTS/guest/lib/$1" $n $HOSTS &
+		guests+=($!)
+	done
+	for pid in "${guests[@]}"; do wait "$pid" || status=1; done
+	kill "$hub"
+	((status == 0)) || fail "a guest has failed"
+}
+
+expect_three_captures() {
+	local captures=("$SHARED"/killed/*.pcapng)
+
+	needs_bed
+	((HOSTS == 3)) || skip "three guests need three cores, so the three ranks ran on two"
+	expect_equal captures 3 ${#captures[@]}
 }
