@@ -10,8 +10,8 @@ EVERY_PROBE=(lifecycle calls verbs umad infiniband ipoib-events ipoib-detail
 # A healthy connection, a refusal, a failed verbs call and a broken transfer, each with its verdict.
 MAIN_JOB=(ok no-listener memlock peer-exits-early)
 
-# The mlx5 driver: the model's measured behaviour, and a real program's failure with its verdict.
-MLX5_BRIEFLY=(connectx-measured perftest-link-down)
+# The mlx5 driver: the model's measured behaviour, and real programs' failures with their verdicts.
+MLX5_BRIEFLY=(connectx-measured perftest-link-down error-entries)
 # These scenarios spend their time in ib_cm's time-outs, which are the same on every driver.
 CM_TIME_OUTS=(backlog-overflow client-gives-up drep-late dreq-lost rep-lost req-lost rtu-lost
 	rtu-lost-times-out server-arp-fails server-never-accepts slow-server)
@@ -76,6 +76,7 @@ suite_ci() {
 	on "5.10 6.12 newest" named "${EVERY_PROBE[@]}"
 	on 6.12 only soft named qp-error peer-exits-early memlock
 	on "5.10 6.12 newest" only mlx5-eth named "${MLX5_BRIEFLY[@]}"
+	on "6.12 newest" named forged-entries
 	on 6.12 only mlx5-eth named perftest-lost-wire peer-exits-early
 	suite_lint
 	suite_host

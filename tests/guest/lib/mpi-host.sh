@@ -20,9 +20,16 @@ make_agent() {
 	chmod +x "$OUT/agent"
 }
 
-OWN_RANKS=$((NUMBER == 0 && HOSTS == 2 ? 2 : 1))
 has_no_rank() { ! pgrep -x mpiring; }
-a_rank_has_ended() { has_been_reached "$1-failed" || (($(pgrep -c -r RSD -x mpiring) < OWN_RANKS)); }
+a_qp_has_failed() { has_been_reached failed || has_logged errors qp.error; }
+
+# Over a dead link the job hangs, so here a scheduler ends it.
+end_hung_job() {
+	eventually a_qp_has_failed
+	reached failed
+	pkill -x mpiring
+	stop mpirun
+}
 
 # play NAME COMMAND...: runs the job, and on host 1 the command, and saves $OUT/NAME/nodeNUMBER.pcapng.
 play() {
@@ -38,20 +45,11 @@ play() {
 		eventually has_been_reached "$1-runs"
 		((NUMBER != 1)) || "${@:2}"
 	fi
-	eventually a_rank_has_ended "$1"
-	reached "$1-failed"
-	# Over a dead link mpirun cannot end the job, so here a scheduler does.
-	if [ "$1" = killed ]; then
-		finish mpirun
-	else
-		pkill -x mpiring
-		stop mpirun
-	fi
+	if [ "$1" = killed ]; then finish mpirun; else end_hung_job; fi
 	mv "$LOGS/mpirun" "$LOGS/$1"
 	eventually has_no_rank
 	mkdir -p "$OUT/$1"
 	rdmatrace --dump -w "$OUT/$1/node$NUMBER.pcapng" || fail "cannot save the history"
-	tracer_reload
 }
 
 kill_rank() {
@@ -62,4 +60,7 @@ kill_rank() {
 join_all_hosts
 cover_hosts_file < <(echo 127.0.0.1 localhost; for n in 0 1 2; do echo "192.0.2.$((n + 1)) node$n"; done)
 play killed kill_rank
+tracer_reload
+# Unlike opening `trace` again and again, this makes the module scan nothing while the job runs.
+start errors grep -m 1 qp.error $TRACER/trace_pipe
 play cut link_down

@@ -37,6 +37,12 @@ use_current_ucx() {
 	PATH=$CURRENT_UCX/bin:$PATH
 }
 
+# For a scenario's check_capture: on mlx5, at least so many QPs of DEVX must have closed in good order.
+expect_devx_ends() {
+	[ -z "$MLX5" ] || (($(rdmatrace conns -j -r "$CAPTURE" |
+		grep '"devx":true' | grep '"peer_host":' | grep -c '"outcome":"closed"') >= $1))
+}
+
 # ucx_pair OPTION...: starts ucx_perftest, as "server" on $DEV1 and "client" on $DEV0.
 ucx_pair() {
 	start server env UCX_NET_DEVICES="$DEV1:1" ucx_perftest

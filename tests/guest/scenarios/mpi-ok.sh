@@ -9,6 +9,8 @@
 . "$TESTS/guest/lib/scenario.sh"
 . "$TESTS/guest/lib/programs.sh"
 
+check_capture() { expect_devx_ends 6; }
+
 direct_pair
 sample_ports
 mpi_start 23

@@ -9,6 +9,8 @@
 . "$TESTS/guest/lib/scenario.sh"
 . "$TESTS/guest/lib/programs.sh"
 
+check_capture() { expect_devx_ends 2; }
+
 use_current_ucx
 direct_pair
 sample_ports

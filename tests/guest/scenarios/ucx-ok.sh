@@ -8,6 +8,8 @@
 . "$TESTS/guest/lib/scenario.sh"
 . "$TESTS/guest/lib/programs.sh"
 
+check_capture() { expect_devx_ends 2; }
+
 direct_pair
 sample_ports
 ucx_runs_well
