@@ -94,7 +94,8 @@ void rdmt_walk_dev_event(struct rdmt_sink *sink, const struct rdmt_event *event)
 	if (faults == &rdmt_firmware_commands)
 		rdmt_put_enum(sink, KEY("fw_command"), faults, le16_to_cpu(dev->code));
 	else if (faults)
-		rdmt_put_coded(sink, KEY("fault"), KEY("fault_code"), faults, le16_to_cpu(dev->code));
+		rdmt_put_coded(sink, KEY("fault"), KEY("fault_code"), faults,
+			       le16_to_cpu(dev->code));
 }
 
 void rdmt_scope_dev_event(struct rdmt_scope *scope, const struct rdmt_event *event)

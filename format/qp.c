@@ -132,7 +132,8 @@ static void put_verbose_fields(struct rdmt_sink *sink, const struct rdmatrace_pa
 	}
 	if (fields & RDMATRACE_QP_SCANNED)
 		rdmt_put_str(sink, KEY("scanned"),
-			     fields & RDMATRACE_QP_SCANNED_ALL ? RDMT_STR("all") : RDMT_STR("newest"));
+			     fields & RDMATRACE_QP_SCANNED_ALL ? RDMT_STR("all") :
+								 RDMT_STR("newest"));
 	if (fields & RDMATRACE_QP_UNCOUNTED)
 		rdmt_put_bool(sink, KEY("uncounted"), true);
 	if (fields & RDMATRACE_QP_DC)

@@ -78,7 +78,7 @@ struct rdmt_probe {
 	unsigned int groups;	/* if not 0, it is wanted only while one of these is recorded */
 	bool essential;		/* without it, connections are only partly seen */
 	bool calls_only;	/* a missed hit loses details of calls, but no connection's event */
-	bool misses_are_routine;	/* hardly a hit makes a record, so missed ones are no loss */
+	bool misses_are_routine;	/* few hits make a record, so missed ones are no loss */
 	bool optional;		/* not every kernel has the symbol */
 	bool in_vmlinux;	/* the symbol is not in the target module */
 	bool by_address;	/* rdmt_probe_set_address() chooses its function */

@@ -57,7 +57,7 @@ struct rdmt_layer {
 
 	/* Called before any module is unloaded, not only one that we probe. */
 	void (*module_going)(const struct module *module);
-	/* Called about once a second while kprobes are switched off, and once after. It may sleep. */
+	/* Called each second while kprobes are switched off, and once after. It may sleep. */
 	void (*kprobes_off)(void);
 };
 

@@ -93,15 +93,17 @@ static inline long copy_from_kernel_nofault(void *to, const void *from, size_t s
 #define rdmt_umem_scatterlist(umem)	((umem)->sg_head.sgl)
 #endif
 
-/* True for a umem of pinned pages. Those of a GPU are a dma-buf, or in vendors' stacks a peer's. */
-#if defined(RDMT_HAVE_UMEM_PEER) && defined(RDMT_HAVE_UMEM_DMABUF)
-#define rdmt_umem_is_plain(umem)	(!(umem)->is_odp && !(umem)->is_dmabuf && !(umem)->is_peer)
-#elif defined(RDMT_HAVE_UMEM_PEER)
-#define rdmt_umem_is_plain(umem)	(!(umem)->is_odp && !(umem)->is_peer)
-#elif defined(RDMT_HAVE_UMEM_DMABUF)
-#define rdmt_umem_is_plain(umem)	(!(umem)->is_odp && !(umem)->is_dmabuf)
+/* The pages of a GPU are a dma-buf, or in vendors' stacks a peer's. */
+#ifdef RDMT_HAVE_UMEM_DMABUF
+#define rdmt_umem_is_dmabuf(umem)	((umem)->is_dmabuf)
 #else
-#define rdmt_umem_is_plain(umem)	(!(umem)->is_odp)
+#define rdmt_umem_is_dmabuf(umem)	false
+#endif
+
+#ifdef RDMT_HAVE_UMEM_PEER
+#define rdmt_umem_is_peer(umem)		((umem)->is_peer)
+#else
+#define rdmt_umem_is_peer(umem)		false
 #endif
 
 /* The current task's state in the rdma cgroup controller, or NULL. It needs RCU. */

@@ -112,7 +112,7 @@ void rdmt_pins_free(struct rdmt_pins *pins);
  */
 u32 rdmt_pins_next_unpinned(struct rdmt_pins *pins);
 u32 rdmt_pins_next_pinned(struct rdmt_pins *pins);
-/* Pins an entry that is not pinned, without any lock. Returns RDMT_INDEX_END if the table is full. */
+/* Pins a free entry, without any lock. Returns RDMT_INDEX_END if the table is full. */
 u32 rdmt_pins_claim(struct rdmt_pins *pins);
 
 static inline u32 rdmt_pins_count(const struct rdmt_pins *pins)

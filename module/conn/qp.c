@@ -234,7 +234,8 @@ void rdmt_qp_describe_entry(struct rdmt_qp_info *qp, const struct rdmt_qp *entry
 		.type = entry->type,
 		.user = true,
 		.can_be_direct = true,
-		.task = rdmt_process_find(entry->origin.pid ?: le32_to_cpu(entry->conn.state.info.pid)),
+		.task = rdmt_process_find(entry->origin.pid ?:
+					  le32_to_cpu(entry->conn.state.info.pid)),
 	};
 	if (!rdmt_device_name_lookup(qp->device, dev))
 		memset(dev, 0, RDMATRACE_DEV_LEN);

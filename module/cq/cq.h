@@ -67,7 +67,7 @@ struct rdmt_cq_scan {
 	bool ends_in_error;	/* the newest entry is an error or a flush */
 };
 
-/* For a CQ that was not followed, and that the current task is destroying. Real numbers have 24 bits. */
+/* For a CQ that was not followed, and that the current task is destroying. */
 #define RDMT_NO_CQN	U32_MAX
 
 /* Reports the errors among the entries that are new since the last scan, and moves the marks. */

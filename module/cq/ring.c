@@ -8,7 +8,7 @@
 
 #include "cq/cq.h"
 
-/* The last 12 bytes of an entry, as in struct mlx5_err_cqe. A good entry has its time in the first 4. */
+/* The last 12 bytes of an entry, as in struct mlx5_err_cqe. In a good one, 4 hold a time. */
 struct tail {
 	u8 hw_syndrome;
 	u8 hw_syndrome_type;

@@ -134,7 +134,8 @@ struct umem_pages {
 /* True if a ring can lie in the umem, and the umem's pages are ordinary memory that stays put. */
 static bool can_hold_ring(const struct ib_umem *umem)
 {
-	return umem->writable && rdmt_umem_is_plain(umem) && umem->length <= RING_SIZE_MAX;
+	return umem->writable && !umem->is_odp && !rdmt_umem_is_dmabuf(umem) &&
+	       !rdmt_umem_is_peer(umem) && umem->length <= RING_SIZE_MAX;
 }
 
 static u32 start_of(const struct ib_umem *umem)
@@ -265,7 +266,7 @@ bool rdmt_cq_release(const struct ib_umem *umem)
 	return scans_are_done;
 }
 
-/* Also runs while kprobes are off: a release may then be missed, and a dead process's pages stay. */
+/* Also runs while kprobes are off, because a missed release would leave pages held for ever. */
 static void release_all(void)
 {
 	u32 nr;
@@ -414,7 +415,7 @@ static const void *held_page_at(struct rdmt_cq_scan *scan, u32 nr)
 	return address_of(held->at->pages[nr % CHUNK_PAGES]);
 }
 
-/* The newest entry of a resized ring is not known until it wraps, so a scan can read the wrong part. */
+/* Until a resized ring wraps, its newest entry is unknown, so a scan can read the wrong part. */
 static bool is_read_in_part(const struct rdmt_cq_ring *ring)
 {
 	return ring->resized && ring->entries > RDMT_SCAN_ENTRIES;
@@ -485,7 +486,9 @@ static const void *umem_page_at(struct rdmt_cq_scan *scan, u32 nr)
 
 bool rdmt_cq_scan_umem(struct rdmt_cq_scan *scan, const struct ib_umem *umem, u32 entries)
 {
-	struct rdmt_cq_ring ring = { .offset = start_of(umem), .entries = entries, .resized = true };
+	struct rdmt_cq_ring ring = {
+		.offset = start_of(umem), .entries = entries, .resized = true,
+	};
 	struct umem_scan whole = { .scan = *scan };
 
 	if (!can_hold_ring(umem) || !is_power_of_2(entries) || !IS_ALIGNED(ring.offset, 64))

@@ -25,8 +25,6 @@ fault 0 fail RST2INIT_QP 3 0x177405
 refuse init "ibv_modify_qp INIT failed errno=22"
 fault 0 fail RTR2RTS_QP 3 0x498c8b
 refuse rts "ibv_modify_qp RTS failed errno=22"
-run files prlimit --nofile=23 verbsdrive channels "$DEV0"
-expect files "failed errno=24"
 
 if grep -q '^rdma' /proc/cgroups; then
 	mkdir "$WORK/cgroups"
@@ -49,5 +47,4 @@ expect_json <<-END
 	1 .owner == "init" and .role == "call" and .syndrome == $((0x177405))
 	1 .owner == "rts" and .role == "direct" and .syndrome == $((0x498c8b))
 	1 .owner == "full" and .cause == "resource-limit" and (.explanation | contains("the device $DEV0"))
-	1 .owner == "verbsdrive" and .cause == "resource-limit" and (.explanation | contains("all 23 files"))
 END

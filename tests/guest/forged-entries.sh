@@ -61,7 +61,7 @@ while read -r name qpn; do
 	esac
 done <"$LOGS/devx" | expect_json
 stop devx
-holds_nothing && huge_page_is_free || fail "pages are still held after the process"
+{ holds_nothing && huge_page_is_free; } || fail "pages are still held after the process"
 
 start_devx
 tracer_reload

@@ -22,7 +22,8 @@ static uint64_t hash_failure(const struct clue *clue)
 	case CLUE_DESTROYED:
 		return hash_number(hash, clue->exit.signal << 1 | clue->exit.exiting);
 	default:
-		return clue_answer(clue).status ? hash_number(hash, clue_answer(clue).syndrome) : hash;
+		return clue_answer(clue).status ? hash_number(hash, clue_answer(clue).syndrome) :
+						  hash;
 	}
 }
 

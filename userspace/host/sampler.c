@@ -321,7 +321,7 @@ struct rdmt_sampler *rdmt_sampler_start(const struct rdmt_input_request *request
 		.queue = queue,
 		.ports = TAILQ_HEAD_INITIALIZER(sampler->ports),
 		.start_ns = rdmt_monotonic_ns(),
-		/* In a thousandth of the time; or when a counter shows a failure, in a twentieth. */
+		/* In a thousandth of the time; a twentieth when a counter shows a failure. */
 		.routine_scans = { 900 * RDMT_NS_PER_MS, 1000, 0, 0 },
 		.urgent_scans = { 100 * RDMT_NS_PER_MS, 20, 10 * RDMT_NS_PER_SECOND, 0 },
 	};

@@ -137,7 +137,8 @@ static noinline void command_failed(struct pending *pending, int ret, u8 status)
 	struct rdmt_adapter adapter;
 
 	if (has_timed_out(ret))
-		rdmt_mlx5_record_fault(command->function, RDMATRACE_COMMAND_TIMEOUT, command->opcode);
+		rdmt_mlx5_record_fault(command->function, RDMATRACE_COMMAND_TIMEOUT,
+				       command->opcode);
 	/* For a dead adapter, the driver goes on as if the command had succeeded. */
 	if (command->opcode == MLX5_CMD_OP_DESTROY_CQ && ret != -ENXIO)
 		rdmt_mlx5_cq_not_destroyed();
@@ -179,7 +180,8 @@ static int leave_command(struct kretprobe_instance *instance, struct pt_regs *re
  */
 static struct rdmt_probe command_probes[PROBE_END] = {
 	[PROBE_CALL] = { RDMT_MLX5_IB, "cmd_exec", .on_call = on_command,
-			 .defined_in = &rdmt_targets[RDMT_MLX5_CORE], .neighbour = "mlx5_cmd_exec" },
+			 .defined_in = &rdmt_targets[RDMT_MLX5_CORE],
+			 .neighbour = "mlx5_cmd_exec" },
 	[PROBE_RETURN] = { RDMT_MLX5_IB, "cmd_exec", "qp.*(devx,ring),verbs.call(syndrome)",
 			   .on_entry = enter_command, .on_return = leave_command,
 			   .data_size = sizeof(struct pending),

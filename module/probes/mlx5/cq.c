@@ -20,7 +20,7 @@
 #define UMEM_OFFSET_AT	80
 #define UMEM_ID_AT	88
 
-/* What a thread is doing in mlx5_ib. The functions that pin and unpin serve all other memory too. */
+/* What a thread is doing in mlx5_ib. The functions that pin and unpin serve other memory too. */
 struct errand {
 	enum { WILL_PIN, HAS_PINNED, WILL_UNPIN } step;
 	/* The rest is for WILL_UNPIN. */

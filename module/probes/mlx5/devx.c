@@ -34,7 +34,7 @@ static void note_creation(const struct rdmt_command *command)
 	const void *context = MLX5_ADDR_OF(create_qp_in, command->in, qpc);
 	const struct rdmt_qp_origin origin = {
 		.adapter = command->function,
-		/* Not the thread: UCX leaves the rest to another, which may also outlive this one. */
+		/* Not the thread: UCX leaves the rest to another, which may outlive this one. */
 		.pid = current->tgid,
 		.send_cqn = QPC(context, cqn_snd),
 		/* A DC initiator receives nothing. */
@@ -129,7 +129,8 @@ static u32 read_init(struct rdmt_change *change, const void *context)
 	add_attributes(change, IB_QP_PORT | IB_QP_PKEY_INDEX);
 	change->port = PATH(context, vhca_port_num);
 	change->path.pkey_index = cpu_to_le16(PATH(context, pkey_index));
-	return RDMATRACE_QP_PKEY_INDEX | (QPC(context, counter_set_id) ? 0 : RDMATRACE_QP_UNCOUNTED);
+	return RDMATRACE_QP_PKEY_INDEX |
+	       (QPC(context, counter_set_id) ? 0 : RDMATRACE_QP_UNCOUNTED);
 }
 
 static u32 read_rtr(struct rdmt_change *change, const void *context, const struct known_qp *qp)
@@ -138,7 +139,8 @@ static u32 read_rtr(struct rdmt_change *change, const void *context, const struc
 	struct rdmatrace_path *path = &change->path;
 	struct rdmt_adapter adapter;
 	bool is_roce = rdmt_adapter_find(&adapter, qp->origin.adapter) &&
-		       change->port < BITS_PER_TYPE(u32) && adapter.roce_ports & BIT(change->port);
+		       change->port < BITS_PER_TYPE(adapter.roce_ports) &&
+		       adapter.roce_ports & BIT(change->port);
 
 	add_attributes(change, IB_QP_PATH_MTU);
 	path->mtu = QPC(context, mtu);

@@ -154,9 +154,11 @@ static struct rdmt_probe health_probes[] = {
 	/* Closing a QP with an SRQ raises an event too, often while that close's probe runs. */
 	{ RDMT_MLX5_CORE, "forward_event", "dev.event(devx-qps)", .on_call = on_queue_event,
 	  .misses_are_routine = true, NEAR_EVENTS },
-	{ RDMT_MLX5_CORE, "port_module", "dev.event(cable)", .on_call = on_cable_event, NEAR_EVENTS },
+	{ RDMT_MLX5_CORE, "port_module", "dev.event(cable)", .on_call = on_cable_event,
+	  NEAR_EVENTS },
 	{ RDMT_MLX5_CORE, "temp_warn", "dev.event(heat)", .on_call = on_heat_event, NEAR_EVENTS },
-	{ RDMT_MLX5_CORE, "mlx5_fw_reporter_err_work", "dev.event(firmware)", .on_call = on_report },
+	{ RDMT_MLX5_CORE, "mlx5_fw_reporter_err_work", "dev.event(firmware)",
+	  .on_call = on_report },
 	{ RDMT_MLX5_CORE, "mlx5_fw_fatal_reporter_err_work", "dev.event(firmware)",
 	  .on_call = on_fatal_report },
 	{ RDMT_MLX5_CORE, "mlx5_pci_err_detected", "dev.event(pcie)", .on_call = on_pci_error },

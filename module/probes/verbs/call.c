@@ -217,7 +217,8 @@ static bool is_same_request(const struct failure *failure, const struct rdmt_cal
 	/* A plain verb has an opcode only if it fails. */
 	if (ioctl->kind == RDMT_VERB_FIRMWARE && failure->opcode != body->opcode)
 		return false;
-	return failure->call == ioctl->call && !memcmp(failure->dgid, body->dgid, sizeof(body->dgid));
+	return failure->call == ioctl->call &&
+	       !memcmp(failure->dgid, body->dgid, sizeof(body->dgid));
 }
 
 /*

@@ -87,7 +87,8 @@ static u32 read_address(struct rdmt_change *change, const struct ib_qp *qp,
 	if (address->type == RDMA_AH_ATTR_TYPE_ROCE)
 		return fields | RDMATRACE_QP_ROCE;
 
-	return fields | rdmt_path_set_lids(path, qp->device, change->port, rdma_ah_get_dlid(address),
+	return fields | rdmt_path_set_lids(path, qp->device, change->port,
+					   rdma_ah_get_dlid(address),
 					   rdma_ah_get_path_bits(address));
 }
 

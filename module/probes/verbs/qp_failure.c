@@ -223,7 +223,7 @@ bool rdmt_qp_take_entry(const struct rdmt_cq_scan *scan, const struct rdmt_cq_er
 
 /* When CQs are scanned */
 
-/* Notes in the QP's path whether its CQs were scanned, and whether that can have missed an entry. */
+/* Notes in the QP's path whether its CQs were scanned, and if that can have missed an entry. */
 static void note_scan(struct rdmt_qp_life *life, bool scanned, u32 gaps)
 {
 	if (life->closing)

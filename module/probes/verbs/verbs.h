@@ -71,7 +71,8 @@ struct rdmt_change {
 	char dev[RDMATRACE_DEV_LEN];
 };
 
-static inline bool rdmt_change_sets(const struct rdmt_change *change, enum ib_qp_attr_mask attribute)
+static inline bool rdmt_change_sets(const struct rdmt_change *change,
+				    enum ib_qp_attr_mask attribute)
 {
 	return le32_to_cpu(change->body.attr_mask) & attribute;
 }

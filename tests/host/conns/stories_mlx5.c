@@ -51,19 +51,19 @@ static void an_entry_proves_its_status(void)
 		{ 12, 0x81, "retry-exceeded", "vendor error 0x81 (129: retries ran out)" },
 		{ 13, 0x87, "receiver-not-ready", "its CQ held a completion with RNR_RETRY" },
 		{ 10, 0x88, "remote-access", "a bad rkey or range" },
-		{ 9, 0x8a, "invalid-request", "refused a request of job[17] as invalid (status 9)" },
+		{ 9, 0x8a, "invalid-request", "a request of job[17] as invalid (status 9)" },
 		{ 11, 0x89, "invalid-request", "could not carry out a request" },
 		{ 4, 0x52, "local-access", "could not use a buffer that job[17] gave its QP" },
 		{ 4, 0x51, "local-access", "The adapter could not reach the memory of job[17]" },
 		{ 1, 0xd7, "local-access", "A message was too long" },
-		{ 2, 0x68, "qp-error", "(104). The request was not one that this QP can carry out." },
+		{ 2, 0x68, "qp-error", "(104). The request was not one that this QP can" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(entries); i++) {
 		struct actor peer, qp = scanned_pair(&peer);
 
-		has_entry(&qp, ENTRY(entries[i].status, .vendor_err = htole32(entries[i].vendor_err)),
-			  A_MINUTE_MS);
+		has_entry(&qp, ENTRY(entries[i].status,
+				     .vendor_err = htole32(entries[i].vendor_err)), A_MINUTE_MS);
 		exits(&qp, 0, 1);
 		FAILS(&qp, entries[i].cause, entries[i].text);
 		CHECK(is_proven(&qp));

@@ -124,7 +124,8 @@ static void entries_of_real_adapters_are_read(void)
 		CHECK(scan_for(0) == !!real[i].status);
 		if (!real[i].status)
 			continue;
-		CHECK(reports->wc_status == real[i].status && reports->responder == real[i].responder);
+		CHECK(reports->wc_status == real[i].status);
+		CHECK(reports->responder == real[i].responder);
 		CHECK(reports->vendor_err == real[i].vendor_err);
 		CHECK(reports->hw_syndrome == real[i].hw_syndrome);
 		CHECK(reports->qpn == (real[i].words[1] & 0xffffff));
@@ -250,7 +251,8 @@ static void random_bytes_do_no_harm(void)
 {
 	for (u32 round = 0; round < 300; round++) {
 		if (round % 3 == 0)
-			make_ring(1U << unit_random() % 15, 64U << round % 2, unit_random() % 64 * 64);
+			make_ring(1U << unit_random() % 15, 64U << round % 2,
+				  unit_random() % 64 * 64);
 		ring.resized = round % 5 == 0;
 		for (u32 i = 0; i < ring.entries; i++) {
 			u64 bytes[2] = { unit_random(), unit_random() };

@@ -404,9 +404,11 @@ static void add_qp_evidence(struct strbuf *buf, const struct clue *clue)
 static void add_ending_doubt(struct strbuf *buf, const struct end *end, const struct clue *clue)
 {
 	if (entry_follows_dereg(clue))
-		buf_add(buf, "It had just deregistered memory, so this may be only a part of its ending");
+		buf_add(buf,
+			"It had just deregistered memory, so this may be only a part of its ending");
 	else if (was_refused_at_kill(clue) && end->verdict.likely)
-		buf_add(buf, "That was found as it was killed, and a peer that is killed with it gives the same status");
+		buf_add(buf,
+			"That was found as it was killed, and a peer that is killed with it gives the same status");
 }
 
 static void add_unplugged(struct strbuf *buf, const struct end *end, const struct clue *outage)
@@ -427,7 +429,7 @@ static void add_fault(struct strbuf *buf, const struct end *end)
 	if (!clue || (failure && failure->mono_ns > clue->fault.last_ns + FAULT_LASTS_NS))
 		return;
 	buf_add(buf, event == RDMATRACE_FIRMWARE_FAULT ? "its firmware had a fault (" :
-		     event == RDMATRACE_COMMAND_TIMEOUT ? "its firmware did not answer a command (" :
+		     event == RDMATRACE_COMMAND_TIMEOUT ? "its firmware did not answer (" :
 		     event == RDMATRACE_CABLE_ERROR ? "its cable or module had an error (" :
 		     event == RDMATRACE_OVERHEATED ? "it overheated (" : "it had a PCIe error (");
 	buf_add_name(buf, rdmt_fault_names(event), clue->codes.reason);

@@ -24,7 +24,8 @@ static bool gave_up_on_firmware(const struct rule_context *ctx)
 static bool roce_rtr_failed(const struct rule_context *ctx)
 {
 	return gave_up(ctx) && ctx->clue->codes.qp_state == RDMT_QP_STATE_RTR &&
-	       rdmt_path_has(&ctx->end->direct->path, RDMATRACE_QP_ROCE) && !ctx->clue->answer.opcode;
+	       rdmt_path_has(&ctx->end->direct->path, RDMATRACE_QP_ROCE) &&
+	       !ctx->clue->answer.opcode;
 }
 
 static bool without_grh(const struct rule_context *ctx)

@@ -560,7 +560,8 @@ const struct rule transfer_rules[] = {
 	),
 	RULE(REMOTE_ACCESS,
 	     ON(QP_FAILED, .codes.wc_status = RDMT_WC_REM_ACCESS_ERR, .proven = access_is_proven),
-	     "The peer[ {peer}] denied {owner} access to its memory (status 10)." SHOWN_BY AT_ENDING,
+	     "The peer[ {peer}] denied {owner} access to its memory (status 10)."
+	     SHOWN_BY AT_ENDING,
 	     "Check the rkey, the address range and the access flags, and that the peer had not deregistered that memory or ended.",
 	),
 	RULE(REMOTE_ACCESS,
@@ -589,7 +590,8 @@ const struct rule transfer_rules[] = {
 	),
 	RULE(INVALID_REQUEST,
 	     ON(QP_FAILED, STATUS(REM_INV_REQ_ERR)),
-	     "The QP of the peer[ {peer}] refused a request of {owner} as invalid (status 9)." SHOWN_BY,
+	     "The QP of the peer[ {peer}] refused a request of {owner} as invalid (status 9)."
+	     SHOWN_BY,
 	     "Check that the peer's QP allows this operation (qp_access_flags), that its receive holds the message, and that the MTUs and the limits on reads agree.",
 	),
 	RULE(INVALID_REQUEST,

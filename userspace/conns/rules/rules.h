@@ -149,7 +149,8 @@ static inline bool firmware_was_silent(const struct rule_context *ctx)
 }
 
 #define FIRMWARE_REFUSED	"[ The firmware refused {fw_command} with {fw_answer}.]"
-#define ADAPTER_HINT 	"Unless the adapter was being reset on purpose, drain the node. `dmesg` has the driver's report, and `devlink health` the adapter's state."
+#define ADAPTER_HINT \
+	"Unless the adapter was being reset on purpose, drain the node. `dmesg` has the driver's report, and `devlink health` the adapter's state."
 #define FOREIGN_GID_HINT \
 	"A pod's addresses have other indexes than the host's. Run `ibv_devinfo -v` in the pod, and choose the index of the pod's own address."
 

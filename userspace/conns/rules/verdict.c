@@ -215,7 +215,7 @@ static bool stopped_on_request(const struct end *end, const struct progress *the
 		rdmt_signal_asks_to_stop(end_exit_signal(end)));
 }
 
-/* True if the clue shows only that the peer, which was stopped too, freed its memory a little sooner. */
+/* True if the clue shows only that the peer, which was stopped too, freed its memory sooner. */
 static bool was_refused_while_stopping(const struct end *end, const struct clue *clue)
 {
 	if (!was_refused_at_kill(clue) || end->owner_ending != OWNER_STOPPED)

@@ -100,7 +100,8 @@ static uint64_t serial_of_change(const struct load *load, const struct rdmt_even
 {
 	const struct rdmatrace_qp_modify *change = event->body;
 	const __le32 alike[] = {
-		event->conn->pid, change->ret, change->attr_mask, change->qp_state, change->syndrome,
+		event->conn->pid, change->ret, change->attr_mask, change->qp_state,
+		change->syndrome,
 	};
 
 	return CALL_SERIALS | hash_bytes(hash_place(load, event), alike, sizeof(alike));

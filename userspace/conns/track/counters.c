@@ -174,7 +174,8 @@ static enum rank rank_by_failure(const struct search *search, const struct end *
 	if (end->failed_in_closing && end->last_ns + SEEN_EARLY_NS > search->since_ns)
 		return FAILED_WITH_THAT_STATUS;
 	/* It had ended before the rise, or its failure would have shown as a completion. */
-	if (until + CACHED_NS < search->since_ns || end->completions_traced || end->scanned_at_close)
+	if (until + CACHED_NS < search->since_ns || end->completions_traced ||
+	    end->scanned_at_close)
 		return RULED_OUT;
 	/* A QP cannot give up before it has had the time for its retries. */
 	if (search->status == RDMT_WC_RETRY_EXC_ERR &&
@@ -351,7 +352,8 @@ struct end *counters_note(struct tracker *tracker, struct load *load, struct por
 	add_failures(&searches[0], RDMT_REQUEST_FAILED, /* wc_status= */ 0);
 	add_failures(&searches[1], RDMT_RESPONSE_FAILED, /* wc_status= */ 0);
 	/* Without a counter for status 12, the time-outs before a failure have to tell. */
-	unanswered = !symptoms.counts_retries && timed_out(port, 2, STALL_BOTH_NS, record_ns(event));
+	unanswered = !symptoms.counts_retries &&
+		     timed_out(port, 2, STALL_BOTH_NS, record_ns(event));
 	add_failures(&searches[2], RDMT_REQUEST_ERROR, unanswered ? RDMT_WC_RETRY_EXC_ERR : 0);
 	add_failures(&searches[3], RDMT_RESPONSE_ERROR, /* wc_status= */ 0);
 

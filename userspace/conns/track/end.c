@@ -151,9 +151,28 @@ uint64_t qp_failed_ns(const struct end *end)
 	return earliest;
 }
 
+/* What each way of finding a QP's failure proves. Rules go by this, and not by the source. */
+static const unsigned int source_proofs[] = {
+	[FOUND_BY_COUNTERS]	= 0,
+	[FOUND_BY_QUERY]	= PROVES_FAILURE,
+	[FOUND_BY_COMPLETION]	= PROVES_FAILURE | PROVES_STATUS | PROVES_TIME,
+	[FOUND_IN_RING]		= PROVES_FAILURE | PROVES_STATUS,
+};
+
+_Static_assert(ARRAY_SIZE(source_proofs) == FAILURE_SOURCE_END, "each source needs a row");
+
+bool qp_failure_proves(const struct clue *clue, enum failure_proof proof)
+{
+	for (enum failure_source source = 0; clue && source < FAILURE_SOURCE_END; source++)
+		if (clue->qp_failure.sources & BIT(source) && source_proofs[source] & proof)
+			return true;
+	return false;
+}
+
 bool is_error_entry(const struct clue *clue)
 {
-	return clue && clue->kind == CLUE_QP_FAILED && clue->qp_failure.sources & BIT(FOUND_IN_RING);
+	return clue && clue->kind == CLUE_QP_FAILED &&
+	       clue->qp_failure.sources & BIT(FOUND_IN_RING);
 }
 
 bool entry_follows_dereg(const struct clue *clue)

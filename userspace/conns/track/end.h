@@ -88,7 +88,7 @@ enum failure_source {
 enum failure_proof {
 	PROVES_FAILURE	= BIT(0),	/* it was this very QP that failed */
 	PROVES_STATUS	= BIT(1),
-	PROVES_TIME	= BIT(2),	/* without this, qp_failure_slack_ns() says how late it is */
+	PROVES_TIME	= BIT(2),	/* or else qp_failure_slack_ns() says how late it is */
 };
 
 /* How long after a QP's failure a sample finds it, at most. */

@@ -448,7 +448,7 @@ void match_update_end(struct hash_table *aliases, struct end *end, const struct 
 
 /* True for a qp.modify that has failed, unless its @end, which may be NULL, has failed by it. */
 bool change_needs_own_end(const struct end *end, const struct rdmt_event *event);
-/* These three take that, a verbs.call or an sa.reply. The serial is 0 if no failure is concerned. */
+/* These three take that, a verbs.call or an sa.reply. The serial is 0 if it is no failure. */
 uint64_t call_serial(const struct hash_table *aliases, const struct load *load,
 		     const struct rdmt_event *event);
 /* False for a success, which can only change an end that exists. */

@@ -37,7 +37,8 @@ static void note_path(struct end *end, const struct rdmt_event *event)
 	end->completions_traced |= rdmt_path_has(&path, RDMATRACE_QP_TRACED);
 	end->uncounted |= rdmt_path_has(&path, RDMATRACE_QP_UNCOUNTED);
 	/* The snapshot of an rdma_cm id has no path, and a QP's error that of an earlier scan. */
-	if (event->type == RDMATRACE_QP_ERROR || (event->type == RDMATRACE_CONN_OPEN && !end->direct))
+	if (event->type == RDMATRACE_QP_ERROR ||
+	    (event->type == RDMATRACE_CONN_OPEN && !end->direct))
 		return;
 	end->scanned_all = rdmt_path_has(&path, RDMATRACE_QP_SCANNED_ALL);
 	end->scanned_at_close = end->scanned_all && closes_qp(event);

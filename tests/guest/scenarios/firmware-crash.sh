@@ -1,0 +1,19 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Wrong: The firmware crashes under a job. The driver finds that, resets it and comes back.
+# Causes: direct=adapter-fault
+# Says: its firmware had a fault
+# Beds: mlx5-ib
+. "$TESTS/guest/lib/scenario.sh"
+
+direct_pair
+mark_kernel_log
+target
+initiator_bg job write -W
+await job transferred
+fault 0 crash 1
+await job "local catastrophic error"
+stop job
+end target
+kernel_said "firmware internal error" || fail "the driver did not log the fault"
+eventually verbsdrive reg "$DEV0"
