@@ -16,4 +16,4 @@ await job "local catastrophic error"
 stop job
 end target
 kernel_said "firmware internal error" || fail "the driver did not log the fault"
-eventually verbsdrive reg "$DEV0"
+undo "eventually verbsdrive reg $DEV0"
