@@ -97,13 +97,13 @@ static inline long copy_from_kernel_nofault(void *to, const void *from, size_t s
 #ifdef RDMT_HAVE_UMEM_DMABUF
 #define rdmt_umem_is_dmabuf(umem)	((umem)->is_dmabuf)
 #else
-#define rdmt_umem_is_dmabuf(umem)	false
+#define rdmt_umem_is_dmabuf(umem)	((void)(umem), false)
 #endif
 
 #ifdef RDMT_HAVE_UMEM_PEER
 #define rdmt_umem_is_peer(umem)		((umem)->is_peer)
 #else
-#define rdmt_umem_is_peer(umem)		false
+#define rdmt_umem_is_peer(umem)		((void)(umem), false)
 #endif
 
 /* The current task's state in the rdma cgroup controller, or NULL. It needs RCU. */
