@@ -346,7 +346,10 @@ void rdmt_state_withdrawn(struct rdmt_state *state, const struct rdmatrace_conn 
 			       RDMATRACE_FAILED;
 	const struct rdmatrace_conn *own = &state->info;
 
-	if (!has_sent(state, RDMT_MSG(REQ)) || own->retries || own->received)
+	/* The attempt may still be resolving its route. */
+	if (!has_sent(state, RDMT_MSG(REQ)) && !rdmt_state_reached(state, RDMATRACE_GOT_ADDR))
+		return;
+	if (own->retries || own->received)
 		return;
 	if (!(request->flags & RDMATRACE_CONN_PASSIVE) || request->pid != own->pid ||
 	    le32_to_cpu(request->milestones) & answered ||

@@ -12,8 +12,7 @@ roce_pair
 mark_kernel_log
 fault 1 stall CREATE_CQ
 start stalled verbsdrive connect -D ::ffff:$A "$DEV1"
-is_stalled() { grep -q cmd_exec "/proc/${PID[stalled]}/stack" && grep -q create_cq "/proc/${PID[stalled]}/stack"; }
-eventually is_stalled
+eventually has_stalled_command 1
 fault 1 stall NOP	# from here on, CQs can be made again
 lose all
 PATIENCE=100 eventually gives_up_within 58000 60000 -t 20

@@ -47,8 +47,8 @@ END
 
 rdmatrace conns -j >"$WORK/json"
 expect_json <<-END
-	7 .role == "call" and .owner == "mistakes" and .cause == "call-failed" and .uid == 0
-	3 .owner == "mistakes" and (.explanation // "" | contains("and the device allows"))
+	5 .role == "call" and .owner == "mistakes" and .cause == "call-failed" and .uid == 0
+	3 .owner == "mistakes" and .cause == "resource-limit" and (.explanation // "" | contains("and the device allows"))
 	0 .owner == "retries" or .owner == "trials"
 	1 .owner == "repeat" and .outcome == "failed" and .retries == 22
 END

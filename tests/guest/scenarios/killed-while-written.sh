@@ -9,8 +9,6 @@
 # Beds: mlx5-eth
 . "$TESTS/guest/lib/scenario.sh"
 
-is_waiting_for_firmware() { grep -q '^State:.D' "/proc/${PID[$1]}/status" && grep -q cmd_exec "/proc/${PID[$1]}/stack"; }
-
 sample_ports
 direct_pair
 target -l
@@ -18,7 +16,7 @@ initiator_bg writer write -W
 await writer transferred
 fault 1 stall 2RST_QP
 kill -KILL "${PID[target]}"
-eventually is_waiting_for_firmware target
+eventually has_stalled_command 1
 poke writer
 finish writer
 mend

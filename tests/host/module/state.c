@@ -265,6 +265,20 @@ static void a_request_gives_way_only_to_one_that_waits_from_its_peer(void)
 	CHECK(!gives_way_to(REQUEST(.pid = 7, .src = { 2 }, .dst = { 2 }, .sport = 80), 0));
 }
 
+static void an_attempt_can_give_way_before_its_request_is_sent(void)
+{
+	const struct rdmatrace_conn request = {
+		.pid = 7, .flags = RDMATRACE_CONN_PASSIVE, .sport = 1,
+	};
+
+	end = (struct rdmt_state){ .info = { .pid = 7, .milestones = RDMATRACE_DID_RESOLVE_ADDR } };
+	rdmt_state_withdrawn(&end, &request);
+	CHECK(!reached(RDMATRACE_CROSSED));
+	end.info.milestones |= RDMATRACE_GOT_ADDR;
+	rdmt_state_withdrawn(&end, &request);
+	CHECK(reached(RDMATRACE_CROSSED));
+}
+
 static void crossing_data_counts_only_in_the_handshake_of_a_process(void)
 {
 	const struct rdmt_bytes data = { (const void *)"\2\1\2", 3 };
@@ -282,6 +296,7 @@ static void crossing_data_counts_only_in_the_handshake_of_a_process(void)
 
 const struct unit_case unit_cases[] = {
 	CASE(a_request_gives_way_only_to_one_that_waits_from_its_peer),
+	CASE(an_attempt_can_give_way_before_its_request_is_sent),
 	CASE(crossing_data_counts_only_in_the_handshake_of_a_process),
 	CASE(a_healthy_connection_has_no_error),
 	CASE(a_slow_resolution_makes_the_outcome_an_error),
