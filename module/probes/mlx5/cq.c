@@ -191,11 +191,14 @@ static int on_release(struct kprobe *probe, struct pt_regs *regs)
 {
 	struct rdmt_cq_scan scan = { .report = rdmt_qp_take_entry, .cqn = RDMT_NO_CQN };
 	const struct ib_umem *umem = rdmt_argument(regs, 0);
-	bool was_followed = umem && rdmt_cq_release(umem);
 	struct errand errand;
+	bool was_followed;
 
+	if (IS_ERR_OR_NULL(umem))
+		return 0;
+	was_followed = rdmt_cq_release(umem);
 	/* A CQ's page of doorbell records can go before its ring, but is not writable. */
-	if (!umem || !umem->writable || !is_at_step(&errand, WILL_UNPIN))
+	if (!umem->writable || !is_at_step(&errand, WILL_UNPIN))
 		return 0;
 	rdmt_cache_forget(&errands, current);
 	scan.adapter = errand.adapter;
