@@ -465,7 +465,7 @@ struct rdmt_qp_life {
 	bool working;			/* it was seen in RTR or later */
 	bool closing;			/* it was moved to ERR or RESET on purpose, or destroyed */
 	bool destroyed : 1;
-	bool has_old_entry : 1;		/* scans have yet to pass an earlier QP's of this number */
+	bool has_old_entry : 1;		/* its CQ still has an error of an earlier QP */
 	u8 reported;			/* enum rdmt_qp_reported */
 };
 

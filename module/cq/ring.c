@@ -8,7 +8,10 @@
 
 #include "cq/cq.h"
 
-/* The last 12 bytes of an entry, as in struct mlx5_err_cqe. In a good one, 4 hold a time. */
+/*
+ * The last 12 bytes of an entry, as in struct mlx5_err_cqe. In a successful entry the first four
+ * are a time stamp instead, which tells it from the entries of earlier laps.
+ */
 struct tail {
 	u8 hw_syndrome;
 	u8 hw_syndrome_type;

@@ -34,7 +34,7 @@ static void note_creation(const struct rdmt_command *command)
 	const void *context = MLX5_ADDR_OF(create_qp_in, command->in, qpc);
 	const struct rdmt_qp_origin origin = {
 		.adapter = command->function,
-		/* Not the thread: UCX leaves the rest to another, which may outlive this one. */
+		/* The process, since UCX connects a QP in another thread than the creator. */
 		.pid = current->tgid,
 		.send_cqn = QPC(context, cqn_snd),
 		/* A DC initiator receives nothing. */

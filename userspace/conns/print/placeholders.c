@@ -419,7 +419,7 @@ static void add_unplugged(struct strbuf *buf, const struct end *end, const struc
 		buf_add(buf, "Its cable was unplugged");
 }
 
-/* "its firmware reported a fault (NEEDS_RESET)", unless that was long before the device failed. */
+/* "its firmware had a fault (NEEDS_RESET)", unless that was long before the device failed. */
 static void add_fault(struct strbuf *buf, const struct end *end)
 {
 	const struct clue *clue = end_clue(end, CLUE_ADAPTER_FAULT);
