@@ -61,7 +61,9 @@ void rdmt_qp_record_destroy(const struct rdmt_qp_info *qp)
 		      rdmt_path_has(&entry->life.path, RDMATRACE_QP_SCANNED)))
 		rdmt_record_path(&record, &entry->life.path);
 	if (rdmt_state_is_direct(&conn->state)) {
-		record.error = rdmt_state_destroyed(&conn->state, body.signal);
+		/* A device's removal cuts off its QPs, and nothing else may be left of them. */
+		record.error = body.by_another && !rdmt_state_is_closing(&conn->state);
+		record.error |= rdmt_state_destroyed(&conn->state, body.signal);
 		rdmt_conn_record(conn, RDMATRACE_GROUP_QP, &record);
 	} else if (rdmt_conn_in_table(conn)) {
 		record_for_cm_end(conn, &record);

@@ -6,6 +6,8 @@
 # Beds: mlx5-ib
 . "$TESTS/guest/lib/scenario.sh"
 
+was_removed() { rdmatrace --dump -e dev | grep DEVICE_REMOVE; }
+
 direct_pair
 mark_kernel_log
 target
@@ -13,6 +15,8 @@ initiator_bg job write -W
 await job transferred
 fault 0 crash 1
 await job "local catastrophic error"
+# The driver destroys the job's QP as it removes the device, which is all that is left of that end.
+eventually was_removed
 stop job
 end target
 kernel_said "firmware internal error" || fail "the driver did not log the fault"
