@@ -171,6 +171,7 @@ static void put_arguments(struct rdmt_sink *sink, const struct rdmt_event *event
 		if (call->signal)
 			rdmt_put_coded(sink, KEY("signal"), KEY("signal_code"), &rdmt_signals,
 				       call->signal);
+		rdmt_put_killer(sink, call->killed_by, NULL, /* pid= */ 0);
 		break;
 	default:
 		break;

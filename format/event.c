@@ -88,6 +88,7 @@ static const struct type types[] = {
 	TYPE("port.sampling",   SAMPLE, port_sampling, port_sampling, none, none,   NONE),
 	TYPE("port.info",       SAMPLE, port_info, port_info, none,      none,      NONE),
 	TYPE("port.gid",        SAMPLE, gid,       port_gid,  none,      none,      NONE),
+	TYPE("owner.activity",  SAMPLE, activity,  activity,  none,      none,      NONE),
 };
 
 _Static_assert(sizeof(types) == RDMATRACE_TYPE_END * sizeof(*types), "each type needs a row");

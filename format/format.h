@@ -857,6 +857,9 @@ void rdmt_put_src(struct rdmt_sink *sink, struct rdmt_endpoint endpoint);
 void rdmt_put_dst(struct rdmt_sink *sink, struct rdmt_endpoint endpoint);
 /* Puts NAME[PID] in text, and the keys `owner` and `pid` in JSON. */
 void rdmt_put_owner(struct rdmt_sink *sink, const char owner[RDMATRACE_OWNER_LEN], __u32 pid);
+/* Puts `killed_by` unless that is 0, and `killer` and `killer_pid` unless @pid is. */
+void rdmt_put_killer(struct rdmt_sink *sink, unsigned int killed_by, const char name[16],
+		     __u32 pid);
 
 /* Text shows an object's fields as key.field=value. Objects do not nest. */
 void rdmt_open_object(struct rdmt_sink *sink, struct rdmt_str key);

@@ -70,6 +70,13 @@ static const struct rdmt_name error_source_rows[] = {
 
 static const struct rdmt_names error_sources = NAMES(error_source_rows);
 
+static const struct rdmt_name stop_rows[] = {
+	OWN_NAME(signal, RDMATRACE_STOP_SIGNAL),
+	OWN_NAME(cgroup, RDMATRACE_STOP_CGROUP),
+};
+
+static const struct rdmt_names stops = NAMES(stop_rows);
+
 /* Puts those fields of a path that the body of qp.modify has too. */
 static void put_settings(struct rdmt_sink *sink, const struct rdmatrace_path *path)
 {
@@ -120,6 +127,8 @@ static void put_verbose_fields(struct rdmt_sink *sink, const struct rdmatrace_pa
 		rdmt_put_hex(sink, KEY("rq_psn"), le32_to_cpu(path->rq_psn));
 	if (fields & RDMATRACE_QP_SQ_PSN)
 		rdmt_put_hex(sink, KEY("sq_psn"), le32_to_cpu(path->sq_psn));
+	if (fields & RDMATRACE_QP_RNR_TIMER)
+		rdmt_put_uint(sink, KEY("min_rnr_timer"), path->min_rnr_timer);
 	if (fields & RDMATRACE_QP_PKEY_INDEX)
 		rdmt_put_uint(sink, KEY("pkey_index"), le16_to_cpu(path->pkey_index));
 	if (fields & RDMATRACE_QP_SL)
@@ -242,6 +251,9 @@ void rdmt_walk_qp_destroy(struct rdmt_sink *sink, const struct rdmt_event *event
 		rdmt_put_coded(sink, KEY("signal"), KEY("signal_code"), &rdmt_signals, qp->signal);
 	else if (qp->exiting)
 		rdmt_put_uint(sink, KEY("exit_code"), qp->exit_code);
+	rdmt_put_killer(sink, qp->killed_by, qp->killer, le32_to_cpu(qp->killer_pid));
+	if (qp->stop)
+		rdmt_put_enum(sink, KEY("stop"), &stops, qp->stop);
 	if (qp->by_another)
 		rdmt_put_bool(sink, KEY("by_another"), true);
 	if (!rdmt_wants_all(sink))
@@ -261,7 +273,7 @@ void rdmt_sign_qp_destroy(struct rdmt_signature *signature, const struct rdmt_ev
 {
 	const struct rdmatrace_qp_destroy *qp = event->body;
 
-	rdmt_sign(signature, 0, qp->signal, 0);
+	rdmt_sign(signature, 0, qp->signal, qp->killed_by);
 }
 
 /* Puts what only an error entry in a ring has. */
@@ -359,6 +371,8 @@ void rdmt_path_add(struct rdmatrace_path *known, const struct rdmatrace_path *se
 		known->retry_count = set->retry_count;
 	if (rdmt_path_has(set, RDMATRACE_QP_RNR_RETRY))
 		known->rnr_retry = set->rnr_retry;
+	if (rdmt_path_has(set, RDMATRACE_QP_RNR_TIMER))
+		known->min_rnr_timer = set->min_rnr_timer;
 	if (rdmt_path_has(set, RDMATRACE_QP_SQ_PSN))
 		known->sq_psn = set->sq_psn;
 	if (rdmt_path_has(set, RDMATRACE_QP_RQ_PSN))

@@ -280,6 +280,9 @@ void rdmt_walk_port_sampling(struct rdmt_sink *sink, const struct rdmt_event *ev
 void rdmt_walk_port_info(struct rdmt_sink *sink, const struct rdmt_event *event);
 void rdmt_walk_port_gid(struct rdmt_sink *sink, const struct rdmt_event *event);
 
+/* owner.c */
+void rdmt_walk_activity(struct rdmt_sink *sink, const struct rdmt_event *event);
+
 /* ipoib.c */
 void rdmt_walk_ipoib_event(struct rdmt_sink *sink, const struct rdmt_event *event);
 void rdmt_scope_ipoib_event(struct rdmt_scope *scope, const struct rdmt_event *event);

@@ -88,11 +88,12 @@ enum rdmatrace_type {
 	RDMATRACE_QP_DESTROY		= 31,	/* qp_destroy + path, for a direct end */
 	RDMATRACE_QP_ERROR		= 32,	/* qp_error + path, for a direct end */
 	RDMATRACE_VERBS_CALL		= 33,	/* verbs_call */
-	/* The reader makes the next four types itself, from sysfs. */
+	/* The reader makes the rest itself, from sysfs, netlink and /proc. */
 	RDMATRACE_PORT_COUNTERS		= 34,	/* port_counters + counters */
 	RDMATRACE_PORT_SAMPLING		= 35,	/* port_sampling */
 	RDMATRACE_PORT_INFO		= 36,	/* port_info + P_Keys, a __le16 for each index */
 	RDMATRACE_PORT_GID		= 37,	/* gid */
+	RDMATRACE_OWNER_ACTIVITY	= 38,	/* activity */
 	RDMATRACE_TYPE_END
 };
 
@@ -175,7 +176,7 @@ enum rdmatrace_milestone {
 	RDMATRACE_TIMED_OUT		= 1 << 14,	/* a message ran out of retries */
 	RDMATRACE_FAILED		= 1 << 15,	/* in this record or an earlier one */
 	RDMATRACE_FAILED_EARLIER	= 1 << 16,	/* in an earlier record */
-	RDMATRACE_TOLD_TO_STOP		= 1 << 17,	/* the owner got SIGTERM, INT or HUP */
+	RDMATRACE_TOLD_TO_STOP		= 1 << 17,	/* the owner exits because it was */
 	/* Another signal killed the owner before the connection began to close. */
 	RDMATRACE_OWNER_KILLED		= 1 << 18,
 	/* Its QP broke while the kernel was freeing what its exiting owner had held. */
@@ -294,6 +295,20 @@ enum rdmatrace_recovery {
 	RDMATRACE_RECOVERY_RECONNECT	= 5,	/* an attempt to come back has failed */
 };
 
+/* Where the signal came from that killed a process. */
+enum rdmatrace_killed_by {
+	RDMATRACE_KILLED_BY_OOM		= 1,
+	RDMATRACE_KILLED_BY_SELF	= 2,	/* as by abort() */
+	RDMATRACE_KILLED_BY_FAULT	= 3,	/* the kernel's SIGSEGV and the like */
+	RDMATRACE_KILLED_BY_PROCESS	= 4,
+};
+
+/* How a process was told to stop, however it then ended. */
+enum rdmatrace_stop {
+	RDMATRACE_STOP_SIGNAL	= 1,	/* it got SIGTERM or SIGINT in the last minutes */
+	RDMATRACE_STOP_CGROUP	= 2,	/* its whole cgroup was killed */
+};
+
 struct rdmatrace_cma_call {
 	__le64 duration_ns;
 	__le32 ret;		/* signed */
@@ -302,7 +317,8 @@ struct rdmatrace_cma_call {
 	__le16 call;
 	__u8 exiting;		/* destroy_id: it is called because the owner is exiting */
 	__u8 signal;		/* with exiting: the signal that killed the owner, or 0 */
-	__u8 reserved[4];
+	__u8 killed_by;		/* with signal: enum rdmatrace_killed_by */
+	__u8 reserved[3];
 };
 
 /*
@@ -441,11 +457,12 @@ enum rdmatrace_qp_field {
 	RDMATRACE_QP_TRACED	= 1 << 17,	/* a flag: the group `cq` sees its completions */
 	/* A flag: the source GID's interface is in another network namespace than the caller. */
 	RDMATRACE_QP_FOREIGN_GID = 1 << 18,
-	/* The rest are flags too, and only for a process's QP on mlx5. */
+	/* The next four are flags too, and only for a process's QP on mlx5. */
 	RDMATRACE_QP_SCANNED	= 1 << 19,	/* its CQs were searched for error entries */
 	RDMATRACE_QP_SCANNED_ALL = 1 << 20,	/* and none can have been overwritten before */
 	RDMATRACE_QP_UNCOUNTED	= 1 << 21,	/* it raises none of its port's counters */
 	RDMATRACE_QP_DC		= 1 << 22,	/* a DC initiator: each request names a peer */
+	RDMATRACE_QP_RNR_TIMER	= 1 << 23,	/* for any QP: min_rnr_timer is known */
 };
 
 enum rdmatrace_gid_type {
@@ -480,6 +497,8 @@ struct rdmatrace_path {
 	__le32 dlid;
 	__u8 sgid[16];
 	char netdev[RDMATRACE_NETDEV_LEN];
+	__u8 min_rnr_timer;	/* enum ib_rnr_timeout: how long its peer waits for a receive */
+	__u8 reserved[7];
 };
 
 /* The version of mlx5's firmware, as one number. */
@@ -519,7 +538,11 @@ struct rdmatrace_qp_destroy {
 	__u8 signal;		/* with exiting: the signal that killed the owner, or 0 */
 	__u8 exit_code;		/* with exiting and no signal: the owner's exit status */
 	__u8 by_another;	/* another task destroys it, as when its device is removed */
-	__u8 reserved[7];
+	__u8 killed_by;		/* with signal: enum rdmatrace_killed_by */
+	__u8 stop;		/* enum rdmatrace_stop */
+	__u8 reserved;
+	__le32 killer_pid;	/* who sent the signal; or without one, told the owner to stop */
+	char killer[16];
 };
 
 enum rdmatrace_qp_error_source {
@@ -684,6 +707,44 @@ struct rdmatrace_port_info {
 	__u8 reserved;
 };
 
+enum rdmatrace_motion {
+	RDMATRACE_MOTION_UNSEEN,
+	RDMATRACE_MOVING,
+	RDMATRACE_STILL,
+	RDMATRACE_GONE,		/* the owner has exited, or has no connected QP any more */
+};
+
+/* How an owner's queues are watched. */
+enum rdmatrace_watched_by {
+	RDMATRACE_BY_RINGS	= 1 << 0,	/* new entries in its CQs: QPs that are SCANNED */
+	RDMATRACE_BY_PSNS	= 1 << 1,	/* listings of its QPs: all but those of DEVX */
+};
+
+/* What keeps a thread from running. */
+enum rdmatrace_hold {
+	RDMATRACE_HOLD_STOPPED	= 1,	/* by a signal */
+	RDMATRACE_HOLD_TRACED	= 2,	/* by a debugger */
+	RDMATRACE_HOLD_FROZEN	= 3,	/* with its cgroup */
+	RDMATRACE_HOLD_BLOCKED	= 4,	/* in one long uninterruptible sleep */
+};
+
+/*
+ * Whether an owner's queues move, and whether something holds it. The conn part has only the
+ * process, or else the kernel consumer and its peer. Times are monotonic, and 0 if unknown.
+ */
+struct rdmatrace_activity {
+	__le64 moved_ns;	/* they have moved after this */
+	__le64 still_ns;	/* they have not moved from this time to the next */
+	__le64 looked_ns;
+	__le64 held_ns;		/* the thread has not run since then */
+	__le32 thread;
+	__u8 motion;		/* enum rdmatrace_motion */
+	__u8 watched_by;	/* enum rdmatrace_watched_by */
+	__u8 hold;		/* enum rdmatrace_hold, or 0 */
+	__u8 reserved;
+	char wchan[48];		/* the kernel's function in which a blocked thread sleeps */
+};
+
 /* Events of a device for which enum ib_event_type has no value. */
 enum rdmatrace_dev_change {
 	RDMATRACE_DEVICE_ADD	= 0x100,
@@ -834,14 +895,15 @@ RDMATRACE_SIZES(cm_msg, 32, 32);
 RDMATRACE_SIZES(cm_event, 16, 16);
 RDMATRACE_SIZES(umad, 64, 64);
 RDMATRACE_SIZES(qp_modify, 56, 64);
-RDMATRACE_SIZES(qp_destroy, 8, 16);
+RDMATRACE_SIZES(qp_destroy, 8, 32);
 RDMATRACE_SIZES(qp_error, 24, 32);
-RDMATRACE_SIZES(path, 0, 72);
+RDMATRACE_SIZES(path, 0, 80);
 RDMATRACE_SIZES(verbs_call, 176, 184);
 RDMATRACE_SIZES(dev_event, 8, 120);
 RDMATRACE_SIZES(port_counters, 8, 24);
 RDMATRACE_SIZES(port_sampling, 16, 16);
 RDMATRACE_SIZES(port_info, 8, 8);
+RDMATRACE_SIZES(activity, 88, 88);
 RDMATRACE_SIZES(sa, 16, 56);
 RDMATRACE_SIZES(ipoib_event, 40, 40);
 RDMATRACE_SIZES(packet, 56, 56);

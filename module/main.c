@@ -44,6 +44,7 @@ static const struct rdmt_layer *const layers[] = {
 	&rdmt_namespaces_layer,
 
 	/* The probes. None is attached yet, so each layer can set up what its handlers need. */
+	&rdmt_signals_layer,
 	&rdmt_cma_id_layer,
 	&rdmt_cma_event_layer,
 	&rdmt_cma_call_layer,

@@ -65,7 +65,8 @@
 	EVENT(QP_MODIFY, BY_QP, from_qp_modify, describe_qp_modify, DRAWN_IF_NOTABLE("QP to"),
 	      64, DATA_PATH, { FIELD(GID, qp_modify, dgid) })
 	EVENT(QP_DESTROY, BY_QP, from_qp_destroy, describe_qp_destroy,
-	      DRAWN_IF_NOTABLE("QP destroyed"), 16, DATA_PATH, { RESERVED(qp_destroy) })
+	      DRAWN_IF_NOTABLE("QP destroyed"), 32, DATA_PATH,
+	      { FIELD(PROCESS, qp_destroy, killer), RESERVED(qp_destroy) })
 	EVENT(QP_ERROR, BY_QP, from_qp_error, describe_qp_error, DRAWN("QP fails:"),
 	      32, DATA_PATH, {})
 	EVENT(VERBS_CALL, OWN_END, NULL, describe_verb, DRAWN(""),
@@ -106,3 +107,5 @@
 	      8, DATA_PKEYS, { RESERVED(port_info) })
 	EVENT(PORT_GID, BY_PORT, NULL, NULL, NOT_DRAWN,
 	      40, DATA_NONE, { FIELD(GID, gid, gid), FIELD(DEVICE, gid, netdev), RESERVED(gid) })
+	EVENT(OWNER_ACTIVITY, BY_OWNER, NULL, NULL, NOT_DRAWN,
+	      88, DATA_NONE, { FIELD(NAME, activity, wchan), RESERVED(activity) })

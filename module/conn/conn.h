@@ -462,6 +462,7 @@ enum rdmt_qp_reported {
 struct rdmt_qp_life {
 	struct rdmatrace_path path;	/* the attributes that its changes have set */
 	u32 cq_gaps;			/* what rdmt_cq_scan() had counted when it was connected */
+	u32 made;			/* in jiffies */
 	bool working;			/* it was seen in RTR or later */
 	bool closing;			/* it was moved to ERR or RESET on purpose, or destroyed */
 	bool destroyed : 1;
@@ -619,6 +620,27 @@ void rdmt_owner_from_id(struct rdmatrace_conn *info, const struct rdma_cm_id *id
 const struct task_struct *rdmt_process_find(u32 pid);
 /* True once every thread of the task's process has begun to exit. @task may be NULL. */
 bool rdmt_process_is_exiting(const struct task_struct *task);
+
+/* A process as the key of a cache. */
+static inline const void *rdmt_process_key(u32 pid)
+{
+	return (const void *)(unsigned long)pid;
+}
+
+/* signals.c: who has ended a process */
+
+extern const struct rdmt_layer rdmt_signals_layer;
+
+/* These members mean the same as in struct rdmatrace_qp_destroy. */
+struct rdmt_exit {
+	char killer[16];
+	u32 killer_pid;
+	u8 killed_by;
+	u8 stop;
+};
+
+/* @signal is killing the process, or is 0. @task is one of its threads, or NULL. */
+struct rdmt_exit rdmt_exit_of(u32 pid, const struct task_struct *task, unsigned int signal);
 
 /* device_names.c: the names of devices, by their address */
 

@@ -182,6 +182,7 @@ static void begin_life(struct rdmt_qp *entry, const struct rdmt_qp_info *qp,
 	WRITE_ONCE(entry->conn.device, qp->device);
 	entry->conn.port = qp->port;
 	entry->type = qp->type;
+	entry->life.made = jiffies;
 	state->info.qpn = cpu_to_le32(qp->qpn);
 	if (!set_owner_from_pd(&state->info, qp))
 		set_owner(&state->info, qp, /* in_call= */ stage != RDMT_QP_MAYBE_GONE);

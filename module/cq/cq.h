@@ -61,6 +61,7 @@ struct rdmt_cq_scan {
 	u64 since_ns;		/* the entries are newer than this; 0: unknown */
 
 	/* The results. */
+	bool has_moved;		/* there are new entries, of any kind */
 	bool has_news;		/* report() has returned true */
 	bool unfinished;	/* there were too many errors; the next scan goes on from there */
 	bool has_gap;		/* entries were overwritten unseen, or are beyond the limit */
@@ -113,15 +114,21 @@ struct rdmt_cq_layout {
 void rdmt_cq_follow(const struct rdmt_cq_layout *layout);
 void rdmt_cq_unfollow(const struct device *adapter, u32 cqn);
 /* Counts a new QP that completes on the CQ. Returns false if the CQ is not followed. */
-bool rdmt_cq_add_qp(const struct device *adapter, u32 cqn);
+bool rdmt_cq_add_qp(const struct device *adapter, u32 cqn, bool can_connect);
 
 /*
  * Scans the CQ that @scan names, and returns false if that is not followed. It adds to @gaps a
  * count that grows whenever an error entry may have been overwritten unseen.
  */
 bool rdmt_cq_scan(struct rdmt_cq_scan *scan, u32 *gaps);
+
+/* Learns of each CQ that serves connections: its process, and since when it has no new entry. */
+struct rdmt_cq_visitor {
+	void (*visit)(struct rdmt_cq_visitor *visitor, u32 pid, u64 still_ns);
+};
+
 /* Scans all CQs with the report() of @scan, and returns their number. It sleeps. */
-u32 rdmt_cq_scan_all(struct rdmt_cq_scan *scan);
+u32 rdmt_cq_scan_all(struct rdmt_cq_scan *scan, struct rdmt_cq_visitor *visitor /* or NULL */);
 /* Scans a ring that was not followed, if @umem can hold exactly these entries. Returns if so. */
 bool rdmt_cq_scan_umem(struct rdmt_cq_scan *scan, const struct ib_umem *umem, u32 entries);
 

@@ -216,16 +216,36 @@ static void scan_entries(struct rdmt_cq_ring *ring, struct rdmt_cq_scan *scan, u
 	}
 }
 
+/* True if nothing was written after the newest entry. That spares an idle ring the search. */
+static bool is_still(const struct rdmt_cq_ring *ring, struct rdmt_cq_scan *scan)
+{
+	u32 next = (ring->newest.index + 1) & (ring->entries - 1);
+	/* The first entry of the ring begins a new lap, with the other owner bit. */
+	u8 owner = be32_to_cpu(ring->newest.tail[2]) ^ !next, op_own;
+
+	if (!is_unchanged(ring, scan, &ring->newest))
+		return false;
+	op_own = READ_ONCE(tail_at(ring, scan, next)->op_own);
+	return !is_written(op_own) || (op_own ^ owner) & OWNER_BIT;
+}
+
 void rdmt_cq_ring_scan(struct rdmt_cq_ring *ring, struct rdmt_cq_scan *scan)
 {
-	u32 last = ring->entries - 1, head = find_head(ring, scan), count;
-	/* It is taken first, so that what is written during the scan counts as new next time. */
-	struct rdmt_cq_mark newest = mark_of(tail_at(ring, scan, (head - 1) & last),
-					     (head - 1) & last);
+	u32 last = ring->entries - 1, head, count;
+	struct rdmt_cq_mark newest;
 
+	scan->has_moved = false;
 	scan->has_news = false;
 	scan->unfinished = false;
 	scan->has_gap = false;
+	scan->ends_in_error = is_error_or_flush(be32_to_cpu(ring->newest.tail[2]));
+	if (!ring->resized && is_still(ring, scan))
+		return;
+
+	head = find_head(ring, scan);
+	/* It is taken first, so that what is written during the scan counts as new next time. */
+	newest = mark_of(tail_at(ring, scan, (head - 1) & last), (head - 1) & last);
+	scan->has_moved = memcmp(&newest, &ring->newest, sizeof(newest));
 	scan->ends_in_error = is_error_or_flush(be32_to_cpu(newest.tail[2]));
 	count = count_new(ring, scan, head);
 	if (count > RDMT_SCAN_ENTRIES) {

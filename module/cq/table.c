@@ -43,6 +43,8 @@ struct cq {
 	u32 cqn;
 	u32 qps;		/* how many have ever completed on it, up to 2 */
 	u32 gaps;
+	u32 pid;		/* of its process, once a QP that can connect completes on it */
+	u64 still_ns;		/* no scan after this has found a new entry */
 	u64 scanned_ns;		/* the last scan has seen all entries from before this */
 	struct rdmt_cq_ring ring;
 };
@@ -341,7 +343,7 @@ void rdmt_cq_follow(const struct rdmt_cq_layout *layout)
 {
 	u64 key = key_of_number(KEY_CQN, layout->adapter, layout->cqn);
 	/* The QPs of a resized CQ that was not followed are unknown, and so are its old entries. */
-	u32 qps = layout->resized ? 2 : 0, gaps = 0;
+	u32 qps = layout->resized ? 2 : 0, gaps = 0, pid = 0;
 	u64 scanned_ns = layout->resized ? 0 : ktime_get_ns();
 	bool from_creation = !layout->resized;
 	struct cq *cq = find(key);
@@ -351,6 +353,7 @@ void rdmt_cq_follow(const struct rdmt_cq_layout *layout)
 			from_creation = cq->scans_are_done;
 			qps = cq->qps;
 			gaps = cq->gaps;
+			pid = cq->pid;
 			scanned_ns = cq->scanned_ns;
 		}
 		set_key(cq, KEY_CQN, 0);
@@ -364,6 +367,8 @@ void rdmt_cq_follow(const struct rdmt_cq_layout *layout)
 		cq->cqn = layout->cqn;
 		cq->qps = qps;
 		cq->gaps = gaps;
+		cq->pid = pid;
+		cq->still_ns = ktime_get_ns();
 		cq->scanned_ns = scanned_ns;
 		cq->ring = (struct rdmt_cq_ring){
 			.offset = cq->start + layout->offset,
@@ -381,13 +386,15 @@ void rdmt_cq_follow(const struct rdmt_cq_layout *layout)
 	}
 }
 
-bool rdmt_cq_add_qp(const struct device *adapter, u32 cqn)
+bool rdmt_cq_add_qp(const struct device *adapter, u32 cqn, bool can_connect)
 {
 	struct cq *cq = find(key_of_number(KEY_CQN, adapter, cqn));
 
 	if (!cq)
 		return false;
 	cq->qps = min(cq->qps + 1, 2U);
+	if (can_connect)
+		cq->pid = current->tgid;
 	unlock(cq);
 	return true;
 }
@@ -432,6 +439,8 @@ static void scan_locked(struct cq *cq, struct rdmt_cq_scan *scan)
 	held.scan.since_ns = cq->scanned_ns;
 	rdmt_cq_ring_scan(&cq->ring, &held.scan);
 	*scan = held.scan;
+	if (scan->has_moved)
+		cq->still_ns = now_ns;
 	if (!scan->unfinished)
 		cq->scanned_ns = now_ns;
 	/* A failed QP has no good entry afterwards. So alone on a CQ, it cannot hide its error. */
@@ -451,12 +460,14 @@ bool rdmt_cq_scan(struct rdmt_cq_scan *scan, u32 *gaps)
 	return true;
 }
 
-u32 rdmt_cq_scan_all(struct rdmt_cq_scan *scan)
+u32 rdmt_cq_scan_all(struct rdmt_cq_scan *scan, struct rdmt_cq_visitor *visitor)
 {
 	u32 nr, count = 0;
 
 	for_each_set_bit(nr, used_cqs.map, used_cqs.capacity) {
 		bool is_followed;
+		u64 still_ns;
+		u32 pid;
 
 		/* Only news earns a ring another round, so forged entries cannot keep us here. */
 		do {
@@ -465,11 +476,15 @@ u32 rdmt_cq_scan_all(struct rdmt_cq_scan *scan)
 			is_followed = has_key(cq, KEY_CQN);
 			if (is_followed)
 				scan_locked(cq, scan);
+			pid = cq->pid;
+			still_ns = cq->still_ns;
 			unlock(cq);
 			cond_resched();
 		} while (is_followed && scan->unfinished && scan->has_news &&
 			 !fatal_signal_pending(current));
 		count += is_followed;
+		if (is_followed && pid && visitor)
+			visitor->visit(visitor, pid, still_ns);
 	}
 	return count;
 }

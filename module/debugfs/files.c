@@ -7,6 +7,7 @@
 #include <linux/module.h>
 #include <linux/rtnetlink.h>
 #include <linux/seq_file.h>
+#include <linux/slab.h>
 #include <linux/string.h>
 #include <linux/utsname.h>
 #include <linux/uuid.h>
@@ -15,6 +16,7 @@
 
 #include "attach/attach.h"
 #include "base/base.h"
+#include "cq/cq.h"
 #include "debugfs/debugfs.h"
 #include "format.h"
 #include "probes/verbs/verbs.h"
@@ -165,10 +167,54 @@ static int status_show(struct seq_file *file, void *unused)
 	return 0;
 }
 
-/* The `scan` file. A reader that follows the events reads it, to date the failures of processes. */
+/*
+ * The `scan` file. A reader that follows the events reads it, to date the failures of processes and
+ * to see whose queues move. A process can have thousands of CQs, so they are summed up in slots.
+ * Processes that compete for a slot get several lines, of which the latest time counts.
+ */
+#define SCAN_SLOTS	256
+
+struct scan_summary {
+	struct rdmt_cq_visitor visitor;
+	struct seq_file *file;
+	struct scan_slot {
+		u64 still_ns;
+		u32 pid;
+	} slots[SCAN_SLOTS];
+};
+
+static void show_slot(struct seq_file *file, const struct scan_slot *slot)
+{
+	if (slot->pid)
+		seq_printf(file, "process %u: %llu\n", slot->pid, slot->still_ns);
+}
+
+static void add_to_summary(struct rdmt_cq_visitor *visitor, u32 pid, u64 still_ns)
+{
+	struct scan_summary *summary = container_of(visitor, struct scan_summary, visitor);
+	struct scan_slot *slot = &summary->slots[pid % SCAN_SLOTS];
+
+	if (slot->pid != pid) {
+		show_slot(summary->file, slot);
+		*slot = (struct scan_slot){ .pid = pid };
+	}
+	slot->still_ns = max(slot->still_ns, still_ns);
+}
+
 static int scan_show(struct seq_file *file, void *unused)
 {
-	seq_printf(file, "scanned: %u\n", rdmt_qp_scan_all());
+	struct scan_summary *summary = kzalloc(sizeof(*summary), GFP_KERNEL);
+	u32 count, i;
+
+	if (!summary)
+		return -ENOMEM;
+	summary->visitor.visit = add_to_summary;
+	summary->file = file;
+	count = rdmt_qp_scan_all(&summary->visitor);
+	for (i = 0; i < SCAN_SLOTS; i++)
+		show_slot(file, &summary->slots[i]);
+	seq_printf(file, "scanned: %u\n", count);
+	kfree(summary);
 	return 0;
 }
 

@@ -129,7 +129,7 @@ static int open_stream(struct inode *inode, struct file *file)
 	if (err)
 		goto free_stream;
 	/* A job that hangs closes no QP, so its error entries must be looked for now. */
-	rdmt_qp_scan_all();
+	rdmt_qp_scan_all(NULL);
 	err = rdmt_stream_open_history(&stream->merge);
 	if (err)
 		goto put_packets;

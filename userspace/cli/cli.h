@@ -52,12 +52,13 @@ void rdmt_overwrite_defer(const struct rdmt_options *options);
 void rdmt_overwrite_at_pause(const struct rdmt_options *options);
 int rdmt_overwrite_at_end(const struct rdmt_options *options, int status);
 
-/* The actions: trace.c, watch.c, status.c, and conns.c for the other three */
+/* The actions: trace.c, watch.c, status.c, and conns.c for the other four */
 
 int rdmt_trace_run(const struct rdmt_options *options);
 int rdmt_watch_run(const struct rdmt_options *options);
 int rdmt_status_run(const struct rdmt_options *options);
 int rdmt_conns_run(const struct rdmt_options *options);
+int rdmt_jobs_run(const struct rdmt_options *options);
 int rdmt_incidents_run(const struct rdmt_options *options);
 int rdmt_report_run(const struct rdmt_options *options);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The actions that read a whole input before they list anything: conns, incidents and report. */
+/* The actions that read a whole input before they list anything: conns and those built on it. */
 #include <unistd.h>
 
 #include "cli/cli.h"
@@ -9,6 +9,7 @@
 struct selection {
 	const struct rdmt_options *options;
 	bool finds_incidents;
+	bool finds_jobs;
 	struct rdmt_input *input;
 	struct pipeline pipeline;	/* its tracker has every load, also those without an end */
 	struct storms storms;
@@ -23,6 +24,8 @@ struct selection {
 	struct listing listing;
 	size_t all_count;		/* for incidents, the other ends follow the chosen ones */
 	struct incidents incidents;	/* those with at least one chosen end */
+	struct incidents all_incidents;	/* for the jobs, if a filter has left some out */
+	struct jobs jobs;
 	int status;			/* of the input, once it is closed */
 };
 
@@ -67,14 +70,6 @@ static void add_record(struct selection *selection, const struct rdmt_item *item
 		storms_note(&selection->storms, load, item, met, filter);
 }
 
-static int oldest_first(const void *left, const void *right)
-{
-	const struct end *a = *(const struct end **)left, *b = *(const struct end **)right;
-
-	return compare_numbers(a->start_real_ns, b->start_real_ns) ?:
-	       compare_numbers(a->order, b->order);
-}
-
 /* Judges each connection again, now that the whole input is known, and lists its ends. */
 static void list_ends(struct selection *selection)
 {
@@ -94,7 +89,7 @@ static void list_ends(struct selection *selection)
 	for (size_t i = 0; i < count; i++)
 		if (selection->finds_incidents || rdmt_end_has_chosen_cause(ends[i], filter))
 			ends[kept++] = ends[i];
-	qsort(ends, kept, sizeof(struct end *), oldest_first);
+	qsort(ends, kept, sizeof(struct end *), ends_oldest_first);
 	selection->listing.ends = (const struct end **)ends;
 	selection->listing.count = kept;
 }
@@ -107,9 +102,13 @@ static void find_incidents(struct selection *selection)
 
 	selection->all_count = listing->count;
 	incidents_find(&selection->incidents, listing->ends, listing->count);
+	if (selection->finds_jobs)
+		jobs_find(&selection->jobs, listing->ends, listing->count, &selection->incidents);
 	if (!filter->given)
 		return;
-	incidents_keep(&selection->incidents, filter);
+	jobs_keep(&selection->jobs, filter);
+	selection->all_incidents = selection->incidents;
+	incidents_choose(&selection->incidents, &selection->all_incidents, filter);
 	listing->count = 0;
 	for (size_t i = 0; i < selection->all_count; i++) {
 		const struct end *end = listing->ends[i];
@@ -154,7 +153,7 @@ static bool selection_read(struct selection *selection, bool keep_timelines)
 	list_ends(selection);
 	if (selection->finds_incidents)
 		find_incidents(selection);
-	options->filter->found_nothing = !selection->listing.count;
+	options->filter->found_nothing = !selection->listing.count && !selection->jobs.count;
 	return true;
 }
 
@@ -173,8 +172,13 @@ static int finish(struct selection *selection, bool failure_listed)
 {
 	bool written = rdmt_output_close(selection->listing.output);
 
-	if (selection->finds_incidents)
+	jobs_free(&selection->jobs);
+	if (selection->options->filter->given) {
+		free(selection->incidents.all);
+		incidents_free(&selection->all_incidents);
+	} else {
 		incidents_free(&selection->incidents);
+	}
 	free(selection->listing.ends);
 	for (size_t i = 0; i < selection->connection_count; i++)
 		connection_free(selection->connections[i]);
@@ -214,6 +218,28 @@ int rdmt_conns_run(const struct rdmt_options *options)
 	return finish(&selection, failure_listed);
 }
 
+int rdmt_jobs_run(const struct rdmt_options *options)
+{
+	struct selection selection = { .options = options, .finds_incidents = true,
+				       .finds_jobs = true };
+	const struct jobs *jobs = &selection.jobs;
+	bool failure_listed = false;
+	size_t count;
+
+	if (!selection_read(&selection, /* keep_timelines= */ false))
+		return RDMT_EXIT_FAILED;
+	count = limit_by_count(options, jobs->count);
+	if (!options->json)
+		jobs_print_text(&selection.listing, jobs, count);
+	for (size_t i = 0; i < count; i++) {
+		if (options->json)
+			job_print_json(&selection.listing, &jobs->all[i]);
+		failure_listed |= job_is_in_trouble(&jobs->all[i]);
+	}
+	close_input(&selection);
+	return finish(&selection, failure_listed);
+}
+
 int rdmt_incidents_run(const struct rdmt_options *options)
 {
 	struct selection selection = { .options = options, .finds_incidents = true };
@@ -232,7 +258,8 @@ int rdmt_incidents_run(const struct rdmt_options *options)
 
 int rdmt_report_run(const struct rdmt_options *options)
 {
-	struct selection selection = { .options = options, .finds_incidents = true };
+	struct selection selection = { .options = options, .finds_incidents = true,
+				       .finds_jobs = true };
 	struct report report;
 
 	if (!selection_read(&selection, /* keep_timelines= */ true))
@@ -242,6 +269,7 @@ int rdmt_report_run(const struct rdmt_options *options)
 	close_input(&selection);
 	report = (struct report){
 		.incidents = &selection.incidents,
+		.jobs = &selection.jobs,
 		.ends = selection.listing.ends,
 		.end_count = selection.all_count,
 		.chosen_count = selection.listing.count,

@@ -18,10 +18,11 @@ enum {
 	INCIDENTS	= BIT(3),
 	REPORT		= BIT(4),
 	STATUS		= BIT(5),
+	JOBS		= BIT(6),
 
 	/* Without captures, the first set reads new events, and the second the history. */
 	FOLLOWERS	= TRACE | WATCH,
-	LISTERS		= CONNS | INCIDENTS | REPORT,
+	LISTERS		= CONNS | JOBS | INCIDENTS | REPORT,
 	READERS		= FOLLOWERS | LISTERS,
 	EVERY_ACTION	= READERS | STATUS,
 };
@@ -58,6 +59,12 @@ static const struct action actions[] = {
 	       "  rdmatrace conns --since 10m --errors     why did connections fail just now?\n"
 	       "  rdmatrace conns --port 4420 -v           each step of NVMe over Fabrics\n"
 	       "  rdmatrace conns -r /var/log/rdmatrace    all that the service has saved\n"),
+	ACTION(jobs, JOBS, "[OPTIONS]", "why a job died, hangs or is slow",
+	       "It reads the module's history, and watches open connections for 2 seconds; or the\n"
+	       "captures of any number of hosts. -v adds the evidence and each process.\n\n"
+	       "Examples:\n"
+	       "  rdmatrace jobs                           what do this host's jobs do?\n"
+	       "  rdmatrace jobs -r captures/ --job 4711   which rank holds this one up?\n"),
 	ACTION(watch, WATCH, "[OPTIONS]", "each failure and its cause, as it happens",
 	       "It reads new events, and the error counters of ports with a connected QP; after\n"
 	       "--, while a command runs. -v shows each verdict's time line, and -j the objects\n"
@@ -263,7 +270,7 @@ static const struct option_row option_rows[] = {
 
 	HEADING(READERS, "Select (all given must match; all but times take lists with commas):"),
 	OPTION("events", 'e', "NAME", READERS, FILTER(TYPE),
-	       "a type or group: cma cm umad qp cq dev sa ipoib verbs port tracer"),
+	       "a type or group: cma cm umad qp cq dev sa ipoib verbs port owner tracer"),
 	OPTION("interface", 'i', "DEV", READERS, FILTER(DEVICE),
 	       "a device, DEV/PORT or a network interface"),
 	OPTION("pid", 'p', "PID", READERS, FILTER(PID), "the owning process"),
@@ -283,8 +290,9 @@ static const struct option_row option_rows[] = {
 
 	HEADING(EVERY_ACTION, "Output:"),
 	OPTION("count", 'c', "N", READERS & ~REPORT, CALL(take_count),
-	       "only the first N events, ends, verdicts or incidents"),
-	OPTION("verbose", 'v', NULL, FOLLOWERS | CONNS | STATUS, FLAG(verbose), "all details"),
+	       "only the first N events, ends, verdicts, jobs or incidents"),
+	OPTION("verbose", 'v', NULL, FOLLOWERS | CONNS | JOBS | STATUS, FLAG(verbose),
+	       "all details"),
 	OPTION("json", 'j', NULL, EVERY_ACTION & ~REPORT, FLAG(json), "all fields, as JSON Lines"),
 	OPTION("format", 0, "NAME", TRACE, CALL(take_format), "the layout of rdmaucma or mad.d"),
 	OPTION("color", 0, "[=WHEN]", READERS, CALL(take_color),
@@ -296,7 +304,7 @@ static const struct option_row option_rows[] = {
 	OPTION("file-count", 'W', "N", FOLLOWERS, CALL(take_file_count), "keep only N files"),
 	OPTION("redact", 0, NULL, FOLLOWERS | REPORT, FLAG(redact),
 	       "stand-ins for names and addresses; no private data"),
-	OPTION("exit-code", 0, NULL, CONNS | INCIDENTS, FLAG(exit_code),
+	OPTION("exit-code", 0, NULL, CONNS | JOBS | INCIDENTS, FLAG(exit_code),
 	       "exit with 3 if a failure is listed"),
 	OPTION("metrics", 0, "FILE", WATCH, TEXT(metrics_path),
 	       "keep metrics for Prometheus's node_exporter in FILE"),
@@ -536,6 +544,9 @@ static void settle_module_input(struct rdmt_options *options, unsigned int actio
 	input->stop_ns = window & RDMT_BY_UNTIL ? filter->until_ns : 0;
 	input->history |= !input->follow || window;
 	input->service_samples = input->history && action & LISTERS;
+	input->glance = action & LISTERS & ~CONNS && !input->follow && !input->stop_ns;
+	input->follow |= input->glance;
+	input->sample |= input->glance;
 	/* watch needs the open connections first, to match a port's errors to a QP. */
 	if (action == WATCH)
 		input->snapshot = RDMT_SNAPSHOT_FIRST;

@@ -154,7 +154,7 @@ int rdmt_overwrite_at_end(const struct rdmt_options *options, int status)
 	if (usage_is_right(options) && !is_damaged)
 		return rdmt_drafts_commit() ? status : RDMT_EXIT_FAILED;
 	/* New events cannot be read again, and what is left of a damaged capture is wanted too. */
-	if (options->input.follow || usage_is_right(options))
+	if ((options->input.follow && !options->input.glance) || usage_is_right(options))
 		rdmt_drafts_keep();
 	return status;
 }

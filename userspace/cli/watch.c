@@ -35,6 +35,7 @@ struct watch {
 	struct rdmt_input_request request;
 	struct pipeline pipeline;
 	struct hash_table watched;
+	struct job_watch jobs;
 	uint64_t now_ns;		/* monotonic; UTC in a replay, which has many hosts */
 	uint64_t start_ns;		/* monotonic; 0 in a replay */
 	bool since_has_passed;		/* at the start, so every new event meets --since */
@@ -108,24 +109,31 @@ static bool has_news(const struct end *end, const struct watched *watched)
 	       (call_failed_last(end) && end->last_ns >= watched->announced_ns + CALL_GAP_NS);
 }
 
-static void print_and_count(struct watch *watch, const struct end *end)
+/* -j and -v print every verdict, whatever its job's line would say. */
+static bool lists_each_end(const struct watch *watch)
 {
-	watch->announced++;
+	return watch->options->json || watch->options->verbose;
+}
+
+static void print_and_count(struct watch *watch, const struct end *end, enum telling how)
+{
+	bool prints = how == TELL_ALONE || lists_each_end(watch);
+
+	watch->announced += prints;
 	watch->state_changed = true;
-	if (is_young_enough_to_count(watch, end))
+	watch->metrics_changed = true;
+	if (how != TELL_NOBODY && is_young_enough_to_count(watch, end))
 		metrics_count_failure(&watch->metrics, end);
-	if (watch->options->print)
+	if (prints && watch->options->print)
 		log_add(&watch->log, end);
 }
 
 /* Prints and counts the end's verdict, if that is new. */
-static void announce(void *consumer, struct end *end)
+static void announce(void *consumer, struct end *end, enum telling how)
 {
 	struct watch *watch = consumer;
 	struct watched *watched = watched_of(watch, end);
 
-	if (watch->request.follow && !watched->in_storm_tally)
-		watched->in_storm_tally = recount_note(&watch->recount, end, !watch->silent);
 	if (!has_news(end, watched))
 		return;
 	if (is_recent(watch, end) &&
@@ -136,7 +144,41 @@ static void announce(void *consumer, struct end *end)
 	watched->announced_earlier = watch->silent;
 	/* Any other verdict is only noted, so that it is not printed later either. */
 	if (is_recent(watch, end))
-		print_and_count(watch, end);
+		print_and_count(watch, end, how);
+}
+
+static void tally_storm(struct watch *watch, struct end *end)
+{
+	struct watched *watched = watched_of(watch, end);
+
+	if (watch->request.follow && !watched->in_storm_tally)
+		watched->in_storm_tally = recount_note(&watch->recount, end, !watch->silent);
+}
+
+static void take_judged(void *consumer, struct end *end)
+{
+	struct watch *watch = consumer;
+
+	tally_storm(watch, end);
+	if (!job_watch_note(&watch->jobs, end, has_news(end, watched_of(watch, end))))
+		announce(watch, end, TELL_ALONE);
+}
+
+static void tell_of_job(void *consumer, const struct job *job, const struct end *end,
+			enum job_news news)
+{
+	struct watch *watch = consumer;
+
+	/* Where each end is listed, only what no verdict says is added. */
+	if (news == JOB_HAS_FAILED && lists_each_end(watch))
+		return;
+	if (!is_recent(watch, end) || has_enough(watch) ||
+	    !job_is_chosen(job, watch->options->filter))
+		return;
+	watch->announced++;
+	watch->state_changed = true;
+	if (watch->options->print)
+		log_add_job(&watch->log, job, end, news);
 }
 
 /* Takes an end that stands for some of a storm's, whose processes and QPs are not known. */
@@ -148,7 +190,7 @@ static void announce_unseen(void *consumer, const struct end *end)
 	watch->metrics_changed = true;
 	if (!(filter->given & (RDMT_BY_PID | RDMT_BY_QP)) && rdmt_end_is_chosen(end, filter) &&
 	    !has_enough(watch))
-		print_and_count(watch, end);
+		print_and_count(watch, end, TELL_ALONE);
 }
 
 /* Counts the end's setup time and its outcome, each once. The outcome waits until @settled. */
@@ -191,8 +233,11 @@ static void take_finished(void *consumer, struct connection *connection)
 		struct watched *watched = watched_of(watch, end);
 
 		/* The earlier run may have known more, and so have given another cause. */
-		if (!watched->announced_earlier)
-			announce(watch, end);
+		if (!watched->announced_earlier) {
+			tally_storm(watch, end);
+			announce(watch, end, TELL_ALONE);
+		}
+		job_watch_forget(&watch->jobs, end);
 		if (watch->metrics.path)
 			count(watch, end, /* settled= */ true);
 		hash_remove(&watch->watched, &watched->by_end);
@@ -213,6 +258,7 @@ static void count_open(struct watch *watch)
 {
 	const struct end *end;
 
+	memcpy(watch->metrics.jobs, watch->jobs.counts, sizeof(watch->metrics.jobs));
 	metrics_forget_open(&watch->metrics);
 	TAILQ_FOREACH(end, &watch->pipeline.tracker.open, queue) {
 		if (!end_was_connected(end) || end->ended_ns || end_failed(end))
@@ -257,14 +303,28 @@ static void count_save_errors(struct watch *watch)
 
 /* Time */
 
-/* Judges each end at the very time when it is due, however late the reader has come to it. */
+static uint64_t next_due_ns(const struct watch *watch)
+{
+	return rdmt_earlier(pipeline_due_ns(&watch->pipeline), job_watch_due_ns(&watch->jobs));
+}
+
+static void judge_at(struct watch *watch, uint64_t ns)
+{
+	pipeline_judge_due(&watch->pipeline, ns);
+	if (job_watch_due_ns(&watch->jobs) && job_watch_due_ns(&watch->jobs) <= ns) {
+		job_watch_run(&watch->jobs);
+		watch->metrics_changed = true;
+	}
+}
+
+/* Judges each end and job at the very time when it is due, however late the reader comes to it. */
 static void judge_until(struct watch *watch, uint64_t ns)
 {
 	uint64_t due_ns;
 
-	while ((due_ns = pipeline_due_ns(&watch->pipeline)) && due_ns < ns)
-		pipeline_judge_due(&watch->pipeline, due_ns);
-	pipeline_judge_due(&watch->pipeline, ns);
+	while ((due_ns = next_due_ns(watch)) && due_ns < ns)
+		judge_at(watch, due_ns);
+	judge_at(watch, ns);
 }
 
 /* Also hands over the ends that are finished by then, as if a record had come. */
@@ -278,7 +338,7 @@ static void settle_until(struct watch *watch, uint64_t ns)
 static void stop_at(struct watch *watch, uint64_t ns)
 {
 	settle_until(watch, ns);
-	pipeline_judge_due(&watch->pipeline, UINT64_MAX);
+	judge_at(watch, UINT64_MAX);
 }
 
 static void let_time_pass(struct watch *watch, uint64_t now_ns)
@@ -358,6 +418,8 @@ static bool take(struct watch *watch, const struct rdmt_item *item, enum rdmt_or
 	end = rdmt_add_matching(&watch->pipeline, item, met);
 	if (origin != RDMT_FROM_SERVICE)
 		evidence_add(&watch->evidence, event, end);
+	if (end && event->type == RDMATRACE_CONN_OPEN)
+		job_watch_note(&watch->jobs, end, /* has_news= */ false);
 	/* A connection that only a snapshot has shown was set up before the counting began. */
 	if (end && rdmt_event_is_snapshot(event) && !end->steps_seen)
 		watched_of(watch, end)->setup_counted |= end->setup_us != 0;
@@ -393,7 +455,7 @@ static uint64_t catch_up(struct watch *watch, uint64_t now_ns)
 	/* The kept samples come only once the module's stream has been read up to their time. */
 	if (watch->request.service_samples && watch->now_ns < watch->start_ns)
 		return watch->start_ns;
-	wake_ns = rdmt_earlier(pipeline_due_ns(pipeline), log_due_ns(&watch->log));
+	wake_ns = rdmt_earlier(next_due_ns(watch), log_due_ns(&watch->log));
 	wake_ns = rdmt_earlier(wake_ns, rdmt_earlier(watch->recount.due_ns, watch->saving.due_ns));
 	return rdmt_earlier(wake_ns, watch->metrics_changed ? watch->next_metrics_ns : 0);
 }
@@ -425,6 +487,8 @@ static void finish(struct watch *watch)
 		if (watch->recount.due_ns <= watch->now_ns + VERDICT_DELAY_NS)
 			recount_finish(&watch->recount);
 	}
+	if (!watch->request.follow)
+		judge_at(watch, UINT64_MAX);
 	count_open(watch);
 	watch->silent = watch->state.path;
 	pipeline_flush(&watch->pipeline);
@@ -437,7 +501,7 @@ static void run(struct watch *watch, struct rdmt_input *input)
 		.keep_timelines = watch->options->verbose,
 		.consume = take_finished,
 		.changed = note_clue,
-		.judged = announce,
+		.judged = take_judged,
 		.progressed = watch->metrics.path ? count : NULL,
 		.consumer = watch,
 	};
@@ -446,6 +510,11 @@ static void run(struct watch *watch, struct rdmt_input *input)
 	bool goes_on = true;
 
 	pipeline_init(&watch->pipeline, &setup);
+	watch->jobs = (struct job_watch){
+		.pipeline = &watch->pipeline, .filter = watch->options->filter,
+		.tell = tell_of_job, .announce = announce, .consumer = watch,
+	};
+	job_watch_init(&watch->jobs);
 	while (goes_on && (result = rdmt_input_next(input, &item)) != RDMT_INPUT_END) {
 		if (result == RDMT_INPUT_EVENT)
 			goes_on = take(watch, &item, rdmt_input_origin(input));
@@ -456,6 +525,7 @@ static void run(struct watch *watch, struct rdmt_input *input)
 		let_time_pass(watch, rdmt_input_complete_ns(input));
 	finish(watch);
 	recount_free(&watch->recount);
+	job_watch_free(&watch->jobs);
 	hash_clear(&watch->watched, free);
 	pipeline_free(&watch->pipeline);
 }

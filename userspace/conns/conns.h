@@ -193,6 +193,8 @@ enum key_field {
 
 /* A hash that is equal for ends that agree in these fields. hash_get() finds their group. */
 uint64_t end_key(const struct end *end, unsigned int fields);
+/* For qsort() on pointers to ends. */
+int ends_oldest_first(const void *left, const void *right);
 /* The port on which the server listens; 0 if the end's role does not tell which that is. */
 uint16_t service_port(const struct end *end);
 

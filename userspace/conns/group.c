@@ -20,7 +20,8 @@ static uint64_t hash_failure(const struct clue *clue)
 	case CLUE_REJECT_CALLED:
 		return hash_bytes(hash, clue->private_data.data, clue->private_data.size);
 	case CLUE_DESTROYED:
-		return hash_number(hash, clue->exit.signal << 1 | clue->exit.exiting);
+		return hash_number(hash, clue->exit.killed_by << 16 | clue->exit.signal << 1 |
+					 clue->exit.exiting);
 	default:
 		return clue_answer(clue).status ? hash_number(hash, clue_answer(clue).syndrome) :
 						  hash;
@@ -109,4 +110,12 @@ uint64_t end_key(const struct end *end, unsigned int fields)
 		if (fields & field)
 			key = hash_number(key, value_of(end, field));
 	return key;
+}
+
+int ends_oldest_first(const void *left, const void *right)
+{
+	const struct end *a = *(const struct end **)left, *b = *(const struct end **)right;
+
+	return compare_numbers(a->start_real_ns, b->start_real_ns) ?:
+	       compare_numbers(a->order, b->order);
 }

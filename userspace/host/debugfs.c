@@ -123,18 +123,6 @@ int rdmt_debugfs_open_quietly(const char *name)
 	return open_file(name, /* flags= */ 0, /* quietly= */ true);
 }
 
-void rdmt_debugfs_scan(void)
-{
-	int fd = rdmt_debugfs_open_quietly("scan");
-	char text[32];
-
-	if (fd < 0)
-		return;
-	if (read(fd, text, sizeof(text)) < 0)
-		rdmt_message("cannot have the module scan CQs: %s", strerror(errno));
-	close(fd);
-}
-
 /* Takes over @text. A probe's key has a colon of its own, but no blank after it. */
 static void add_status_line(struct rdmt_status *status, char *text)
 {

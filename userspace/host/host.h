@@ -22,6 +22,7 @@ struct rdmt_input_request {
 	bool service_samples;	/* add the samples that `watch`, run as a service, has kept */
 	bool follow;		/* go on with new events */
 	bool sample;		/* read the ports' counters while following */
+	bool glance;		/* follow and sample only for as long as it takes to see what moves */
 	enum rdmt_snapshot_time snapshot;
 	__u64 stop_ns;		/* stop following at this time, in UTC; 0: never */
 	bool packets;
@@ -51,8 +52,6 @@ static inline bool rdmt_may_sample(const struct rdmt_input_request *request, con
 int rdmt_debugfs_open_stream(const struct rdmt_input_request *request);
 /* Opens a file that the caller can do without, such as one that older modules lack, or gives -1. */
 int rdmt_debugfs_open_quietly(const char *name);
-/* Has the module search the CQs of processes for error entries, which it then records. */
-void rdmt_debugfs_scan(void);
 
 /* Each line of `status` is "KEY: VALUE". Keys that start with these may occur many times. */
 #define RDMT_STATUS_UNSEEN_KEY		"unseen"

@@ -392,6 +392,8 @@ static void take_qp(struct query *query, const struct object *object)
 		.pid = number_of(object, RDMA_NLDEV_ATTR_RES_PID),
 		.type = number_of(object, RDMA_NLDEV_ATTR_RES_TYPE),
 		.state = number_of(object, RDMA_NLDEV_ATTR_RES_STATE),
+		.sq_psn = number_of(object, RDMA_NLDEV_ATTR_RES_SQ_PSN),
+		.rq_psn = number_of(object, RDMA_NLDEV_ATTR_RES_RQ_PSN),
 	};
 
 	if (!query->visit_qp(query->data, &qp))

@@ -138,6 +138,8 @@ struct rdmt_kernel_qp {
 	__u32 pid;		/* 0: the kernel's, or of a process that we cannot see */
 	unsigned int type;	/* enum ib_qp_type */
 	unsigned int state;	/* enum ib_qp_state */
+	__u32 sq_psn;		/* the next of each queue */
+	__u32 rq_psn;
 };
 
 enum rdmt_listed {
@@ -198,6 +200,7 @@ struct rdmt_rises {
 	__u64 since_ns;
 	bool error;		/* a QP has failed, or the link has errors */
 	bool may_be_error;	/* that, or an error completion which may be only a flush */
+	bool retries;		/* a request has timed out, or found no receive */
 };
 
 /* Returns 0, or an errno. @device saves the next call a search, and is all zeros at first. */
@@ -206,6 +209,11 @@ int rdmt_reading_take(struct rdmt_reading *reading, const struct rdmt_port_name 
 /* Finds the rises from @last to @next, and makes that the last reading. */
 void rdmt_reading_advance(struct rdmt_reading *last, const struct rdmt_reading *next,
 			  bool with_link, struct rdmt_rises *rises);
+
+/* A RoCE port's pauses: pauses.c */
+
+/* Gives the microseconds for which the port was ever paused. Call it only in the port's worker. */
+bool rdmt_pauses_read(const struct rdmt_port_name *port, __u64 *us);
 
 /* A token bucket that bounds how often slow work runs, and its share of time. */
 
@@ -225,6 +233,66 @@ static inline void rdmt_pace_charge(struct rdmt_pace *pace, __u64 begin_ns, __u6
 		pace->paid_until_ns = begin_ns - pace->savings_ns;
 	pace->paid_until_ns += cost_ns > pace->least_cost_ns ? cost_ns : pace->least_cost_ns;
 }
+
+/* Processes: process.c */
+
+/* Takes a conn part whose pid may be a thread's, and gives it the pid and name of the process. */
+void rdmt_process_name(struct rdmatrace_conn *conn);
+
+/* What keeps one of a process's threads from running. All zeros: nothing was found. */
+struct rdmt_hold {
+	enum rdmatrace_hold kind;
+	__u32 thread;
+	__u64 sleeps;		/* how often it had gone to sleep */
+	__u64 since_ns;		/* monotonic; it has not run since then */
+};
+
+enum rdmt_look {
+	RDMT_LOOK_AT_THREADS	= BIT(0),	/* and not only at the main one */
+	RDMT_LOOK_BACK		= BIT(1),	/* ask the scheduler since when a new hold lasts */
+};
+
+/* Brings @hold up to date. @how is of enum rdmt_look. */
+void rdmt_process_look(struct rdmt_hold *hold, __u32 pid, unsigned int how);
+/* Puts the hold into a record, and returns true, if it has lasted long enough to count. */
+bool rdmt_hold_describe(const struct rdmt_hold *hold, struct rdmatrace_activity *activity);
+
+static inline void rdmt_activity_add(struct record_queue *queue, const struct rdmatrace_conn *conn,
+				     const struct rdmatrace_activity *activity)
+{
+	record_queue_add(queue, &(struct record_parts){
+		RDMATRACE_OWNER_ACTIVITY, .dev = "", .conn = conn, .body = activity,
+	});
+}
+
+/* Whose queues move: owners.c. Times are monotonic. */
+
+struct rdmt_owners {
+	struct hash_table by_key;
+
+	TAILQ_HEAD(, owner) all;
+	bool glances;			/* as in struct rdmt_input_request */
+	struct rdmt_pace looks;		/* at processes */
+	__u64 retried_ns;		/* a port last had `retries`; the caller sets this */
+};
+
+/* The PSNs of some of an owner's QPs. */
+struct rdmt_psns {
+	struct hash_link link;
+	struct rdmatrace_conn conn;	/* as in an owner.activity record */
+	__u64 mark;			/* a sum of hashes of them */
+};
+
+void rdmt_owners_init(struct rdmt_owners *owners, bool glances);
+/* Has the module search the CQs of processes, for error entries and for any new one. */
+void rdmt_owners_scan(struct rdmt_owners *owners);
+/* Takes all that one listing of a port has found. Returns false if the rings make it needless. */
+bool rdmt_owners_take_psns(struct rdmt_owners *owners, const void *port,
+			   const struct rdmt_psns *psns, size_t count, __u64 begin_ns,
+			   __u64 end_ns);
+/* Adds a record for each owner of which there is news. @is_last: sampling ends. */
+void rdmt_owners_record(struct rdmt_owners *owners, struct record_queue *queue, bool is_last);
+void rdmt_owners_free(struct rdmt_owners *owners);
 
 /* The sampler's ports, with monotonic times: sampler.c and steps.c */
 
@@ -247,10 +315,13 @@ struct sample {
 	bool shows_ending;		/* it is the first that is sure to show a QP's ending */
 	bool qps_changed;		/* meanwhile, so its listing may be outdated */
 	bool lists_every_qp;		/* false: only until one is connected */
+	bool lists_psns;
+	bool reads_pauses;
 	bool was_read;
 	bool was_listed;		/* every QP was */
 	bool cut_short;			/* a step hangs, and the reader wants to stop */
 	struct rdmt_rises rises;
+	struct rdmt_rises pauses;
 };
 
 struct port {
@@ -265,6 +336,7 @@ struct port {
 	bool qp_ended;			/* since the last sample */
 	bool listing_wanted;		/* a QP has ended or a counter rose since the last one */
 	bool may_have_devx;		/* connected QPs that no listing shows */
+	bool needs_psns;		/* some owner may have no rings that show if it moves */
 	/* For rises_may_be_old(). */
 	bool has_newcomer;		/* a QP was connected while the port was not covered */
 	bool may_have_failed;		/* one of its QPs, since the last sample */
@@ -273,6 +345,8 @@ struct port {
 	struct rdmt_worker worker;
 	struct sample sample;
 	struct rdmt_reading reading;	/* the last */
+	struct rdmt_reading pauses;	/* likewise; they are read less often */
+	__u64 psns_due_ns;		/* of the next listing that is only for the PSNs */
 	__u64 due_ns;			/* of the next sample; 0: none is planned */
 	__u64 fresh_ns;			/* from then on, counters show all that events have told */
 	struct rdmt_pace readings;
@@ -297,6 +371,7 @@ struct rdmt_sampler {
 	size_t port_count;
 	__u64 search_ns;		/* events are missing, so look for ports again then; or 0 */
 	__u64 searched_ns;
+	struct rdmt_owners owners;
 	struct rdmt_pace routine_scans;	/* of the CQs of all ports */
 	struct rdmt_pace urgent_scans;
 	__u64 start_ns;

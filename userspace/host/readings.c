@@ -172,12 +172,14 @@ void rdmt_reading_advance(struct rdmt_reading *last, const struct rdmt_reading *
 		const struct rdmt_counter_kind *kind = next->values[i].kind;
 		const struct rdmt_counter_value *old = find_value(&before, kind);
 		bool is_of_link = kind->meaning == RDMT_LINK_DOWNED ||
-				  kind->meaning == RDMT_LINK_ERRORS;
+				  kind->meaning == RDMT_LINK_ERRORS || kind->meaning == RDMT_WAITED;
 		__u64 increase = 0;
 
 		if ((old || before.all_zero) && (with_link || !is_of_link))
 			increase = rdmt_counter_increase(old ? old->number : 0,
 							 next->values[i].number);
+		if (rdmt_rise_is_routine(kind, increase, next->ns - before.ns))
+			continue;
 		/* A count of exceeded retries is kept even at 0, which rules that cause out. */
 		if (increase || kind->meaning == RDMT_RETRY_EXCEEDED)
 			add_rise(rises, kind->name, increase);
@@ -189,6 +191,7 @@ void rdmt_reading_advance(struct rdmt_reading *last, const struct rdmt_reading *
 	rdmt_symptoms_of(&symptoms, &event);
 	rises->error = rdmt_symptoms_are_errors(&symptoms);
 	rises->may_be_error = rdmt_symptoms_may_be_errors(&symptoms);
+	rises->retries = symptoms.count[RDMT_RETRANSMITTED] || symptoms.count[RDMT_RNR_RETRIED];
 
 	*last = *next;
 	/* If the link's counters are missing this time, the next reading shows their rise. */

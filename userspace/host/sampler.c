@@ -41,8 +41,9 @@ static struct port *find_or_add(struct rdmt_sampler *sampler, const struct rdmt_
 	port = rdmt_alloc(1, sizeof(*port));
 	port->name = *name;
 	port->not_sampled = !rdmt_may_sample(sampler->request, name->dev);
-	/* On mlx5 a reading is 7 commands, so in the long run there are at most 8 a second. */
-	port->readings = (struct rdmt_pace){ 875 * RDMT_NS_PER_MS, 10, 8 * RDMT_NS_PER_SECOND, 0 };
+	port->needs_psns = true;
+	/* On mlx5 a reading is 8 commands, so in the long run there are at most 9 a second. */
+	port->readings = (struct rdmt_pace){ 890 * RDMT_NS_PER_MS, 10, 8 * RDMT_NS_PER_SECOND, 0 };
 	/* At most 2 listings a second, in a twentieth of the time. */
 	port->listings = (struct rdmt_pace){ 500 * RDMT_NS_PER_MS, 20, 10 * RDMT_NS_PER_SECOND, 0 };
 	new_device = find(sampler, name->dev, 0);
@@ -59,9 +60,11 @@ static void add_unsure(struct rdmt_sampler *sampler, const struct rdmt_port_name
 {
 	struct port *port = find_or_add(sampler, name);
 
-	if (port)
-		port->may_have_devx = true;
-	if (!port || port->busy)
+	if (!port)
+		return;
+	port->may_have_devx = true;
+	port->needs_psns = true;
+	if (port->busy)
 		return;
 	port->unsure = true;
 	/* Except at the start, the events of a new QP may be among those that are missing. */
@@ -101,6 +104,7 @@ static void forget_ports(struct rdmt_sampler *sampler, bool all)
 			TAILQ_REMOVE(&sampler->ports, port, link);
 			sampler->port_count--;
 			rdmt_worker_end(&port->worker);
+			rdmt_owners_take_psns(&sampler->owners, port, NULL, 0, 0, 0);
 			free(port);
 		}
 	}
@@ -223,6 +227,7 @@ static void note_qp(struct rdmt_sampler *sampler, const struct rdmt_event *event
 	port->sample.qps_changed = true;
 	if (change == QP_CONNECTED) {
 		port->has_newcomer |= !port->covered;
+		port->needs_psns = true;
 		port->may_have_devx |= event->conn && event->conn->flags & RDMATRACE_CONN_DEVX;
 		return;
 	}
@@ -321,10 +326,11 @@ struct rdmt_sampler *rdmt_sampler_start(const struct rdmt_input_request *request
 		.queue = queue,
 		.ports = TAILQ_HEAD_INITIALIZER(sampler->ports),
 		.start_ns = rdmt_monotonic_ns(),
-		/* In a thousandth of the time; a twentieth when a counter shows a failure. */
-		.routine_scans = { 900 * RDMT_NS_PER_MS, 1000, 0, 0 },
+		/* In a two-thousandth of the time; a twentieth when a counter shows a failure. */
+		.routine_scans = { 900 * RDMT_NS_PER_MS, 2000, 0, 0 },
 		.urgent_scans = { 100 * RDMT_NS_PER_MS, 20, 10 * RDMT_NS_PER_SECOND, 0 },
 	};
+	rdmt_owners_init(&sampler->owners, request->glance);
 	search_ports(sampler);
 	rdmt_steps_read_baselines(sampler);
 	return sampler;
@@ -337,7 +343,9 @@ void rdmt_sampler_finish(struct rdmt_sampler *sampler)
 
 void rdmt_sampler_free(struct rdmt_sampler *sampler)
 {
-	if (sampler)
-		forget_ports(sampler, /* all= */ true);
+	if (!sampler)
+		return;
+	forget_ports(sampler, /* all= */ true);
+	rdmt_owners_free(&sampler->owners);
 	free(sampler);
 }

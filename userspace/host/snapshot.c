@@ -253,40 +253,16 @@ static bool add_old_qps(struct snapshot *snapshot)
 	return listed == RDMT_LISTED_ALL || listed == RDMT_LISTED_ENOUGH;
 }
 
-/* Reads the rest of the first line of /proc/PID/FILE that begins with @start. */
-static bool read_proc(__u32 pid, const char *file, const char *start, char *value, size_t size)
-{
-	char text[256];
-	bool found = false;
-	FILE *stream;
-
-	snprintf(text, sizeof(text), "/proc/%u/%s", pid, file);
-	stream = fopen(text, "re");
-	if (!stream)
-		return false;
-	while (!found && fgets(text, sizeof(text), stream))
-		found = starts_with(text, start);
-	fclose(stream);
-	if (found)
-		snprintf(value, size, "%.*s", (int)strcspn(text + strlen(start), "\n"),
-			 text + strlen(start));
-	return found;
-}
-
 static void add_open_record(struct record_queue *queue, struct rdmt_kernel_end *end)
 {
 	const struct rdmatrace_open body = { .source = RDMATRACE_OPEN_FROM_NETLINK };
 	__u64 index = end->device->index & DEVICE_INDEX_MASK;
 	struct rdmatrace_conn *conn = &end->conn;
-	char tgid[16];
 
 	rdmt_worker_progress();
 	conn->serial = cpu_to_le64(NETLINK_SERIALS | index << DEVICE_INDEX_SHIFT | end->number);
 	/* Netlink gives the thread that made the id, but the module names the process. */
-	if (conn->pid && read_proc(le32_to_cpu(conn->pid), "status", "Tgid:", tgid, sizeof(tgid))) {
-		conn->pid = cpu_to_le32(strtoul(tgid, NULL, 10));
-		read_proc(le32_to_cpu(conn->pid), "comm", "", conn->owner, sizeof(conn->owner));
-	}
+	rdmt_process_name(conn);
 	record_queue_add(queue, &(struct record_parts){
 		RDMATRACE_CONN_OPEN, .dev = end->dev_port ? end->device->name : "",
 		.dev_port = end->dev_port, .conn = conn, .body = &body,
@@ -370,6 +346,33 @@ static void describe_ports(struct record_queue *queue, const struct rdmt_input_r
 		});
 }
 
+/* Adds a record for each process that has an end in @queue, and whose main thread is held. */
+static void add_holds(struct record_queue *queue)
+{
+	struct record_queue unread = *queue, holds = { .source = queue->source };
+	struct hash_table seen = {};
+	struct rdmt_item item;
+
+	while (record_queue_next(&unread, &item)) {
+		const struct rdmatrace_conn *conn = item.event.conn;
+		struct rdmatrace_activity activity = {};
+		struct rdmatrace_conn owner = {};
+		struct rdmt_hold hold = {};
+
+		if (item.event.type != RDMATRACE_CONN_OPEN || !conn || !conn->pid || !conn->qpn ||
+		    !hash_set_add(&seen, rdmt_owner_key_of(conn)))
+			continue;
+		owner.pid = conn->pid;
+		memcpy(owner.owner, conn->owner, sizeof(owner.owner));
+		rdmt_process_look(&hold, le32_to_cpu(conn->pid), RDMT_LOOK_BACK);
+		if (rdmt_hold_describe(&hold, &activity))
+			rdmt_activity_add(&holds, &owner, &activity);
+	}
+	record_queue_move(queue, &holds);
+	record_queue_free(&holds);
+	hash_clear(&seen, free);
+}
+
 void rdmt_snapshot_take(struct record_queue *queue, const struct rdmt_input_request *request,
 			bool with_ports)
 {
@@ -386,6 +389,8 @@ void rdmt_snapshot_take(struct record_queue *queue, const struct rdmt_input_requ
 	drop_followed_ids(&snapshot);
 	add_netlink_ends(queue, request, &snapshot);
 	describe_ports(queue, request, with_ports);
+	if (request->snapshot == RDMT_SNAPSHOT_LAST)
+		add_holds(queue);
 
 	free(snapshot.kernel.devices);
 	free(snapshot.kernel.ends);

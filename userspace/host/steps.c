@@ -16,6 +16,14 @@
 /* The wait after a failure doubles so often: up to a minute, or for the link's counters an hour. */
 #define DOUBLINGS	6
 #define LINK_DOUBLINGS	12
+/* Each QP's PSNs cost a firmware command. Beyond the limit, a listing would be too great a burst. */
+#define PSNS_PER_SECOND	8
+#define PSNS_MAX	1024
+#define PSNS_GAP_NS	(2 * RDMT_NS_PER_SECOND)
+/* A glance asks for all QPs, but has only so long for each listing. */
+#define GLANCE_LISTING_NS	(400 * RDMT_NS_PER_MS)
+/* On mlx5, ethtool's statistics cost about 30 commands. */
+#define PAUSES_GAP_NS	(30 * RDMT_NS_PER_SECOND)
 
 /* The work of each step, which runs in the port's worker */
 
@@ -24,14 +32,21 @@ struct question {
 	bool in_full;			/* the link's counters too; or every QP */
 	bool had_hw_counters;
 	bool may_have_devx;
+	bool with_pauses;
+	bool with_psns;
+	bool glances;
 };
 
-/* The answer for READING and LISTING. */
+/* The answer for READING, and for LISTING, where a struct rdmt_psns for each owner follows. */
 struct findings {
 	__u64 begin_ns;
 	__u64 end_ns;
 	struct rdmt_reading reading;
+	bool has_pauses;
+	__u64 paused_us;
 	enum rdmt_listed listed;
+	__u32 qp_count;			/* how many were asked */
+	bool has_psns;
 	bool seen_connected;
 	bool no_devx;			/* no connected QP was made through DEVX */
 };
@@ -46,6 +61,8 @@ static int read_counters(const void *data, struct record_queue *answer)
 	int error = rdmt_reading_take(&found.reading, &question->port, &own_device,
 				      question->in_full);
 
+	if (!error && question->with_pauses)
+		found.has_pauses = rdmt_pauses_read(&question->port, &found.paused_us);
 	found.end_ns = rdmt_monotonic_ns();
 	record_queue_put(answer, &found, sizeof(found));
 	/* The counters' files go before the port's when a device is moved or removed. */
@@ -54,15 +71,58 @@ static int read_counters(const void *data, struct record_queue *answer)
 	return error;
 }
 
-static bool visit_every_qp(void *data, const struct rdmt_kernel_qp *qp)
+struct listing {
+	struct findings found;
+	bool in_full;
+	struct hash_table ids;		/* the kernel's rdma_cm ids, by their QP's number */
+	struct hash_table owners;	/* by the key that netlink's thread or id gives */
+};
+
+/* A QP of the kernel names neither its consumer nor its peer, but its rdma_cm id does. */
+static void index_ids(struct hash_table *ids)
 {
-	*(bool *)data |= rdmt_qp_is_connected(qp->type, qp->state);
-	return true;
+	struct rdmt_kernel_objects objects = {};
+
+	rdmt_netlink_add_ids(&objects, &own_device);
+	for (size_t i = 0; i < objects.end_count; i++) {
+		const struct rdmatrace_conn *conn = &objects.ends[i].conn;
+		struct rdmt_psns *id;
+
+		if (!conn->qpn || !conn->owner[0])
+			continue;
+		id = hash_get(ids, hash_number(0, le32_to_cpu(conn->qpn)), sizeof(*id));
+		id->conn.dst_family = conn->dst_family;
+		memcpy(id->conn.dst, conn->dst, sizeof(conn->dst));
+		memcpy(id->conn.owner, conn->owner, sizeof(conn->owner));
+	}
+	free(objects.ends);
 }
 
-static bool visit_until_connected(void *data, const struct rdmt_kernel_qp *qp)
+static void add_psns(struct listing *listing, const struct rdmt_kernel_qp *qp)
 {
-	return visit_every_qp(data, qp) && !*(bool *)data;
+	const struct rdmt_psns *id = hash_first(&listing->ids, hash_number(0, qp->qpn));
+	struct rdmatrace_conn conn = { .pid = cpu_to_le32(qp->pid) };
+	struct rdmt_psns *psns;
+
+	if (!qp->pid && !id)
+		return;
+	if (!qp->pid)
+		conn = id->conn;
+	psns = hash_get(&listing->owners, rdmt_owner_key_of(&conn), sizeof(*psns));
+	psns->conn = conn;
+	psns->mark += hash_number(qp->qpn, (__u64)qp->sq_psn << 32 | qp->rq_psn);
+}
+
+static bool visit_qp(void *data, const struct rdmt_kernel_qp *qp)
+{
+	bool is_connected = rdmt_qp_is_connected(qp->type, qp->state);
+	struct listing *listing = data;
+
+	listing->found.qp_count++;
+	listing->found.seen_connected |= is_connected;
+	if (is_connected && listing->found.has_psns)
+		add_psns(listing, qp);
+	return listing->in_full || !listing->found.seen_connected;
 }
 
 /* Netlink does not list the QPs that were made through DEVX, but the module's snapshot does. */
@@ -87,25 +147,39 @@ static bool has_devx_qp(const struct rdmt_port_name *port)
 static int list_qps(const void *data, struct record_queue *answer)
 {
 	const struct question *question = data;
-	struct findings found = {};
+	__u64 limit_ns = question->glances ? GLANCE_LISTING_NS : RDMT_QP_LISTING_NS;
+	struct listing listing = {};
+	struct findings *found = &listing.found;
+	struct rdmt_psns *psns;
+	size_t cursor = 0;
+	int error;
 
 	if (!rdmt_netlink_find_device(question->port.dev, &own_device))
 		return errno;
-	found.begin_ns = rdmt_monotonic_ns();
-	found.listed = rdmt_netlink_visit_qps(&own_device, question->port.number,
-					      found.begin_ns + RDMT_QP_LISTING_NS,
-					      question->in_full ? visit_every_qp :
-								  visit_until_connected,
-					      &found.seen_connected);
-	if (found.listed == RDMT_LISTING_FAILED)
-		return errno;
-	if (!found.seen_connected && question->may_have_devx) {
-		found.seen_connected = own_device.context_count && has_devx_qp(&question->port);
-		found.no_devx = !found.seen_connected;
+	found->has_psns = question->with_psns &&
+			  (question->glances || own_device.qp_count <= PSNS_MAX);
+	listing.in_full = question->in_full || found->has_psns;
+	if (found->has_psns)
+		index_ids(&listing.ids);
+	found->begin_ns = rdmt_monotonic_ns();
+	found->listed = rdmt_netlink_visit_qps(&own_device, question->port.number,
+					       found->begin_ns + limit_ns, visit_qp, &listing);
+	error = found->listed == RDMT_LISTING_FAILED ? errno : 0;
+	if (!error && !found->seen_connected && question->may_have_devx) {
+		found->seen_connected = own_device.context_count && has_devx_qp(&question->port);
+		found->no_devx = !found->seen_connected;
 	}
-	found.end_ns = rdmt_monotonic_ns();
-	record_queue_put(answer, &found, sizeof(found));
-	return 0;
+	found->end_ns = rdmt_monotonic_ns();
+	record_queue_put(answer, found, sizeof(*found));
+	while ((psns = hash_any(&listing.owners, &cursor))) {
+		hash_remove(&listing.owners, &psns->link);
+		rdmt_process_name(&psns->conn);
+		record_queue_put(answer, psns, sizeof(*psns));
+		free(psns);
+	}
+	hash_clear(&listing.owners, NULL);
+	hash_clear(&listing.ids, free);
+	return error;
 }
 
 /* A port that sysfs lacks, such as a pod's, has no description. */
@@ -145,9 +219,9 @@ static void record_state(struct rdmt_sampler *sampler, struct port *port,
 }
 
 /* Adds a port.counters record. */
-static void record_rises(struct rdmt_sampler *sampler, const struct port *port)
+static void record_rises(struct rdmt_sampler *sampler, const struct port *port,
+			 const struct rdmt_rises *rises)
 {
-	const struct rdmt_rises *rises = &port->sample.rises;
 	const struct rdmatrace_port_counters body = {
 		.since_ns = cpu_to_le64(rises->since_ns),
 		.states_listed = port->sample.was_listed,
@@ -183,7 +257,13 @@ static void record_sample(struct rdmt_sampler *sampler, struct port *port)
 	if (is_old && sample->rises.may_be_error)
 		port->covered_since_ns = port->reading.ns;
 	if (!is_old && sample->rises.count)
-		record_rises(sampler, port);
+		record_rises(sampler, port, &sample->rises);
+	if (!begins && sample->pauses.count)
+		record_rises(sampler, port, &sample->pauses);
+	if (!is_old && sample->rises.retries)
+		sampler->owners.retried_ns = port->reading.ns;
+	if (!goes_on)
+		port->pauses = (struct rdmt_reading){};
 	/* Only a driver's own counters show that a transfer has failed. */
 	if (port->reading.hw_count) {
 		if (begins || sample->shows_ending || needs_reminder)
@@ -278,8 +358,28 @@ static void scan_cqs(struct rdmt_sampler *sampler, const struct sample *sample)
 
 	if (begin_ns < pace->paid_until_ns && !sample->is_last)
 		return;
-	rdmt_debugfs_scan();
+	rdmt_owners_scan(&sampler->owners);
 	rdmt_pace_charge(pace, begin_ns, rdmt_monotonic_ns());
+}
+
+static bool pauses_are_due(const struct rdmt_sampler *sampler, const struct port *port)
+{
+	return sampler->request->glance || !port->pauses.ns ||
+	       rdmt_monotonic_ns() >= port->pauses.ns + PAUSES_GAP_NS;
+}
+
+static void take_pauses(struct port *port, const struct findings *found)
+{
+	const struct rdmt_reading reading = {
+		.ns = found->reading.ns,
+		.values = { { rdmt_counter_named("rx_pause_duration"), found->paused_us } },
+		.count = found->has_pauses,
+	};
+
+	/* The sum falls when PFC is switched off for a priority. */
+	if (found->paused_us < port->pauses.values->number)
+		port->pauses.count = 0;
+	rdmt_reading_advance(&port->pauses, &reading, /* with_link= */ false, &port->sample.pauses);
 }
 
 static void take_reading(struct rdmt_sampler *sampler, struct port *port,
@@ -291,6 +391,8 @@ static void take_reading(struct rdmt_sampler *sampler, struct port *port,
 
 	rdmt_pace_charge(&port->readings, found->begin_ns, found->end_ns);
 	rdmt_reading_advance(&port->reading, reading, with_link, &port->sample.rises);
+	if (port->sample.reads_pauses)
+		take_pauses(port, found);
 	port->sample.was_read = true;
 	scan_cqs(sampler, &port->sample);
 	port->listing_wanted |= port->sample.shows_ending;
@@ -307,7 +409,24 @@ static void take_reading(struct rdmt_sampler *sampler, struct port *port,
 	}
 }
 
-static void take_listing(struct port *port, const struct findings *found)
+static void take_psns(struct rdmt_sampler *sampler, struct port *port,
+		      const struct findings *found)
+{
+	const struct record_queue *answer = &port->worker.answer;
+	size_t count = (answer->size - answer->at - sizeof(*found)) / sizeof(struct rdmt_psns);
+	bool is_whole = found->has_psns && found->listed == RDMT_LISTED_ALL;
+	__u32 cost = found->has_psns ? found->qp_count : PSNS_MAX;
+
+	port->needs_psns = rdmt_owners_take_psns(&sampler->owners, port, (const void *)(found + 1),
+						 is_whole ? count : 0, found->begin_ns,
+						 found->end_ns);
+	port->needs_psns |= !is_whole || port->sample.qps_changed;
+	port->psns_due_ns = found->begin_ns +
+			    later(PSNS_GAP_NS, cost * RDMT_NS_PER_SECOND / PSNS_PER_SECOND);
+}
+
+static void take_listing(struct rdmt_sampler *sampler, struct port *port,
+			 const struct findings *found)
 {
 	struct sample *sample = &port->sample;
 	bool is_whole = found->listed == RDMT_LISTED_ALL;
@@ -317,6 +436,12 @@ static void take_listing(struct port *port, const struct findings *found)
 	/* If a QP's ending may not show yet, the port is read and listed once more. */
 	port->busy = found->seen_connected || !is_whole || sample->qps_changed || port->qp_ended;
 	port->unsure = false;
+	if (sample->lists_psns)
+		take_psns(sampler, port, found);
+	if (!port->busy) {
+		rdmt_owners_take_psns(&sampler->owners, port, NULL, 0, 0, 0);
+		port->psns_due_ns = 0;
+	}
 	port->may_have_devx &= !found->no_devx || sample->qps_changed;
 }
 
@@ -328,7 +453,7 @@ static void take_answer(struct rdmt_sampler *sampler, struct port *port)
 	if (port->sample.step == READING) {
 		take_reading(sampler, port, (void *)(answer->bytes + answer->at));
 	} else if (port->sample.step == LISTING) {
-		take_listing(port, (void *)(answer->bytes + answer->at));
+		take_listing(sampler, port, (void *)(answer->bytes + answer->at));
 	} else {
 		record_queue_move(sampler->queue, answer);
 		port->described = true;
@@ -336,6 +461,13 @@ static void take_answer(struct rdmt_sampler *sampler, struct port *port)
 }
 
 /* Going through the steps */
+
+static bool psns_are_due(const struct rdmt_sampler *sampler, const struct port *port)
+{
+	if (sampler->request->glance)
+		return port->busy && port->last_samples <= 1;
+	return port->busy && port->needs_psns && rdmt_monotonic_ns() >= port->psns_due_ns;
+}
 
 static bool is_wanted(const struct port *port, enum step step)
 {
@@ -356,10 +488,11 @@ static __u64 allowed_ns(const struct port *port, enum step step)
 	return port->retries[step].due_ns;
 }
 
-static void ask(struct port *port, enum step step, bool in_full)
+static void ask(const struct rdmt_sampler *sampler, struct port *port, enum step step, bool in_full)
 {
 	const struct question question = {
 		port->name, in_full, port->reading.hw_count != 0, port->may_have_devx,
+		port->sample.reads_pauses, port->sample.lists_psns, sampler->request->glance,
 	};
 
 	static_assert(sizeof(question) <= RDMT_QUESTION_MAX, "the question is too long");
@@ -368,14 +501,15 @@ static void ask(struct port *port, enum step step, bool in_full)
 }
 
 /* Begins the next step that is wanted and allowed. */
-static void next_step(struct port *port)
+static void next_step(const struct rdmt_sampler *sampler, struct port *port)
 {
 	struct sample *sample = &port->sample;
 	__u64 now = rdmt_monotonic_ns();
 
 	sample->step_ns = now;
 	while (++sample->step < RECORDING) {
-		if (sample->cut_short || !is_wanted(port, sample->step))
+		sample->lists_psns = sample->step == LISTING && psns_are_due(sampler, port);
+		if (sample->cut_short || !(is_wanted(port, sample->step) || sample->lists_psns))
 			continue;
 		if (sample->is_last || now >= allowed_ns(port, sample->step))
 			break;
@@ -383,14 +517,15 @@ static void next_step(struct port *port)
 	if (sample->step == READING) {
 		sample->shows_ending = port->qp_ended && (now >= port->fresh_ns || sample->is_last);
 		port->qp_ended &= !sample->shows_ending;
-		ask(port, READING, now >= port->link_retry.due_ns);
+		sample->reads_pauses = pauses_are_due(sampler, port);
+		ask(sampler, port, READING, now >= port->link_retry.due_ns);
 	} else if (sample->step == LISTING) {
 		sample->lists_every_qp = port->listing_wanted;
 		port->listing_wanted = false;
-		ask(port, LISTING, sample->lists_every_qp);
+		ask(sampler, port, LISTING, sample->lists_every_qp);
 	} else if (sample->step == DESCRIBING) {
 		port->description_wanted = false;
-		ask(port, DESCRIBING, /* in_full= */ true);
+		ask(sampler, port, DESCRIBING, /* in_full= */ true);
 	}
 }
 
@@ -431,6 +566,7 @@ static void end_sample(struct rdmt_sampler *sampler, struct port *port)
 		record_sample(sampler, port);
 	else if (!port->busy)
 		break_off(sampler, port);
+	rdmt_owners_record(&sampler->owners, sampler->queue, port->sample.is_last);
 	if (is_sampled(port))
 		plan_next_sample(port);
 	else
@@ -458,7 +594,7 @@ void rdmt_steps_run(struct rdmt_sampler *sampler, struct port *port)
 			take_failure(sampler, port, error);
 		else
 			take_answer(sampler, port);
-		next_step(port);
+		next_step(sampler, port);
 	}
 	/* Recording waits for the events of the QPs that have failed or ended meanwhile. */
 	if (port->sample.step == RECORDING && sampler->noted_ns >= port->sample.step_ns)
@@ -468,7 +604,7 @@ void rdmt_steps_run(struct rdmt_sampler *sampler, struct port *port)
 		port->sample = (struct sample){ .is_last = sampler->finishing };
 		port->last_samples += sampler->finishing;
 		port->due_ns = 0;
-		next_step(port);
+		next_step(sampler, port);
 	}
 }
 
@@ -487,7 +623,7 @@ void rdmt_steps_read_baselines(struct rdmt_sampler *sampler)
 
 	for_each_port(port, sampler)
 		if (is_sampled(port))
-			ask(port, READING, /* in_full= */ false);
+			ask(sampler, port, READING, /* in_full= */ false);
 	for_each_port(port, sampler) {
 		const struct record_queue *answer = &port->worker.answer;
 

@@ -26,6 +26,19 @@ static enum alignment alignment_of(const struct end *end)
 	return can_align(end, BY_CONNECTING) ? BY_CONNECTING : BY_WALL_CLOCKS;
 }
 
+/* True if the end's owner was held, and its QP and its port were well. */
+static bool only_shows_hold(const struct end *end)
+{
+	return end_clue(end, CLUE_HELD) &&
+	       (!end_failed(end) || end_has_cause(end, CAUSE_OWNER_DIED));
+}
+
+static bool waits_for_receive(const struct end *end)
+{
+	return end_has_cause(end, CAUSE_RECEIVER_NOT_READY) ||
+	       (end_has_cause(end, CAUSE_TRANSFER_STALLED) && end_fault_side(end) == FAULT_PEER);
+}
+
 /* The failed end itself */
 
 bool gid_families_differ(const struct end *end)
@@ -89,6 +102,32 @@ static uint64_t own_fault_key(struct search *search, const struct end *end)
 	return key;
 }
 
+static void add_sufferer(struct search *search, struct suspect *suspect, const struct end *end)
+{
+	uint64_t key = hash_number(hash_number(host_key(end->load->source), end->pid),
+				   (uintptr_t)suspect);
+
+	suspect->of_several_programs |= job_key(suspect->shown_by) != job_key(end);
+	suspect->process_count += hash_set_add(&search->own_faults, key);
+	suspect->on_several_hosts |= !same_host(suspect->shown_by->load, end->load);
+}
+
+/* All held processes of a job are one suspect: a scheduler or a file server holds them together. */
+static void attribute_to_hold(struct search *search, struct failure *failure)
+{
+	const struct end *end = failure->end;
+	const struct clue *hold = end_clue(end, CLUE_HELD);
+	struct suspect *suspect = suspect_get(search, ORIGIN_HELD, local_job_key(end), end,
+					      end_instant(end, hold->mono_ns));
+
+	suspect_extend(suspect, aligned_ns(search, end, hold->hold.released_ns ?: end->ended_ns ?:
+					   end->load->last_ns));
+	add_sufferer(search, suspect, end);
+	suspect->proven |= hold->codes.reason != RDMATRACE_HOLD_BLOCKED;
+	suspect->strength = STRENGTH_OWN_FAULT;
+	attribute(failure, suspect);
+}
+
 /* @kind is ORIGIN_LOCAL or ORIGIN_UNCLEAR. */
 static void attribute_to_itself(struct search *search, struct failure *failure,
 				enum origin_kind kind)
@@ -97,9 +136,7 @@ static void attribute_to_itself(struct search *search, struct failure *failure,
 	struct suspect *suspect = suspect_get(search, kind, own_fault_key(search, end), end,
 					      end_instant(end, failure->mono_ns));
 
-	suspect->of_several_programs |= job_key(suspect->shown_by) != job_key(end);
-	suspect->of_several_processes |= suspect->shown_by->pid != end->pid;
-	suspect->on_several_hosts |= !same_host(suspect->shown_by->load, end->load);
+	add_sufferer(search, suspect, end);
 	allow_for_age_of_entry(suspect, end);
 	suspect->proven |= kind == ORIGIN_LOCAL && proves_whose_fault(end);
 	/* NCCL deregisters memory when it aborts, which it does because of another rank. */
@@ -575,10 +612,16 @@ static void attribute_counted_timeout(struct search *search, struct failure *fai
 		attribute_to_itself(search, failure, ORIGIN_UNCLEAR);
 }
 
-/* For any other status, only a peer that was exiting tells which of the listed ends it was. */
+/* For any other status, only a peer that was held or exiting tells which end it was. */
 static void attribute_counted_error(struct search *search, struct failure *failure)
 {
 	for (size_t i = 0; i < failure->unanswered_count; i++) {
+		const struct end *peer = failure->unanswered[i]->peer;
+
+		if (peer && waits_for_receive(failure->end) && only_shows_hold(peer)) {
+			failure->follows = failure_of(search, peer);
+			return;
+		}
 		if (peer_was_exiting(failure->unanswered[i])) {
 			attribute_to_peer(search, failure, failure->unanswered[i]);
 			return;
@@ -590,7 +633,8 @@ static void attribute_counted_error(struct search *search, struct failure *failu
 static void attribute_counted(struct search *search, struct failure *failure)
 {
 	/* Ends that closed just before the sample are the likeliest. The last dates the failure. */
-	list_counted_ends(search, failure, /* open= */ false);
+	if (!end_clue(failure->end, CLUE_STALLED))
+		list_counted_ends(search, failure, /* open= */ false);
 	for (size_t i = 0; i < failure->unanswered_count; i++) {
 		const struct end *end = failure->unanswered[i];
 
@@ -642,6 +686,8 @@ static bool peer_tells_more(const struct search *search, const struct end *end)
 {
 	const struct end *peer = end->peer;
 
+	if (peer && only_shows_hold(peer) && !end_failed(peer))
+		return waits_for_receive(end);
 	if (!end->verdict.peer_rule || !failure_of(search, peer))
 		return false;
 	/* For a QP that got no answer, attribute_unanswered() decides which end failed first. */
@@ -650,6 +696,20 @@ static bool peer_tells_more(const struct search *search, const struct end *end)
 	if (end_was_connected(peer) && end_fault_side(peer) <= FAULT_UNANSWERED)
 		return false;
 	return end_fault_side(peer) > end_fault_side(end);
+}
+
+/* Returns a failure of the end's owner from before the end was given up, or NULL. */
+static struct failure *earlier_failure(struct search *search, const struct end *end)
+{
+	const struct dated *entry = dated_find(&search->failures_by_process,
+					       hash_pointer(process_of(search, end)),
+					       end->start_real_ns).after;
+	struct failure *failure = entry ? entry->item : NULL;
+
+	if (!failure || end_has_cause(failure->end, CAUSE_WIRE_UP_FAILED) ||
+	    end_has_cause(failure->end, CAUSE_OWNER_DIED))
+		return NULL;
+	return failure;
 }
 
 static void attribute_failure(struct search *search, struct failure *failure)
@@ -661,6 +721,10 @@ static void attribute_failure(struct search *search, struct failure *failure)
 
 	if (end->role == ROLE_PORT) {
 		attribute_counted(search, failure);
+	} else if (only_shows_hold(end)) {
+		attribute_to_hold(search, failure);
+	} else if (end_has_cause(end, CAUSE_WIRE_UP_FAILED) && earlier_failure(search, end)) {
+		failure->follows = earlier_failure(search, end);
 	} else if (end_has_cause(end, CAUSE_OWNER_DIED)) {
 		attribute(failure, suspect_owner(search, end));
 	} else if (end_has_cause(end, CAUSE_QP_MISMATCH)) {

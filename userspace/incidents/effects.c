@@ -42,7 +42,7 @@ static uint64_t reaction_limit_ns(const struct suspect *owner, const struct fail
 	bool exited = owner == process->exit_suspect;
 	bool by_choice = !exited || process->exit_kind <= EXIT_WITH_ERROR;
 
-	if (end_has_cause(end, CAUSE_OWNER_DIED))
+	if (end_has_cause(end, CAUSE_OWNER_DIED) && !end_clue(end, CLUE_HELD))
 		return 0;
 	/* A kernel consumer gives up one peer at a time. */
 	if (!end->pid && !address_same_host(&end->dst, &owner->shown_by->dst))

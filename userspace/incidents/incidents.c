@@ -34,9 +34,12 @@ static enum cause cause_of(const struct suspect *suspect)
 
 	switch (suspect->kind) {
 	case ORIGIN_PROCESS:
-		if (end_exit_signal(end) && suspect->process->exit_kind != EXIT_QUIET)
-			return CAUSE_OWNER_DIED;
-		return CAUSE_PEER_GONE;
+		if (suspect->process->exit_kind == EXIT_QUIET)
+			return CAUSE_PEER_GONE;
+		return end_exit_signal(end) || !suspect->failures ? CAUSE_OWNER_DIED :
+								    CAUSE_PEER_GONE;
+	case ORIGIN_HELD:
+		return CAUSE_OWNER_STOPPED;
 	case ORIGIN_PORT:
 		if (!end_lost_its_port(end))
 			return CAUSE_PORT_DOWN;
@@ -64,7 +67,7 @@ static void set_owner(struct origin *origin, const struct suspect *suspect, cons
 	if (suspect->of_several_programs)
 		return;
 	memcpy(origin->owner, end->owner, sizeof(origin->owner));
-	if (!suspect->on_several_hosts && !suspect->of_several_processes)
+	if (!suspect->on_several_hosts && suspect->process_count <= 1)
 		origin->pid = end->pid;
 	origin->job = suspect->on_several_hosts ? cluster_job_of(end) : end_job(end);
 }
@@ -79,6 +82,7 @@ static struct origin origin_of(const struct suspect *suspect, bool whole_host)
 	struct origin origin = {
 		.kind = suspect->kind, .cause = cause_of(suspect),
 		.real_ns = suspect->at.real_ns, .shown_by = end, .is_peer = suspect->is_peer,
+		.process_count = suspect->process_count,
 	};
 
 	if (at_origin && suspect->kind != ORIGIN_PORT && suspect->kind != ORIGIN_UNREACHABLE)
@@ -220,8 +224,8 @@ static void add_end(struct incident *incident, const struct end *end)
 	incident->ends = array_grow(incident->ends, incident->end_count,
 				    sizeof(const struct end *));
 	incident->ends[incident->end_count++] = end;
-	incident->failures += count;
-	if (end->verdict.rule)
+	incident->failures += end_failed(end) ? count : 0;
+	if (end->verdict.rule && (end_failed(end) || end_is_held(end)))
 		incident->causes[end->verdict.rule->cause] += count;
 	rdmt_period_include(&incident->period, end_failed_real_ns(end));
 	if (end_unlisted(end)) {
@@ -241,8 +245,19 @@ static int worst_first(const void *left, const void *right)
 	       compare_numbers(a->ends[0]->order, b->ends[0]->order);
 }
 
-/* Makes an incident of each tree of suspects that has a failure. */
-static void list_incidents(struct incidents *incidents, const struct search *search)
+static struct incident *incident_of(struct incidents *incidents, struct suspect *root)
+{
+	if (!root->incident) {
+		incidents->all = array_grow(incidents->all, incidents->count,
+					    sizeof(*incidents->all));
+		name_origins(&incidents->all[incidents->count], root);
+		root->incident = ++incidents->count;
+	}
+	return &incidents->all[root->incident - 1];
+}
+
+/* Makes an incident of each tree of suspects that has a failure, or a process that is held. */
+static void list_failures(struct incidents *incidents, const struct search *search)
 {
 	struct hash_table hosts = {}, affected_hosts = {};
 
@@ -253,13 +268,9 @@ static void list_incidents(struct incidents *incidents, const struct search *sea
 		uint64_t key = hash_number((uintptr_t)root, host_key(end->load->source));
 		struct incident *incident;
 
-		if (!root->incident) {
-			incidents->all = array_grow(incidents->all, incidents->count,
-						    sizeof(*incidents->all));
-			name_origins(&incidents->all[incidents->count], root);
-			root->incident = ++incidents->count;
-		}
-		incident = &incidents->all[root->incident - 1];
+		if (!end_failed(end) && !end_is_held(end))
+			continue;
+		incident = incident_of(incidents, root);
 		add_end(incident, end);
 		incident->host_count += hash_set_add(&hosts, key);
 		if (suspect->is_origin && !same_host(end->load, incident->origins->load))
@@ -267,10 +278,9 @@ static void list_incidents(struct incidents *incidents, const struct search *sea
 	}
 	hash_clear(&hosts, free);
 	hash_clear(&affected_hosts, free);
-	if (incidents->count)
-		qsort(incidents->all, incidents->count, sizeof(*incidents->all), worst_first);
 }
 
+/* An exit with an error makes an incident too: its job is often stopped before any QP gives up. */
 static void list_failed_exits(struct incidents *incidents, struct search *search)
 {
 	if (search->suspect_count)
@@ -279,15 +289,19 @@ static void list_failed_exits(struct incidents *incidents, struct search *search
 	for (size_t i = 0; i < search->suspect_count; i++) {
 		struct suspect *suspect = search->suspects[i];
 		const struct process *process = suspect->process;
+		struct incident *incident;
 
-		if (!process || process->exit_suspect != suspect || suspect_root(suspect)->incident)
+		if (!process || process->exit_suspect != suspect ||
+		    process->exit_kind == EXIT_QUIET || !end_was_connected(process->exit_end))
 			continue;
-		if (process->exit_kind != EXIT_WITH_ERROR || !end_was_connected(process->exit_end))
-			continue;
-		incidents->failed_exits = array_grow(incidents->failed_exits,
-						     incidents->failed_exit_count,
-						     sizeof(const struct end *));
-		incidents->failed_exits[incidents->failed_exit_count++] = process->exit_end;
+		incident = incident_of(incidents, suspect_root(suspect));
+		incident->exits = array_grow(incident->exits, incident->exit_count,
+					     sizeof(const struct end *));
+		incident->exits[incident->exit_count++] = process->exit_end;
+		if (!incident->end_count) {
+			add_end(incident, process->exit_end);
+			incident->host_count = 1;
+		}
 	}
 }
 
@@ -304,46 +318,35 @@ void incidents_find(struct incidents *incidents, const struct end *const *ends, 
 	rank_suspects(&search);
 
 	*incidents = (struct incidents){};
-	list_incidents(incidents, &search);
+	list_failures(incidents, &search);
 	list_failed_exits(incidents, &search);
+	if (incidents->count)
+		qsort(incidents->all, incidents->count, sizeof(*incidents->all), worst_first);
 	search_free(&search);
 }
 
-static void incident_free(struct incident *incident)
+void incidents_choose(struct incidents *chosen, const struct incidents *incidents,
+		      const struct rdmt_filter *filter)
 {
-	free(incident->ends);
-	free(incident->origins);
-}
-
-void incidents_keep(struct incidents *incidents, const struct rdmt_filter *filter)
-{
-	size_t kept = 0;
-
+	*chosen = (struct incidents){ rdmt_alloc(incidents->count + 1, sizeof(*chosen->all)), 0 };
 	for (size_t i = 0; i < incidents->count; i++) {
-		struct incident *incident = &incidents->all[i];
+		const struct incident *incident = &incidents->all[i];
 		size_t k = 0;
 
 		while (k < incident->end_count && !rdmt_end_is_chosen(incident->ends[k], filter))
 			k++;
 		if (k < incident->end_count)
-			incidents->all[kept++] = *incident;
-		else
-			incident_free(incident);
+			chosen->all[chosen->count++] = *incident;
 	}
-	incidents->count = kept;
-
-	kept = 0;
-	for (size_t i = 0; i < incidents->failed_exit_count; i++)
-		if (rdmt_end_is_chosen(incidents->failed_exits[i], filter))
-			incidents->failed_exits[kept++] = incidents->failed_exits[i];
-	incidents->failed_exit_count = kept;
 }
 
 void incidents_free(struct incidents *incidents)
 {
-	for (size_t i = 0; i < incidents->count; i++)
-		incident_free(&incidents->all[i]);
+	for (size_t i = 0; i < incidents->count; i++) {
+		free(incidents->all[i].ends);
+		free(incidents->all[i].exits);
+		free(incidents->all[i].origins);
+	}
 	free(incidents->all);
-	free(incidents->failed_exits);
 	*incidents = (struct incidents){};
 }

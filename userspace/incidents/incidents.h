@@ -11,6 +11,7 @@
 
 enum origin_kind {
 	ORIGIN_PROCESS,		/* a process that ended, or closed QPs that were in use */
+	ORIGIN_HELD,		/* a process that is stopped, frozen or stuck in the kernel */
 	ORIGIN_PORT,		/* a port that lost its link, its address or its device */
 	ORIGIN_UNREACHABLE,	/* a host or an address that cannot be reached */
 	ORIGIN_SETTING,		/* a host that is set up unlike its peers */
@@ -28,6 +29,7 @@ struct origin {
 	unsigned int dev_port;
 	char owner[RDMATRACE_OWNER_LEN];
 	uint32_t pid;
+	size_t process_count;		/* how many have this fault of their own, if it is one */
 	const char *job;
 	struct address address;
 	uint32_t lid;
@@ -50,9 +52,13 @@ struct origin_evidence {
 };
 
 struct incident {
-	const struct end **ends;	/* the failed ends, in the order of failing; at least one */
+	/* Those that failed or whose owner is held, in order; or else the first of the exits. */
+	const struct end **ends;
 	size_t end_count;
-	uint64_t failures;		/* those ends, and the ends that storms only counted */
+	/* One end of each process that exited with an error while it was connected. */
+	const struct end **exits;
+	size_t exit_count;
+	uint64_t failures;		/* the failed ends, with those that storms only counted */
 	uint64_t causes[CAUSE_END];	/* how many of the failures have each cause */
 	size_t host_count;
 	const char *jobs[INCIDENT_JOBS_MAX];
@@ -69,12 +75,6 @@ struct incident {
 struct incidents {
 	struct incident *all;		/* worst first: by hosts, then by failures */
 	size_t count;
-	/*
-	 * One end of each process that exited with an error while it was connected, and is in no
-	 * incident: its job may have been stopped before any QP gave up. Earliest first.
-	 */
-	const struct end **failed_exits;
-	size_t failed_exit_count;
 };
 
 static inline const char *origin_cause_name(const struct origin *origin)
@@ -95,8 +95,9 @@ static inline bool incident_has_origin(const struct incident *incident)
  * origin may lie outside of a filter's choice. The incidents point into the ends and their loads.
  */
 void incidents_find(struct incidents *incidents, const struct end *const *ends, size_t count);
-/* Keeps the incidents that have at least one end that the filter chooses. */
-void incidents_keep(struct incidents *incidents, const struct rdmt_filter *filter);
+/* Lists those that have an end which the filter chooses. Of that list, free only `all`. */
+void incidents_choose(struct incidents *chosen, const struct incidents *incidents,
+		      const struct rdmt_filter *filter);
 void incidents_free(struct incidents *incidents);
 
 /* The time of a failure: index.c */
@@ -110,8 +111,10 @@ uint64_t end_failed_real_ns(const struct end *end);
 void incident_explain(struct strbuf *buf, const struct incident *incident);
 void incident_evidence(struct strbuf *buf, const struct incident *incident);
 void incident_advise(struct strbuf *buf, const struct incident *incident);
-/* Replaces the text in @buf with a note on the failed exits. Returns false if there are none. */
-bool incidents_mention_failed_exits(struct strbuf *buf, const struct incidents *incidents);
+/* Adds the first sentence of the explanation, without its full stop. */
+void buf_add_incident_origin(struct strbuf *buf, const struct incident *incident);
+/* Adds the members `origin`, or `candidates` and their count. */
+void incident_put_origins(struct rdmt_sink *sink, const struct incident *incident);
 /* Adds a short name, such as "python[4711] on node7", "mlx5_0/1 on node7" or "10.0.0.7". */
 void buf_add_origin(struct strbuf *buf, const struct origin *origin);
 

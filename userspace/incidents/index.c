@@ -130,7 +130,10 @@ static enum exit_kind exit_kind_of(const struct end *end)
 {
 	unsigned int signal = end_exit_signal(end);
 
-	if (signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE)
+	if (end->told_to_stop)
+		return EXIT_QUIET;
+	if (end_exit(end)->killed_by != RDMATRACE_KILLED_BY_PROCESS &&
+	    (signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE))
 		return EXIT_CRASHED;
 	if (signal == SIGABRT)
 		return EXIT_WITH_ERROR;
@@ -329,6 +332,8 @@ uint64_t end_failed_ns(const struct end *end)
 
 	if (qp_failed_ns(end))
 		return qp_failed_ns(end);
+	if (!end_failed(end) && !end_is_held(end))
+		return end->ended_ns ?: end->last_ns;
 	/* An outage is no failure until the end suffers from it. */
 	if (clue && clue->kind != CLUE_PORT_DOWN)
 		return clue->mono_ns;
@@ -383,7 +388,7 @@ static void index_failures(struct search *search)
 	for (size_t i = 0; i < search->end_count; i++) {
 		const struct end *end = search->ends[i];
 
-		if (!end_failed(end))
+		if (!end_failed(end) && !end_clue(end, CLUE_HELD))
 			continue;
 		all = array_grow(all, count, sizeof(*all));
 		all[count].end = end;
@@ -588,5 +593,6 @@ void search_free(struct search *search)
 	dated_clear(&search->processes_by_key, free);
 	address_owners_free(&search->address_owners);
 	hash_clear(&search->adapters, free_adapter);
+	hash_clear(&search->own_faults, free);
 	skews_free(&search->skews);
 }

@@ -61,10 +61,9 @@ static void buf_add_exit(struct strbuf *buf, const struct end *end)
 		[OWNER_STOPPED]		= " was told to stop",
 		[OWNER_FAILED]		= " exited with an error",
 	};
-	const struct clue *clue = end_clue(end, CLUE_DESTROYED);
 
-	if (clue && (clue->exit.signal || clue->exit.status))
-		buf_add_template(buf, end, CLUE_DESTROYED, " {quit}");
+	if (end_exit(end)->signal || (end_exit(end)->status && !end->told_to_stop))
+		buf_add_template(buf, end, CLUE_NONE, " {quit}");
 	else
 		buf_add(buf, endings[end->owner_ending]);
 }
@@ -141,6 +140,11 @@ static void buf_add_fault(struct strbuf *buf, const struct origin *origin, size_
 	case ORIGIN_PROCESS:
 		buf_add_exit(buf, origin->shown_by);
 		break;
+	case ORIGIN_HELD:
+		buf_add_template(buf, origin->shown_by, CLUE_NONE,
+				 end_is_held(origin->shown_by) ? " has been {held}" :
+								 " had been {held}");
+		break;
 	case ORIGIN_PORT:
 		buf_add_outage(buf, origin, adapters);
 		break;
@@ -173,35 +177,26 @@ static void buf_add_candidates(struct strbuf *buf, const struct incident *incide
 		buf_addf(buf, "; and %zu more", incident->candidate_total - CANDIDATES_NAMED);
 }
 
-void incident_explain(struct strbuf *buf, const struct incident *incident)
+void buf_add_incident_origin(struct strbuf *buf, const struct incident *incident)
 {
-	buf_clear(buf);
 	if (incident_has_origin(incident))
 		buf_add_fault(buf, incident->origins, incident->evidence.adapters);
 	else
 		buf_add_candidates(buf, incident);
+}
+
+void incident_explain(struct strbuf *buf, const struct incident *incident)
+{
+	buf_clear(buf);
+	buf_add_incident_origin(buf, incident);
+	if (!incident->failures) {
+		buf_add(buf, ". No QP was seen to fail.");
+		return;
+	}
 	buf_addf(buf, ". %" PRIu64 " end%s failed", incident->failures, plural(incident->failures));
 	if (incident->host_count > 1)
 		buf_addf(buf, ", on %zu hosts", incident->host_count);
 	buf_add(buf, ".");
-}
-
-bool incidents_mention_failed_exits(struct strbuf *buf, const struct incidents *incidents)
-{
-	const struct end *first = incidents->failed_exit_count ? incidents->failed_exits[0] : NULL;
-
-	buf_clear(buf);
-	if (!first)
-		return false;
-	if (!buf_add_owner(buf, first))
-		buf_add(buf, "A process");
-	buf_add_on_host(buf, first->load);
-	buf_add(buf, " exited with an error while it was connected, at ");
-	buf_add_time(buf, end_real_ns(first, first->ended_ns ?: first->last_ns));
-	if (incidents->failed_exit_count > 1)
-		buf_addf(buf, ", and so did %zu more", incidents->failed_exit_count - 1);
-	buf_add(buf, ". No QP was seen to fail for that.");
-	return true;
 }
 
 /* Why we think so */
@@ -302,7 +297,8 @@ void incident_evidence(struct strbuf *buf, const struct incident *incident)
 		buf_add_why_origin(buf, incident);
 	else
 		buf_add_why_undecided(buf, incident);
-	if (!explain(&verdict, quoted, /* brief= */ true))
+	if ((!end_failed(quoted) && !end_is_held(quoted)) ||
+	    !explain(&verdict, quoted, /* brief= */ true))
 		return;
 	begin_sentence(buf, "At ");
 	if (!buf_add_host(buf, quoted->load))
@@ -319,17 +315,22 @@ void incident_evidence(struct strbuf *buf, const struct incident *incident)
 static void advise_on_process(struct strbuf *buf, const struct incident *incident)
 {
 	const struct origin *origin = incident->origins;
+	const struct end *end = origin->shown_by;
 
-	if (origin->shown_by->owner_ending == OWNER_STOPPED) {
+	if (end->owner_ending == OWNER_STOPPED) {
 		buf_add(buf, "Find out who stopped ");
 		buf_add_origin(buf, origin);
 		buf_add(buf, ", for example in the scheduler's log.");
 		return;
 	}
-	buf_add(buf, "Read the log of ");
-	buf_add_origin(buf, origin);
-	if (end_exit_signal(origin->shown_by))
-		buf_add(buf, ", and `dmesg` there, which shows crashes and the OOM killer");
+	if (end_exit(end)->killed_by && end_exit(end)->killed_by != RDMATRACE_KILLED_BY_SELF) {
+		buf_add_template(buf, end, CLUE_NONE, "{kill_hint}");
+	} else {
+		buf_add(buf, "Read the log of ");
+		buf_add_origin(buf, origin);
+		if (end_exit_signal(end) && end_exit_signal(end) != SIGABRT)
+			buf_add(buf, ", and `dmesg` there, which shows crashes and the OOM killer");
+	}
 	buf_add(buf, incident->evidence.affected ? ". The others' failures are its effects." : ".");
 }
 
@@ -364,6 +365,9 @@ void incident_advise(struct strbuf *buf, const struct incident *incident)
 			buf_add(buf, NETWORK_HINT);
 	} else if (origin->kind == ORIGIN_PROCESS) {
 		advise_on_process(buf, incident);
+	} else if (origin->kind == ORIGIN_HELD && !end_is_held(origin->shown_by)) {
+		buf_add_template(buf, origin->shown_by, CLUE_NONE,
+				 "Find out what held {owner}[ on {host}]; `dmesg` there tells of tasks that hang.");
 	} else if (origin->kind == ORIGIN_UNREACHABLE) {
 		advise_on_unreachable(buf, incident);
 	} else if (origin->kind == ORIGIN_SETTING) {
@@ -493,13 +497,9 @@ static void print_totals(const struct listing *listing, size_t incidents, size_t
 void incidents_print_text(const struct listing *listing, const struct incidents *incidents,
 			  size_t count)
 {
-	struct strbuf buf;
-
 	for (size_t i = 0; i < count && !listing->output->error; i++)
 		print_incident(listing, &incidents->all[i]);
 	print_totals(listing, incidents->count, count);
-	if (incidents_mention_failed_exits(&buf, incidents))
-		print_line(listing, &buf);
 }
 
 /* JSON */
@@ -522,10 +522,12 @@ static void put_origin(struct rdmt_sink *sink, const struct origin *origin)
 		rdmt_put_addr(sink, KEY("addr"), origin->address.family, origin->address.bytes);
 	json_nonzero(sink, KEY("port"), origin->address.port);
 	json_nonzero(sink, KEY("lid"), origin->lid);
+	if (origin->kind == ORIGIN_PROCESS || origin->cause == CAUSE_WIRE_UP_FAILED)
+		json_killer(sink, origin->shown_by);
 	rdmt_close_object(sink);
 }
 
-static void put_origins(struct rdmt_sink *sink, const struct incident *incident)
+void incident_put_origins(struct rdmt_sink *sink, const struct incident *incident)
 {
 	if (incident_has_origin(incident)) {
 		rdmt_open_object(sink, KEY("origin"));
@@ -571,7 +573,7 @@ static void put_incident(struct rdmt_sink *sink, const void *item)
 	rdmt_close_array(sink);
 	put_causes(sink, incident);
 	json_text(sink, KEY("certainty"), incident->likely ? "likely" : "proven");
-	put_origins(sink, incident);
+	incident_put_origins(sink, incident);
 	incident_explain(&buf, incident);
 	json_text(sink, KEY("explanation"), buf.text);
 	incident_evidence(&buf, incident);

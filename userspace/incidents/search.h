@@ -84,7 +84,7 @@ struct suspect {
 	bool unrecorded;		/* no capture shows what it did at the time */
 	bool on_several_hosts;
 	bool on_several_adapters;
-	bool of_several_processes;
+	size_t process_count;		/* only for those that are their failures' own fault */
 	bool of_several_programs;	/* or of several jobs */
 
 	/* Suspects form trees. A root lists the candidates that may as well be the origin. */
@@ -109,7 +109,10 @@ struct suspect {
 	size_t incident;		/* in a root: the incident's number, from 1 */
 };
 
-/* A failed end. It gets either a suspect, or another failure whose suspect it shares. */
+/*
+ * A failed end, or one whose owner is or was held. It gets either a suspect, or another failure
+ * whose suspect it shares.
+ */
 struct failure {
 	struct hash_link link;
 	const struct end *end;
@@ -140,6 +143,7 @@ struct search {
 	struct suspect **suspects;
 	size_t suspect_count;
 	struct hash_table suspects_by_key;	/* dated */
+	struct hash_table own_faults;		/* the set of each suspect's processes */
 
 	/* Each of these lasts for one step. */
 	struct hash_table setting_counts;

@@ -210,6 +210,9 @@ static void begin(struct rdmt_input *input)
 	if (input->request->service_samples)
 		rdmt_service_samples_read(&input->service.queue);
 	take_snapshot(input, RDMT_SNAPSHOT_FIRST);
+	/* A glance's samples need the open ends before them, whose events may be long gone. */
+	if (input->request->glance)
+		rdmt_snapshot_take(&input->own.queue, input->request, /* with_ports= */ false);
 	if (input->request->child_argv && !rdmt_live_start_child(&input->live))
 		input->heap_size = 0;
 	merge_queue(input, &input->service);

@@ -7,6 +7,8 @@
 
 /* The child's last messages are still on their way when it exits. */
 #define LINGER_NS	(100 * RDMT_NS_PER_MS)
+/* This leaves room for three samples, and for the snapshots within 3 s. */
+#define GLANCE_NS	(1900 * RDMT_NS_PER_MS)
 #define WAIT_MAX_MS	60000
 
 /* The shell's exit statuses. */
@@ -62,7 +64,10 @@ static bool is_time_to_stop(struct rdmt_live *live)
 {
 	if (live->child && reap_child(live, WNOHANG))
 		live->stop_ns = rdmt_earlier(live->stop_ns, rdmt_now_ns() + LINGER_NS);
-	if (rdmt_stop_requested())
+	if (live->request->glance && !live->stop_ns)
+		live->stop_ns = rdmt_now_ns() + GLANCE_NS;
+	/* Without a connected QP there is nothing to glance at. */
+	if (rdmt_stop_requested() || (live->request->glance && !rdmt_sampler_due_ns(live->sampler)))
 		live->stop_ns = rdmt_earlier(live->stop_ns, rdmt_now_ns());
 	return live->stop_ns && rdmt_now_ns() >= live->stop_ns;
 }

@@ -32,8 +32,8 @@ const struct shape conn_shape = { 144, DATA_NONE, {
 	FIELD(GUID, conn, next_hop),
 } };
 
-const struct shape path_shape = { 72, DATA_NONE, {
-	FIELD(GID, path, sgid), FIELD(DEVICE, path, netdev),
+const struct shape path_shape = { 80, DATA_NONE, {
+	FIELD(GID, path, sgid), FIELD(DEVICE, path, netdev), RESERVED(path),
 } };
 
 static const struct shape listener_shape = { 128, DATA_NONE, {

@@ -126,7 +126,9 @@ static void add_incident(struct document *doc, const struct incident *incident, 
 	for (size_t i = 0; i < incident->end_count; i++) {
 		const struct end *end = incident->ends[i];
 
-		doc->hosts[host_index(doc, end->load)].failed_in_incidents += 1 + end_unlisted(end);
+		if (end_failed(end))
+			doc->hosts[host_index(doc, end->load)].failed_in_incidents +=
+				1 + end_unlisted(end);
 	}
 	if (incident_has_origin(incident) && incident->origins->load) {
 		struct host *host = &doc->hosts[host_index(doc, incident->origins->load)];

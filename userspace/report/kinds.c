@@ -64,7 +64,8 @@ static void gather_kinds(struct kinds *kinds, const struct report *report)
 {
 	for (size_t i = 0; i < report->incidents->count; i++)
 		for (size_t k = 0; k < report->incidents->all[i].end_count; k++)
-			add_end(kinds, report->incidents->all[i].ends[k], i + 1);
+			if (end_failed(report->incidents->all[i].ends[k]))
+				add_end(kinds, report->incidents->all[i].ends[k], i + 1);
 	for (size_t i = 0; i < report->chosen_count; i++)
 		if (report->ends[i]->verdict.rule && !end_failed(report->ends[i]))
 			add_end(kinds, report->ends[i], /* incident= */ 0);

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Writes the page from top to bottom. Its header and its list of incidents are here. */
+/* Writes the page from top to bottom. Its header, incidents and jobs are here. */
 #include "report/report.h"
 
-/* Incidents beyond this number are only counted. */
+/* Incidents and jobs beyond these numbers are only counted. */
 #define INCIDENTS_LISTED	300
+#define JOBS_LISTED		30
 
 /* Even if markup got into the page, a browser would run no script and fetch nothing. */
 #define CONTENT_POLICY \
@@ -76,18 +77,18 @@ static void write_notice(struct document *doc, bool applies, const char *text)
 static void write_header(struct document *doc)
 {
 	const struct report *report = doc->report;
-	struct strbuf exits;
 
 	html_put(doc, "<header><nav><b>rdmatrace report</b>");
 	if (report->incidents->count) {
 		html_put(doc, "<a href=#incidents>Incidents</a><a href=#time>Time</a>");
 		html_put(doc, "<a href=#kinds>Diagrams</a>");
 	}
+	if (report->jobs->count)
+		html_put(doc, "<a href=#jobs>Jobs</a>");
 	html_put(doc, "<a href=#unseen>Blind spots</a><a href=#hosts>Hosts</a></nav>\n<h1>");
 	write_headline(doc);
 	html_put(doc, "</h1>\n");
 	write_totals(doc);
-	write_notice(doc, incidents_mention_failed_exits(&exits, report->incidents), exits.text);
 	write_notice(doc, report->damaged,
 		     "Some of the input could not be read, so failures and hosts may be missing.");
 	write_notice(doc, report->filtered,
@@ -170,7 +171,8 @@ static void write_in_full(struct document *doc, size_t number)
 	incident_evidence(&buf, incident);
 	if (buf.length)
 		html_put(doc, "<dt>Evidence<dd>%s", buf.text);
-	write_failures(doc, incident);
+	if (incident->failures)
+		write_failures(doc, incident);
 	incident_advise(&buf, incident);
 	if (buf.length) {
 		html_put(doc, "<dt class=next>Next<dd>");
@@ -213,6 +215,54 @@ static void write_incidents(struct document *doc)
 	html_put(doc, "</section>\n");
 }
 
+/* The jobs */
+
+static void write_job(struct document *doc, const struct job *job)
+{
+	struct strbuf buf = {};
+
+	buf_add_job(&buf, job);
+	html_put(doc, "<li><b>%s</b> <span class=tag>%s</span> ", buf.text,
+		 job_state_name(job->state));
+	if (job->cause != CAUSE_END)
+		html_put(doc, "<span class=cause>%s%s</span> ", cause_name(job->cause),
+			 job->likely ? " (likely)" : "");
+	html_put(doc, "<span class=dim>%s on %s, from %s</span>",
+		 count_text(job->ends_in_all, "end").text, count_text(job->host_count, "host").text,
+		 time_text(job->ends[0]->start_real_ns).text);
+	if (!job_needs_words(job))
+		return;
+	job_explain(&buf, job);
+	html_put(doc, "<p>%s", buf.text);
+	if (job_advise(&buf, job)) {
+		html_put(doc, " <b>Next:</b> ");
+		html_advice(doc, buf.text);
+	}
+	html_put(doc, "</p>\n");
+}
+
+/* Those with a cause come first, and among each kind the latest. */
+static void write_jobs(struct document *doc)
+{
+	const struct jobs *jobs = doc->report->jobs;
+	size_t listed = 0;
+
+	html_put(doc, "<section id=jobs><h2>Jobs</h2>\n<article><ul>\n");
+	for (int has_cause = 1; has_cause >= 0; has_cause--) {
+		for (size_t i = jobs->count; i-- && listed < JOBS_LISTED;) {
+			if ((jobs->all[i].cause != CAUSE_END) != has_cause)
+				continue;
+			write_job(doc, &jobs->all[i]);
+			listed++;
+		}
+	}
+	html_put(doc, "</ul>");
+	if (listed < jobs->count)
+		html_put(doc, "<p><code>rdmatrace jobs</code> lists %s.</p>",
+			 count_text(jobs->count - listed, "further job").text);
+	html_put(doc, "</article></section>\n");
+}
+
 void report_write(const struct report *report, struct rdmt_output *output)
 {
 	struct document doc = { .report = report, .output = output };
@@ -225,6 +275,8 @@ void report_write(const struct report *report, struct rdmt_output *output)
 		write_incidents(&doc);
 		write_charts(&doc);
 	}
+	if (report->jobs->count)
+		write_jobs(&doc);
 	write_kinds(&doc);
 	write_blind_spots(&doc);
 	write_hosts(&doc);

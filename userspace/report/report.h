@@ -6,13 +6,14 @@
 #ifndef RDMT_REPORT_H
 #define RDMT_REPORT_H
 
-#include "incidents/incidents.h"
+#include "jobs/jobs.h"
 
 /* The page as a whole: report.c */
 
 /* What the page is made from. */
 struct report {
 	const struct incidents *incidents;
+	const struct jobs *jobs;
 	const struct end *const *ends;	/* all of the input, judged, and with their time lines */
 	size_t end_count;
 	size_t chosen_count;		/* the ends that the filters select come first */

@@ -38,6 +38,9 @@ static const struct rdmt_counter_kind kinds[] = {
 	{ "implied_nak_seq_err", RDMT_OUT_OF_ORDER },
 	{ "duplicate_request", RDMT_OUT_OF_ORDER },
 	{ "rx_icrc_encapsulated", RDMT_LINK_ERRORS },
+	{ "rp_cnp_handled", RDMT_NOTIFIED },
+	/* The reader's name for the sum of ethtool's rx_*_pause_duration. */
+	{ "rx_pause_duration", RDMT_PAUSED },
 
 	/* bnxt_re */
 	{ "max_retry_exceeded", RDMT_RETRY_EXCEEDED },
@@ -88,7 +91,25 @@ static const struct rdmt_counter_kind kinds[] = {
 	{ "link_error_recovery", RDMT_LINK_ERRORS },
 	{ "symbol_error", RDMT_LINK_ERRORS },
 	{ "port_rcv_errors", RDMT_LINK_ERRORS },
+	{ "port_xmit_wait", RDMT_WAITED },
 };
+
+/* docs/jobs.md gives the reasons. */
+const uint32_t rdmt_symptom_delay_ns[RDMT_SYMPTOM_END] = {
+	[RDMT_RETRANSMITTED]	= 67 * RDMT_NS_PER_MS,
+	[RDMT_RNR_RETRIED]	= 640 * RDMT_NS_PER_US,
+	[RDMT_NO_RECEIVE]	= 640 * RDMT_NS_PER_US,
+	[RDMT_OUT_OF_ORDER]	= 100 * RDMT_NS_PER_US,
+	[RDMT_PAUSED]		= RDMT_NS_PER_US,
+	[RDMT_NOTIFIED]		= 10 * RDMT_NS_PER_US,
+	[RDMT_WAITED]		= 1,
+};
+
+bool rdmt_rise_is_routine(const struct rdmt_counter_kind *kind, uint64_t increase, uint64_t ns)
+{
+	return kind->meaning >= RDMT_PAUSED && kind->meaning <= RDMT_WAITED &&
+	       increase < ns / RDMT_SLOW_SHARE / rdmt_symptom_delay_ns[kind->meaning];
+}
 
 /* For each meaning: the sum of the increases, and the largest one with the name of its counter. */
 struct tally {

@@ -142,6 +142,20 @@ static inline bool is_before_horizon(const struct rdmt_event *event)
 	return le16_to_cpu(event->header->flags) & RDMATRACE_BEFORE_HORIZON;
 }
 
+/* A hash of an owner within its load: a process, or a kernel consumer with one peer. */
+static inline uint64_t rdmt_owner_key(uint32_t pid, const char name[RDMATRACE_OWNER_LEN],
+				      const uint8_t peer[16])
+{
+	if (pid)
+		return hash_number(0, pid);
+	return hash_bytes(hash_text(1, name, RDMATRACE_OWNER_LEN), peer, 16);
+}
+
+static inline uint64_t rdmt_owner_key_of(const struct rdmatrace_conn *conn)
+{
+	return rdmt_owner_key(le32_to_cpu(conn->pid), conn->owner, conn->dst);
+}
+
 /* The size of a part of a record, with the padding after it. */
 static inline size_t padded(size_t size)
 {
@@ -209,6 +223,9 @@ enum rdmt_symptom {
 	RDMT_RNR_RETRIED,	/* a request was repeated after an RNR NAK */
 	RDMT_NO_RECEIVE,	/* a message found no receive posted on this port */
 	RDMT_OUT_OF_ORDER,
+	RDMT_PAUSED,		/* microseconds for which pause frames held the port back */
+	RDMT_NOTIFIED,		/* a congestion notice (CNP) made a QP lower its rate */
+	RDMT_WAITED,		/* ticks in which the port had data to send, but no credit */
 	RDMT_LINK_DOWNED,
 	RDMT_LINK_ERRORS,
 	RDMT_SYMPTOM_END
@@ -243,6 +260,14 @@ bool rdmt_symptoms_are_errors(const struct rdmt_symptoms *symptoms);
 /* Returns true for those too after which a QP only may have failed. */
 bool rdmt_symptoms_may_be_errors(const struct rdmt_symptoms *symptoms);
 
+/* Symptoms hold a job back if the delays that they cause are this part of the time, or more. */
+#define RDMT_SLOW_SHARE	10
+
+/* The delay that one count stands for, where no QP's setting tells; 0 if it is no delay. */
+extern const uint32_t rdmt_symptom_delay_ns[RDMT_SYMPTOM_END];
+
+/* Returns true for a rise of a congestion counter that is too small to be worth a record. */
+bool rdmt_rise_is_routine(const struct rdmt_counter_kind *kind, uint64_t increase, uint64_t ns);
 /* Returns NULL if the name is not that of a known error counter. */
 const struct rdmt_counter_kind *rdmt_counter_named(const char *name);
 /* Returns how far a counter rose between two readings, even if it wrapped or was reset. */

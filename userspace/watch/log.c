@@ -29,11 +29,38 @@ bool stdout_is_journal(void)
 	return !strcmp(journal, ours);
 }
 
-static const char *journal_priority(const struct end *end)
+/* What a line is about: an end's verdict, or with a job, what has become of that. */
+struct subject {
+	const struct end *end;
+	const struct job *job;
+	enum job_news news;
+};
+
+static const char *journal_priority(const struct subject *subject)
 {
-	if (!end_failed(end))
+	const struct job *job = subject->job;
+
+	if (job ? !job->trouble : !end_failed(subject->end))
 		return NOTICE;
-	return end->verdict.likely ? WARNING : ERR;
+	return (job ? job->likely : subject->end->verdict.likely) ? WARNING : ERR;
+}
+
+static const char *cause_of(const struct subject *subject)
+{
+	enum cause cause = subject->job ? subject->job->cause : end_cause(subject->end);
+
+	if (subject->news == JOB_RECOVERED)
+		return "recovered";
+	return cause == CAUSE_END ? UNKNOWN_CAUSE : cause_name(cause);
+}
+
+/* The last record of an end that is open can be hours older than what befalls its job. */
+static uint64_t subject_real_ns(const struct subject *subject)
+{
+	const struct end *end = subject->end;
+
+	return end_real_ns(end, subject->job && end_is_open(end) ? end->load->last_ns :
+								   end->last_ns);
 }
 
 static void buf_add_who(struct strbuf *line, const struct end *end)
@@ -56,32 +83,59 @@ static void buf_add_who(struct strbuf *line, const struct end *end)
 		buf_addf(line, " job=%s", end_job(end));
 }
 
+static void buf_add_verdict(struct strbuf *line, const struct end *end)
+{
+	struct strbuf sentence;
+
+	buf_add_who(line, end);
+	if (explain(&sentence, end, /* brief= */ true))
+		buf_addf(line, ": %s%s", end->verdict.likely ? "Likely: " : "", sentence.text);
+	if (advise(&sentence, end))
+		buf_addf(line, " Next: %s", sentence.text);
+}
+
+static void buf_add_job_state(struct strbuf *line, const struct subject *subject)
+{
+	const struct job *job = subject->job;
+	struct strbuf sentence;
+
+	buf_add_owner(line, subject->end);
+	buf_add(line, " job=");
+	buf_add_job(line, job);
+	/* A job that has just had a failure still counts as moving, which would mislead here. */
+	if (subject->news != JOB_HAS_FAILED || job_is_in_trouble(job))
+		buf_addf(line, " state=%s", job_state_name(job->state));
+	job_explain(&sentence, job);
+	buf_addf(line, ": %s%s", job->likely ? "Likely: " : "", sentence.text);
+	if (subject->news != JOB_RECOVERED && job_advise(&sentence, job))
+		buf_addf(line, " Next: %s", sentence.text);
+}
+
 /*
- * Writes the end's verdict into @line. Returns the length of the heading, which has the time of
+ * Writes the subject into @line. Returns the length of the heading, which has the time of
  * the end's last record, the host, the device and the cause.
  */
-static size_t write_line(struct strbuf *line, const struct end *end, bool color)
+static size_t write_line(struct strbuf *line, const struct subject *subject, bool color)
 {
-	bool red = color && end_failed(end);
-	struct strbuf sentence;
+	bool red = color && strcmp(journal_priority(subject), NOTICE) != 0;
+	const struct end *end = subject->end;
 	size_t heading;
 
 	buf_clear(line);
-	buf_add_time(line, end_real_ns(end, end->last_ns));
+	buf_add_time(line, subject_real_ns(subject));
 	buf_add(line, " ");
 	if (!buf_add_host(line, end->load))
 		buf_add(line, "-");
 	buf_add(line, " ");
 	if (!buf_add_dev(line, end_dev(end), /* port= */ 0))
 		buf_add(line, "-");
-	buf_addf(line, " %s%s%s ", red ? COLOR_RED : "", cause_name(end->verdict.rule->cause),
+	buf_addf(line, " %s%s%s ", red ? COLOR_RED : "", cause_of(subject),
 		 red ? COLOR_PLAIN : "");
 	heading = line->length;
-	buf_add_who(line, end);
-	if (explain(&sentence, end, /* brief= */ true))
-		buf_addf(line, ": %s%s", end->verdict.likely ? "Likely: " : "", sentence.text);
-	if (advise(&sentence, end))
-		buf_addf(line, " Next: %s", sentence.text);
+	if (subject->job)
+		buf_add_job_state(line, subject);
+	else
+		buf_add_verdict(line, end);
 	return heading;
 }
 
@@ -161,17 +215,19 @@ static void print_tally(struct verdict_log *log, struct log_tally *tally)
 }
 
 /* Counts the verdict, and keeps its line as the last one. */
-static void count_in(struct verdict_log *log, struct log_tally *tally, const struct end *end)
+static void count_in(struct verdict_log *log, struct log_tally *tally,
+		     const struct subject *subject)
 {
-	uint64_t real_ns = end->storm ? end->storm->first_real_ns : end_real_ns(end, end->last_ns);
+	const struct end *end = subject->end;
+	uint64_t real_ns = end->storm ? end->storm->first_real_ns : subject_real_ns(subject);
 	struct strbuf line;
 
 	if (!tally->count || real_ns < tally->first_real_ns)
 		tally->first_real_ns = real_ns;
 	log->waiting += !tally->count;
 	tally->count += 1 + end_unlisted(end);
-	tally->priority = journal_priority(end);
-	tally->heading = write_line(&line, end, log->style.color);
+	tally->priority = journal_priority(subject);
+	tally->heading = write_line(&line, subject, log->style.color);
 	free(tally->line);
 	tally->line = rdmt_copy(line.text, line.length + 1);
 }
@@ -197,17 +253,28 @@ static struct log_tally *add_tally(struct verdict_log *log, uint64_t hash, struc
 	return tally;
 }
 
-static void add_line(struct verdict_log *log, const struct end *end)
+static uint64_t key_of(const struct subject *subject, unsigned int fields)
 {
-	struct log_tally *family = hash_first(&log->by_key, end_key(end, SAME_FAMILY)) ?:
-				   add_tally(log, end_key(end, SAME_FAMILY), /* family= */ NULL);
-	struct log_tally *tally = hash_first(&log->by_key, end_key(end, SAME_KIND));
+	const struct job *job = subject->job;
+
+	if (!job)
+		return end_key(subject->end, fields);
+	return hash_number(end_key(subject->end, fields & ~(KEY_CAUSE | KEY_RULE)),
+			   subject->news << 16 | job->state << 8 | job->cause);
+}
+
+static void add_line(struct verdict_log *log, const struct subject *subject)
+{
+	uint64_t family_key = key_of(subject, SAME_FAMILY), key = key_of(subject, SAME_KIND);
+	struct log_tally *family = hash_first(&log->by_key, family_key) ?:
+				   add_tally(log, family_key, /* family= */ NULL);
+	struct log_tally *tally = hash_first(&log->by_key, key);
 	bool starts_kind = !tally && family->kinds < KINDS_MAX;
 
 	if (starts_kind)
-		tally = add_tally(log, end_key(end, SAME_KIND), family);
+		tally = add_tally(log, key, family);
 	tally = tally ?: family;
-	count_in(log, tally, end);
+	count_in(log, tally, subject);
 	if (starts_kind)
 		print_tally(log, tally);
 	else if (!tally->goes_on && tally->queue != &log->soon)
@@ -219,14 +286,29 @@ void log_add(struct verdict_log *log, const struct end *end)
 	const struct listing listing = {
 		.ends = &end, .count = 1, .style = log->style, .output = &log->output,
 	};
+	const struct subject subject = { .end = end };
 
 	if (log->json) {
-		put_priority(log, journal_priority(end));
+		put_priority(log, journal_priority(&subject));
 		print_json(&listing);
 	} else if (log->style.verbose) {
 		print_table(&listing);
 	} else {
-		add_line(log, end);
+		add_line(log, &subject);
+	}
+}
+
+void log_add_job(struct verdict_log *log, const struct job *job, const struct end *end,
+		 enum job_news news)
+{
+	const struct listing listing = { .style = log->style, .output = &log->output };
+	const struct subject subject = { end, job, news };
+
+	if (log->json) {
+		put_priority(log, journal_priority(&subject));
+		job_print_json(&listing, job);
+	} else {
+		add_line(log, &subject);
 	}
 }
 

@@ -178,6 +178,10 @@ static void print_metrics(const void *data, FILE *file)
 	const struct metrics *metrics = data;
 
 	print_devs(metrics, file);
+	print_heading(file, "jobs", "gauge", "Jobs that are open, or ended in the last minutes.");
+	for (enum job_state state = 0; state < JOB_STATE_END; state++)
+		fprintf(file, PREFIX "jobs{state=\"%s\"} %" PRIu64 "\n", job_state_name(state),
+			metrics->jobs[state]);
 	print_setups(metrics, file);
 	print_single(file, "events_lost_total", "counter", metrics->totals.events_lost,
 		     "Events that were overwritten unread, or that the kernel's probes skipped.");

@@ -3,9 +3,49 @@
 #ifndef RDMT_WATCH_H
 #define RDMT_WATCH_H
 
-#include "conns/print/print.h"
 #include "host/host.h"
+#include "jobs/jobs.h"
 #include "pcapng/pcapng.h"
+
+/* The jobs: jobs.c */
+
+enum job_news { NO_NEWS, JOB_HAS_FAILED, JOB_HELD_BACK, JOB_RECOVERED };
+
+/* What becomes of an end's verdict. */
+enum telling {
+	TELL_ALONE,
+	TELL_WITH_JOB,	/* its job's line stands for it */
+	TELL_NOBODY,	/* its job was cancelled, so it is not counted either */
+};
+
+TAILQ_HEAD(job_queue, followed_job);
+
+/* The owner sets the first five, and calls job_watch_init(). */
+struct job_watch {
+	const struct pipeline *pipeline;	/* for its time */
+	const struct rdmt_filter *filter;
+	/* @end stands for the job. Both last only for the call. */
+	void (*tell)(void *consumer, const struct job *job, const struct end *end,
+		     enum job_news news);
+	/* Gets each verdict that has waited. */
+	void (*announce)(void *consumer, struct end *end, enum telling how);
+	void *consumer;
+
+	struct hash_table jobs;
+	struct hash_table members;		/* by end */
+	struct job_queue soon, later;
+	uint64_t counts[JOB_STATE_END + 1];	/* by state; the last means nothing */
+};
+
+void job_watch_init(struct job_watch *watch);
+/* Takes an end that has been judged. Returns true if its verdict is to wait for its job's. */
+bool job_watch_note(struct job_watch *watch, struct end *end, bool has_news);
+/* Takes each end before it is freed. */
+void job_watch_forget(struct job_watch *watch, const struct end *end);
+/* Returns when job_watch_run() next has something to do, or 0. */
+uint64_t job_watch_due_ns(const struct job_watch *watch);
+void job_watch_run(struct job_watch *watch);
+void job_watch_free(struct job_watch *watch);
 
 /* The log, on standard output: log.c */
 
@@ -27,6 +67,8 @@ bool stdout_is_journal(void);
 void log_init(struct verdict_log *log, struct listing_style style, bool json);
 /* The end must have a cause. It may stand for others; see end_unlisted(). */
 void log_add(struct verdict_log *log, const struct end *end);
+void log_add_job(struct verdict_log *log, const struct job *job, const struct end *end,
+		 enum job_news news);
 /* Moves the clock on, and prints the counts that are due. */
 void log_advance(struct verdict_log *log, uint64_t now_ns);
 /* Returns when a count may next be due, or 0 if none is waiting. */
@@ -60,6 +102,7 @@ struct metrics {
 	struct dev_metrics *devs[METRICS_DEVS_MAX + 1];
 	size_t dev_count;
 	struct metric_totals totals;
+	uint64_t jobs[JOB_STATE_END];
 	unsigned int probes_missing;
 	bool probes_known;
 };

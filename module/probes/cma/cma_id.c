@@ -196,12 +196,24 @@ static bool owner_is_exiting(const struct rdmt_conn *conn)
 	return !pid || pid == current->tgid;
 }
 
+/* Returns the signal to judge the exit by. Whatever follows a request to stop counts as that. */
+static noinline unsigned int read_exit(struct rdmatrace_cma_call *body)
+{
+	struct rdmt_exit exit = rdmt_exit_of(current->tgid, current, current->exit_code & 0x7f);
+
+	body->exiting = 1;
+	body->signal = current->exit_code & 0x7f;
+	body->killed_by = exit.killed_by;
+	return exit.stop ? SIGTERM : body->signal;
+}
+
 static void on_destroy(void *unused, const struct rdma_id_private *private)
 {
 	const struct rdma_cm_id *id = rdmt_public_id(private);
 	struct rdmatrace_cma_call body = { .call = cpu_to_le16(RDMATRACE_CALL_DESTROY_ID) };
 	struct rdmt_record record = { .type = RDMATRACE_CMA_CALL, RDMT_BODY(body) };
 	struct rdmt_conn *conn = rdmt_conn_find(rdmt_id_key(id)), spare __uninitialized;
+	unsigned int signal = 0;
 
 	if (!conn) {
 		if (rdmt_cma_is_internal(id))
@@ -210,12 +222,11 @@ static void on_destroy(void *unused, const struct rdma_id_private *private)
 	}
 
 	if (owner_is_exiting(conn)) {
-		body.exiting = 1;
-		body.signal = current->exit_code & 0x7f;
+		signal = read_exit(&body);
 	} else if (!rdmt_state_reached(&conn->state, RDMATRACE_ESTABLISHED | RDMATRACE_FAILED)) {
 		rdmt_crossing_check(conn);
 	}
-	record.error = rdmt_state_destroyed(&conn->state, body.signal);
+	record.error = rdmt_state_destroyed(&conn->state, signal);
 	rdmt_cma_own_error(conn, id, record.error);
 	record.dev = rdmt_cma_device_name(id);
 	record.port = conn->port;

@@ -44,16 +44,16 @@ static void note_creation(const struct rdmt_command *command)
 		.devx = MLX5_GET(create_qp_in, command->in, wq_umem_valid),
 		.dc = QPC(context, st) == MLX5_QPC_ST_DCI,
 	};
-	bool has_followed_cq = rdmt_cq_add_qp(origin.adapter, origin.send_cqn);
 	struct rdmt_qp_info qp = {
 		.qpn = MLX5_GET(create_qp_out, command->out, qpn),
 		.type = connected_type(context),
 		.user = true,
 	};
+	bool has_followed_cq = rdmt_cq_add_qp(origin.adapter, origin.send_cqn, qp.type);
 	struct rdmt_adapter adapter;
 
 	if (origin.recv_cqn != origin.send_cqn)
-		has_followed_cq |= rdmt_cq_add_qp(origin.adapter, origin.recv_cqn);
+		has_followed_cq |= rdmt_cq_add_qp(origin.adapter, origin.recv_cqn, qp.type);
 	/* Any other QP may be the kernel's. If it is a process's, the verbs layer will show it. */
 	if (!qp.type || (!origin.devx && !has_followed_cq) ||
 	    !rdmt_adapter_find(&adapter, origin.adapter))
@@ -135,7 +135,7 @@ static u32 read_init(struct rdmt_change *change, const void *context)
 
 static u32 read_rtr(struct rdmt_change *change, const void *context, const struct known_qp *qp)
 {
-	u32 fields = RDMATRACE_QP_MTU | RDMATRACE_QP_RQ_PSN;
+	u32 fields = RDMATRACE_QP_MTU | RDMATRACE_QP_RQ_PSN | RDMATRACE_QP_RNR_TIMER;
 	struct rdmatrace_path *path = &change->path;
 	struct rdmt_adapter adapter;
 	bool is_roce = rdmt_adapter_find(&adapter, qp->origin.adapter) &&
@@ -149,7 +149,7 @@ static u32 read_rtr(struct rdmt_change *change, const void *context, const struc
 
 	add_attributes(change, IB_QP_AV | IB_QP_DEST_QPN | IB_QP_RQ_PSN | IB_QP_MIN_RNR_TIMER);
 	change->body.remote_qpn = cpu_to_le32(QPC(context, remote_qpn));
-	change->rnr_timer_zero = !QPC(context, min_rnr_nak);
+	path->min_rnr_timer = QPC(context, min_rnr_nak);
 	path->rq_psn = cpu_to_le32(QPC(context, next_rcv_psn));
 	if (is_roce || PATH(context, grh)) {
 		memcpy(change->body.dgid, MLX5_ADDR_OF(qpc, context, primary_address_path.rgid_rip),

@@ -140,6 +140,10 @@ static u32 read_numbers(struct rdmatrace_path *path, const struct ib_qp_attr *at
 		path->rnr_retry = attr->rnr_retry;
 		fields |= RDMATRACE_QP_RNR_RETRY;
 	}
+	if (mask & IB_QP_MIN_RNR_TIMER) {
+		path->min_rnr_timer = attr->min_rnr_timer;
+		fields |= RDMATRACE_QP_RNR_TIMER;
+	}
 	return fields;
 }
 
@@ -151,7 +155,6 @@ static void read_attributes(struct rdmt_change *change, const struct ib_qp *qp,
 	u32 fields;
 
 	*body = (struct rdmatrace_qp_modify){ .attr_mask = cpu_to_le32(mask) };
-	change->rnr_timer_zero = mask & IB_QP_MIN_RNR_TIMER && !attr->min_rnr_timer;
 	*path = (struct rdmatrace_path){};
 	fields = read_numbers(path, attr, mask);
 	if (mask & IB_QP_AV)

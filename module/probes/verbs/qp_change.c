@@ -22,6 +22,43 @@ static void record_for_cm_end(struct rdmt_conn *conn, struct rdmt_record *record
 	rdmt_conn_clear_key(conn, RDMT_KEY_QP);
 }
 
+/* A program that waits for its peer's address gives up after seconds, and within minutes. */
+#define WIRE_UP_MIN	(5 * HZ)
+#define WIRE_UP_MAX	(900 * HZ)
+
+static void read_exit(struct rdmatrace_qp_destroy *body, const struct rdmt_qp_info *qp, u32 pid)
+{
+	struct rdmt_exit exit;
+	int status;
+
+	if (rdmt_qp_owner_exits(&status, qp, pid)) {
+		body->exiting = 1;
+		body->signal = status & 0x7f;
+		body->exit_code = body->signal ? 0 : status >> 8;
+	}
+	body->by_another = !body->exiting && pid != current->tgid;
+	exit = rdmt_exit_of(pid, qp->task, body->signal);
+	body->killed_by = exit.killed_by;
+	body->stop = exit.stop;
+	body->killer_pid = cpu_to_le32(exit.killer_pid);
+	memcpy(body->killer, exit.killer, sizeof(body->killer));
+}
+
+/* Makes a direct end of a QP whose owner has given up before it could begin to connect it. */
+static void note_failed_wire_up(struct rdmt_qp *entry, const struct rdmatrace_qp_destroy *body)
+{
+	struct rdmt_state *state = &entry->conn.state;
+	u32 age = (u32)jiffies - entry->life.made;
+
+	if (body->stop || !(body->exit_code || body->signal == SIGABRT))
+		return;
+	if (entry->life.working || entry->life.closing || age < WIRE_UP_MIN || age > WIRE_UP_MAX ||
+	    state->info.flags & (RDMATRACE_CONN_PARTIAL | RDMATRACE_CONN_DIRECT))
+		return;
+	state->info.serial = rdmt_next_serial();
+	rdmt_state_direct_begin(state, ktime_get_ns() - jiffies_to_nsecs(age));
+}
+
 void rdmt_qp_record_destroy(const struct rdmt_qp_info *qp)
 {
 	struct rdmatrace_qp_destroy body = {
@@ -36,18 +73,14 @@ void rdmt_qp_record_destroy(const struct rdmt_qp_info *qp)
 	};
 	struct rdmt_conn spare __uninitialized, *conn;
 	struct rdmt_qp *entry;
-	int status;
 
 	rdmt_qp_scan(qp);
 	entry = rdmt_qp_track(qp, RDMT_QP_ALIVE);
 	conn = rdmt_qp_lock_end(entry, qp, &spare);
-	if (rdmt_qp_owner_exits(&status, qp, le32_to_cpu(conn->state.info.pid))) {
-		body.exiting = 1;
-		body.signal = status & 0x7f;
-		body.exit_code = body.signal ? 0 : status >> 8;
-	}
-	body.by_another = qp->user && !body.exiting &&
-			  le32_to_cpu(conn->state.info.pid) != current->tgid;
+	if (qp->user)
+		read_exit(&body, qp, le32_to_cpu(conn->state.info.pid));
+	if (entry && conn == &entry->conn && qp->can_be_direct && qp->type == IB_QPT_RC)
+		note_failed_wire_up(entry, &body);
 	if (entry) {
 		entry->life.closing = true;
 		entry->life.destroyed = true;
@@ -63,7 +96,9 @@ void rdmt_qp_record_destroy(const struct rdmt_qp_info *qp)
 	if (rdmt_state_is_direct(&conn->state)) {
 		/* A device's removal cuts off its QPs, and nothing else may be left of them. */
 		record.error = body.by_another && !rdmt_state_is_closing(&conn->state);
-		record.error |= rdmt_state_destroyed(&conn->state, body.signal);
+		record.error |= rdmt_state_destroyed(&conn->state,
+						     body.exiting && body.stop ? SIGTERM :
+										 body.signal);
 		rdmt_conn_record(conn, RDMATRACE_GROUP_QP, &record);
 	} else if (rdmt_conn_in_table(conn)) {
 		record_for_cm_end(conn, &record);
@@ -113,7 +148,8 @@ static struct rdmt_qp_peer peer_of(const struct rdmt_change *change)
 		.address = le32_to_cpu(change->path.dlid),
 		.qpn = le32_to_cpu(change->body.remote_qpn),
 		.has_qpn = rdmt_change_sets(change, IB_QP_DEST_QPN),
-		.rnr_timer_zero = change->rnr_timer_zero,
+		.rnr_timer_zero = rdmt_change_sets(change, IB_QP_MIN_RNR_TIMER) &&
+				  !change->path.min_rnr_timer,
 	};
 
 	if (rdmt_path_has(&change->path, RDMATRACE_QP_ROCE))

@@ -121,16 +121,11 @@ void rdmt_qp_record_failure(struct rdmt_qp *entry, const struct rdmt_qp_info *qp
 /* Maps a pid to the time of its latest deregistration. */
 static struct rdmt_cache deregistrations;
 
-static const void *key_of_process(u32 pid)
-{
-	return (const void *)(unsigned long)pid;
-}
-
 void rdmt_qp_note_deregistration(void)
 {
 	u64 now_ns = ktime_get_ns();
 
-	rdmt_cache_put(&deregistrations, key_of_process(current->tgid), &now_ns);
+	rdmt_cache_put(&deregistrations, rdmt_process_key(current->tgid), &now_ns);
 }
 
 static bool may_be_of_deregistration(const struct rdmatrace_qp_error *body, u32 pid)
@@ -141,7 +136,7 @@ static bool may_be_of_deregistration(const struct rdmatrace_qp_error *body, u32 
 		return false;
 	if (le32_to_cpu(body->vendor_err) == RDMT_MLX5_VENDOR_ERR_NO_DMA)
 		return false;
-	return rdmt_cache_get(&deregistrations, key_of_process(pid), &ns) &&
+	return rdmt_cache_get(&deregistrations, rdmt_process_key(pid), &ns) &&
 	       ns > le64_to_cpu(body->since_ns) && ktime_get_ns() - ns < TEARDOWN_NS;
 }
 
@@ -260,16 +255,16 @@ void rdmt_qp_scan_number(const struct device *adapter, u32 qpn)
 	rdmt_qp_entry_unlock(entry);
 }
 
-u32 rdmt_qp_scan_all(void)
+u32 rdmt_qp_scan_all(struct rdmt_cq_visitor *visitor)
 {
 	struct rdmt_cq_scan scan = { .report = rdmt_qp_take_entry };
 
-	return rdmt_recording(RDMATRACE_GROUP_QP) ? rdmt_cq_scan_all(&scan) : 0;
+	return rdmt_recording(RDMATRACE_GROUP_QP) ? rdmt_cq_scan_all(&scan, visitor) : 0;
 }
 
 static void scan_now(struct work_struct *work)
 {
-	rdmt_qp_scan_all();
+	rdmt_qp_scan_all(NULL);
 }
 
 static DECLARE_WORK(scan_work, scan_now);

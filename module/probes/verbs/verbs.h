@@ -12,6 +12,7 @@
 
 struct rdmt_cq_error;
 struct rdmt_cq_scan;
+struct rdmt_cq_visitor;
 
 /* lid.c: the LIDs of InfiniBand ports */
 
@@ -38,7 +39,7 @@ bool rdmt_qp_take_entry(const struct rdmt_cq_scan *scan, const struct rdmt_cq_er
 /* Scans the CQs of a process's QP on mlx5. No entry may be locked. */
 void rdmt_qp_scan_number(const struct device *adapter, u32 qpn);
 /* Scans all CQs, and returns their number. It sleeps. */
-u32 rdmt_qp_scan_all(void);
+u32 rdmt_qp_scan_all(struct rdmt_cq_visitor *visitor /* or NULL */);
 /* Has a worker do that. It works in any context. */
 void rdmt_qp_scan_soon(void);
 
@@ -58,7 +59,6 @@ struct rdmt_change {
 	struct rdmatrace_path path;	/* the attributes that it sets */
 	u32 port;
 	u8 mac[ETH_ALEN];		/* the peer's, on RoCE; it may be added until the finish */
-	bool rnr_timer_zero;		/* it sets min_rnr_timer to 0 */
 	bool is_verb;			/* it is made by ib_modify_qp(), and not through DEVX */
 	bool may_pin;			/* the QP's destruction will be seen */
 

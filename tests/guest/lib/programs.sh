@@ -72,22 +72,20 @@ ucx_loses_its_wire() {
 
 # --- Open MPI
 
+IN_JOB=()	# a command that is put before each rank's
+MPI_OPTIONS=(--allow-run-as-root --oversubscribe --bind-to none --mca btl self
+	--mca coll 'basic,libnbc,self' --mca mpi_yield_when_idle 1)
+# Without "any", it takes UCX on mlx5 alone.
+MPI_UCX=(--mca pml ucx --mca osc ucx --mca mtl '^ofi,psm,psm2' --mca pml_ucx_tls any --mca pml_ucx_devices any)
 export HWLOC_PLUGINS_PATH=/none PMIX_MCA_gds=hash
 
 # mpi_launch RANKS ARGUMENT...: starts "mpirun", and waits until its ranks of mpiring run. They use
 # UCX, unless $MPI_TRANSPORT has other options.
 mpi_launch() {
-	local options=(
-		--allow-run-as-root --oversubscribe --bind-to none
-		--mca btl self
-		--mca coll 'basic,libnbc,self' --mca mpi_yield_when_idle 1
-	)
-	# Without "any", it takes UCX on mlx5 alone.
-	local ucx="--mca pml ucx --mca osc ucx --mca mtl ^ofi,psm,psm2 --mca pml_ucx_tls any --mca pml_ucx_devices any"
 	local rank transport
 
-	read -ra transport <<<"${MPI_TRANSPORT:-$ucx}"
-	start mpirun mpirun "${options[@]}" "${transport[@]}" "${@:2}"
+	read -ra transport <<<"${MPI_TRANSPORT:-${MPI_UCX[*]}}"
+	start mpirun mpirun "${MPI_OPTIONS[@]}" "${transport[@]}" "${@:2}"
 	for ((rank = 0; rank < $1; rank++)); do PATIENCE=180 await mpirun "rank $rank runs"; done
 }
 
@@ -96,7 +94,7 @@ mpi_start() {
 	local rank ranks=() devices=("$DEV0" "$DEV1" "$DEV0")
 
 	cover_hosts_file <<<"127.0.0.1 localhost $HOSTNAME"
-	for rank in $(seq 0 $((${2:-3} - 1))); do ranks+=(: -np 1 -x "UCX_NET_DEVICES=${devices[rank]}:1" mpiring "$1"); done
+	for rank in $(seq 0 $((${2:-3} - 1))); do ranks+=(: -np 1 -x "UCX_NET_DEVICES=${devices[rank]}:1" "${IN_JOB[@]}" mpiring "$1"); done
 	mpi_launch "${2:-3}" --mca plm isolated "${ranks[@]:1}"
 }
 

@@ -22,6 +22,7 @@ format'
 READER_ORDER='userspace
 userspace/cli
 userspace/report userspace/watch
+userspace/jobs
 userspace/incidents
 userspace/conns/print
 userspace/conns

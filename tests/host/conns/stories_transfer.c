@@ -576,7 +576,7 @@ static void a_flush_on_a_congested_port_is_no_failure(void)
 	}
 	moves(&qp, RDMT_QP_STATE_ERR, &path, 0);
 	counts(&alpha, SOME_ERROR, 1);
-	CHECK(is(&qp, OUTCOME_CLOSED, "") && port_is_blamed_for(""));
+	CHECK(is(&qp, OUTCOME_CLOSED, "packet-loss") && port_is_blamed_for(""));
 }
 
 static void two_samplers_count_a_failure_once(void)

@@ -295,17 +295,15 @@ static void a_crash_long_after_a_fault_is_not_its_effect(void)
 }
 
 /* With NCCL's time-outs, a QP retries for half a minute. */
-static void an_exit_is_mentioned_if_the_job_is_stopped_before_any_qp_fails(void)
+static void an_exit_is_the_origin_if_the_job_is_stopped_before_any_qp_fails(void)
 {
 	struct pair pair = pair_up(10);
-	struct strbuf buf;
 
 	exits(&pair.b, 0, 1);
 	pass_ms(200);
 	exits(&pair.a, SIGTERM, 0);
-	CHECK_TEXT("", inquire());
-	CHECK(incidents_mention_failed_exits(&buf, &found));
-	CHECK_HAS("job[11] on beta exited with an error while it was connected", buf.text);
+	CHECK_HAS("job[11] on beta exited with status 1. No QP was seen to fail.", inquire());
+	CHECK(found.count == 1 && found.all->origins->cause == CAUSE_OWNER_DIED);
 }
 
 /* Long histories */
@@ -465,7 +463,7 @@ const struct unit_case unit_cases[] = {
 	CASE(a_request_that_the_peer_refuses_is_not_blamed_on_its_sender),
 	CASE(a_subnet_without_an_administrator_is_one_incident),
 	CASE(a_crash_long_after_a_fault_is_not_its_effect),
-	CASE(an_exit_is_mentioned_if_the_job_is_stopped_before_any_qp_fails),
+	CASE(an_exit_is_the_origin_if_the_job_is_stopped_before_any_qp_fails),
 	CASE(every_run_of_a_failing_job_is_an_incident),
 	CASE(an_address_is_not_that_of_an_earlier_owner),
 	CASE(an_address_is_not_that_of_a_later_owner),

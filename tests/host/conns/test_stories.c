@@ -32,7 +32,7 @@ static void every_text_names_real_placeholders(void)
 		for (const struct rule *rule = *list; rule->explanation; rule++)
 			check_texts(rule);
 	CHECK(!placeholder_fits("nonsense", strlen("nonsense"), CLUE_NONE));
-	CHECK(!placeholder_fits("quit", strlen("quit"), CLUE_REJECTED));
+	CHECK(!placeholder_fits("actor", strlen("actor"), CLUE_REJECTED));
 }
 
 /* Each scenario's "Causes:" line says what its kept capture must give, and conns.sh checks that. */

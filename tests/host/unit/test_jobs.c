@@ -201,7 +201,7 @@ static void note(struct load *load, __u32 cgroup, const char *path)
 	struct rdmatrace_conn conn = conn_in(cgroup);
 	struct rdmt_event event = draft_event(rejection(&conn, path));
 
-	jobs_note(&load->jobs, &event);
+	cgroups_note(&load->cgroups, &event);
 }
 
 static void paths_are_shared_and_bounded(void)
@@ -222,8 +222,8 @@ static void paths_are_shared_and_bounded(void)
 	}
 	CHECK_TEXT("4711", end_job(&first));
 	CHECK_TEXT(SLURM_JOB "/step_0", end_cgroup(&first));
-	CHECK(!end_job(&second) && load.jobs.cgroups.count == CGROUPS_MAX);
-	jobs_free(&load.jobs);
+	CHECK(!end_job(&second) && load.cgroups.by_number.count == CGROUPS_MAX);
+	cgroups_free(&load.cgroups);
 }
 
 const struct unit_case unit_cases[] = {

@@ -24,6 +24,14 @@ void json_nonzero(struct rdmt_sink *sink, struct rdmt_str key, uint64_t value)
 		rdmt_put_uint(sink, key, value);
 }
 
+void json_killer(struct rdmt_sink *sink, const struct end *end)
+{
+	const struct exit *exit = end_exit(end);
+
+	if (exit->signal)
+		rdmt_put_killer(sink, exit->killed_by, exit->killer, exit->killer_pid);
+}
+
 static struct rdmt_endpoint endpoint(const struct address *address)
 {
 	return (struct rdmt_endpoint){ address->bytes, address->port, address->family };
@@ -113,6 +121,7 @@ static void put_failure(struct rdmt_sink *sink, const struct end *end)
 	}
 	if (answer.status)
 		rdmt_put_hex(sink, KEY("syndrome"), answer.syndrome);
+	json_killer(sink, end);
 }
 
 static void put_verdict(struct rdmt_sink *sink, const struct end *end)

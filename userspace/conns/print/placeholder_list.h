@@ -11,6 +11,7 @@
 
 /* The two ends */
 PLACEHOLDER(owner, NEEDS_NO_CLUE, add_owner(buf, end))
+PLACEHOLDER(host, NEEDS_NO_CLUE, buf_add_host(buf, end->load))
 PLACEHOLDER(local, NEEDS_NO_CLUE, buf_add_src(buf, end, /* with_port= */ false))
 PLACEHOLDER(local_port, NEEDS_NO_CLUE, buf_add_address(buf, &end->src, /* with_port= */ true))
 PLACEHOLDER(dev, NEEDS_NO_CLUE, buf_add_dev(buf, end_dev(end), /* port= */ 0))
@@ -25,7 +26,11 @@ PLACEHOLDER(remote_qpn, NEEDS_NO_CLUE, add_number_if(buf, end->remote_qpn, end->
 PLACEHOLDER(arp, NEEDS_NO_CLUE,
 	    buf_add(buf, end->dst.family == RDMATRACE_AF_INET ? "ARP" : "neighbour discovery"))
 PLACEHOLDER(transport, NEEDS_NO_CLUE, buf_add(buf, transport_checks(end)))
-PLACEHOLDER(quit, OF(DESTROYED), add_exit(buf, clue))
+PLACEHOLDER(pid, NEEDS_NO_CLUE, add_number_if(buf, end->pid, end->pid))
+PLACEHOLDER(quit, NEEDS_NO_CLUE, add_exit(buf, end_exit(end)))
+PLACEHOLDER(kill_hint, NEEDS_NO_CLUE, add_kill_hint(buf, end_exit(end)))
+PLACEHOLDER(lifetime, OF_ANY, buf_add_duration(buf, clue->mono_ns - end->start_ns))
+PLACEHOLDER(clue_time, OF_ANY, buf_add_time(buf, end_real_ns(end, clue->mono_ns)))
 PLACEHOLDER(actor, OF(DEVICE_REMOVED),
 	    buf_add_process(buf, clue->remover.name, RDMATRACE_OWNER_LEN, clue->remover.pid))
 
@@ -80,6 +85,19 @@ PLACEHOLDER(outage, OF(PORT_DOWN),
 	    add_duration_if(buf, clue->link_up_ns > clue->mono_ns,
 			    clue->link_up_ns - clue->mono_ns))
 PLACEHOLDER(until_end, OF(PORT_DOWN), buf_add_duration(buf, end->ended_ns - clue->mono_ns))
+
+/* Hangs and slowness */
+PLACEHOLDER(held, NEEDS_NO_CLUE, add_hold(buf, end))
+PLACEHOLDER(thread, OF(HELD), buf_addf(buf, "%u", clue->hold.thread))
+PLACEHOLDER(wchan, OF(HELD), buf_add_word(buf, clue->hold.wchan, sizeof(clue->hold.wchan)))
+PLACEHOLDER(stuck_peer, NEEDS_NO_CLUE, add_stuck_peer(buf, end))
+PLACEHOLDER(shared_port, OF(STALLED) | OF(SLOWED), buf_add(buf, sharing_of(clue)))
+PLACEHOLDER(rate, OF(SLOWED), add_rate(buf, end, clue->episode))
+PLACEHOLDER(rnr_timer, NEEDS_NO_CLUE, add_rnr_timer(buf, end))
+PLACEHOLDER(peers_rnr_timer, NEEDS_NO_CLUE, add_peers_rnr_timer(buf, end))
+PLACEHOLDER(ack_timeout, NEEDS_NO_CLUE,
+	    add_duration_if(buf, end->retry.timeout,
+			    rdmt_timeout_us(end->retry.timeout) * RDMT_NS_PER_US))
 
 /* Verbs calls */
 PLACEHOLDER(verb, OF(VERB_FAILED), add_verb(buf, clue))

@@ -71,19 +71,55 @@ static const char *transport_checks(const struct end *end)
 	return "the link and, on RoCE, that UDP port 4791 is open";
 }
 
-/* What the owner was doing when its id or QP was destroyed: "was killed by SIGKILL". */
-static void add_exit(struct strbuf *buf, const struct clue *clue)
+/* Older modules do not tell who sent a signal, but SIGABRT is nearly always the process's own. */
+static unsigned int killer_of(const struct exit *exit)
 {
-	const char *signal = rdmt_name(&rdmt_signals, clue->exit.signal);
+	return exit->killed_by ?: exit->signal == SIGABRT ? RDMATRACE_KILLED_BY_SELF : 0;
+}
 
-	if (signal)
-		buf_addf(buf, "was killed by %s%s", strncmp(signal, "SIG", 3) ? "SIG" : "", signal);
-	else if (clue->exit.signal)
-		buf_addf(buf, "was killed by signal %u", clue->exit.signal);
-	else if (clue->exit.status)
-		buf_addf(buf, "exited with status %u", clue->exit.status);
+static void add_exit(struct strbuf *buf, const struct exit *exit)
+{
+	const char *signal = rdmt_name(&rdmt_signals, exit->signal);
+
+	if (!exit->signal) {
+		if (exit->status)
+			buf_addf(buf, "exited with status %u", exit->status);
+		else
+			buf_add(buf, exit->exiting ? "exited" : "gave up");
+		return;
+	}
+	if (exit->killed_by == RDMATRACE_KILLED_BY_OOM) {
+		buf_add(buf, "was killed by the OOM killer");
+		return;
+	}
+	if (killer_of(exit) == RDMATRACE_KILLED_BY_SELF)
+		buf_add(buf, "ended itself with ");
 	else
-		buf_add(buf, clue->exit.exiting ? "exited" : "gave up");
+		buf_add(buf, exit->killed_by == RDMATRACE_KILLED_BY_FAULT ? "crashed with " :
+									    "was killed by ");
+	if (signal)
+		buf_addf(buf, "%s%s", strncmp(signal, "SIG", 3) ? "SIG" : "", signal);
+	else
+		buf_addf(buf, "signal %u", exit->signal);
+	if (exit->killer_pid) {
+		buf_add(buf, " from ");
+		buf_add_process(buf, exit->killer, sizeof(exit->killer), exit->killer_pid);
+	}
+}
+
+static void add_kill_hint(struct strbuf *buf, const struct exit *exit)
+{
+	static const char *const hints[] = {
+		[0] = "Find out what sent the signal: `dmesg` shows crashes and the OOM killer",
+		[RDMATRACE_KILLED_BY_OOM] =
+		"It ran out of memory: `dmesg` says whether its cgroup's limit or the host's was hit",
+		[RDMATRACE_KILLED_BY_SELF] =
+		"The program gave up, and its log says why; often a connection had failed before",
+		[RDMATRACE_KILLED_BY_FAULT] = "Look for its backtrace in its log, or its core dump",
+		[RDMATRACE_KILLED_BY_PROCESS] = "Find out why the sender of the signal did that",
+	};
+
+	buf_add(buf, hints[killer_of(exit) < ARRAY_SIZE(hints) ? killer_of(exit) : 0]);
 }
 
 /* Resolution and the handshake */
@@ -476,7 +512,7 @@ static bool add_peer_exit(struct strbuf *buf, const struct end *end)
 	else if (end_clue(peer, CLUE_DEVICE_FAILED))
 		buf_add(buf, "lost it with its device");
 	else if (destroyed && (destroyed->exit.signal || destroyed->exit.exiting))
-		add_exit(buf, destroyed);
+		add_exit(buf, end_exit(peer));
 	else
 		buf_add(buf, peer->owner_ending == OWNER_GOES_ON ? "closed it" : "exited");
 	return true;
@@ -510,6 +546,71 @@ static const char *recovery_reason(enum rdmatrace_recovery recovery)
 	default:
 		return "";
 	}
+}
+
+/* Hangs and slowness */
+
+/* "stopped since 2026-12-25T09:11:26.892Z" */
+static void add_hold(struct strbuf *buf, const struct end *end)
+{
+	const struct clue *clue = end_clue(end, CLUE_HELD);
+
+	if (!clue)
+		return;
+	if (clue->codes.reason == RDMATRACE_HOLD_BLOCKED)
+		buf_add_template(buf, end, CLUE_HELD, "stuck in the kernel[, in {wchan},]");
+	else
+		buf_add(buf, clue->codes.reason == RDMATRACE_HOLD_FROZEN ? "frozen" : "stopped");
+	buf_add_template(buf, end, CLUE_HELD, " since {clue_time}");
+}
+
+static void add_stuck_peer(struct strbuf *buf, const struct end *end)
+{
+	size_t length = buf->length;
+
+	add_peer(buf, end);
+	if (buf->length == length)
+		buf_add(buf, "one of its peers");
+}
+
+static const char *sharing_of(const struct clue *clue)
+{
+	if (clue->kind == CLUE_STALLED)
+		return clue->is_shared ? "Others use that port too, but the retries began as these queues stopped" : "";
+	return clue->episode->is_shared ? "Other jobs use that port too, and whose packets these were is not known" : "";
+}
+
+/* "packet_seq_err: 1200 a second, for 3.0 s from 2026-12-25T09:11:26.892Z" */
+static void add_rate(struct strbuf *buf, const struct end *end, const struct episode *episode)
+{
+	uint64_t length_ns = episode->until_ns - episode->from_ns;
+	double rate = (double)episode->count * RDMT_NS_PER_SECOND / (double)length_ns;
+
+	buf_add_word(buf, episode->counter, sizeof(episode->counter));
+	if (episode->symptom == RDMT_PAUSED)
+		buf_addf(buf, ": %.0f%% of the time, for ", rate < 1e6 ? rate / 1e4 : 100);
+	else
+		buf_addf(buf, ": %.*f a second, for ", rate < 10, rate);
+	buf_add_duration(buf, length_ns);
+	buf_add(buf, " from ");
+	buf_add_time(buf, end_real_ns(end, episode->from_ns));
+}
+
+static void add_rnr_timer(struct strbuf *buf, const struct end *end)
+{
+	if (!end->has_rnr_timer)
+		return;
+	buf_add_duration(buf, rnr_delay_ns(end->rnr_timer));
+	buf_addf(buf, " (min_rnr_timer %u)", end->rnr_timer);
+}
+
+static void add_peers_rnr_timer(struct strbuf *buf, const struct end *end)
+{
+	bool is_known = end->peer && end->peer->has_rnr_timer;
+
+	add_rnr_timer(buf, is_known ? end->peer : end);
+	if (!is_known && end->has_rnr_timer)
+		buf_add(buf, ", if the peer's timer is like this end's");
 }
 
 /* Verbs calls */

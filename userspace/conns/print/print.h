@@ -80,6 +80,8 @@ void json_text(struct rdmt_sink *sink, struct rdmt_str key, const char *text);
 void json_nonzero(struct rdmt_sink *sink, struct rdmt_str key, uint64_t value);
 /* Adds a string to the open array. The sink itself knows only arrays of objects. */
 void json_element(struct rdmt_sink *sink, const char *text, size_t size);
+/* Adds who killed the owner of the end, if anybody did and that is known. */
+void json_killer(struct rdmt_sink *sink, const struct end *end);
 void print_json(const struct listing *listing);
 
 #endif

@@ -69,6 +69,13 @@ static bool looked_in_other_namespace(const struct rule_context *ctx)
 	       rdmt_path_has(&ctx->end->direct->path, RDMATRACE_QP_FOREIGN_GID);
 }
 
+/* The module makes such an end of a QP that is destroyed before any move to RTR. */
+static bool was_never_addressed(const struct rule_context *ctx)
+{
+	return !end_is(ctx->end, RDMATRACE_CONN_PARTIAL) && !reached(ctx->now, RDMATRACE_FAILED) &&
+	       !rdmt_path_has(&ctx->end->direct->path, RDMATRACE_QP_MTU);
+}
+
 #define CHOOSE_GID	"[ GID index {right_gid} fits.]"
 
 const struct rule direct_rules[] = {
@@ -112,5 +119,10 @@ const struct rule direct_rules[] = {
 	     "{owner} could not move its QP[ {qpn}][ to {qp_state}][, towards {peer}]: modify_qp failed with {error}."
 	     FIRMWARE_REFUSED,
 	     "`rdmatrace --dump -v -e qp --errors` shows what it tried to set."),
+	RULE(WIRE_UP_FAILED,
+	     ON(DESTROYED, .when = was_never_addressed, .needs = NEVER_CONNECTED, .likely = true),
+	     "{owner} {quit} in its wire-up: it had made its QP[ {qpn}] {lifetime} before, but never got as far as connecting it.",
+	     "It probably waited in vain for its peer's address. Read its log, and check what carries that: UCX sends it in RDMA datagrams (on RoCE, UDP port 4791), and NCCL over TCP. A firewall, or a rank that never started, looks like this.",
+	),
 	{}
 };

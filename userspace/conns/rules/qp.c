@@ -687,7 +687,6 @@ static bool resolved_slowly(const struct rule_context *ctx)
 	       ctx->end->resolve_us >= RDMT_SLOW_RESOLUTION_US;
 }
 
-#define SIGNAL_HINT	"Find out what sent the signal: `dmesg` shows crashes and the OOM killer."
 #define NO_DREP_DOUBT	"The peer may still hold the connection."
 #define NO_DREP_HINT	"Check that {peer} is up, and that its application answers DISCONNECTED with rdma_disconnect."
 #define LOSS_HINT	"If it recurs, look for packet loss between {local} and {peer}."
@@ -722,14 +721,22 @@ const struct rule connected_rules[] = {
 	     "{owner} gave up its connection to {peer} in error recovery[: {recovery}].",
 	     "`dmesg` on both hosts has the protocol's reason. Check that {peer} was up and not overloaded, then look for drops on the way.",
 	),
+	{}
+};
+
+const struct rule death_rules[] = {
 	RULE(OWNER_DIED,
 	     ON(DESTROYED, .when = killed_while_connected, .needs = FIRST_FAILURE | STILL_OPEN),
 	     "{owner} {quit} while connected to {peer}.",
-	     SIGNAL_HINT),
+	     "{kill_hint}."),
 	RULE(OWNER_DIED,
 	     ON(NONE, .when = was_killed_unseen, .before = RDMATRACE_FAILED),
 	     "{owner} was killed by a signal while connected to {peer}.",
-	     SIGNAL_HINT),
+	     "{kill_hint}."),
+	{}
+};
+
+const struct rule survived_rules[] = {
 	RULE(CLOSE_UNANSWERED,
 	     ON(TIMED_OUT, .codes.message = RDMT_CM_DREQ, .needs = FIRST_FAILURE,
 		.unanswered = true),

@@ -55,7 +55,7 @@ static inline bool cause_is_survivable(enum cause cause)
 	return cause_table[cause].effect == SURVIVABLE;
 }
 
-/* Rules: calls.c, cm.c and qp.c */
+/* Rules: calls.c, cm.c, direct.c, qp.c and motion.c */
 
 /* Common conditions, which a rule can ask for without a function. */
 enum rule_need {
@@ -121,6 +121,10 @@ extern const struct rule handshake_rules[];
 extern const struct rule direct_rules[];
 extern const struct rule transfer_rules[];
 extern const struct rule connected_rules[];
+extern const struct rule stall_rules[];
+extern const struct rule death_rules[];
+extern const struct rule motion_rules[];
+extern const struct rule survived_rules[];
 extern const struct rule *const rule_lists[];
 
 static inline struct rule_context rule_context(const struct end *end, enum clue_kind kind)

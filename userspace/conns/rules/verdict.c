@@ -175,15 +175,17 @@ static void find_coverage(struct end *end)
 /* Earlier lists win: a refusal or a failed resolution is why what follows it fails too. */
 const struct rule *const rule_lists[] = {
 	call_rules, resolution_rules, refusal_rules, handshake_rules, direct_rules, transfer_rules,
-	connected_rules, NULL
+	connected_rules, stall_rules, death_rules, motion_rules, survived_rules, NULL
 };
 
 /* Direct ends have no handshake, so they have direct_rules in place of the lists before it. */
-static bool list_applies(const struct rule *list, const struct end *end)
+static bool list_applies(const struct rule *const *list, const struct end *end)
 {
-	if (list == transfer_rules || list == connected_rules)
-		return true;
-	return (list == direct_rules) == !!end->direct;
+	const struct rule *const *direct = rule_lists;
+
+	while (*direct != direct_rules)
+		direct++;
+	return list > direct || (list == direct) == !!end->direct;
 }
 
 static unsigned int needs_met(const struct rule_context *ctx)
@@ -305,10 +307,12 @@ static void find_cause(struct end *end)
 	if (gave_way(end))
 		return;
 	for (const struct rule *const *list = rule_lists; *list; list++) {
+		if (!list_applies(list, end))
+			continue;
 		for (const struct rule *rule = *list; rule->explanation; rule++) {
 			const struct rule_context ctx = rule_context(end, rule->clue);
 
-			if (!list_applies(*list, end) || !rule_fits(rule, &ctx))
+			if (!rule_fits(rule, &ctx))
 				continue;
 			end->verdict.rule = rule;
 			end->verdict.likely = rule->proven ? !rule->proven(&ctx) : rule->likely;

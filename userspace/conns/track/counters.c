@@ -301,25 +301,33 @@ static void add_failures(struct search *search, enum rdmt_symptom symptom, unsig
 	memcpy(search->rise.name, symptoms->counter[symptom], RDMATRACE_COUNTER_LEN);
 }
 
-static struct end *new_port_end(const struct search *search)
+struct end *port_end_new(struct load *load, const struct port *port, const struct end *example,
+			 const struct rdmt_event *event)
 {
-	const struct end *owner = search->likely_owner;
-	struct end *end = end_new(search->load, /* serial= */ 0);
+	struct end *end = end_new(load, /* serial= */ 0);
 
 	end->role = ROLE_PORT;
-	end->now.milestones = RDMATRACE_FAILED;
-	end->dev = search->port->dev;
-	end->port = search->port->number;
-	end->start_ns = search->now_ns;
-	end->start_real_ns = le64_to_cpu(search->sample->header->real_ns);
-	end->last_ns = search->now_ns;
-	if (owner) {
-		memcpy(end->owner, owner->owner, sizeof(end->owner));
-		end->pid = owner->pid;
-		end->uid_plus_one = owner->uid_plus_one;
-		end->cgroup = owner->cgroup;
-		end->matched = owner->matched;
+	end->dev = port->dev;
+	end->port = port->number;
+	end->start_ns = record_ns(event);
+	end->start_real_ns = le64_to_cpu(event->header->real_ns);
+	end->last_ns = end->start_ns;
+	if (example) {
+		memcpy(end->owner, example->owner, sizeof(end->owner));
+		end->pid = example->pid;
+		end->uid_plus_one = example->uid_plus_one;
+		end->cgroup = example->cgroup;
+		end->matched = example->matched;
 	}
+	return end;
+}
+
+static struct end *failed_port_end(const struct search *search)
+{
+	struct end *end = port_end_new(search->load, search->port, search->likely_owner,
+				       search->sample);
+
+	end->now.milestones = RDMATRACE_FAILED;
 	note_qp_failure(end, search->now_ns, FOUND_BY_COUNTERS,
 			search->status)->qp_failure.counter = search->rise;
 	return end;
@@ -334,6 +342,7 @@ struct end *counters_note(struct tracker *tracker, struct load *load, struct por
 	bool unanswered;
 
 	rdmt_symptoms_of(&symptoms, event);
+	slowness_note(tracker, load, port, &symptoms, event);
 	if (!port->rises)
 		port->rises = rdmt_alloc(1, sizeof(*port->rises));
 	keep_what_is_new(port->rises, &symptoms, sample);
@@ -361,6 +370,6 @@ struct end *counters_note(struct tracker *tracker, struct load *load, struct por
 		match_failures(tracker, &searches[i]);
 	for (size_t i = 0; i < ARRAY_SIZE(searches); i++)
 		if (searches[i].failures)
-			return new_port_end(&searches[i]);
+			return failed_port_end(&searches[i]);
 	return NULL;
 }

@@ -16,6 +16,8 @@ struct end *end_new(struct load *load, uint64_t serial)
 
 static void clue_free(struct clue *clue)
 {
+	if (clue->kind == CLUE_SLOWED && !--clue->episode->users)
+		free(clue->episode);
 	free(clue->owned);
 	free(clue);
 }
@@ -52,6 +54,9 @@ bool end_is_attempt(const struct end *end)
 	/* A retry that worked may have taken a call's failure back. */
 	if (end->role == ROLE_CALL)
 		return reached(&end->now, RDMATRACE_FAILED);
+	/* So may a stall that has ended. */
+	if (end->role == ROLE_PORT)
+		return end->clues;
 	if (reached(&end->now, RDMATRACE_DID_JOIN) && !reached(&end->now, RDMATRACE_DID_CONNECT))
 		return false;
 	if (end->role != ROLE_UNKNOWN || end_clue(end, CLUE_QP_FAILED))
@@ -133,11 +138,40 @@ struct clue *end_get_clue(struct end *end, enum clue_kind kind, uint64_t mono_ns
 	return *link_to_clue(end, kind) ?: end_put_clue(end, &clue);
 }
 
+void end_drop_clue(struct end *end, enum clue_kind kind)
+{
+	struct clue **link = link_to_clue(end, kind), *clue = *link;
+
+	if (!clue)
+		return;
+	*link = clue->next;
+	clue_free(clue);
+}
+
+const struct exit *end_exit(const struct end *end)
+{
+	const struct clue *destroyed = end_clue(end, CLUE_DESTROYED);
+	const struct clue *lost_qp = end_clue(end, CLUE_QP_DESTROYED);
+	static const struct exit none;
+
+	/* A QP's record tells more than an id's. */
+	if (lost_qp && (lost_qp->exit.exiting || !destroyed))
+		return &lost_qp->exit;
+	return destroyed ? &destroyed->exit : &none;
+}
+
 unsigned int end_exit_signal(const struct end *end)
 {
 	const struct clue *destroyed = end_clue(end, CLUE_DESTROYED);
 
 	return destroyed ? destroyed->exit.signal : 0;
+}
+
+bool end_is_held(const struct end *end)
+{
+	const struct clue *clue = end_clue(end, CLUE_HELD);
+
+	return clue && !clue->hold.released_ns && !end->ended_ns;
 }
 
 uint64_t qp_failed_ns(const struct end *end)

@@ -60,6 +60,10 @@ enum clue_kind {
 	CLUE_VERB_FAILED,	/* error, verb_kind, verb */
 	CLUE_JOIN_FAILED,	/* sa_status, join */
 	CLUE_DESTROYED,		/* exit */
+	CLUE_QP_DESTROYED,	/* exit; for an end that has no CLUE_DESTROYED from its QP */
+	CLUE_HELD,		/* reason, an enum rdmatrace_hold; hold */
+	CLUE_STALLED,		/* reason, the enum rdmt_symptom that keeps rising; is_shared */
+	CLUE_SLOWED,		/* reason, likewise; episode */
 };
 
 /* The numbers by which rules select a clue. Each is 0 if it is unknown or does not apply. */
@@ -128,6 +132,34 @@ struct adapter_fault {
 /* Faults belong together, and a device's failure with them, if they are no further apart. */
 #define FAULT_LASTS_NS	(300 * RDMT_NS_PER_SECOND)
 
+/* A time in which a symptom held a port's QPs back. Its port and the clues of its ends share it. */
+struct episode {
+	size_t users;
+	enum rdmt_symptom symptom;
+	char counter[RDMATRACE_COUNTER_LEN];
+	uint64_t from_ns;
+	uint64_t first_until_ns;	/* the end of its first sample */
+	uint64_t until_ns;
+	uint64_t gap_ns;		/* it goes on if the next rise comes so soon */
+	uint64_t count;
+	uint64_t failures;		/* of QPs, meanwhile */
+	uint64_t job;			/* the local_job_key() of its first end */
+	bool is_shared;			/* it has ends of other jobs too */
+	bool is_enough;			/* see episode_counts() */
+};
+
+/* How a process ended. */
+struct exit {
+	uint8_t signal;		/* that was ending the owner, or 0 */
+	bool exiting;		/* false: the owner destroyed the id or QP and went on */
+	uint16_t status;
+	/* The rest is as in struct rdmatrace_qp_destroy. */
+	uint8_t killed_by;
+	uint8_t stop;
+	uint32_t killer_pid;
+	char killer[16];
+};
+
 /*
  * A clue is what is kept of a record that may explain a failure. An end keeps at most one of each
  * kind, and a healthy end has none.
@@ -155,11 +187,14 @@ struct clue {
 			char name[RDMATRACE_OWNER_LEN];
 			uint32_t pid;
 		} remover;
+		struct exit exit;
 		struct {
-			uint8_t signal;		/* that was ending the owner, or 0 */
-			bool exiting;		/* false: the owner destroyed the id and went on */
-			uint16_t status;	/* the owner's exit status */
-		} exit;
+			uint64_t released_ns;	/* 0: it is still held */
+			uint32_t thread;
+			char wchan[48];
+		} hold;
+		struct episode *episode;
+		bool is_shared;		/* others use the port too */
 		struct {
 			const struct rdmatrace_verbs_call *call;
 			/* How many of the last failures a retry that works would take back. */
@@ -314,6 +349,7 @@ struct end {
 	uint64_t drep_ns;
 	uint64_t got_dreq_ns;
 	uint64_t ended_ns;		/* it ended, or began to close */
+	uint64_t still_ns;		/* as in struct motion, when it ended */
 	uint64_t tagged_ns;		/* its first record with a storm_tag */
 	struct direct *direct;		/* NULL unless its QP was connected by hand */
 	struct clue *clues;
@@ -341,6 +377,10 @@ struct end {
 	uint8_t flags;			/* every enum rdmatrace_conn_flag of its records */
 	struct retry_settings retry;
 	uint8_t storm_tag;		/* of the module's count that includes it, or 0 */
+	uint8_t rnr_timer : 5;		/* its QP's min_rnr_timer, if has_rnr_timer */
+	bool has_rnr_timer : 1;
+	bool told_to_stop : 1;		/* its owner was, before it closed it in any way */
+	bool scanned : 1;		/* the module reads its QP's CQs */
 	enum role role : 3;
 	enum closer closer : 2;
 	enum owner_ending owner_ending : 2;
@@ -384,6 +424,10 @@ const char *role_name(enum role role);
 
 /* Returns the end's clue of this kind, or NULL. */
 const struct clue *end_clue(const struct end *end, enum clue_kind kind);
+/* How its owner ended. All zeros, unless that was by a signal, with an error or on request. */
+const struct exit *end_exit(const struct end *end);
+/* True if it is open, and its owner is stopped, frozen or stuck in the kernel. */
+bool end_is_held(const struct end *end);
 /* The signal that was ending its owner when it was destroyed, or 0. */
 unsigned int end_exit_signal(const struct end *end);
 /* True if the clue, a CLUE_QP_FAILED or NULL, comes from a source that gives this proof. */

@@ -261,7 +261,8 @@ static void from_cma_call(const struct record *record)
 		if (rdmt_classify_destroy(record->event->conn, body->signal) !=
 		    RDMT_DESTROY_ROUTINE)
 			keep(record, CLUE(DESTROYED, .exit.signal = body->signal,
-					  .exit.exiting = body->exiting));
+					  .exit.exiting = body->exiting,
+					  .exit.killed_by = body->killed_by));
 		break;
 	default:
 		break;
@@ -425,15 +426,22 @@ static void from_qp_modify(const struct record *record)
 				  .answer = rdmt_answer_of_change(body)));
 }
 
-/* Only a direct end needs this: an rdma_cm id's own destruction tells how its owner ended. */
+/* An rdma_cm id's own destruction tells the rules how its owner ended, but not at whose hands. */
 static void from_qp_destroy(const struct record *record)
 {
 	const struct rdmatrace_qp_destroy *body = record->event->body;
 	bool exits_badly = body->exiting && (body->signal || body->exit_code);
+	struct clue clue = {
+		.kind = record->end->direct && exits_badly ? CLUE_DESTROYED : CLUE_QP_DESTROYED,
+		.exit = {
+			body->signal, body->exiting, body->exit_code, body->killed_by, body->stop,
+			le32_to_cpu(body->killer_pid),
+		},
+	};
 
-	if (record->end->direct && exits_badly)
-		keep(record, CLUE(DESTROYED, .exit.signal = body->signal, .exit.exiting = true,
-				  .exit.status = body->exit_code));
+	memcpy(clue.exit.killer, body->killer, sizeof(body->killer));
+	if (exits_badly || body->stop)
+		keep(record, clue);
 }
 
 static void from_dev_event(const struct record *record)

@@ -194,7 +194,7 @@ void load_note(struct load *load, const struct rdmt_item *item)
 	if (now > load->last_ns)
 		load->last_ns = now;
 
-	jobs_note(&load->jobs, event);
+	cgroups_note(&load->cgroups, event);
 	if (rdmt_event_is_gap(event))
 		note_gap(load, event, now);
 	if (rdmt_event_is_snapshot(event)) {
@@ -246,7 +246,8 @@ void load_free(struct load *load)
 	free(load->calls_missed.spans);
 	free(load->filtered.spans);
 	free(load->unfollowed.spans);
-	jobs_free(&load->jobs);
+	cgroups_free(&load->cgroups);
+	hash_clear(&load->owners, free);
 	ports_free(load->ports);
 	free(load->old_listeners);
 	free(load->rings);

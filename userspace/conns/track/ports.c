@@ -46,6 +46,7 @@ void ports_free(struct port *ports)
 		next = port->next;
 		free(port->unsampled.spans);
 		free(port->rises);
+		slowness_free(port->slowness);
 		free(port->pkeys);
 		free(port->gids);
 		free(port);

@@ -49,15 +49,15 @@ struct end *tracker_note(struct tracker *tracker, struct load *load, const struc
 struct end *tracker_take_finished(struct tracker *tracker);
 struct end *tracker_take_any(struct tracker *tracker);
 
-/* Jobs: jobs.c */
+/* Jobs: cgroups.c */
 
 /* If a load has more cgroups than this, the path that was seen longest ago is forgotten. */
 #define CGROUPS_MAX	65536
 
 /* A load's cgroups, of which an end keeps only the number. All zeros is empty. */
-struct jobs {
-	struct hash_table cgroups;		/* by number */
-	struct hash_table ids;
+struct cgroups {
+	struct hash_table by_number;
+	struct hash_table jobs;			/* by id */
 
 	TAILQ_HEAD(, cgroup) by_age;		/* oldest first */
 };
@@ -72,6 +72,8 @@ const char *end_job(const struct end *end);
 const char *cluster_job_of(const struct end *end);
 /* A hash of the cluster job, or without one, of the program and its user. 0: the kernel. */
 uint64_t job_key(const struct end *end);
+/* Equal for the ends that `jobs` lists together: by job, or process, or kernel consumer and peer. */
+uint64_t local_job_key(const struct end *end);
 
 /* Loads: load.c */
 
@@ -132,7 +134,10 @@ struct load {
 	struct dev_name *devs;
 	size_t dev_count;
 	struct port *ports;
-	struct jobs jobs;
+	struct cgroups cgroups;
+	struct hash_table owners;	/* see activity.c */
+	uint64_t end_changes;		/* grows when an end connects or closes */
+	bool has_episodes;
 	struct old_listener *old_listeners;
 	size_t old_listener_count;
 };
@@ -178,6 +183,7 @@ struct port {
 	uint64_t sampled_until_ns;	/* 0: they were never read */
 	bool sampling;			/* they are still being read */
 	struct recent_rises *rises;	/* see counters.c; NULL until a counter has risen */
+	struct slowness *slowness;	/* see slowness.c; likewise */
 };
 
 /* Returns NULL if no record has told of the end's port. */
@@ -208,6 +214,27 @@ static inline bool gid_is_link_local(const uint8_t gid[16])
 bool end_update(struct end *end, const struct rdmt_item *item);
 /* Adds the listeners that are older than the module to the end's refusal. It can be repeated. */
 void add_old_listeners(struct end *end);
+
+/* Whether queues move, and how well: activity.c and slowness.c */
+
+/* What is known of the queues of an end's owner. All zeros: they were not watched. */
+struct motion {
+	bool is_moving;
+	uint64_t moved_ns;		/* they have moved after this */
+	uint64_t still_ns;		/* they stand still, and have since then; or 0 */
+	unsigned int watched_by;	/* enum rdmatrace_watched_by */
+	bool may_be_stalled;		/* its port retries, and nothing tells for whom */
+};
+
+/* For an end that has ended, only still_ns is known, as it was then. */
+struct motion end_motion(const struct end *end);
+/* True if its delays were enough to matter, and are not those of QPs that went on to fail. */
+bool episode_counts(const struct episode *episode);
+bool episode_goes_on(const struct episode *episode, uint64_t now_ns);
+/* True if the end's owner stood still all through the episode. */
+bool end_sat_out(const struct end *end, const struct episode *episode);
+/* The time that an enum ib_rnr_timeout stands for. */
+uint64_t rnr_delay_ns(unsigned int timer);
 
 /* Failed verbs calls and multicast joins: calls.c */
 
@@ -384,7 +411,12 @@ static inline uint64_t end_hash(const struct load *load, uint64_t serial)
 	return hash_serial(load->source->index, serial);
 }
 
-/* load.c and jobs.c */
+/* tracker.c: for ends of ROLE_PORT, which have no records of their own */
+
+struct end *tracker_add(struct tracker *tracker, struct end *end);
+void tracker_close(struct tracker *tracker, struct end *end);
+
+/* load.c and cgroups.c */
 
 /*
  * Goes through the load's open ends, and then those that are over but had a record since @since_ns.
@@ -405,8 +437,8 @@ void load_note(struct load *load, const struct rdmt_item *item);
 /* Takes a record's device name. Returns its number; 0 if it is empty, or one too many. */
 uint16_t load_dev(struct load *load, const char *name, unsigned int length);
 void load_free(struct load *load);
-void jobs_note(struct jobs *jobs, const struct rdmt_event *event);
-void jobs_free(struct jobs *jobs);
+void cgroups_note(struct cgroups *cgroups, const struct rdmt_event *event);
+void cgroups_free(struct cgroups *cgroups);
 
 /* ports.c */
 
@@ -461,6 +493,7 @@ void call_update_end(struct hash_table *aliases, struct end *end, const struct r
 struct clue *end_put_clue(struct end *end, const struct clue *clue);
 /* Returns the end's clue of this kind, or else adds an empty one, without own_record. */
 struct clue *end_get_clue(struct end *end, enum clue_kind kind, uint64_t mono_ns);
+void end_drop_clue(struct end *end, enum clue_kind kind);
 /* Keeps the record as a clue, if it is one. @then is how far the end had come at that record. */
 void clues_note(struct end *end, const struct progress *then, const struct rdmt_event *event);
 /*
@@ -482,6 +515,9 @@ void crossings_note(struct tracker *tracker, struct end *end);
 /* Takes a port.counters record. Returns a new end of ROLE_PORT if a failure fits no QP. */
 struct end *counters_note(struct tracker *tracker, struct load *load, struct port *port,
 			  const struct rdmt_event *event);
+/* Makes an end that stands for QPs of the port, and of the owner of @example unless that is NULL. */
+struct end *port_end_new(struct load *load, const struct port *port, const struct end *example,
+			 const struct rdmt_event *event);
 /* True if the end's port has been retransmitting to its peer, more than once and until now. */
 bool end_is_retransmitting(const struct end *end, uint64_t now_ns);
 /* Takes a new end whose earlier records are missing, for what its port went through meanwhile. */
@@ -489,6 +525,28 @@ void outages_catch_up(struct end *end);
 /* Takes a dev.event that is not a QP's. @port is the record's, or NULL. */
 void outages_note(struct tracker *tracker, struct load *load, const struct port *port,
 		  const struct rdmt_event *event);
+
+/* activity.c and slowness.c */
+
+/* A port's latest run of time-outs, or of waits for a receive. */
+struct retries {
+	enum rdmt_symptom symptom;
+	uint64_t from_ns;	/* when its first sample was taken */
+	struct span last;	/* the time that its last sample covers */
+	uint64_t gap_ns;	/* it goes on if the next rise comes so soon */
+};
+
+/* Takes an owner.activity record that has a conn part. */
+void activity_note(struct tracker *tracker, struct load *load, const struct rdmt_event *event);
+/* Takes a port.counters record, and its symptoms. */
+void slowness_note(struct tracker *tracker, struct load *load, struct port *port,
+		   const struct rdmt_symptoms *symptoms, const struct rdmt_event *event);
+/* These two take an end that has just been connected, or shown by a snapshot. */
+void activity_catch_up(struct end *end);
+void slowness_catch_up(struct end *end);
+/* Returns retries that the port had within this time, and that still went on at its end; or NULL. */
+const struct retries *port_retries(const struct port *port, uint64_t from_ns, uint64_t to_ns);
+void slowness_free(struct slowness *slowness);
 
 /* timeline.c */
 

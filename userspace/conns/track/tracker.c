@@ -70,7 +70,7 @@ static void enqueue(struct tracker *tracker, struct end *end)
 }
 
 /* Takes a new end, and gives it a serial if it has none. */
-static struct end *add_end(struct tracker *tracker, struct end *end)
+struct end *tracker_add(struct tracker *tracker, struct end *end)
 {
 	end->order = tracker->ends_seen++;
 	end->serial = end->serial ?: OWN_SERIALS | end->order;
@@ -98,6 +98,14 @@ static void requeue(struct tracker *tracker, struct end *end)
 	dequeue(tracker, end);
 	end->lingering = over;
 	enqueue(tracker, end);
+}
+
+void tracker_close(struct tracker *tracker, struct end *end)
+{
+	end->now.milestones |= RDMATRACE_DID_DESTROY;
+	end->last_ns = end->load->last_ns;
+	end->ended_ns = end->last_ns;
+	requeue(tracker, end);
 }
 
 static struct end *take(struct tracker *tracker, struct end *end)
@@ -228,7 +236,7 @@ static struct end *note_with_serial(struct tracker *tracker, struct load *load,
 	uint64_t serial = le64_to_cpu(conn->serial);
 	struct end *known = find_end(tracker, load, serial) ?:
 			    merge_with_other_entry(tracker, load, &item->event);
-	struct end *end = known ?: add_end(tracker, end_new(load, serial));
+	struct end *end = known ?: tracker_add(tracker, end_new(load, serial));
 	uint32_t before = end->now.milestones;
 
 	if (!end_update(end, item))
@@ -241,6 +249,11 @@ static struct end *note_with_serial(struct tracker *tracker, struct load *load,
 
 	if (!known)
 		outages_catch_up(end);
+	if (!known || reached(&end->now, ~before & RDMATRACE_ESTABLISHED)) {
+		load->end_changes++;
+		activity_catch_up(end);
+		slowness_catch_up(end);
+	}
 	if (reached(&end->now, ~before & (RDMATRACE_ESTABLISHED | RDMATRACE_FAILED)))
 		crossings_note(tracker, end);
 
@@ -260,7 +273,7 @@ static struct end *note_cm(struct tracker *tracker, struct load *load, const str
 	struct end *end = match_find_end(&tracker->aliases, load, &item->event);
 
 	if (!end && match_starts_end(&item->event))
-		end = add_end(tracker, end_new(load, /* serial= */ 0));
+		end = tracker_add(tracker, end_new(load, /* serial= */ 0));
 	if (end)
 		match_update_end(&tracker->aliases, end, item);
 	return end;
@@ -280,7 +293,7 @@ static struct end *note_qp(struct tracker *tracker, struct load *load, const str
 	if (!end || reached(&end->now, RDMATRACE_DID_DESTROY)) {
 		if (!(conn.flags & RDMATRACE_CONN_DIRECT) && item->event.type != RDMATRACE_QP_ERROR)
 			return NULL;
-		end = add_end(tracker, end_new(load, /* serial= */ 0));
+		end = tracker_add(tracker, end_new(load, /* serial= */ 0));
 		alias_add(&tracker->aliases, end, alias);
 	}
 	conn.flags |= RDMATRACE_CONN_PARTIAL;
@@ -305,7 +318,7 @@ static struct end *note_port(struct tracker *tracker, struct load *load,
 	if (event->type == RDMATRACE_PORT_COUNTERS && port)
 		end = counters_note(tracker, load, port, event);
 	if (end)
-		timeline_note_from_device(add_end(tracker, end), event);
+		timeline_note_from_device(tracker_add(tracker, end), event);
 	return end;
 }
 
@@ -316,7 +329,7 @@ static struct end *note_call(struct tracker *tracker, struct load *load,
 	struct end *end = serial ? find_end(tracker, load, serial) : NULL;
 
 	if (!end && serial && call_starts_end(&item->event))
-		end = add_end(tracker, end_new(load, serial));
+		end = tracker_add(tracker, end_new(load, serial));
 	if (end)
 		call_update_end(&tracker->aliases, end, item);
 	return end;
@@ -333,6 +346,7 @@ enum route {
 	BY_QP,
 	BY_PORT,	/* it concerns every end on its port */
 	BY_QP_OR_DEVICE,
+	BY_OWNER,	/* it concerns every end of its owner */
 	OWN_END,	/* a failure that has no connection gets an end of ROLE_CALL */
 };
 
@@ -361,7 +375,8 @@ static struct end *route_record(struct tracker *tracker, struct load *load,
 	const struct rdmt_event *event = &item->event;
 	const struct rdmatrace_dev_event *dev_event = event->body;
 
-	if (routes[event->type] != NO_END && event->conn && event->conn->serial)
+	if (routes[event->type] != NO_END && routes[event->type] != BY_OWNER && event->conn &&
+	    event->conn->serial)
 		return note_with_serial(tracker, load, item);
 	switch (routes[event->type]) {
 	case NO_END:
@@ -379,6 +394,10 @@ static struct end *route_record(struct tracker *tracker, struct load *load,
 		if (dev_event->qpn)
 			return note_qp(tracker, load, item);
 		return note_port(tracker, load, event);
+	case BY_OWNER:
+		if (event->conn)
+			activity_note(tracker, load, event);
+		break;
 	case OWN_END:
 		return note_call(tracker, load, item);
 	}

@@ -34,6 +34,11 @@ static void note_path(struct end *end, const struct rdmt_event *event)
 		end->retry.timeout = path.timeout <= TIMEOUT_MAX ? path.timeout : 0;
 		end->retry.count = path.retry_count;
 	}
+	if (rdmt_path_has(&path, RDMATRACE_QP_RNR_TIMER)) {
+		end->rnr_timer = path.min_rnr_timer;
+		end->has_rnr_timer = true;
+	}
+	end->scanned |= rdmt_path_has(&path, RDMATRACE_QP_SCANNED);
 	end->completions_traced |= rdmt_path_has(&path, RDMATRACE_QP_TRACED);
 	end->uncounted |= rdmt_path_has(&path, RDMATRACE_QP_UNCOUNTED);
 	/* The snapshot of an rdma_cm id has no path, and a QP's error that of an earlier scan. */
@@ -47,13 +52,13 @@ static void note_path(struct end *end, const struct rdmt_event *event)
 static void note_owner_ending(struct end *end, const struct rdmatrace_qp_destroy *destroy)
 {
 	end->qp_destroyed_by_another = destroy->by_another;
+	end->told_to_stop |= destroy->stop || rdmt_signal_asks_to_stop(destroy->signal);
 	if (!destroy->exiting)
 		return;
-	if (rdmt_signal_asks_to_stop(destroy->signal))
-		end->owner_ending = OWNER_STOPPED;
+	if (destroy->signal || destroy->exit_code)
+		end->owner_ending = end->told_to_stop ? OWNER_STOPPED : OWNER_FAILED;
 	else
-		end->owner_ending = destroy->signal || destroy->exit_code ? OWNER_FAILED :
-									    OWNER_FINISHED;
+		end->owner_ending = OWNER_FINISHED;
 }
 
 static bool has_begun_to_close(const struct progress *then)
@@ -106,6 +111,8 @@ static void note_close(struct end *end, const struct progress *then, const struc
 	if (rdmt_event_is_snapshot(event) || (end->ended_ns && end->ended_ns <= record_ns(event)))
 		return;
 	if (lost_its_qp || has_begun_to_close(then)) {
+		end->still_ns = end_motion(end).still_ns;
+		end->load->end_changes++;
 		end->ended_ns = record_ns(event);
 		end->closer = find_closer(end, then);
 	}
@@ -297,11 +304,14 @@ bool end_update(struct end *end, const struct rdmt_item *item)
 	note_close(end, &then, event);
 	end->crossed |= reached(&then, RDMATRACE_CROSSED);
 	end->failed_in_closing |= reached(&then, RDMATRACE_BROKE_IN_EXIT);
+	end->told_to_stop |= reached(&then, RDMATRACE_TOLD_TO_STOP);
 	end->evicted |= event->type == RDMATRACE_CONN_EVICTED;
 	if (conn->storm_tag && (!end->storm_tag || now < end->tagged_ns)) {
 		end->storm_tag = conn->storm_tag;
 		end->tagged_ns = now;
 	}
+	if (event->type == RDMATRACE_QP_DESTROY && !is_a_step(event))
+		clues_note(end, &then, event);
 	if (!is_a_step(event))
 		return true;
 	if (event->type == RDMATRACE_CM_SEND || event->type == RDMATRACE_CM_RECV)

@@ -1,0 +1,22 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Wrong: The network loses some of perftest's packets, and it crawls.
+# Causes: direct=packet-loss
+# Says: had to send packets again after time-outs
+# Says: a second, for
+# Needs: samples
+# Packages: consumers
+. "$TESTS/guest/lib/scenario.sh"
+. "$TESTS/guest/lib/jobs.sh"
+. "$TESTS/guest/lib/programs.sh"
+
+few_retries() { exec "$@"; }
+
+direct_pair
+sample_ports
+perftest_pair ib_write_bw --run_infinitely -t 1 -s 64 -u 16
+await_traffic
+lose percent 10
+eventually looks_like ib_write_bw state=slow cause=packet-loss certainty=likely
+end client
+end server

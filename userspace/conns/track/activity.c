@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Keeps what owner.activity records say of each owner, and gives its ends a clue while it is held,
+ * or while it stands still although its port keeps retrying.
+ */
+#include "conns/track/track.h"
+
+/* A sampler repeats what it knows within this time, even if it can list the QPs only slowly. */
+#define FRESH_NS	(300 * RDMT_NS_PER_SECOND)
+/* An owner counts as moving until its queues have stood still for about this long. */
+#define MOVING_NS	(15 * RDMT_NS_PER_SECOND)
+
+struct owner {
+	struct hash_link link;
+	uint64_t moved_ns, still_ns, looked_ns;	/* as in struct rdmatrace_activity */
+	enum rdmatrace_motion motion;
+	unsigned int watched_by;
+	struct clue hold;	/* of CLUE_NONE unless it is held */
+	bool is_stalled;
+	bool may_be_stalled;	/* its port retries, and nothing tells for whom */
+};
+
+static uint64_t owner_key(const struct end *end)
+{
+	return rdmt_owner_key(end->pid, end->owner, end->dst.bytes);
+}
+
+static struct owner *owner_of(const struct end *end)
+{
+	const struct hash_table *owners = &end->load->owners;
+
+	return owners->count ? hash_first(owners, owner_key(end)) : NULL;
+}
+
+static bool is_in_use(const struct end *end)
+{
+	return end_was_connected(end) && !end->ended_ns;
+}
+
+struct motion end_motion(const struct end *end)
+{
+	const struct owner *owner = is_in_use(end) ? owner_of(end) : NULL;
+	uint64_t now = end->load->last_ns;
+	struct motion motion = {};
+
+	if (end->ended_ns)
+		return (struct motion){ .still_ns = end->still_ns };
+	if (!owner || owner->looked_ns + FRESH_NS < now)
+		return motion;
+	motion.moved_ns = owner->moved_ns;
+	motion.watched_by = owner->watched_by & ((end->scanned ? RDMATRACE_BY_RINGS : 0) |
+			    (end_is(end, RDMATRACE_CONN_DEVX) ? 0 : RDMATRACE_BY_PSNS));
+	if (owner->motion == RDMATRACE_MOVING) {
+		motion.is_moving = true;
+		if (now > motion.moved_ns + MOVING_NS)
+			motion.moved_ns = now - MOVING_NS;
+	} else if (owner->motion == RDMATRACE_STILL && motion.watched_by &&
+		   (end_is(end, RDMATRACE_CONN_PARTIAL) || end->start_ns < owner->looked_ns)) {
+		motion.still_ns = owner->still_ns;
+		motion.may_be_stalled = owner->may_be_stalled;
+	}
+	return motion;
+}
+
+/* Holds */
+
+void activity_catch_up(struct end *end)
+{
+	const struct owner *owner = owner_of(end);
+
+	if (owner && owner->hold.kind && is_in_use(end) &&
+	    (end_is(end, RDMATRACE_CONN_PARTIAL) || end->start_ns < owner->hold.mono_ns))
+		end_put_clue(end, &owner->hold)->then = end->now;
+}
+
+/* Returns true if the hold has changed. */
+static bool note_hold(struct owner *owner, const struct rdmatrace_activity *body)
+{
+	const struct clue *old = &owner->hold;
+	struct clue hold = {
+		.kind = body->hold ? CLUE_HELD : CLUE_NONE,
+		.mono_ns = le64_to_cpu(body->held_ns),
+		.codes.reason = body->hold,
+		.hold.thread = le32_to_cpu(body->thread),
+	};
+
+	memcpy(hold.hold.wchan, body->wchan, sizeof(hold.hold.wchan));
+	/* Two readers can tell of one hold, and each may know more than the other. */
+	if (hold.codes.reason == old->codes.reason && hold.hold.thread == old->hold.thread) {
+		if (!hold.kind || (hold.mono_ns >= old->mono_ns && old->hold.wchan[0] >= !!*body->wchan))
+			return false;
+		hold.mono_ns = rdmt_earlier(hold.mono_ns, old->mono_ns);
+		if (!*body->wchan)
+			hold.hold = old->hold;
+	}
+	owner->hold = hold;
+	return true;
+}
+
+/* Stalls */
+
+/* An owner's ends on one port, and who else is there. */
+struct share {
+	struct end *first;
+	bool has_several_peers;
+	bool has_others;	/* owners that are of another job, or that are not still */
+	bool has_busy_others;	/* owners that move, or to whom the retries are put down */
+};
+
+static bool can_retry_on(const struct end *end, const struct port *port)
+{
+	return is_in_use(end) && end_is_on(end, port) && !end->uncounted && !end_broke_ns(end);
+}
+
+static struct share share_of(struct load *load, const struct owner *owner, const struct port *port)
+{
+	struct share share = {};
+	struct end *end;
+
+	TAILQ_FOREACH(end, &load->open, of_load) {
+		if (!can_retry_on(end, port) || owner_of(end) != owner)
+			continue;
+		if (!end_motion(end).still_ns)
+			return (struct share){};
+		share.first = share.first ?: end;
+		share.has_several_peers |= peer_address_key(end) != peer_address_key(share.first);
+	}
+	TAILQ_FOREACH(end, &load->open, of_load) {
+		const struct owner *other = owner_of(end);
+
+		if (!share.first || other == owner || !can_retry_on(end, port))
+			continue;
+		share.has_others |= !end->pid || job_key(end) != job_key(share.first) ||
+				    !end_motion(end).still_ns;
+		share.has_busy_others |= other && (other->is_stalled || end_motion(end).is_moving);
+	}
+	return share;
+}
+
+static void mark_stalled(struct tracker *tracker, struct end *end, const struct clue *stall)
+{
+	end_put_clue(end, stall)->then = end->now;
+	tracker->touched(tracker, end);
+}
+
+/*
+ * A request that is repeated while nothing completes is stuck. But the counter is the port's. Where
+ * others use that too, it tells only of an owner that stopped moving as the retries began.
+ */
+static void look_for_stall(struct tracker *tracker, struct load *load, struct owner *owner,
+			   const struct port *port, const struct rdmt_event *event)
+{
+	const struct retries *retries = port_retries(port, owner->still_ns, owner->looked_ns);
+	const struct share share = retries ? share_of(load, owner, port) : (struct share){};
+	struct clue stall = { .kind = CLUE_STALLED, .mono_ns = owner->still_ns };
+	struct end *end;
+
+	if (!share.first)
+		return;
+	if (share.has_others &&
+	    (!owner->moved_ns || apart_ns(retries->from_ns, owner->still_ns) > retries->gap_ns)) {
+		owner->may_be_stalled |= !share.has_busy_others;
+		return;
+	}
+	owner->is_stalled = true;
+	stall.codes.reason = retries->symptom;
+	stall.is_shared = share.has_others;
+	/* Of QPs to several peers only some may be stuck, so one end stands for whichever is. */
+	if (share.has_several_peers) {
+		end = port_end_new(load, port, share.first, event);
+		mark_stalled(tracker, tracker_add(tracker, end), &stall);
+		return;
+	}
+	TAILQ_FOREACH(end, &load->open, of_load)
+		if (can_retry_on(end, port) && owner_of(end) == owner)
+			mark_stalled(tracker, end, &stall);
+}
+
+/* Records */
+
+/*
+ * Brings the clues of the owner's ends up to date. That of a hold stays until the queues move: a
+ * scheduler lets a stopped process run before it ends it, and the hold is then why the job hung.
+ */
+static void update_ends(struct tracker *tracker, struct load *load, struct owner *owner,
+			bool has_moved)
+{
+	bool is_first = true;
+
+	for (struct end *end = TAILQ_FIRST(&load->open), *next; end; end = next) {
+		bool had_clues = end->clues;
+
+		next = TAILQ_NEXT(end, of_load);
+		if ((!is_in_use(end) && end->role != ROLE_PORT) || owner_of(end) != owner)
+			continue;
+		if (has_moved) {
+			end_drop_clue(end, CLUE_HELD);
+			end_drop_clue(end, CLUE_STALLED);
+		}
+		if (owner->hold.kind)
+			activity_catch_up(end);
+		else if (end_clue(end, CLUE_HELD))
+			end_get_clue(end, CLUE_HELD, 0)->hold.released_ns = load->last_ns;
+		/* A live view needs one end to learn that the job has changed. */
+		if (is_first || had_clues || end->clues)
+			tracker->touched(tracker, end);
+		is_first = false;
+		if (end->role == ROLE_PORT && (has_moved || owner->motion == RDMATRACE_GONE))
+			tracker_close(tracker, end);
+	}
+}
+
+/* Returns true if the queues have moved since the last record. */
+static bool note_motion(struct owner *owner, const struct rdmatrace_activity *body)
+{
+	uint64_t moved_ns = le64_to_cpu(body->moved_ns), looked_ns = le64_to_cpu(body->looked_ns);
+	bool was_still = owner->motion == RDMATRACE_STILL;
+	bool has_moved = body->motion == RDMATRACE_MOVING || (moved_ns && moved_ns >= owner->still_ns);
+
+	/* A second reader does not know for how long they had stood still before it began. */
+	if (!was_still || has_moved || owner->looked_ns + FRESH_NS < looked_ns)
+		owner->still_ns = le64_to_cpu(body->still_ns);
+	if (moved_ns > owner->moved_ns)
+		owner->moved_ns = moved_ns;
+	owner->looked_ns = looked_ns;
+	owner->motion = body->motion;
+	owner->watched_by = body->watched_by;
+	owner->may_be_stalled = false;
+	return has_moved && body->motion != RDMATRACE_GONE;
+}
+
+void activity_note(struct tracker *tracker, struct load *load, const struct rdmt_event *event)
+{
+	const struct rdmatrace_activity *body = event->body;
+	struct owner *owner = hash_get(&load->owners, rdmt_owner_key_of(event->conn),
+				       sizeof(*owner));
+	enum rdmatrace_motion before = owner->motion;
+	bool has_moved = false, changed;
+
+	/* A snapshot knows only of holds, and a process that is being written to holds nobody up. */
+	if (body->motion == RDMATRACE_MOTION_UNSEEN && before == RDMATRACE_MOVING &&
+	    owner->looked_ns + MOVING_NS > record_ns(event))
+		return;
+	if (body->motion != RDMATRACE_MOTION_UNSEEN)
+		has_moved = note_motion(owner, body);
+	changed = note_hold(owner, body) || owner->motion != before;
+	if (changed || (has_moved && before == RDMATRACE_STILL))
+		update_ends(tracker, load, owner, has_moved);
+	owner->is_stalled &= !has_moved;
+	if (body->motion == RDMATRACE_STILL && !owner->is_stalled)
+		for (const struct port *port = load->ports; port; port = port->next)
+			look_for_stall(tracker, load, owner, port, event);
+	if (owner->motion == RDMATRACE_GONE) {
+		hash_remove(&load->owners, &owner->link);
+		free(owner);
+	}
+}
