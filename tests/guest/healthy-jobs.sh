@@ -10,7 +10,7 @@
 
 expect_no_cause() {
 	look "$@"
-	expect_count 0 '"cause"\|"state":"\(slow\|stalled\|failed\)"' "$WORK/jobs"
+	expect_count 0 '"cause"|"state":"(slow|stalled|failed)"' "$WORK/jobs"
 }
 
 has_rounds() { (($(grep -c transferred "$LOGS/$1") >= $2)); }

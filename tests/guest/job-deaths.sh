@@ -42,7 +42,7 @@ expect_job 106 state=cancelled "All its processes were killed by"
 expect_job 107 state=cancelled "It was told to stop by"
 [ -z "$cgroup_job" ] || expect_job 108 state=cancelled "Its cgroup was killed by"
 if [ -n "${DEEDS[104]:-}" ]; then
-	expect_line "$SLURM/job_104/0/memory.events" "oom_kill 1"
+	expect_line "oom_kill 1" "$SLURM/job_104/0/memory.events"
 	expect_job 104 state=failed cause=owner-died killed_by=oom "killed by the OOM killer"
 	expect_in "$(rdmatrace conns -j --job 104 --errors)" '"killed_by":"oom"'
 fi
@@ -59,5 +59,6 @@ expect_no watch job=106
 expect_no watch job=107
 expect_count 1 "job=103 state=failed" "$LOGS/watch"
 # Each job that a signal has killed has one end that failed.
-expect_line "$WORK/metrics" "rdmatrace_failures_total{cause=\"owner-died\",dev=\"$DEV0\",role=\"direct\"} ${#DEEDS[@]}"
+has_metric "failures_total{cause=\"owner-died\",dev=\"$DEV0\",role=\"direct\"} ${#DEEDS[@]}" ||
+	fail "not every death was counted"
 expect_count 1 '^rdmatrace_failures_total' "$WORK/metrics"

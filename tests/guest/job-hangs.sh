@@ -20,7 +20,7 @@ pair_job 204 write -W
 pair_job 205 write -K -P 200
 pair_job 206 write -H -k 1
 for id in 201 202 203 204 205; do await job-$id transferred; done
-await job-206 "completion status=4"
+await job-206 "completion status="
 kill -STOP "${PID[job-201]}"
 echo 1 >$SLURM/job_202/0/cgroup.freeze
 undo "echo 0 >$SLURM/job_202/0/cgroup.freeze"

@@ -33,7 +33,7 @@ echo $(($(<$SLURM/job_4711/1/memory.current) + 20000000)) >$SLURM/job_4711/1/mem
 kill -USR1 "$(pid_of_rank 1)"
 finish mpirun
 expect mpirun "rank 1 with PID" "signal 9"
-expect_line $SLURM/job_4711/1/memory.events "oom_kill 1"
+expect_line "oom_kill 1" $SLURM/job_4711/1/memory.events
 look
 expect_job 4711 state=failed cause=owner-died killed_by=oom "pid=$(pid_of_rank 1)"
 eventually service_said "owner-died .* job=4711 state=failed.* OOM killer"

@@ -24,6 +24,7 @@ struct view {
 	__u64 new_mark;		/* during a round: what it has found so far */
 	__u64 looked_ns;
 	__u64 still_ns;
+	bool has_moved;
 	bool is_in_round;
 };
 
@@ -98,6 +99,7 @@ static void end_round(struct rdmt_owners *owners, const void *port, __u64 begin_
 			/* A ring's mark is the time of the scan that found its last entry. */
 			if (!view->looked_ns || view->new_mark != view->mark) {
 				view->still_ns = port ? end_ns : view->new_mark;
+				view->has_moved = view->looked_ns;
 				owner->moved_ns = later(owner->moved_ns, view->looked_ns);
 			}
 			view->mark = view->new_mark;
@@ -156,7 +158,9 @@ static struct rdmatrace_activity activity_of(const struct owner *owner, bool is_
 
 	for (const struct view *view = owner->views; view; view = view->next) {
 		looked_ns = rdmt_earlier(looked_ns, view->looked_ns);
-		still_ns = later(still_ns, view->still_ns);
+		/* PSNs that have never changed say nothing against the rings' longer memory. */
+		if (!view->port || view->has_moved || !view_of(owner, /* port= */ NULL))
+			still_ns = later(still_ns, view->still_ns);
 		activity.watched_by |= view->port ? RDMATRACE_BY_PSNS : RDMATRACE_BY_RINGS;
 	}
 	activity.looked_ns = cpu_to_le64(looked_ns);
@@ -232,7 +236,8 @@ void rdmt_owners_record(struct rdmt_owners *owners, struct record_queue *queue, 
 		/* How long a hold has lasted is known only just after a look. */
 		if (is_still && (may_look || owner->recorded.hold))
 			rdmt_hold_describe(&owner->hold, &activity);
-		if (is_news(owners, owner, &activity) || (is_last && activity.motion)) {
+		if (owners->glances ? is_last && activity.motion :
+				      is_news(owners, owner, &activity)) {
 			owner->recorded = activity;
 			owner->recorded_ns = rdmt_monotonic_ns();
 			rdmt_activity_add(queue, &owner->conn, &activity);

@@ -125,6 +125,8 @@ static const char *why_unknown(const struct end *end)
 		return "Its queues stand still while {dev_port}[ on {host}] keeps retrying, but other jobs use that port too, and whose packets those are is not known.";
 	if (end->verdict.outcome == OUTCOME_CONNECTING)
 		return "{owner} is still connecting[ to {peer}].";
+	if (reached(&end->now, RDMATRACE_FAILED))
+		return "A connection of {owner} has had a failure, but the events that tell of it are missing.";
 	if (end->verdict.outcome == OUTCOME_UNKNOWN)
 		return "Events are missing, so it may be over.";
 	return "It is open, but whether the queues of {owner} move was not observed.";
@@ -322,7 +324,7 @@ static void print_details(const struct listing *listing, const struct job *job)
 
 	job_explain(&buf, job);
 	print_linef(listing, "    %s", buf.text);
-	if (listing->style.verbose && job->incident) {
+	if (listing->style.verbose && job->incident && !verdict_says_all(job->incident)) {
 		incident_evidence(&buf, job->incident);
 		print_linef(listing, "    Why: %s", buf.text);
 	}

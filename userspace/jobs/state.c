@@ -168,7 +168,8 @@ static void note_motion(struct survey *survey)
 		survey->is_moving |= motion.is_moving;
 		survey->moved_ns = later(survey->moved_ns, real_or_zero(end, motion.moved_ns));
 		job->still_ns = later(job->still_ns, real_or_zero(end, motion.still_ns) ?: UINT64_MAX);
-		if (!motion.still_ns || motion.may_be_stalled || link_is_down(end))
+		if (!motion.still_ns || motion.may_be_stalled || link_is_down(end) ||
+		    (reached(&end->now, RDMATRACE_FAILED) && !end_failed(end)))
 			job->doubtful = job->doubtful && !link_is_down(end) ? job->doubtful : end;
 	}
 	if (!job->open_count) {

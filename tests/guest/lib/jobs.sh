@@ -63,7 +63,7 @@ looks_like() { look >/dev/null && job_is "$@"; }
 # The service, as "watch". It saves to $WORK/service.pcapng.
 start_service() {
 	export RDMATRACE_SAMPLES=$WORK/samples
-	start watch rdmatrace watch -w "$WORK/service.pcapng" --metrics "$WORK/metrics"
+	start watch rdmatrace watch --history -w "$WORK/service.pcapng" --metrics "$WORK/metrics"
 	eventually test -s "$WORK/metrics"
 }
 
