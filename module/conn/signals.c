@@ -5,6 +5,7 @@
  */
 #include <linux/ktime.h>
 #include <linux/mm_types.h>
+#include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
 #include <trace/events/signal.h>
 
@@ -15,6 +16,8 @@
 #define PROCESSES_MAX	800
 /* Schedulers follow SIGTERM with SIGKILL after about 30 s, but sites lengthen that. */
 #define GRACE_NS	(300 * NSEC_PER_SEC)
+/* Many programs outlive SIGINT, as a notebook does. */
+#define INTERRUPT_NS	(30 * NSEC_PER_SEC)
 /* A handler that prints a backtrace raises its signal again within this time. */
 #define HANDLER_NS	(60 * NSEC_PER_SEC)
 
@@ -25,9 +28,10 @@
 /* The latest signal to a process. */
 struct note {
 	u64 sent_ns;
-	u64 told_ns;	/* when another process or a terminal last asked it to stop, or 0 */
+	u64 told_until_ns;	/* an exit until then obeys a request to stop */
 	struct rdmt_exit exit;
 	u8 signal;
+	bool came_first;	/* it is a crash's, and the request came only in its handler */
 };
 
 /* Maps a pid to its note. */
@@ -62,15 +66,27 @@ static bool uses_rdma(const struct task_struct *task)
 	return mm && rdmt_peek(&pinned, &mm->pinned_vm) && atomic64_read(&pinned) > 0;
 }
 
+/* True if the current task is the first process of a container, and takes the others along. */
+static bool ends_pid_namespace(void)
+{
+	const struct pid_namespace *ns = task_active_pid_ns(current);
+
+	return current->flags & PF_EXITING && ns && READ_ONCE(ns->child_reaper) == current;
+}
+
+/* These kill a whole cgroup for lack of memory, before the kernel would. */
+static bool is_oom_daemon(const char name[TASK_COMM_LEN])
+{
+	return !strncmp(name, "systemd-oomd", TASK_COMM_LEN) || !strncmp(name, "oomd", TASK_COMM_LEN);
+}
+
 static struct rdmt_exit sender_of(const struct task_struct *task, int signal,
 				  const struct kernel_siginfo *info)
 {
-	bool is_dying = current->flags & PF_EXITING;
 	struct rdmt_exit exit = {};
 
 	if (info == SEND_SIG_PRIV) {
-		/* The kernel's own, unless a container's first process takes the others along. */
-		if (!is_dying)
+		if (!ends_pid_namespace())
 			return exit;
 	} else if (info != SEND_SIG_NOINFO && !SI_FROMUSER(info)) {
 		exit.killed_by = siginmask(signal, FAULTS) ? RDMATRACE_KILLED_BY_FAULT : 0;
@@ -85,8 +101,12 @@ static struct rdmt_exit sender_of(const struct task_struct *task, int signal,
 	exit.killed_by = RDMATRACE_KILLED_BY_PROCESS;
 	exit.killer_pid = current->tgid;
 	memcpy(exit.killer, current->group_leader->comm, sizeof(exit.killer));
-	/* kill() gives its signal an info, and a write to cgroup.kill does not. */
-	if (signal == SIGKILL && info == SEND_SIG_NOINFO && !is_dying)
+	if (signal != SIGKILL)
+		return exit;
+	/* kill() gives its signal an info. cgroup.kill, a debugger and a dying parent do not. */
+	if (is_oom_daemon(exit.killer))
+		exit.killed_by = RDMATRACE_KILLED_BY_OOM;
+	else if (info == SEND_SIG_NOINFO && !(current->flags & PF_EXITING) && !task->ptrace)
 		exit.stop = RDMATRACE_STOP_CGROUP;
 	return exit;
 }
@@ -106,24 +126,38 @@ static bool is_only_repeated(const struct note *old, const struct note *note)
 					   note->sent_ns - old->sent_ns < HANDLER_NS);
 }
 
+static bool may_be_crashing(const struct note *note, u64 now_ns)
+{
+	return (note->exit.killed_by == RDMATRACE_KILLED_BY_FAULT || note->signal == SIGABRT) &&
+	       now_ns - note->sent_ns < HANDLER_NS;
+}
+
 /* Sees every signal, mostly under the lock of its target's handlers. */
 static void on_signal(void *unused, int signal, struct kernel_siginfo *info,
 		      struct task_struct *task, int group, int result)
 {
 	struct note note = { .signal = signal }, old;
+	bool is_request;
 
 	if (result != TRACE_SIGNAL_DELIVERED || !can_end(task, signal) || !uses_rdma(task) ||
 	    comes_too_late(task->signal, signal))
 		return;
 	note.sent_ns = ktime_get_ns();
 	note.exit = sender_of(task, signal, info);
-	if (find_note(&old, task->tgid, task)) {
-		if (is_only_repeated(&old, &note))
-			return;
-		note.told_ns = old.told_ns;
+	if (!find_note(&old, task->tgid, task))
+		old = (struct note){};
+	if (is_only_repeated(&old, &note))
+		return;
+	is_request = siginmask(signal, REQUESTS) && note.exit.killed_by != RDMATRACE_KILLED_BY_SELF;
+	note.told_until_ns = old.told_until_ns;
+	if (is_request)
+		note.told_until_ns = max_t(u64, old.told_until_ns, note.sent_ns +
+					   (signal == SIGTERM ? GRACE_NS : INTERRUPT_NS));
+	if (is_request && may_be_crashing(&old, note.sent_ns)) {
+		old.came_first |= old.told_until_ns < old.sent_ns;
+		old.told_until_ns = note.told_until_ns;
+		note = old;
 	}
-	if (siginmask(signal, REQUESTS) && note.exit.killed_by != RDMATRACE_KILLED_BY_SELF)
-		note.told_ns = note.sent_ns;
 	rdmt_cache_put(&notes, rdmt_process_key(task->tgid), &note);
 }
 
@@ -150,10 +184,11 @@ struct rdmt_exit rdmt_exit_of(u32 pid, const struct task_struct *task, unsigned 
 		return (struct rdmt_exit){ .killed_by = RDMATRACE_KILLED_BY_OOM };
 	if (note.signal == signal)
 		exit = note.exit;
-	if (!note.told_ns || ktime_get_ns() - note.told_ns > GRACE_NS)
+	if (ktime_get_ns() > note.told_until_ns || exit.killed_by == RDMATRACE_KILLED_BY_OOM ||
+	    (note.signal == signal && note.came_first))
 		return exit;
 	/* A process that obeys the request in good order has no killer, but somebody has asked. */
-	if (!signal && note.sent_ns == note.told_ns) {
+	if (!signal && siginmask(note.signal, REQUESTS)) {
 		exit = note.exit;
 		exit.killed_by = 0;
 	}

@@ -7,6 +7,7 @@
 #include <linux/module.h>
 #include <linux/rtnetlink.h>
 #include <linux/seq_file.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/string.h>
 #include <linux/utsname.h>
@@ -223,7 +224,10 @@ static int scan_show(struct seq_file *file, void *unused)
 /* Opens one of the files above. The inode's private data is the function that prints it. */
 static int open_text(struct inode *inode, struct file *file)
 {
-	return rdmt_file_may_open(inode) ? single_open(file, inode->i_private, NULL) : -EACCES;
+	if (!rdmt_file_may_open(inode))
+		return -EACCES;
+	/* If the text does not fit, seq_file starts over, which for `scan` is another scan. */
+	return single_open_size(file, inode->i_private, NULL, SZ_32K);
 }
 
 static const struct file_operations text_fops = {

@@ -47,6 +47,8 @@ void rdmt_owners_init(struct rdmt_owners *owners, bool glances)
 	*owners = (struct rdmt_owners){
 		.glances = glances, .looks = { LOOK_NS, 4000, 10 * LOOK_NS, 0 },
 	};
+	if (glances)
+		owners->looks = (struct rdmt_pace){ .least_cost_ns = GLANCE_STILL_NS / 2 };
 	TAILQ_INIT(&owners->all);
 }
 
@@ -178,7 +180,7 @@ static void look_at(struct owner *owner, bool glances)
 {
 	unsigned int how = glances ? RDMT_LOOK_BACK : 0;
 
-	if (rdmt_monotonic_ns() >= owner->threads_ns) {
+	if (glances || rdmt_monotonic_ns() >= owner->threads_ns) {
 		how |= RDMT_LOOK_AT_THREADS;
 		owner->threads_ns = rdmt_monotonic_ns() + THREADS_NS;
 	}
@@ -219,15 +221,17 @@ static void forget(struct rdmt_owners *owners, struct owner *owner)
 void rdmt_owners_record(struct rdmt_owners *owners, struct record_queue *queue, bool is_last)
 {
 	__u64 begin_ns = rdmt_monotonic_ns();
-	bool may_look = owners->glances || begin_ns >= owners->looks.paid_until_ns, looked = false;
+	bool may_look, looked = false;
 
 	is_last &= owners->glances;
+	may_look = is_last || begin_ns >= owners->looks.paid_until_ns;
 	for (struct owner *owner = TAILQ_FIRST(&owners->all), *next; owner; owner = next) {
 		struct rdmatrace_activity activity = activity_of(owner, is_last);
 		bool is_still = activity.motion == RDMATRACE_STILL;
 
 		next = TAILQ_NEXT(owner, in_order);
-		if (may_look && owner->conn.pid && (is_still || owners->glances)) {
+		if (may_look && owner->conn.pid &&
+		    (is_still || (owners->glances && !owner->moved_ns))) {
 			look_at(owner, owners->glances);
 			looked = true;
 		}

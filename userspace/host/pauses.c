@@ -59,10 +59,15 @@ bool rdmt_pauses_read(const struct rdmt_port_name *port, __u64 *us)
 {
 	struct ethtool_drvinfo driver = { .cmd = ETHTOOL_GDRVINFO };
 	struct ifreq request = {};
+	char path[NAME_MAX];
 	bool fine = false;
 	int fd;
 
 	if (!rdmt_sysfs_read(port, "gid_attrs/ndevs/0", request.ifr_name, sizeof(request.ifr_name)))
+		return false;
+	/* The name may be that of a pod's interface, and mean another one here. */
+	snprintf(path, sizeof(path), "../../device/net/%s", request.ifr_name);
+	if (!rdmt_sysfs_has(port, path))
 		return false;
 	/* Any socket will do, and the service may have no other kind. */
 	fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);

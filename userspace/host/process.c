@@ -106,6 +106,8 @@ static __u64 asleep_ns(__u32 thread)
 		return 0;
 	CPU_ZERO(&one);
 	CPU_SET(strtoul(field, NULL, 10), &one);
+	/* It keeps off isolated CPUs. */
+	CPU_AND(&one, &one, &usual);
 	if (sched_setaffinity(0, sizeof(one), &one))
 		return 0;
 	now_ms = last_run_ms(getpid());
@@ -119,17 +121,20 @@ static void look_at_thread(struct rdmt_hold *hold, __u32 pid, __u32 thread, bool
 {
 	struct rdmt_hold found = { .kind = hold_of(thread, thread == pid), .thread = thread };
 	char text[TEXT_SIZE];
+	bool has_lasted;
 
-	if (found.kind && read_proc(thread, "status", "voluntary_ctxt_switches:", text)) {
-		found.sleeps = strtoull(text, NULL, 10);
-		if (hold->kind && hold->thread == thread && hold->sleeps == found.sleeps)
-			return;
-		found.since_ns = looks_back ? asleep_ns(thread) : 0;
-		found.since_ns = rdmt_monotonic_ns() - found.since_ns;
-		*hold = found;
-	} else {
+	if (!found.kind || !read_proc(thread, "status", "voluntary_ctxt_switches:", text)) {
 		*hold = (struct rdmt_hold){};
+		return;
 	}
+	found.sleeps = strtoull(text, NULL, 10);
+	found.since_ns = rdmt_monotonic_ns();
+	has_lasted = hold->kind && hold->thread == thread && hold->sleeps == found.sleeps;
+	if (!has_lasted)
+		*hold = found;
+	/* Most uninterruptible sleeps are over at the second look, and not worth the move. */
+	if (looks_back && (has_lasted || found.kind != RDMATRACE_HOLD_BLOCKED))
+		hold->since_ns = rdmt_earlier(hold->since_ns, found.since_ns - asleep_ns(thread));
 }
 
 void rdmt_process_look(struct rdmt_hold *hold, __u32 pid, unsigned int how)
@@ -142,18 +147,15 @@ void rdmt_process_look(struct rdmt_hold *hold, __u32 pid, unsigned int how)
 		look_at_thread(hold, pid, hold->thread, how & RDMT_LOOK_BACK);
 	if (!hold->kind || hold->thread == pid)
 		look_at_thread(hold, pid, pid, how & RDMT_LOOK_BACK);
-	if (!(how & RDMT_LOOK_AT_THREADS) || (hold->kind && hold->kind != RDMATRACE_HOLD_BLOCKED))
+	if (hold->kind || !(how & RDMT_LOOK_AT_THREADS))
 		return;
 	snprintf(path, sizeof(path), "/proc/%u/task", pid);
 	dir = opendir(path);
-	while (dir && (entry = readdir(dir))) {
+	while (dir && !hold->kind && (entry = readdir(dir))) {
 		__u32 thread = strtoul(entry->d_name, NULL, 10);
-		struct rdmt_hold other = {};
 
 		if (thread && thread != pid)
-			look_at_thread(&other, pid, thread, how & RDMT_LOOK_BACK);
-		if (other.kind && (!hold->kind || other.since_ns < hold->since_ns))
-			*hold = other;
+			look_at_thread(hold, pid, thread, how & RDMT_LOOK_BACK);
 	}
 	if (dir)
 		closedir(dir);

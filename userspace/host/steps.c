@@ -24,6 +24,7 @@
 #define GLANCE_LISTING_NS	(400 * RDMT_NS_PER_MS)
 /* On mlx5, ethtool's statistics cost about 30 commands. */
 #define PAUSES_GAP_NS	(30 * RDMT_NS_PER_SECOND)
+#define QUICK_READING_NS	(250 * RDMT_NS_PER_MS)
 
 /* The work of each step, which runs in the port's worker */
 
@@ -61,7 +62,9 @@ static int read_counters(const void *data, struct record_queue *answer)
 	int error = rdmt_reading_take(&found.reading, &question->port, &own_device,
 				      question->in_full);
 
-	if (!error && question->with_pauses)
+	/* ethtool holds the lock of the whole network stack, so the firmware must seem well. */
+	if (!error && question->with_pauses &&
+	    rdmt_monotonic_ns() - found.begin_ns < QUICK_READING_NS)
 		found.has_pauses = rdmt_pauses_read(&question->port, &found.paused_us);
 	found.end_ns = rdmt_monotonic_ns();
 	record_queue_put(answer, &found, sizeof(found));

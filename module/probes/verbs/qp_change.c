@@ -95,7 +95,7 @@ void rdmt_qp_record_destroy(const struct rdmt_qp_info *qp)
 		rdmt_record_path(&record, &entry->life.path);
 	if (rdmt_state_is_direct(&conn->state)) {
 		/* A device's removal cuts off its QPs, and nothing else may be left of them. */
-		record.error = body.by_another && !rdmt_state_is_closing(&conn->state);
+		record.error = body.by_another && qp->task && !rdmt_state_is_closing(&conn->state);
 		record.error |= rdmt_state_destroyed(&conn->state,
 						     body.exiting && body.stop ? SIGTERM :
 										 body.signal);

@@ -28,16 +28,17 @@ static bool read_group_exit(int *status, const struct task_struct *task)
 
 /*
  * A process's QPs are destroyed when the last user of its device file closes it. That is nearly
- * always the process as it exits, but can be a child that it has forked, or a kernel thread.
+ * always the process as it exits, but can be a child that it has forked, a kernel thread, or a
+ * monitor that was just reading its memory map.
  */
 bool rdmt_qp_owner_exits(int *status, const struct rdmt_qp_info *qp, u32 owner_pid)
 {
-	if (!qp->user || !(current->flags & (PF_EXITING | PF_KTHREAD)))
+	if (!qp->user)
 		return false;
 	if (owner_pid != current->tgid)
 		return read_group_exit(status, qp->task);
 	*status = current->exit_code;
-	return true;
+	return current->flags & PF_EXITING;
 }
 
 /* Recording a failure */

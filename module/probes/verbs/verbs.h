@@ -26,7 +26,7 @@ u32 rdmt_path_set_lids(struct rdmatrace_path *path, const struct ib_device *devi
 
 extern const struct rdmt_layer rdmt_qp_failure_layer;
 
-/* Gives the owner's exit status, and returns true if the current task is cleaning up after it. */
+/* Gives the owner's exit status, and returns true if it has begun to exit. */
 bool rdmt_qp_owner_exits(int *status, const struct rdmt_qp_info *qp, u32 owner_pid);
 /* Records the failure unless it is known, and unlocks @entry, which may be NULL. */
 void rdmt_qp_record_failure(struct rdmt_qp *entry, const struct rdmt_qp_info *qp,
