@@ -54,7 +54,7 @@ kill -CONT "${PID[job-201]}"
 eventually service_said "recovered .* job=201 state=quiet"
 
 # A stopped rank is still the origin after a watchdog has ended its job.
-kill -KILL "${PID[target-202]}"
+kill -ABRT "${PID[target-202]}"
 finish target-202
 stop job-202
 look

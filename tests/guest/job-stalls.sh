@@ -17,7 +17,7 @@ use_cgroups
 roce_pair
 
 echo "A receiver that posts nothing, with the module alone"
-SERVE="-e 0 -N 24" pair_job 301 send -N 24
+SERVE="-e 0 -N 24" pair_job 301 send -N 24 -t 20
 await job-301 connected
 eventually looks_like 301 state=stalled
 expect_job 301 cause=transfer-stalled certainty=likely "has no receive posted"
@@ -28,7 +28,7 @@ echo "A black hole under perftest"
 start_service
 pair_job 302 write -W
 await job-302 transferred
-perftest_pair ib_write_bw --run_infinitely -u 20 -t 1 --rate_limit=20 --rate_units=p --rate_limit_type=SW --burst_size=1
+perftest_pair ib_write_bw --run_infinitely -u 20 -t 1 -s 64
 await_traffic
 eventually has_metric 'jobs{state="moving"} [1-9]'
 eventually looks_like 302 state=quiet

@@ -170,7 +170,7 @@ static void tell_of_job(void *consumer, const struct job *job, const struct end 
 	struct watch *watch = consumer;
 
 	/* Where each end is listed, only what no verdict says is added. */
-	if (news == JOB_HAS_FAILED && lists_each_end(watch))
+	if (news == JOB_HAS_FAILED && job->failed_count && lists_each_end(watch))
 		return;
 	if (!is_recent(watch, end) || has_enough(watch) ||
 	    !job_is_chosen(job, watch->options->filter))

@@ -98,7 +98,9 @@ static void end_round(struct rdmt_owners *owners, const void *port, __u64 begin_
 			*link = view->next;
 			free(view);
 		} else if (view) {
-			/* A ring's mark is the time of the scan that found its last entry. */
+			/* Rings are marked with the time of their last entry, and may be closed. */
+			if (!port)
+				view->new_mark = later(view->new_mark, view->mark);
 			if (!view->looked_ns || view->new_mark != view->mark) {
 				view->still_ns = port ? end_ns : view->new_mark;
 				view->has_moved = view->looked_ns;

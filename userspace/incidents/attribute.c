@@ -618,7 +618,8 @@ static void attribute_counted_error(struct search *search, struct failure *failu
 	for (size_t i = 0; i < failure->unanswered_count; i++) {
 		const struct end *peer = failure->unanswered[i]->peer;
 
-		if (peer && waits_for_receive(failure->end) && only_shows_hold(peer)) {
+		if (peer && waits_for_receive(failure->end) && only_shows_hold(peer) &&
+		    failure_of(search, peer)) {
 			failure->follows = failure_of(search, peer);
 			return;
 		}
@@ -687,7 +688,7 @@ static bool peer_tells_more(const struct search *search, const struct end *end)
 	const struct end *peer = end->peer;
 
 	if (peer && only_shows_hold(peer) && !end_failed(peer))
-		return waits_for_receive(end);
+		return waits_for_receive(end) && failure_of(search, peer);
 	if (!end->verdict.peer_rule || !failure_of(search, peer))
 		return false;
 	/* For a QP that got no answer, attribute_unanswered() decides which end failed first. */

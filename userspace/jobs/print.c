@@ -125,6 +125,8 @@ static const char *why_unknown(const struct end *end)
 		return "Its queues stand still while {dev_port}[ on {host}] keeps retrying, but other jobs use that port too, and whose packets those are is not known.";
 	if (end->verdict.outcome == OUTCOME_CONNECTING)
 		return "{owner} is still connecting[ to {peer}].";
+	if (end_failed(end))
+		return "A QP of {owner} has failed and is still open, so the job may be waiting for it.";
 	if (reached(&end->now, RDMATRACE_FAILED))
 		return "A connection of {owner} has had a failure, but the events that tell of it are missing.";
 	if (end->verdict.outcome == OUTCOME_UNKNOWN)
@@ -161,7 +163,7 @@ void job_explain(struct strbuf *buf, const struct job *job)
 	else if (job->state == JOB_UNKNOWN)
 		add_sentence(buf, job->doubtful, why_unknown(job->doubtful));
 	else if (job->state == JOB_MOVING)
-		buf_add(buf, "Its queues move, and nothing holds them back.");
+		buf_add(buf, "Its queues move, and no lasting delay was seen.");
 	else if (job->state == JOB_ENDED)
 		buf_add(buf, "It has closed all its connections by itself.");
 
@@ -200,6 +202,8 @@ static void advise_on_unknown(struct strbuf *buf, const struct end *end)
 		add_sentence(buf, end, "Check the cable and the switch port of {dev_port}.");
 	else if (end_motion(end).may_be_stalled)
 		buf_add(buf, "Look again in a minute: a QP that gets no answer usually fails by then.");
+	else if (end_failed(end))
+		advise(buf, end);
 	else if (end->verdict.outcome == OUTCOME_CONNECTING)
 		buf_add(buf, "`rdmatrace conns` says what it waits for.");
 	else

@@ -32,7 +32,7 @@ struct survey {
 	struct hash_table members;
 	uint64_t connected_ns;		/* as in struct member */
 	uint64_t closed_ns;
-	uint64_t broke_ns;		/* its latest failed exit */
+	uint64_t broke_ns;		/* its latest failed exit, or QP that got no answer */
 	uint64_t now_ns;		/* the last record of a host on which it is open */
 	uint64_t moved_ns;
 	bool is_moving;
@@ -131,6 +131,8 @@ static void count_ends(struct survey *survey)
 			survey->closed_ns = later(survey->closed_ns, closed_real_ns(end));
 		if (has_failed_exit(end))
 			note_exit(survey, member, end);
+		if (end_was_connected(end) && end_fault_side(end) == FAULT_UNANSWERED)
+			survey->broke_ns = later(survey->broke_ns, end_failed_real_ns(end));
 	}
 	job->host_count = count_hosts(job->ends, job->end_count);
 	job->process_count = job->ends[0]->pid ? survey->members.count : 0;
@@ -157,19 +159,22 @@ static void note_motion(struct survey *survey)
 	for (size_t i = 0; i < job->end_count; i++) {
 		const struct end *end = job->ends[i];
 		const struct motion motion = end_motion(end);
+		uint64_t still_ns = real_or_zero(end, motion.still_ns) ?: UINT64_MAX;
 
 		if (end_was_connected(end) && closed_real_ns(end) + DRAIN_NS > survey->closed_ns)
-			closed_still_ns = later(closed_still_ns,
-						real_or_zero(end, motion.still_ns) ?: UINT64_MAX);
+			closed_still_ns = later(closed_still_ns, still_ns);
+		/* In a job that went down, the last to move were only slow to notice. */
+		if (is_still_open(survey, end) || (!survey->failed_exits && !end->told_to_stop))
+			survey->moved_ns = later(survey->moved_ns,
+						 real_or_zero(end, motion.moved_ns));
 		if (!is_still_open(survey, end))
 			continue;
 		job->open_count++;
 		survey->now_ns = later(survey->now_ns, load_real_ns(end));
 		survey->is_moving |= motion.is_moving;
-		survey->moved_ns = later(survey->moved_ns, real_or_zero(end, motion.moved_ns));
-		job->still_ns = later(job->still_ns, real_or_zero(end, motion.still_ns) ?: UINT64_MAX);
+		job->still_ns = later(job->still_ns, still_ns);
 		if (!motion.still_ns || motion.may_be_stalled || link_is_down(end) ||
-		    (reached(&end->now, RDMATRACE_FAILED) && !end_failed(end)))
+		    reached(&end->now, RDMATRACE_FAILED) || end_failed(end))
 			job->doubtful = job->doubtful && !link_is_down(end) ? job->doubtful : end;
 	}
 	if (!job->open_count) {
@@ -208,7 +213,7 @@ static void find_stop(struct survey *survey)
 	survey->was_told = job->stopped;
 	if (was_killed_whole(survey))
 		job->stopped = survey->first_kill;
-	for (size_t i = 0; survey->was_told && i < job->end_count; i++) {
+	for (size_t i = 0; job->stopped && i < job->end_count; i++) {
 		const struct member *member = member_of(survey, job->ends[i]);
 		int64_t lead_ns = later_by(closed_real_ns(job->stopped), member->closed_ns);
 
@@ -263,6 +268,9 @@ static bool got_over(struct survey *survey, const struct end *end, const struct 
 {
 	if (end_is_held(shown) || (end_clue(shown, CLUE_STALLED) && !shown->ended_ns))
 		return shown != end && survey->is_moving;
+	/* The other ranks go on until they need the one that waits for its failed QP. */
+	if (end_is_open(shown) && survey->job->still_ns && survey->job->still_ns < ns + REACTION_NS)
+		return false;
 	if (survey->moved_ns > ns + DRAIN_NS || member_of(survey, end)->connected_ns > ns ||
 	    survey->connected_ns > ns + START_NS)
 		return true;
@@ -378,12 +386,14 @@ void job_judge(struct job *job)
 	hash_clear(&survey.members, free);
 }
 
-/* True if the trouble leaves the job no way on, and came no later than its standstill. */
+/* True if the trouble leaves the job no way on, and came with its standstill. */
 static bool surely_holds_it_up(const struct job *job)
 {
+	uint64_t ns = trouble_real_ns(job->trouble);
+
 	return job->still_ns && end_is_open(job->trouble) &&
-	       (!end_is_held(job->trouble) ||
-		trouble_real_ns(job->trouble) < job->still_ns + REACTION_NS);
+	       (end_is_held(job->trouble) ? ns < job->still_ns + HOLD_BEGINS_NS :
+					    job->still_ns < ns + DRAIN_NS);
 }
 
 void job_take_incident(struct job *job, const struct incident *incident)

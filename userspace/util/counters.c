@@ -31,7 +31,7 @@ static const struct rdmt_counter_kind kinds[] = {
 	{ "local_ack_timeout_err", RDMT_RETRANSMITTED },
 	{ "rnr_nak_retry_err", RDMT_RNR_RETRIED },
 	/* Adaptive retransmissions come before any time-out; a busy fabric has them all day. */
-	{ "roce_adp_retrans", RDMT_DROPPED },
+	{ "roce_adp_retrans", RDMT_RESENT_EARLY },
 	{ "out_of_buffer", RDMT_NO_RECEIVE },
 	{ "out_of_sequence", RDMT_OUT_OF_ORDER },
 	{ "packet_seq_err", RDMT_OUT_OF_ORDER },
@@ -99,6 +99,7 @@ const uint32_t rdmt_symptom_delay_ns[RDMT_SYMPTOM_END] = {
 	[RDMT_RETRANSMITTED]	= 67 * RDMT_NS_PER_MS,
 	[RDMT_RNR_RETRIED]	= 640 * RDMT_NS_PER_US,
 	[RDMT_NO_RECEIVE]	= 640 * RDMT_NS_PER_US,
+	[RDMT_RESENT_EARLY]	= RDMT_NS_PER_MS,
 	[RDMT_OUT_OF_ORDER]	= 100 * RDMT_NS_PER_US,
 	[RDMT_PAUSED]		= RDMT_NS_PER_US,
 	[RDMT_NOTIFIED]		= 10 * RDMT_NS_PER_US,

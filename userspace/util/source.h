@@ -222,6 +222,7 @@ enum rdmt_symptom {
 	RDMT_RETRANSMITTED,	/* an acknowledgment did not come in time */
 	RDMT_RNR_RETRIED,	/* a request was repeated after an RNR NAK */
 	RDMT_NO_RECEIVE,	/* a message found no receive posted on this port */
+	RDMT_RESENT_EARLY,	/* an adapter sent a packet again without awaiting the time-out */
 	RDMT_OUT_OF_ORDER,
 	RDMT_PAUSED,		/* microseconds for which pause frames held the port back */
 	RDMT_NOTIFIED,		/* a congestion notice (CNP) made a QP lower its rate */

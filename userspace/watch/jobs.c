@@ -9,6 +9,8 @@
 #define SOON_NS		RDMT_NS_PER_SECOND
 /* It is looked at in this time while it is slow, or while its processes may still be going. */
 #define LATER_NS	(10 * RDMT_NS_PER_SECOND)
+/* A look goes through all ends, so a job with this many waits too, unless a verdict is due. */
+#define MANY_ENDS	500
 
 struct followed_job {
 	struct hash_link link;
@@ -22,7 +24,8 @@ struct followed_job {
 	enum job_state state;		/* JOB_STATE_END: not known yet */
 	enum job_state counted;		/* the same, unless the filters leave it out */
 	enum cause told;		/* the cause of the stall or slowness that was told */
-	bool failure_told;		/* and it has made no new connection since */
+	uint64_t stalled_ns;		/* its still_ns, if a closed end shows why it stalls */
+	bool failure_told;		/* and it has not got over that, nor connected since */
 	bool has_waited;		/* for its processes to go */
 };
 
@@ -126,7 +129,8 @@ bool job_watch_note(struct job_watch *watch, struct end *end, bool has_news)
 	}
 	member->is_due |= has_news && is_in_use;
 	if (!member->job->has_waited)
-		enqueue(watch, member->job, &watch->soon);
+		enqueue(watch, member->job, member->is_due || member->job->member_count < MANY_ENDS ?
+					    &watch->soon : &watch->later);
 	return member->is_due;
 }
 
@@ -229,7 +233,7 @@ static void tell(struct job_watch *watch, struct followed_job *followed, const s
 		news = JOB_HAS_FAILED;
 	if (news)
 		watch->tell(watch->consumer, job, end_to_show(job), news);
-	followed->failure_told |= is_new_failure;
+	followed->failure_told = job->trouble && (followed->failure_told || is_new_failure);
 	TAILQ_FOREACH(member, &followed->members, link) {
 		const struct end *end = member->end;
 		enum telling how = TELL_ALONE;
@@ -254,6 +258,14 @@ static void look_at(struct job_watch *watch, struct followed_job *followed)
 
 	dequeue(followed);
 	judge(watch, followed, &job, &incidents);
+	/* Closed ends are forgotten after some minutes, which is no recovery. */
+	if (job.state == JOB_QUIET && job.still_ns == followed->stalled_ns) {
+		job.state = JOB_STALLED;
+		job.cause = followed->told;
+	} else {
+		followed->stalled_ns = job.state == JOB_STALLED && !end_is_open(job.trouble) ?
+				       job.still_ns : 0;
+	}
 	followed->has_waited = !followed->has_waited && !is_last && may_be_going(&job) &&
 			       count_due(followed, /* only_failed= */ true);
 	if (!followed->has_waited && job.end_count) {

@@ -17,7 +17,10 @@ perftest_pair ib_write_bw --run_infinitely -t 4 -s 65536 -m 1024
 await_traffic
 fault 0 pause 5000
 if [ "$MLX5" = ib,ib ]; then
+	# The model's tick is long, so that it takes more than a glance for the waits to add up.
+	start_service
 	eventually is_congested port_xmit_wait
+	end watch
 else
 	eventually is_congested "with pause frames (rx_pause_duration: "
 	mend

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Wrong: The network loses some of perftest's packets, and it crawls.
 # Causes: direct=packet-loss
-# Says: had to send packets again after time-outs
+# Says: had to send packets again
 # Says: a second, for
 # Needs: samples
 # Packages: consumers
@@ -11,12 +11,13 @@
 . "$TESTS/guest/lib/programs.sh"
 
 few_retries() { exec "$@"; }
+is_slow() { look -p "${PID[client]}" && job_is ib_write_bw state=slow cause=packet-loss certainty=likely; }
 
 direct_pair
 sample_ports
 perftest_pair ib_write_bw --run_infinitely -t 1 -s 64 -u 16
 await_traffic
 lose percent 10
-eventually looks_like ib_write_bw state=slow cause=packet-loss certainty=likely
+eventually is_slow
 end client
 end server

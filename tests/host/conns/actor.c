@@ -40,13 +40,14 @@ struct rdmt_state *state_of(struct actor *actor)
 	return &actor->state;
 }
 
-static struct host new_host(const char *name, uint8_t address, uint64_t clock_offset_ns)
+struct host new_host(const char *name, uint8_t address, uint64_t clock_offset_ns)
 {
 	struct rdmt_source source = {
 		.major = RDMATRACE_FORMAT_MAJOR, .sees = RDMT_MODULE_SEES, .load_id = { address },
 	};
 
 	memcpy(source.host, name, strlen(name) + 1);
+	memcpy(source.load_id + 4, name, strnlen(name, 4));
 	return (struct host){
 		rdmt_source_intern(&source), clock_offset_ns, .dev = "rxe0", .address = address,
 	};
@@ -73,7 +74,8 @@ void pass_ms(uint64_t ms)
 static void deliver(struct host *host, struct rdmt_event event, bool error)
 {
 	struct rdmatrace_header header = {
-		.flags = cpu_to_le16(error ? RDMATRACE_ERROR : 0),
+		.flags = cpu_to_le16((error ? RDMATRACE_ERROR : 0) |
+				     (event.cgroup ? RDMATRACE_HAS_CGROUP : 0)),
 		.seq = cpu_to_le64(rdmt_event_is_gap(&event) ? 0 : host->seq[error]++),
 		.mono_ns = cpu_to_le64(clock_of(host)),
 		.real_ns = cpu_to_le64(clock_of(host)),
@@ -100,6 +102,8 @@ static void record(struct actor *actor, struct rdmt_event event, bool error)
 {
 	rdmt_state_before_record(&actor->state);
 	event.conn = &actor->state.info;
+	event.cgroup = actor->cgroup;
+	event.cgroup_len = strlen(actor->cgroup ?: "");
 	event.dev = actor->host->dev;
 	event.dev_len = strlen(event.dev);
 	if (error || !actor->overwritten)

@@ -23,6 +23,7 @@ struct host {
 struct actor {
 	struct host *host;
 	struct rdmt_state state;
+	const char *cgroup;	/* the path for state.info.cgroup, or NULL */
 	bool exiting;		/* its owner has begun to exit */
 	bool overwritten;	/* its routine records are left out */
 };
@@ -31,6 +32,7 @@ struct actor {
 extern struct recording stage;
 extern struct host alpha, beta;
 
+struct host new_host(const char *name, uint8_t address, uint64_t clock_offset_ns);
 void stage_reset(void);
 void pass_ms(uint64_t ms);
 /* Sets the time that the state machine reads. Each action does so for its own host. */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <signal.h>
 #include <string.h>
 
 #include "conns/print/print.h"
@@ -104,11 +105,11 @@ void is_found_in_err(struct actor *end, uint32_t rq_psn)
 	is_found_in_err_at(end, rq_psn, FIRST_PSN + 1);
 }
 
-static void end_qp(struct actor *end, struct rdmatrace_qp_destroy body)
+void end_qp(struct actor *end, struct rdmatrace_qp_destroy body)
 {
 	body.qpn = end->state.info.qpn;
 	actor_record(end, BARE(RDMATRACE_QP_DESTROY, &body),
-		     rdmt_state_destroyed(state_of(end), body.signal));
+		     rdmt_state_destroyed(state_of(end), body.stop ? SIGTERM : body.signal));
 }
 
 void destroys_qp(struct actor *end)

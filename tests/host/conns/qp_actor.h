@@ -23,6 +23,7 @@ void completes_with(struct actor *end, unsigned int wc_status);
 void has_entry(struct actor *end, struct rdmatrace_qp_error entry, uint64_t unscanned_ms);
 void is_found_in_err(struct actor *end, uint32_t rq_psn);
 void is_found_in_err_at(struct actor *end, uint32_t rq_psn, uint32_t sq_psn);
+void end_qp(struct actor *end, struct rdmatrace_qp_destroy body);
 void destroys_qp(struct actor *end);
 void loses_qp(struct actor *end);	/* another task destroys it */
 void exits(struct actor *end, unsigned int signal, unsigned int exit_code);

@@ -32,13 +32,13 @@ void recording_add(struct recording *recording, const struct rdmt_item *item)
 	header.dev_size = aligned(event->dev_len);
 	header.data_size = cpu_to_le16(event->data_size);
 	size = sizeof(header) + header.conn_size + body_size + header.dev_size +
-	       aligned(event->data_size);
+	       aligned(event->data_size) + (event->cgroup_len ? aligned(event->cgroup_len + 1) : 0);
 	header.size = cpu_to_le16(size);
 
 	record = rdmt_alloc(1, size);
 	at = append(append(record, &header, sizeof(header)), event->conn, header.conn_size);
 	at = append(append(at, event->body, body_size), event->dev, event->dev_len);
-	append(at, event->data, event->data_size);
+	append(append(at, event->data, event->data_size), event->cgroup, event->cgroup_len);
 
 	recording->items = array_grow(recording->items, recording->count, sizeof(*copy));
 	copy = &recording->items[recording->count++];

@@ -9,7 +9,7 @@
 
 extern const struct unit_case race_stories[], variant_stories[], gap_stories[], peer_stories[];
 extern const struct unit_case direct_stories[], transfer_stories[], mlx5_stories[];
-extern const struct unit_case call_stories[];
+extern const struct unit_case call_stories[], job_stories[];
 
 /* A client on alpha, and its server on beta. */
 void resolve(struct actor *client);

@@ -85,6 +85,7 @@ const struct unit_case unit_cases[] = {
 	GROUP(transfer_stories),
 	GROUP(mlx5_stories),
 	GROUP(call_stories),
+	GROUP(job_stories),
 	CASE(every_text_names_real_placeholders),
 	CASE(every_rule_wins_somewhere),
 	{ 0 }

@@ -97,6 +97,12 @@ static bool explain_without_rule(struct strbuf *buf, const struct end *end)
 	return buf->length;
 }
 
+/* `watch` may have judged the peer anew since the two were paired. */
+static const struct rule *rule_of_peer(const struct end *end)
+{
+	return end->peer && end->verdict.peer_rule ? end->peer->verdict.rule : NULL;
+}
+
 bool explain(struct strbuf *buf, const struct end *end, bool brief)
 {
 	const struct verdict *verdict = &end->verdict;
@@ -114,14 +120,14 @@ bool explain(struct strbuf *buf, const struct end *end, bool brief)
 		add_sentence(buf, end,
 			     " The records of {peer_host} hold no such request, but nothing proves that they cover that time.");
 
-	if (!end->peer || !verdict->peer_rule) {
+	if (!rule_of_peer(end)) {
 		if (verdict->rule->doubt && !delivery) {
 			buf_add(buf, " ");
 			buf_add(buf, verdict->rule->doubt);
 		}
 	} else if (!brief || (verdict->rule->doubt && !verdict->lost_message)) {
 		add_sentence(buf, end, " At {peer_host}: ");
-		add_sentence(buf, end->peer, end->peer->verdict.rule->explanation);
+		add_sentence(buf, end->peer, rule_of_peer(end)->explanation);
 	}
 	return true;
 }
@@ -139,10 +145,10 @@ bool advise(struct strbuf *buf, const struct end *end)
 			     "That host has several interfaces in one subnet. Set arp_ignore=1 and arp_announce=2 there, route by source address, and run `ip neigh flush {peer}` here.");
 	} else if (verdict->lost_message) {
 		add_sentence(buf, end, loss_hint(end));
-	} else if (verdict->rule->doubt && verdict->peer_rule && !verdict->peer_rule->doubt) {
+	} else if (verdict->rule->doubt && rule_of_peer(end) && !rule_of_peer(end)->doubt) {
 		/* The peer knows what this end can only guess, so its advice is the better. */
 		add_sentence(buf, end, "At {peer_host}: ");
-		add_sentence(buf, end->peer, end->peer->verdict.rule->hint);
+		add_sentence(buf, end->peer, rule_of_peer(end)->hint);
 	} else {
 		add_sentence(buf, end, verdict->rule->hint);
 	}

@@ -78,6 +78,10 @@ const struct rule motion_rules[] = {
 	     "[ Each one holds a QP of {owner} up for {ack_timeout}.]" SHARED,
 	     LOSS_HINT),
 	RULE(PACKET_LOSS,
+	     ON(SLOWED, SLOWED(RESENT_EARLY)),
+	     "{dev_port} had to send packets again that were not acknowledged soon" RATE SHARED,
+	     LOSS_HINT),
+	RULE(PACKET_LOSS,
 	     ON(SLOWED, SLOWED(OUT_OF_ORDER)),
 	     "{dev_port} found gaps in its streams of packets, which then had to be sent again" RATE
 	     SHARED,

@@ -16,6 +16,8 @@ struct owner {
 	enum rdmatrace_motion motion;
 	unsigned int watched_by;
 	struct clue hold;	/* of CLUE_NONE unless it is held */
+	uint32_t pid;
+	bool gave_clues;	/* to its ends, at any time */
 	bool is_stalled;
 	bool may_be_stalled;	/* its port retries, and nothing tells for whom */
 };
@@ -44,7 +46,7 @@ struct motion end_motion(const struct end *end)
 	struct motion motion = {};
 
 	if (end->ended_ns)
-		return (struct motion){ .still_ns = end->still_ns };
+		return (struct motion){ .moved_ns = end->moved_ns, .still_ns = end->still_ns };
 	if (!owner || owner->looked_ns + FRESH_NS < now)
 		return motion;
 	motion.moved_ns = owner->moved_ns;
@@ -112,7 +114,8 @@ static bool can_retry_on(const struct end *end, const struct port *port)
 	return is_in_use(end) && end_is_on(end, port) && !end->uncounted && !end_broke_ns(end);
 }
 
-static struct share share_of(struct load *load, const struct owner *owner, const struct port *port)
+static struct share share_of(struct load *load, const struct owner *owner, const struct port *port,
+			     uint64_t since_ns)
 {
 	struct share share = {};
 	struct end *end;
@@ -125,10 +128,15 @@ static struct share share_of(struct load *load, const struct owner *owner, const
 		share.first = share.first ?: end;
 		share.has_several_peers |= peer_address_key(end) != peer_address_key(share.first);
 	}
-	TAILQ_FOREACH(end, &load->open, of_load) {
+	while (share.first && (end = load_next_end(load, end, since_ns))) {
 		const struct owner *other = owner_of(end);
 
-		if (!share.first || other == owner || !can_retry_on(end, port))
+		/* The retries may have been the last ones of a QP that is gone. */
+		if (end->ended_ns > since_ns && end_was_connected(end) && end_is_on(end, port)) {
+			share.has_others = true;
+			share.has_busy_others = true;
+		}
+		if (other == owner || !can_retry_on(end, port))
 			continue;
 		share.has_others |= !end->pid || job_key(end) != job_key(share.first) ||
 				    !end_motion(end).still_ns;
@@ -151,10 +159,12 @@ static void look_for_stall(struct tracker *tracker, struct load *load, struct ow
 			   const struct port *port, const struct rdmt_event *event)
 {
 	const struct retries *retries = port_retries(port, owner->still_ns, owner->looked_ns);
-	const struct share share = retries ? share_of(load, owner, port) : (struct share){};
 	struct clue stall = { .kind = CLUE_STALLED, .mono_ns = owner->still_ns };
+	struct share share = {};
 	struct end *end;
 
+	if (retries)
+		share = share_of(load, owner, port, retries->last.from_ns);
 	if (!share.first)
 		return;
 	if (share.has_others &&
@@ -187,19 +197,26 @@ static void update_ends(struct tracker *tracker, struct load *load, struct owner
 {
 	bool is_first = true;
 
-	for (struct end *end = TAILQ_FIRST(&load->open), *next; end; end = next) {
+	owner->gave_clues |= owner->hold.kind || owner->is_stalled;
+	for (struct end *end = TAILQ_FIRST(&load->open), *next;
+	     end && (is_first || owner->gave_clues); end = next) {
+		const struct clue *hold;
 		bool had_clues = end->clues;
 
 		next = TAILQ_NEXT(end, of_load);
-		if ((!is_in_use(end) && end->role != ROLE_PORT) || owner_of(end) != owner)
+		if (end->pid != owner->pid || (!is_in_use(end) && end->role != ROLE_PORT) ||
+		    owner_of(end) != owner)
 			continue;
 		if (has_moved) {
 			end_drop_clue(end, CLUE_HELD);
 			end_drop_clue(end, CLUE_STALLED);
 		}
+		hold = end_clue(end, CLUE_HELD);
 		if (owner->hold.kind)
 			activity_catch_up(end);
-		else if (end_clue(end, CLUE_HELD))
+		else if (hold && hold->mono_ns > owner->still_ns + HOLD_BEGINS_NS)
+			end_drop_clue(end, CLUE_HELD);
+		else if (hold)
 			end_get_clue(end, CLUE_HELD, 0)->hold.released_ns = load->last_ns;
 		/* A live view needs one end to learn that the job has changed. */
 		if (is_first || had_clues || end->clues)
@@ -237,6 +254,7 @@ void activity_note(struct tracker *tracker, struct load *load, const struct rdmt
 	enum rdmatrace_motion before = owner->motion;
 	bool has_moved = false, changed;
 
+	owner->pid = le32_to_cpu(event->conn->pid);
 	/* A snapshot knows only of holds, and a process that is being written to holds nobody up. */
 	if (body->motion == RDMATRACE_MOTION_UNSEEN && before == RDMATRACE_MOVING &&
 	    owner->looked_ns + MOVING_NS > record_ns(event))

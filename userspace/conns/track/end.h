@@ -349,7 +349,7 @@ struct end {
 	uint64_t drep_ns;
 	uint64_t got_dreq_ns;
 	uint64_t ended_ns;		/* it ended, or began to close */
-	uint64_t still_ns;		/* as in struct motion, when it ended */
+	uint64_t moved_ns, still_ns;	/* as in struct motion, when it ended */
 	uint64_t tagged_ns;		/* its first record with a storm_tag */
 	struct direct *direct;		/* NULL unless its QP was connected by hand */
 	struct clue *clues;

@@ -34,8 +34,8 @@ struct slowness {
 
 /* The symptoms, from the one that explains most: a missing receive also makes packets be dropped. */
 static const enum rdmt_symptom symptoms_by_rank[] = {
-	RDMT_RNR_RETRIED, RDMT_NO_RECEIVE, RDMT_RETRANSMITTED, RDMT_OUT_OF_ORDER,
-	RDMT_PAUSED, RDMT_NOTIFIED, RDMT_WAITED,
+	RDMT_RNR_RETRIED, RDMT_NO_RECEIVE, RDMT_RETRANSMITTED, RDMT_RESENT_EARLY,
+	RDMT_OUT_OF_ORDER, RDMT_PAUSED, RDMT_NOTIFIED, RDMT_WAITED,
 };
 
 uint64_t rnr_delay_ns(unsigned int timer)

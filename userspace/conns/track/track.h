@@ -226,7 +226,10 @@ struct motion {
 	bool may_be_stalled;		/* its port retries, and nothing tells for whom */
 };
 
-/* For an end that has ended, only still_ns is known, as it was then. */
+/* A hold that begins later than this after a standstill is not its reason, as with a debugger. */
+#define HOLD_BEGINS_NS	(60 * RDMT_NS_PER_SECOND)
+
+/* For an end that has ended, only the two times are known, as they were then. */
 struct motion end_motion(const struct end *end);
 /* True if its delays were enough to matter, and are not those of QPs that went on to fail. */
 bool episode_counts(const struct episode *episode);

@@ -111,7 +111,10 @@ static void note_close(struct end *end, const struct progress *then, const struc
 	if (rdmt_event_is_snapshot(event) || (end->ended_ns && end->ended_ns <= record_ns(event)))
 		return;
 	if (lost_its_qp || has_begun_to_close(then)) {
-		end->still_ns = end_motion(end).still_ns;
+		const struct motion motion = end_motion(end);
+
+		end->moved_ns = motion.moved_ns;
+		end->still_ns = motion.still_ns;
 		end->load->end_changes++;
 		end->ended_ns = record_ns(event);
 		end->closer = find_closer(end, then);
