@@ -21,11 +21,13 @@ groups:
           summary: "{{ $labels.dev }} on {{ $labels.instance }} broke its connections: {{ $labels.cause }}"
           description: "The fault is on this host or its link. Run there: rdmatrace incidents"
 
-      # Connections survive the last three causes.
+      # Connections survive the causes of the second line. Those of the third have alerts below.
       - alert: RdmaFailures
         expr: |
           sum without (role) (rdmatrace:failures:recent5m{
-            cause!~"port-down|adapter-fault|device-removed|retransmitted|slow-resolution|close-unanswered"})
+            cause!~"port-down|adapter-fault|device-removed",
+            cause!~"retransmitted|slow-resolution|close-unanswered",
+            cause!~"owner-stopped|packet-loss|receiver-slow|congestion"})
         labels:
           severity: warning
         annotations:
@@ -42,6 +44,24 @@ groups:
         annotations:
           summary: "RDMA connections on {{ $labels.instance }} keep needing retries: {{ $labels.cause }}"
           description: "Messages are lost or late. Run there: rdmatrace conns --errors"
+
+      - alert: RdmaJobStalled
+        expr: rdmatrace_jobs{state="stalled"} > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "An RDMA job hangs on {{ $labels.instance }}"
+          description: "Run there: rdmatrace jobs"
+
+      - alert: RdmaJobSlow
+        expr: rdmatrace_jobs{state="slow"} > 0
+        for: 15m
+        labels:
+          severity: info
+        annotations:
+          summary: "The network or a receiver holds an RDMA job back on {{ $labels.instance }}"
+          description: "Run there: rdmatrace jobs"
 
       # The rest tell when silence does not mean health.
       - alert: RdmatraceStopped

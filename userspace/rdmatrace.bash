@@ -49,7 +49,7 @@ _rdmatrace() {
 			cm{,.send,.resend,.recv,.sent,.event,.handler,.no_listener,.drop} \
 			umad{,.write,.read_recv,.read_send} sa{,.query,.reply} tracer{,.event} \
 			ipoib{,.event,.xmit,.post_send,.post_recv,.send_done,.recv_done} \
-			conn{,.open,.repeats,.evicted} verbs{,.call} lost horizon \
+			conn{,.open,.repeats,.evicted} verbs{,.call} owner{,.activity} lost horizon \
 			port{,.counters,.sampling,.info,.gid}
 		;;
 	-i | --interface) _rdmatrace_list "$word" "$(_rdmatrace_names /sys/class/{infiniband,net})" ;;
@@ -75,7 +75,7 @@ _rdmatrace() {
 		elif [ -n "$reading" ]; then
 			_rdmatrace_files "$word"
 		else
-			_rdmatrace_list "$word" conns watch incidents report status
+			_rdmatrace_list "$word" conns jobs watch incidents report status
 		fi
 		;;
 	esac

@@ -14,7 +14,7 @@ use_cgroups
 direct_pair
 
 pair_job 201 write -W
-pair_job 202 write -W
+SERVE="-X abort" pair_job 202 write -W
 pair_job 203 write -W -X block
 pair_job 204 write -W
 pair_job 205 write -K -P 200
@@ -54,7 +54,7 @@ kill -CONT "${PID[job-201]}"
 eventually service_said "recovered .* job=201 state=quiet"
 
 # A stopped rank is still the origin after a watchdog has ended its job.
-kill -ABRT "${PID[target-202]}"
+kill -USR2 "${PID[target-202]}"
 finish target-202
 stop job-202
 look

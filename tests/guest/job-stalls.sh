@@ -31,7 +31,7 @@ await job-302 transferred
 perftest_pair ib_write_bw --run_infinitely -u 20 -t 1 -s 64
 await_traffic
 eventually has_metric 'jobs{state="moving"} [1-9]'
-eventually looks_like 302 state=quiet
+eventually has_metric 'jobs{state="quiet"} 1'
 lose transfers
 PATIENCE=90 eventually service_said "transfer-stalled ib_write_bw.* state=stalled.* retransmitting to $B"
 look -p "${PID[client]},${PID[job-302]}"

@@ -13,8 +13,9 @@
 /* An owner is recorded again so often; and sooner while it stands still and a port retries. */
 #define REMINDER_NS	(55 * RDMT_NS_PER_SECOND)
 #define RETRYING_NS	(10 * RDMT_NS_PER_SECOND)
-/* How often a still owner's main thread is looked at, and how often its others. */
+/* A still owner's main thread is looked at so often, at first and while it is held. */
 #define LOOK_NS		(2 * RDMT_NS_PER_SECOND)
+/* Most holds begin with the standstill, so looks get this rare. Its other threads' always are. */
 #define THREADS_NS	(30 * RDMT_NS_PER_SECOND)
 
 struct view {
@@ -36,7 +37,8 @@ struct owner {
 	struct view *views;
 	__u64 moved_ns;		/* as in struct rdmatrace_activity */
 	struct rdmt_hold hold;
-	__u64 threads_ns;	/* when all its threads are next looked at */
+	__u64 look_ns;		/* when its main thread is next looked at */
+	__u64 threads_ns;	/* and when all are */
 	struct rdmatrace_activity recorded;
 	__u64 recorded_ns;
 };
@@ -45,10 +47,8 @@ void rdmt_owners_init(struct rdmt_owners *owners, bool glances)
 {
 	/* Looking at processes takes at most a four-thousandth of the time. */
 	*owners = (struct rdmt_owners){
-		.glances = glances, .looks = { LOOK_NS, 4000, 10 * LOOK_NS, 0 },
+		.glances = glances, .looks = { 0, 4000, 600 * RDMT_NS_PER_SECOND, 0 },
 	};
-	if (glances)
-		owners->looks = (struct rdmt_pace){ .least_cost_ns = GLANCE_STILL_NS / 2 };
 	TAILQ_INIT(&owners->all);
 }
 
@@ -178,15 +178,21 @@ static struct rdmatrace_activity activity_of(const struct owner *owner, bool is_
 	return activity;
 }
 
-static void look_at(struct owner *owner, bool glances)
+static void look_at(struct owner *owner, bool glances, __u64 still_ns)
 {
 	unsigned int how = glances ? RDMT_LOOK_BACK : 0;
+	__u64 now = rdmt_monotonic_ns(), gap_ns = LOOK_NS;
 
-	if (glances || rdmt_monotonic_ns() >= owner->threads_ns) {
+	if (glances || now >= owner->threads_ns) {
 		how |= RDMT_LOOK_AT_THREADS;
-		owner->threads_ns = rdmt_monotonic_ns() + THREADS_NS;
+		owner->threads_ns = now + THREADS_NS;
 	}
 	rdmt_process_look(&owner->hold, le32_to_cpu(owner->conn.pid), how);
+	if (glances)
+		gap_ns = GLANCE_STILL_NS / 2;
+	else if (!owner->hold.kind)
+		gap_ns = rdmt_earlier((now - still_ns) / 2, THREADS_NS);
+	owner->look_ns = now + gap_ns;
 }
 
 static bool is_news(const struct rdmt_owners *owners, const struct owner *owner,
@@ -226,21 +232,23 @@ void rdmt_owners_record(struct rdmt_owners *owners, struct record_queue *queue, 
 	bool may_look, looked = false;
 
 	is_last &= owners->glances;
-	may_look = is_last || begin_ns >= owners->looks.paid_until_ns;
+	may_look = owners->glances || begin_ns >= owners->looks.paid_until_ns;
 	for (struct owner *owner = TAILQ_FIRST(&owners->all), *next; owner; owner = next) {
 		struct rdmatrace_activity activity = activity_of(owner, is_last);
 		bool is_still = activity.motion == RDMATRACE_STILL;
+		bool looks = may_look && owner->conn.pid && (is_last || begin_ns >= owner->look_ns) &&
+			     (is_still || (owners->glances && !owner->moved_ns));
 
 		next = TAILQ_NEXT(owner, in_order);
-		if (may_look && owner->conn.pid &&
-		    (is_still || (owners->glances && !owner->moved_ns))) {
-			look_at(owner, owners->glances);
-			looked = true;
-		}
-		if (!is_still && !owners->glances)
+		if (looks)
+			look_at(owner, owners->glances, le64_to_cpu(activity.still_ns));
+		looked |= looks;
+		if (!is_still && !owners->glances) {
 			owner->hold = (struct rdmt_hold){};
+			owner->look_ns = 0;
+		}
 		/* How long a hold has lasted is known only just after a look. */
-		if (is_still && (may_look || owner->recorded.hold))
+		if (is_still && (looks || owner->recorded.hold))
 			rdmt_hold_describe(&owner->hold, &activity);
 		if (owners->glances ? is_last && activity.motion :
 				      is_news(owners, owner, &activity)) {

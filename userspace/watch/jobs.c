@@ -221,15 +221,15 @@ static void tell(struct job_watch *watch, struct followed_job *followed, const s
 	enum job_news news = change_of(followed, job);
 	size_t failures = count_due(followed, /* only_failed= */ true);
 	/* One failed end is told best by its own verdict. */
-	bool speaks_for_failures = job->trouble && (followed->failure_told || job->failed_count != 1 ||
-						    news);
+	bool speaks_for_failures = job->trouble && (followed->failure_told || news ||
+				   job->failed_count != 1 || followed->told == job->cause);
 	/* An exit with an error fails no end. */
 	bool is_new_failure = job->trouble && !followed->failure_told &&
 			      (failures || (!job->failed_count && !end_is_held(job->trouble) &&
 					    !end_is_open(job->trouble)));
 	struct job_member *member;
 
-	if (!news && is_new_failure && speaks_for_failures)
+	if (!news && is_new_failure && speaks_for_failures && followed->told != job->cause)
 		news = JOB_HAS_FAILED;
 	if (news)
 		watch->tell(watch->consumer, job, end_to_show(job), news);

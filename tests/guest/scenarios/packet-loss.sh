@@ -15,9 +15,11 @@ is_slow() { look -p "${PID[client]}" && job_is ib_write_bw state=slow cause=pack
 
 direct_pair
 sample_ports
+start_service
 perftest_pair ib_write_bw --run_infinitely -t 1 -s 64 -u 16
 await_traffic
 lose percent 10
 eventually is_slow
+end watch
 end client
 end server

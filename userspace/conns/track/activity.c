@@ -9,6 +9,8 @@
 #define FRESH_NS	(300 * RDMT_NS_PER_SECOND)
 /* An owner counts as moving until its queues have stood still for about this long. */
 #define MOVING_NS	(15 * RDMT_NS_PER_SECOND)
+/* A sample shows a stuck QP's first retry within this time. */
+#define ONSET_NS	(3 * RDMT_NS_PER_SECOND)
 
 struct owner {
 	struct hash_link link;
@@ -151,6 +153,16 @@ static void mark_stalled(struct tracker *tracker, struct end *end, const struct 
 	tracker->touched(tracker, end);
 }
 
+/* A ConnectX takes up to twice as long for a try as it was asked to. */
+static bool stopped_as_they_began(const struct end *end, const struct retries *retries)
+{
+	const struct motion motion = end_motion(end);
+	uint64_t try_ns = 2 * rdmt_timeout_us(end->retry.timeout) * RDMT_NS_PER_US;
+
+	return motion.moved_ns && retries->from_ns + ONSET_NS > motion.moved_ns &&
+	       retries->from_ns < motion.still_ns + try_ns + ONSET_NS;
+}
+
 /*
  * A request that is repeated while nothing completes is stuck. But the counter is the port's. Where
  * others use that too, it tells only of an owner that stopped moving as the retries began.
@@ -167,8 +179,7 @@ static void look_for_stall(struct tracker *tracker, struct load *load, struct ow
 		share = share_of(load, owner, port, retries->last.from_ns);
 	if (!share.first)
 		return;
-	if (share.has_others &&
-	    (!owner->moved_ns || apart_ns(retries->from_ns, owner->still_ns) > retries->gap_ns)) {
+	if (share.has_others && !stopped_as_they_began(share.first, retries)) {
 		owner->may_be_stalled |= !share.has_busy_others;
 		return;
 	}
