@@ -17,7 +17,7 @@ in_guest() { # SCRIPT GUEST_OPTION...
 		>"$out/$1.log" || { cat "$out/$1.log" >&2; return 1; }
 }
 
-counted() { in_guest "$1" --icount --cpus 1; }
+counted() { in_guest "$1" --icount --cpus 1 "${@:2}"; }
 
 # cpu_time NAME COMMAND...: the best of five runs in milliseconds, and as noise how far the median is.
 cpu_time() {
@@ -31,7 +31,8 @@ cpu_time() {
 
 "$HARNESS/packages.sh" bench
 reader=$("$HARNESS/build.sh" "$DEFAULT_KERNEL")/bin/rdmatrace
-counted flood && counted direct && counted completions &
+counted flood && counted direct && counted completions &&
+	counted many-qps --mlx5 eth,eth --memory 4096 &
 other=$!
 counted connections && counted data-path && counted service || failed=yes
 wait $other || failed=yes

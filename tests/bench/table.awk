@@ -79,6 +79,9 @@ END {
 	at_most("`watch`, 10,000 QPs: instructions a second", added("qps_watched", "qps_unwatched"), 1000000,
 		noise("qps_watched") + noise("qps_unwatched"))
 	at_most("`watch`, 10,000 QPs: peak resident KiB", get("qps_watched_kb"), 16384)
+	at_most("The same on mlx5: instructions a second", added("mlx5_watched", "mlx5_unwatched"), 1000000,
+		noise("mlx5_watched") + noise("mlx5_unwatched"))
+	at_most("The same on mlx5: commands a second", get("mlx5_commands"), 20)
 	at_most("Bytes saved per connection, in a burst", get("capture_burst"), 2000, 40)
 	at_most("Bytes saved per connection, one by one", get("capture_trickle"), 2000, 40)
 

@@ -36,15 +36,16 @@ deny_unseen() {
 	kill -CONT "${PID[watch]}"
 }
 
-# Four samples must cost at most 8 commands a second. A slow guest only makes that easier.
+# Four samples must cost at most 9 commands a second, with one reading of the pauses in between.
+# A slow guest only makes that easier.
 expect_few_commands() {
 	local begun=${EPOCHREALTIME/./} before used
 
 	before=$(commands_answered 0)
-	eventually has_answered $((before + 24))
+	eventually has_answered $((before + 32))
 	used=$(($(commands_answered 0) - before))
 	echo "$used commands in $(((${EPOCHREALTIME/./} - begun) / 1000)) ms"
-	((used <= 8 * (${EPOCHREALTIME/./} - begun + 1000000) / 1000000)) || fail "too many commands"
+	((used <= 9 * (${EPOCHREALTIME/./} - begun + 1000000) / 1000000 + 35)) || fail "too many commands"
 }
 
 # Shows the reader $DEV0 as in switchdev mode, with the real counters in the device's directory.

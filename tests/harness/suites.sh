@@ -6,7 +6,7 @@
 
 # Between them, these guest tests make every probe fire, and load and unload in every order.
 EVERY_PROBE=(lifecycle calls verbs umad infiniband ipoib-events ipoib-detail
-	direct-ends failed-calls kernel-completions gids)
+	direct-ends failed-calls kernel-completions gids job-deaths)
 # A healthy connection, a refusal, a failed verbs call and a broken transfer, each with its verdict.
 MAIN_JOB=(ok no-listener memlock peer-exits-early)
 

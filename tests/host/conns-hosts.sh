@@ -63,7 +63,7 @@ test_causes() {
 		--cause 'NO_LISTENER, Refused'
 	expect_equal "watch" '"refused"' "$(rdmatrace watch -j "${files[@]}" --cause refused | jq .cause)"
 	expect_exit 2 rdmatrace conns "${files[@]}" --cause refused,timeout
-	expect_line "'timeout' is not one of no-route, .*, slow-resolution$" err
+	expect_line "'timeout' is not one of no-route, .*, congestion$" err
 }
 
 test_exit_code() {

@@ -116,7 +116,7 @@ test_wrong_usage_is_explained() {
 	wrong "--errors goes only with plain rdmatrace, conns" status --errors
 	wrong "runs no command" status -- true
 	wrong "-w goes only with plain rdmatrace, watch$" conns -w file
-	wrong "--exit-code goes only with conns, incidents$" watch --exit-code
+	wrong "--exit-code goes only with conns, jobs, incidents$" watch --exit-code
 	wrong "--metrics goes only with watch$" conns --metrics file
 	wrong "-o goes with report" -o file
 	wrong "--redact goes with -w or report" watch --redact

@@ -117,7 +117,7 @@ test_hosts_have_their_facts_and_a_difference_stands_out() {
 
 test_the_live_host_has_its_status() {
 	mkdir -p module/raw
-	forge messages 1 >module/raw/history
+	forge messages 1 >module/raw/events
 	forge aged >module/raw/snapshot
 	echo "missed: 23" >module/status
 	RDMATRACE_DIR=module report

@@ -65,7 +65,7 @@ bool episode_goes_on(const struct episode *episode, uint64_t now_ns)
 
 bool episode_counts(const struct episode *episode)
 {
-	return episode->is_enough && episode->count > episode->failures * TRIES_MAX;
+	return episode->is_enough && episode->count > (episode->failures + 1) * TRIES_MAX;
 }
 
 /* Ends */

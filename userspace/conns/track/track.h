@@ -231,7 +231,7 @@ struct motion {
 
 /* For an end that has ended, only the two times are known, as they were then. */
 struct motion end_motion(const struct end *end);
-/* True if its delays were enough to matter, and are not those of QPs that went on to fail. */
+/* True if its delays were enough to matter, and are more than those of QPs that fail. */
 bool episode_counts(const struct episode *episode);
 bool episode_goes_on(const struct episode *episode, uint64_t now_ns);
 /* True if the end's owner stood still all through the episode. */
