@@ -51,10 +51,12 @@ static bool find_note(struct note *note, u32 pid, const struct task_struct *task
 /* Programs get timers' and other signals all the time. Those that they handle end nothing. */
 static bool can_end(const struct task_struct *task, int signal)
 {
+	const struct sighand_struct *handlers = rcu_dereference_raw(task->sighand);
+
 	if (sig_kernel_ignore(signal) || sig_kernel_stop(signal))
 		return false;
 	return siginmask(signal, FAULTS | REQUESTS | sigmask(SIGABRT)) ||
-	       task->sighand->action[signal - 1].sa.sa_handler == SIG_DFL;
+	       handlers->action[signal - 1].sa.sa_handler == SIG_DFL;
 }
 
 /* Every process that transfers anything has pinned memory. Others would only crowd the cache. */
@@ -77,7 +79,8 @@ static bool ends_pid_namespace(void)
 /* These kill a whole cgroup for lack of memory, before the kernel would. */
 static bool is_oom_daemon(const char name[TASK_COMM_LEN])
 {
-	return !strncmp(name, "systemd-oomd", TASK_COMM_LEN) || !strncmp(name, "oomd", TASK_COMM_LEN);
+	return !strncmp(name, "systemd-oomd", TASK_COMM_LEN) ||
+	       !strncmp(name, "oomd", TASK_COMM_LEN);
 }
 
 static struct rdmt_exit sender_of(const struct task_struct *task, int signal,

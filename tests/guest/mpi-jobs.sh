@@ -15,6 +15,7 @@ direct_pair
 limit_memory 4711/1 max || skip "this kernel cannot limit memory"
 mkdir $SLURM/job_4711/{0,2}
 # shellcheck disable=SC2016 # each rank expands this
+# shellcheck disable=SC2034 # mpi_start reads it
 IN_JOB=(sh -c 'echo $$ >"$0/$OMPI_COMM_WORLD_RANK/cgroup.procs" && exec "$@"' "$SLURM/job_4711")
 mpi_start 1000000
 

@@ -22,7 +22,7 @@ struct rdmt_input_request {
 	bool service_samples;	/* add the samples that `watch`, run as a service, has kept */
 	bool follow;		/* go on with new events */
 	bool sample;		/* read the ports' counters while following */
-	bool glance;		/* follow and sample only for as long as it takes to see what moves */
+	bool glance;		/* follow and sample just long enough to see what moves */
 	enum rdmt_snapshot_time snapshot;
 	__u64 stop_ns;		/* stop following at this time, in UTC; 0: never */
 	bool packets;

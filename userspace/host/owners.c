@@ -236,7 +236,8 @@ void rdmt_owners_record(struct rdmt_owners *owners, struct record_queue *queue, 
 	for (struct owner *owner = TAILQ_FIRST(&owners->all), *next; owner; owner = next) {
 		struct rdmatrace_activity activity = activity_of(owner, is_last);
 		bool is_still = activity.motion == RDMATRACE_STILL;
-		bool looks = may_look && owner->conn.pid && (is_last || begin_ns >= owner->look_ns) &&
+		bool looks = may_look && owner->conn.pid &&
+			     (is_last || begin_ns >= owner->look_ns) &&
 			     (is_still || (owners->glances && !owner->moved_ns));
 
 		next = TAILQ_NEXT(owner, in_order);

@@ -16,7 +16,7 @@
 /* The wait after a failure doubles so often: up to a minute, or for the link's counters an hour. */
 #define DOUBLINGS	6
 #define LINK_DOUBLINGS	12
-/* Each QP's PSNs cost a firmware command. Beyond the limit, a listing would be too great a burst. */
+/* Each QP's PSNs cost a firmware command. Beyond the limit, a listing is too great a burst. */
 #define PSNS_PER_SECOND	8
 #define PSNS_MAX	1024
 #define PSNS_GAP_NS	(2 * RDMT_NS_PER_SECOND)

@@ -37,7 +37,7 @@ struct job {
 	enum cause cause;		/* or CAUSE_END */
 	bool likely;
 
-	const struct end *trouble;	/* shows the first failure or hold that it did not get over */
+	const struct end *trouble;	/* its first failure or hold that it did not get over */
 	const struct incident *incident;	/* of that */
 	const struct end *survived;	/* its latest failure, if it got over all */
 	const struct end *slowed;	/* has its latest episode */
@@ -79,6 +79,7 @@ void jobs_free(struct jobs *jobs);
 
 /* True if the end is in use or being set up, even if its QP has failed. */
 bool end_is_open(const struct end *end);
+bool end_link_is_down(const struct end *end);
 /* Fills in the job from its ends, except for the incident and what that changes. */
 void job_judge(struct job *job);
 /* Takes the incident of the job's trouble, or NULL. */

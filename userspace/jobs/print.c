@@ -53,7 +53,8 @@ static void add_verdict(struct strbuf *buf, const struct job *job, const struct 
 
 	if (job->host_count > 1 || !same_host(end->load, job->ends[0]->load))
 		add_sentence(buf, end, "[On {host}:]");
-	if (explain(&verdict, end, /* brief= */ true) && (end_failed(end) || !end_exit(end)->exiting))
+	if (explain(&verdict, end, /* brief= */ true) &&
+	    (end_failed(end) || !end_exit(end)->exiting))
 		buf_addf(buf, "%s%s", buf->length ? " " : "", verdict.text);
 	else
 		add_sentence(buf, end, "{owner} {quit} while it was connected.");
@@ -80,19 +81,22 @@ static bool verdict_says_all(const struct incident *incident)
 static void add_trouble(struct strbuf *buf, const struct job *job)
 {
 	const struct incident *incident = job->incident;
+	const struct end *trouble = job->trouble;
 
-	if (incident && !verdict_says_all(incident)) {
+	if (!incident) {
+		add_verdict(buf, job, trouble);
+	} else if (verdict_says_all(incident)) {
+		size_t count = incident->origins->process_count;
+
+		add_verdict(buf, job, incident->origins->shown_by);
+		if (count > 1)
+			buf_addf(buf, " It is the same for %zu more.", count - 1);
+	} else {
 		buf_add_incident_origin(buf, incident);
 		buf_add(buf, ".");
+		if (end_failed(trouble) && !end_has_cause(trouble, CAUSE_OWNER_DIED))
+			add_verdict(buf, job, trouble);
 	}
-	if (!incident)
-		add_verdict(buf, job, job->trouble);
-	else if (verdict_says_all(incident))
-		add_verdict(buf, job, incident->origins->shown_by);
-	else if (end_failed(job->trouble) && !end_has_cause(job->trouble, CAUSE_OWNER_DIED))
-		add_verdict(buf, job, job->trouble);
-	if (incident && verdict_says_all(incident) && incident->origins->process_count > 1)
-		buf_addf(buf, " It is the same for %zu more.", incident->origins->process_count - 1);
 	if (job->failed_count > 1)
 		buf_addf(buf, " %" PRIu64 " of its ends failed.", job->failed_count);
 }
@@ -112,26 +116,45 @@ static void add_checks(struct strbuf *buf, const struct job *job)
 		 sampled ? ", nothing of it is being retransmitted" : "",
 		 has_process ? ", and no process is stopped, frozen or stuck in the kernel" : "");
 	if (!sampled)
-		buf_add(buf, " Retransmissions would not show: its ports do not count them for it.");
+		buf_add(buf, " Retransmissions would not show: they are not counted for it.");
 }
 
-static const char *why_unknown(const struct end *end)
-{
-	const struct clue *outage = end_clue(end, CLUE_PORT_DOWN);
+/* Why an open end keeps its job from counting as quiet, and what to do about it. */
+struct doubt {
+	const char *why;
+	const char *hint;	/* NULL: that of the end's verdict */
+};
 
-	if (outage && !outage->link_up_ns)
-		return "The link of {dev_port}[ on {host}] is down, but no QP has failed yet.";
+static struct doubt doubt_at(const struct end *end)
+{
+	static const char look_there[] =
+		"Run `rdmatrace jobs` on its host, or gather the service's captures.";
+
+	if (end_link_is_down(end))
+		return (struct doubt){
+			"The link of {dev_port}[ on {host}] is down, but no QP has failed yet.",
+			"Check the cable and the switch port of {dev_port}.",
+		};
 	if (end_motion(end).may_be_stalled)
-		return "Its queues stand still while {dev_port}[ on {host}] keeps retrying, but other jobs use that port too, and whose packets those are is not known.";
+		return (struct doubt){
+			"Its queues stand still while {dev_port}[ on {host}] keeps retrying, but other jobs use that port too, and whose packets those are is not known.",
+			"Look again in a minute: a QP that gets no answer usually fails by then.",
+		};
 	if (end->verdict.outcome == OUTCOME_CONNECTING)
-		return "{owner} is still connecting[ to {peer}].";
-	if (end_failed(end))
-		return "A QP of {owner} has failed and is still open, so the job may be waiting for it.";
-	if (reached(&end->now, RDMATRACE_FAILED))
-		return "A connection of {owner} has had a failure, but the events that tell of it are missing.";
+		return (struct doubt){
+			"{owner} is still connecting[ to {peer}].",
+			"`rdmatrace conns` says what it waits for.",
+		};
+	if (end_failed(end) || reached(&end->now, RDMATRACE_FAILED))
+		return (struct doubt){
+			"A connection of {owner} has had a failure and is still open, so the job may be waiting for it.",
+			NULL,
+		};
 	if (end->verdict.outcome == OUTCOME_UNKNOWN)
-		return "Events are missing, so it may be over.";
-	return "It is open, but whether the queues of {owner} move was not observed.";
+		return (struct doubt){ "Events are missing, so it may be over.", look_there };
+	return (struct doubt){
+		"It is open, but whether the queues of {owner} move was not observed.", look_there,
+	};
 }
 
 static void add_stop(struct strbuf *buf, const struct job *job)
@@ -161,7 +184,7 @@ void job_explain(struct strbuf *buf, const struct job *job)
 	else if (job->state == JOB_CANCELLED)
 		add_stop(buf, job);
 	else if (job->state == JOB_UNKNOWN)
-		add_sentence(buf, job->doubtful, why_unknown(job->doubtful));
+		add_sentence(buf, job->doubtful, doubt_at(job->doubtful).why);
 	else if (job->state == JOB_MOVING)
 		buf_add(buf, "Its queues move, and no lasting delay was seen.");
 	else if (job->state == JOB_ENDED)
@@ -194,22 +217,6 @@ static bool has_unrecorded_peer(const struct job *job)
 	return false;
 }
 
-static void advise_on_unknown(struct strbuf *buf, const struct end *end)
-{
-	const struct clue *outage = end_clue(end, CLUE_PORT_DOWN);
-
-	if (outage && !outage->link_up_ns)
-		add_sentence(buf, end, "Check the cable and the switch port of {dev_port}.");
-	else if (end_motion(end).may_be_stalled)
-		buf_add(buf, "Look again in a minute: a QP that gets no answer usually fails by then.");
-	else if (end_failed(end))
-		advise(buf, end);
-	else if (end->verdict.outcome == OUTCOME_CONNECTING)
-		buf_add(buf, "`rdmatrace conns` says what it waits for.");
-	else
-		buf_add(buf, "Run `rdmatrace jobs` on its host, or gather the service's captures.");
-}
-
 bool job_advise(struct strbuf *buf, const struct job *job)
 {
 	buf_clear(buf);
@@ -221,9 +228,12 @@ bool job_advise(struct strbuf *buf, const struct job *job)
 	} else if (job->cause != CAUSE_END) {
 		advise(buf, job->slowed);
 	} else if (job->state == JOB_UNKNOWN) {
-		advise_on_unknown(buf, job->doubtful);
+		if (doubt_at(job->doubtful).hint)
+			add_sentence(buf, job->doubtful, doubt_at(job->doubtful).hint);
+		else
+			advise(buf, job->doubtful);
 	} else if (job->state == JOB_QUIET && job->process_count) {
-		buf_add(buf, "It may be computing. If it should not be, look at its threads' stacks");
+		buf_add(buf, "It may be computing. If it should not be, look at its stacks");
 		buf_add(buf, has_unrecorded_peer(job) ?
 			     ", and at its other hosts, which were not read." : ".");
 	} else if (job->state == JOB_CANCELLED) {
@@ -231,7 +241,8 @@ bool job_advise(struct strbuf *buf, const struct job *job)
 			add_sentence(buf, job->held ?: job->left_first,
 				     "Read the log of {owner}[ on {host}], which may be why.");
 		else
-			buf_add(buf, "If nobody meant to stop it, look in its scheduler's or launcher's log: a launcher does that when a rank fails on another host.");
+			buf_add(buf,
+				"If nobody meant to stop it, look in its scheduler's or launcher's log: a launcher does that when a rank fails on another host.");
 	}
 	return buf->length;
 }
@@ -288,8 +299,30 @@ static void print_row(const struct listing *listing, const int *widths, const st
 		width = widths[column] > width ? widths[column] : width;
 		buf_addf(&line, "%s%*s%s  ", red && column == STATE ? COLOR_RED : "",
 			 column == PROCESSES || column == ENDS ? width : -width,
-			 job ? cell.text : headings[column], red && column == STATE ? COLOR_PLAIN : "");
+			 job ? cell.text : headings[column],
+			 red && column == STATE ? COLOR_PLAIN : "");
 	}
+	print_line(listing, &line);
+}
+
+static void print_process(const struct listing *listing, const struct end *end)
+{
+	const struct motion motion = end_motion(end);
+	struct strbuf line = {};
+	const char *doing;
+
+	if (end_is_held(end))
+		doing = "{held}";
+	else if (!end_is_open(end))
+		doing = end_exit(end)->exiting ? "{quit}" : "closed its connections";
+	else if (motion.still_ns)
+		doing = "stands still since ";
+	else
+		doing = motion.is_moving ? "moves" : "not observed";
+	buf_add_template(&line, end, CLUE_NONE, "        {owner}[ on {host}]: ");
+	buf_add_template(&line, end, CLUE_NONE, doing);
+	if (end_is_open(end) && !end_is_held(end) && motion.still_ns)
+		buf_add_time(&line, end_real_ns(end, motion.still_ns));
 	print_line(listing, &line);
 }
 
@@ -297,27 +330,15 @@ static void print_row(const struct listing *listing, const int *widths, const st
 static void print_processes(const struct listing *listing, const struct job *job)
 {
 	struct hash_table seen = {};
-	struct strbuf line = {};
 
-	for (size_t i = 0; i < 2 * job->end_count; i++) {
-		const struct end *end = job->ends[i % job->end_count];
-		const struct motion motion = end_motion(end);
+	for (int only_open = 1; only_open >= 0; only_open--) {
+		for (size_t i = 0; i < job->end_count; i++) {
+			const struct end *end = job->ends[i];
 
-		if ((i < job->end_count && !end_is_open(end)) ||
-		    !hash_set_add(&seen, hash_number((uintptr_t)end->load, end->pid)))
-			continue;
-		buf_add_template(&line, end, CLUE_NONE, "        {owner}[ on {host}]: ");
-		if (end_is_held(end))
-			buf_add_template(&line, end, CLUE_NONE, "{held}");
-		else if (!end_is_open(end))
-			buf_add_template(&line, end, CLUE_NONE,
-					 end_exit(end)->exiting ? "{quit}" : "closed its connections");
-		else
-			buf_add(&line, motion.is_moving ? "moves" : motion.still_ns ?
-				       "stands still since " : "not observed");
-		if (end_is_open(end) && !end_is_held(end) && motion.still_ns)
-			buf_add_time(&line, end_real_ns(end, motion.still_ns));
-		print_line(listing, &line);
+			if ((!only_open || end_is_open(end)) &&
+			    hash_set_add(&seen, hash_number((uintptr_t)end->load, end->pid)))
+				print_process(listing, end);
+		}
 	}
 	hash_clear(&seen, free);
 }
@@ -351,8 +372,9 @@ static void print_unseen(const struct listing *listing, const struct jobs *jobs,
 		unseen += found;
 	}
 	if (unseen)
-		print_linef(listing, "Transfers of %zu job%s were not observed and may have failed; %s",
-			    unseen, plural(unseen), "`rdmatrace watch` observes them.");
+		print_linef(listing,
+			    "Transfers of %zu job%s were not observed and may have failed; `rdmatrace watch` observes them.",
+			    unseen, plural(unseen));
 }
 
 void jobs_print_text(const struct listing *listing, const struct jobs *jobs, size_t count)

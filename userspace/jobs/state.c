@@ -144,7 +144,7 @@ static bool is_still_open(const struct survey *survey, const struct end *end)
 	return end_is_open(end) && load_real_ns(end) >= survey->broke_ns;
 }
 
-static bool link_is_down(const struct end *end)
+bool end_link_is_down(const struct end *end)
 {
 	const struct clue *outage = end_clue(end, CLUE_PORT_DOWN);
 
@@ -173,9 +173,9 @@ static void note_motion(struct survey *survey)
 		survey->now_ns = later(survey->now_ns, load_real_ns(end));
 		survey->is_moving |= motion.is_moving;
 		job->still_ns = later(job->still_ns, still_ns);
-		if (!motion.still_ns || motion.may_be_stalled || link_is_down(end) ||
+		if (!motion.still_ns || motion.may_be_stalled || end_link_is_down(end) ||
 		    reached(&end->now, RDMATRACE_FAILED) || end_failed(end))
-			job->doubtful = job->doubtful && !link_is_down(end) ? job->doubtful : end;
+			job->doubtful = end_link_is_down(end) ? end : job->doubtful ?: end;
 	}
 	if (!job->open_count) {
 		job->end_ns = survey->closed_ns;
@@ -316,7 +316,8 @@ static void find_trouble(struct survey *survey)
 		if (!got_over(survey, end, shown, ns)) {
 			if (!job->trouble || ns < trouble_real_ns(job->trouble))
 				job->trouble = shown;
-		} else if (shown == end && (!job->survived || ns > trouble_real_ns(job->survived))) {
+		} else if (shown == end &&
+			   (!job->survived || ns > trouble_real_ns(job->survived))) {
 			job->survived = end;
 		}
 	}

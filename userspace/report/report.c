@@ -250,7 +250,7 @@ static void write_jobs(struct document *doc)
 	html_put(doc, "<section id=jobs><h2>Jobs</h2>\n<article><ul>\n");
 	for (int has_cause = 1; has_cause >= 0; has_cause--) {
 		for (size_t i = jobs->count; i-- && listed < JOBS_LISTED;) {
-			if ((jobs->all[i].cause != CAUSE_END) != has_cause)
+			if (jobs->all[i].cause == CAUSE_END ? has_cause : !has_cause)
 				continue;
 			write_job(doc, &jobs->all[i]);
 			listed++;

@@ -17,6 +17,7 @@ struct followed_job {
 
 	TAILQ_HEAD(, job_member) members;	/* in the order of the input */
 	size_t member_count;
+
 	TAILQ_ENTRY(followed_job) by_time;
 	struct job_queue *queue;	/* where it waits, or NULL */
 	uint64_t due_ns;
@@ -119,6 +120,7 @@ bool job_watch_note(struct job_watch *watch, struct end *end, bool has_news)
 	bool is_in_use = end_was_connected(end) || end_clue(end, CLUE_STALLED) ||
 			 end_has_cause(end, CAUSE_WIRE_UP_FAILED);
 	struct job_member *member;
+	bool is_urgent;
 
 	if (!end_has_job(end) || !end_is_attempt(end))
 		return false;
@@ -128,9 +130,9 @@ bool job_watch_note(struct job_watch *watch, struct end *end, bool has_news)
 		member->job->failure_told = false;
 	}
 	member->is_due |= has_news && is_in_use;
+	is_urgent = member->is_due || member->job->member_count < MANY_ENDS;
 	if (!member->job->has_waited)
-		enqueue(watch, member->job, member->is_due || member->job->member_count < MANY_ENDS ?
-					    &watch->soon : &watch->later);
+		enqueue(watch, member->job, is_urgent ? &watch->soon : &watch->later);
 	return member->is_due;
 }
 
@@ -190,7 +192,8 @@ static enum job_news change_of(struct followed_job *followed, const struct job *
 
 	if (is_held_back) {
 		followed->told = job->cause;
-		return told != job->cause || followed->state != job->state ? JOB_HELD_BACK : NO_NEWS;
+		return told != job->cause || followed->state != job->state ? JOB_HELD_BACK :
+									     NO_NEWS;
 	}
 	if (told == CAUSE_END || job->state == JOB_UNKNOWN || (job->trouble && job->open_count))
 		return NO_NEWS;

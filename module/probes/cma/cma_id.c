@@ -221,11 +221,10 @@ static void on_destroy(void *unused, const struct rdma_id_private *private)
 		conn = rdmt_cma_add_id(id, /* first_call= */ false, &spare);
 	}
 
-	if (owner_is_exiting(conn)) {
+	if (owner_is_exiting(conn))
 		signal = read_exit(&body);
-	} else if (!rdmt_state_reached(&conn->state, RDMATRACE_ESTABLISHED | RDMATRACE_FAILED)) {
+	else if (!rdmt_state_reached(&conn->state, RDMATRACE_ESTABLISHED | RDMATRACE_FAILED))
 		rdmt_crossing_check(conn);
-	}
 	record.error = rdmt_state_destroyed(&conn->state, signal);
 	rdmt_cma_own_error(conn, id, record.error);
 	record.dev = rdmt_cma_device_name(id);

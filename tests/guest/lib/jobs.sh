@@ -40,6 +40,7 @@ pair_job() {
 }
 
 # look [OPTION...]: keeps the output of `jobs -j` for the next two, and prints it.
+# shellcheck disable=SC2120 # the tests pass options
 look() { rdmatrace jobs -j "$@" >"$WORK/jobs" && cat "$WORK/jobs"; }
 
 # job_is NAME TEXT...: is there a job with this id or owner, whose object has all these texts?

@@ -73,8 +73,8 @@ ucx_loses_its_wire() {
 # --- Open MPI
 
 IN_JOB=()	# a command that is put before each rank's
-MPI_OPTIONS=(--allow-run-as-root --oversubscribe --bind-to none --mca btl self
-	--mca coll 'basic,libnbc,self' --mca mpi_yield_when_idle 1)
+MPI_OPTIONS=(--allow-run-as-root --oversubscribe --bind-to none --mca btl self)
+MPI_OPTIONS+=(--mca coll 'basic,libnbc,self' --mca mpi_yield_when_idle 1)
 # Without "any", it takes UCX on mlx5 alone.
 MPI_UCX=(--mca pml ucx --mca osc ucx --mca mtl '^ofi,psm,psm2' --mca pml_ucx_tls any --mca pml_ucx_devices any)
 export HWLOC_PLUGINS_PATH=/none PMIX_MCA_gds=hash

@@ -117,7 +117,7 @@ static void a_job_that_computes_is_quiet(void)
 	pass_ms(3600000);
 	JOB_IS("moving", "Its queues move");
 	both_are_seen(3600);
-	JOB_IS("quiet", "Nothing in RDMA is wrong: no open QP has failed, its links are up, nothing");
+	JOB_IS("quiet", "Nothing in RDMA is wrong: no open QP has failed, its links are up");
 	port_event(&beta, RDMT_DEV_PORT_ERR);
 	JOB_IS("unknown", "The link of rxe0/1 on beta is down");
 	port_event(&beta, RDMT_DEV_PORT_ACTIVE);

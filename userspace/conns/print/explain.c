@@ -120,7 +120,7 @@ bool explain(struct strbuf *buf, const struct end *end, bool brief)
 		add_sentence(buf, end,
 			     " The records of {peer_host} hold no such request, but nothing proves that they cover that time.");
 
-	if (!rule_of_peer(end)) {
+	if (!end->peer || !rule_of_peer(end)) {
 		if (verdict->rule->doubt && !delivery) {
 			buf_add(buf, " ");
 			buf_add(buf, verdict->rule->doubt);

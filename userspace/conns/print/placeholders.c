@@ -575,9 +575,13 @@ static void add_stuck_peer(struct strbuf *buf, const struct end *end)
 
 static const char *sharing_of(const struct clue *clue)
 {
-	if (clue->kind == CLUE_STALLED)
-		return clue->is_shared ? "Others use that port too, but the retries began as these queues stopped" : "";
-	return clue->episode->is_shared ? "Other jobs use that port too, and whose packets these were is not known" : "";
+	static const char *const texts[] = {
+		"Other jobs use that port too, and whose packets these were is not known",
+		"Others use that port too, but the retries began as these queues stopped",
+	};
+	bool is_stall = clue->kind == CLUE_STALLED;
+
+	return (is_stall ? clue->is_shared : clue->episode->is_shared) ? texts[is_stall] : "";
 }
 
 /* "packet_seq_err: 1200 a second, for 3.0 s from 2026-12-25T09:11:26.892Z" */

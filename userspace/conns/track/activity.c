@@ -5,74 +5,16 @@
  */
 #include "conns/track/track.h"
 
-/* A sampler repeats what it knows within this time, even if it can list the QPs only slowly. */
-#define FRESH_NS	(300 * RDMT_NS_PER_SECOND)
-/* An owner counts as moving until its queues have stood still for about this long. */
-#define MOVING_NS	(15 * RDMT_NS_PER_SECOND)
 /* A sample shows a stuck QP's first retry within this time. */
 #define ONSET_NS	(3 * RDMT_NS_PER_SECOND)
-
-struct owner {
-	struct hash_link link;
-	uint64_t moved_ns, still_ns, looked_ns;	/* as in struct rdmatrace_activity */
-	enum rdmatrace_motion motion;
-	unsigned int watched_by;
-	struct clue hold;	/* of CLUE_NONE unless it is held */
-	uint32_t pid;
-	bool gave_clues;	/* to its ends, at any time */
-	bool is_stalled;
-	bool may_be_stalled;	/* its port retries, and nothing tells for whom */
-};
-
-static uint64_t owner_key(const struct end *end)
-{
-	return rdmt_owner_key(end->pid, end->owner, end->dst.bytes);
-}
-
-static struct owner *owner_of(const struct end *end)
-{
-	const struct hash_table *owners = &end->load->owners;
-
-	return owners->count ? hash_first(owners, owner_key(end)) : NULL;
-}
-
-static bool is_in_use(const struct end *end)
-{
-	return end_was_connected(end) && !end->ended_ns;
-}
-
-struct motion end_motion(const struct end *end)
-{
-	const struct owner *owner = is_in_use(end) ? owner_of(end) : NULL;
-	uint64_t now = end->load->last_ns;
-	struct motion motion = {};
-
-	if (end->ended_ns)
-		return (struct motion){ .moved_ns = end->moved_ns, .still_ns = end->still_ns };
-	if (!owner || owner->looked_ns + FRESH_NS < now)
-		return motion;
-	motion.moved_ns = owner->moved_ns;
-	motion.watched_by = owner->watched_by & ((end->scanned ? RDMATRACE_BY_RINGS : 0) |
-			    (end_is(end, RDMATRACE_CONN_DEVX) ? 0 : RDMATRACE_BY_PSNS));
-	if (owner->motion == RDMATRACE_MOVING) {
-		motion.is_moving = true;
-		if (now > motion.moved_ns + MOVING_NS)
-			motion.moved_ns = now - MOVING_NS;
-	} else if (owner->motion == RDMATRACE_STILL && motion.watched_by &&
-		   (end_is(end, RDMATRACE_CONN_PARTIAL) || end->start_ns < owner->looked_ns)) {
-		motion.still_ns = owner->still_ns;
-		motion.may_be_stalled = owner->may_be_stalled;
-	}
-	return motion;
-}
 
 /* Holds */
 
 void activity_catch_up(struct end *end)
 {
-	const struct owner *owner = owner_of(end);
+	const struct owner *owner = end_owner(end);
 
-	if (owner && owner->hold.kind && is_in_use(end) &&
+	if (owner && owner->hold.kind && end_is_in_use(end) &&
 	    (end_is(end, RDMATRACE_CONN_PARTIAL) || end->start_ns < owner->hold.mono_ns))
 		end_put_clue(end, &owner->hold)->then = end->now;
 }
@@ -91,7 +33,8 @@ static bool note_hold(struct owner *owner, const struct rdmatrace_activity *body
 	memcpy(hold.hold.wchan, body->wchan, sizeof(hold.hold.wchan));
 	/* Two readers can tell of one hold, and each may know more than the other. */
 	if (hold.codes.reason == old->codes.reason && hold.hold.thread == old->hold.thread) {
-		if (!hold.kind || (hold.mono_ns >= old->mono_ns && old->hold.wchan[0] >= !!*body->wchan))
+		if (!hold.kind ||
+		    (hold.mono_ns >= old->mono_ns && (*old->hold.wchan || !*body->wchan)))
 			return false;
 		hold.mono_ns = rdmt_earlier(hold.mono_ns, old->mono_ns);
 		if (!*body->wchan)
@@ -113,7 +56,7 @@ struct share {
 
 static bool can_retry_on(const struct end *end, const struct port *port)
 {
-	return is_in_use(end) && end_is_on(end, port) && !end->uncounted && !end_broke_ns(end);
+	return end_is_in_use(end) && end_is_on(end, port) && !end->uncounted && !end_broke_ns(end);
 }
 
 static struct share share_of(struct load *load, const struct owner *owner, const struct port *port,
@@ -123,7 +66,7 @@ static struct share share_of(struct load *load, const struct owner *owner, const
 	struct end *end;
 
 	TAILQ_FOREACH(end, &load->open, of_load) {
-		if (!can_retry_on(end, port) || owner_of(end) != owner)
+		if (!can_retry_on(end, port) || end_owner(end) != owner)
 			continue;
 		if (!end_motion(end).still_ns)
 			return (struct share){};
@@ -131,7 +74,7 @@ static struct share share_of(struct load *load, const struct owner *owner, const
 		share.has_several_peers |= peer_address_key(end) != peer_address_key(share.first);
 	}
 	while (share.first && (end = load_next_end(load, end, since_ns))) {
-		const struct owner *other = owner_of(end);
+		const struct owner *other = end_owner(end);
 
 		/* The retries may have been the last ones of a QP that is gone. */
 		if (end->ended_ns > since_ns && end_was_connected(end) && end_is_on(end, port)) {
@@ -193,7 +136,7 @@ static void look_for_stall(struct tracker *tracker, struct load *load, struct ow
 		return;
 	}
 	TAILQ_FOREACH(end, &load->open, of_load)
-		if (can_retry_on(end, port) && owner_of(end) == owner)
+		if (can_retry_on(end, port) && end_owner(end) == owner)
 			mark_stalled(tracker, end, &stall);
 }
 
@@ -215,8 +158,8 @@ static void update_ends(struct tracker *tracker, struct load *load, struct owner
 		bool had_clues = end->clues;
 
 		next = TAILQ_NEXT(end, of_load);
-		if (end->pid != owner->pid || (!is_in_use(end) && end->role != ROLE_PORT) ||
-		    owner_of(end) != owner)
+		if (end->pid != owner->pid || (!end_is_in_use(end) && end->role != ROLE_PORT) ||
+		    end_owner(end) != owner)
 			continue;
 		if (has_moved) {
 			end_drop_clue(end, CLUE_HELD);
@@ -243,7 +186,8 @@ static bool note_motion(struct owner *owner, const struct rdmatrace_activity *bo
 {
 	uint64_t moved_ns = le64_to_cpu(body->moved_ns), looked_ns = le64_to_cpu(body->looked_ns);
 	bool was_still = owner->motion == RDMATRACE_STILL;
-	bool has_moved = body->motion == RDMATRACE_MOVING || (moved_ns && moved_ns >= owner->still_ns);
+	bool has_moved = body->motion == RDMATRACE_MOVING ||
+			 (moved_ns && moved_ns >= owner->still_ns);
 
 	/* A second reader does not know for how long they had stood still before it began. */
 	if (!was_still || has_moved || owner->looked_ns + FRESH_NS < looked_ns)
@@ -266,7 +210,7 @@ void activity_note(struct tracker *tracker, struct load *load, const struct rdmt
 	bool has_moved = false, changed;
 
 	owner->pid = le32_to_cpu(event->conn->pid);
-	/* A snapshot knows only of holds, and a process that is being written to holds nobody up. */
+	/* A snapshot knows only of holds, and a process that is written to holds nobody up. */
 	if (body->motion == RDMATRACE_MOTION_UNSEEN && before == RDMATRACE_MOVING &&
 	    owner->looked_ns + MOVING_NS > record_ns(event))
 		return;

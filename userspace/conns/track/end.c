@@ -281,3 +281,44 @@ struct address address_of_gid(const uint8_t gid[16], enum rdmatrace_family famil
 	memcpy(address.bytes, is_ipv4 ? gid + RDMT_GID_IPV4_AT : gid, is_ipv4 ? 4 : 16);
 	return address;
 }
+
+/* The queues of its owner */
+
+struct owner *end_owner(const struct end *end)
+{
+	const struct hash_table *owners = &end->load->owners;
+
+	if (!owners->count)
+		return NULL;
+	return hash_first(owners, rdmt_owner_key(end->pid, end->owner, end->dst.bytes));
+}
+
+bool end_is_in_use(const struct end *end)
+{
+	return end_was_connected(end) && !end->ended_ns;
+}
+
+struct motion end_motion(const struct end *end)
+{
+	const struct owner *owner = end_is_in_use(end) ? end_owner(end) : NULL;
+	uint64_t now = end->load->last_ns;
+	struct motion motion = {};
+
+	if (end->ended_ns)
+		return (struct motion){ .moved_ns = end->moved_ns, .still_ns = end->still_ns };
+	if (!owner || owner->looked_ns + FRESH_NS < now)
+		return motion;
+	motion.moved_ns = owner->moved_ns;
+	motion.watched_by = owner->watched_by & ((end->scanned ? RDMATRACE_BY_RINGS : 0) |
+			    (end_is(end, RDMATRACE_CONN_DEVX) ? 0 : RDMATRACE_BY_PSNS));
+	if (owner->motion == RDMATRACE_MOVING) {
+		motion.is_moving = true;
+		if (now > motion.moved_ns + MOVING_NS)
+			motion.moved_ns = now - MOVING_NS;
+	} else if (owner->motion == RDMATRACE_STILL && motion.watched_by &&
+		   (end_is(end, RDMATRACE_CONN_PARTIAL) || end->start_ns < owner->looked_ns)) {
+		motion.still_ns = owner->still_ns;
+		motion.may_be_stalled = owner->may_be_stalled;
+	}
+	return motion;
+}

@@ -46,7 +46,6 @@ void ports_free(struct port *ports)
 		next = port->next;
 		free(port->unsampled.spans);
 		free(port->rises);
-		slowness_free(port->slowness);
 		free(port->pkeys);
 		free(port->gids);
 		free(port);

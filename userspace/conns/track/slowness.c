@@ -32,7 +32,7 @@ struct slowness {
 	struct symptom_state of[RDMT_SYMPTOM_END];
 };
 
-/* The symptoms, from the one that explains most: a missing receive also makes packets be dropped. */
+/* The symptoms, from the one that explains most: a missing receive also drops packets. */
 static const enum rdmt_symptom symptoms_by_rank[] = {
 	RDMT_RNR_RETRIED, RDMT_NO_RECEIVE, RDMT_RETRANSMITTED, RDMT_RESENT_EARLY,
 	RDMT_OUT_OF_ORDER, RDMT_PAUSED, RDMT_NOTIFIED, RDMT_WAITED,
@@ -51,11 +51,13 @@ static void episode_put(struct episode *episode)
 		free(episode);
 }
 
-void slowness_free(struct slowness *slowness)
+void slowness_free(struct load *load)
 {
-	for (size_t i = 0; slowness && i < RDMT_SYMPTOM_END; i++)
-		episode_put(slowness->of[i].episode);
-	free(slowness);
+	for (struct port *port = load->ports; port; port = port->next) {
+		for (size_t i = 0; port->slowness && i < RDMT_SYMPTOM_END; i++)
+			episode_put(port->slowness->of[i].episode);
+		free(port->slowness);
+	}
 }
 
 bool episode_goes_on(const struct episode *episode, uint64_t now_ns)

@@ -72,7 +72,7 @@ const char *end_job(const struct end *end);
 const char *cluster_job_of(const struct end *end);
 /* A hash of the cluster job, or without one, of the program and its user. 0: the kernel. */
 uint64_t job_key(const struct end *end);
-/* Equal for the ends that `jobs` lists together: by job, or process, or kernel consumer and peer. */
+/* Equal for the ends that `jobs` lists together: by job, process, or kernel consumer and peer. */
 uint64_t local_job_key(const struct end *end);
 
 /* Loads: load.c */
@@ -414,9 +414,12 @@ static inline uint64_t end_hash(const struct load *load, uint64_t serial)
 	return hash_serial(load->source->index, serial);
 }
 
-/* tracker.c: for ends of ROLE_PORT, which have no records of their own */
+/* queues.c */
 
 struct end *tracker_add(struct tracker *tracker, struct end *end);
+void tracker_dequeue(struct tracker *tracker, struct end *end);
+void tracker_requeue(struct tracker *tracker, struct end *end);
+/* For an end of ROLE_PORT, which has no record that would close it. */
 void tracker_close(struct tracker *tracker, struct end *end);
 
 /* load.c and cgroups.c */
@@ -518,7 +521,7 @@ void crossings_note(struct tracker *tracker, struct end *end);
 /* Takes a port.counters record. Returns a new end of ROLE_PORT if a failure fits no QP. */
 struct end *counters_note(struct tracker *tracker, struct load *load, struct port *port,
 			  const struct rdmt_event *event);
-/* Makes an end that stands for QPs of the port, and of the owner of @example unless that is NULL. */
+/* Makes an end that stands for QPs of the port, and of @example's owner unless that is NULL. */
 struct end *port_end_new(struct load *load, const struct port *port, const struct end *example,
 			 const struct rdmt_event *event);
 /* True if the end's port has been retransmitting to its peer, more than once and until now. */
@@ -530,6 +533,28 @@ void outages_note(struct tracker *tracker, struct load *load, const struct port 
 		  const struct rdmt_event *event);
 
 /* activity.c and slowness.c */
+
+/* A sampler repeats what it knows within this time, even if it can list the QPs only slowly. */
+#define FRESH_NS	(300 * RDMT_NS_PER_SECOND)
+/* An owner counts as moving until its queues have stood still for about this long. */
+#define MOVING_NS	(15 * RDMT_NS_PER_SECOND)
+
+/* What owner.activity records have said of a process, or of a kernel consumer and its peer. */
+struct owner {
+	struct hash_link link;
+	uint64_t moved_ns, still_ns, looked_ns;	/* as in struct rdmatrace_activity */
+	enum rdmatrace_motion motion;
+	unsigned int watched_by;
+	struct clue hold;	/* of CLUE_NONE unless it is held */
+	uint32_t pid;
+	bool gave_clues;	/* to its ends, at any time */
+	bool is_stalled;
+	bool may_be_stalled;	/* its port retries, and nothing tells for whom */
+};
+
+/* These two are in end.c. The first returns NULL if no record has told of the owner. */
+struct owner *end_owner(const struct end *end);
+bool end_is_in_use(const struct end *end);
 
 /* A port's latest run of time-outs, or of waits for a receive. */
 struct retries {
@@ -547,9 +572,9 @@ void slowness_note(struct tracker *tracker, struct load *load, struct port *port
 /* These two take an end that has just been connected, or shown by a snapshot. */
 void activity_catch_up(struct end *end);
 void slowness_catch_up(struct end *end);
-/* Returns retries that the port had within this time, and that still went on at its end; or NULL. */
+/* Returns retries that the port had within this time, and still had at its end; or NULL. */
 const struct retries *port_retries(const struct port *port, uint64_t from_ns, uint64_t to_ns);
-void slowness_free(struct slowness *slowness);
+void slowness_free(struct load *load);
 
 /* timeline.c */
 

@@ -11,8 +11,6 @@
 /* If more ends than this are open, the oldest counts as finished. */
 #define OPEN_MAX	(1 << 20)
 #define FINISHED_SLOTS	65536
-/* Ends without an entry get their serials here, beyond any that the module gives. */
-#define OWN_SERIALS	(1ULL << 63)
 
 void tracker_init(struct tracker *tracker, bool keep_timelines)
 {
@@ -23,9 +21,12 @@ void tracker_init(struct tracker *tracker, bool keep_timelines)
 
 void tracker_free(struct tracker *tracker)
 {
-	for (size_t i = 0; i < tracker->load_count; i++)
-		if (tracker->loads[i])
-			load_free(tracker->loads[i]);
+	for (size_t i = 0; i < tracker->load_count; i++) {
+		if (!tracker->loads[i])
+			continue;
+		slowness_free(tracker->loads[i]);
+		load_free(tracker->loads[i]);
+	}
 	free(tracker->loads);
 	free(tracker->finished);
 	hash_clear(&tracker->ends, NULL);
@@ -50,7 +51,7 @@ struct load *tracker_load(struct tracker *tracker, const struct rdmt_source *sou
 	return *load;
 }
 
-/* The table of ends, and its queues */
+/* Finding ends, and handing them over */
 
 static struct end *find_end(const struct tracker *tracker, const struct load *load, uint64_t serial)
 {
@@ -59,58 +60,9 @@ static struct end *find_end(const struct tracker *tracker, const struct load *lo
 	return end ?: alias_find(&tracker->aliases, alias_of_number(load, ALIAS_SERIAL, serial));
 }
 
-static void enqueue(struct tracker *tracker, struct end *end)
-{
-	TAILQ_INSERT_TAIL(end->lingering ? &tracker->lingering : &tracker->open, end, queue);
-	if (end->lingering)
-		TAILQ_INSERT_HEAD(&end->load->lingering, end, of_load);
-	else
-		TAILQ_INSERT_TAIL(&end->load->open, end, of_load);
-	tracker->lingering_count += end->lingering;
-}
-
-/* Takes a new end, and gives it a serial if it has none. */
-struct end *tracker_add(struct tracker *tracker, struct end *end)
-{
-	end->order = tracker->ends_seen++;
-	end->serial = end->serial ?: OWN_SERIALS | end->order;
-	if (tracker->keep_timelines)
-		end->timeline = rdmt_alloc(1, sizeof(*end->timeline));
-	hash_add(&tracker->ends, &end->by_serial, end_hash(end->load, end->serial));
-	enqueue(tracker, end);
-	return end;
-}
-
-static void dequeue(struct tracker *tracker, struct end *end)
-{
-	TAILQ_REMOVE(end->lingering ? &tracker->lingering : &tracker->open, end, queue);
-	TAILQ_REMOVE(end->lingering ? &end->load->lingering : &end->load->open, end, of_load);
-	tracker->lingering_count -= end->lingering;
-}
-
-/* Queues a changed end anew. It can open again, as when a dropped request is repeated. */
-static void requeue(struct tracker *tracker, struct end *end)
-{
-	bool over = end_is_over(end);
-
-	if (!over && !end->lingering)
-		return;
-	dequeue(tracker, end);
-	end->lingering = over;
-	enqueue(tracker, end);
-}
-
-void tracker_close(struct tracker *tracker, struct end *end)
-{
-	end->now.milestones |= RDMATRACE_DID_DESTROY;
-	end->last_ns = end->load->last_ns;
-	end->ended_ns = end->last_ns;
-	requeue(tracker, end);
-}
-
 static struct end *take(struct tracker *tracker, struct end *end)
 {
-	dequeue(tracker, end);
+	tracker_dequeue(tracker, end);
 	hash_remove(&tracker->ends, &end->by_serial);
 	aliases_remove(&tracker->aliases, end);
 	return end;
@@ -412,13 +364,13 @@ struct end *tracker_note(struct tracker *tracker, struct load *load, const struc
 	end = route_record(tracker, load, item);
 	if (change_needs_own_end(end, &item->event)) {
 		if (end) {
-			requeue(tracker, end);
+			tracker_requeue(tracker, end);
 			tracker->touched(tracker, end);
 		}
 		end = note_call(tracker, load, item);
 	}
 	if (!end)
 		return NULL;
-	requeue(tracker, end);
+	tracker_requeue(tracker, end);
 	return end;
 }
