@@ -7,6 +7,9 @@
 #include <linux/mm_types.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
+#include <linux/sched/task_stack.h>
+#include <linux/unistd.h>
+#include <asm/syscall.h>
 #include <trace/events/signal.h>
 
 #include "attach/attach.h"
@@ -83,6 +86,14 @@ static bool is_oom_daemon(const char name[TASK_COMM_LEN])
 	       !strncmp(name, "oomd", TASK_COMM_LEN);
 }
 
+/* A write that sends SIGKILL is one to cgroup.kill. The signal itself can look like kill()'s. */
+static bool is_in_write(void)
+{
+	long call = syscall_get_nr(current, task_pt_regs(current));
+
+	return !(current->flags & PF_EXITING) && (call == __NR_write || call == __NR_writev);
+}
+
 static struct rdmt_exit sender_of(const struct task_struct *task, int signal,
 				  const struct kernel_siginfo *info)
 {
@@ -106,10 +117,9 @@ static struct rdmt_exit sender_of(const struct task_struct *task, int signal,
 	memcpy(exit.killer, current->group_leader->comm, sizeof(exit.killer));
 	if (signal != SIGKILL)
 		return exit;
-	/* kill() gives its signal an info. cgroup.kill, a debugger and a dying parent do not. */
 	if (is_oom_daemon(exit.killer))
 		exit.killed_by = RDMATRACE_KILLED_BY_OOM;
-	else if (info == SEND_SIG_NOINFO && !(current->flags & PF_EXITING) && !task->ptrace)
+	else if (info == SEND_SIG_NOINFO && is_in_write())
 		exit.stop = RDMATRACE_STOP_CGROUP;
 	return exit;
 }

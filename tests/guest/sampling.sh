@@ -102,7 +102,10 @@ fi
 sort -c -s -k1,1 "$WORK/trace" || fail "the capture is not in the order of time"
 expect_same "$WORK/trace" <(rdmatrace -r "$CAPTURE" "$CAPTURE" -e port,qp,dev)
 expect_same "$WORK/watch" <(rdmatrace watch -j -r "$CAPTURE")
-expect_equal "lines of text" "$(wc -l <"$WORK/watch")" "$(rdmatrace watch -r "$CAPTURE" | wc -l)"
+# In text, the failures of one consumer towards one peer share a line.
+rdmatrace watch -r "$CAPTURE" | tee "$WORK/text"
+expect_line ' job=kcm@.* of its ends failed' "$WORK/text"
+(($(wc -l <"$WORK/text") < $(wc -l <"$WORK/watch"))) || fail "each end has a line of text"
 expect_equal "messages" "" "$(<"$WORK/watch.err")"
 
 # A connection that is older than the reader is sampled too, but not on a device that is left out.

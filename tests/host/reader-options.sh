@@ -122,7 +122,7 @@ test_wrong_usage_is_explained() {
 	wrong "--redact goes with -w or report" watch --redact
 	wrong "--redact goes only with .*report$" conns --redact
 	wrong "--host .* needs -r" conns --host node7
-	wrong "--cause goes only with conns, watch, incidents, report$" --dump --cause refused
+	wrong "--cause goes only with conns, jobs, watch, incidents, report$" --dump --cause refused
 }
 
 # The shortest form of each long option that the first release took.

@@ -8,7 +8,8 @@
 #             no cm_disconnect before them.
 #   MADs:     REQ, REP, RTU, DREQ (from the server), DREP.
 # Causes: passive=owner-died
-# Says: was killed by SIGKILL while connected to 192.0.2.1
+# Says: was killed by SIGKILL
+# Says: while connected to 192.0.2.1
 . "$TESTS/guest/lib/scenario.sh"
 
 roce_pair

@@ -67,7 +67,10 @@ bool episode_goes_on(const struct episode *episode, uint64_t now_ns)
 
 bool episode_counts(const struct episode *episode)
 {
-	return episode->is_enough && episode->count > (episode->failures + 1) * TRIES_MAX;
+	/* A few time-outs may be those of a QP whose failure is still to come. */
+	uint64_t failures = episode->failures + (episode->symptom == RDMT_RETRANSMITTED);
+
+	return episode->is_enough && episode->count > failures * TRIES_MAX;
 }
 
 /* Ends */
