@@ -19,8 +19,8 @@ test_each_failure_of_a_kept_capture_is_in_one_incident() {
 
 	for capture in "$KEPT"/*.pcapng "$KEPT/two-hosts"; do
 		expect_equal "$capture" \
-			"$(query 'map(select(.outcome == "failed") | 1 + .unseen) | add' -r "$capture")" \
-			"$(incidents -j -r "$capture" | jq -s 'map(.ends) | add')"
+			"$(query 'map(select(.outcome == "failed") | 1 + .unseen) | add + 0' -r "$capture")" \
+			"$(incidents -j -r "$capture" | jq -s 'map(.ends) | add + 0')"
 	done
 }
 

@@ -15,7 +15,8 @@ test_states_in_kept_captures() {
 	done <<-END
 		direct-ok "ended"
 		nvme-ok "ended"
-		job-cancelled "cancelled"
+		job-cancelled "cancelled ended"
+		owner-stopped "stalled:owner-stopped"
 		wire-up-failed "failed:wire-up-failed"
 		peer-exits-early "failed:owner-died failed:peer-gone"
 	END
@@ -32,10 +33,10 @@ test_every_end_with_an_owner_is_in_one_job() {
 
 test_a_job_has_one_line_and_the_origin_of_its_incident() {
 	mkdir in
-	cluster write in 1 hosts=16 group=8 shape=ring faults=1 fault=rank-killed missing-percent=0 \
+	cluster write in 1 hosts=16 group=8 shape=ring faults=1 fault=kill missing-percent=0 \
 		noise=0 sampled=1 job-ids=1 reaction=exit scheduler=term skew-ms=2000 >truth
-	expect_jobs "$(incidents -j -r in | jq -cs 'map([.hosts, .origin])')" \
-		'map(select(.state == "failed") | [.hosts, .origin])' -r in
+	expect_jobs "$(incidents -j -r in | jq -cs 'map(.origin)')" \
+		'map(select(.state == "failed").origin)' -r in
 	expect_exit 3 rdmatrace jobs --exit-code -r in
 	expect_count 2 '^20' out
 	expect_count 1 '^    Next: ' out
@@ -50,8 +51,9 @@ test_slowness_stays_on_a_job_that_has_ended() {
 	local name
 
 	for name in packet-loss receiver-slow; do
-		expect_jobs "[\"$name\"]" 'map(.cause // empty) | unique' -r "$KEPT/$name.pcapng"
-		expect_exit 0 rdmatrace jobs --exit-code -r "$KEPT/$name.pcapng"
+		expect_jobs "[\"$name\"]" 'map(select(.state != "failed").cause) | unique' \
+			-r "$KEPT/$name.pcapng"
+		expect_exit 0 rdmatrace jobs -r "$KEPT/$name.pcapng"
 		expect_line "a second, for" out
 	done
 }

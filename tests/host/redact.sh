@@ -64,7 +64,7 @@ test_verdicts_are_the_same() {
 	done 2>err
 	# Each run has its own stand-ins. In the sentences, they and the data are all that may change.
 	outline() {
-		jq -c 'with_entries(select(.key | test("host$|^(src|dst|owner|cgroup|job|uid)$")).value = "X") |
+		jq -c 'with_entries(select(.key | test("host$|^(src|dst|owner|killer|cgroup|job|uid)$")).value = "X") |
 			(.explanation, .hint) |= ((. // "") | gsub("\"[^\"]*\"|\\S*[0-9\\[]\\S*|\\b(alpha|beta|guest)\\b\\S*"; "X"))' "$1"
 	}
 	expect_same <(outline before) <(outline after)

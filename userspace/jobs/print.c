@@ -54,7 +54,7 @@ static void add_verdict(struct strbuf *buf, const struct job *job, const struct 
 	if (job->host_count > 1 || !same_host(end->load, job->ends[0]->load))
 		add_sentence(buf, end, "[On {host}:]");
 	if (explain(&verdict, end, /* brief= */ true) &&
-	    (end_failed(end) || !end_exit(end)->exiting))
+	    (end_failed(end) || !end_exit(end)->exiting || (end == job->slowed && !job->trouble)))
 		buf_addf(buf, "%s%s", buf->length ? " " : "", verdict.text);
 	else
 		add_sentence(buf, end, "{owner} {quit} while it was connected.");

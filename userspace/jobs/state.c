@@ -368,7 +368,7 @@ static void set_state(const struct survey *survey)
 		job->since_ns = job->still_ns ?: trouble_real_ns(job->trouble);
 	if (job->state == JOB_SLOW)
 		job->since_ns = end_real_ns(slowed, end_rule_clue(slowed)->mono_ns);
-	if (job->state == JOB_SLOW || (job->state == JOB_ENDED && slowed)) {
+	if (job->state == JOB_SLOW || (slowed && !job->open_count && !job->trouble)) {
 		job->cause = end_cause(slowed);
 		job->likely = slowed->verdict.likely;
 	}

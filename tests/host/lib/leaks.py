@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, Iterator, Optional
 
 NAMES = {"host": "host", "peer_host": "host", "owner": "process", "actor": "process",
-         "cgroup": "cgroup", "job": "job", "uid": "uid"}
+         "killer": "process", "cgroup": "cgroup", "job": "job", "uid": "uid"}
 PAYLOADS = {"private_data", "private_text", "ari", "info", "info_length", "payload", "bytes",
             "addr", "lkey"}
 SENTENCES = {"explanation", "hint"}
