@@ -39,7 +39,7 @@ test_a_job_has_one_line_and_the_origin_of_its_incident() {
 		'map(select(.state == "failed").origin)' -r in
 	expect_exit 3 rdmatrace jobs --exit-code -r in
 	expect_count 2 '^20' out
-	expect_count 1 '^    Next: ' out
+	expect_count 1 '^20.* failed  *owner-died' out
 	expect_jobs '["failed"]' 'map(.state)' -r in --errors
 	expect_jobs '[8]' 'map(.hosts)' -r in --host "$(jq -r .host truth)"
 	expect_exit 0 rdmatrace jobs --exit-code -r in --cause congestion
