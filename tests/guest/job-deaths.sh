@@ -26,7 +26,10 @@ kill -TERM "${PID[job-107]}"
 kill -KILL "${PID[job-107]}"
 [ -z "$cgroup_job" ] || echo 1 >$SLURM/job_108/cgroup.kill
 for id in $JOBS; do finish "job-$id"; done
-for id in $JOBS; do end "target-$id" 2>/dev/null; done
+# The peer of 103 goes only after its job's failure has been told, which must not be told again.
+for id in $JOBS; do [ "$id" = 103 ] || end "target-$id" 2>/dev/null; done
+eventually service_said job=103
+end target-103
 expect job-101 exit=134
 expect job-102 exit=139
 expect job-103 exit=3
@@ -57,7 +60,7 @@ eventually has_metric "jobs{state=\"cancelled\"} $((cgroup_job ? 3 : 2))"
 end watch
 expect_no watch job=106
 expect_no watch job=107
-expect_count 1 "job=103 state=failed" "$LOGS/watch"
+expect_count 1 "job=103" "$LOGS/watch"
 # Each job that a signal has killed has one end that failed.
 has_metric "failures_total{cause=\"owner-died\",dev=\"$DEV0\",role=\"direct\"} ${#DEEDS[@]}" ||
 	fail "not every death was counted"

@@ -28,10 +28,11 @@ echo "A black hole under perftest"
 start_service
 pair_job 302 write -W
 await job-302 transferred
-perftest_pair ib_write_bw --run_infinitely -u 20 -t 1 -s 64
+# With one request at a time, soft-RoCE would also time out while all is well.
+perftest_pair ib_write_bw --run_infinitely -u 20 -t 16 -s 64
 await_traffic
 eventually has_metric 'jobs{state="moving"} [1-9]'
-eventually has_metric 'jobs{state="quiet"} 1'
+eventually has_metric 'jobs{state="quiet"} [1-9]'
 lose transfers
 PATIENCE=90 eventually service_said "transfer-stalled ib_write_bw.* state=stalled.* retransmitting to $B"
 look -p "${PID[client]},${PID[job-302]}"

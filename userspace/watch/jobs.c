@@ -26,6 +26,7 @@ struct followed_job {
 	enum job_state counted;		/* the same, unless the filters leave it out */
 	enum cause told;		/* the cause of the stall or slowness that was told */
 	uint64_t stalled_ns;		/* its still_ns, if a closed end shows why it stalls */
+	uint64_t trouble_ns;		/* when its trouble began, in UTC */
 	bool failure_told;		/* and it has not got over that, nor connected since */
 	bool has_waited;		/* for its processes to go */
 };
@@ -127,7 +128,8 @@ bool job_watch_note(struct job_watch *watch, struct end *end, bool has_news)
 	member = member_of(watch, end);
 	if (end_was_connected(end) && !member->was_connected) {
 		member->was_connected = true;
-		member->job->failure_told = false;
+		/* An end that is well may first come here long after it began. */
+		member->job->failure_told &= end->start_real_ns < member->job->trouble_ns;
 	}
 	member->is_due |= has_news && is_in_use;
 	is_urgent = member->is_due || member->job->member_count < MANY_ENDS;
@@ -236,6 +238,7 @@ static void tell(struct job_watch *watch, struct followed_job *followed, const s
 		news = JOB_HAS_FAILED;
 	if (news)
 		watch->tell(watch->consumer, job, end_to_show(job), news);
+	followed->trouble_ns = job->trouble ? end_failed_real_ns(job->trouble) : 0;
 	followed->failure_told = job->trouble && (followed->failure_told || is_new_failure);
 	TAILQ_FOREACH(member, &followed->members, link) {
 		const struct end *end = member->end;

@@ -217,6 +217,23 @@ static void the_retries_of_a_shared_port_are_not_pinned_on_an_idle_job(void)
 	JOB_IS("quiet", "Nothing in RDMA is wrong");
 }
 
+static void a_pause_that_meets_another_jobs_retries_is_no_stall(void)
+{
+	for (uint64_t each_second = 10; each_second <= 1000; each_second *= 100) {
+		struct actor other;
+
+		job_runs();
+		other = rank_of(8, &alpha, &beta, 20, 21);
+		is_seen(&other, 0, 0, 0);
+		rises(RNR_RETRIED, each_second, 2);
+		both_are_seen(2);
+		CHECK(!end_failed(judged(&a)));
+		rises(RNR_RETRIED, each_second, 10);
+		both_are_seen(12);
+		JOB_IS(each_second == 10 ? "quiet" : "stalled transfer-stalled (likely)", "");
+	}
+}
+
 static void a_failed_qp_holds_its_job_up(void)
 {
 	job_runs();
@@ -339,6 +356,7 @@ const struct unit_case job_stories[] = {
 	CASE(one_stopped_rank_among_a_thousand_is_the_origin),
 	CASE(endless_retries_are_a_stall),
 	CASE(the_retries_of_a_shared_port_are_not_pinned_on_an_idle_job),
+	CASE(a_pause_that_meets_another_jobs_retries_is_no_stall),
 	CASE(a_failed_qp_holds_its_job_up),
 	CASE(a_job_that_gets_over_a_failure_has_not_failed),
 	CASE(a_crashed_host_does_not_keep_its_job_moving),

@@ -5,9 +5,6 @@
  */
 #include "conns/track/track.h"
 
-/* A sample shows a stuck QP's first retry within this time. */
-#define ONSET_NS	(3 * RDMT_NS_PER_SECOND)
-
 /* Holds */
 
 void activity_catch_up(struct end *end)
@@ -96,16 +93,6 @@ static void mark_stalled(struct tracker *tracker, struct end *end, const struct 
 	tracker->touched(tracker, end);
 }
 
-/* A ConnectX takes up to twice as long for a try as it was asked to. */
-static bool stopped_as_they_began(const struct end *end, const struct retries *retries)
-{
-	const struct motion motion = end_motion(end);
-	uint64_t try_ns = 2 * rdmt_timeout_us(end->retry.timeout) * RDMT_NS_PER_US;
-
-	return motion.moved_ns && retries->from_ns + ONSET_NS > motion.moved_ns &&
-	       retries->from_ns < motion.still_ns + try_ns + ONSET_NS;
-}
-
 /*
  * A request that is repeated while nothing completes is stuck. But the counter is the port's. Where
  * others use that too, it tells only of an owner that stopped moving as the retries began.
@@ -122,7 +109,7 @@ static void look_for_stall(struct tracker *tracker, struct load *load, struct ow
 		share = share_of(load, owner, port, retries->last.from_ns);
 	if (!share.first)
 		return;
-	if (share.has_others && !stopped_as_they_began(share.first, retries)) {
+	if (share.has_others && !retries_fit(retries, share.first)) {
 		owner->may_be_stalled |= !share.has_busy_others;
 		return;
 	}

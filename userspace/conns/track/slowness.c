@@ -15,6 +15,12 @@
 #define GAP_NS		(15 * RDMT_NS_PER_SECOND)
 /* A QP that fails has raised its counter up to this often. */
 #define TRIES_MAX	8
+/* A sample shows a stuck QP's first retry within this time. */
+#define ONSET_NS	(3 * RDMT_NS_PER_SECOND)
+/* A shorter pause of one job meets another's retries too often by chance. */
+#define STUCK_NS	(9 * RDMT_NS_PER_SECOND)
+/* A stuck QP retries at least once in so many of its timer's periods, even on a ConnectX. */
+#define PERIODS_MAX	20
 /* ib_cm sets this timer, unless its consumer asks for another. */
 #define CM_RNR_TIMER	0
 
@@ -180,10 +186,11 @@ void slowness_catch_up(struct end *end)
 /* Samples */
 
 static void note_retries(struct retries *retries, enum rdmt_symptom symptom, struct span sample,
-			 uint64_t delay_ns)
+			 uint64_t count, uint64_t delay_ns)
 {
 	if (!retries->last.to_ns || sample.to_ns > retries->last.to_ns + retries->gap_ns)
-		retries->from_ns = sample.to_ns;
+		*retries = (struct retries){ .from_ns = sample.to_ns };
+	retries->count += count;
 	retries->symptom = symptom;
 	retries->last = sample;
 	/* A ConnectX takes up to twice as long for a try as it was asked to. */
@@ -202,6 +209,17 @@ const struct retries *port_retries(const struct port *port, uint64_t from_ns, ui
 			return retries;
 	}
 	return NULL;
+}
+
+bool retries_fit(const struct retries *retries, const struct end *end)
+{
+	uint64_t delay_ns = delay_at(end, retries->symptom), now = end->load->last_ns;
+	const struct motion motion = end_motion(end);
+
+	return motion.moved_ns && now > motion.still_ns + STUCK_NS &&
+	       retries->from_ns + ONSET_NS > motion.moved_ns &&
+	       retries->from_ns < motion.still_ns + 2 * delay_ns + ONSET_NS &&
+	       retries->count > (now - retries->from_ns) / PERIODS_MAX / delay_ns;
 }
 
 /* Lets the time until the sample's end leak out, after adding its delays. */
@@ -258,7 +276,7 @@ static void note_symptom(struct tracker *tracker, struct load *load, const struc
 	struct episode *episode;
 
 	if (symptom == RDMT_RETRANSMITTED || symptom == RDMT_RNR_RETRIED)
-		note_retries(&state->retries, symptom, sample, delay_ns);
+		note_retries(&state->retries, symptom, sample, symptoms->count[symptom], delay_ns);
 	/* Another reader has told of this time. */
 	if (sample.from_ns < state->sampled_ns)
 		return;

@@ -560,6 +560,7 @@ bool end_is_in_use(const struct end *end);
 struct retries {
 	enum rdmt_symptom symptom;
 	uint64_t from_ns;	/* when its first sample was taken */
+	uint64_t count;
 	struct span last;	/* the time that its last sample covers */
 	uint64_t gap_ns;	/* it goes on if the next rise comes so soon */
 };
@@ -574,6 +575,8 @@ void activity_catch_up(struct end *end);
 void slowness_catch_up(struct end *end);
 /* Returns retries that the port had within this time, and still had at its end; or NULL. */
 const struct retries *port_retries(const struct port *port, uint64_t from_ns, uint64_t to_ns);
+/* True if they began as the end's queues stopped, and come as often as its own would. */
+bool retries_fit(const struct retries *retries, const struct end *end);
 void slowness_free(struct load *load);
 
 /* timeline.c */
