@@ -28,24 +28,25 @@ echo "A black hole under perftest"
 start_service
 pair_job 302 write -W
 await job-302 transferred
-# With one request at a time, soft-RoCE would also time out while all is well.
+idle=${PID[job-302]}
 perftest_pair ib_write_bw --run_infinitely -u 20 -t 16 -s 64
 await_traffic
 eventually has_metric 'jobs{state="moving"} [1-9]'
 eventually has_metric 'jobs{state="quiet"} [1-9]'
+# On a shared port the retries must begin with the stall, but soft-RoCE has some while all is well.
+[ -n "$MLX5" ] || { end target-302; stop job-302; }
 lose transfers
 PATIENCE=90 eventually service_said "transfer-stalled ib_write_bw.* state=stalled.* retransmitting to $B"
-look -p "${PID[client]},${PID[job-302]}"
+look -p "${PID[client]},$idle"
 expect_job ib_write_bw state=stalled cause=transfer-stalled '"since":'
-expect_job 302 state=quiet
+[ -z "$MLX5" ] || expect_job 302 state=quiet
 expect_in "$(rdmatrace incidents -p "${PID[client]}")" transfer-stalled
 mend
 PATIENCE=60 eventually service_said "recovered ib_write_bw.* state=moving"
 expect_not_in "$(rdmatrace conns -p "${PID[client]}")" transfer-stalled
 end client
 end server
-end target-302
-stop job-302
+[ -z "$MLX5" ] || { end target-302; stop job-302; }
 
 echo "NVMe-oF, whose keep-alives move its admin queue"
 nvmet_up $B
