@@ -113,7 +113,7 @@ static void add_checks(struct strbuf *buf, const struct job *job)
 		sampled &= !end_is_open(end) || (port && port->sampled_until_ns && !end->uncounted);
 	}
 	buf_addf(buf, " Nothing in RDMA is wrong: no open QP has failed, its links are up%s%s.",
-		 sampled ? ", nothing of it is being retransmitted" : "",
+		 sampled ? ", no retransmissions point at it" : "",
 		 has_process ? ", and no process is stopped, frozen or stuck in the kernel" : "");
 	if (!sampled)
 		buf_add(buf, " Retransmissions would not show: they are not counted for it.");

@@ -14,6 +14,8 @@
 
 #define JOB_IS(...)	job_is_at(__LINE__, __VA_ARGS__)
 
+static struct strbuf hint;	/* of the job that was last checked */
+
 /* Checks the first job. @state is as in "stalled owner-stopped (likely)". */
 static void job_is_at(int line, const char *state, const char *text)
 {
@@ -33,6 +35,7 @@ static void job_is_at(int line, const char *state, const char *text)
 	check_text_at(__FILE__, line, state, buf.text, true);
 	job_explain(&buf, job);
 	check_text_at(__FILE__, line, text, buf.text, false);
+	job_advise(&hint, job);
 	if (job->trouble || job->slowed)
 		note_win((job->trouble ?: job->slowed)->verdict.rule);
 	jobs_free(&jobs);
@@ -234,6 +237,20 @@ static void a_pause_that_meets_another_jobs_retries_is_no_stall(void)
 	}
 }
 
+static void retries_that_began_earlier_leave_a_doubt(void)
+{
+	struct actor other;
+
+	job_runs();
+	other = rank_of(8, &alpha, &beta, 20, 21);
+	rises(TIMED_OUT, 1, 30);
+	both_are_seen(0);
+	rises(TIMED_OUT, 1, 12);
+	is_seen(&other, 0, 0, 0);
+	both_are_seen(12);
+	JOB_IS("unknown", "whose packets those are is not known");
+}
+
 static void a_failed_qp_holds_its_job_up(void)
 {
 	job_runs();
@@ -340,6 +357,18 @@ static void who_ended_a_job_decides_whether_it_failed(void)
 	JOB_IS("cancelled", "But job[11] on beta had closed its connections just before.");
 }
 
+static void an_abort_after_status_12_is_an_effect(void)
+{
+	job_runs();
+	completes_with(&a, RDMT_WC_RETRY_EXC_ERR);
+	pass_ms(100);
+	exits(&a, SIGABRT, 0);
+	pass_ms(2000);
+	is_killed(&b, SIGTERM, RDMATRACE_STOP_SIGNAL);
+	JOB_IS("failed retry-exceeded (likely)", "status 12");
+	CHECK(!strstr(hint.text, "signal") && !strstr(hint.text, "OOM") && hint.length);
+}
+
 static void a_qp_that_was_never_connected_shows_a_failed_wire_up(void)
 {
 	struct actor qp = new_qp(&alpha, &beta, 10, 0);
@@ -357,11 +386,13 @@ const struct unit_case job_stories[] = {
 	CASE(endless_retries_are_a_stall),
 	CASE(the_retries_of_a_shared_port_are_not_pinned_on_an_idle_job),
 	CASE(a_pause_that_meets_another_jobs_retries_is_no_stall),
+	CASE(retries_that_began_earlier_leave_a_doubt),
 	CASE(a_failed_qp_holds_its_job_up),
 	CASE(a_job_that_gets_over_a_failure_has_not_failed),
 	CASE(a_crashed_host_does_not_keep_its_job_moving),
 	CASE(delays_count_from_a_tenth_of_the_time),
 	CASE(who_ended_a_job_decides_whether_it_failed),
+	CASE(an_abort_after_status_12_is_an_effect),
 	CASE(a_qp_that_was_never_connected_shows_a_failed_wire_up),
 	{ 0 }
 };

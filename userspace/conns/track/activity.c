@@ -103,14 +103,16 @@ static void look_for_stall(struct tracker *tracker, struct load *load, struct ow
 	const struct retries *retries = port_retries(port, owner->still_ns, owner->looked_ns);
 	struct clue stall = { .kind = CLUE_STALLED, .mono_ns = owner->still_ns };
 	struct share share = {};
+	enum retries_fit fit;
 	struct end *end;
 
 	if (retries)
 		share = share_of(load, owner, port, retries->last.from_ns);
 	if (!share.first)
 		return;
-	if (share.has_others && !retries_fit(retries, share.first)) {
-		owner->may_be_stalled |= !share.has_busy_others;
+	fit = share.has_others ? retries_fit(retries, share.first) : RETRIES_FIT;
+	if (fit != RETRIES_FIT) {
+		owner->may_be_stalled |= fit == RETRIES_MAY_FIT || !share.has_busy_others;
 		return;
 	}
 	owner->is_stalled = true;
@@ -197,7 +199,7 @@ void activity_note(struct tracker *tracker, struct load *load, const struct rdmt
 	bool has_moved = false, changed;
 
 	owner->pid = le32_to_cpu(event->conn->pid);
-	/* A snapshot knows only of holds, and a process that is written to holds nobody up. */
+	/* A snapshot shows only holds. One of an owner whose queues still move is no stall. */
 	if (body->motion == RDMATRACE_MOTION_UNSEEN && before == RDMATRACE_MOVING &&
 	    owner->looked_ns + MOVING_NS > record_ns(event))
 		return;

@@ -211,15 +211,18 @@ const struct retries *port_retries(const struct port *port, uint64_t from_ns, ui
 	return NULL;
 }
 
-bool retries_fit(const struct retries *retries, const struct end *end)
+enum retries_fit retries_fit(const struct retries *retries, const struct end *end)
 {
 	uint64_t delay_ns = delay_at(end, retries->symptom), now = end->load->last_ns;
 	const struct motion motion = end_motion(end);
 
-	return motion.moved_ns && now > motion.still_ns + STUCK_NS &&
-	       retries->from_ns + ONSET_NS > motion.moved_ns &&
-	       retries->from_ns < motion.still_ns + 2 * delay_ns + ONSET_NS &&
-	       retries->count > (now - retries->from_ns) / PERIODS_MAX / delay_ns;
+	if (retries->from_ns >= motion.still_ns + 2 * delay_ns + ONSET_NS ||
+	    retries->count <= (now - retries->from_ns) / PERIODS_MAX / delay_ns)
+		return RETRIES_DO_NOT_FIT;
+	if (!motion.moved_ns || now <= motion.still_ns + STUCK_NS ||
+	    retries->from_ns + ONSET_NS <= motion.moved_ns)
+		return RETRIES_MAY_FIT;
+	return RETRIES_FIT;
 }
 
 /* Lets the time until the sample's end leak out, after adding its delays. */

@@ -575,9 +575,16 @@ void activity_catch_up(struct end *end);
 void slowness_catch_up(struct end *end);
 /* Returns retries that the port had within this time, and still had at its end; or NULL. */
 const struct retries *port_retries(const struct port *port, uint64_t from_ns, uint64_t to_ns);
-/* True if they began as the end's queues stopped, and come as often as its own would. */
-bool retries_fit(const struct retries *retries, const struct end *end);
 void slowness_free(struct load *load);
+
+/* Whether a port's retries can be those of an end whose queues stand still. */
+enum retries_fit {
+	RETRIES_DO_NOT_FIT,	/* they began too late for that, or are too rare */
+	RETRIES_MAY_FIT,	/* they began earlier, or it has not stood still for long */
+	RETRIES_FIT,		/* they began as it stopped */
+};
+
+enum retries_fit retries_fit(const struct retries *retries, const struct end *end);
 
 /* timeline.c */
 
