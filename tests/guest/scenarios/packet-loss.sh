@@ -20,6 +20,9 @@ perftest_pair ib_write_bw --run_infinitely -t 1 -s 64 -u 16
 await_traffic
 lose percent 10
 eventually is_slow
+eventually service_said "packet-loss ib_write_bw.* state=slow"
+mend
+PATIENCE=90 eventually service_said "recovered ib_write_bw.* state=moving"
 end watch
 end client
 end server
