@@ -28,13 +28,13 @@
 			 sigmask(SIGTRAP) | sigmask(SIGSYS))
 #define REQUESTS	(sigmask(SIGTERM) | sigmask(SIGINT))
 
-/* The latest signal to a process. */
+/* The latest signal that can end a process. A request is SIGTERM or SIGINT from another. */
 struct note {
 	u64 sent_ns;
 	u64 told_until_ns;	/* an exit until then obeys a request to stop */
 	struct rdmt_exit exit;
 	u8 signal;
-	bool came_first;	/* it is a crash's, and the request came only in its handler */
+	bool came_first;	/* the process had crashed before it was told to stop */
 };
 
 /* Maps a pid to its note. */
@@ -145,7 +145,7 @@ static bool may_be_crashing(const struct note *note, u64 now_ns)
 	       now_ns - note->sent_ns < HANDLER_NS;
 }
 
-/* Sees every signal, mostly under the lock of its target's handlers. */
+/* Sees every signal, also in interrupts. The caller holds the lock of the target's handlers. */
 static void on_signal(void *unused, int signal, struct kernel_siginfo *info,
 		      struct task_struct *task, int group, int result)
 {
