@@ -435,7 +435,7 @@ static void from_qp_destroy(const struct record *record)
 		.kind = record->end->direct && exits_badly ? CLUE_DESTROYED : CLUE_QP_DESTROYED,
 		.exit = {
 			body->signal, body->exiting, body->exit_code, body->killed_by, body->stop,
-			le32_to_cpu(body->killer_pid),
+			.killer_pid = le32_to_cpu(body->killer_pid),
 		},
 	};
 
