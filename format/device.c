@@ -178,8 +178,12 @@ void rdmt_walk_port_counters(struct rdmt_sink *sink, const struct rdmt_event *ev
 	unsigned int i;
 
 	rdmt_put_no_main(sink);
-	rdmt_put_earlier_time(sink, KEY("since"), event->header, body->since_ns);
-	rdmt_open_object(sink, KEY("counters"));
+	if (event->type == RDMATRACE_PORT_TOTALS) {
+		rdmt_open_object(sink, KEY("totals"));
+	} else {
+		rdmt_put_earlier_time(sink, KEY("since"), event->header, body->since_ns);
+		rdmt_open_object(sink, KEY("counters"));
+	}
 	for (i = 0; i < event->data_size / sizeof(*counters) && i < COUNTERS_MAX; i++) {
 		struct rdmt_str name = { .text = key, .len = copy_key(key, counters[i].name) };
 

@@ -89,6 +89,7 @@ static const struct type types[] = {
 	TYPE("port.info",       SAMPLE, port_info, port_info, none,      none,      NONE),
 	TYPE("port.gid",        SAMPLE, gid,       port_gid,  none,      none,      NONE),
 	TYPE("owner.activity",  SAMPLE, activity,  activity,  none,      none,      NONE),
+	TYPE("port.totals",     SAMPLE, port_counters, port_counters, none, none,   NONE),
 };
 
 _Static_assert(sizeof(types) == RDMATRACE_TYPE_END * sizeof(*types), "each type needs a row");

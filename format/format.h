@@ -584,6 +584,14 @@ static inline bool rdmt_dev_event_is_fault(unsigned int event)
 	return event >= RDMATRACE_FIRMWARE_FAULT && event <= RDMATRACE_PCIE_ERROR;
 }
 
+/* True for a fault that breaks connections by itself; the others may only take the link down. */
+static inline bool rdmt_fault_is_grave(unsigned int event, unsigned int code)
+{
+	if (event == RDMATRACE_OVERHEATED)
+		return code == RDMATRACE_HOT_FATAL;
+	return event != RDMATRACE_CABLE_ERROR && event != RDMATRACE_CABLE_UNPLUGGED;
+}
+
 /* @event is an enum ib_event_type or an enum rdmatrace_dev_change. */
 static inline bool rdmt_dev_event_is_error(unsigned int event)
 {

@@ -94,6 +94,7 @@ enum rdmatrace_type {
 	RDMATRACE_PORT_INFO		= 36,	/* port_info + P_Keys, a __le16 for each index */
 	RDMATRACE_PORT_GID		= 37,	/* gid */
 	RDMATRACE_OWNER_ACTIVITY	= 38,	/* activity */
+	RDMATRACE_PORT_TOTALS		= 39,	/* port_counters, without times */
 	RDMATRACE_TYPE_END
 };
 

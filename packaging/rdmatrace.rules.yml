@@ -63,6 +63,24 @@ groups:
           summary: "The network or a receiver holds an RDMA job back on {{ $labels.instance }}"
           description: "Run there: rdmatrace jobs"
 
+      - alert: RdmaNodeUnfit
+        expr: rdmatrace_check_findings{severity="fail"} > 0
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.instance }} is not fit for RDMA jobs: {{ $labels.check }} {{ $labels.dev }}"
+          description: "Drain it, and run there: rdmatrace check"
+
+      - alert: RdmaNodeSuspect
+        expr: rdmatrace_check_findings{severity="warn"} > 0
+        for: 30m
+        labels:
+          severity: info
+        annotations:
+          summary: "RDMA jobs may suffer on {{ $labels.instance }}: {{ $labels.check }} {{ $labels.dev }}"
+          description: "Run there: rdmatrace check"
+
       # The rest tell when silence does not mean health.
       - alert: RdmatraceStopped
         expr: |

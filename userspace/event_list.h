@@ -109,3 +109,5 @@
 	      40, DATA_NONE, { FIELD(GID, gid, gid), FIELD(DEVICE, gid, netdev), RESERVED(gid) })
 	EVENT(OWNER_ACTIVITY, BY_OWNER, NULL, NULL, NOT_DRAWN,
 	      88, DATA_NONE, { FIELD(NAME, activity, wchan), RESERVED(activity) })
+	EVENT(PORT_TOTALS, NO_END, NULL, NULL, NOT_DRAWN,
+	      24, DATA_COUNTERS, { RESERVED(port_counters) })

@@ -32,8 +32,11 @@ static int run(const struct rdmt_options *options)
 	bool reads_the_past = input->capture_count || input->history, succeeded;
 	int status;
 
+	/* On this host, check looks the devices up itself, and one that is missing is a finding. */
+	if (options->run == rdmt_check_run && !input->capture_count)
+		return rdmt_check_run(options);
 	if (devices && !input->capture_count) {
-		if (!rdmt_devices_find_here(devices))
+		if (!rdmt_devices_find_here(devices, /* needs_module= */ true))
 			return RDMT_EXIT_FAILED;
 		/* Check now, unless the history may name a gone device or the command make one. */
 		if (!input->history && !input->child_argv && !rdmt_devices_check(devices))

@@ -50,7 +50,7 @@ _rdmatrace() {
 			umad{,.write,.read_recv,.read_send} sa{,.query,.reply} tracer{,.event} \
 			ipoib{,.event,.xmit,.post_send,.post_recv,.send_done,.recv_done} \
 			conn{,.open,.repeats,.evicted} verbs{,.call} owner{,.activity} lost horizon \
-			port{,.counters,.sampling,.info,.gid}
+			port{,.counters,.sampling,.info,.gid,.totals}
 		;;
 	-i | --interface) _rdmatrace_list "$word" "$(_rdmatrace_names /sys/class/{infiniband,net})" ;;
 	--no-sample) _rdmatrace_list "$word" all "$(_rdmatrace_names /sys/class/infiniband)" ;;
@@ -75,7 +75,7 @@ _rdmatrace() {
 		elif [ -n "$reading" ]; then
 			_rdmatrace_files "$word"
 		else
-			_rdmatrace_list "$word" conns jobs watch incidents report status
+			_rdmatrace_list "$word" conns jobs watch incidents report check status
 		fi
 		;;
 	esac

@@ -52,14 +52,20 @@ void rdmt_overwrite_defer(const struct rdmt_options *options);
 void rdmt_overwrite_at_pause(const struct rdmt_options *options);
 int rdmt_overwrite_at_end(const struct rdmt_options *options, int status);
 
-/* The actions: trace.c, watch.c, status.c, and conns.c for the other four */
+/* The actions: trace.c, watch.c, check.c, status.c, and conns.c for the other four */
 
 int rdmt_trace_run(const struct rdmt_options *options);
 int rdmt_watch_run(const struct rdmt_options *options);
+int rdmt_check_run(const struct rdmt_options *options);
 int rdmt_status_run(const struct rdmt_options *options);
 int rdmt_conns_run(const struct rdmt_options *options);
 int rdmt_jobs_run(const struct rdmt_options *options);
 int rdmt_incidents_run(const struct rdmt_options *options);
 int rdmt_report_run(const struct rdmt_options *options);
+
+/* For an action that has found nothing: points to check, and after a command gives its failures. */
+void rdmt_check_suggest(const struct rdmt_options *options);
+/* Adds this host's ports that are not active to the list. */
+void rdmt_check_list_down_ports(const struct rdmt_options *options, char list[RDMT_LIST_SIZE]);
 
 #endif

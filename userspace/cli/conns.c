@@ -160,11 +160,17 @@ static bool selection_read(struct selection *selection, bool keep_timelines)
 /* Says on standard error, after what has been printed, why ends may be missing. */
 static void close_input(struct selection *selection)
 {
+	const struct rdmt_options *options = selection->options;
+	bool is_narrowed = options->filter->given & ~(RDMT_BY_SINCE | RDMT_BY_UNTIL);
+
 	rdmt_output_flush(selection->listing.output);
 	warn_of_unseen(&selection->pipeline.tracker);
-	if (selection->netns_unknown && selection->options->filter->given & RDMT_BY_NETNS)
+	if (selection->netns_unknown && options->filter->given & RDMT_BY_NETNS)
 		rdmt_message("--netns leaves out connections that are older than the module");
 	selection->status = rdmt_input_close(selection->input);
+	if (options->filter->found_nothing && !is_narrowed && !options->filter->causes &&
+	    !options->output_path)
+		rdmt_check_suggest(options);
 }
 
 /* Frees the selection, closes the output, and returns the exit status. */

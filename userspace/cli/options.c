@@ -19,12 +19,13 @@ enum {
 	REPORT		= BIT(4),
 	STATUS		= BIT(5),
 	JOBS		= BIT(6),
+	CHECK		= BIT(7),
 
 	/* Without captures, the first set reads new events, and the second the history. */
 	FOLLOWERS	= TRACE | WATCH,
 	LISTERS		= CONNS | JOBS | INCIDENTS | REPORT,
 	READERS		= FOLLOWERS | LISTERS,
-	EVERY_ACTION	= READERS | STATUS,
+	EVERY_ACTION	= READERS | CHECK | STATUS,
 };
 
 struct action {
@@ -83,6 +84,15 @@ static const struct action actions[] = {
 	       "Examples:\n"
 	       "  rdmatrace report -r captures/ -o night.html   for a colleague\n"
 	       "  rdmatrace report --redact -o ticket.html      this host, for a vendor\n"),
+	ACTION(check, CHECK, "[OPTIONS]", "can RDMA work here; is this node fit?",
+	       "It needs neither root nor the module, and judges what its user would meet; with\n"
+	       "-p, what that process would. As root it also uses a day of the history. -r\n"
+	       "compares hosts. -v adds each port, and the GID to use. It exits with 3 if a\n"
+	       "finding says `fail`.\n\n"
+	       "Examples:\n"
+	       "  rdmatrace check                   in the container: why does NCCL use TCP?\n"
+	       "  rdmatrace check -p 4711           the same from the host, for a running job\n"
+	       "  rdmatrace check -r captures/      which host or port differs from the rest?\n"),
 	ACTION(status, STATUS, "[-v] [-j]", "what is wrong or unseen, and what to do",
 	       "Warnings come first, then what cannot be seen on this machine, then the module's\n"
 	       "counts. A warning does not change the exit status. -v adds each probe, and why\n"
@@ -255,33 +265,35 @@ static _Noreturn void give_help(struct parser *parser);
 #define HEADING(set, text)	{ .actions = (set), .help = (text) }
 
 static const struct option_row option_rows[] = {
-	HEADING(READERS, "Read:"),
+	HEADING(READERS | CHECK, "Read:"),
 	OPTION("dump", 0, NULL, READERS & ~WATCH, FLAG(dump), "read the history and exit"),
 	OPTION("history", 0, NULL, READERS, FLAG(input.history),
 	       "the history first, then new events or those of a command"),
-	OPTION("read", 'r', "FILE...", READERS, CALL(take_capture),
+	OPTION("read", 'r', "FILE...", READERS | CHECK, CALL(take_capture),
 	       "read captures or directories; - is standard input"),
 	OPTION("packets", 0, NULL, TRACE, FLAG(input.packets), "include IPoIB's per-packet events"),
 	OPTION("snaplen", 's', "N", TRACE, CALL(take_snaplen),
 	       "... with N bytes of each packet; 0: all that is kept"),
 	OPTION("sg", 0, NULL, TRACE, FLAG(input.sg), "... with scatter/gather lists"),
-	OPTION("no-sample", 0, "DEV", READERS, CALL(take_no_sample),
+	OPTION("no-sample", 0, "DEV", READERS | CHECK, CALL(take_no_sample),
 	       "ask these devices, or all, for no counters or QP states"),
 
-	HEADING(READERS, "Select (all given must match; all but times take lists with commas):"),
+	HEADING(READERS | CHECK,
+		"Select (all given must match; all but times take lists with commas):"),
 	OPTION("events", 'e', "NAME", READERS, FILTER(TYPE),
 	       "a type or group: cma cm umad qp cq dev sa ipoib verbs port owner tracer"),
-	OPTION("interface", 'i', "DEV", READERS, FILTER(DEVICE),
+	OPTION("interface", 'i', "DEV", READERS | CHECK, FILTER(DEVICE),
 	       "a device, DEV/PORT or a network interface"),
-	OPTION("pid", 'p', "PID", READERS, FILTER(PID), "the owning process"),
+	OPTION("pid", 'p', "PID", READERS | CHECK, FILTER(PID), "the owning process"),
 	OPTION("job", 0, "ID", READERS, FILTER(JOB),
 	       "a Slurm job, a Kubernetes pod's UID or a container"),
-	OPTION("host", 0, "NAME", READERS, FILTER(HOST), "with -r: the host that recorded it"),
+	OPTION("host", 0, "NAME", READERS | CHECK, FILTER(HOST),
+	       "with -r: the host that recorded it"),
 	OPTION("addr", 0, "ADDR[/LEN]", READERS, FILTER(ADDR), "either end's IP address or GID"),
 	OPTION("port", 0, "N", READERS, FILTER(PORT), "an IP port at either end"),
 	OPTION("qp", 0, "N", READERS, FILTER(QP), "a local QP number"),
 	OPTION("netns", 0, "NAME|INODE", READERS, FILTER(NETNS), "a network namespace"),
-	OPTION("since", 0, "TIME", READERS, FILTER(SINCE),
+	OPTION("since", 0, "TIME", READERS | CHECK, FILTER(SINCE),
 	       "an age (10m), or UTC (07:30, 2026-12-25T07:30:01Z)"),
 	OPTION("until", 0, "TIME", READERS, FILTER(UNTIL), "the same, for the end of the span"),
 	OPTION("errors", 0, NULL, READERS, CALL(take_errors), "only failures and retries"),
@@ -291,11 +303,11 @@ static const struct option_row option_rows[] = {
 	HEADING(EVERY_ACTION, "Output:"),
 	OPTION("count", 'c', "N", READERS & ~REPORT, CALL(take_count),
 	       "only the first N events, ends, verdicts, jobs or incidents"),
-	OPTION("verbose", 'v', NULL, FOLLOWERS | CONNS | JOBS | STATUS, FLAG(verbose),
+	OPTION("verbose", 'v', NULL, FOLLOWERS | CONNS | JOBS | CHECK | STATUS, FLAG(verbose),
 	       "all details"),
 	OPTION("json", 'j', NULL, EVERY_ACTION & ~REPORT, FLAG(json), "all fields, as JSON Lines"),
 	OPTION("format", 0, "NAME", TRACE, CALL(take_format), "the layout of rdmaucma or mad.d"),
-	OPTION("color", 0, "[=WHEN]", READERS, CALL(take_color),
+	OPTION("color", 0, "[=WHEN]", READERS | CHECK, CALL(take_color),
 	       "failures in red: auto, always or never"),
 	OPTION("write", 'w', "FILE", FOLLOWERS, TEXT(save_path),
 	       "save as pcapng, or FILE.gz; - is standard output"),
@@ -449,7 +461,7 @@ static void take_word(struct parser *parser)
 	bool has_captures = parser->options->input.capture_count;
 
 	/* After -r a word is one more capture, unless it names an action that could read them. */
-	if (named && (named->bit & READERS || !has_captures))
+	if (named && (named->bit != STATUS || !has_captures))
 		parser->action = named;
 	else if (has_captures)
 		take_capture(parser);
@@ -480,8 +492,11 @@ static void check_action(const struct parser *parser)
 		if (parser->given & 1ULL << (row - option_rows) && !(row->actions & action->bit))
 			rdmt_usage_error("%s goes only with %s", spelling(row),
 					 action_names(row->actions));
-	rdmt_refuse_if(options->input.child_argv && !(action->bit & READERS),
-		       "status runs no command");
+	if (options->input.child_argv && !(action->bit & READERS))
+		rdmt_usage_error("%s runs no command", action->name);
+	rdmt_refuse_if(action->bit == CHECK &&
+		       options->filter->pids.count > !options->input.capture_count,
+		       "check -p takes one process of this host");
 	rdmt_refuse_if(action->bit == REPORT && !options->output_path, "report needs -o FILE.html");
 }
 
@@ -543,7 +558,7 @@ static void settle_module_input(struct rdmt_options *options, unsigned int actio
 	input->sample = input->child_argv || action == WATCH;
 	input->stop_ns = window & RDMT_BY_UNTIL ? filter->until_ns : 0;
 	input->history |= !input->follow || window;
-	input->service_samples = input->history && action & LISTERS;
+	input->service_samples = input->history && action & (LISTERS | CHECK);
 	input->glance = action & LISTERS & ~CONNS && !input->follow && !input->stop_ns;
 	input->follow |= input->glance;
 	input->sample |= input->glance;

@@ -138,15 +138,20 @@ static void check_groups(struct status *status)
 		     "Not recorded: %s.", off);
 }
 
-static void find_warnings(struct status *status)
+static void find_warnings(struct status *status, const struct rdmt_options *options)
 {
 	unsigned long long missed = number_of(status, RDMT_STATUS_MISSED);
+	char down[RDMT_LIST_SIZE] = "";
 
 	check_format(status);
 	check_tables(status);
 	for (size_t i = 0; i < ARRAY_SIZE(faults); i++)
 		check_list(status, &faults[i]);
 	check_groups(status);
+	rdmt_check_list_down_ports(options, down);
+	if (*down)
+		warn(status, "port-down", "`rdmatrace check` tells whether that matters, and what to do.",
+		     "Ports that are down: %s.", down);
 	if (missed)
 		warn(status, "probes-missed",
 		     "The trace has `lost` lines there. Another kprobe user is the usual cause.",
@@ -344,7 +349,7 @@ int rdmt_status_run(const struct rdmt_options *options)
 		return RDMT_EXIT_FAILED;
 	if (status.module.error)
 		rdmt_message("cannot read the module's status: %s", strerror(status.module.error));
-	find_warnings(&status);
+	find_warnings(&status, options);
 	/* Print no JSON after a failed read: a program would take missing warnings for health. */
 	if (!options->json)
 		print_text(&status, options->verbose);

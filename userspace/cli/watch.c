@@ -57,6 +57,7 @@ struct watch {
 	struct saving saving;
 	bool saving_has_failed;
 	struct evidence evidence;
+	struct health health;
 
 	struct metrics metrics;
 	uint64_t next_metrics_ns;	/* they are not written before this */
@@ -416,6 +417,7 @@ static bool take(struct watch *watch, const struct rdmt_item *item, enum rdmt_or
 	watch->record_is_new_sample = origin != RDMT_FROM_SERVICE &&
 				      rdmt_type_is_sample(event->type);
 	end = rdmt_add_matching(&watch->pipeline, item, met);
+	health_note(&watch->health, item);
 	if (origin != RDMT_FROM_SERVICE)
 		evidence_add(&watch->evidence, event, end);
 	if (end && event->type == RDMATRACE_CONN_OPEN)
@@ -442,6 +444,10 @@ static uint64_t catch_up(struct watch *watch, uint64_t now_ns)
 	let_time_pass(watch, now_ns);
 	pipeline_advance(pipeline, rdmt_source_at(0), watch->now_ns);
 	recount_begin(&watch->recount, tracker_load(&pipeline->tracker, rdmt_source_at(0)));
+	if (health_run(&watch->health, watch->now_ns, &watch->saving, &watch->evidence.store)) {
+		watch->metrics.inspection = &watch->health.inspection;
+		watch->metrics_changed = true;
+	}
 	count_save_errors(watch);
 	watch->metrics_changed &= !!watch->metrics.path;
 	metrics_are_due = watch->metrics_changed && watch->now_ns >= watch->next_metrics_ns;
@@ -457,6 +463,7 @@ static uint64_t catch_up(struct watch *watch, uint64_t now_ns)
 		return watch->start_ns;
 	wake_ns = rdmt_earlier(next_due_ns(watch), log_due_ns(&watch->log));
 	wake_ns = rdmt_earlier(wake_ns, rdmt_earlier(watch->recount.due_ns, watch->saving.due_ns));
+	wake_ns = rdmt_earlier(wake_ns, watch->health.due_ns);
 	return rdmt_earlier(wake_ns, watch->metrics_changed ? watch->next_metrics_ns : 0);
 }
 
@@ -586,6 +593,8 @@ static void begin(struct watch *watch)
 	watch->silent = watch->resumed_ns;
 	watch->stop_is_ahead = watch->state.stopped_ns;
 	watch->request.service_samples = watch->state.path && watch->evidence.store.path;
+	if (watch->request.follow && (watch->metrics.path || watch->evidence.store.path))
+		health_start(&watch->health, &watch->request, watch->start_ns);
 	/* The service's files are its own, and it runs on whatever its filters name. */
 	if (watch->state.path)
 		rdmt_drafts_commit();
@@ -658,6 +667,7 @@ int rdmt_watch_run(const struct rdmt_options *options)
 	if (opened && watch.metrics.path && !metrics_must_wait(&watch))
 		fine &= write_metrics(&watch);
 	metrics_free(&watch.metrics);
+	inspection_free(&watch.health.inspection);
 	/* The service has told of its failed writes, and has stopped as it was asked to. */
 	fine &= watch.saving.is_service || (saved && !watch.saving_has_failed);
 	return fine ? status : RDMT_EXIT_FAILED;

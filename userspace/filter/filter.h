@@ -98,10 +98,17 @@ void rdmt_qp_matches_free(struct rdmt_qp_matches *matches);
 
 /* names.c: devices, hosts, jobs and namespaces. A malformed word is a usage error. */
 
+struct rdmt_port_name;
+
 /* Takes DEV, DEV/PORT, DEV:PORT or the name of a network interface. */
 void rdmt_devices_add(struct rdmt_devices **devices, const char *word);
-/* Looks the names up on this host. Returns false, having said why, without the module. */
-bool rdmt_devices_find_here(struct rdmt_devices *devices);
+/* Looks the names up on this host. Returns false, having said why, if it misses the module. */
+bool rdmt_devices_find_here(struct rdmt_devices *devices, bool needs_module);
+/* Takes a port that exists, or with the number 0 any device. @source is NULL for this host. */
+bool rdmt_devices_match_port(struct rdmt_devices *devices, const struct rdmt_port_name *port,
+			     const struct rdmt_source *source);
+/* Returns a word that none of those ports has matched, or NULL. */
+const struct rdmt_port_name *rdmt_devices_without_port(const struct rdmt_devices *devices);
 bool rdmt_devices_match(struct rdmt_devices *devices, const struct rdmt_item *item);
 /* Prints an error and returns false if a name was found neither on this host nor in an event. */
 bool rdmt_devices_check(const struct rdmt_devices *devices);

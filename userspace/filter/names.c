@@ -19,6 +19,7 @@
 struct choice {
 	struct rdmt_port_name given;	/* the name in `dev` is a device's or an interface's */
 	bool exists;
+	bool has_port;			/* rdmt_devices_match_port() has been given one of its */
 	/* For an interface: the port that it is on, and that port's source (NULL: this host). */
 	struct rdmt_port_name home;
 	const struct rdmt_source *home_source;
@@ -116,11 +117,11 @@ static void learn_from_status(struct rdmt_devices *devices, const struct rdmt_st
 	learn(devices, &port, netdev, NULL);
 }
 
-bool rdmt_devices_find_here(struct rdmt_devices *devices)
+bool rdmt_devices_find_here(struct rdmt_devices *devices, bool needs_module)
 {
 	struct rdmt_status status;
 
-	if (!rdmt_status_read(&status, /* quietly= */ false))
+	if (!rdmt_status_read(&status, /* quietly= */ !needs_module) && needs_module)
 		return false;
 	learn_from_sysfs(devices, SYSFS_DEVICES "*/ports/*/gid_attrs");
 	learn_from_sysfs(devices, SYSFS_DEVICES "*/ports/*/gid_attrs/ndevs/*");
@@ -136,6 +137,32 @@ static bool is_on(const struct rdmt_port_name *wanted, const struct rdmt_port_na
 	if (!port->dev[0] || strcasecmp(wanted->dev, port->dev) != 0)
 		return false;
 	return !wanted->number || !port->number || wanted->number == port->number;
+}
+
+bool rdmt_devices_match_port(struct rdmt_devices *devices, const struct rdmt_port_name *port,
+			     const struct rdmt_source *source)
+{
+	bool matches = false;
+
+	learn(devices, port, "", source);
+	for (size_t i = 0; i < devices->count; i++) {
+		struct choice *choice = &devices->choices[i];
+		bool same_source = !choice->home_source || !source || choice->home_source == source;
+
+		if (!is_on(&choice->given, port) && !(same_source && is_on(&choice->home, port)))
+			continue;
+		choice->has_port |= port->number;
+		matches = true;
+	}
+	return matches;
+}
+
+const struct rdmt_port_name *rdmt_devices_without_port(const struct rdmt_devices *devices)
+{
+	for (size_t i = 0; i < devices->count; i++)
+		if (!devices->choices[i].has_port)
+			return &devices->choices[i].given;
+	return NULL;
 }
 
 bool rdmt_devices_match(struct rdmt_devices *devices, const struct rdmt_item *item)

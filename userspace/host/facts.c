@@ -11,6 +11,9 @@
 #define PKEYS_MAX	128
 /* Tables are long and fill from the start, so this many empty entries in a row end the search. */
 #define EMPTY_MAX	32
+/* The kernel leaves so much of an interface's MTU for the headers of RoCE. */
+#define ROCE_HEADERS	96
+#define MTU_MAX		4096
 
 /* The paths are below the port's directory. A driver may lack any of them. */
 static const struct {
@@ -37,10 +40,73 @@ static void add_port_fact(struct rdmt_facts *facts, enum rdmt_fact_kind kind,
 	rdmt_facts_add(facts, kind, name, key, value);
 }
 
-static void add_port(struct rdmt_facts *facts, const struct rdmt_port_name *port, bool may_ask)
+static void add_pci(struct rdmt_facts *facts, const struct rdmt_port_name *port)
 {
+	struct rdmt_pcie_link now, possible;
 	char text[PATH_MAX];
 
+	if (rdmt_sysfs_has(port, "../../device/class") &&
+	    rdmt_sysfs_read_link(port, "../../device", text, sizeof(text)))
+		add_port_fact(facts, RDMT_FACT_PORT, port, "pci", basename(text));
+	if (!rdmt_pcie_link_read(port, &now, &possible))
+		return;
+	snprintf(text, sizeof(text), "%g GT/s x%u", now.speed, now.width);
+	add_port_fact(facts, RDMT_FACT_PORT, port, "pcie_link", text);
+	snprintf(text, sizeof(text), "%g GT/s x%u", possible.speed, possible.width);
+	add_port_fact(facts, RDMT_FACT_PORT, port, "pcie_possible", text);
+}
+
+/* sysfs has no port's MTU, but that of RoCE follows from its interface's. */
+static void add_mtu(struct rdmt_facts *facts, const struct rdmt_port_name *port)
+{
+	char netdev[RDMATRACE_NETDEV_LEN + 1], path[NAME_MAX], text[16];
+	unsigned int mtu = MTU_MAX;
+
+	if (!rdmt_sysfs_read(port, "gid_attrs/ndevs/0", netdev, sizeof(netdev)))
+		return;
+	/* In a container, an interface of that name may be another one. */
+	snprintf(path, sizeof(path), "../../device/net/%s", netdev);
+	if (rdmt_sysfs_has(port, "../../device/net") && !rdmt_sysfs_has(port, path) &&
+	    !strstr(port->dev, "bond"))
+		return;
+	snprintf(path, sizeof(path), "/sys/class/net/%s/mtu", netdev);
+	if (!rdmt_read_line(path, text, sizeof(text)))
+		return;
+	while (mtu && mtu + ROCE_HEADERS > strtoul(text, NULL, 10))
+		mtu /= 2;
+	snprintf(text, sizeof(text), "%u", mtu);
+	add_port_fact(facts, RDMT_FACT_PORT, port, "mtu", text);
+}
+
+/* For a port that is down: returns what shows that it is meant to be up, or NULL. */
+static const char *sign_of_use(const struct rdmt_port_name *port)
+{
+	struct record_queue gids = {};
+	bool has_address = false;
+	struct rdmt_item item;
+	__u64 packets;
+
+	rdmt_port_add_gids(port, /* ethernet= */ true, &gids);
+	while (record_queue_next(&gids, &item)) {
+		const struct rdmatrace_gid *entry = item.event.body;
+
+		has_address |= *entry->netdev && !IN6_IS_ADDR_LINKLOCAL((const void *)entry->gid);
+	}
+	record_queue_free(&gids);
+	if (has_address)
+		return "address";
+	if (rdmt_sysfs_read_number(port, "counters/port_xmit_packets", &packets) && packets)
+		return "traffic";
+	return NULL;
+}
+
+static void add_port(struct rdmt_facts *facts, const struct rdmt_port_name *port, bool may_ask)
+{
+	const char *function = rdmt_port_function(port), *use = NULL;
+	char text[PATH_MAX];
+
+	if (function)
+		add_port_fact(facts, RDMT_FACT_PORT, port, "function", function);
 	if (rdmt_sysfs_read_link(port, "../../device/driver", text, sizeof(text)))
 		add_port_fact(facts, RDMT_FACT_PORT, port, "driver", basename(text));
 	if (!may_ask) {
@@ -55,10 +121,16 @@ static void add_port(struct rdmt_facts *facts, const struct rdmt_port_name *port
 			value += strspn(text, "0123456789: ");
 		if (*value)
 			add_port_fact(facts, RDMT_FACT_PORT, port, port_files[i].key, value);
+		if (!strcmp(port_files[i].key, "state") && strcmp(value, "ACTIVE") != 0)
+			use = sign_of_use(port);
 	}
+	if (use)
+		add_port_fact(facts, RDMT_FACT_PORT, port, "used_by", use);
+	add_mtu(facts, port);
+	add_pci(facts, port);
 }
 
-/* Adds the error counters that are not 0. */
+/* Adds the error counters that are not 0, and all of the link, to which later ones are compared. */
 static void add_counters(struct rdmt_facts *facts, const struct rdmt_port_name *port)
 {
 	struct rdmt_kernel_device device = {};
@@ -70,20 +142,19 @@ static void add_counters(struct rdmt_facts *facts, const struct rdmt_port_name *
 		const struct rdmt_counter_value *value = &reading.values[i];
 
 		snprintf(text, sizeof(text), "%llu", (unsigned long long)value->number);
-		if (value->number)
+		if (value->number || rdmt_counter_is_of_link(value->kind))
 			add_port_fact(facts, RDMT_FACT_COUNTER, port, value->kind->name, text);
 	}
 }
 
 /* Answers with the text of the port's facts. */
-static int survey_port(void *data, const struct rdmt_port_name *port, bool may_ask,
+static int survey_port(void *with_counters, const struct rdmt_port_name *port, bool may_ask,
 		       struct record_queue *answer)
 {
 	struct rdmt_facts facts = {};
 
-	(void)data;
 	add_port(&facts, port, may_ask);
-	if (may_ask)
+	if (may_ask && *(bool *)with_counters)
 		add_counters(&facts, port);
 	record_queue_put(answer, facts.text, facts.size);
 	rdmt_facts_free(&facts);
@@ -114,19 +185,30 @@ static void add_status(struct rdmt_facts *facts)
 	rdmt_status_free(&status);
 }
 
-/* What matters most comes first, in case a host with very many ports runs out of room. */
-void rdmt_host_facts_read(const void *request, struct rdmt_facts *facts)
+int rdmt_port_facts_read(const struct rdmt_input_request *request,
+			 const struct rdmt_port_list *ports, bool with_counters,
+			 struct rdmt_facts *facts)
 {
-	const struct rdmt_survey survey = { request, rdmt_sysfs_ports(), survey_port, NULL };
+	const struct rdmt_survey survey = { request, *ports, survey_port, &with_counters };
 	struct record_queue answers = {};
+	int error;
 
 	facts->real_ns = rdmt_now_ns();
-	add_status(facts);
-	rdmt_survey_run(&survey, &answers);
+	error = rdmt_survey_run(&survey, &answers);
 	add_answers(facts, &answers, RDMT_FACT_PORT);
 	add_answers(facts, &answers, RDMT_FACT_COUNTER);
 	record_queue_free(&answers);
-	free(survey.ports.all);
+	return error;
+}
+
+/* What matters most comes first, in case a host with very many ports runs out of room. */
+void rdmt_host_facts_read(const void *request, struct rdmt_facts *facts)
+{
+	struct rdmt_port_list ports = rdmt_sysfs_ports();
+
+	add_status(facts);
+	rdmt_port_facts_read(request, &ports, /* with_counters= */ true, facts);
+	free(ports.all);
 }
 
 /* Reads one entry of a port's table, such as "gids". */
@@ -165,15 +247,13 @@ static bool is_empty(const __u8 gid[16])
 /* Returns the type of the port's GIDs that are not RoCE v2. sysfs has one name for all others. */
 static enum rdmatrace_gid_type plain_gid_type(const struct rdmt_port_name *port, bool ethernet)
 {
-	char text[32];
-
 	if (!ethernet)
 		return RDMATRACE_GID_IB;
-	rdmt_sysfs_read(port, "../../node_type", text, sizeof(text));
-	return strstr(text, ": CA") ? RDMATRACE_GID_ROCE_V1 : RDMATRACE_GID_UNKNOWN;
+	return rdmt_port_is_roce(port) ? RDMATRACE_GID_ROCE_V1 : RDMATRACE_GID_UNKNOWN;
 }
 
-static void add_gids(const struct rdmt_port_name *port, bool ethernet, struct record_queue *queue)
+void rdmt_port_add_gids(const struct rdmt_port_name *port, bool ethernet,
+			struct record_queue *queue)
 {
 	enum rdmatrace_gid_type plain_type = plain_gid_type(port, ethernet);
 	char text[INET6_ADDRSTRLEN];
@@ -220,6 +300,6 @@ int rdmt_port_describe(const struct rdmt_port_name *port, struct record_queue *q
 		RDMATRACE_PORT_INFO, .dev = port->dev, .dev_port = port->number, .body = &info,
 		.data = pkeys, .data_size = pkey_count * sizeof(*pkeys),
 	});
-	add_gids(port, ethernet, queue);
+	rdmt_port_add_gids(port, ethernet, queue);
 	return 0;
 }

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Asks the kernel for its RDMA devices, rdma_cm ids, QPs and counters, as `rdma` does. */
+/* Asks the kernel for its RDMA devices, rdma_cm ids, QPs and counters, as `rdma` does; and for routes. */
 #include <fcntl.h>
 #include <glob.h>
 #include <sched.h>
 #include <unistd.h>
 #include <libmnl/libmnl.h>
+#include <linux/rtnetlink.h>
 #include <netinet/in.h>
 #include <rdma/rdma_netlink.h>
 #include <rdma/rdma_user_cm.h>
@@ -254,16 +255,22 @@ static void take_mode(struct query *query, const struct object *system)
 	*(bool *)query->data = number_of(system, RDMA_NLDEV_SYS_ATTR_NETNS_MODE);
 }
 
-void rdmt_netlink_add_pod_devices(struct rdmt_kernel_objects *objects)
+bool rdmt_netlink_is_exclusive(void)
 {
 	bool shared = true;	/* every namespace shows every device */
 	struct query query = {
 		RDMA_NLDEV_CMD_SYS_GET, .take = take_mode, .is_single = true, .data = &shared,
 	};
-	glob_t paths;
 
 	walk(&query);
-	if (shared || glob(NAMESPACES, GLOB_BRACE, NULL, &paths))
+	return !shared;
+}
+
+void rdmt_netlink_add_pod_devices(struct rdmt_kernel_objects *objects)
+{
+	glob_t paths;
+
+	if (!rdmt_netlink_is_exclusive() || glob(NAMESPACES, GLOB_BRACE, NULL, &paths))
 		return;
 	for (size_t i = 0; i < paths.gl_pathc; i++)
 		if (!add_devices_of(objects, paths.gl_pathv[i]))
@@ -434,4 +441,39 @@ bool rdmt_netlink_visit_counters(const struct rdmt_kernel_device *device, unsign
 	};
 
 	return walk(&query) == RDMT_LISTED_ALL;
+}
+
+/* Routes */
+
+static int take_route(const struct nlmsghdr *message, void *data)
+{
+	struct object route = {};
+
+	mnl_attr_parse(message, sizeof(struct rtmsg), keep_attr, &route);
+	*(unsigned int *)data = number_of(&route, RTA_OIF);
+	return MNL_CB_STOP;
+}
+
+unsigned int rdmt_netlink_route(__be32 source, __be32 peer)
+{
+	struct mnl_socket *socket = mnl_socket_open2(NETLINK_ROUTE, SOCK_CLOEXEC);
+	__u32 buffer[BUFFER_SIZE / sizeof(__u32)];
+	struct nlmsghdr *request = mnl_nlmsg_put_header(buffer);
+	struct rtmsg *route = mnl_nlmsg_put_extra_header(request, sizeof(*route));
+	unsigned int index = 0;
+	ssize_t size = -1;
+
+	if (!socket)
+		return 0;
+	request->nlmsg_type = RTM_GETROUTE;
+	request->nlmsg_flags = NLM_F_REQUEST;
+	*route = (struct rtmsg){ .rtm_family = AF_INET, .rtm_dst_len = 32, .rtm_src_len = 32 };
+	mnl_attr_put(request, RTA_SRC, sizeof(source), &source);
+	mnl_attr_put(request, RTA_DST, sizeof(peer), &peer);
+	if (mnl_socket_sendto(socket, request, request->nlmsg_len) > 0)
+		size = mnl_socket_recvfrom(socket, buffer, sizeof(buffer));
+	if (size > 0)
+		mnl_cb_run(buffer, size, 0, 0, take_route, &index);
+	mnl_socket_close(socket);
+	return index;
 }

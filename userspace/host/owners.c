@@ -4,7 +4,7 @@
  * through views: the rings of its CQs, which the module scans, or its QPs' PSNs on one port, which
  * cost a firmware command each. Only an owner whose queues stand still is looked up in /proc.
  */
-#include "host/ports.h"
+#include "host/sampler.h"
 
 /* Shorter pauses count as moving, or each step of a job would make two records. */
 #define STILL_NS	(10 * RDMT_NS_PER_SECOND)

@@ -3,7 +3,7 @@
 #include <sched.h>
 #include <unistd.h>
 
-#include "host/ports.h"
+#include "host/sampler.h"
 
 /* Profilers stop a process too, but for milliseconds. */
 #define STOPPED_NS	RDMT_NS_PER_SECOND

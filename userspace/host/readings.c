@@ -171,8 +171,7 @@ void rdmt_reading_advance(struct rdmt_reading *last, const struct rdmt_reading *
 	for (size_t i = 0; i < next->count; i++) {
 		const struct rdmt_counter_kind *kind = next->values[i].kind;
 		const struct rdmt_counter_value *old = find_value(&before, kind);
-		bool is_of_link = kind->meaning == RDMT_LINK_DOWNED ||
-				  kind->meaning == RDMT_LINK_ERRORS || kind->meaning == RDMT_WAITED;
+		bool is_of_link = rdmt_counter_is_of_link(kind) || kind->meaning == RDMT_WAITED;
 		__u64 increase = 0;
 
 		if ((old || before.all_zero) && (with_link || !is_of_link))

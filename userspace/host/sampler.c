@@ -8,7 +8,7 @@
  * The sampler follows the module's events, so that it leaves ports without a connected QP alone.
  * This file notes what each port needs, and steps.c takes the samples.
  */
-#include "host/ports.h"
+#include "host/sampler.h"
 
 /* sysfs caches counters for 10 ms and up to a tick more, so an earlier read may be stale. */
 #define CACHE_NS	(25 * RDMT_NS_PER_MS)

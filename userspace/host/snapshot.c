@@ -5,7 +5,7 @@
  */
 #include <unistd.h>
 
-#include "host/ports.h"
+#include "host/sampler.h"
 
 #define READ_SIZE		(1 << 20)
 

@@ -5,7 +5,7 @@
  */
 #include <assert.h>
 
-#include "host/ports.h"
+#include "host/sampler.h"
 
 /* port.sampling is repeated so often while a port is sampled. */
 #define REMINDER_NS	(55 * RDMT_NS_PER_SECOND)

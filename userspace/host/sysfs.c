@@ -97,3 +97,21 @@ bool rdmt_sysfs_read_number(const struct rdmt_port_name *port, const char *path,
 	*number = strtoull(text, NULL, 0);
 	return true;
 }
+
+/* A subfunction is virtual too. A representor stands for one in a switch, and has no GIDs. */
+const char *rdmt_port_function(const struct rdmt_port_name *port)
+{
+	if (rdmt_sysfs_has(port, "../../device/physfn") || rdmt_sysfs_has(port, "../../device/sfnum"))
+		return "virtual";
+	if (port->number > 1 && rdmt_sysfs_has(port, "gids") && !rdmt_port_has_gids(port))
+		return "representor";
+	return NULL;
+}
+
+bool rdmt_port_is_roce(const struct rdmt_port_name *port)
+{
+	char type[32];
+
+	rdmt_sysfs_read(port, "../../node_type", type, sizeof(type));
+	return strstr(type, ": CA");
+}

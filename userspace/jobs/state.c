@@ -44,11 +44,6 @@ struct survey {
 	uint64_t last_kill_ns;
 };
 
-static uint64_t later(uint64_t a, uint64_t b)
-{
-	return a > b ? a : b;
-}
-
 static uint64_t real_or_zero(const struct end *end, uint64_t mono_ns)
 {
 	return mono_ns ? end_real_ns(end, mono_ns) : 0;

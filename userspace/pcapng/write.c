@@ -161,8 +161,8 @@ struct rdmt_writer {
 	__u64 files_opened;
 	__u64 file_size;		/* with gzip, an upper bound */
 	bool file_has_events;
-	bool error_since_facts;		/* an error record was saved since facts_read_ns */
 	__u64 facts_read_ns;		/* monotonic */
+	bool facts_may_differ;		/* an error or a device's event was saved since then */
 	struct rdmatrace_header last;	/* of the last record that was added */
 	__u64 unsaved;			/* how many were added since output.flushes was `flushes` */
 	__u64 saved_ns;			/* the monotonic time of the one before those */
@@ -290,7 +290,7 @@ static void refresh_facts(struct rdmt_writer *writer, __u64 max_age_ns)
 		return;
 	rdmt_live_source_refresh();
 	writer->facts_read_ns = now;
-	writer->error_since_facts = false;
+	writer->facts_may_differ = false;
 }
 
 static void update_facts(struct rdmt_writer *writer)
@@ -407,7 +407,8 @@ static inline void add_record(struct rdmt_writer *writer, unsigned int interface
 	at = mempcpy(at, UPPER_PDU_RECORD, tags_size);
 	end_block(writer, mempcpy(at, record, size));
 	writer->series[writer->interfaces[interface].series].records++;
-	writer->error_since_facts |= le16_to_cpu(record->flags) & RDMATRACE_ERROR;
+	writer->facts_may_differ |= le16_to_cpu(record->flags) & RDMATRACE_ERROR ||
+				     le16_to_cpu(record->type) == RDMATRACE_DEV_EVENT;
 }
 
 static void add_frame(struct rdmt_writer *writer, const struct rdmt_item *item)
@@ -643,7 +644,7 @@ size_t rdmt_writer_add_span(struct rdmt_writer *writer, struct rdmt_span *span)
 
 bool rdmt_writer_flush(struct rdmt_writer *writer)
 {
-	if (writer->error_since_facts)
+	if (writer->facts_may_differ)
 		update_facts(writer);
 	return rdmt_output_flush(&writer->output);
 }

@@ -394,7 +394,7 @@ static void write_counters(struct document *doc, const struct rdmt_facts *facts)
 	bool begun = false;
 
 	for (size_t cursor = 0; rdmt_facts_next(facts, &cursor, &fact);) {
-		if (fact.kind != RDMT_FACT_COUNTER)
+		if (fact.kind != RDMT_FACT_COUNTER || !strcmp(fact.value, "0"))
 			continue;
 		if (!begun)
 			html_put(doc, "<h4>Error counters that are not 0</h4><dl class=values>");

@@ -23,7 +23,7 @@
 
 enum rdmt_fact_kind {
 	RDMT_FACT_PORT,		/* a port's driver, firmware, state and so on */
-	RDMT_FACT_COUNTER,	/* an error counter that is not 0, under the driver's name */
+	RDMT_FACT_COUNTER,	/* an error counter; if it is 0, only one of the link */
 	RDMT_FACT_STATUS,	/* a line of the module's `status` */
 	RDMT_FACT_KIND_END
 };
@@ -246,6 +246,12 @@ struct rdmt_counter_kind {
 	const char *name;	/* of its file in sysfs */
 	unsigned int meaning;	/* from either enum above */
 };
+
+/* True for the counters of a link's losses and errors. */
+static inline bool rdmt_counter_is_of_link(const struct rdmt_counter_kind *kind)
+{
+	return kind->meaning == RDMT_LINK_DOWNED || kind->meaning == RDMT_LINK_ERRORS;
+}
 
 struct rdmt_symptoms {
 	uint64_t count[RDMT_SYMPTOM_END];

@@ -64,7 +64,7 @@ void rdmt_list_add(char *list, size_t size, const char *word)
 
 bool rdmt_read_line(const char *path, char *text, size_t size)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC), error;
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), error;
 	ssize_t got;
 
 	*text = '\0';
@@ -79,6 +79,14 @@ bool rdmt_read_line(const char *path, char *text, size_t size)
 	text[got > 0 ? got : 0] = '\0';
 	text[strcspn(text, "\n")] = '\0';
 	return got >= 0;
+}
+
+bool rdmt_read_line_in(const char *directory, const char *name, char *text, size_t size)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/%s", directory, name);
+	return rdmt_read_line(path, text, size);
 }
 
 void buf_add_span(struct strbuf *buf, const char *text, size_t length)

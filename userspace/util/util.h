@@ -56,6 +56,7 @@ static inline bool starts_with(const char *text, const char *start)
 
 /* Gives a file's first line, without its newline. On failure the text is empty, and errno set. */
 bool rdmt_read_line(const char *path, char *text, size_t size);
+bool rdmt_read_line_in(const char *directory, const char *name, char *text, size_t size);
 
 /* Returns the ending for a noun that follows @count. */
 static inline const char *plural(uint64_t count)
@@ -258,6 +259,11 @@ static inline void rdmt_period_include(struct rdmt_period *period, __u64 ns)
 		period->first_ns = ns;
 	if (ns > period->last_ns)
 		period->last_ns = ns;
+}
+
+static inline __u64 later(__u64 a_ns, __u64 b_ns)
+{
+	return a_ns > b_ns ? a_ns : b_ns;
 }
 
 /* Returns the earlier of two times, where 0 means never. */

@@ -101,10 +101,10 @@ static void print_heading(FILE *file, const char *name, const char *type, const 
 	fprintf(file, HELP_START "%s %s\n# TYPE " PREFIX "%s %s\n", name, help, name, type);
 }
 
-static void print_dev(FILE *file, const struct dev_metrics *dev)
+static void print_dev(FILE *file, const char *name)
 {
 	fputs("dev=\"", file);
-	for (const char *at = dev->name; *at; at++) {
+	for (const char *at = name; *at; at++) {
 		if (*at == '\\')
 			fputc('\\', file);
 		fputc(*at, file);
@@ -120,7 +120,7 @@ static void print_by_role(FILE *file, const char *name_and_label, const char *va
 		if (!counts[role])
 			continue;
 		fprintf(file, PREFIX "%s=\"%s\",", name_and_label, value);
-		print_dev(file, dev);
+		print_dev(file, dev->name);
 		fprintf(file, ",role=\"%s\"} %" PRIu64 "\n", role_name(role), counts[role]);
 	}
 }
@@ -144,7 +144,7 @@ static void print_devs(const struct metrics *metrics, FILE *file)
 	print_heading(file, "connections_open", "gauge", "Connection ends that are established.");
 	for (dev = metrics->devs; dev < end; dev++) {
 		fputs(PREFIX "connections_open{", file);
-		print_dev(file, *dev);
+		print_dev(file, (*dev)->name);
 		fprintf(file, "} %" PRIu64 "\n", (*dev)->open);
 	}
 }
@@ -166,6 +166,38 @@ static void print_setups(const struct metrics *metrics, FILE *file)
 	fprintf(file, PREFIX "setup_seconds_count %" PRIu64 "\n", count);
 }
 
+/* Gives the label `dev` of a finding, and returns a hash of all its labels. */
+static uint64_t series_of(const struct finding *finding, struct strbuf *dev)
+{
+	buf_clear(dev);
+	if (finding->port)
+		buf_add_word(dev, finding->port->name.dev, sizeof(finding->port->name.dev));
+	return hash_text(hash_number(finding->check, finding->severity), dev->text, dev->length);
+}
+
+static void print_findings(const struct inspection *inspection, FILE *file)
+{
+	struct hash_table counts = {};
+	struct strbuf dev;
+
+	print_heading(file, "check_findings", "gauge", "What `rdmatrace check` finds on this node.");
+	for (size_t i = 0; i < inspection->finding_count; i++)
+		++*hash_counter(&counts, series_of(&inspection->findings[i], &dev));
+	for (size_t i = 0; i < inspection->finding_count; i++) {
+		const struct finding *finding = &inspection->findings[i];
+		uint64_t *count = hash_counter(&counts, series_of(finding, &dev));
+
+		if (!*count)
+			continue;
+		fprintf(file, PREFIX "check_findings{check=\"%s\",severity=\"%s\",",
+			check_name(finding->check), severity_name(finding->severity));
+		print_dev(file, dev.text);
+		fprintf(file, "} %" PRIu64 "\n", *count);
+		*count = 0;
+	}
+	hash_clear(&counts, free);
+}
+
 static void print_single(FILE *file, const char *name, const char *type, uint64_t value,
 			 const char *help)
 {
@@ -182,6 +214,8 @@ static void print_metrics(const void *data, FILE *file)
 	for (enum job_state state = 0; state < JOB_STATE_END; state++)
 		fprintf(file, PREFIX "jobs{state=\"%s\"} %" PRIu64 "\n", job_state_name(state),
 			metrics->jobs[state]);
+	if (metrics->inspection)
+		print_findings(metrics->inspection, file);
 	print_setups(metrics, file);
 	print_single(file, "events_lost_total", "counter", metrics->totals.events_lost,
 		     "Events that were overwritten unread, or that the kernel's probes skipped.");

@@ -3,7 +3,7 @@
 #ifndef RDMT_WATCH_H
 #define RDMT_WATCH_H
 
-#include "host/host.h"
+#include "check/check.h"
 #include "jobs/jobs.h"
 #include "pcapng/pcapng.h"
 
@@ -103,6 +103,7 @@ struct metrics {
 	size_t dev_count;
 	struct metric_totals totals;
 	uint64_t jobs[JOB_STATE_END];
+	const struct inspection *inspection;	/* for its findings; NULL if none has been made */
 	unsigned int probes_missing;
 	bool probes_known;
 };
@@ -145,6 +146,23 @@ bool saving_add(struct saving *saving, const struct rdmt_item *item);
 bool saving_flush(struct saving *saving);
 /* Returns false if the last write has failed. */
 bool saving_close(struct saving *saving);
+
+/* The node's checks: health.c */
+
+/* All zeros checks nothing. Times are monotonic. */
+struct health {
+	struct inspection inspection;		/* the owner frees it */
+	struct rdmt_filter everything;
+	struct rdmt_pace pace;
+	uint64_t due_ns;
+};
+
+void health_start(struct health *health, const struct rdmt_input_request *request, uint64_t now_ns);
+/* Takes each record. */
+void health_note(struct health *health, const struct rdmt_item *item);
+/* Makes the checks if they are due, and keeps the counters' totals. Returns true if it did. */
+bool health_run(struct health *health, uint64_t now_ns, struct saving *saving,
+		struct rdmt_sample_store *store);
 
 /* The samples that are kept for `conns`, and the records that explain them: evidence.c */
 

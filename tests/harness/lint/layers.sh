@@ -22,7 +22,7 @@ format'
 READER_ORDER='userspace
 userspace/cli
 userspace/report userspace/watch
-userspace/jobs
+userspace/jobs userspace/check
 userspace/incidents
 userspace/conns/print
 userspace/conns

@@ -110,3 +110,17 @@ void buf_add_timeline_entry(struct strbuf *buf, const struct timeline_entry *ent
 		buf_addf(buf, " status %d", entry->status);
 	}
 }
+
+void buf_add_adapter_fault(struct strbuf *buf, unsigned int event, unsigned int code)
+{
+	if (event == RDMT_DEV_DEVICE_FATAL || event == RDMATRACE_CABLE_UNPLUGGED) {
+		buf_add(buf, event == RDMT_DEV_DEVICE_FATAL ? "it failed" : "its cable was unplugged");
+		return;
+	}
+	buf_add(buf, event == RDMATRACE_FIRMWARE_FAULT ? "its firmware had a fault (" :
+		     event == RDMATRACE_COMMAND_TIMEOUT ? "its firmware did not answer (" :
+		     event == RDMATRACE_CABLE_ERROR ? "its cable or module had an error (" :
+		     event == RDMATRACE_OVERHEATED ? "it overheated (" : "it had a PCIe error (");
+	buf_add_name(buf, rdmt_fault_names(event), code);
+	buf_add(buf, ")");
+}

@@ -460,16 +460,9 @@ static void add_fault(struct strbuf *buf, const struct end *end)
 {
 	const struct clue *clue = end_clue(end, CLUE_ADAPTER_FAULT);
 	const struct clue *failure = end_clue(end, CLUE_DEVICE_FAILED);
-	unsigned int event = clue ? clue->codes.dev_event : 0;
 
-	if (!clue || (failure && failure->mono_ns > clue->fault.last_ns + FAULT_LASTS_NS))
-		return;
-	buf_add(buf, event == RDMATRACE_FIRMWARE_FAULT ? "its firmware had a fault (" :
-		     event == RDMATRACE_COMMAND_TIMEOUT ? "its firmware did not answer (" :
-		     event == RDMATRACE_CABLE_ERROR ? "its cable or module had an error (" :
-		     event == RDMATRACE_OVERHEATED ? "it overheated (" : "it had a PCIe error (");
-	buf_add_name(buf, rdmt_fault_names(event), clue->codes.reason);
-	buf_add(buf, ")");
+	if (clue && !(failure && failure->mono_ns > clue->fault.last_ns + FAULT_LASTS_NS))
+		buf_add_adapter_fault(buf, clue->codes.dev_event, clue->codes.reason);
 }
 
 /* Whose log to read when a port's counter shows a failure, but no QP was found for it. */

@@ -22,6 +22,8 @@ bool buf_add_dst(struct strbuf *buf, const struct end *end, bool with_port);
 
 /* "INVALID_SERVICE_ID(8)": the reason of a REJ or, if @message is a SIDR_REP, its status. */
 void buf_add_reject_reason(struct strbuf *buf, unsigned int message, uint32_t reason);
+/* "its firmware had a fault (NEEDS_RESET)", for a dev.event and its code. */
+void buf_add_adapter_fault(struct strbuf *buf, unsigned int event, unsigned int code);
 /* What the record says, without its type: "REJ INVALID_SERVICE_ID(8)". */
 void buf_add_timeline_entry(struct strbuf *buf, const struct timeline_entry *entry);
 

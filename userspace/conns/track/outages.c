@@ -48,8 +48,7 @@ static void note_health(struct dev_health *health, const struct rdmatrace_dev_ev
 	if (!health->first_ns || now > health->fault.last_ns + FAULT_LASTS_NS)
 		*health = (struct dev_health){ .first_ns = now, .event = which, .code = code };
 	health->fault.last_ns = now;
-	health->fault.is_grave |= which != RDMATRACE_CABLE_ERROR &&
-				  (which != RDMATRACE_OVERHEATED || code == RDMATRACE_HOT_FATAL);
+	health->fault.is_grave |= rdmt_fault_is_grave(which, code);
 }
 
 /* Gives the end its device's latest faults. Those that come after it has broken explain nothing. */

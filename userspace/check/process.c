@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reads what a process was started with, and lets the reader see the machine as that does. */
+#include <fcntl.h>
+#include <grp.h>
+#include <sched.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "check/check.h"
+
+#define CONTENTS_MAX	((size_t)16 << 20)
+#define CHUNK		65536
+#define CGROUP_MOUNTS	"/sys/fs/cgroup"
+
+/* A container chooses what its paths lead to, so only a plain file of a bounded size is read. */
+struct contents contents_of(const char *path)
+{
+	struct contents contents = {};
+	struct stat status;
+	ssize_t got = 1;
+	int fd;
+
+	if (stat(path, &status) || !S_ISREG(status.st_mode))
+		return contents;
+	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (fd < 0)
+		return contents;
+	while (got > 0 && contents.size < CONTENTS_MAX) {
+		contents.text = rdmt_realloc(contents.text, contents.size + CHUNK + 1, 1);
+		got = read(fd, contents.text + contents.size, CHUNK);
+		contents.size += got > 0 ? got : 0;
+		contents.text[contents.size] = '\0';
+	}
+	close(fd);
+	return contents;
+}
+
+static const char *path_in_proc(char path[PATH_MAX], const struct process *process,
+				const char *name)
+{
+	snprintf(path, PATH_MAX, "%s/%s", process->proc, name);
+	return path;
+}
+
+const char *process_variable(const struct process *process, const char *name)
+{
+	const struct contents *all = &process->environment;
+	size_t length = strlen(name);
+
+	for (size_t at = 0; at < all->size; at += strlen(all->text + at) + 1)
+		if (starts_with(all->text + at, name) && all->text[at + length] == '=')
+			return all->text[at + length + 1] ? all->text + at + length + 1 : NULL;
+	return NULL;
+}
+
+/* Returns what follows a key such as "\nUid:", or "". */
+static const char *status_value(const struct process *process, const char *key)
+{
+	const char *line = strstr(process->status.text ?: "", key);
+
+	return line ? line + strlen(key) : "";
+}
+
+uint64_t process_status(const struct process *process, const char *key, int base)
+{
+	return strtoull(status_value(process, key), NULL, base);
+}
+
+/* Returns the effective one of the ids in the line "Uid:" or "Gid:". */
+static unsigned int effective_id(const struct process *process, const char *key)
+{
+	const char *ids = status_value(process, key);
+
+	return strtoul(ids + strspn(ids, "\t") + strcspn(ids + strspn(ids, "\t"), "\t"), NULL, 10);
+}
+
+/* In its own cgroup namespace a container sees no path, but has other signs. */
+static enum launcher launcher_of(const struct process *process)
+{
+	const char *cgroups = process->cgroups.text ?: "";
+	char path[PATH_MAX];
+
+	if (strstr(cgroups, "kubepods") || process_variable(process, "KUBERNETES_SERVICE_HOST"))
+		return BY_KUBERNETES;
+	if (strstr(cgroups, "/slurm") || process_variable(process, "SLURM_JOB_ID"))
+		return BY_SLURM;
+	if (strstr(cgroups, "/docker") || strstr(cgroups, "/libpod") ||
+	    !access(path_in_proc(path, process, "root/.dockerenv"), F_OK) ||
+	    !access(path_in_proc(path, process, "root/run/.containerenv"), F_OK))
+		return BY_DOCKER;
+	return strstr(cgroups, ".service\n") ? BY_SYSTEMD : BY_LOGIN;
+}
+
+bool process_open(struct process *process, pid_t pid)
+{
+	char path[PATH_MAX];
+
+	*process = (struct process){ .pid = pid, .proc = "/proc/self" };
+	if (pid)
+		snprintf(process->proc, sizeof(process->proc), "/proc/%d", pid);
+	if (pid && geteuid()) {
+		rdmt_message("check -p needs root; or run check itself where that process runs");
+		return false;
+	}
+	if (pid && access(path_in_proc(path, process, "root"), F_OK)) {
+		rdmt_message("cannot look at process %d: %s", pid,
+			     strerror(errno == ENOENT ? ESRCH : errno));
+		return false;
+	}
+	process->status = contents_of(path_in_proc(path, process, "status"));
+	process->cgroups = contents_of(path_in_proc(path, process, "cgroup"));
+	process->environment = contents_of(path_in_proc(path, process, "environ"));
+	process->uid = pid ? effective_id(process, "\nUid:") : geteuid();
+	process->launcher = launcher_of(process);
+	return true;
+}
+
+void process_close(struct process *process)
+{
+	free(process->status.text);
+	free(process->cgroups.text);
+	free(process->environment.text);
+}
+
+/* A controller is in a hierarchy of its own (cgroup v1), or else in the unified one. */
+bool process_cgroup(const struct process *process, const char *controller, char path[PATH_MAX])
+{
+	const char *cgroups = process->cgroups.text ?: "", *line;
+	char own[32];
+
+	snprintf(own, sizeof(own), ":%s:/", controller);
+	line = strstr(cgroups, own);
+	if (!line) {
+		line = strstr(cgroups, "0::/");
+		controller = access(CGROUP_MOUNTS "/unified", F_OK) ? "" : "unified";
+	}
+	if (!line)
+		return false;
+	line = strchr(line, '/');
+	snprintf(path, PATH_MAX, CGROUP_MOUNTS "%s%s%.*s", *controller ? "/" : "", controller,
+		 (int)strcspn(line, "\n"), line);
+	return true;
+}
+
+static int take_groups(const struct process *process)
+{
+	const char *at = status_value(process, "\nGroups:\t");
+	gid_t *groups = NULL;
+	size_t count = 0;
+	int result;
+
+	for (char *end; *at >= '0' && *at <= '9'; at = end + strspn(end, " ")) {
+		groups = array_grow(groups, count, sizeof(*groups));
+		groups[count++] = strtoul(at, &end, 10);
+	}
+	result = setgroups(count, groups);
+	free(groups);
+	return result;
+}
+
+/* The real user stays root, so that the process's user can neither signal nor trace the reader. */
+int process_enter(const struct process *process)
+{
+	char path[PATH_MAX];
+	int netns, error = 0;
+
+	if (!process->pid)
+		return 0;
+	netns = open(path_in_proc(path, process, "ns/net"), O_RDONLY | O_CLOEXEC);
+	if (netns < 0)
+		return errno;
+	if (setns(netns, CLONE_NEWNET) || chdir(path_in_proc(path, process, "root")) ||
+	    chroot(".") || take_groups(process) || setegid(effective_id(process, "\nGid:")) ||
+	    seteuid(process->uid))
+		error = errno;
+	close(netns);
+	return error;
+}
