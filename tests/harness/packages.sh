@@ -3,7 +3,7 @@
 # usage: packages.sh SET...
 #
 # Installs, with apt, those of the sets' packages that are missing.
-# Sets: demo test consumers current-ucx lint debug-kernel cross arm64 deb rpm browser prometheus bench
+# Sets: demo test consumers current-ucx lint debug-kernel cross arm64 deb rpm browser prometheus slurm bench
 set -euo pipefail
 . "$(dirname "$0")/common.sh"
 
@@ -25,6 +25,7 @@ declare -A sets=(
 	[rpm]="$demo rpm rpmlint dkms git systemd"
 	[browser]="$demo chromium jq python3"
 	[prometheus]="$demo jq python3"
+	[slurm]=$demo
 	[bench]="$demo trace-cmd bpftrace tshark time iputils-ping"
 )
 
@@ -32,6 +33,7 @@ declare -A sets=(
 # their libraries are installed. The first list goes with the set "consumers".
 SERVICES=(nfs-kernel-server open-iscsi)
 MONITORS=(prometheus prometheus-node-exporter)
+SLURM=(slurmctld slurmd slurm-client slurm-wlm-basic-plugins)
 
 libraries_of() { apt-cache depends --important "$@" | sed -n 's/^ *Depends: \(lib.*\)/\1/p'; }
 
@@ -114,3 +116,4 @@ install_missing
 [[ " $* " != *" consumers "* ]] || unpack_with_libraries "$CACHE/services" "${SERVICES[@]}"
 [[ " $* " != *" current-ucx "* ]] || locked "$CACHE/ucx" fetch_current_ucx "$CACHE/ucx"
 [[ " $* " != *" prometheus "* ]] || unpack_with_libraries "$CACHE/prometheus" "${MONITORS[@]}"
+[[ " $* " != *" slurm "* ]] || unpack_with_libraries "$CACHE/slurm" "${SLURM[@]}"

@@ -39,6 +39,12 @@ test_it_runs_in_an_empty_root() {
 	expect_same dynamic static
 }
 
+test_check_runs_in_an_init_container() {
+	make -C "$SHARED/tree" reader STATIC=1 LDFLAGS="-L$libmnl"
+	cp "$SHARED/tree/userspace/rdmatrace" .
+	"$HARNESS/guest.sh" --cpus 1 --out "$WORK" bash "$TESTS/guest/lib/init-container.sh"
+}
+
 test_a_missing_library_is_named() {
 	[ ! -e "$(gcc -print-file-name=libmnl.a)" ] || skip "this machine has a static libmnl"
 	expect_failure "STATIC=1 needs libc.a, libz.a and libmnl.a" make -C "$SHARED/tree" reader STATIC=1

@@ -3,12 +3,15 @@
  * Finds the PCIe switches whose Access Control Services (ACS) send the traffic between an adapter
  * and a GPU up to the root complex. A device's real path in sysfs names all bridges above it.
  */
+#include <fcntl.h>
 #include <glob.h>
 #include <linux/pci_regs.h>
+#include <unistd.h>
 
 #include "check/check.h"
 
 #define REDIRECTS	(PCI_ACS_RR | PCI_ACS_CR | PCI_ACS_EC)
+#define CAPABILITIES_MAX	64
 
 /* A display controller or an accelerator, of NVIDIA's or AMD's. */
 static bool is_gpu(const char *directory)
@@ -22,30 +25,32 @@ static bool is_gpu(const char *directory)
 	return !strcmp(vendor, "0x10de") || !strcmp(vendor, "0x1002");
 }
 
-/* Returns the bridge's ACS control register, 0 if it has none, or -1 if it cannot be read. */
+/*
+ * Returns the bridge's ACS control register, 0 if it has none, or -1 if it cannot be read: only
+ * root gets more than the first 64 bytes. Each word is an access to the hardware, so few are read.
+ */
 static int acs_control(const char *directory)
 {
 	char path[PATH_MAX + 8];
-	struct contents config;
-	size_t at = PCI_CFG_SPACE_SIZE;
-	int control = 0;
+	off_t at = PCI_CFG_SPACE_SIZE;
+	__le32 words[2];
+	int fd, control;
 
 	snprintf(path, sizeof(path), "%s/config", directory);
-	config = contents_of(path);
-	/* Only root gets more than the first 64 bytes. */
-	if (config.size < PCI_CFG_SPACE_SIZE)
-		control = -1;
-	/* The count ends a list that is a loop. */
-	for (size_t left = config.size / 8; left && at >= PCI_CFG_SPACE_SIZE && at + 8 <= config.size;
-	     left--) {
-		__le32 words[2];
-
-		memcpy(words, config.text + at, sizeof(words));
-		if (PCI_EXT_CAP_ID(le32_to_cpu(words[0])) == PCI_EXT_CAP_ID_ACS)
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return -1;
+	control = pread(fd, words, 1, at - 1) == 1 ? 0 : -1;
+	for (int left = CAPABILITIES_MAX; left && at >= PCI_CFG_SPACE_SIZE; left--) {
+		if (pread(fd, words, sizeof(words), at) != sizeof(words))
+			break;
+		if (PCI_EXT_CAP_ID(le32_to_cpu(words[0])) == PCI_EXT_CAP_ID_ACS) {
 			control = (int)(le32_to_cpu(words[1]) >> 16);
+			break;
+		}
 		at = PCI_EXT_CAP_NEXT(le32_to_cpu(words[0]));
 	}
-	free(config.text);
+	close(fd);
 	return control;
 }
 
@@ -78,8 +83,8 @@ static bool judge_bridges(struct inspection *inspection, const struct node_port 
 		*slash = '\0';
 		control = acs_control(bridge);
 		if (control < 0) {
-			add_omission(inspection, BIT(CHECK_ACS), "only root may read the switch's settings",
-				     port);
+			add_omission(inspection, BIT(CHECK_ACS),
+				     "only root may read the switch's settings", port);
 			return true;
 		}
 		inspection->made |= BIT(CHECK_ACS);
@@ -122,7 +127,8 @@ void check_acs(struct inspection *inspection)
 		return;
 	gpus = rdmt_alloc(paths.gl_pathc, sizeof(*gpus));
 	for (size_t i = 0; i < paths.gl_pathc; i++) {
-		gpus[gpu_count] = is_gpu(paths.gl_pathv[i]) ? realpath(paths.gl_pathv[i], NULL) : NULL;
+		gpus[gpu_count] =
+			is_gpu(paths.gl_pathv[i]) ? realpath(paths.gl_pathv[i], NULL) : NULL;
 		gpu_count += !!gpus[gpu_count];
 	}
 	for_each_node_port(port, inspection)

@@ -12,6 +12,11 @@
 #define MAC_TAIL	3
 #define STRICT		1	/* of rp_filter */
 
+#define FOREIGN_GID	"of another network namespace, so ibv_modify_qp looks for the peers there, or is refused"
+#define EMPTY_GID	"empty, so ibv_modify_qp fails"
+#define ANSWERS_NONE	"answers no ARP, because rp_filter or arp_filter is on and the route back is another interface's"
+#define ANSWERS_BOTH	"answers ARP for both, so a peer's packets can reach the wrong port"
+
 /* The variables with which jobs choose a GID. */
 static const char *const index_variables[] = {
 	"NCCL_IB_GID_INDEX", "UCX_IB_GID_INDEX", "NVSHMEM_IB_GID_INDEX",
@@ -70,7 +75,8 @@ static const struct ifaddrs *interface_of(const struct addresses *addresses,
 static void add_address(struct addresses *addresses, const struct node_port *port,
 			const struct ifaddrs *entry)
 {
-	const struct sockaddr_in *address = (void *)entry->ifa_addr, *mask = (void *)entry->ifa_netmask;
+	const struct sockaddr_in *address = (void *)entry->ifa_addr;
+	const struct sockaddr_in *mask = (void *)entry->ifa_netmask;
 	struct port_address *new;
 
 	if (!address || address->sin_family != AF_INET)
@@ -106,7 +112,7 @@ static struct gid_table read_table(struct addresses *addresses, struct node_port
 	struct record_queue gids = {};
 	struct rdmt_item item;
 
-	rdmt_port_add_gids(&port->name, /* ethernet= */ true, &gids);
+	rdmt_port_add_gids(&port->name, /* ethernet= */ true, /* past_gaps= */ true, &gids);
 	for (; record_queue_next(&gids, &item); table.size++) {
 		const struct rdmatrace_gid *gid = item.event.body;
 		const struct ifaddrs *entry = interface_of(addresses, gid);
@@ -134,19 +140,20 @@ static void judge_table(struct inspection *inspection, const struct gid_table *t
 
 	if (!best->type) {
 		finding = add_finding(inspection, CHECK_GID, severity, table->port,
-				      "None of the port's %zu GIDs is of an interface in this network namespace, so no QP can connect through it.",
+				      "None of the port's %zu GIDs is of an interface in this network namespace, so rdma_cm fails. QPs that are connected by hand go by the host's routes, or on MLNX_OFED fail too.",
 				      table->size);
-		add_hint(finding, "Use the host's network (Docker: --network host; Kubernetes: hostNetwork), or add a macvlan or a virtual function of this port.");
+		add_hint(finding,
+			 "Use the host's network (Docker: --network host; Kubernetes: hostNetwork), or add a macvlan or a virtual function of this port.");
 	} else if (variable && !table->has_wanted) {
 		finding = add_finding(inspection, CHECK_GID, severity, table->port,
-				      "%s is %ld, but that GID is %s, so ibv_modify_qp fails.", variable,
-				      wanted, table->wanted.type ?
-				      "of an interface in another network namespace" : "empty");
+				      "%s is %ld, but that GID is %s.", variable, wanted,
+				      table->wanted.type ? FOREIGN_GID : EMPTY_GID);
 		add_hint(finding, "Unset %s, or set it to %u.", variable, le16_to_cpu(best->index));
 	} else if (gid_is_link_local(best->gid)) {
 		finding = add_finding(inspection, CHECK_GID, SEVERITY_WARN, table->port,
 				      "The port has only link-local GIDs here. Those pass no router, and rdma_cm needs an address.");
-		add_hint(finding, "Give %.*s an IP address, or keep jobs off the port with NCCL_IB_HCA or UCX_NET_DEVICES.",
+		add_hint(finding,
+			 "Give %.*s an IP address, or keep jobs off the port with NCCL_IB_HCA or UCX_NET_DEVICES.",
 			 (int)sizeof(best->netdev), best->netdev);
 	}
 }
@@ -168,13 +175,11 @@ static long wanted_index(const struct process *process, const char **variable)
 
 static void add_ipoib_addresses(struct addresses *addresses, const struct node_port *port)
 {
-	char name[IF_NAMESIZE], path[NAME_MAX];
-	__u64 number;
+	char name[IF_NAMESIZE];
 
 	for (const struct ifaddrs *entry = addresses->interfaces; entry; entry = entry->ifa_next) {
 		name_netdev(name, entry);
-		snprintf(path, sizeof(path), "../../device/net/%s/dev_port", name);
-		if (rdmt_sysfs_read_number(&port->name, path, &number) && number + 1 == port->name.number)
+		if (rdmt_port_has_netdev(&port->name, name))
 			add_address(addresses, port, entry);
 	}
 }
@@ -186,25 +191,28 @@ static void check_gids(struct addresses *addresses, const struct process *proces
 	const char *variable;
 	long wanted = wanted_index(process, &variable);
 	struct node_port *port;
-	bool any_works = false;
-	size_t count = 0;
+	size_t count = 0, working = 0, broken = 0;
 
 	for_each_node_port(port, inspection) {
 		if (!port->now.is_chosen || !port_is_active(port))
 			continue;
 		if (!port_fact_is(port, PORT_LAYER, "Ethernet")) {
 			add_ipoib_addresses(addresses, port);
-			any_works = true;
+			working++;
 		} else if (!rdmt_port_has_gids(&port->name)) {
 			add_omission(inspection, BIT(CHECK_GID), "sysfs shows no GIDs", port);
 		} else if (rdmt_port_is_roce(&port->name)) {
 			tables[count] = read_table(addresses, port, wanted);
-			any_works |= variable ? tables[count].has_wanted : port->now.gid.type;
+			if (variable ? tables[count].has_wanted : port->now.gid.type)
+				working++;
+			else if (port->now.gid.type)
+				broken++;
 			count++;
 		}
 	}
+	/* An index that suits only a few of the ports, such as the management's, is wrong. */
 	for (size_t i = 0; i < count; i++)
-		judge_table(inspection, &tables[i], variable, wanted, any_works);
+		judge_table(inspection, &tables[i], variable, wanted, working && working >= broken);
 	inspection->made |= count ? BIT(CHECK_GID) : 0;
 	free(tables);
 }
@@ -261,13 +269,14 @@ static bool judge_subnet(const struct addresses *addresses, const struct port_ad
 	finding = add_finding(addresses->inspection, CHECK_SUBNET, SEVERITY_WARN, own->port,
 			      "%s shares %s/%d with %s of %s, and %s.", own->netdev, subnet,
 			      __builtin_popcount(own->mask), other->netdev, other->port->name.dev,
-			      filters ? "answers no ARP, because rp_filter or arp_filter is on and the route back is another interface's" :
-					"answers ARP for both, so a peer's packets can reach the wrong port");
+			      filters ? ANSWERS_NONE : ANSWERS_BOTH);
 	if (filters)
-		add_hint(finding, "Route by source: `ip route add %s/%d dev %s table N; ip rule add from %s table N`.",
+		add_hint(finding,
+			 "Route by source: `ip route add %s/%d dev %s table N; ip rule add from %s table N`.",
 			 subnet, __builtin_popcount(own->mask), own->netdev, address);
 	else
-		add_hint(finding, "Run `sysctl -w net.ipv4.conf.all.arp_ignore=1 net.ipv4.conf.all.arp_announce=2`.");
+		add_hint(finding,
+			 "Run `sysctl -w net.ipv4.conf.all.arp_ignore=1 net.ipv4.conf.all.arp_announce=2`.");
 	return true;
 }
 
@@ -280,7 +289,8 @@ static void check_subnets(const struct addresses *addresses)
 	if (!addresses->count)
 		return;
 	if (access("/proc/sys/net/ipv4", F_OK)) {
-		add_omission(addresses->inspection, BIT(CHECK_SUBNET), "/proc/sys is missing", NULL);
+		add_omission(addresses->inspection, BIT(CHECK_SUBNET), "/proc/sys is missing",
+			     NULL);
 		return;
 	}
 	addresses->inspection->made |= BIT(CHECK_SUBNET);
@@ -288,10 +298,12 @@ static void check_subnets(const struct addresses *addresses)
 		uint64_t subnet = hash_number(own->mask, own->address & own->mask);
 		const struct port_address *other = first;
 
-		while (other < end && (other->port == own->port || !strcmp(other->netdev, own->netdev) ||
-				       (other->address ^ own->address) & own->mask))
+		while (other < end &&
+		       (other->port == own->port || !strcmp(other->netdev, own->netdev) ||
+			(other->address ^ own->address) & own->mask))
 			other++;
-		if (other < end && !hash_first(&judged, subnet) && judge_subnet(addresses, own, other))
+		if (other < end && !hash_first(&judged, subnet) &&
+		    judge_subnet(addresses, own, other))
 			hash_set_add(&judged, subnet);
 	}
 	hash_clear(&judged, free);

@@ -32,6 +32,7 @@ struct node {
 	struct rdmt_period recorded;	/* empty: it has no history */
 	const struct rdmt_source *latest;	/* in captures: the load with the newest facts */
 	uint64_t from_ns;		/* what happened before this does not count */
+	bool has_unfiltered;		/* a record of it has passed through no filter */
 	bool is_chosen;
 	bool has_physical;		/* among the ports that count, one is no virtual function */
 	bool has_active;		/* among the chosen ports */
@@ -41,6 +42,8 @@ struct node {
 enum property {
 	PORT_STATE, PORT_PHYS_STATE, PORT_RATE, PORT_MTU, PORT_FIRMWARE, PORT_BOARD, PORT_LAYER,
 	PORT_DRIVER, PORT_FUNCTION, PORT_PCI, PORT_PCIE_LINK, PORT_PCIE_POSSIBLE, PORT_USE,
+	PORT_LEGS_DOWN,
+	PORT_SIBLINGS,		/* their number, which like.c gives to the first of them */
 	PROPERTY_END
 };
 
@@ -77,6 +80,7 @@ struct node_port {
 	uint64_t changed_ns;		/* its last PORT_ERR or PORT_ACTIVE */
 	bool changed_to_active;
 	uint64_t compared_ns;		/* the last totals that had earlier ones to compare with */
+	uint64_t removed_ns;		/* of a device, unless it was added again */
 	uint64_t used_ns;		/* the last record of an established end */
 	struct trouble *troubles;
 	size_t trouble_count;
@@ -106,7 +110,7 @@ struct finding {
 struct omission {
 	unsigned int checks;
 	const char *why;
-	char subjects[256];	/* the ports or hosts that it concerns, or empty */
+	char subjects[128];	/* the ports or hosts that it concerns, or empty */
 };
 
 /* The owner sets the first two. */
@@ -146,7 +150,8 @@ void inspection_add_totals(const struct inspection *inspection, struct record_qu
 void port_forget_old(struct node_port *port);
 
 #define for_each_node_port(port, inspection) \
-	for (size_t at = 0; at < (inspection)->port_count && ((port) = (inspection)->ports[at]); at++)
+	for (size_t at = 0; at < (inspection)->port_count && ((port) = (inspection)->ports[at]); \
+	     at++)
 
 static inline bool port_fact_is(const struct node_port *port, enum property which, const char *text)
 {
@@ -197,27 +202,30 @@ const char *process_variable(const struct process *process, const char *name);
 uint64_t process_status(const struct process *process, const char *key, int base);
 /* Finds the directory of its cgroup for this controller. */
 bool process_cgroup(const struct process *process, const char *controller, char path[PATH_MAX]);
-/* Takes on its network namespace, root directory and user, for good. Returns 0, or an errno. */
-int process_enter(const struct process *process);
+/* Both act for good, and return 0 or an errno. The first takes on its network namespace. */
+int process_enter_network(const struct process *process);
+/* Only in a worker: takes on that too, and its cgroup, root directory, user and groups. */
+int process_become(const struct process *process);
 
 /* The libraries that the process would load: libraries.c */
 
-#define LIBIBVERBS	"libibverbs.so.1"
-
+/* Returns the text of libibverbs, which is NULL if that is not found. */
 struct contents libibverbs_of(const struct process *process);
-/* Returns the name of the device's provider in rdma-core, or NULL if that is not known. */
-const char *provider_of(const struct node_port *device);
-/* Returns true, and gives the path, if a file of the provider is missing for this @library. */
-bool lacks_provider(const struct process *process, const struct contents *library,
-		    const char *provider, char missing[PATH_MAX]);
+
+enum provider_state { PROVIDER_UNKNOWN, PROVIDER_MISSING, PROVIDER_FOUND };
+
+/* Looks for the device's provider for this @library. Gives the path of any file that is missing. */
+enum provider_state find_provider(const struct process *process, const struct contents *library,
+				  const char *dev, char missing[PATH_MAX]);
 
 /* The checks. Each takes the ports as the steps before it have left them. */
 
-/* limits.c; before the process is entered. */
+/* limits.c */
 void check_limits(struct inspection *inspection, const struct process *process);
-/* access.c. The first marks the ports that exist. The second runs before the process is entered. */
-void check_visible(struct inspection *inspection, const struct process *process);
-int try_device_files(const struct process *process, struct record_queue *tries);
+/* devices.c: marks the ports that exist. Without @has_sysfs, the process can see none. */
+void check_visible(struct inspection *inspection, const struct process *process, bool has_sysfs);
+/* access.c. The first returns 0, or an errno: ENOMEDIUM if the process has no sysfs. */
+int try_devices(const struct process *process, struct record_queue *tries);
 void check_usable(struct inspection *inspection, const struct process *process,
 		  const struct record_queue *tries);
 /* like.c, and then links.c */

@@ -89,8 +89,9 @@ void add_omission(struct inspection *inspection, unsigned int checks, const char
 	while (i < inspection->omission_count && inspection->omissions[i].why != why)
 		i++;
 	if (i == inspection->omission_count) {
-		inspection->omissions = array_grow(inspection->omissions, inspection->omission_count++,
-						   sizeof(struct omission));
+		inspection->omissions =
+			array_grow(inspection->omissions, inspection->omission_count++,
+				   sizeof(struct omission));
 		inspection->omissions[i] = (struct omission){ checks, why, "" };
 	}
 	if (!port)
@@ -124,7 +125,8 @@ static int gravest_first(const void *left, const void *right)
 void inspection_sort_ports(struct inspection *inspection)
 {
 	if (inspection->port_count)
-		qsort(inspection->ports, inspection->port_count, sizeof(struct node_port *), by_name);
+		qsort(inspection->ports, inspection->port_count, sizeof(struct node_port *),
+		      by_name);
 }
 
 static void finding_free(struct finding *finding)
@@ -264,7 +266,8 @@ void inspection_print_text(const struct inspection *inspection, const struct pro
 	struct strbuf line = {};
 
 	for (size_t i = 0; i < inspection->finding_count; i++) {
-		bool is_red = listing->style.color && inspection->findings[i].severity == SEVERITY_FAIL;
+		bool is_red =
+			listing->style.color && inspection->findings[i].severity == SEVERITY_FAIL;
 
 		buf_add(&line, is_red ? COLOR_RED : "");
 		buf_add_finding(&line, inspection, &inspection->findings[i]);

@@ -22,13 +22,16 @@ static const char *const fact_keys[PROPERTY_END] = {
 	[PORT_PCIE_LINK] = "pcie_link",
 	[PORT_PCIE_POSSIBLE] = "pcie_possible",
 	[PORT_USE] = "used_by",
+	[PORT_LEGS_DOWN] = "legs_down",
+	[PORT_SIBLINGS] = "",
 };
 
 struct node *node_of(struct inspection *inspection, const struct rdmt_source *source)
 {
 	const char *host = source && inspection->request->capture_count ? source->host : NULL;
-	struct node *node = hash_get(&inspection->nodes,
-				     host ? hash_text(0, host, sizeof(node->name)) : 0, sizeof(*node));
+	struct node *node =
+		hash_get(&inspection->nodes, host ? hash_text(0, host, sizeof(node->name)) : 0,
+			 sizeof(*node));
 
 	if (!*node->name && host)
 		memcpy(node->name, host, sizeof(node->name));
@@ -139,7 +142,7 @@ static void take_totals(struct node_port *port, const struct rdmt_event *event, 
 	port->totals_ns = ns;
 }
 
-/* @may_lack_returns: PORT_ACTIVE is a routine record, which is overwritten or filtered out first. */
+/* @may_lack_returns: PORT_ACTIVE is a routine record, and so the first to be left out. */
 static void take_change(struct node_port *port, bool to_active, uint64_t ns, bool may_lack_returns)
 {
 	bool was_up = !port->down_ns || (may_lack_returns && ns > port->down_ns + COMING_UP_NS);
@@ -161,9 +164,12 @@ static void take_dev_event(struct node_port *port, const struct rdmt_item *item,
 	if (event == RDMT_DEV_PORT_ERR || event == RDMT_DEV_PORT_ACTIVE)
 		take_change(port, event == RDMT_DEV_PORT_ACTIVE, ns,
 			    item->filters || is_before_horizon(&item->event));
+	else if (event == RDMATRACE_DEVICE_ADD || event == RDMATRACE_DEVICE_REMOVE)
+		port->device->removed_ns = event == RDMATRACE_DEVICE_REMOVE ? ns : 0;
 	else if (event == RDMT_DEV_DEVICE_FATAL || rdmt_dev_event_is_fault(event))
 		add_trouble(port->device, (struct trouble){
-			TROUBLE_FAULT, { ns, ns }, 1, .event = event, .code = le16_to_cpu(body->code),
+			TROUBLE_FAULT, { ns, ns }, 1, .event = event,
+			.code = le16_to_cpu(body->code),
 		});
 }
 
@@ -173,12 +179,14 @@ void inspection_note(struct inspection *inspection, const struct rdmt_item *item
 	struct rdmt_filter *filter = inspection->filter;
 	uint64_t ns = le64_to_cpu(event->header->real_ns);
 	bool is_use = event->conn && le32_to_cpu(event->conn->milestones) & RDMATRACE_ESTABLISHED;
+	struct node *node = node_of(inspection, item->source);
 	struct rdmt_port_name name;
 	struct node_port *port;
 
+	node->has_unfiltered |= !item->filters;
 	if (filter->given && filter->given & RDMT_BY_SINCE & ~rdmt_filter_met(filter, item))
 		return;
-	rdmt_period_include(&node_of(inspection, item->source)->recorded, ns);
+	rdmt_period_include(&node->recorded, ns);
 	if (!event->dev_len ||
 	    !(is_use || event->type == RDMATRACE_DEV_EVENT || event->type == RDMATRACE_PORT_TOTALS))
 		return;
@@ -216,7 +224,8 @@ static void take_fact(struct node_port *port, const struct rdmt_fact *fact, bool
 	port->device->now.exists = true;
 	if (is_outdated && which == PORT_STATE)
 		value = port->changed_to_active ? "ACTIVE" : "DOWN";
-	if (which == PROPERTY_END || (is_outdated && (which == PORT_RATE || which == PORT_PHYS_STATE)))
+	if (which == PROPERTY_END ||
+	    (is_outdated && (which == PORT_RATE || which == PORT_PHYS_STATE)))
 		return;
 	snprintf(port->now.facts[which], sizeof(*port->now.facts), "%.*s",
 		 (int)sizeof(*port->now.facts) - 1, value);

@@ -7,6 +7,8 @@
 #define OF_THE_HOST	(BIT(CHECK_NOT_USABLE) | BIT(CHECK_MEMLOCK) | BIT(CHECK_LIMIT) | \
 			 BIT(CHECK_GID) | BIT(CHECK_SUBNET) | BIT(CHECK_ACS))
 
+#define NO_ANSWER	"The driver did not tell the port's state within 2 seconds, so jobs may hang on it."
+
 static void begin(struct inspection *inspection)
 {
 	struct node_port *port;
@@ -22,6 +24,23 @@ static void set_window(const struct inspection *inspection, struct node *node, u
 	bool is_limited = !(inspection->filter->given & RDMT_BY_SINCE) && end_ns > RDMT_NS_PER_DAY;
 
 	node->from_ns = is_limited ? end_ns - RDMT_NS_PER_DAY : 0;
+}
+
+/* Says so if the module may have missed the ports' events, or a capture left them out. */
+static void doubt_history(struct inspection *inspection, struct node *node,
+			  const struct rdmt_facts *facts)
+{
+	bool is_doubtful = !node->has_unfiltered || rdmt_facts_lack_probes(facts);
+	const struct node_port whole = { .node = node };
+	struct rdmt_fact fact;
+
+	for (size_t cursor = 0; rdmt_facts_next(facts, &cursor, &fact);)
+		if (!strcmp(fact.key, RDMT_STATUS_EVENTS) && !strstr(fact.value, "dev"))
+			is_doubtful = true;
+	if (is_doubtful && node->is_chosen)
+		add_omission(inspection, BIT(CHECK_FLAPPING) | BIT(CHECK_FAULT),
+			     "in part; filters, `events` or missing probes may hide events",
+			     inspection->request->capture_count ? &whole : NULL);
 }
 
 static bool is_wanted(const struct inspection *inspection, const struct node_port *port)
@@ -52,7 +71,8 @@ static void choose_ports(struct inspection *inspection, bool with_virtual)
 		port->node->has_physical = false;
 	}
 	for_each_node_port(port, inspection)
-		port->node->has_physical |= port->now.is_chosen && port->name.number && !is_virtual(port);
+		port->node->has_physical |=
+			port->now.is_chosen && port->name.number && !is_virtual(port);
 	for_each_node_port(port, inspection) {
 		if (!port->name.number)
 			continue;
@@ -73,7 +93,8 @@ static void judge_ports(struct inspection *inspection)
 			continue;
 		port->node->has_active |= !port_is_down(port);
 		if (!port_has_answered(port))
-			add_omission(inspection, OF_FACTS, "it was not asked, or did not answer", port);
+			add_omission(inspection, OF_FACTS, "it was not asked, or did not answer",
+				     port);
 	}
 	check_like_ports(inspection);
 	check_links(inspection);
@@ -81,7 +102,9 @@ static void judge_ports(struct inspection *inspection)
 
 static void read_facts(struct inspection *inspection, bool with_counters)
 {
-	struct rdmt_port_list list = { .all = rdmt_alloc(inspection->port_count, sizeof(*list.all)) };
+	struct rdmt_port_list list = {
+		.all = rdmt_alloc(inspection->port_count, sizeof(*list.all)),
+	};
 	struct rdmt_facts facts = {};
 	const struct node_port *port;
 	int error;
@@ -95,7 +118,7 @@ static void read_facts(struct inspection *inspection, bool with_counters)
 		if (error == ETIMEDOUT && port_fact_is(port, PORT_STATE, RDMT_FACT_NOT_ASKED) &&
 		    rdmt_may_sample(inspection->request, port->name.dev))
 			add_hint(add_finding(inspection, CHECK_FAULT, SEVERITY_WARN, port,
-					     "The driver did not tell the port's state within 2 seconds, so jobs may hang on it."),
+					     NO_ANSWER),
 				 "Read `dmesg` for commands that time out, and check again.");
 	rdmt_facts_free(&facts);
 	free(list.all);
@@ -123,17 +146,24 @@ bool inspect_this_host(struct inspection *inspection, const struct process *proc
 	begin(inspection);
 	node->is_chosen = true;
 	set_window(inspection, node, rdmt_now_ns());
+	if (node->recorded.last_ns) {
+		struct rdmt_facts status = {};
+
+		rdmt_status_facts_read(&status);
+		doubt_history(inspection, node, &status);
+		rdmt_facts_free(&status);
+	}
 	if (process) {
 		check_limits(inspection, process);
-		try_error = try_device_files(process, &tries);
-		error = process_enter(process);
+		try_error = try_devices(process, &tries);
+		error = process_enter_network(process);
 	}
 	if (error) {
 		rdmt_message("cannot enter process %d: %s", process->pid, strerror(error));
 		record_queue_free(&tries);
 		return false;
 	}
-	check_visible(inspection, process);
+	check_visible(inspection, process, /* has_sysfs= */ try_error != ENOMEDIUM);
 	if (inspection->filter->devices)
 		rdmt_devices_find_here(inspection->filter->devices, /* needs_module= */ false);
 	choose_ports(inspection, /* with_virtual= */ true);
@@ -141,10 +171,11 @@ bool inspect_this_host(struct inspection *inspection, const struct process *proc
 		check_named(inspection);
 	if (process && !try_error)
 		check_usable(inspection, process, &tries);
-	if (try_error)
+	if (try_error && try_error != ENOMEDIUM)
 		add_omission(inspection, BIT(CHECK_NOT_USABLE), try_error == ETIMEDOUT ?
-			     "opening the devices hangs, as in a frozen cgroup" :
-			     "no process could be started, or join its cgroup, to open the devices", NULL);
+			     "opening the devices hangs, as in a frozen cgroup or on a dead mount" :
+			     "no process could be started, or join its cgroup, to open the devices",
+			     NULL);
 	record_queue_free(&tries);
 
 	choose_ports(inspection, /* with_virtual= */ inspection->filter->devices);
@@ -152,7 +183,8 @@ bool inspect_this_host(struct inspection *inspection, const struct process *proc
 	judge_ports(inspection);
 	if (!node->recorded.last_ns)
 		add_omission(inspection, OF_HISTORY,
-			     "they need the module's history, which root can read on the host", NULL);
+			     "they need the module's history, which root can read on the host",
+			     NULL);
 	check_addresses(inspection, process);
 	check_acs(inspection);
 	findings_finish(inspection);
@@ -183,13 +215,13 @@ void inspect_captures(struct inspection *inspection)
 		else if (node->is_chosen)
 			add_omission(inspection, OF_FACTS | BIT(CHECK_FLAPPING) | BIT(CHECK_ERRORS),
 				     "the captures do not describe the ports", &whole);
+		doubt_history(inspection, node, &source->facts);
 		set_window(inspection, node, node->recorded.last_ns);
 		inspection_take_facts(inspection, source, &source->facts);
 	}
 	choose_ports(inspection, /* with_virtual= */ inspection->filter->devices);
 	judge_ports(inspection);
-	add_omission(inspection, OF_THE_HOST | BIT(CHECK_NO_DEVICE), "they are made on the host itself",
-		     NULL);
+	add_omission(inspection, OF_THE_HOST, "they are made on the host itself", NULL);
 	findings_finish(inspection);
 }
 

@@ -4,6 +4,8 @@
 
 #include "check/check.h"
 
+#define LIBIBVERBS	"libibverbs.so.1"
+
 /* Returns the first whole string in the file that has @part in it, or NULL. */
 static const char *string_with(const struct contents *file, const char *part, size_t size)
 {
@@ -40,8 +42,8 @@ static bool find_library(const struct process *process, const char *name, char p
 	free(cache.text);
 	snprintf(part, sizeof(part), "lib/%s", name);
 	return !access(path, R_OK) || find_in(conda, part, path) ||
-	       find_in("/usr/lib64:/usr/lib:/usr/lib/x86_64-linux-gnu:/usr/lib/aarch64-linux-gnu", name,
-		       path);
+	       find_in("/usr/lib64:/usr/lib:/usr/lib/x86_64-linux-gnu:/usr/lib/aarch64-linux-gnu",
+		       name, path);
 }
 
 struct contents libibverbs_of(const struct process *process)
@@ -51,17 +53,18 @@ struct contents libibverbs_of(const struct process *process)
 	return find_library(process, LIBIBVERBS, path) ? contents_of(path) : (struct contents){};
 }
 
-const char *provider_of(const struct node_port *device)
+/* Returns the name of the device's provider in rdma-core, or NULL. */
+static const char *provider_of(const char *dev)
 {
 	static const char *const providers[][2] = {
 		{ "mlx5_core", "mlx5" }, { "mlx4_core", "mlx4" }, { "bnxt_en", "bnxt_re" },
 		{ "ice", "irdma" }, { "efa", "efa" }, { "hfi1", "hfi1verbs" }, { "rxe", "rxe" },
 		{ "Software iWARP", "siw" },
 	};
-	struct rdmt_port_name port = device->name;
+	struct rdmt_port_name port = { .number = 1 };
 	char text[PATH_MAX];
 
-	port.number = 1;
+	snprintf(port.dev, sizeof(port.dev), "%s", dev);
 	/* The software drivers describe themselves, and their `device` can be an Ethernet card. */
 	rdmt_sysfs_read(&port, "../../node_desc", text, sizeof(text));
 	if (!starts_with(text, "rxe") && !starts_with(text, "Software iWARP"))
@@ -76,21 +79,22 @@ const char *provider_of(const struct node_port *device)
  * libibverbs loads the providers that its configuration names, from a path that has their ABI's
  * version in it. Both places are strings in the library.
  */
-bool lacks_provider(const struct process *process, const struct contents *library,
-		    const char *provider, char missing[PATH_MAX])
+enum provider_state find_provider(const struct process *process, const struct contents *library,
+				  const char *dev, char missing[PATH_MAX])
 {
 	static const char in_pattern[] = "/lib%s-rdmav", in_directory[] = "/libibverbs.d";
 	const char *pattern = string_with(library, in_pattern, strlen(in_pattern));
 	const char *directory = string_with(library, in_directory, sizeof(in_directory));
-	const char *gap = pattern ? strstr(pattern, "%s") : NULL;
+	const char *gap = pattern ? strstr(pattern, "%s") : NULL, *provider = provider_of(dev);
 	char found[PATH_MAX];
 
-	if (!gap || !directory)
-		return false;
+	if (!gap || !directory || !provider)
+		return PROVIDER_UNKNOWN;
 	snprintf(missing, PATH_MAX, "%.*s%s%s", (int)(gap - pattern), pattern, provider, gap + 2);
 	if (access(missing, R_OK) && !find_library(process, basename(missing), found))
-		return true;
+		return PROVIDER_MISSING;
+	if (process_variable(process, "RDMAV_DRIVERS") || process_variable(process, "IBV_DRIVERS"))
+		return PROVIDER_FOUND;
 	snprintf(missing, PATH_MAX, "%s/%s.driver", directory, provider);
-	return access(missing, R_OK) && !process_variable(process, "RDMAV_DRIVERS") &&
-	       !process_variable(process, "IBV_DRIVERS");
+	return access(missing, R_OK) ? PROVIDER_MISSING : PROVIDER_FOUND;
 }

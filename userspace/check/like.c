@@ -27,6 +27,8 @@ static const struct trait {
 	{ PORT_FIRMWARE, CHECK_FIRMWARE, "firmware", false,
 	  "It may have faults or defaults that theirs has not.",
 	  "Install the same firmware, as with `mlxfwmanager`." },
+	{ PORT_SIBLINGS, CHECK_NO_DEVICE, "host's number of such adapters", true, "One is missing.",
+	  "Compare `rdma link` with `lspci`, and read `dmesg`." },
 };
 
 struct member {
@@ -35,7 +37,7 @@ struct member {
 	struct node_port *port;
 };
 
-static uint64_t group_of(const struct node_port *port, bool across_hosts)
+static uint64_t group_of(const struct node_port *port, bool across_hosts, bool by_name)
 {
 	static const enum property same[] = { PORT_BOARD, PORT_DRIVER, PORT_LAYER, PORT_FUNCTION };
 	const char *function = strrchr(port->now.facts[PORT_PCI], '.') ?: "";
@@ -44,14 +46,15 @@ static uint64_t group_of(const struct node_port *port, bool across_hosts)
 	for (size_t i = 0; i < ARRAY_SIZE(same); i++)
 		hash = hash_text(hash_number(hash, i), port->now.facts[same[i]],
 				 sizeof(*port->now.facts));
-	return hash_text(hash, across_hosts ? port->name.dev : function, sizeof(port->name.dev));
+	return hash_text(hash, by_name ? port->name.dev : function, sizeof(port->name.dev));
 }
 
 static int by_group_and_value(const void *left, const void *right)
 {
 	const struct member *a = left, *b = right;
 
-	return compare_numbers(a->group, b->group) ?: strverscmp(a->value, b->value);
+	return compare_numbers(a->group, b->group) ?: strverscmp(a->value, b->value) ?:
+	       strverscmp(a->port->name.dev, b->port->name.dev);
 }
 
 /* Returns how many members, from the first on, have its value. */
@@ -100,39 +103,43 @@ static void compare_values(struct inspection *inspection, const struct trait *tr
 	}
 }
 
-/* links.c judges these counts. Those of enough hosts stand, and the siblings' do not matter then. */
+/* links.c judges these counts. Those of enough hosts replace those of the siblings. */
 static void count_states(const struct member *first, const struct member *end, bool across_hosts)
 {
-	size_t up = 0;
+	size_t count = end - first, up = 0;
 
 	for (const struct member *member = first; member < end; member++)
 		up += port_is_active(member->port);
 	for (const struct member *member = first; member < end; member++) {
 		struct node_port *port = member->port;
 
-		if (port->now.settled & BIT(PORT_STATE))
-			continue;
-		if (across_hosts && end - first >= HOSTS_FOR_A_NORM)
+		if (across_hosts && count >= HOSTS_FOR_A_NORM)
 			port->now.settled |= BIT(PORT_STATE);
-		if (across_hosts || up > port->now.like_up) {
-			port->now.like_up = up;
-			port->now.like_down = end - first - up;
-		}
+		else if (across_hosts && up <= port->now.like_up)
+			continue;
+		port->now.like_up = up;
+		port->now.like_down = count - up;
 	}
+	if (!across_hosts && !*first->port->now.facts[PORT_FUNCTION])
+		snprintf(first->port->now.facts[PORT_SIBLINGS], sizeof(*first->port->now.facts),
+			 "%zu", count);
 }
 
 /* Without @trait, the states are counted. Only active ports have a rate that means anything. */
 static void compare(struct inspection *inspection, const struct trait *trait, bool across_hosts)
 {
 	struct member *members = rdmt_alloc(inspection->port_count, sizeof(*members));
+	bool counts_adapters = trait && trait->property == PORT_SIBLINGS;
 	struct member *end = members, *next;
 	struct node_port *port;
 
 	for_each_node_port(port, inspection) {
 		const char *value = trait ? port->now.facts[trait->property] : "";
+		uint64_t group = group_of(port, across_hosts, across_hosts && !counts_adapters);
 
-		if (trait ? port_is_active(port) && *value : port_has_answered(port))
-			*end++ = (struct member){ group_of(port, across_hosts), value, port };
+		if (port_has_answered(port) &&
+		    (!trait || (*value && (port_is_active(port) || counts_adapters))))
+			*end++ = (struct member){ group, value, port };
 	}
 	qsort(members, end - members, sizeof(*members), by_group_and_value);
 	for (const struct member *first = members; first < end; first = next) {
@@ -150,10 +157,15 @@ static void compare(struct inspection *inspection, const struct trait *trait, bo
 
 void check_like_ports(struct inspection *inspection)
 {
-	for (int across_hosts = inspection->nodes.count > 1; across_hosts >= 0; across_hosts--) {
-		compare(inspection, NULL, across_hosts);
-		for (size_t i = 0; i < ARRAY_SIZE(traits); i++)
-			if (across_hosts || traits[i].check != CHECK_FIRMWARE)
-				compare(inspection, &traits[i], across_hosts);
+	bool has_hosts = inspection->nodes.count > 1;
+
+	compare(inspection, NULL, /* across_hosts= */ false);
+	if (has_hosts)
+		compare(inspection, NULL, /* across_hosts= */ true);
+	for (const struct trait *trait = traits; trait < traits + ARRAY_SIZE(traits); trait++) {
+		if (has_hosts)
+			compare(inspection, trait, /* across_hosts= */ true);
+		if (trait->check == CHECK_DEGRADED)
+			compare(inspection, trait, /* across_hosts= */ false);
 	}
 }

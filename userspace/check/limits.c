@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Judges a process's limits: locked memory, file descriptors, and those of its rdma cgroups. */
-#include <inttypes.h>
 #include <linux/capability.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -24,11 +23,14 @@ struct limit {
 static const struct limit locked_memory = {
 	CHECK_MEMLOCK, "The limit on locked memory", " KiB", 64 * MIB / KIB, 1024 * MIB / KIB,
 	"ibv_reg_mr, ibv_create_cq and ibv_create_qp then fail with ENOMEM", {
-		[BY_LOGIN] = "Put `* - memlock unlimited` in /etc/security/limits.conf, and log in again.",
+		[BY_LOGIN] =
+			"Put `* - memlock unlimited` in /etc/security/limits.conf, and log in again.",
 		[BY_SYSTEMD] = "Set LimitMEMLOCK=infinity in the unit.",
-		[BY_SLURM] = "Set LimitMEMLOCK=infinity for slurmd, and PropagateResourceLimitsExcept=MEMLOCK in slurm.conf.",
+		[BY_SLURM] =
+			"Set LimitMEMLOCK=infinity for slurmd, and PropagateResourceLimitsExcept=MEMLOCK in slurm.conf.",
 		[BY_DOCKER] = "Run the container with --ulimit memlock=-1.",
-		[BY_KUBERNETES] = "Set LimitMEMLOCK=infinity for containerd or CRI-O; as root, the capability IPC_LOCK does too.",
+		[BY_KUBERNETES] =
+			"Set LimitMEMLOCK=infinity for containerd or CRI-O; as root, the capability IPC_LOCK does too.",
 	},
 };
 
@@ -37,7 +39,8 @@ static const struct limit descriptors = {
 	"each device, completion channel and rdma_cm endpoint needs more", {
 		[BY_LOGIN] = "Raise `ulimit -n`, or nofile in /etc/security/limits.conf.",
 		[BY_SYSTEMD] = "Raise LimitNOFILE= in the unit.",
-		[BY_SLURM] = "Raise `ulimit -n` before sbatch or srun, and LimitNOFILE= for slurmd.",
+		[BY_SLURM] =
+			"Raise `ulimit -n` before sbatch or srun, and LimitNOFILE= for slurmd.",
 		[BY_DOCKER] = "Run the container with --ulimit nofile=65536.",
 		[BY_KUBERNETES] = "Raise LimitNOFILE= for containerd or CRI-O.",
 	},
@@ -54,7 +57,7 @@ static const struct limit cgroup_limits[] = {
 struct use {
 	const struct node_port *device;		/* or NULL */
 	const char *cgroup;			/* or NULL */
-	uint64_t used, most;
+	unsigned long long used, most;
 };
 
 /* A job that is running may have all that it needs, so its use alone gives only a warning. */
@@ -70,7 +73,7 @@ static void judge(struct inspection *inspection, const struct process *process,
 		return;
 	finding = add_finding(inspection, limit->check, fails ? SEVERITY_FAIL : SEVERITY_WARN,
 			      use.device,
-			      "%s%s%s is %" PRIu64 "%s, with %" PRIu64 "%s in use. Jobs run into that: %s.",
+			      "%s%s%s is %llu%s, with %llu%s in use. Jobs run into that: %s.",
 			      limit->what, use.cgroup ? " of the cgroup " : "", use.cgroup ?: "",
 			      use.most, limit->unit, use.used, limit->unit, limit->effect);
 	add_hint(finding, "%s", limit->hints[process->launcher] ?: limit->hints[BY_LOGIN]);

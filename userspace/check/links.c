@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Judges each port by its facts and its history. docs/check.md gives the reasons for the numbers. */
-#include <inttypes.h>
-
+/* Judges each port by its facts and history. docs/check.md gives the reasons for the numbers. */
 #include "check/check.h"
 
 #define FLAPS_TO_WARN		2
@@ -16,7 +14,7 @@
 
 /* The sum of a port's troubles of one kind. */
 struct sum {
-	uint64_t count;
+	unsigned long long count;
 	struct rdmt_period when;
 	unsigned int times;	/* the troubles that ended at different times */
 	const struct trouble *worst;
@@ -27,7 +25,7 @@ static bool is_grave(const struct trouble *trouble)
 	return trouble->kind == TROUBLE_FAULT && rdmt_fault_is_grave(trouble->event, trouble->code);
 }
 
-/* An empty cage is reported at each start of the driver, so port-down tells of an unplugged cable. */
+/* An empty cage is reported at each start of the driver, so that counts only on a used device. */
 static struct sum sum_up(const struct node_port *port, enum trouble_kind kind)
 {
 	struct sum sum = {};
@@ -64,28 +62,43 @@ static const char *span_of(const struct sum *sum)
 	return text.text;
 }
 
+static bool waits_for_manager(const struct node_port *port)
+{
+	return port_fact_is(port, PORT_STATE, "INIT") || port_fact_is(port, PORT_STATE, "ARMED");
+}
+
 /* Says why a port that is down should be up. Returns false if nothing suggests that. */
 static bool is_missed(const struct inspection *inspection, const struct node_port *port,
 		      struct strbuf *why, enum severity *severity)
 {
 	bool is_ethernet = port_fact_is(port, PORT_LAYER, "Ethernet");
+	bool by_hosts = port->now.settled & BIT(PORT_STATE);
 	size_t up = port->now.like_up, down = port->now.like_down;
+	/* Traffic has no date, and may be from before --since. */
+	bool is_used = inspection->filter->given & RDMT_BY_SINCE ?
+		       port_fact_is(port, PORT_USE, "address") : *port->now.facts[PORT_USE];
 
 	*severity = SEVERITY_FAIL;
 	if (port->used_ns && port->used_ns >= port->node->from_ns) {
 		buf_add(why, "It had a connection at ");
 		buf_add_time(why, port->used_ns);
-	} else if (*port->now.facts[PORT_USE]) {
+	} else if (is_used) {
 		buf_addf(why, "It is in use, to judge by its %s", port->now.facts[PORT_USE]);
+	} else if (waits_for_manager(port)) {
+		buf_add(why, "It has a link");
+	} else if (!port->node->has_active || inspection->filter->devices) {
+		buf_add(why, inspection->filter->devices ? "It was asked for" : "No port is up");
 	} else if (up && up >= down * (is_ethernet ? UP_FOR_EACH_DOWN : 1)) {
 		buf_addf(why, "Of the %zu ports like it, %zu %s up", up + down - 1, up,
 			 up == 1 ? "is" : "are");
-		*severity = fail_unless(inspection, up < down * UP_FOR_EACH_DOWN);
-	} else if (!port->node->has_active || inspection->filter->devices) {
-		buf_add(why, inspection->filter->devices ? "It was asked for" : "No port is up");
-	} else if (port_fact_is(port, PORT_PHYS_STATE, "LinkUp") ||
-		   (!is_ethernet && sum_up(port, TROUBLE_WENT_DOWN).count)) {
-		buf_add(why, "It has a cable, or had one");
+		/* Several siblings can be a second network, which this host is not cabled to. */
+		if (up < down * UP_FOR_EACH_DOWN || (down > 1 && !by_hosts))
+			*severity = SEVERITY_WARN;
+	} else if (!is_ethernet && down >= UP_FOR_EACH_DOWN && !by_hosts &&
+		   port_fact_is(port, PORT_PHYS_STATE, "Polling")) {
+		buf_addf(why, "So are %zu like ports, as if their switch had failed", down - 1);
+	} else if (!is_ethernet && sum_up(port, TROUBLE_WENT_DOWN).count) {
+		buf_add(why, "It was up before");
 		*severity = SEVERITY_WARN;
 	}
 	return why->length;
@@ -94,7 +107,7 @@ static bool is_missed(const struct inspection *inspection, const struct node_por
 static void check_state(struct inspection *inspection, const struct node_port *port)
 {
 	const char *physical = port->now.facts[PORT_PHYS_STATE];
-	bool waits = port_fact_is(port, PORT_STATE, "INIT") || port_fact_is(port, PORT_STATE, "ARMED");
+	bool waits = waits_for_manager(port);
 	struct strbuf why = {}, since = {};
 	struct finding *finding;
 	enum severity severity;
@@ -109,11 +122,14 @@ static void check_state(struct inspection *inspection, const struct node_port *p
 	finding = add_finding(inspection, CHECK_PORT_DOWN, severity, port,
 			      "The port is %s%s%s%s%s, %s. %s.", port->now.facts[PORT_STATE],
 			      *physical ? " (" : "", physical, *physical ? ")" : "", since.text,
-			      waits ? "and waits for a subnet manager" : "and carries nothing", why.text);
+			      waits ? "and waits for a subnet manager" : "and carries nothing",
+			      why.text);
 	if (waits)
-		add_hint(finding, "Start opensm, or the switch's subnet manager; `sminfo` finds it.");
+		add_hint(finding,
+			 "Start opensm, or the switch's subnet manager; `sminfo` finds it.");
 	else
-		add_hint(finding, "Check the cable and the switch's port%s; `mlxlink -d %s` says why.",
+		add_hint(finding,
+			 "Check the cable and the switch's port%s; `mlxlink -d %s` says why.",
 			 port_fact_is(port, PORT_LAYER, "Ethernet") ?
 			 ", and that `ip link` has the interface up" : "", port->name.dev);
 }
@@ -121,15 +137,21 @@ static void check_state(struct inspection *inspection, const struct node_port *p
 /* Events can be overwritten, and a bond has none for its legs; but a counter can be stuck. */
 static void check_flaps(struct inspection *inspection, const struct node_port *port)
 {
-	struct sum events = sum_up(port, TROUBLE_WENT_DOWN), counted = sum_up(port, TROUBLE_LINK_DOWNED);
+	struct sum events = sum_up(port, TROUBLE_WENT_DOWN);
+	struct sum counted = sum_up(port, TROUBLE_LINK_DOWNED);
 	const struct sum *flaps = counted.count > events.count ? &counted : &events;
 
+	if (*port->now.facts[PORT_FUNCTION]) {
+		add_omission(inspection, BIT(CHECK_FLAPPING),
+			     "a virtual function also goes down when it changes hands", port);
+		return;
+	}
 	inspection->made |= BIT(CHECK_FLAPPING);
 	if (flaps->count < FLAPS_TO_WARN)
 		return;
 	add_hint(add_finding(inspection, CHECK_FLAPPING,
 			     flaps->count < FLAPS_TO_FAIL ? SEVERITY_WARN : SEVERITY_FAIL, port,
-			     "The link went down %" PRIu64 " times %s. Each time can end the jobs on it with status 12.",
+			     "The link went down %llu times %s. Each time can end the jobs on it with status 12.",
 			     flaps->count, span_of(flaps)), CABLE_HINT, port->name.dev);
 }
 
@@ -165,23 +187,41 @@ static void check_errors(struct inspection *inspection, const struct node_port *
 	if (errors.count < ERRORS_TO_WARN)
 		return;
 	add_hint(add_finding(inspection, CHECK_ERRORS, fails ? SEVERITY_FAIL : SEVERITY_WARN, port,
-			     "The link had %" PRIu64 " errors %s, above all %s. Damaged packets are sent again, which slows jobs.",
+			     "The link's error counters rose by %llu %s, above all %s. Damaged packets are sent again, which slows jobs.",
 			     errors.count, span_of(&errors), errors.worst->counter),
 		 CABLE_HINT, port->name.dev);
 }
 
-static void check_pcie(struct inspection *inspection, const struct node_port *port)
+static void check_bandwidth(struct inspection *inspection, const struct node_port *port)
 {
 	const char *link = port->now.facts[PORT_PCIE_LINK];
+	const char *possible = port->now.facts[PORT_PCIE_POSSIBLE];
+	unsigned long legs = strtoul(port->now.facts[PORT_LEGS_DOWN], NULL, 10);
 
-	if (!*link)
-		return;
-	inspection->made |= BIT(CHECK_DEGRADED);
-	if (port_is_active(port) && !port_fact_is(port, PORT_PCIE_POSSIBLE, link))
+	if (*possible)
+		inspection->made |= BIT(CHECK_DEGRADED);
+	if (*possible && strcmp(link, possible) != 0)
 		add_hint(add_finding(inspection, CHECK_DEGRADED, SEVERITY_WARN, port,
 				     "Its PCIe link runs at %s, although both sides can do %s. That can limit its bandwidth.",
-				     link, port->now.facts[PORT_PCIE_POSSIBLE]),
+				     link, possible),
 			 "Reseat the adapter and its riser, and check the slot's settings in the BIOS; `lspci -vv` shows LnkSta.");
+	if (legs)
+		add_hint(add_finding(inspection, CHECK_DEGRADED, SEVERITY_WARN, port,
+				     "Its bond has %lu leg%s without a carrier, so it has lost bandwidth or its spare.",
+				     legs, plural(legs)),
+			 "Check that cable and its switch port; /proc/net/bonding/ names the leg.");
+}
+
+/* Only a device that was in use is missed, since virtual ones come and go. */
+static void check_removal(struct inspection *inspection, const struct node_port *device)
+{
+	const struct sum removal = { .when = { device->removed_ns, device->removed_ns } };
+
+	if (!device->now.exists && device->used_ns && device->removed_ns > device->node->from_ns)
+		add_hint(add_finding(inspection, CHECK_NO_DEVICE, SEVERITY_WARN, device,
+				     "The device had connections, was removed %s, and has not come back.",
+				     span_of(&removal)),
+			 "Compare `rdma link` with `lspci`, and read `dmesg`.");
 }
 
 static void check_faults(struct inspection *inspection, const struct node_port *device)
@@ -195,7 +235,7 @@ static void check_faults(struct inspection *inspection, const struct node_port *
 	buf_add_adapter_fault(&what, faults.worst->event, faults.worst->code);
 	add_hint(add_finding(inspection, CHECK_FAULT,
 			     is_grave(faults.worst) ? SEVERITY_FAIL : SEVERITY_WARN, device,
-			     "The adapter reported %" PRIu64 " fault%s %s: %s. %s", faults.count,
+			     "The adapter reported %llu fault%s %s: %s. %s", faults.count,
 			     plural(faults.count), span_of(&faults), what.text,
 			     is_grave(faults.worst) ? "That breaks every connection on it." :
 						      "That can take its link down."),
@@ -220,11 +260,15 @@ void check_links(struct inspection *inspection)
 		if (!port_has_answered(port))
 			continue;
 		check_state(inspection, port);
-		check_pcie(inspection, port);
+		if (port_is_active(port))
+			check_bandwidth(inspection, port);
 		if (has_history && port_is_active(port))
 			check_errors(inspection, port);
 	}
-	for_each_node_port(port, inspection)
-		if (port->now.is_chosen && !port->name.number && port->node->recorded.last_ns)
-			check_faults(inspection, port);
+	for_each_node_port(port, inspection) {
+		if (!port->now.is_chosen || port->name.number || !port->node->recorded.last_ns)
+			continue;
+		check_faults(inspection, port);
+		check_removal(inspection, port);
+	}
 }

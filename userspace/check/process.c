@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <sched.h>
+#include <sys/mount.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -82,7 +83,7 @@ static enum launcher launcher_of(const struct process *process)
 
 	if (strstr(cgroups, "kubepods") || process_variable(process, "KUBERNETES_SERVICE_HOST"))
 		return BY_KUBERNETES;
-	if (strstr(cgroups, "/slurm") || process_variable(process, "SLURM_JOB_ID"))
+	if (strstr(cgroups, "/job_") || process_variable(process, "SLURM_JOB_ID"))
 		return BY_SLURM;
 	if (strstr(cgroups, "/docker") || strstr(cgroups, "/libpod") ||
 	    !access(path_in_proc(path, process, "root/.dockerenv"), F_OK) ||
@@ -158,21 +159,58 @@ static int take_groups(const struct process *process)
 	return result;
 }
 
-/* The real user stays root, so that the process's user can neither signal nor trace the reader. */
-int process_enter(const struct process *process)
+static int enter_netns(const struct process *process)
 {
 	char path[PATH_MAX];
-	int netns, error = 0;
+	int netns = open(path_in_proc(path, process, "ns/net"), O_RDONLY | O_CLOEXEC), error;
 
-	if (!process->pid)
-		return 0;
-	netns = open(path_in_proc(path, process, "ns/net"), O_RDONLY | O_CLOEXEC);
 	if (netns < 0)
 		return errno;
-	if (setns(netns, CLONE_NEWNET) || chdir(path_in_proc(path, process, "root")) ||
-	    chroot(".") || take_groups(process) || setegid(effective_id(process, "\nGid:")) ||
-	    seteuid(process->uid))
-		error = errno;
+	error = setns(netns, CLONE_NEWNET) ? errno : 0;
 	close(netns);
 	return error;
+}
+
+/* The process's own /sys may be made up, so the reader mounts a real one that only it sees. */
+int process_enter_network(const struct process *process)
+{
+	int error = process->pid ? enter_netns(process) : 0;
+
+	if (error || !process->pid)
+		return error;
+	if (unshare(CLONE_NEWNS) || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) ||
+	    umount2("/sys", MNT_DETACH) || mount("sysfs", "/sys", "sysfs", MS_RDONLY, NULL))
+		return errno;
+	return 0;
+}
+
+/* The root cgroup, whose path ends in a slash, has no rules. Returns 0, or an errno. */
+static int join_cgroup(const struct process *process)
+{
+	char directory[PATH_MAX], path[PATH_MAX + 16];
+	int fd, error;
+
+	if (!process_cgroup(process, "devices", directory) || !*basename(directory))
+		return 0;
+	snprintf(path, sizeof(path), "%s/cgroup.procs", directory);
+	fd = open(path, O_WRONLY | O_CLOEXEC);
+	if (fd < 0)
+		return errno;
+	error = write(fd, "0", 1) < 0 ? errno : 0;
+	close(fd);
+	return error;
+}
+
+/* In its cgroup, no path that the process has laid can lead to a device that it may not open. */
+int process_become(const struct process *process)
+{
+	int error = process->pid ? join_cgroup(process) ?: enter_netns(process) : 0;
+	char path[PATH_MAX];
+
+	if (error || !process->pid)
+		return error;
+	if (chdir(path_in_proc(path, process, "root")) || chroot(".") || take_groups(process) ||
+	    setgid(effective_id(process, "\nGid:")) || setuid(process->uid))
+		return errno;
+	return 0;
 }

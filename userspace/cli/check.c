@@ -46,7 +46,8 @@ static int print_results(const struct rdmt_options *options, const struct inspec
 {
 	static struct rdmt_output output;
 	const struct listing listing = {
-		.style = { .verbose = options->verbose, .color = options->color }, .output = &output,
+		.style = { .verbose = options->verbose, .color = options->color },
+		.output = &output,
 	};
 
 	rdmt_output_create(&output, "-");
@@ -106,22 +107,6 @@ void rdmt_check_suggest(const struct rdmt_options *options)
 	inspection_free(&inspection);
 	rdmt_message(options->input.capture_count ?
 		     "`rdmatrace check -r` tells whether these hosts' links are well" :
-		     "`rdmatrace check`, run where the job runs, tells whether RDMA can work there");
-}
-
-void rdmt_check_list_down_ports(const struct rdmt_options *options, char list[RDMT_LIST_SIZE])
-{
-	struct inspection inspection = { .request = &options->input, .filter = options->filter };
-	const struct node_port *port;
-
-	inspect_this_host(&inspection, NULL, /* reads_counters= */ false);
-	for_each_node_port(port, &inspection) {
-		struct strbuf name = {};
-
-		buf_add_word(&name, port->name.dev, sizeof(port->name.dev));
-		buf_addf(&name, "/%u (%s)", port->name.number, port->now.facts[PORT_STATE]);
-		if (port_is_down(port))
-			rdmt_list_add(list, RDMT_LIST_SIZE, name.text);
-	}
-	inspection_free(&inspection);
+		     "`rdmatrace check`, run where the job runs, tells whether RDMA can work "
+		     "there");
 }

@@ -65,7 +65,5 @@ int rdmt_report_run(const struct rdmt_options *options);
 
 /* For an action that has found nothing: points to check, and after a command gives its failures. */
 void rdmt_check_suggest(const struct rdmt_options *options);
-/* Adds this host's ports that are not active to the list. */
-void rdmt_check_list_down_ports(const struct rdmt_options *options, char list[RDMT_LIST_SIZE]);
 
 #endif

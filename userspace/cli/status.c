@@ -4,6 +4,7 @@
 
 #include "cli/cli.h"
 #include "conns/print/print.h"
+#include "host/ports.h"
 
 struct warning {
 	const char *name;
@@ -138,20 +139,40 @@ static void check_groups(struct status *status)
 		     "Not recorded: %s.", off);
 }
 
+/* Unused virtual functions are down as a rule. */
+static void check_ports(struct status *status, const struct rdmt_input_request *request)
+{
+	struct rdmt_port_list ports = rdmt_sysfs_ports(), physical = { .all = ports.all };
+	char down[RDMT_LIST_SIZE] = "";
+	struct rdmt_facts facts = {};
+	struct rdmt_fact fact;
+
+	for (size_t i = 0; i < ports.count; i++)
+		if (!rdmt_port_function(&ports.all[i]))
+			physical.all[physical.count++] = ports.all[i];
+	rdmt_port_facts_read(request, physical.count ? &physical : &ports,
+			     /* with_counters= */ false, &facts);
+	for (size_t cursor = 0; rdmt_facts_next(&facts, &cursor, &fact);)
+		if (!strcmp(fact.key, "state") && strcmp(fact.value, "ACTIVE") != 0 &&
+		    strcmp(fact.value, RDMT_FACT_NOT_ASKED) != 0)
+			rdmt_list_add(down, sizeof(down), fact.port);
+	if (*down)
+		warn(status, "port-down", "`rdmatrace check` tells whether that matters.",
+		     "Ports that are down: %s.", down);
+	rdmt_facts_free(&facts);
+	free(ports.all);
+}
+
 static void find_warnings(struct status *status, const struct rdmt_options *options)
 {
 	unsigned long long missed = number_of(status, RDMT_STATUS_MISSED);
-	char down[RDMT_LIST_SIZE] = "";
 
 	check_format(status);
 	check_tables(status);
 	for (size_t i = 0; i < ARRAY_SIZE(faults); i++)
 		check_list(status, &faults[i]);
 	check_groups(status);
-	rdmt_check_list_down_ports(options, down);
-	if (*down)
-		warn(status, "port-down", "`rdmatrace check` tells whether that matters, and what to do.",
-		     "Ports that are down: %s.", down);
+	check_ports(status, &options->input);
 	if (missed)
 		warn(status, "probes-missed",
 		     "The trace has `lost` lines there. Another kprobe user is the usual cause.",

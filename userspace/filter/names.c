@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "filter/filter.h"
-#include "host/host.h"
+#include "host/ports.h"
 #include "redact/redact.h"
 
 /* -i: RDMA devices, their ports, and the network interfaces on those ports */
@@ -119,9 +119,9 @@ static void learn_from_status(struct rdmt_devices *devices, const struct rdmt_st
 
 bool rdmt_devices_find_here(struct rdmt_devices *devices, bool needs_module)
 {
-	struct rdmt_status status;
+	struct rdmt_status status = {};
 
-	if (!rdmt_status_read(&status, /* quietly= */ !needs_module) && needs_module)
+	if (needs_module && !rdmt_status_read(&status, /* quietly= */ false))
 		return false;
 	learn_from_sysfs(devices, SYSFS_DEVICES "*/ports/*/gid_attrs");
 	learn_from_sysfs(devices, SYSFS_DEVICES "*/ports/*/gid_attrs/ndevs/*");
@@ -149,7 +149,8 @@ bool rdmt_devices_match_port(struct rdmt_devices *devices, const struct rdmt_por
 		struct choice *choice = &devices->choices[i];
 		bool same_source = !choice->home_source || !source || choice->home_source == source;
 
-		if (!is_on(&choice->given, port) && !(same_source && is_on(&choice->home, port)))
+		if (!is_on(&choice->given, port) && !(same_source && is_on(&choice->home, port)) &&
+		    (source || !rdmt_port_has_netdev(port, choice->given.dev)))
 			continue;
 		choice->has_port |= port->number;
 		matches = true;

@@ -56,26 +56,42 @@ static void add_pci(struct rdmt_facts *facts, const struct rdmt_port_name *port)
 	add_port_fact(facts, RDMT_FACT_PORT, port, "pcie_possible", text);
 }
 
-/* sysfs has no port's MTU, but that of RoCE follows from its interface's. */
-static void add_mtu(struct rdmt_facts *facts, const struct rdmt_port_name *port)
+/* Reads a number from the directory of a RoCE port's interface. */
+static bool read_of_netdev(const struct rdmt_port_name *port, const char *name, __u64 *number)
 {
-	char netdev[RDMATRACE_NETDEV_LEN + 1], path[NAME_MAX], text[16];
-	unsigned int mtu = MTU_MAX;
+	char netdev[RDMATRACE_NETDEV_LEN + 1], path[NAME_MAX], text[32];
 
 	if (!rdmt_sysfs_read(port, "gid_attrs/ndevs/0", netdev, sizeof(netdev)))
-		return;
+		return false;
 	/* In a container, an interface of that name may be another one. */
-	snprintf(path, sizeof(path), "../../device/net/%s", netdev);
-	if (rdmt_sysfs_has(port, "../../device/net") && !rdmt_sysfs_has(port, path) &&
+	if (rdmt_sysfs_has(port, "../../device/net") && !rdmt_port_has_netdev(port, netdev) &&
 	    !strstr(port->dev, "bond"))
-		return;
-	snprintf(path, sizeof(path), "/sys/class/net/%s/mtu", netdev);
-	if (!rdmt_read_line(path, text, sizeof(text)))
-		return;
-	while (mtu && mtu + ROCE_HEADERS > strtoul(text, NULL, 10))
-		mtu /= 2;
-	snprintf(text, sizeof(text), "%u", mtu);
-	add_port_fact(facts, RDMT_FACT_PORT, port, "mtu", text);
+		return false;
+	snprintf(path, sizeof(path), "/sys/class/net/%s", netdev);
+	return rdmt_read_line_in(path, name, text, sizeof(text)) && rdmt_parse_number(text, number);
+}
+
+static void add_number(struct rdmt_facts *facts, enum rdmt_fact_kind kind,
+		       const struct rdmt_port_name *port, const char *key, __u64 number)
+{
+	char text[32];
+
+	snprintf(text, sizeof(text), "%llu", (unsigned long long)number);
+	add_port_fact(facts, kind, port, key, text);
+}
+
+/* sysfs has no port's MTU, but that of RoCE follows from its interface's. */
+static void add_ethernet(struct rdmt_facts *facts, const struct rdmt_port_name *port)
+{
+	__u64 mtu = MTU_MAX, number, legs;
+
+	if (read_of_netdev(port, "mtu", &number)) {
+		while (mtu && mtu + ROCE_HEADERS > number)
+			mtu /= 2;
+		add_number(facts, RDMT_FACT_PORT, port, "mtu", mtu);
+	}
+	if (rdmt_port_sum_legs(port, "carrier", &number, &legs))
+		add_number(facts, RDMT_FACT_PORT, port, "legs_down", legs - number);
 }
 
 /* For a port that is down: returns what shows that it is meant to be up, or NULL. */
@@ -86,7 +102,7 @@ static const char *sign_of_use(const struct rdmt_port_name *port)
 	struct rdmt_item item;
 	__u64 packets;
 
-	rdmt_port_add_gids(port, /* ethernet= */ true, &gids);
+	rdmt_port_add_gids(port, /* ethernet= */ true, /* past_gaps= */ false, &gids);
 	while (record_queue_next(&gids, &item)) {
 		const struct rdmatrace_gid *entry = item.event.body;
 
@@ -126,7 +142,7 @@ static void add_port(struct rdmt_facts *facts, const struct rdmt_port_name *port
 	}
 	if (use)
 		add_port_fact(facts, RDMT_FACT_PORT, port, "used_by", use);
-	add_mtu(facts, port);
+	add_ethernet(facts, port);
 	add_pci(facts, port);
 }
 
@@ -135,16 +151,19 @@ static void add_counters(struct rdmt_facts *facts, const struct rdmt_port_name *
 {
 	struct rdmt_kernel_device device = {};
 	struct rdmt_reading reading;
-	char text[32];
+	__u64 damaged;
 
 	rdmt_reading_take(&reading, port, &device, /* with_link= */ true);
 	for (size_t i = 0; i < reading.count; i++) {
 		const struct rdmt_counter_value *value = &reading.values[i];
 
-		snprintf(text, sizeof(text), "%llu", (unsigned long long)value->number);
 		if (value->number || rdmt_counter_is_of_link(value->kind))
-			add_port_fact(facts, RDMT_FACT_COUNTER, port, value->kind->name, text);
+			add_number(facts, RDMT_FACT_COUNTER, port, value->kind->name,
+				   value->number);
 	}
+	/* The port's own counters are InfiniBand's, which do not count damaged Ethernet frames. */
+	if (read_of_netdev(port, "statistics/rx_crc_errors", &damaged))
+		add_number(facts, RDMT_FACT_COUNTER, port, "rx_crc_errors", damaged);
 }
 
 /* Answers with the text of the port's facts. */
@@ -173,7 +192,7 @@ static void add_answers(struct rdmt_facts *facts, const struct record_queue *ans
 }
 
 /* The lines for single probes, interfaces and QPs, whose keys have a blank, are left out. */
-static void add_status(struct rdmt_facts *facts)
+void rdmt_status_facts_read(struct rdmt_facts *facts)
 {
 	struct rdmt_status status;
 
@@ -206,7 +225,7 @@ void rdmt_host_facts_read(const void *request, struct rdmt_facts *facts)
 {
 	struct rdmt_port_list ports = rdmt_sysfs_ports();
 
-	add_status(facts);
+	rdmt_status_facts_read(facts);
 	rdmt_port_facts_read(request, &ports, /* with_counters= */ true, facts);
 	free(ports.all);
 }
@@ -252,13 +271,13 @@ static enum rdmatrace_gid_type plain_gid_type(const struct rdmt_port_name *port,
 	return rdmt_port_is_roce(port) ? RDMATRACE_GID_ROCE_V1 : RDMATRACE_GID_UNKNOWN;
 }
 
-void rdmt_port_add_gids(const struct rdmt_port_name *port, bool ethernet,
+void rdmt_port_add_gids(const struct rdmt_port_name *port, bool ethernet, bool past_gaps,
 			struct record_queue *queue)
 {
 	enum rdmatrace_gid_type plain_type = plain_gid_type(port, ethernet);
 	char text[INET6_ADDRSTRLEN];
 
-	for (unsigned int i = 0, used = 0; i < GIDS_MAX && i < used + EMPTY_MAX &&
+	for (unsigned int i = 0, used = 0; i < GIDS_MAX && (past_gaps || i < used + EMPTY_MAX) &&
 	     read_entry(port, "gids", i, text, sizeof(text)); i++) {
 		struct rdmatrace_gid entry = { .index = cpu_to_le16(i) };
 
@@ -300,6 +319,6 @@ int rdmt_port_describe(const struct rdmt_port_name *port, struct record_queue *q
 		RDMATRACE_PORT_INFO, .dev = port->dev, .dev_port = port->number, .body = &info,
 		.data = pkeys, .data_size = pkey_count * sizeof(*pkeys),
 	});
-	rdmt_port_add_gids(port, ethernet, queue);
+	rdmt_port_add_gids(port, ethernet, /* past_gaps= */ false, queue);
 	return 0;
 }

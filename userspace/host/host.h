@@ -80,6 +80,7 @@ void rdmt_status_free(struct rdmt_status *status);
 
 /* Descriptions of this host: facts.c */
 
+void rdmt_status_facts_read(struct rdmt_facts *facts);
 /* Reads the ports, their counters and the module's status. For rdmt_source_set_live(). */
 void rdmt_host_facts_read(const void *request, struct rdmt_facts *facts);
 

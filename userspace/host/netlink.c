@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Asks the kernel for its RDMA devices, rdma_cm ids, QPs and counters, as `rdma` does; and for routes. */
+/* Asks the kernel for RDMA devices, rdma_cm ids, QPs, counters and routes, as iproute2 does. */
 #include <fcntl.h>
 #include <glob.h>
 #include <sched.h>

@@ -10,6 +10,7 @@
 /* Ports and their files: sysfs.c */
 
 #define SYSFS_PCI	"/sys/bus/pci/devices/"
+#define SYSFS_UVERBS	"/sys/class/infiniband_verbs/"
 
 /* All zeros is empty. The owner frees `all`. */
 struct rdmt_port_list {
@@ -41,6 +42,11 @@ static inline bool rdmt_port_has_gids(const struct rdmt_port_name *port)
 
 /* Returns "virtual" or "representor", or NULL for a physical port. */
 const char *rdmt_port_function(const struct rdmt_port_name *port);
+/* Returns true if the interface is the port's own, as IPoIB's are. */
+bool rdmt_port_has_netdev(const struct rdmt_port_name *port, const char *netdev);
+/* Adds up a number from the directories of a bond's legs. Returns false if it is no bond. */
+bool rdmt_port_sum_legs(const struct rdmt_port_name *port, const char *name, __u64 *sum,
+			__u64 *count);
 /* Of a port on Ethernet: returns false for iWARP. */
 bool rdmt_port_is_roce(const struct rdmt_port_name *port);
 
@@ -51,7 +57,7 @@ struct rdmt_pcie_link {
 	unsigned int width;
 };
 
-/* Gives the first link towards the CPU that is below what both its sides can do, or else its own. */
+/* Gives the first link towards the CPU that is below what both sides can do, or else its own. */
 bool rdmt_pcie_link_read(const struct rdmt_port_name *port, struct rdmt_pcie_link *now,
 			 struct rdmt_pcie_link *possible);
 
@@ -111,8 +117,8 @@ int rdmt_survey_run(const struct rdmt_survey *survey, struct record_queue *answe
 int rdmt_port_facts_read(const struct rdmt_input_request *request,
 			 const struct rdmt_port_list *ports, bool with_counters,
 			 struct rdmt_facts *facts);
-/* Adds a port.gid for each GID. This asks no driver. */
-void rdmt_port_add_gids(const struct rdmt_port_name *port, bool ethernet,
+/* Adds a port.gid for each GID. This asks no driver. Pods that have gone can leave long gaps. */
+void rdmt_port_add_gids(const struct rdmt_port_name *port, bool ethernet, bool past_gaps,
 			struct record_queue *queue);
 /* Adds port.info, and a port.gid for each GID. Returns 0, or the errno for adding nothing. */
 int rdmt_port_describe(const struct rdmt_port_name *port, struct record_queue *queue);

@@ -1,15 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reads a port's error counters with few commands to the firmware, and tells how far they rose. */
-#include <glob.h>
-
 #include "host/ports.h"
 
 #define OF_PORT		"hw_counters"
 #define OF_DEVICE	"../../hw_counters"
 /* The kernel keeps what mlx5 answers for its first counter, and for no other. */
 #define FILLS_CACHE	"rx_write_requests"
-/* From a port's directory to each leg of the bond that its interface is in. */
-#define BOND_LEGS	"../../device/net/*/master/bonding/../lower_*/carrier_down_count"
 
 static void add_value(struct rdmt_reading *reading, const struct rdmt_counter_kind *kind,
 		      __u64 number)
@@ -86,36 +82,17 @@ static int read_hw_counters(struct rdmt_reading *reading, const struct rdmt_port
 							error;
 }
 
-/*
- * Counts how often the legs of a bonded device have lost their carrier. The driver has an event
- * only for the whole bond, and a counter only for the first leg. Returns false if it is no bond.
- */
-static bool count_lost_legs(const struct rdmt_port_name *port, __u64 *count)
-{
-	char path[PATH_MAX], text[32];
-	glob_t legs;
-
-	/* Drivers put this in the name of a device that stands for all legs, and udev keeps it. */
-	if (!strstr(port->dev, "bond") ||
-	    glob(rdmt_sysfs_path(path, port, BOND_LEGS), 0, NULL, &legs))
-		return false;
-	*count = 0;
-	for (size_t i = 0; i < legs.gl_pathc; i++)
-		if (rdmt_read_line(legs.gl_pathv[i], text, sizeof(text)))
-			*count += strtoull(text, NULL, 10);
-	globfree(&legs);
-	return true;
-}
-
 /* Each of these costs a command, so the first failure ends the reading. Returns 0, or an errno. */
 static int read_link_counters(struct rdmt_reading *reading, const struct rdmt_port_name *port)
 {
 	list_directory(reading, port, "counters");
 	for (size_t i = reading->hw_count; i < reading->count; i++) {
 		struct rdmt_counter_value *value = &reading->values[i];
+		__u64 legs;
 
+		/* A bond has events only as a whole, and a counter only for its first leg. */
 		if (value->kind->meaning == RDMT_LINK_DOWNED &&
-		    count_lost_legs(port, &value->number))
+		    rdmt_port_sum_legs(port, "carrier_down_count", &value->number, &legs))
 			continue;
 		if (!read_file(port, "counters", value->kind->name, &value->number)) {
 			reading->count = reading->hw_count;

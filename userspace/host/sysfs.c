@@ -7,6 +7,9 @@
 
 #include "host/ports.h"
 
+/* From a port's directory to each leg of the bond that its interface is in. */
+#define BOND_LEGS	"../../device/net/*/master/bonding/../lower_*"
+
 struct rdmt_port_name rdmt_port_of(const struct rdmt_event *event)
 {
 	struct rdmt_port_name port = { .number = le16_to_cpu(event->header->dev_port) };
@@ -101,11 +104,21 @@ bool rdmt_sysfs_read_number(const struct rdmt_port_name *port, const char *path,
 /* A subfunction is virtual too. A representor stands for one in a switch, and has no GIDs. */
 const char *rdmt_port_function(const struct rdmt_port_name *port)
 {
-	if (rdmt_sysfs_has(port, "../../device/physfn") || rdmt_sysfs_has(port, "../../device/sfnum"))
+	if (rdmt_sysfs_has(port, "../../device/physfn") ||
+	    rdmt_sysfs_has(port, "../../device/sfnum"))
 		return "virtual";
 	if (port->number > 1 && rdmt_sysfs_has(port, "gids") && !rdmt_port_has_gids(port))
 		return "representor";
 	return NULL;
+}
+
+bool rdmt_port_has_netdev(const struct rdmt_port_name *port, const char *netdev)
+{
+	char path[NAME_MAX];
+	__u64 index;
+
+	snprintf(path, sizeof(path), "../../device/net/%s/dev_port", netdev);
+	return rdmt_sysfs_read_number(port, path, &index) && index + 1 == port->number;
 }
 
 bool rdmt_port_is_roce(const struct rdmt_port_name *port)
@@ -114,4 +127,22 @@ bool rdmt_port_is_roce(const struct rdmt_port_name *port)
 
 	rdmt_sysfs_read(port, "../../node_type", type, sizeof(type));
 	return strstr(type, ": CA");
+}
+
+bool rdmt_port_sum_legs(const struct rdmt_port_name *port, const char *name, __u64 *sum,
+			__u64 *count)
+{
+	char path[PATH_MAX], text[32];
+	glob_t legs;
+
+	/* Drivers put this in the name of a device that stands for all legs, and udev keeps it. */
+	if (!strstr(port->dev, "bond") ||
+	    glob(rdmt_sysfs_path(path, port, BOND_LEGS), 0, NULL, &legs))
+		return false;
+	*sum = 0;
+	for (*count = 0; *count < legs.gl_pathc; ++*count)
+		if (rdmt_read_line_in(legs.gl_pathv[*count], name, text, sizeof(text)))
+			*sum += strtoull(text, NULL, 10);
+	globfree(&legs);
+	return true;
 }

@@ -111,6 +111,7 @@ static size_t redact_struct(void *out, const void *original, size_t size, const 
 static const char *const harmless_keys[] = {
 	"driver", "driver_version", "model", "board", "firmware", "link_layer", "state",
 	"phys_state", "rate", "mtu", "function", "pci", "pcie_link", "pcie_possible", "used_by",
+	"legs_down",
 	"version", "built_for", "complete_since", "unseen", RDMT_STATUS_FORMAT, RDMT_STATUS_EVENTS,
 	RDMT_STATUS_MODULES_NOT_LOADED, RDMT_STATUS_MODULES_REFUSED, RDMT_STATUS_MODULES_SILENCED,
 	RDMT_STATUS_PROBES_NOT_FOUND, RDMT_STATUS_PROBES_FAILED,

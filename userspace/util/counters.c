@@ -92,6 +92,8 @@ static const struct rdmt_counter_kind kinds[] = {
 	{ "symbol_error", RDMT_LINK_ERRORS },
 	{ "port_rcv_errors", RDMT_LINK_ERRORS },
 	{ "port_xmit_wait", RDMT_WAITED },
+	/* Of a RoCE port's interface, and only in the facts and totals. */
+	{ "rx_crc_errors", RDMT_LINK_ERRORS },
 };
 
 /* docs/jobs.md gives the reasons. */

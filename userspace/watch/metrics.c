@@ -180,7 +180,8 @@ static void print_findings(const struct inspection *inspection, FILE *file)
 	struct hash_table counts = {};
 	struct strbuf dev;
 
-	print_heading(file, "check_findings", "gauge", "What `rdmatrace check` finds on this node.");
+	print_heading(file, "check_findings", "gauge",
+		      "What `rdmatrace check` finds on this node.");
 	for (size_t i = 0; i < inspection->finding_count; i++)
 		++*hash_counter(&counts, series_of(&inspection->findings[i], &dev));
 	for (size_t i = 0; i < inspection->finding_count; i++) {

@@ -114,7 +114,8 @@ void buf_add_timeline_entry(struct strbuf *buf, const struct timeline_entry *ent
 void buf_add_adapter_fault(struct strbuf *buf, unsigned int event, unsigned int code)
 {
 	if (event == RDMT_DEV_DEVICE_FATAL || event == RDMATRACE_CABLE_UNPLUGGED) {
-		buf_add(buf, event == RDMT_DEV_DEVICE_FATAL ? "it failed" : "its cable was unplugged");
+		buf_add(buf,
+			event == RDMT_DEV_DEVICE_FATAL ? "it failed" : "its cable was unplugged");
 		return;
 	}
 	buf_add(buf, event == RDMATRACE_FIRMWARE_FAULT ? "its firmware had a fault (" :
