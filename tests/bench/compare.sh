@@ -34,7 +34,8 @@ reader=$("$HARNESS/build.sh" "$DEFAULT_KERNEL")/bin/rdmatrace
 counted flood && counted direct && counted completions &&
 	counted many-qps --mlx5 eth,eth --memory 4096 &
 other=$!
-counted connections && counted data-path && counted service || failed=yes
+counted connections && counted data-path && counted service &&
+	counted check --mlx5 eth,eth,eth,eth,eth,eth,eth,eth --memory 4096 || failed=yes
 wait $other || failed=yes
 [ -z "${failed:-}" ] || die "a measurement failed"
 

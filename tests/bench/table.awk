@@ -82,6 +82,9 @@ END {
 	at_most("The same on mlx5: instructions a second", added("mlx5_watched", "mlx5_unwatched"), 1000000,
 		noise("mlx5_watched") + noise("mlx5_unwatched"))
 	at_most("The same on mlx5: commands a second", get("mlx5_commands"), 20)
+	at_most("The service, 8 idle ports: instructions a second", added("idle_watched", "idle_unwatched"),
+		100000, noise("idle_watched") + noise("idle_unwatched"))
+	at_most("`check`, 8 adapters: instructions", get("check_with_service"), 1000000000)
 	at_most("Bytes saved per connection, in a burst", get("capture_burst"), 2000, 40)
 	at_most("Bytes saved per connection, one by one", get("capture_trickle"), 2000, 40)
 

@@ -116,6 +116,9 @@ fi
 
 echo "--- The other actions point to it"
 tracer_load
+before=$(tracer_status recorded)
+says 0 "No findings." -- rdmatrace check
+expect_equal "the events after a check" "$before" "$(tracer_status recorded)"
 says 0 "No connections." "\`rdmatrace check\`" -- rdmatrace conns
 for action in conns jobs incidents; do
 	says 1 "$NO_DEVICE" "rdmatrace: fail device-not-usable" -- \

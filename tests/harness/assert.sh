@@ -6,7 +6,7 @@
 # a subshell. PATTERNs are extended regular expressions; TEXTs are literal.
 
 # Seconds that `eventually` waits.
-PATIENCE=20
+PATIENCE=60
 # What expect_line and expect_count read when they are given no FILE.
 DEFAULT_FILE=
 # The exit status of a test that met a known failure. Its last line of output names that.

@@ -61,6 +61,7 @@ test_what_all_hosts_share_is_intended() {
 }
 
 test_a_management_port_hides_no_dead_fabric() {
+	# shellcheck disable=SC2016 # sed's last line
 	host node 's/Ethernet/InfiniBand/; s/\(.*\)state ACTIVE/\1state DOWN\n\1phys_state Polling/; $a port bond/1 state ACTIVE'
 	expect_exit 3 rdmatrace check -j -r fleet
 	expect_findings "fail port-down node mlx5_"{0..3}

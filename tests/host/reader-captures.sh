@@ -208,6 +208,7 @@ test_something_records_every_type() {
 	types=$(sed -n 's/^\s*EVENT(\([A-Z_]*\),.*/\1/p' "$ROOT/userspace/event_list.h")
 	[ -n "$types" ] || fail "no type is listed"
 	for type in $types; do
-		grep -rqw "RDMATRACE_$type" "$ROOT"/{module,userspace/host} || fail "no probe or sampler records $type"
+		grep -rqw "RDMATRACE_$type" "$ROOT"/{module,userspace/{host,check/history.c}} ||
+			fail "no probe or sampler records $type"
 	done
 }

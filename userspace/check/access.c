@@ -2,6 +2,7 @@
 /* Can the process use the devices: open their files, and load their libraries? */
 #include <fcntl.h>
 #include <glob.h>
+#include <stdarg.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -47,8 +48,16 @@ static const char *const hints[NO_OBSTACLE] = {
 
 /* Trying, in a worker */
 
-#define hinder(try, kind, ...) \
-	((try)->obstacle = (kind), (void)snprintf((try)->why, sizeof((try)->why), __VA_ARGS__))
+static __attribute__((format(printf, 3, 4))) void hinder(struct try *try, enum obstacle obstacle,
+							 const char *format, ...)
+{
+	va_list args;
+
+	try->obstacle = obstacle;
+	va_start(args, format);
+	vsnprintf(try->why, sizeof(try->why), format, args);
+	va_end(args);
+}
 
 /* @directory is the file's in sysfs. Like libibverbs, this opens no file of another device. */
 static struct try try_file(const struct process *process, const char *directory)

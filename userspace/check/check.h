@@ -149,9 +149,14 @@ void inspection_add_totals(const struct inspection *inspection, struct record_qu
 /* Drops the troubles from before the node's from_ns. */
 void port_forget_old(struct node_port *port);
 
+/* Returns NULL beyond the last. */
+static inline struct node_port *port_at(const struct inspection *inspection, size_t index)
+{
+	return index < inspection->port_count ? inspection->ports[index] : NULL;
+}
+
 #define for_each_node_port(port, inspection) \
-	for (size_t at = 0; at < (inspection)->port_count && ((port) = (inspection)->ports[at]); \
-	     at++)
+	for (size_t at = 0; ((port) = port_at(inspection, at)); at++)
 
 static inline bool port_fact_is(const struct node_port *port, enum property which, const char *text)
 {

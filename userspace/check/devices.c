@@ -49,7 +49,7 @@ static void explain_no_device(struct inspection *inspection, bool is_exclusive, 
 
 	if (!has_sysfs) {
 		buf_add(&why, "is visible, because sysfs is not mounted");
-		hint = "Run `mount -t sysfs sysfs /sys`, or give the container /sys.";
+		hint = "Run `mount -t sysfs none /sys`, or give the container /sys.";
 	} else if (is_exclusive && has_uverbs_devices()) {
 		buf_add(&why, "is in this network namespace, and `rdma system` says exclusive");
 		hint = MOVE_HERE;

@@ -225,7 +225,8 @@ static void print_scope(const struct inspection *inspection, const struct proces
 			const struct listing *listing)
 {
 	struct rdmt_period covered = {};
-	const struct node *last = NULL;
+	const struct node *node;
+	uint64_t last_hash = 0;
 	const struct node_port *port;
 	size_t ports = 0, hosts = 0;
 	struct strbuf line = {};
@@ -234,12 +235,13 @@ static void print_scope(const struct inspection *inspection, const struct proces
 		if (!port->now.is_chosen || !port->name.number)
 			continue;
 		ports++;
-		hosts += port->node != last;
-		last = port->node;
-		if (!last->recorded.last_ns)
+		hosts += port->node->link.hash != last_hash || !hosts;
+		node = port->node;
+		last_hash = node->link.hash;
+		if (!node->recorded.last_ns)
 			continue;
-		rdmt_period_include(&covered, later(last->recorded.first_ns, last->from_ns));
-		rdmt_period_include(&covered, last->recorded.last_ns);
+		rdmt_period_include(&covered, later(node->recorded.first_ns, node->from_ns));
+		rdmt_period_include(&covered, node->recorded.last_ns);
 	}
 	buf_addf(&line, "Checked %zu port%s", ports, plural(ports));
 	if (process && process->pid)

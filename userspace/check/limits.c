@@ -135,7 +135,7 @@ static void judge_cgroup(struct inspection *inspection, const struct process *pr
 		struct rdmt_port_name name = {};
 		struct use use = { .cgroup = directory };
 
-		snprintf(name.dev, sizeof(name.dev), "%.*s", (int)strcspn(line, " \n"), line);
+		snprintf(name.dev, sizeof(name.dev), "%.*s", (int)strcspn(line, "\n "), line);
 		use.device = port_named(inspection, node_of(inspection, NULL), &name);
 		for (size_t i = 0; i < ARRAY_SIZE(cgroup_limits); i++) {
 			use.most = cgroup_number(line, name.dev, cgroup_limits[i].what);

@@ -107,6 +107,5 @@ void rdmt_check_suggest(const struct rdmt_options *options)
 	inspection_free(&inspection);
 	rdmt_message(options->input.capture_count ?
 		     "`rdmatrace check -r` tells whether these hosts' links are well" :
-		     "`rdmatrace check`, run where the job runs, tells whether RDMA can work "
-		     "there");
+		     "`rdmatrace check`, run where the job runs, tells whether RDMA can work there");
 }

@@ -593,7 +593,8 @@ static void begin(struct watch *watch)
 	watch->silent = watch->resumed_ns;
 	watch->stop_is_ahead = watch->state.stopped_ns;
 	watch->request.service_samples = watch->state.path && watch->evidence.store.path;
-	if (watch->request.follow && (watch->metrics.path || watch->evidence.store.path))
+	if (watch->request.follow && (watch->metrics.path || watch->evidence.store.path) &&
+	    rdmt_may_sample(&watch->request, "all"))
 		health_start(&watch->health, &watch->request, watch->start_ns);
 	/* The service's files are its own, and it runs on whatever its filters name. */
 	if (watch->state.path)

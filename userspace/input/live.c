@@ -9,7 +9,8 @@
 #define LINGER_NS	(100 * RDMT_NS_PER_MS)
 /* This leaves room for three samples, and for the snapshots within 3 s. */
 #define GLANCE_NS	(1900 * RDMT_NS_PER_MS)
-#define WAIT_MAX_MS	60000
+/* While a time in UTC is awaited, the clock is read so often, in case it has been set. */
+#define CLOCK_CHECK_MS	60000
 
 /* The shell's exit statuses. */
 enum {
@@ -79,7 +80,7 @@ static int limit_ms(int timeout_ms, __u64 until_ns, __u64 now_ns)
 
 	if (!until_ns || (timeout_ms >= 0 && left_ms > (__u64)timeout_ms))
 		return timeout_ms;
-	return left_ms < WAIT_MAX_MS ? (int)left_ms : WAIT_MAX_MS;
+	return left_ms < INT_MAX ? (int)left_ms : INT_MAX;
 }
 
 bool rdmt_live_read(struct rdmt_live *live, struct rdmt_file *file)
@@ -109,7 +110,8 @@ static bool wait_and_read(struct rdmt_live *live, struct rdmt_file *file)
 	static struct pollfd fds[2 + RDMT_PORTS_MAX];
 	__u64 due_ns = live->sampler ? rdmt_sampler_due_ns(live->sampler) : 0;
 	size_t count = 2 + (live->sampler ? rdmt_sampler_files(live->sampler, fds + 2) : 0);
-	int timeout_ms = limit_ms(-1, live->stopping ? 0 : live->stop_ns, rdmt_now_ns()), ready;
+	__u64 stop_ns = live->stopping ? 0 : live->stop_ns;
+	int timeout_ms = limit_ms(stop_ns ? CLOCK_CHECK_MS : -1, stop_ns, rdmt_now_ns()), ready;
 
 	fds[0] = (struct pollfd){ .fd = file->fd, .events = POLLIN };
 	/* Asked for no event, poll() still tells that a pipe's reader has gone. */

@@ -112,8 +112,7 @@ static void add_kill_hint(struct strbuf *buf, const struct exit *exit)
 	static const char *const hints[] = {
 		[0] = "Find out what sent the signal: `dmesg` shows crashes and the OOM killer",
 		[RDMATRACE_KILLED_BY_OOM] =
-		"It ran out of memory: `dmesg` says whether its cgroup's limit or the host's was "
-		"hit",
+		"It ran out of memory: `dmesg` says whether its cgroup's limit or the host's was hit",
 		[RDMATRACE_KILLED_BY_SELF] =
 		"The program gave up, and its log says why; often a connection had failed before",
 		[RDMATRACE_KILLED_BY_FAULT] = "Look for its backtrace in its log, or its core dump",
@@ -442,12 +441,10 @@ static void add_ending_doubt(struct strbuf *buf, const struct end *end, const st
 {
 	if (entry_follows_dereg(clue))
 		buf_add(buf,
-			"It had just deregistered memory, so this may be only a part of its "
-			"ending");
+			"It had just deregistered memory, so this may be only a part of its ending");
 	else if (was_refused_at_kill(clue) && end->verdict.likely)
 		buf_add(buf,
-			"That was found as it was killed, and a peer that is killed with it gives "
-			"the same status");
+			"That was found as it was killed, and a peer that is killed with it gives the same status");
 }
 
 static void add_unplugged(struct strbuf *buf, const struct end *end, const struct clue *outage)
