@@ -22,7 +22,9 @@ expect_line '^port softib1/1 state DOWN$'
 expect_line "^port softib0/1 link_layer $(<$PORT/link_layer)$"
 grep -qaxF "port softib0/1 rate $(<$PORT/rate)" "$DEFAULT_FILE" || fail "the rate is missing"
 expect_line '^counter softib0/1 packet_seq_err 23$'
-expect_count 0 '^counter .* 0$'
+# Of the counters that are 0, only those of the link are there.
+expect_line '^counter softib0/1 link_downed 0$'
+expect_count 0 '^counter .* out_of_sequence '
 expect_line "^status max_ids $(sed -n 's/^max_ids: //p' $TRACER/status)$"
 
 # A device that is not to be sampled is not asked for facts either.

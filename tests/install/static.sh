@@ -41,7 +41,7 @@ test_it_runs_in_an_empty_root() {
 
 test_check_runs_in_an_init_container() {
 	make -C "$SHARED/tree" reader STATIC=1 LDFLAGS="-L$libmnl"
-	cp "$SHARED/tree/userspace/rdmatrace" .
+	mv "$SHARED/tree/userspace/rdmatrace" .
 	"$HARNESS/guest.sh" --cpus 1 --out "$WORK" bash "$TESTS/guest/lib/init-container.sh"
 }
 

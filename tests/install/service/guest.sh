@@ -32,7 +32,14 @@ storm_is_logged() {
 		END { exit n != 23 }' "$WORK/journal"
 }
 
-has_no_timer() { [[ $(<"/proc/$main/syscall") =~ ^$PPOLL\ [^\ ]+\ 0x2\ 0x0\  ]]; }
+# True once the reader waits for over ten minutes, by the time-out that it has given to ppoll().
+sleeps_until_its_next_check() {
+	local call files timeout
+
+	read -r call _ files timeout _ <"/proc/$main/syscall"
+	[[ $call == "$PPOLL" && $files == 0x2 && $timeout != 0x0 ]] &&
+		(($(dd if="/proc/$main/mem" bs=1 skip=$((timeout)) count=8 status=none | od -An -tu8) > 600))
+}
 
 roce_pair
 tracer_load
@@ -56,8 +63,10 @@ expect_success receiver-not-ready rdmatrace conns
 expect_not_in "$(RDMATRACE_SAMPLES=/nowhere rdmatrace conns)" receiver-not-ready
 expect_success receiver-not-ready rdmatrace conns -r /var/log/rdmatrace
 
-echo "--- An idle unit has no timer"
-eventually has_no_timer
+echo "--- An idle unit sleeps, and has checked the node from its sandbox"
+eventually sleeps_until_its_next_check
+expect_line '^rdmatrace_check_findings.check="same-subnet",severity="warn",dev="rxe0". 1$' $METRICS
+expect_count 1 ^rdmatrace_check_findings $METRICS
 expect_line '^rdmatrace_probes_missing 0$' $METRICS
 expect_line '^rdmatrace_connections_open.dev="rxe1". 0$' $METRICS
 expect_equal "modes" "755 644 600" "$(stat -c %a /run/rdmatrace $METRICS /run/rdmatrace/samples | xargs)"
@@ -69,7 +78,7 @@ systemctl stop rdmatrace
 eventually storm_is_logged
 (($(grep -c -- '-> .*:7480' "$WORK/journal") <= 3)) || fail "not folded: $(<"$WORK/journal")"
 expect_count 0 'rdmatrace: cannot' "$WORK/journal"
-expect_count 0 'start_time|connections_open|probes_missing' $METRICS
+expect_count 0 'start_time|connections_open|probes_missing|check_findings' $METRICS
 expect_equal "the mode" 644 "$(stat -c %a $METRICS)"
 gzip -t /var/log/rdmatrace/000001_*/capture.pcapng0.gz || fail "the capture is not gzip"
 test -s /var/log/rdmatrace/000001_*/errors.pcapng || fail "the failures were not saved"
