@@ -65,8 +65,8 @@ ip link set v0 mtu 9000
 mtu_is_large() { [[ $(ibv_devinfo -d "$DEV0") == *active_mtu:*4096* ]]; }
 eventually mtu_is_large
 says 0 "warn link-degraded $DEV1/1: Its RoCE MTU is 1024, but 4096 on 1 like port" -- rdmatrace check
-# The model does not hold a QP to its port's MTU.
-if [ -z "${MLX5:-}" ]; then
+# The model, and soft-RoCE on 5.10, deliver packets that are longer than the port's MTU.
+if [[ -z ${MLX5:-} && $(uname -r) != 5.10* ]]; then
 	target
 	initiator long write -m 4096 -s 8192 -w 2
 	stop target
