@@ -140,13 +140,13 @@ gpu_server() {
 	put class/misc/rdma_cm/dev 1:3
 }
 
-check_tree() { # STATUS
+# The limits are those of whoever runs the tests, so their findings, and exit status 3, are passed over.
+check_tree() {
 	cp "$(command -v rdmatrace)" .
 	# shellcheck disable=SC2016 # the sandbox's shell expands these
-	expect_exit "$1" "$HARNESS/sandbox.sh" "$WORK" sh -c 'cp -a sys/. /sys && mkdir /dev/infiniband &&
+	expect_exit 0 "$HARNESS/sandbox.sh" "$WORK" sh -c 'cp -a sys/. /sys && mkdir /dev/infiniband &&
 		for file in /sys/class/infiniband_verbs/* rdma_cm; do cp -a /dev/null "/dev/infiniband/${file##*/}"; done &&
-		exec ./rdmatrace check -j'
-	# The limits are those of whoever runs the tests.
+		{ ./rdmatrace check -j || [ $? = 3 ]; }'
 	sed -i -E '/"check":"(memlock|resource)-limit"/d; s/"host":"[^"]*"/"host":"here"/' out
 }
 
@@ -161,10 +161,10 @@ test_unused_ports_virtual_functions_bonds_and_management_are_normal() {
 	adapter virtual devices/pci0000:10/0000:11:01.0 MT_1 "1: DOWN"
 	put devices/pci0000:10/0000:11:01.0/physfn ""
 	put class/infiniband/virtual/ports/1/counters/port_xmit_packets 23
-	check_tree 0
+	check_tree
 	expect_findings
 	put class/infiniband/mlx5_2/ports/1/state "2: INIT"
-	check_tree 3
+	check_tree
 	expect_findings "fail port-down here mlx5_2"
 	expect_line "waits for a subnet manager.*opensm" out
 }
@@ -177,10 +177,10 @@ test_a_bond_that_has_lost_a_leg() {
 	put $bond/bonding/mode 802.3ad
 	put $bond/lower_eth0/carrier 1
 	put $bond/lower_eth1/carrier 1
-	check_tree 0
+	check_tree
 	expect_findings
 	put $bond/lower_eth1/carrier 0
-	check_tree 0
+	check_tree
 	expect_findings "warn link-degraded here mlx5_bond_0"
 }
 
@@ -188,13 +188,13 @@ cases_of_a_slow_pcie_link() { lines "$SWITCH 16.0 16" "$SWITCH/0000:02:00.0/0000
 test_a_slow_pcie_link() {
 	gpu_server
 	pci "$1" 0x020700 0x15b3 "$2" "$3"
-	check_tree 0
+	check_tree
 	expect_findings "warn link-degraded here mlx5_0"
 	expect_line "runs at ${2%.0} GT/s x$3, although both sides can do 32 GT/s x16" out
 	# The port above can do no more.
 	put "${1%/*}/max_link_speed" "$2 GT/s PCIe"
 	put "${1%/*}/max_link_width" "$3"
-	check_tree 0
+	check_tree
 	expect_findings
 }
 
@@ -207,14 +207,14 @@ test_acs_between_the_adapter_and_a_gpu() {
 	gpu_server
 	set_acs "${SWITCH%/*}" 0x1d
 	set_acs $SWITCH/0000:02:01.0 0x01
-	check_tree 0
+	check_tree
 	expect_findings
 	set_acs $SWITCH/0000:02:01.0 0x1d
-	check_tree 0
+	check_tree
 	expect_findings "warn pcie-acs here mlx5_0"
 	expect_line "bridge 0000:02:01.0 .control 0x001d. .* GPU 0000:04:00.0" out
 	truncate -s 64 sys/$SWITCH/0000:02:01.0/config
-	check_tree 0
+	check_tree
 	expect_findings
 	expect_line "not checked: pcie-acs of mlx5_0/1" err
 }
