@@ -39,8 +39,10 @@ says 3 "fail no-rdma-device: -i names mlx5_9" -- rdmatrace check -i "$DEV0,mlx5_
 echo "--- The device files"
 touch /.dockerenv
 undo "rm -f /.dockerenv"
-both device-not-usable "--device /dev/infiniband" "$NO_DEVICE" in_mounts 'mount -t tmpfs none /dev/infiniband'
+without_files=(in_mounts 'mount -t tmpfs none /dev/infiniband')
+says 3 "fail device-not-usable" "--device /dev/infiniband" -- "${without_files[@]}" rdmatrace check
 rm /.dockerenv
+both device-not-usable rdma/hca "$NO_DEVICE" "${without_files[@]}" env KUBERNETES_SERVICE_HOST=192.0.2.9
 chmod 600 /dev/infiniband/uverbs*
 both device-not-usable "uid 65534 may not open /dev/infiniband/uverbs0, which has mode 0600" failed \
 	"${USER[@]}"
@@ -93,6 +95,13 @@ if grep -qw devices /proc/cgroups || grep -qw rdma /proc/cgroups; then
 	says 3 "fail resource-limit $DEV0: hca_object of the cgroup ${SLURM%/*} is 2," -- \
 		in_cgroup "$SLURM/job_1" rdmatrace check
 	echo "$DEV0 hca_object=max" >"${SLURM%/*}/rdma.max"
+
+	# From outside, Docker is known by its cgroup, whose name here imitates another hierarchy's line.
+	mkdir -p "$SLURM/docker:devices:/x"
+	hold disguised in_cgroup "$SLURM/docker:devices:/x" unshare -m sh -c \
+		'mount -t tmpfs none /dev/infiniband && exec "$@"' pod
+	says 3 "fail device-not-usable" "--device /dev/infiniband" -- rdmatrace check -p "$HELD"
+	kill -KILL "$HELD"
 
 	hold frozen in_cgroup "$SLURM/job_1"
 	echo 1 >"$SLURM/job_1/cgroup.freeze"

@@ -75,19 +75,21 @@ static unsigned int effective_id(const struct process *process, const char *key)
 	return strtoul(ids + strspn(ids, "\t") + strcspn(ids + strspn(ids, "\t"), "\t"), NULL, 10);
 }
 
-/* In its own cgroup namespace a container sees no path, but has other signs. */
+/*
+ * In its own cgroup namespace a container sees no path, but has other signs. Those files are only
+ * looked for from inside, since another process's mounts can hang.
+ */
 static enum launcher launcher_of(const struct process *process)
 {
 	const char *cgroups = process->cgroups.text ?: "";
-	char path[PATH_MAX];
 
 	if (strstr(cgroups, "kubepods") || process_variable(process, "KUBERNETES_SERVICE_HOST"))
 		return BY_KUBERNETES;
 	if (strstr(cgroups, "/job_") || process_variable(process, "SLURM_JOB_ID"))
 		return BY_SLURM;
 	if (strstr(cgroups, "/docker") || strstr(cgroups, "/libpod") ||
-	    !access(path_in_proc(path, process, "root/.dockerenv"), F_OK) ||
-	    !access(path_in_proc(path, process, "root/run/.containerenv"), F_OK))
+	    (!process->pid && (!access("/.dockerenv", F_OK) ||
+			       !access("/run/.containerenv", F_OK))))
 		return BY_DOCKER;
 	return strstr(cgroups, ".service\n") ? BY_SYSTEMD : BY_LOGIN;
 }
@@ -123,23 +125,34 @@ void process_close(struct process *process)
 	free(process->environment.text);
 }
 
+/* Finds the line "NUMBER:CONTROLLER:PATH". A process can put such a text into its path. */
+static const char *cgroup_path(const struct process *process, const char *controller)
+{
+	char start[32];
+
+	snprintf(start, sizeof(start), ":%s:/", controller);
+	for (const char *at = process->cgroups.text ?: ""; *at; at += !!*at) {
+		at += strspn(at, "0123456789");
+		if (starts_with(at, start))
+			return at + strlen(start) - 1;
+		at = strchrnul(at, '\n');
+	}
+	return NULL;
+}
+
 /* A controller is in a hierarchy of its own (cgroup v1), or else in the unified one. */
 bool process_cgroup(const struct process *process, const char *controller, char path[PATH_MAX])
 {
-	const char *cgroups = process->cgroups.text ?: "", *line;
-	char own[32];
+	const char *own = cgroup_path(process, controller);
 
-	snprintf(own, sizeof(own), ":%s:/", controller);
-	line = strstr(cgroups, own);
-	if (!line) {
-		line = strstr(cgroups, "0::/");
+	if (!own) {
+		own = cgroup_path(process, "");
 		controller = access(CGROUP_MOUNTS "/unified", F_OK) ? "" : "unified";
 	}
-	if (!line)
+	if (!own)
 		return false;
-	line = strchr(line, '/');
 	snprintf(path, PATH_MAX, CGROUP_MOUNTS "%s%s%.*s", *controller ? "/" : "", controller,
-		 (int)strcspn(line, "\n"), line);
+		 (int)strcspn(own, "\n"), own);
 	return true;
 }
 
